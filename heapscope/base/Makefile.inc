@@ -1,0 +1,14 @@
+freestanding_sources += \
+    %D%/glob.cpp %D%/glob.h \
+    %D%/hash_index.h \
+    %D%/immortal.h \
+    %D%/memory.h \
+    %D%/short_name.cpp %D%/short_name.h \
+    %D%/text.h \
+    %D%/text_buffer.cpp %D%/text_buffer.h \
+    %D%/units.cpp %D%/units.h \
+    %D%/utf8.h \
+    %D%/vector.h
+freestanding_tests += \
+    tests/unit/glob_test.cpp \
+    tests/unit/units_test.cpp

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+namespace heapscope {
+
+/// `*` matches any run of characters and `?` any one. Brackets are plain text, as in `new[]`.
+bool glob_matches(std::string_view pattern, std::string_view text);
+
+/// `name` up to its parameter list: `A::f(int) const` gives `A::f`.
+std::string_view without_parameters(std::string_view name);
+
+/// Whether `pattern` names the function: exactly or as a glob, with or without the parameter list,
+/// and with or without all that `short_cpp_name` leaves out and the suffix of a clone.
+bool function_matches(std::string_view pattern, std::string_view name);
+
+}  // namespace heapscope

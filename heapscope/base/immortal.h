@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <new>
+#include <utility>
+
+namespace heapscope {
+
+/// A global that is built by hand and never destroyed: inside Valgrind no global constructor runs,
+/// and a preloaded library is called both before its constructors and after its destructors.
+template <typename T>
+class Immortal {
+public:
+    template <typename... Arguments>
+    T& create(Arguments&&... arguments) {
+        return *new (storage_.data()) T(std::forward<Arguments>(arguments)...);
+    }
+
+    T* operator->() { return std::launder(reinterpret_cast<T*>(storage_.data())); }
+    T& operator*() { return *operator->(); }
+
+private:
+    alignas(T) std::array<std::byte, sizeof(T)> storage_{};
+};
+
+}  // namespace heapscope

@@ -1,0 +1,102 @@
+#include "heapscope/base/short_name.h"
+
+#include "heapscope/base/text.h"
+
+namespace heapscope {
+namespace {
+
+/// Removes the bracketed group at the front of `text`. False if it is never closed.
+bool skip_group(std::string_view& text) {
+    int round = 0;
+    int angle = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const char c = text[i];
+        round += static_cast<int>(c == '(') - static_cast<int>(c == ')');
+        // Inside round brackets, these may be comparisons.
+        if (round == 0) {
+            angle += static_cast<int>(c == '<') - static_cast<int>(c == '>');
+        }
+        if (round == 0 && angle == 0) {
+            text.remove_prefix(i + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+/// Removes and returns what follows the word `operator`.
+std::string_view take_operator(std::string_view& text) {
+    std::size_t length = text.find_first_not_of("+-*/%^&|~!=,[]\"");
+    if (text.starts_with(' ')) {
+        length = text.find_first_of("(<");
+    }
+    for (const std::string_view symbol :
+         {"()", "->*", "->", "<=>", "<<=", ">>=", "<<", ">>", "<=", ">=", "<", ">"}) {
+        if (text.starts_with(symbol)) {
+            length = symbol.size();
+            break;
+        }
+    }
+    const std::string_view symbol = first_chars(text, length);
+    text.remove_prefix(symbol.size());
+    return symbol;
+}
+
+bool skip_noise(std::string_view& text) {
+    if (text.starts_with("[abi:")) {
+        take_until(text, ']');
+        return true;
+    }
+    for (const std::string_view word : {" const", " volatile", " &&", " &"}) {
+        const std::string_view after = without_first(text, word.size());
+        if (text.starts_with(word) && (after.empty() || !is_name_char(after.front()))) {
+            text = after;
+            return true;
+        }
+    }
+    return consume(text, "(anonymous namespace)::") || consume(text, "__cxx11::") ||
+           consume(text, "__1::") || consume(text, "non-virtual thunk to ");
+}
+
+}  // namespace
+
+bool is_name_char(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '$' || static_cast<unsigned char>(c) >= 0x80;
+}
+
+TextBuffer short_cpp_name(std::string_view function) {
+    TextBuffer name;
+    bool in_braces = false;
+    for (std::string_view rest = function; !rest.empty();) {
+        if (skip_noise(rest)) {
+            continue;
+        }
+        const char c = rest.front();
+        if (c == '<' || c == '(') {
+            if (name.empty() || !skip_group(rest)) {
+                return {};
+            }
+        } else if (rest.starts_with("operator") &&
+                   (name.empty() || !is_name_char(name.view().back())) &&
+                   (rest.size() == 8 || !is_name_char(rest[8]))) {
+            consume(rest, "operator");
+            name << "operator" << take_operator(rest);
+            consume(rest, " ");
+        } else if (is_name_char(c) ||
+                   std::string_view(":*&~{}# ").find(c) != std::string_view::npos) {
+            in_braces = c == '{' || (in_braces && c != '}');
+            name << c;
+            // A space that is left ends the return type, but in `{unnamed type#1}`.
+            if (c == ' ' && !in_braces) {
+                name.clear();
+            }
+            rest.remove_prefix(1);
+        } else {
+            return {};
+        }
+    }
+    return name;
+}
+
+}  // namespace heapscope
