@@ -1,0 +1,5 @@
+freestanding_sources += \
+    %D%/framing.cpp %D%/framing.h \
+    %D%/records.h \
+    %D%/state.h \
+    %D%/wire.h
