@@ -1,0 +1,45 @@
+# The parts that the command line uses too.
+shared_recorder_sources = \
+    %D%/environment.h \
+    %D%/caller_tree.cpp %D%/caller_tree.h \
+    %D%/massif_writer.cpp %D%/massif_writer.h \
+    %D%/options.cpp %D%/options.h \
+    %D%/snapshot_choice.cpp %D%/snapshot_choice.h
+freestanding_sources += $(shared_recorder_sources)
+launch_sources += $(shared_recorder_sources) heapscope/base/memory_libc.cpp \
+    heapscope/base/text_buffer.cpp
+freestanding_tests += heapscope/base/memory_libc.cpp
+
+# The parts that need a host.
+recorder_sources = \
+    %D%/accounts.cpp %D%/accounts.h \
+    %D%/advice.cpp %D%/advice.h \
+    %D%/clock.h \
+    %D%/control.cpp %D%/control.h \
+    %D%/definitions.cpp %D%/definitions.h \
+    %D%/dump_trigger.h \
+    %D%/encoder.h \
+    %D%/frame_walk.h \
+    %D%/frames.cpp %D%/frames.h \
+    %D%/history_grid.h \
+    %D%/host.h \
+    %D%/identity.cpp %D%/identity.h \
+    %D%/ledger.cpp %D%/ledger.h \
+    %D%/massif_file.cpp %D%/massif_file.h \
+    %D%/messages.cpp %D%/messages.h \
+    %D%/output_file.cpp %D%/output_file.h \
+    %D%/outputs.cpp %D%/outputs.h \
+    %D%/profile_writer.cpp %D%/profile_writer.h \
+    %D%/recorder.cpp %D%/recorder.h \
+    %D%/recorder_lifetime.cpp \
+    %D%/sites.cpp %D%/sites.h \
+    %D%/snapshot_table.cpp %D%/snapshot_table.h \
+    %D%/stack_cache.cpp %D%/stack_cache.h \
+    %D%/strings.h \
+    %D%/thinning.cpp %D%/thinning.h
+
+# The recorder's files are checked with the product's own reader.
+reading_tests += $(recorder_sources) \
+    tests/unit/fake_host.cpp tests/unit/fake_host.h \
+    tests/unit/recorder_test.cpp
+freestanding_tests += tests/unit/caller_tree_test.cpp tests/unit/snapshot_choice_test.cpp

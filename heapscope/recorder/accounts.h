@@ -1,0 +1,98 @@
+#pragma once
+
+#include "heapscope/recorder/encoder.h"
+#include "heapscope/recorder/ledger.h"
+
+namespace heapscope::recorder {
+
+/// A block, or a run of pages, as the accounts see it.
+struct Block {
+    SiteId site = SiteId::none;
+    std::uint64_t bytes = 0;
+    /// Admin and rounding.
+    std::uint64_t extra_bytes = 0;
+    std::uint64_t count = 1;
+};
+
+/// The process's totals and each site's share of them.
+class Accounts {
+public:
+    explicit Accounts(const Sites& sites) : sites_(sites) {}
+
+    void add(const Block& block) {
+        if (!is_recorded(block.site)) {
+            count_unrecorded(block, 1, &Tally::allocated);
+            return;
+        }
+        format::Counters& changes = change(block, 1);
+        changes[format::Counter::allocated_bytes] += static_cast<std::int64_t>(block.bytes);
+        changes[format::Counter::allocated_blocks] += static_cast<std::int64_t>(block.count);
+    }
+
+    /// Call `mark_peak` first if `is_at_new_peak`.
+    void remove(const Block& block, bool temporary) {
+        if (!is_recorded(block.site)) {
+            count_unrecorded(block, -1, &Tally::freed);
+            return;
+        }
+        change(block, -1)[format::Counter::temporary_blocks] +=
+            temporary && !sites_.is_inherited(block.site) ? 1 : 0;
+    }
+
+    /// Changes what a live block is charged, as when a pool hands out part of it.
+    void adjust(SiteId site, std::int64_t bytes);
+
+    bool is_at_new_peak() const { return own.bytes > marked_peak_bytes_; }
+    std::int64_t peak_bytes() const { return std::max(own.bytes, marked_peak_bytes_); }
+    void mark_peak() {
+        marked_peak_bytes_ = own.bytes;
+        ledger.mark_peak();
+    }
+
+    /// For a forked child, once `Sites::inherit_all` has been called.
+    void inherit_all();
+
+    Amount own;
+    std::int64_t extra_bytes = 0;
+    std::int64_t inherited_bytes = 0;
+    Amount unrecorded;
+    Ledger ledger;
+    /// Nothing is tallied during the set-up, where it would tell nothing and cost time.
+    bool keeps_tallies = false;
+    Tallies tallies;
+
+private:
+    format::Counters& change(const Block& block, std::int64_t sign) {
+        Amount amount{sign * static_cast<std::int64_t>(block.bytes),
+                      sign * static_cast<std::int64_t>(block.count)};
+        if (sites_.is_inherited(block.site)) [[unlikely]] {
+            inherited_bytes += amount.bytes;
+        } else {
+            own.bytes += amount.bytes;
+            own.blocks += amount.blocks;
+            extra_bytes += sign * static_cast<std::int64_t>(block.extra_bytes);
+        }
+        format::Counters& changes = ledger.changes_of(block.site);
+        changes[format::Counter::live_bytes] += amount.bytes;
+        changes[format::Counter::live_blocks] += amount.blocks;
+        return changes;
+    }
+
+    void count_unrecorded(const Block& block, std::int64_t sign, std::uint64_t Tally::*event) {
+        if (block.site != SiteId::unrecorded) {
+            return;
+        }
+        unrecorded.bytes += sign * static_cast<std::int64_t>(block.bytes);
+        unrecorded.blocks += sign * static_cast<std::int64_t>(block.count);
+        if (keeps_tallies) {
+            tally(block, event);
+        }
+    }
+
+    void tally(const Block& block, std::uint64_t Tally::*event);
+
+    const Sites& sites_;
+    std::int64_t marked_peak_bytes_ = 0;
+};
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "heapscope/recorder/recorder.h"
+
+namespace heapscope::recorder {
+
+/// Whether this is a process that the user meant to profile. That one of its helpers recorded
+/// nothing is no news.
+bool should_explain(const Recorder& recorder);
+
+/// At the end of a process, says why its profile is empty and what to do, if it is.
+/// `intercepted` is whether any allocation reached the profiler, recorded or not.
+void explain_empty_profile(Recorder& recorder, bool intercepted);
+/// The same for native mode, which has other remedies.
+void explain_empty_native_profile(Recorder& recorder, bool program_has_own_malloc);
+
+/// The outcome of `--verify-stacks=yes`.
+void report_verification(std::uint64_t verified, std::uint64_t cached, std::uint64_t wrong);
+
+}  // namespace heapscope::recorder

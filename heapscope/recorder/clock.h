@@ -1,0 +1,82 @@
+#pragma once
+
+#include "heapscope/format/state.h"
+#include "heapscope/recorder/host.h"
+#include "heapscope/recorder/options.h"
+
+namespace heapscope::recorder {
+
+/// Time in the user's unit, counted from the first start of recording, and wall time.
+class Clock {
+public:
+    using Source = std::uint64_t (*)();
+
+    /// Events are timed by `coarse_us`, which may lag behind `host::monotonic_us`.
+    Clock(TimeUnit unit, Source coarse_us) : unit_(unit), coarse_us_(coarse_us) { reset(); }
+
+    /// Makes now the beginning of the process.
+    void reset() {
+        began_us_ = host::monotonic_us();
+        began_instructions_ = host::executed_instructions();
+        wall_us_ = bytes_ = before_start_ = 0;
+    }
+
+    void start() {
+        before_start_ = since_beginning();
+        started_ = true;
+    }
+
+    bool has_started() const { return started_; }
+    bool counts_bytes() const { return unit_ == TimeUnit::bytes; }
+    void add_bytes(std::uint64_t bytes) { bytes_ += bytes; }
+
+    /// For each event, once started. In a burst, it reads the wall clock only now and then.
+    std::uint64_t now() {
+        constexpr std::uint32_t burst = 256;
+        constexpr std::uint32_t stride = 16;
+        if (unit_ == TimeUnit::milliseconds && ++events_in_reading_ > burst &&
+            events_in_reading_ % stride != 0) {
+            return wall_us_ / 1000 - before_start_;
+        }
+        return since_beginning() - before_start_;
+    }
+
+    std::uint64_t read_wall_us() { return advance_to(host::monotonic_us()); }
+
+    /// The wall time is that of the last reading, as a new peak cannot afford a system call.
+    void fill(format::Gauges& gauges) {
+        const std::uint64_t elapsed = since_beginning();
+        const std::uint64_t before = started_ ? before_start_ : elapsed;
+        gauges[format::Gauge::time] = static_cast<std::int64_t>(elapsed - before);
+        gauges[format::Gauge::time_before_start] = static_cast<std::int64_t>(before);
+        gauges[format::Gauge::wall_us] = static_cast<std::int64_t>(wall_us_);
+    }
+
+private:
+    std::uint64_t since_beginning() {
+        if (unit_ == TimeUnit::instructions) {
+            return host::executed_instructions() - began_instructions_;
+        }
+        return unit_ == TimeUnit::bytes ? bytes_ : advance_to(coarse_us_()) / 1000;
+    }
+
+    std::uint64_t advance_to(std::uint64_t monotonic_us) {
+        if (monotonic_us > began_us_ + wall_us_) {
+            wall_us_ = monotonic_us - began_us_;
+            events_in_reading_ = 0;
+        }
+        return wall_us_;
+    }
+
+    TimeUnit unit_;
+    Source coarse_us_;
+    bool started_ = false;
+    std::uint32_t events_in_reading_ = 0;
+    std::uint64_t began_us_ = 0;
+    std::uint64_t began_instructions_ = 0;
+    std::uint64_t wall_us_ = 0;
+    std::uint64_t bytes_ = 0;
+    std::uint64_t before_start_ = 0;
+};
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,77 @@
+#include "heapscope/recorder/control.h"
+
+namespace heapscope::recorder {
+namespace {
+
+void write_switch(const Recorder& recorder, TextBuffer& reply) {
+    reply << "recording: " << (recorder.is_recording() ? "on\n" : "off\n");
+}
+
+void write_recorded(const Recorder& recorder, TextBuffer& reply) {
+    reply << "recorded_bytes: " << recorder.accounts().own.bytes
+          << "\nrecorded_blocks: " << recorder.accounts().own.blocks
+          << "\nrequested_snapshots: " << recorder.requested_count() << '\n';
+}
+
+void write_stats(const Recorder& recorder, TextBuffer& reply) {
+    const Accounts& accounts = recorder.accounts();
+    reply << "pid: " << recorder.identity().pid << '\n';
+    write_switch(recorder, reply);
+    write_recorded(recorder, reply);
+    reply << "peak_bytes: " << accounts.peak_bytes()
+          << "\ninherited_bytes: " << accounts.inherited_bytes
+          << "\nunrecorded_bytes: " << accounts.unrecorded.bytes << '\n';
+    if (const std::optional<host::MemoryUse> use = host::memory_use()) {
+        reply << "resident_bytes: " << use->resident_bytes
+              << "\nmapped_bytes: " << use->mapped_bytes
+              << "\nprofiler_mapped_bytes: " << use->profiler_mapped_bytes << '\n';
+    }
+    if (recorder.outputs().profile.is_open()) {
+        reply << "profile: " << OneLine{recorder.outputs().profile.path()} << '\n';
+    }
+}
+
+/// Free pages that were never touched cost nothing, so the gain is measured and not counted.
+void release(TextBuffer& reply) {
+    const auto resident = [] {
+        return host::memory_use().value_or(host::MemoryUse{}).resident_bytes;
+    };
+    const std::uint64_t before = resident();
+    host::release_free_heap();
+    reply << "released_bytes: " << before - std::min(before, resident()) << '\n';
+}
+
+}  // namespace
+
+TextBuffer run_control_command(Recorder& recorder, ControlCommand command,
+                               std::string_view argument) {
+    TextBuffer reply;
+    if (!recorder.is_active()) {
+        reply << "error: this process is not profiled: "
+              << (recorder.options().only_process.empty() ? "its files could not be created\n"
+                                                          : "--only-process leaves it out\n");
+        return reply;
+    }
+    switch (command) {
+        case ControlCommand::start:
+        case ControlCommand::stop:
+            recorder.set_recording(command == ControlCommand::start);
+            write_switch(recorder, reply);
+            break;
+        case ControlCommand::request_snapshot:
+            recorder.request_snapshot(argument);
+            write_recorded(recorder, reply);
+            break;
+        case ControlCommand::stats:
+            write_stats(recorder, reply);
+            break;
+        case ControlCommand::release:
+            release(reply);
+            break;
+    }
+    // The process may be idle, and stay so.
+    recorder.checkpoint();
+    return reply;
+}
+
+}  // namespace heapscope::recorder

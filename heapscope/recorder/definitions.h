@@ -1,0 +1,45 @@
+#pragma once
+
+#include "heapscope/recorder/encoder.h"
+#include "heapscope/recorder/sites.h"
+
+namespace heapscope::recorder {
+
+/// Gives strings, frames, stacks and sites their numbers in one profile, and defines each on first
+/// use. A forked child's profile thus holds only what the child needs.
+class Definitions {
+public:
+    Definitions(const Frames& frames, const Sites& sites, Encoder& out)
+        : frames_(frames), sites_(sites), out_(out) {}
+
+    std::uint32_t number_of(StringId string);
+    std::uint32_t number_of(SiteId site);
+
+    /// Emits the records of all that has been numbered.
+    void flush();
+
+private:
+    struct Table {
+        Vector<std::uint32_t> numbers;  ///< by id, counting from 1; 0 if undefined
+        std::uint32_t count = 0;
+        ListEncoder pending;
+
+        /// `define` adds the item to `pending`.
+        template <typename Define>
+        std::uint32_t number(std::uint32_t id, Define define);
+    };
+
+    std::uint32_t number_of(FrameId id);
+    std::uint32_t number_of(StackId stack);
+
+    const Frames& frames_;
+    const Sites& sites_;
+    Encoder& out_;
+    Table string_table_;
+    Table frame_table_;
+    Table stack_table_;
+    Table site_table_;
+    Encoder payload_;
+};
+
+}  // namespace heapscope::recorder

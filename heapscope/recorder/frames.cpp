@@ -1,0 +1,159 @@
+#include "heapscope/recorder/frames.h"
+
+#include "heapscope/base/glob.h"
+#include "heapscope/base/text.h"
+#include "heapscope/recorder/host.h"
+
+namespace heapscope::recorder {
+namespace {
+
+bool is_one_of(std::string_view function, std::initializer_list<std::string_view> names) {
+    function = without_parameters(first_chars(function, function.find('@')));
+    return std::find(names.begin(), names.end(), function) != names.end();
+}
+
+bool is_allocation_function(std::string_view function) {
+    return is_one_of(function,
+                     {"malloc", "calloc", "realloc", "reallocarray", "memalign", "posix_memalign",
+                      "aligned_alloc", "valloc", "pvalloc", "operator new", "operator new[]",
+                      "__builtin_new", "__builtin_vec_new", "mallocx", "rallocx"});
+}
+
+bool is_main_or_below(std::string_view function) {
+    return is_one_of(function, {"main", below_main}) || is_below_main(function);
+}
+
+/// An unwinder can only guess at what lies beyond these.
+bool begins_a_stack(std::string_view function) {
+    return is_one_of(function, {"clone", "clone3", "__clone", "__clone3", "__start_context"});
+}
+
+bool is_profiler(std::string_view object) {
+    return object.starts_with("vgpreload_heapscope") || object.starts_with("libheapscope-native");
+}
+
+bool matches_any(const Names& patterns, std::string_view function) {
+    return std::any_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
+        return function_matches(pattern, function);
+    });
+}
+
+}  // namespace
+
+bool is_below_main(std::string_view function) {
+    return is_one_of(function, {"__libc_start_call_main", "__libc_start_main", "_start"});
+}
+
+class Frames::Collector final : public host::SymbolSink {
+public:
+    Collector(Frames& frames, Frame& frame) : frames_(frames), frame_(frame) {}
+
+    void object(std::string_view path, std::uintptr_t bias) override {
+        frame_.object = frames_.strings.intern(path);
+        frame_.address -= bias;
+    }
+
+    void location(std::string_view function, std::string_view file, std::uint32_t line) override {
+        frames_.locations_.push_back(
+            {frames_.strings.intern(function), frames_.strings.intern(file), line});
+        ++frame_.location_count;
+    }
+
+private:
+    Frames& frames_;
+    Frame& frame_;
+};
+
+FrameId Frames::describe(std::uintptr_t address) {
+    Frame frame{.address = address, .first_location = locations_.count()};
+    Collector collector(*this, frame);
+    host::describe_code(address, collector);
+    if (frame.location_count == 0) {
+        collector.location({}, {}, 0);
+    }
+    Extent& extent = by_object_[index_of(frame.object)];
+    extent = {std::min(extent.lowest, address), std::max(extent.highest, address)};
+
+    // A library that is loaded again and again keeps its frames, and so its sites.
+    Binding& binding = by_address_[address];
+    binding.current = true;
+    for (FrameId* link = &binding.frame; *link != FrameId::none;) {
+        const FrameId id = *link;
+        Frame& earlier = frames_[index_of(id)];
+        if (earlier.object == frame.object && earlier.address == frame.address &&
+            std::ranges::equal(locations(earlier), locations(frame))) {
+            locations_.shrink_to(frame.first_location);
+            *link = earlier.predecessor;
+            earlier.predecessor = binding.frame;
+            return binding.frame = id;
+        }
+        link = &earlier.predecessor;
+    }
+    frame.predecessor = binding.frame;
+    return binding.frame = add(frame);
+}
+
+FrameId Frames::add(Frame frame) {
+    const std::string_view function = strings[locations(frame).back().function];
+    frame.outermost =
+        begins_a_stack(function) || (!options_.show_below_main && is_main_or_below(function));
+    frame.ignored = is_ignored(frame);
+
+    const std::uint32_t stripped = count_allocator_locations(frame);
+    if (stripped < frame.location_count) {
+        frame.as_innermost = FrameId{frames_.count()};
+        if (stripped > 0) {
+            Frame trimmed = frame;
+            trimmed.first_location += stripped;
+            trimmed.location_count -= stripped;
+            trimmed.ignored = is_ignored(trimmed);
+            frames_.push_back(trimmed);
+        }
+    }
+    frames_.push_back(frame);
+    return FrameId{frames_.count() - 1};
+}
+
+/// Whatever is inlined into an allocation function is part of it.
+std::uint32_t Frames::count_allocator_locations(const Frame& frame) const {
+    if (is_profiler(base_name(strings[frame.object]))) {
+        return frame.location_count;
+    }
+    std::uint32_t count = frame.location_count;
+    for (; count > 0; --count) {
+        const std::string_view function = strings[locations(frame)[count - 1].function];
+        if (is_allocation_function(function) || matches_any(options_.alloc_functions, function)) {
+            break;
+        }
+    }
+    return count;
+}
+
+bool Frames::is_ignored(const Frame& frame) const {
+    return std::ranges::any_of(locations(frame), [&](const Location& location) {
+        return matches_any(options_.ignored_functions, strings[location.function]);
+    });
+}
+
+bool Frames::forget_code(std::uintptr_t begin, std::uintptr_t end) {
+    if (std::none_of(by_object_.begin(), by_object_.end(), [&](const auto& object) {
+            return object.value.lowest < end && object.value.highest >= begin;
+        })) {
+        return false;
+    }
+    bool forgot = false;
+    for (auto& [address, binding] : by_address_) {
+        if (binding.current && begin <= address && address < end) {
+            binding.current = false;
+            forgot = true;
+        }
+    }
+    for (auto& object : by_object_) {
+        if (begin <= object.value.lowest && object.value.highest < end) {
+            object.value = {};
+        }
+    }
+    return forgot;
+}
+
+}  // namespace heapscope::recorder

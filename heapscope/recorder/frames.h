@@ -1,0 +1,85 @@
+#pragma once
+
+#include "heapscope/recorder/options.h"
+#include "heapscope/recorder/strings.h"
+
+namespace heapscope::recorder {
+
+enum class FrameId : std::uint32_t { none = ~0U };
+
+/// The one name that the functions for which `is_below_main` holds are shown under.
+inline constexpr std::string_view below_main = "(below main)";
+bool is_below_main(std::string_view function);
+
+struct Location {
+    StringId function;
+    StringId file;
+    std::uint32_t line;
+
+    friend bool operator==(const Location&, const Location&) = default;
+};
+
+struct Frame {
+    std::uintptr_t address = 0;
+    StringId object = StringId::empty;
+    std::uint32_t first_location = 0;
+    std::uint32_t location_count = 0;
+    /// This frame without its allocation functions; `none` if it is one itself.
+    FrameId as_innermost = FrameId::none;
+    /// Other code that was once loaded at this address.
+    FrameId predecessor = FrameId::none;
+    /// An `--ignore-fn`, if it is the innermost frame.
+    bool ignored = false;
+    /// `main`, or where a thread or a coroutine begins.
+    bool outermost = false;
+};
+
+/// Code addresses with their names. An address is described when it is first seen, while its
+/// library is still loaded.
+class Frames {
+public:
+    explicit Frames(const Options& options) : options_(options) {}
+
+    FrameId at(std::uintptr_t address) {
+        const Binding* binding = by_address_.find(address);
+        return binding != nullptr && binding->current ? binding->frame : describe(address);
+    }
+
+    /// Call when memory is unmapped or replaced. True if it may have held known code, so that
+    /// whatever is cached by address must go.
+    bool forget_code(std::uintptr_t begin, std::uintptr_t end);
+
+    const Frame& operator[](FrameId id) const { return frames_[index_of(id)]; }
+    std::span<const Location> locations(const Frame& frame) const {
+        return locations_.slice(frame.first_location, frame.location_count);
+    }
+
+    Strings strings;
+
+private:
+    class Collector;
+
+    struct Binding {
+        FrameId frame = FrameId::none;
+        bool current = false;
+    };
+
+    /// The lowest and highest known address in an object file.
+    struct Extent {
+        std::uintptr_t lowest = UINTPTR_MAX;
+        std::uintptr_t highest = 0;
+    };
+
+    FrameId describe(std::uintptr_t address);
+    FrameId add(Frame frame);
+    std::uint32_t count_allocator_locations(const Frame& frame) const;
+    bool is_ignored(const Frame& frame) const;
+
+    const Options& options_;
+    Vector<Frame> frames_;
+    Vector<Location> locations_;
+    WordMap<Binding> by_address_;
+    WordMap<Extent> by_object_;
+};
+
+}  // namespace heapscope::recorder

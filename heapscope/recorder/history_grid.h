@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "heapscope/format/state.h"
+
+namespace heapscope::recorder {
+
+/// Spaces automatic and timed snapshots evenly, by letting one into each cell of a grid over time.
+/// Cell widths are powers of two, so a coarser grid keeps a subset of what a finer one kept.
+class HistoryGrid {
+public:
+    static bool governs(format::StateKind kind) {
+        return kind == format::StateKind::automatic || kind == format::StateKind::timed;
+    }
+
+    /// Call for each snapshot that the grid governs, in order.
+    bool admit(format::StateKind kind, const format::Gauges& gauges) {
+        const bool timed = kind == format::StateKind::timed;
+        Axis& axis = axes_[timed ? 1 : 0];
+        const auto time = static_cast<std::uint64_t>(
+            gauges[timed ? format::Gauge::wall_us : format::Gauge::time]);
+        // The coarsest level at which this time is in another cell than the last.
+        const auto apart = axis.admitted == 0
+                               ? max_level
+                               : static_cast<unsigned>(std::bit_width(time ^ axis.last_time));
+        if (apart < axis.level) {
+            return false;
+        }
+        axis.last_time = time;
+        ++axis.admitted;
+        ++axis.by_level[apart];
+        return true;
+    }
+
+    /// Widens the cells until about half of the admitted snapshots of the commoner kind would go.
+    /// False if there are too few to halve.
+    bool coarsen() {
+        Axis& axis = axes_[axes_[1].admitted > axes_[0].admitted ? 1 : 0];
+        if (axis.admitted <= 2) {
+            return false;
+        }
+        for (std::uint64_t dropped = 0; 3 * dropped < axis.admitted; ++axis.level) {
+            dropped += axis.by_level[axis.level];
+        }
+        return true;
+    }
+
+    /// Forgets the snapshots and keeps the cell widths.
+    void rewind() {
+        for (Axis& axis : axes_) {
+            axis = {.level = axis.level};
+        }
+    }
+
+private:
+    static constexpr unsigned max_level = 65;
+
+    struct Axis {
+        unsigned level = 0;  ///< cells are 2 ^ (level - 1) wide; level 0 admits all
+        std::uint64_t last_time = 0;
+        std::uint64_t admitted = 0;
+        std::array<std::uint64_t, max_level + 1> by_level{};
+    };
+
+    std::array<Axis, 2> axes_;
+};
+
+}  // namespace heapscope::recorder

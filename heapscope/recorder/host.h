@@ -1,0 +1,82 @@
+// All that the recorder asks of the world. The Valgrind tool, the native library and the unit tests
+// each define these functions, so that none of the calls is indirect.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "heapscope/base/text_buffer.h"
+
+namespace heapscope::host {
+
+// Files. A negative result is an errno value, negated.
+
+enum class OpenMode { status_only, read, append, create_new, create_or_open };
+
+struct FileStatus {
+    bool regular = false;
+    std::uint64_t modified_ns = 0;
+};
+
+/// The descriptor is closed on exec, and out of the program's reach.
+int open_file(const char* path, OpenMode mode);
+void close_file(int file);
+std::int64_t read_file(int file, std::span<std::uint8_t> into, std::uint64_t offset);
+/// Without an offset it writes at the file's position, as a pipe needs. It raises no signal.
+std::int64_t write_file(int file, std::span<const std::uint8_t> bytes,
+                        std::optional<std::uint64_t> offset);
+int truncate_file(int file, std::uint64_t size);
+/// Takes an advisory lock until the file is closed. False only if another process holds it.
+bool try_lock_file(int file);
+void remove_file(const char* path);
+std::optional<FileStatus> file_status(const char* path);
+std::optional<FileStatus> file_status(int file);
+
+// Clocks.
+
+std::uint64_t monotonic_us();
+std::uint64_t unix_time_us();
+std::uint64_t executed_instructions();
+
+// The process.
+
+struct MemoryUse {
+    std::uint64_t resident_bytes = 0;
+    std::uint64_t mapped_bytes = 0;
+    std::uint64_t profiler_mapped_bytes = 0;
+};
+
+struct ThreadIdentity {
+    std::uint64_t system_id = 0;
+    TextBuffer name;
+};
+
+std::uint64_t process_id();
+std::uint64_t parent_process_id();
+TextBuffer host_name();
+ThreadIdentity current_thread();
+const char* environment_variable(const char* name);
+std::optional<MemoryUse> memory_use();
+/// Gives the program's free heap back to the system.
+void release_free_heap();
+/// Prints one line of a warning or an error.
+void print_line(std::string_view line);
+
+// Symbols.
+
+class SymbolSink {
+public:
+    /// `bias` is taken off the address, so that processes with random layouts agree.
+    virtual void object(std::string_view path, std::uintptr_t bias) = 0;
+    /// Called for the innermost inlined function first. What is unknown is empty or 0.
+    virtual void location(std::string_view function, std::string_view file, std::uint32_t line) = 0;
+
+protected:
+    ~SymbolSink() = default;
+};
+
+void describe_code(std::uintptr_t address, SymbolSink& sink);
+
+}  // namespace heapscope::host

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "heapscope/recorder/host.h"
+#include "heapscope/recorder/options.h"
+
+namespace heapscope::recorder {
+
+/// What the host knows of the program. The texts must outlive the recorder.
+struct Program {
+    Names arguments;  ///< starting with the program itself
+    std::string_view working_folder;
+    std::string_view engine;
+    /// A cheaper clock, for what happens at each event.
+    std::uint64_t (*coarse_monotonic_us)() = host::monotonic_us;
+};
+
+/// `/proc/PID/NAME`; empty if it cannot be read.
+TextBuffer read_proc_file(std::uint64_t pid, std::string_view name);
+
+/// Whether `--only-process` lets the program be recorded.
+bool is_selected(const Options& options, const Program& program);
+
+enum class Origin : std::uint8_t { root, fork, exec };
+
+/// Which process this is, and which run it belongs to.
+struct Identity {
+    Identity(const Options& options, const Program& program);
+
+    void become_forked_child();
+    /// The options that let the program after an `exec` continue this run.
+    std::array<TextBuffer, 3> handed_on_options() const;
+
+    Origin origin;
+    std::uint64_t pid;
+    /// The process that the user started, whatever it has exec'ed since.
+    std::uint64_t first_pid;
+    std::uint64_t parent_pid;
+    std::uint64_t start_unix_us;
+    std::optional<std::uint64_t> rank;
+    TextBuffer host;
+    TextBuffer run;
+    /// Where the run began, so that a `chdir` does not scatter its files.
+    std::string_view base_folder;
+};
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,77 @@
+#include "heapscope/recorder/massif_file.h"
+
+#include "heapscope/base/text.h"
+
+namespace heapscope::recorder {
+
+int MassifFile::write(OutputFile& file, std::span<const SnapshotEntry> entries,
+                      std::span<const SnapshotTable::Difference> differences) const {
+    TextBuffer text;
+    write_massif_header({options_.given, program_.arguments, name_of(options_.time_unit)}, text);
+    int error = file.truncate(0);
+    error = error != 0 ? error : file.append(text.view());
+
+    MassifWriter writer(*this, options_.threshold, options_.pages_as_heap);
+    Vector<std::int64_t> site_bytes;
+    Vector<WeighedStack> stacks;
+    std::size_t applied = 0;
+    for (const SnapshotEntry& entry : entries) {
+        if (error != 0) {
+            break;
+        }
+        stacks.clear();
+        if (entry.snapshot.tree != MassifTree::empty) {
+            site_bytes.grow_to(sites_.count());
+            for (; applied < entry.position; ++applied) {
+                site_bytes[index_of(differences[applied].site)] += differences[applied].bytes;
+            }
+            // Massif counts the places that hold nothing, too.
+            for (std::uint32_t site = sites_.inherited_count(); site < entry.site_count; ++site) {
+                stacks.push_back({index_of(sites_[SiteId{site}].stack),
+                                  static_cast<std::uint64_t>(site_bytes[site])});
+            }
+        }
+        text.clear();
+        writer.write(entry.snapshot, stacks, text);
+        error = file.append(text.view());
+    }
+    return error;
+}
+
+std::uint32_t MassifFile::frame(std::uint32_t stack, std::size_t depth) const {
+    const std::span<const FrameId> frames = sites_.frames(StackId{stack});
+    return depth < frames.size() ? index_of(frames[depth]) : no_frame;
+}
+
+std::uint64_t MassifFile::address(std::uint32_t frame) const {
+    return frames_[FrameId{frame}].address;
+}
+
+std::size_t MassifFile::location_count(std::uint32_t frame) const {
+    return frames_[FrameId{frame}].location_count;
+}
+
+MassifSymbols::Location MassifFile::location(std::uint32_t frame, std::size_t index) const {
+    const Frame& found = frames_[FrameId{frame}];
+    const recorder::Location& location = frames_.locations(found)[index];
+    const Strings& strings = frames_.strings;
+    return {strings[location.function], shown_path(strings[location.file]), location.line,
+            strings[found.object]};
+}
+
+/// As Valgrind's `--fullpath-after` has it.
+std::string_view MassifFile::shown_path(std::string_view path) const {
+    if (options_.full_path_after.empty()) {
+        return base_name(path);
+    }
+    for (const std::string_view marker : options_.full_path_after) {
+        if (const std::size_t at = folder_of(path).find(marker); at != std::string_view::npos) {
+            path = without_first(path, at + marker.size());
+            break;
+        }
+    }
+    consume(path, "./");
+    return path;
+}
+
+}  // namespace heapscope::recorder

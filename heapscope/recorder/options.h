@@ -1,0 +1,89 @@
+// The profiler's options: one table for both hosts and for --help.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "heapscope/base/text_buffer.h"
+
+namespace heapscope::recorder {
+
+enum class TimeUnit : std::uint8_t { instructions, milliseconds, bytes };
+
+/// As `--time-unit` spells it.
+std::string_view name_of(TimeUnit unit);
+
+using Names = Vector<std::string_view>;
+
+/// The texts point into the arguments, which must outlive the options.
+struct Options {
+    bool record_from_start = true;
+    bool disable_auto_snapshots = false;
+    Names start_at;
+    Names stop_at;
+    Names snapshot_at;
+    std::uint64_t snapshot_every_us = 0;
+    std::string_view dump_trigger;
+    Names only_process;
+
+    std::string_view out_file;
+    std::string_view profile_file;
+    std::uint64_t max_profile_bytes = std::uint64_t{64} << 20;
+
+    bool heap = true;
+    std::uint64_t heap_admin = 8;
+    bool stacks = false;
+    bool pages_as_heap = false;
+    std::uint64_t depth = 30;
+    Names alloc_functions;
+    Names ignored_functions;
+    double threshold = 1;
+    double peak_inaccuracy = 1;
+    TimeUnit time_unit = TimeUnit::instructions;
+    std::uint64_t detailed_frequency = 10;
+    std::uint64_t max_snapshots = 100;
+
+    bool fast_paths = true;
+    bool optimize_code = true;
+    bool verify_stacks = false;
+
+    /// A file that `heapscope run` reads to learn which files were written.
+    std::string_view announce_to;
+    /// Handed on across `exec`: see `Identity`.
+    std::string_view continued_run;
+    std::string_view first_pid;
+    std::string_view base_folder;
+
+    // From options of Valgrind's core.
+    std::uint64_t alignment = 16;
+    bool show_below_main = false;
+    Names full_path_after;
+
+    /// The arguments as the user gave them, without the internal ones.
+    Names given;
+};
+
+enum class OptionGroup : std::uint8_t { recording, output, massif, debugging, internal };
+
+struct OptionSpec {
+    OptionGroup group;
+    std::string_view name;
+    std::string_view value;
+    std::string_view help;
+    /// Says what the value must be if it is not that; otherwise stores it and returns null.
+    const char* (*apply)(Options& options, std::string_view value);
+};
+
+enum class ParseResult : std::uint8_t { accepted, unknown, refused };
+
+/// Applies one `--name=value`. If it is refused, `cause` says why.
+ParseResult parse_option(Options& options, std::string_view argument, TextBuffer& cause);
+
+/// Settles what options imply for each other. Returns the conflict, if there is one.
+const char* finish_options(Options& options);
+
+/// The options of one group, for --help.
+void describe_options(OptionGroup group, TextBuffer& out);
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "heapscope/base/text_buffer.h"
+
+namespace heapscope::recorder {
+
+/// A file that stays open for the life of the process, which may lose the right or the path to
+/// open it again. Operations return 0 or an errno value.
+class OutputFile {
+public:
+    enum class Existing : std::uint8_t { keep, replace };
+
+    /// Gives EEXIST if the name is taken: by any file with `keep`, else by a running process.
+    /// It changes no content, so that a later refusal loses nothing. A device or pipe is shared.
+    int open(std::string_view path, Existing existing);
+    void close();
+    /// Closes the file, and removes it if `open` created it.
+    void abandon();
+
+    /// Adds all of `bytes` or, as far as the file allows, none.
+    int append(std::span<const std::uint8_t> bytes);
+    int append(std::string_view text);
+    int write_at(std::uint64_t offset, std::span<const std::uint8_t> bytes) const;
+    int read_at(std::uint64_t offset, std::span<std::uint8_t> into) const;
+    int truncate(std::uint64_t size);
+
+    bool is_open() const { return descriptor_ >= 0; }
+    bool is_regular() const { return regular_; }
+    std::uint64_t size() const { return size_; }
+    std::string_view path() const { return path_.view(); }
+
+private:
+    int descriptor_ = -1;
+    bool regular_ = true;
+    bool created_ = false;
+    std::uint64_t size_ = 0;
+    TextBuffer path_;
+};
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "heapscope/recorder/identity.h"
+#include "heapscope/recorder/output_file.h"
+
+namespace heapscope::recorder {
+
+/// `path`, starting from the folder in which the run began if it is relative.
+TextBuffer absolute_path(std::string_view path, const Identity& identity);
+
+/// A process's two files, under names that no other process has.
+class Outputs {
+public:
+    /// Opens both files, or neither and says why in `cause`.
+    bool open(const Options& options, const Identity& identity, TextBuffer& cause);
+    void close();
+
+    /// Warns that a write failed. One warning stands for all, as they share a cause.
+    void report_failure(const OutputFile& file, int error);
+
+    OutputFile massif;
+    OutputFile profile;
+
+private:
+    struct Name;
+
+    bool claim(const Name& massif_name, const Name& profile_name, const Identity& identity,
+               TextBuffer& cause);
+    void announce(const Options& options);
+
+    int announcements_ = -1;
+    bool failure_reported_ = false;
+};
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,175 @@
+#include "heapscope/recorder/profile_writer.h"
+
+#include "config.h"
+
+namespace heapscope::recorder {
+namespace {
+
+using format::RecordType;
+using format::StateKind;
+
+std::string_view name_of(Origin origin) {
+    if (origin == Origin::root) {
+        return "root";
+    }
+    return origin == Origin::fork ? "fork" : "exec";
+}
+
+std::string_view what_is_measured(const Options& options) {
+    if (!options.heap) {
+        return "none";
+    }
+    return options.pages_as_heap ? "pages" : "heap";
+}
+
+ListEncoder describe_process(const Options& options, const Identity& identity,
+                             const Program& program, const OutputFile& massif_file) {
+    namespace key = format::process_key;
+    ListEncoder pairs;
+    const auto add = [&](std::string_view name, const auto& value) {
+        pairs.add_item().text(name).text(TextBuffer::of(value).view());
+    };
+    add(key::pid, identity.pid);
+    add(key::parent_pid, identity.parent_pid);
+    add(key::run, identity.run);
+    add(key::host, identity.host);
+    if (identity.rank) {
+        add(key::rank, *identity.rank);
+    }
+    add(key::origin, name_of(identity.origin));
+    add(key::start_unix_us, identity.start_unix_us);
+    for (const std::string_view argument : program.arguments) {
+        add(key::arg, argument);
+    }
+    for (const std::string_view option : options.given) {
+        add(key::option, option);
+    }
+    add(key::cwd, program.working_folder);
+    add(key::engine, program.engine);
+    add(key::version, PACKAGE_VERSION);
+    add(key::time_unit, name_of(options.time_unit));
+    add(key::measures, what_is_measured(options));
+    if (options.stacks) {
+        add(key::stacks, "yes");
+    }
+    if (massif_file.is_open()) {
+        add(key::massif_file, massif_file.path());
+    }
+    add(key::threshold, TextBuffer().fixed(options.threshold, 6));
+    add(key::max_snapshots, options.max_snapshots);
+    return pairs;
+}
+
+}  // namespace
+
+void ProfileWriter::begin(const Identity& identity, const Program& program) {
+    if (!is_open()) {
+        return;
+    }
+    check(outputs_.profile.truncate(0));
+    unwritten_.raw(format::encode_header(header_));
+    describe_process(options_, identity, program, outputs_.massif).move_to(payload_);
+    unwritten_.record(RecordType::process, payload_);
+    write_out();
+}
+
+void ProfileWriter::add_site(SiteId site, const format::Counters& changes) {
+    if (!is_open() || changes.mask() == 0) {
+        return;
+    }
+    state_.add_site(definitions_.number_of(site), changes);
+    constexpr std::size_t most_buffered = std::size_t{256} << 10;
+    if (unwritten_.size() > most_buffered) {
+        write_out();
+    }
+}
+
+void ProfileWriter::add_state(State state, const Tallies& tallies) {
+    if (!is_open()) {
+        return;
+    }
+    if (HistoryGrid::governs(state.kind) && !grid_.admit(state.kind, state.gauges)) {
+        state.kind = StateKind::checkpoint;
+    }
+    const format::StateHead head{state.kind, state.flags, definitions_.number_of(state.name),
+                                 state.gauges - std::exchange(gauges_, state.gauges)};
+    definitions_.flush();
+    const std::size_t before = unwritten_.size();
+    state_.finish(head, tallies, unwritten_);
+    const std::size_t record_bytes = unwritten_.size() - before;
+    marks_.add(head, record_bytes);
+    if (state.kind == StateKind::checkpoint) {
+        checkpoint_bytes_ += record_bytes;
+    }
+}
+
+void ProfileWriter::add_switch(bool recording, const format::Gauges& gauges) {
+    constexpr std::uint64_t max_switches = 10'000;
+    if (is_open() && ++switches_ <= max_switches) {
+        payload_.uint(recording ? 1 : 0).uint(gauges[format::Gauge::time]);
+        unwritten_.record(RecordType::recording, payload_.uint(gauges[format::Gauge::wall_us]));
+    }
+}
+
+void ProfileWriter::add_thread(std::uint32_t number, std::uint64_t system_id,
+                               std::string_view name) {
+    unwritten_.record(RecordType::thread, payload_.uint(number).uint(system_id).text(name));
+}
+
+void ProfileWriter::add_note(std::string_view code, std::string_view message) {
+    unwritten_.record(RecordType::note, payload_.text(code).text(message));
+}
+
+// Thinning needs room for a second copy. With snapshots held to a third of the limit and
+// checkpoints to an eighth, the file stays within it even then.
+void ProfileWriter::commit() {
+    write_out();
+    const std::uint64_t limit = options_.max_profile_bytes;
+    // A share of the file, so that the cost of thinning is in proportion to what was written.
+    constexpr std::uint64_t small_file_room = std::uint64_t{256} << 10;
+    if (checkpoint_bytes_ >
+        std::max(std::min(limit / 8, small_file_room), outputs_.profile.size() / 5)) {
+        thin();
+    }
+    if (marks_.history_bytes > std::max(limit / 3, irreducible_history_bytes_ / 4 * 5)) {
+        while (is_open() && marks_.history_bytes > limit / 4 && grid_.coarsen()) {
+            thin();
+        }
+        irreducible_history_bytes_ = marks_.history_bytes;
+    }
+}
+
+void ProfileWriter::end(format::EndReason reason) {
+    write_out();
+    if (checkpoint_bytes_ > outputs_.profile.size() / 8) {
+        thin();
+    }
+    unwritten_.record(RecordType::end, payload_.uint(static_cast<std::uint64_t>(reason)));
+    write_out();
+}
+
+void ProfileWriter::write_out() {
+    if (is_open()) {
+        check(outputs_.profile.append(unwritten_.bytes()));
+    }
+    unwritten_.clear();
+}
+
+void ProfileWriter::thin() {
+    checkpoint_bytes_ = 0;
+    if (!outputs_.profile.is_regular()) {
+        marks_.history_bytes = 0;
+    } else if (is_open()) {
+        check(thin_profile(outputs_.profile, header_, grid_, marks_));
+    }
+}
+
+// Each state builds on the one before, so nothing can follow a state that was lost.
+void ProfileWriter::check(int error) {
+    if (error != 0) {
+        outputs_.report_failure(outputs_.profile, error);
+        outputs_.profile.close();
+    }
+}
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "heapscope/recorder/definitions.h"
+#include "heapscope/recorder/outputs.h"
+#include "heapscope/recorder/thinning.h"
+
+namespace heapscope::recorder {
+
+struct State {
+    format::StateKind kind = format::StateKind::checkpoint;
+    std::uint64_t flags = 0;
+    StringId name = StringId::empty;
+    format::Gauges gauges;
+};
+
+/// Writes one process's profile, and keeps its history within `--max-profile-size`. Without an open
+/// file, as after a failed write, it does nothing.
+class ProfileWriter {
+public:
+    ProfileWriter(const Options& options, const Frames& frames, const Sites& sites,
+                  Outputs& outputs)
+        : options_(options), outputs_(outputs), definitions_(frames, sites, unwritten_) {}
+
+    void begin(const Identity& identity, const Program& program);
+
+    /// Adds a site's differences to the next state.
+    void add_site(SiteId site, const format::Counters& changes);
+    void add_state(State state, const Tallies& tallies);
+    void add_switch(bool recording, const format::Gauges& gauges);
+    void add_thread(std::uint32_t number, std::uint64_t system_id, std::string_view name);
+    void add_note(std::string_view code, std::string_view message);
+
+    /// Puts all that was added into the file, where it survives a kill.
+    void commit();
+    void end(format::EndReason reason);
+
+private:
+    bool is_open() const { return outputs_.profile.is_open(); }
+    void write_out();
+    void thin();
+    void check(int error);
+
+    const Options& options_;
+    Outputs& outputs_;
+    Encoder unwritten_;
+    Encoder payload_;
+    Definitions definitions_;
+    StateEncoder state_;
+    format::Gauges gauges_;
+    format::Header header_;
+    HistoryGrid grid_;
+    StateMarks marks_;
+    /// Written since the last thinning.
+    std::uint64_t checkpoint_bytes_ = 0;
+    /// What thinning could not shrink.
+    std::uint64_t irreducible_history_bytes_ = 0;
+    std::uint64_t switches_ = 0;
+};
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "heapscope/recorder/frames.h"
+
+namespace heapscope::recorder {
+
+enum class StackId : std::uint32_t {};
+
+/// Whom a block is charged to. The named values stand for nobody.
+enum class SiteId : std::uint32_t {
+    ignored = ~0U - 2,     ///< allocated in an `--ignore-fn`
+    unrecorded = ~0U - 1,  ///< allocated while recording was off
+    none = ~0U,            ///< for a host to mark what is not a block
+};
+
+constexpr bool is_recorded(SiteId site) {
+    return site < SiteId::ignored;
+}
+
+/// For a full unwinder's buffer: how many allocation functions lead a stack is known only
+/// afterwards.
+inline constexpr std::uint32_t usual_allocation_frames = 3;
+inline constexpr std::uint32_t most_unwound_frames = 4096;
+
+/// Turns return addresses, innermost first, into the stack that a block is charged to.
+class StackBuilder {
+public:
+    StackBuilder(const Frames& frames, const Options& options)
+        : frames_(frames), max_depth_(options.depth) {}
+
+    void reset() {
+        stack_.clear();
+        ignored_ = false;
+    }
+
+    /// Returns whether the caller's frame is wanted too.
+    bool add(FrameId id) {
+        const Frame& frame = frames_[id];
+        if (stack_.empty()) {
+            id = frame.as_innermost;
+            if (id == FrameId::none) {
+                return !frame.outermost;
+            }
+            ignored_ = frames_[id].ignored;
+        }
+        stack_.push_back(id);
+        return !frame.outermost && !ignored_ && stack_.size() < max_depth_;
+    }
+
+    std::span<const FrameId> stack() const { return stack_; }
+    bool ignored() const { return ignored_; }
+
+private:
+    const Frames& frames_;
+    std::uint64_t max_depth_;
+    Vector<FrameId> stack_;
+    bool ignored_ = false;
+};
+
+/// The distinct stacks, and a site for each thread that allocated from one.
+class Sites {
+public:
+    struct Site {
+        StackId stack;
+        std::uint32_t thread;
+    };
+
+    SiteId intern(std::span<const FrameId> frames, std::uint32_t thread);
+
+    /// After a fork, the sites so far hold the parent's blocks, and allocations get new ones.
+    void inherit_all();
+    bool is_inherited(SiteId site) const { return index_of(site) < inherited_count_; }
+    std::uint32_t inherited_count() const { return inherited_count_; }
+    std::uint32_t count() const { return sites_.count(); }
+    std::uint32_t stack_count() const { return stacks_.count(); }
+
+    const Site& operator[](SiteId site) const { return sites_[index_of(site)]; }
+    std::span<const FrameId> frames(StackId id) const {
+        const Stack& stack = stacks_[index_of(id)];
+        return frames_.slice(stack.first_frame, stack.depth);
+    }
+
+private:
+    struct Stack {
+        std::size_t first_frame;
+        std::uint32_t depth;
+        /// Most stacks have one site, and then need no entry in `later_sites_`.
+        SiteId first_site;
+    };
+
+    StackId intern_stack(std::span<const FrameId> stack);
+
+    Vector<FrameId> frames_;
+    Vector<Stack> stacks_;
+    HashIndex stack_index_;
+    Vector<Site> sites_;
+    WordMap<SiteId> later_sites_;
+    std::uint32_t inherited_count_ = 0;
+};
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,29 @@
+// Which snapshots a Massif file keeps, for the recorder and for `heapscope export`.
+#pragma once
+
+#include "heapscope/recorder/massif_writer.h"
+
+namespace heapscope::recorder {
+
+struct SnapshotEntry {
+    MassifSnapshot snapshot;
+    bool requested = false;
+    /// For the owner to find the snapshot's stacks by.
+    std::size_t position = 0;
+    /// The number of sites that existed, and its place among the requested snapshots.
+    std::uint32_t site_count = 0;
+    std::uint64_t ordinal = 0;
+};
+
+/// Drops `count` automatic snapshots, each time the one whose neighbours are closest in time, and
+/// never the first, the last or the peak. Returns the smallest gap in time that remains.
+std::uint64_t cull_automatic(Vector<SnapshotEntry>& entries, std::size_t count);
+
+/// Keeps at most `limit` snapshots: automatic ones go first, but for the peak, and then requested
+/// ones are thinned evenly, keeping the first, the last and the largest.
+void fit_snapshots(Vector<SnapshotEntry>& entries, std::size_t limit);
+
+/// The largest requested snapshot, or null.
+const SnapshotEntry* largest_requested(const Vector<SnapshotEntry>& entries);
+
+}  // namespace heapscope::recorder

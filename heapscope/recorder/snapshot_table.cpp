@@ -1,0 +1,114 @@
+#include "heapscope/recorder/snapshot_table.h"
+
+#include <bit>
+
+namespace heapscope::recorder {
+
+void SnapshotTable::log(SiteId site, std::int64_t bytes) {
+    constexpr std::size_t slack = std::size_t{1} << 15;
+    if (bytes == 0) {
+        return;
+    }
+    if (log_.size() > compacted_size_ + compacted_size_ / 2 + slack) {
+        compact_log();
+    }
+    log_.push_back({site, bytes});
+}
+
+void SnapshotTable::add_automatic(MassifSnapshot snapshot, std::uint32_t site_count) {
+    if (snapshot.tree == MassifTree::peak) {
+        move_peak_to(snapshot);
+    } else if (since_detailed_ + 1 >= options_.detailed_frequency) {
+        snapshot.tree = MassifTree::detailed;
+    }
+    since_detailed_ = snapshot.tree == MassifTree::empty ? since_detailed_ + 1 : 0;
+    entries_.push_back({snapshot, false, log_.size(), site_count});
+    if (++automatic_count_ == options_.max_snapshots) {
+        interval_ = cull_automatic(entries_, automatic_count_ / 2);
+        automatic_count_ -= automatic_count_ / 2;
+        // Thousands of events share a millisecond, and each would get a snapshot.
+        if (options_.time_unit == TimeUnit::milliseconds) {
+            interval_ = std::max<std::uint64_t>(interval_, 1);
+        }
+    }
+    next_time_ = snapshot.time + interval_;
+}
+
+void SnapshotTable::add_requested(MassifSnapshot snapshot, std::uint32_t site_count) {
+    snapshot.tree = MassifTree::detailed;
+    entries_.push_back({snapshot, true, log_.size(), site_count, requested_total_++});
+    if (entries_.size() - automatic_count_ > 6 * options_.max_snapshots) {
+        drop_off_stride(entries_);
+    }
+}
+
+/// Keeps every Nth requested snapshot: more than the file has room for, so that the final choice
+/// can still be even.
+void SnapshotTable::drop_off_stride(Vector<SnapshotEntry>& entries) const {
+    const std::uint64_t stride = std::bit_ceil(requested_total_ / (4 * options_.max_snapshots) + 1);
+    if (stride == 1) {
+        return;
+    }
+    const std::uint64_t largest = largest_requested(entries)->ordinal;
+    entries.erase_if([&](const SnapshotEntry& entry) {
+        return entry.requested && (entry.ordinal & (stride - 1)) != 0 && entry.ordinal != largest &&
+               entry.ordinal + 1 != requested_total_ && entry.snapshot.tree != MassifTree::peak;
+    });
+}
+
+Vector<SnapshotEntry> SnapshotTable::chosen() const {
+    Vector<SnapshotEntry> entries;
+    entries.append(entries_);
+    drop_off_stride(entries);
+    fit_snapshots(entries, options_.max_snapshots);
+    return entries;
+}
+
+void SnapshotTable::mark_last_if_peak() {
+    SnapshotEntry& last = entries_.back();
+    if (last.snapshot.total_bytes() > peak_bytes_) {
+        last.position = log_.size();
+        move_peak_to(last.snapshot);
+    }
+}
+
+void SnapshotTable::move_peak_to(MassifSnapshot& snapshot) {
+    for (SnapshotEntry& entry : entries_) {
+        if (entry.snapshot.tree == MassifTree::peak) {
+            entry.snapshot.tree = MassifTree::detailed;
+        }
+    }
+    snapshot.tree = MassifTree::peak;
+    peak_bytes_ = snapshot.total_bytes();
+    peak_to_beat_ = peak_bytes_ + static_cast<std::uint64_t>(static_cast<double>(peak_bytes_) *
+                                                             options_.peak_inaccuracy / 100);
+}
+
+/// Sums each site's differences between one detailed snapshot and the next.
+void SnapshotTable::compact_log() {
+    Vector<std::int64_t> sums;
+    std::size_t read = 0;
+    std::size_t written = 0;
+    const auto merge_until = [&](std::size_t end) {
+        for (std::size_t i = read; i < end; ++i) {
+            sums.grow_to(index_of(log_[i].site) + 1);
+            sums[index_of(log_[i].site)] += log_[i].bytes;
+        }
+        for (; read < end; ++read) {
+            const SiteId site = log_[read].site;
+            if (const std::int64_t sum = std::exchange(sums[index_of(site)], 0)) {
+                log_[written++] = {site, sum};
+            }
+        }
+        return written;
+    };
+    for (SnapshotEntry& entry : entries_) {
+        if (entry.snapshot.tree != MassifTree::empty) {
+            entry.position = merge_until(entry.position);
+        }
+    }
+    compacted_size_ = merge_until(log_.size());
+    log_.shrink_to(compacted_size_);
+}
+
+}  // namespace heapscope::recorder

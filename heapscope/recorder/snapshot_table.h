@@ -1,0 +1,57 @@
+#pragma once
+
+#include "heapscope/recorder/sites.h"
+#include "heapscope/recorder/snapshot_choice.h"
+
+namespace heapscope::recorder {
+
+/// The snapshots of the Massif-format file, and the schedule of the automatic ones. Their stacks
+/// are one log of differences, so that neither taking nor dropping a snapshot copies the live
+/// sites.
+class SnapshotTable {
+public:
+    struct Difference {
+        SiteId site;
+        std::int64_t bytes;
+    } __attribute__((packed));
+
+    explicit SnapshotTable(const Options& options) : options_(options) {}
+
+    bool is_due(std::uint64_t time) const { return time >= next_time_; }
+    bool is_new_peak(std::uint64_t total_bytes) const { return total_bytes > peak_to_beat_; }
+
+    /// Notes a change that the next snapshot includes.
+    void log(SiteId site, std::int64_t bytes);
+
+    /// `snapshot.tree` is `empty` to leave the choice to `--detailed-freq`.
+    void add_automatic(MassifSnapshot snapshot, std::uint32_t site_count);
+    void add_requested(MassifSnapshot snapshot, std::uint32_t site_count);
+    /// For a program that ends at its peak. The last snapshot must be up to date.
+    void mark_last_if_peak();
+
+    /// Those that fit `--max-snapshots`.
+    Vector<SnapshotEntry> chosen() const;
+    /// An entry's `position` is the length of the part that leads up to it.
+    std::span<const Difference> differences() const { return log_; }
+
+private:
+    void move_peak_to(MassifSnapshot& snapshot);
+    void drop_off_stride(Vector<SnapshotEntry>& entries) const;
+    void compact_log();
+
+    const Options& options_;
+    Vector<SnapshotEntry> entries_;
+    Vector<Difference> log_;
+    std::size_t compacted_size_ = 0;
+
+    std::uint64_t automatic_count_ = 0;
+    std::uint64_t next_time_ = 0;
+    std::uint64_t interval_ = 0;
+    std::uint64_t since_detailed_ = 0;
+    std::uint64_t peak_bytes_ = 0;
+    std::uint64_t peak_to_beat_ = 0;
+
+    std::uint64_t requested_total_ = 0;
+};
+
+}  // namespace heapscope::recorder

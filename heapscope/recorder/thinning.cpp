@@ -1,0 +1,155 @@
+#include "heapscope/recorder/thinning.h"
+
+#include <cerrno>
+
+#include "heapscope/recorder/encoder.h"
+
+namespace heapscope::recorder {
+namespace {
+
+using format::RecordType;
+using format::StateKind;
+
+constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
+
+/// Copies records, and adds the differences of each dropped state to the next one that stays.
+class Thinner {
+public:
+    Thinner(HistoryGrid& grid, const StateMarks& old_marks) : grid_(grid), old_marks_(old_marks) {}
+
+    void add(const format::Record& record, format::Bytes encoded) {
+        if (record.type == RecordType::state) {
+            add_state(record.payload);
+        } else if (record.type != RecordType::end) {
+            out.raw(encoded);
+        }
+    }
+
+    Encoder out;
+    StateMarks marks;
+
+private:
+    void add_state(format::Bytes payload) {
+        format::Cursor in(payload);
+        format::StateHead head = format::read_state_head(in);
+        gauges_ += head.gauge_changes;
+        format::read_state_lists(
+            in, [&](std::uint64_t site, const auto& changes) { sites_[site] += changes; },
+            [&](const format::UnrecordedTally& entry) {
+                Tally& tally = tallies_[entry.size];
+                tally = {tally.freed + entry.freed, tally.allocated + entry.allocated};
+            });
+        const std::uint64_t number = seen_++;
+        const bool wanted = head.kind == StateKind::requested ||
+                            (HistoryGrid::governs(head.kind) && grid_.admit(head.kind, gauges_));
+        if (wanted || number == 0 || number == old_marks_.peak || seen_ == old_marks_.count) {
+            head.gauge_changes = gauges_ - std::exchange(written_gauges_, gauges_);
+            write_state(head);
+        }
+    }
+
+    void write_state(const format::StateHead& head) {
+        for (const auto& [site, changes] : sites_) {
+            if (changes.mask() != 0) {
+                state_.add_site(static_cast<std::uint32_t>(site), changes);
+            }
+        }
+        const std::size_t before = out.size();
+        state_.finish(head, tallies_, out);
+        marks.add(head, out.size() - before);
+        sites_.clear();
+        tallies_.clear();
+    }
+
+    HistoryGrid& grid_;
+    const StateMarks& old_marks_;
+    std::uint64_t seen_ = 0;
+    format::Gauges gauges_;
+    format::Gauges written_gauges_;
+    WordMap<format::Counters> sites_;
+    Tallies tallies_;
+    StateEncoder state_;
+};
+
+int read_chunk(const OutputFile& file, std::uint64_t offset, std::uint64_t length,
+               Vector<std::uint8_t>& chunk) {
+    chunk.clear();
+    const auto size = static_cast<std::size_t>(length);
+    chunk.commit(chunk.spare(size) + size);
+    return file.read_at(offset, chunk);
+}
+
+/// Appends the thinned form of the records before `end`.
+int append_thinned(OutputFile& file, std::uint64_t end, Thinner& thinner) {
+    Vector<std::uint8_t> chunk;
+    std::size_t needed = 0;
+    for (std::uint64_t offset = format::header_bytes; offset < end;) {
+        const std::uint64_t length =
+            std::min<std::uint64_t>(std::max(chunk_bytes, needed), end - offset);
+        if (const int error = read_chunk(file, offset, length, chunk)) {
+            return error;
+        }
+        format::Bytes rest = chunk;
+        format::Record record;
+        while ((record = format::decode_record(rest)).status == format::RecordStatus::ok) {
+            thinner.add(record, rest.first(record.total_bytes));
+            rest = rest.subspan(record.total_bytes);
+            offset += record.total_bytes;
+        }
+        needed = record.total_bytes;
+        if (record.status != format::RecordStatus::cut_off ||
+            (offset < end && needed > end - offset)) {
+            return EIO;
+        }
+        if (const int error = file.append(thinner.out.bytes())) {
+            return error;
+        }
+        thinner.out.clear();
+    }
+    return 0;
+}
+
+int copy_to_front(const OutputFile& file, std::uint64_t from, std::uint64_t length) {
+    Vector<std::uint8_t> chunk;
+    int error = 0;
+    for (std::uint64_t done = 0; done < length && error == 0; done += chunk.size()) {
+        error = read_chunk(file, from + done, std::min<std::uint64_t>(chunk_bytes, length - done),
+                           chunk);
+        error = error != 0 ? error : file.write_at(format::header_bytes + done, chunk);
+    }
+    return error;
+}
+
+}  // namespace
+
+int thin_profile(OutputFile& file, format::Header& header, HistoryGrid& grid, StateMarks& marks) {
+    const auto point_at = [&](std::uint64_t begin, std::uint64_t end) {
+        header = {.revision = header.revision + 1, .records_begin = begin, .records_end = end};
+        return file.write_at(0, format::encode_header(header));
+    };
+    const auto end_at = [&](std::uint64_t end) {
+        int error = point_at(format::header_bytes, end);
+        error = error != 0 ? error : file.truncate(end);
+        return error != 0 ? error : point_at(format::header_bytes, 0);
+    };
+
+    const std::uint64_t old_end = file.size();
+    if (const int error = point_at(format::header_bytes, old_end)) {
+        return error;
+    }
+    grid.rewind();
+    Thinner thinner(grid, marks);
+    int error = append_thinned(file, old_end, thinner);
+    const std::uint64_t length = file.size() - old_end;
+    // A copy that is longer than the original would overwrite itself.
+    if (error != 0 || format::header_bytes + length > old_end) {
+        const int undo_error = end_at(old_end);
+        return error != 0 ? error : undo_error;
+    }
+    error = point_at(old_end, 0);
+    error = error != 0 ? error : copy_to_front(file, old_end, length);
+    marks = thinner.marks;
+    return error != 0 ? error : end_at(format::header_bytes + length);
+}
+
+}  // namespace heapscope::recorder

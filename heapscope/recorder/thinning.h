@@ -1,0 +1,32 @@
+#pragma once
+
+#include "heapscope/format/framing.h"
+#include "heapscope/recorder/history_grid.h"
+#include "heapscope/recorder/output_file.h"
+
+namespace heapscope::recorder {
+
+/// Which of a profile's states, counted from 0, must stay whatever their kind.
+struct StateMarks {
+    std::uint64_t count = 0;
+    std::uint64_t peak = 0;
+    /// The bytes that the automatic and timed snapshots take.
+    std::uint64_t history_bytes = 0;
+
+    void add(const format::StateHead& head, std::size_t record_bytes) {
+        if ((head.flags & format::state_flag::peak) != 0) {
+            peak = count;
+        }
+        if (HistoryGrid::governs(head.kind)) {
+            history_bytes += record_bytes;
+        }
+        ++count;
+    }
+};
+
+/// Rewrites the profile without its old checkpoints and the snapshots that `grid` does not admit,
+/// in the steps of docs/format.md, and brings the other arguments up to date. Returns 0 or an errno
+/// value; either way the file is readable.
+int thin_profile(OutputFile& file, format::Header& header, HistoryGrid& grid, StateMarks& marks);
+
+}  // namespace heapscope::recorder
