@@ -1,0 +1,78 @@
+heap_sources = \
+    %D%/heap/heap.cpp %D%/heap/heap.h \
+    %D%/heap/page_heap.cpp %D%/heap/page_heap.h \
+    %D%/heap/span.h \
+    %D%/heap/system_pages.h
+
+freestanding_tests += $(heap_sources) tests/unit/heap_test.cpp
+
+tool_sources += \
+    %D%/address_map.h \
+    %D%/allocator.cpp %D%/allocator.h \
+    %D%/attribution.cpp %D%/attribution.h \
+    %D%/avx512.cpp %D%/avx512.h \
+    %D%/client_memory.h \
+    %D%/command_line.cpp %D%/command_line.h \
+    %D%/core.h \
+    %D%/core_speedups.cpp \
+    %D%/custom_blocks.cpp %D%/custom_blocks.h \
+    %D%/direct_call.cpp %D%/direct_call.h \
+    %D%/exec.cpp %D%/exec.h \
+    %D%/frame_rules.cpp %D%/frame_rules.h \
+    %D%/host_files.cpp %D%/host_process.cpp %D%/host_symbols.cpp \
+    %D%/lifetime.cpp %D%/lifetime.h \
+    %D%/main.cpp \
+    %D%/monitor.cpp %D%/monitor.h \
+    %D%/new_failure.cpp %D%/new_failure.h \
+    %D%/pages.cpp %D%/pages.h \
+    %D%/pools.cpp %D%/pools.h \
+    %D%/requests.cpp %D%/requests.h \
+    %D%/runtime.cpp \
+    %D%/session.h \
+    %D%/system_calls.cpp %D%/system_calls.h \
+    %D%/system_pages.cpp \
+    %D%/triggers.cpp %D%/triggers.h \
+    %D%/valgrind.h \
+    %D%/version_check.cpp %D%/version_check.h \
+    %D%/xtree.cpp %D%/xtree.h
+
+# The tool has no C library, no thread-local storage and a fixed address. These flags come after
+# the user's, so that a distribution's hardening flags cannot undo them.
+TOOL_FLAGS = -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-strict-aliasing \
+    -fno-stack-protector -fno-pie -fno-lto -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS
+# Vector loads of counters that were just stored one by one stall the allocation path.
+TOOL_FLAGS += -fno-tree-vectorize -fno-tree-slp-vectorize
+$(%C%_tool_OBJECTS): override CXXFLAGS += $(TOOL_FLAGS)
+
+noinst_PROGRAMS += %D%/tool %D%/preload.so
+%C%_tool_SOURCES = $(tool_sources) $(heap_sources) $(freestanding_sources) $(recorder_sources)
+%C%_tool_SHORTNAME = tool
+%C%_tool_CPPFLAGS = $(AM_CPPFLAGS) $(VALGRIND_CPPFLAGS)
+%C%_tool_LINK = $(CXX) -static -nodefaultlibs -nostartfiles -u _start \
+    $(VALGRIND_LOAD_FLAG) -Wl,--build-id=none -o $@ \
+    -Wl,--wrap=vgPlain_memcpy,--wrap=vgPlain_memmove,--wrap=vgPlain_memset,--wrap=vgPlain_string_match
+%C%_tool_LDADD = $(VALGRIND_LIBS) -lgcc $(VALGRIND_LIBS)
+%C%_tool_DEPENDENCIES = $(VALGRIND_LIBS)
+
+%C%_preload_so_SOURCES = %D%/preload/allocators.cpp %D%/preload/new_failure.cpp
+%C%_preload_so_SHORTNAME = preload
+%C%_preload_so_CPPFLAGS = $(AM_CPPFLAGS) $(VALGRIND_CPPFLAGS)
+%C%_preload_so_CXXFLAGS = $(AM_CXXFLAGS) -fPIC
+%C%_preload_so_LINK = $(CXX) -shared -nodefaultlibs -Wl,-z,interpose,-z,initfirst \
+    -Wl,--whole-archive $(VALGRIND_PRELOAD_ARCHIVE) -Wl,--no-whole-archive -o $@
+%C%_preload_so_DEPENDENCIES = $(VALGRIND_PRELOAD_ARCHIVE)
+
+# A complete VALGRIND_LIB in the build folder. Its files are stripped, as Valgrind would otherwise
+# spend time and memory on their symbols at each start.
+tool_file = libexec/heapscope/heapscope-$(VALGRIND_PLATFORM)
+preload_file = libexec/heapscope/vgpreload_heapscope-$(VALGRIND_PLATFORM).so
+noinst_DATA = $(tool_file) $(preload_file)
+CLEANFILES += libexec/heapscope/*
+
+$(tool_file): %D%/tool
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && for file in $(VALGRIND_TOOLDIR)/*; do \
+	    case $$file in *heapscope-*) ;; *) test -e $(@D)/$${file##*/} || ln -sf $$file $(@D);; esac; \
+	done && rm -f $@ && $(STRIP) -o $@ $<
+
+$(preload_file): %D%/preload.so
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && $(STRIP) -o $@ $<

@@ -1,0 +1,32 @@
+// The malloc family of the profiled program.
+#pragma once
+
+#include "heapscope/recorder/accounts.h"
+#include "heapscope/tool/heap/heap.h"
+#include "heapscope/tool/valgrind.h"
+
+namespace heapscope::tool {
+
+/// Tells the core of the replacements. Call it before the options are read.
+void declare_allocator();
+/// Call it once they have been.
+void start_allocator();
+
+/// Serves a client request if it is the preload's call of one of the common replacements.
+bool serve_allocator_call(ThreadId thread, const UWord* request, UWord& result);
+
+/// Whether the program has allocated through the replacements or described a block of its own.
+bool has_seen_allocations();
+
+/// The site for a new block, recorded or not.
+recorder::SiteId site_for_new_block(ThreadId thread, Addr address);
+/// Whether the block is the last that the thread allocated.
+bool is_temporary(ThreadId thread, Addr address);
+
+/// Tell the recorder and the xtree.
+void charge(const recorder::Block& block);
+void discharge(ThreadId thread, Addr address, const recorder::Block& block);
+void recharge(ThreadId thread, const recorder::Block& before, const recorder::Block& after,
+              bool temporary);
+
+}  // namespace heapscope::tool

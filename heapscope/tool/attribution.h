@@ -1,0 +1,68 @@
+#pragma once
+
+#include "heapscope/recorder/frame_walk.h"
+#include "heapscope/tool/session.h"
+#include "heapscope/tool/valgrind.h"
+
+namespace heapscope::tool {
+
+/// The registers of a thread in a direct call.
+struct CallerRegisters {
+    std::uintptr_t instruction;
+    std::uintptr_t stack_pointer;
+    const std::uintptr_t* frame_pointer;
+};
+
+/// Finds out whom to charge for what a thread is doing.
+class Attribution {
+public:
+    Attribution() : builder_(the_recorder->frames(), *the_options) {}
+
+    /// Unwinds nothing while recording is off.
+    recorder::SiteId site_of(ThreadId thread) {
+        if (!the_recorder->is_recording()) {
+            return recorder::SiteId::unrecorded;
+        }
+        if (caller == nullptr) {
+            return the_recorder->site_of(unwind(thread), thread);
+        }
+        // Code lies below 2^48.
+        recorder::SiteId site =
+            cache_.find(caller->stack_pointer, caller->instruction | std::uint64_t{thread} << 48);
+        if (site == recorder::SiteId::none) [[unlikely]] {
+            site = walk(thread);
+        } else if (verifies_) [[unlikely]] {
+            ++hits_;
+            verify(thread, site);
+        }
+        return site;
+    }
+
+    /// The thread's stack by the core's unwinder.
+    const recorder::StackBuilder& unwind(ThreadId thread);
+
+    void memory_replaced(Addr address, SizeT bytes);
+    void forget_sites() { cache_.clear(); }
+    void report_verification() const;
+
+    /// Set during a direct call.
+    const CallerRegisters* caller = nullptr;
+
+private:
+    recorder::SiteId walk(ThreadId thread);
+    void verify(ThreadId thread, recorder::SiteId site);
+
+    bool verifies_ = the_options->verify_stacks;
+    recorder::StackCache cache_;
+    recorder::StackBuilder builder_;
+    WordMap<recorder::FrameRule> rules_;
+    Vector<recorder::StackCache::Read> reads_;
+    Vector<Addr> addresses_;
+    std::uint64_t hits_ = 0;
+    std::uint64_t verified_ = 0;
+    std::uint64_t wrong_ = 0;
+};
+
+inline constinit Immortal<Attribution> the_attribution;
+
+}  // namespace heapscope::tool

@@ -1,0 +1,102 @@
+#include "heapscope/tool/command_line.h"
+
+#include "heapscope/base/text.h"
+#include "heapscope/recorder/messages.h"
+#include "heapscope/tool/core.h"
+#include "heapscope/tool/session.h"
+
+namespace heapscope::tool {
+namespace {
+
+using recorder::OptionGroup;
+
+recorder::Names names_in(XArray* arguments) {
+    recorder::Names names;
+    for (Word i = 0; i < VG_(sizeXA)(arguments); ++i) {
+        names.push_back(*static_cast<const HChar* const*>(VG_(indexXA)(arguments, i)));
+    }
+    return names;
+}
+
+Bool process_option(const HChar* argument) {
+    // None of the options can be changed while the program runs.
+    if (VG_(Clo_Mode)() != cloP) {
+        return False;
+    }
+    TextBuffer cause;
+    const recorder::ParseResult result = recorder::parse_option(*the_options, argument, cause);
+    if (result == recorder::ParseResult::refused) {
+        refuse(cause.view());
+    }
+    if (result == recorder::ParseResult::accepted) {
+        VG_(set_Clo_Recognised)();
+        return True;
+    }
+    if (VG_(replacement_malloc_process_cmd_line_option)(argument) == 0) {
+        return False;
+    }
+    the_options->given.push_back(argument);
+    return True;
+}
+
+void print_options(std::initializer_list<OptionGroup> groups) {
+    TextBuffer text;
+    for (const OptionGroup group : groups) {
+        recorder::describe_options(group, text);
+    }
+    VG_(printf)("%s", text.c_str());
+}
+
+void print_usage() {
+    print_options({OptionGroup::recording, OptionGroup::output, OptionGroup::massif});
+}
+
+void print_debug_usage() {
+    print_options({OptionGroup::debugging});
+}
+
+}  // namespace
+
+void declare_options() {
+    the_options.create();
+    VG_(needs_command_line_options)(process_option, print_usage, print_debug_usage);
+    // Defaults for the core's options. It turns on inlined frames only for tools that it knows, and
+    // with its usual lock a spinning thread can starve the others.
+    VG_(clo_read_inline_info) = True;
+    constexpr Int try_fair_scheduling = 2;
+    VG_(clo_fair_sched) = try_fair_scheduling;
+    VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdSpAtMemAccess;
+    VG_(clo_px_file_backed) = VexRegUpdSpAtMemAccess;
+}
+
+void settle_options() {
+    recorder::Options& options = *the_options;
+    if (const char* conflict = recorder::finish_options(options)) {
+        refuse(conflict);
+    }
+    if (!options.heap && VG_(clo_xtree_memory) != Vg_XTMemory_None) {
+        refuse("--xtree-memory cannot be used with --heap=no: there would be no blocks to report");
+    }
+    options.alignment = VG_(clo_alignment);
+    options.show_below_main = VG_(clo_show_below_main) != 0;
+    for (std::string_view argument : names_in(VG_(args_for_valgrind))) {
+        if (consume(argument, "--fullpath-after=")) {
+            options.full_path_after.push_back(argument);
+        }
+    }
+}
+
+recorder::Program describe_program() {
+    const HChar* folder = VG_(get_startup_wd)();
+    recorder::Program program{{}, folder != nullptr ? folder : "", "valgrind"};
+    program.arguments.push_back(VG_(args_the_exename));
+    program.arguments.append(names_in(VG_(args_for_client)));
+    return program;
+}
+
+void refuse(std::string_view cause) {
+    recorder::print_message(cause);
+    VG_(exit)(1);
+}
+
+}  // namespace heapscope::tool

@@ -1,0 +1,123 @@
+// What the tool needs of Valgrind's core beyond its public headers, and what differs between its
+// versions. configure checks that each of these symbols exists.
+#pragma once
+
+#include "config.h"
+
+#include "heapscope/tool/valgrind.h"
+
+extern "C" {
+
+extern Bool VG_(clo_read_inline_info);
+extern Bool VG_(clo_trace_children);
+extern Int VG_(clo_merge_recursive_frames);
+/// An enum: 0 no, 1 yes, 2 try.
+extern Int VG_(clo_fair_sched);
+
+/// Descriptors from here up are out of the program's reach.
+extern Int VG_(fd_hard_limit);
+SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord,
+                       RegWord);
+Int VG_(check_executable)(Bool* is_privileged, const HChar* path, Bool allow_privileged);
+
+SysRes VG_(am_mmap_client_heap)(SizeT bytes, Int protection);
+SysRes VG_(am_munmap_client)(Bool* need_discard, Addr address, SizeT bytes);
+
+void VG_(stack_limits)(Addr stack_pointer, Addr* lowest, Addr* highest);
+#if defined(VGP_amd64_linux)
+struct UnwindRegisters {
+    Addr instruction;
+    Addr stack_pointer;
+    Addr frame_pointer;
+};
+/// One step by the call frame information, reading only between the two addresses.
+Bool VG_(use_CF_info)(UnwindRegisters* registers, Addr lowest, Addr highest);
+#endif
+
+#if defined(HAVE_DEFERRED_DEBUG_INFO)
+void VG_(di_load_di)(DebugInfo* object);
+#endif
+
+// Before 3.23, VEX emulates fused multiply-add even where the processor has it.
+#if defined(VGA_amd64) && !HAVE_DECL_VEX_HWCAPS_AMD64_FMA3
+#define HS_EMULATED_MULTIPLY_ADD 1
+void h_generic_calc_MAddF32(float* result, float* x, float* y, float* z);
+void h_generic_calc_MAddF64(double* result, double* x, double* y, double* z);
+#else
+#define HS_EMULATED_MULTIPLY_ADD 0
+#endif
+
+}  // extern "C"
+
+namespace heapscope::tool {
+
+#if defined(VGP_amd64_linux)
+#define HS_FAST_PATHS 1
+#else
+#define HS_FAST_PATHS 0
+#endif
+
+#if defined(VGO_linux)
+inline constexpr UWord read_at_call = __NR_pread64;
+inline constexpr UWord write_at_call = __NR_pwrite64;
+inline constexpr Int path_only_flag = 010000000;
+#else
+inline constexpr UWord read_at_call = __NR_pread;
+inline constexpr UWord write_at_call = __NR_pwrite;
+inline constexpr Int path_only_flag = VKI_O_RDONLY;
+#endif
+
+/// The result of a system call, or its errno value negated.
+template <typename... Arguments>
+std::int64_t system_call(UWord number, Arguments... arguments) {
+    // NOLINTNEXTLINE(google-readability-casting): the arguments are both pointers and integers
+    const RegWord words[8] = {(RegWord)arguments...};
+    const SysRes result = VG_(do_syscall)(number, words[0], words[1], words[2], words[3], words[4],
+                                          words[5], words[6], words[7]);
+    return sr_isError(result) != 0 ? -static_cast<std::int64_t>(sr_Err(result))
+                                   : static_cast<std::int64_t>(sr_Res(result));
+}
+
+/// Newer cores read an object's lines when they are first asked for. By then a server may have been
+/// upgraded, or may have lost sight of its files.
+inline void read_deferred_debug_info() {
+#if defined(HAVE_DEFERRED_DEBUG_INFO)
+    for (const DebugInfo* object = nullptr; (object = VG_(next_DebugInfo)(object)) != nullptr;) {
+        VG_(di_load_di)(const_cast<DebugInfo*>(object));
+    }
+#endif
+}
+
+/// From 3.21 on, the preload leaves `realloc(p, 0)` to the tool, and an option says what it means.
+inline bool realloc_to_zero_frees() {
+#if HAVE_DECL_VGPLAIN_CLO_REALLOC_ZERO_BYTES_FREES
+    return VG_(clo_realloc_zero_bytes_frees) != 0;
+#else
+    return true;
+#endif
+}
+
+/// From 3.22 on, the aligned callbacks also get the alignment before it was rounded. The overloads
+/// let the core's declaration choose, where a cast would hide a mismatch.
+template <void* (*allocate)(ThreadId, SizeT size, SizeT alignment)>
+struct AlignedCallbacks {
+    static void* operator_new(ThreadId thread, SizeT size, SizeT alignment) {
+        return allocate(thread, size, alignment);
+    }
+    static void* operator_new(ThreadId thread, SizeT size, SizeT alignment, SizeT /*original*/) {
+        return allocate(thread, size, alignment);
+    }
+    static void* memalign(ThreadId thread, SizeT alignment, SizeT size) {
+        return allocate(thread, size, alignment);
+    }
+    static void* memalign(ThreadId thread, SizeT alignment, SizeT /*original*/, SizeT size) {
+        return allocate(thread, size, alignment);
+    }
+};
+
+/// From 3.22 on, the preload asks Memcheck to verify sizes and alignments, whatever the tool.
+inline bool is_request_for_memcheck_from_preload(UWord code) {
+    return VG_IS_TOOL_USERREQ('M', 'C', code) && (code & 0xffff) >= 256;
+}
+
+}  // namespace heapscope::tool

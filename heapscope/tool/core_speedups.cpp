@@ -1,0 +1,104 @@
+// Quicker forms of the core's string functions, which work a byte or a word at a time. They take a
+// sixth of the time to start, most of it in reading debug information, and they copy and clear the
+// program's blocks. The linker's --wrap sends their callers here.
+#include <algorithm>
+
+#include "heapscope/tool/valgrind.h"
+
+namespace {
+
+template <std::size_t bytes>
+struct [[gnu::packed, gnu::may_alias]] Piece {
+    UChar value __attribute__((vector_size(bytes)));
+};
+
+/// Calls `visit(piece, offset)` for pieces that cover `bytes`. The last may overlap the one before.
+template <std::size_t width = 16, typename Visit>
+void cover(SizeT bytes, Visit visit) {
+    if (bytes >= width) {
+        for (SizeT offset = 0; offset + width < bytes; offset += width) {
+            visit(Piece<width>{}, offset);
+            // Or the compiler would turn the loop into a call of the function that it is in.
+            asm volatile("" : : : "memory");
+        }
+        visit(Piece<width>{}, bytes - width);
+    } else if constexpr (width > 1) {
+        cover<width / 4>(bytes, visit);
+    }
+}
+
+[[maybe_unused]] constexpr SizeT long_run_bytes = 2048;
+
+/// The core clears large tables that are fresh from the system. Reading does not make them
+/// resident.
+constexpr SizeT large_table_bytes = SizeT{1} << 20;
+
+bool is_zero(const UChar* memory, SizeT bytes) {
+    using Word [[gnu::may_alias, gnu::aligned(1)]] = ULong;
+    constexpr SizeT stride = 4 * sizeof(Word);
+    for (SizeT done = 0; done < bytes; done += stride) {
+        const Word* words = reinterpret_cast<const Word*>(memory + std::min(done, bytes - stride));
+        if ((words[0] | words[1] | words[2] | words[3]) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+extern "C" {
+
+void* __real_vgPlain_memmove(void* to, const void* from, SizeT bytes);
+Bool __real_vgPlain_string_match(const HChar* pattern, const HChar* text);
+
+void* __wrap_vgPlain_memcpy(void* to, const void* from, SizeT bytes) {
+    auto* out = static_cast<UChar*>(to);
+    const auto* in = static_cast<const UChar*>(from);
+#if defined(VGA_amd64)
+    if (bytes >= long_run_bytes) {
+        asm volatile("rep movsb" : "+D"(out), "+S"(in), "+c"(bytes) : : "memory");
+        return to;
+    }
+#endif
+    cover(bytes, [=]<typename Unit>(Unit /*unit*/, SizeT offset) {
+        *reinterpret_cast<Unit*>(out + offset) = *reinterpret_cast<const Unit*>(in + offset);
+    });
+    return to;
+}
+
+void* __wrap_vgPlain_memmove(void* to, const void* from, SizeT bytes) {
+    const Addr distance = reinterpret_cast<Addr>(to) - reinterpret_cast<Addr>(from);
+    return distance >= bytes && 0 - distance >= bytes ? __wrap_vgPlain_memcpy(to, from, bytes)
+                                                      : __real_vgPlain_memmove(to, from, bytes);
+}
+
+void* __wrap_vgPlain_memset(void* to, Int byte, SizeT bytes) {
+    auto* out = static_cast<UChar*>(to);
+    if (byte == 0 && bytes >= large_table_bytes && is_zero(out, bytes)) {
+        return to;
+    }
+#if defined(VGA_amd64)
+    if (bytes >= long_run_bytes) {
+        asm volatile("rep stosb" : "+D"(out), "+c"(bytes) : "a"(byte) : "memory");
+        return to;
+    }
+#endif
+    cover(bytes, [=]<typename Unit>(Unit unit, SizeT offset) {
+        unit.value += static_cast<UChar>(byte);
+        *reinterpret_cast<Unit*>(out + offset) = unit;
+    });
+    return to;
+}
+
+/// Every symbol is tried against every pattern for a replacement, and nearly all differ at once.
+Bool __wrap_vgPlain_string_match(const HChar* pattern, const HChar* text) {
+    for (; *pattern != '*' && *pattern != '?'; ++pattern, ++text) {
+        if (*pattern != *text || *text == '\0') {
+            return *pattern == *text ? True : False;
+        }
+    }
+    return __real_vgPlain_string_match(pattern, text);
+}
+
+}  // extern "C"

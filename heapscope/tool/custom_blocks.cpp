@@ -1,0 +1,67 @@
+#include "heapscope/tool/custom_blocks.h"
+
+#include "heapscope/tool/address_map.h"
+#include "heapscope/tool/allocator.h"
+#include "heapscope/tool/pools.h"
+#include "heapscope/tool/session.h"
+
+namespace heapscope::tool {
+namespace {
+
+struct CustomBlock {
+    Addr address;
+    recorder::Block block;
+};
+
+constinit AddressMap<CustomBlock> blocks;
+
+void free_block(ThreadId thread, CustomBlock* custom) {
+    discharge(thread, custom->address, custom->block);
+    blocks.erase(custom);
+}
+
+/// An allocator may declare its arena from `malloc` freed, so that it is not counted twice.
+void disown_heap_block(ThreadId thread, Addr address) {
+    if (const HeapBlock block = the_heap->find(address)) {
+        close_arena(thread, block);
+        discharge(thread, address, the_recorder->heap_block(*block.site, block.size));
+        *block.site = recorder::SiteId::ignored;
+    }
+}
+
+}  // namespace
+
+void custom_block_allocated(ThreadId thread, Addr address, SizeT size) {
+    if (!is_plausible_block(address, size)) {
+        return;
+    }
+    if (CustomBlock* stale = blocks.find(address)) {
+        free_block(thread, stale);
+    }
+    const recorder::Block block{site_for_new_block(thread, address), size, the_options->heap_admin};
+    blocks.insert({address, block});
+    charge(block);
+}
+
+void custom_block_resized(ThreadId thread, Addr address, SizeT size) {
+    if (is_plausible_block(address, size) && blocks.find(address) != nullptr) {
+        custom_block_allocated(thread, address, size);
+    }
+}
+
+void custom_block_freed(ThreadId thread, Addr address) {
+    if (CustomBlock* custom = blocks.find(address)) {
+        free_block(thread, custom);
+    } else {
+        disown_heap_block(thread, address);
+    }
+}
+
+void free_custom_blocks_in(ThreadId thread, Addr address, SizeT size) {
+    for (CustomBlock* custom = nullptr;
+         (custom = blocks.at_or_after(address)) != nullptr && custom->address - address < size;) {
+        free_block(thread, custom);
+    }
+}
+
+}  // namespace heapscope::tool

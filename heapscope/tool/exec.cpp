@@ -1,0 +1,72 @@
+#include "heapscope/tool/exec.h"
+
+#include "heapscope/tool/client_memory.h"
+#include "heapscope/tool/core.h"
+#include "heapscope/tool/session.h"
+
+namespace heapscope::tool {
+namespace {
+
+bool finished = false;
+bool stopped_tracing = false;
+
+/// The word size and the processor, from an ELF header.
+std::optional<std::array<std::uint8_t, 3>> platform_of(const char* path) {
+    std::array<std::uint8_t, 20> header{};
+    if (const int file = host::open_file(path, host::OpenMode::read); file >= 0) {
+        host::read_file(file, header, 0);
+        host::close_file(file);
+    }
+    if (VG_(memcmp)(header.data(), "\177ELF", 4) != 0) {
+        return std::nullopt;
+    }
+    return std::array{header[4], header[18], header[19]};
+}
+
+/// Valgrind would fail the call for a setuid program, and finds no tool for another platform.
+bool must_run_untraced(const char* path) {
+    Bool is_privileged = False;
+    VG_(check_executable)(&is_privileged, path, False);
+    const auto theirs = platform_of(path);
+    const auto ours = platform_of("/proc/self/exe");
+    return is_privileged != 0 || (theirs && ours && theirs != ours);
+}
+
+}  // namespace
+
+// The core passes its arguments to the next Valgrind, so the program's environment stays as it is.
+void hand_on_run() {
+    if (the_recorder->identity().origin == recorder::Origin::root) {
+        for (TextBuffer& option : the_recorder->identity().handed_on_options()) {
+            const HChar* argument = VG_(strdup)("heapscope", option.c_str());
+            VG_(addToXA)(VG_(args_for_valgrind), &argument);
+        }
+    }
+}
+
+void before_exec(UInt system_call, const UWord* arguments) {
+    if (system_call == __NR_execve) {
+        TextBuffer path = read_client_text(arguments[0], VKI_PATH_MAX);
+        // A search of PATH tries many names that do not exist.
+        const std::optional<host::FileStatus> status = host::file_status(path.c_str());
+        if (!status) {
+            return;
+        }
+        if (status->regular && must_run_untraced(path.c_str())) {
+            stopped_tracing = std::exchange(VG_(clo_trace_children), Bool{False}) != 0;
+        }
+    }
+    the_recorder->finish(format::EndReason::exec);
+    finished = true;
+}
+
+void after_failed_exec() {
+    if (std::exchange(stopped_tracing, false)) {
+        VG_(clo_trace_children) = True;
+    }
+    if (std::exchange(finished, false)) {
+        the_recorder->resume();
+    }
+}
+
+}  // namespace heapscope::tool

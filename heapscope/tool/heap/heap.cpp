@@ -1,0 +1,132 @@
+#include "heapscope/tool/heap/heap.h"
+
+namespace heapscope::tool {
+namespace {
+
+/// No system can supply more, and sums of such sizes cannot overflow.
+constexpr std::size_t largest_block = SIZE_MAX / 8;
+
+std::size_t room_of_class(std::size_t size_class) {
+    if (size_class <= 32) {
+        return size_class * Heap::natural_alignment;
+    }
+    return (17 + (size_class - 33) % 16) << (5 + (size_class - 33) / 16);
+}
+
+}  // namespace
+
+Heap::~Heap() {
+    release_free_memory();
+}
+
+Span* Heap::allocate_large(std::size_t size, std::size_t room, std::size_t alignment, bool zeroed) {
+    if (size > largest_block || alignment > largest_block) {
+        return nullptr;
+    }
+    const std::size_t padding = alignment > unit_bytes ? alignment - unit_bytes : 0;
+    Span* span = take_pages(round_up(usable_size(room) + padding + gap_bytes_, unit_bytes));
+    if (span == nullptr) {
+        return nullptr;
+    }
+    span->block_address = round_up(span->start, alignment);
+    span->block_size = size;
+    span->block_site = recorder::SiteId::unrecorded;
+    if (zeroed && span->use == Span::Use::dirty) {
+        std::memset(reinterpret_cast<void*>(span->block_address), 0, usable_size(size));
+    }
+    span->use = Span::Use::large;
+    return span;
+}
+
+HeapBlock Heap::reallocate(const HeapBlock& block, std::size_t size) {
+    if (size > largest_block) {
+        return {};
+    }
+    if (resize_in_place(block, size)) {
+        return find(block.address);
+    }
+    // A buffer that has outgrown its place will grow again, and untouched room costs nothing.
+    HeapBlock moved = large_block(
+        size > max_small ? allocate_large(size, size + size / 2, alignment_, false) : nullptr);
+    if (moved = moved ? moved : allocate(size); moved) {
+        std::memcpy(reinterpret_cast<void*>(moved.address), reinterpret_cast<void*>(block.address),
+                    usable_size(block.size));
+        free(block);
+    }
+    return moved;
+}
+
+bool Heap::resize_in_place(const HeapBlock& block, std::size_t size) {
+    Span* span = block.span;
+    if (block.slot != nullptr) {
+        if (size > max_small ||
+            block.slot->offset_or_next + usable_size(size) + gap_bytes_ > span->slot_bytes) {
+            return false;
+        }
+        block.slot->size = static_cast<std::uint16_t>(size);
+        return true;
+    }
+    const std::size_t bytes =
+        round_up(block.address - span->start + usable_size(size) + gap_bytes_, unit_bytes);
+    if (bytes > span->bytes && !pages_.grow(span, bytes)) {
+        return false;
+    }
+    if (size < block.size) {
+        pages_.shrink(span, bytes);
+    }
+    span->block_size = size;
+    return true;
+}
+
+Span* Heap::take_pages(std::size_t bytes) {
+    if (!pages_.has_dirty(bytes)) {
+        for (Span*& spare : spare_) {
+            drop_spare(spare);
+        }
+    }
+    return pages_.take(bytes);
+}
+
+Span* Heap::add_span(std::size_t size_class) {
+    const std::size_t slot_bytes = room_of_class(size_class) + gap_bytes_;
+    std::size_t bytes = std::max(8 * unit_bytes, round_up(2 * slot_bytes, unit_bytes));
+    while (bytes % slot_bytes > bytes / 64) {
+        bytes += unit_bytes;
+    }
+    Span* span = take_pages(bytes);
+    if (span == nullptr) {
+        return nullptr;
+    }
+    span->use = Span::Use::small;
+    span->size_class = static_cast<std::uint8_t>(size_class);
+    span->slot_count = static_cast<std::uint16_t>(bytes / slot_bytes);
+    span->used_slots = span->fresh_slot = span->free_slot = 0;
+    span->slot_bytes = static_cast<std::uint32_t>(slot_bytes);
+    span->slot_reciprocal = (std::uint64_t{1} << reciprocal_shift) / slot_bytes + 1;
+    span->slots = static_cast<Slot*>(host::resize_memory(nullptr, span->slot_count * sizeof(Slot)));
+    with_room_[size_class].push(span);
+    return span;
+}
+
+void Heap::keep_as_spare(Span* span) {
+    drop_spare(spare_[span->size_class]);
+    spare_[span->size_class] = span;
+}
+
+void Heap::drop_spare(Span*& spare) {
+    Span* span = std::exchange(spare, nullptr);
+    if (span != nullptr && span->used_slots == 0) {
+        with_room_[span->size_class].remove(span);
+        host::free_memory(span->slots);
+        pages_.give_back(span);
+    }
+}
+
+void Heap::release_free_memory() {
+    for (Span*& spare : spare_) {
+        drop_spare(spare);
+    }
+    pages_.purge_all();
+}
+
+}  // namespace heapscope::tool

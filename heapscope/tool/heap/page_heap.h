@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+
+#include "heapscope/tool/heap/span.h"
+
+namespace heapscope::tool {
+
+/// Hands out spans, and finds the span of an address. Free spans are dirty (used before) or clean
+/// (zero, and not resident). Before clean memory is taken, as much dirty memory goes back to the
+/// system, so that a program whose block sizes shift does not pay for both phases.
+class PageHeap {
+public:
+    PageHeap() = default;
+    PageHeap(const PageHeap&) = delete;
+    PageHeap& operator=(const PageHeap&) = delete;
+    ~PageHeap();
+
+    /// `bytes` is a multiple of the unit. The span's `use` tells whether it is clean, and the
+    /// caller then sets it. Null if the system has no memory.
+    Span* take(std::size_t bytes);
+    bool has_dirty(std::size_t bytes) const { return dirty_.find(bytes) != nullptr; }
+    void give_back(Span* span);
+
+    /// Extends a span into the free memory behind it, if there is enough.
+    bool grow(Span* span, std::size_t bytes);
+    void shrink(Span* span, std::size_t bytes);
+
+    void purge_all() { purge(dirty_.bytes); }
+
+    /// Any address may be asked for.
+    Span* span_at(std::uintptr_t address) const {
+        const std::uint64_t leaf = std::uint64_t{address} >> leaf_shift;
+        if (leaf >= leaves_.size() || leaves_[leaf] == nullptr) {
+            return nullptr;
+        }
+        // The entries inside a free span are stale.
+        Span* span = leaves_[leaf][(address >> unit_shift) & (leaf_entries - 1)];
+        return span != nullptr && address - span->start < span->bytes ? span : nullptr;
+    }
+
+private:
+    static constexpr unsigned leaf_shift = 27;
+    static constexpr std::size_t leaf_entries = std::size_t{1} << (leaf_shift - unit_shift);
+
+    /// Free spans by size.
+    struct Bins {
+        std::array<SpanList, 128> lists;
+        std::array<std::uint64_t, 2> occupied{};
+        std::size_t bytes = 0;
+
+        void add(Span* span);
+        void remove(Span* span);
+        Span* find(std::size_t least_bytes) const;
+        Span* largest() const;
+    };
+
+    Bins& bins_of(const Span* span) { return span->use == Span::Use::dirty ? dirty_ : clean_; }
+    Span* map_more(std::size_t bytes);
+    Span* split(Span* span, std::size_t bytes);
+    void add_free(Span* span, Span::Use use);
+    void list_free(Span* span);
+    void purge(std::size_t bytes);
+    void point_at(Span* span, std::uintptr_t begin, std::uintptr_t end);
+    Span* new_span();
+    void retire(Span* span);
+
+    Vector<Span**> leaves_;
+    Bins dirty_;
+    Bins clean_;
+    /// Records are reused and never freed, so that stale entries stay safe to look at.
+    SpanList retired_;
+    Vector<Span*> record_batches_;
+};
+
+}  // namespace heapscope::tool

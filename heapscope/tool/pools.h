@@ -1,0 +1,31 @@
+// VALGRIND_MEMPOOL_*. A pool's blocks are charged to their callers, and borrow their bytes from the
+// heap block or the other pool's block that they lie in, so that no byte is counted twice.
+#pragma once
+
+#include "heapscope/tool/heap/heap.h"
+#include "heapscope/tool/valgrind.h"
+
+namespace heapscope::tool {
+
+void create_pool(Addr anchor, UWord flags);
+void destroy_pool(ThreadId thread, Addr anchor);
+void move_pool(Addr anchor, Addr new_anchor);
+bool pool_exists(Addr anchor);
+
+void pool_block_allocated(ThreadId thread, Addr anchor, Addr address, SizeT size);
+void pool_block_freed(ThreadId thread, Addr anchor, Addr address);
+void pool_block_changed(ThreadId thread, Addr anchor, Addr address, Addr new_address, SizeT size);
+/// Frees the blocks outside a range, and cuts those that reach into it.
+void trim_pool(ThreadId thread, Addr anchor, Addr address, SizeT size);
+
+inline constinit bool has_pool_blocks = false;
+void free_pool_blocks_in(ThreadId thread, Addr address, SizeT size);
+
+/// Call before a heap block's bytes are released: it gets back what it has lent.
+inline void close_arena(ThreadId thread, const HeapBlock& block) {
+    if (has_pool_blocks) [[unlikely]] {
+        free_pool_blocks_in(thread, block.address, block.size);
+    }
+}
+
+}  // namespace heapscope::tool

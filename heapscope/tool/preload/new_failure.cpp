@@ -1,0 +1,61 @@
+// The program's side of a failed `operator new`; heapscope/tool/new_failure.h has the tool's.
+#include "heapscope/tool/new_failure.h"
+
+#if defined(VGP_amd64_linux)
+extern "C" {
+
+using NewHandler = void (*)();
+
+// Weak, as only a C++ program has them.
+[[gnu::weak]] NewHandler get_new_handler() asm("_ZSt15get_new_handlerv");
+[[gnu::weak]] void throw_bad_alloc() asm("_ZSt17__throw_bad_allocv");
+void* memalign(std::size_t alignment, std::size_t size) noexcept;
+
+/// Null makes the core's preload end the program with its own message.
+[[gnu::visibility("hidden")]] void* heapscope_retry_new(std::size_t size, std::size_t alignment) {
+    if (get_new_handler == nullptr || throw_bad_alloc == nullptr) {
+        return nullptr;
+    }
+    while (const NewHandler handler = get_new_handler()) {
+        handler();
+        if (void* block = memalign(alignment, size)) {
+            return block;
+        }
+    }
+    throw_bad_alloc();
+    return nullptr;
+}
+
+[[gnu::visibility("hidden")]] void heapscope_new_failed();
+
+}  // extern "C"
+
+// Entered as if called from the client request, with the size in RDX and the alignment in RAX. The
+// request's code expects its result in RDX, and no other register changed.
+asm(R"(
+    .text
+    .type heapscope_new_failed, @function
+heapscope_new_failed:
+    .cfi_startproc
+    .irp register, rcx, rsi, rdi, r8, r9, r10, r11
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    mov %rdx, %rdi
+    mov %rax, %rsi
+    call heapscope_retry_new
+    mov %rax, %rdx
+    .irp register, r11, r10, r9, r8, rdi, rsi, rcx
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    ret
+    .cfi_endproc
+    .size heapscope_new_failed, . - heapscope_new_failed
+)");
+
+[[gnu::constructor]] static void offer_new_failure_code() {
+    VALGRIND_DO_CLIENT_REQUEST_STMT(heapscope::tool::new_failure_code_request, heapscope_new_failed,
+                                    0, 0, 0, 0);
+}
+#endif

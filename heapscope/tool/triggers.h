@@ -1,0 +1,14 @@
+// --start-at, --stop-at and --snapshot-at.
+#pragma once
+
+#include "heapscope/tool/valgrind.h"
+
+namespace heapscope::tool {
+
+void start_triggers();
+/// Returns `block` with a call at the entry of each function that a trigger names.
+IRSB* add_triggers(IRSB* block);
+/// Returns whether there was one.
+bool warn_of_unmatched_triggers();
+
+}  // namespace heapscope::tool

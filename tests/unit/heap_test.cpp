@@ -1,0 +1,158 @@
+#include "heapscope/tool/heap/heap.h"
+
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <map>
+#include <random>
+
+#include "heapscope/tool/heap/system_pages.h"
+
+namespace heapscope::tool {
+namespace {
+
+std::size_t mapped_bytes = 0;
+
+void* pointer(std::uintptr_t address) {
+    return reinterpret_cast<void*>(address);
+}
+
+}  // namespace
+
+std::uintptr_t map_pages(std::size_t bytes) {
+    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mapped_bytes += pages != MAP_FAILED ? bytes : 0;
+    return pages != MAP_FAILED ? reinterpret_cast<std::uintptr_t>(pages) : 0;
+}
+
+bool unmap_pages(std::uintptr_t address, std::size_t bytes) {
+    mapped_bytes -= bytes;
+    return munmap(pointer(address), bytes) == 0;
+}
+
+bool purge_pages(std::uintptr_t address, std::size_t bytes) {
+    return madvise(pointer(address), bytes, MADV_DONTNEED) == 0;
+}
+
+namespace {
+
+/// Fills each block with a byte of its own, and checks that blocks neither overlap nor change.
+class CheckedHeap {
+public:
+    explicit CheckedHeap(std::size_t alignment)
+        : alignment_(alignment), heap_(alignment, alignment / 2) {}
+
+    void allocate(std::size_t size, std::size_t alignment, bool zeroed) {
+        const HeapBlock block = heap_.allocate(size, alignment, zeroed);
+        ASSERT_TRUE(block);
+        EXPECT_EQ(block.address % std::max(alignment, alignment_), 0U);
+        EXPECT_TRUE(!zeroed || holds(block.address, size, 0));
+        adopt(block.address, size);
+    }
+
+    void reallocate(std::size_t choice, std::size_t size) {
+        const HeapBlock old = take(choice);
+        const HeapBlock block = heap_.reallocate(old, size);
+        ASSERT_TRUE(block);
+        EXPECT_TRUE(size > old.size || block.address == old.address);
+        EXPECT_TRUE(holds(block.address, std::min(size, old.size), fill_of(old.address)));
+        adopt(block.address, size);
+    }
+
+    void free(std::size_t choice) {
+        const HeapBlock block = take(choice);
+        heap_.free(block);
+        EXPECT_FALSE(heap_.find(block.address));
+    }
+
+    std::size_t count() const { return sizes_.size(); }
+    void release() { heap_.release_free_memory(); }
+
+private:
+    static unsigned char fill_of(std::uintptr_t address) {
+        return static_cast<unsigned char>(1 + address / 16 % 251);
+    }
+
+    static bool holds(std::uintptr_t address, std::size_t size, unsigned char fill) {
+        const auto* bytes = static_cast<const unsigned char*>(pointer(address));
+        return size == 0 || (bytes[0] == fill && std::memcmp(bytes, bytes + 1, size - 1) == 0);
+    }
+
+    void adopt(std::uintptr_t address, std::size_t size) {
+        std::memset(pointer(address), fill_of(address),
+                    heap_.usable_size(size) + heap_.gap_bytes());
+        EXPECT_TRUE(sizes_.emplace(address, size).second);
+        EXPECT_FALSE(heap_.find(address + 8));
+        EXPECT_TRUE(size == 0 || heap_.find_containing(address + size - 1).address == address);
+    }
+
+    HeapBlock take(std::size_t choice) {
+        const auto [address, size] = *std::next(sizes_.begin(), choice % sizes_.size());
+        sizes_.erase(address);
+        const HeapBlock block = heap_.find(address);
+        EXPECT_EQ(block.size, size);
+        EXPECT_TRUE(holds(address, size, fill_of(address)));
+        return block;
+    }
+
+    std::size_t alignment_;
+    Heap heap_;
+    std::map<std::uintptr_t, std::size_t> sizes_;
+};
+
+TEST(Heap, RandomUseKeepsBlocksApartAndGivesEverythingBack) {
+    for (const std::size_t least_alignment : {16U, 256U}) {
+        std::mt19937_64 random(least_alignment);
+        CheckedHeap heap(least_alignment);
+        for (int step = 0; step < 20'000 && !HasFailure(); ++step) {
+            const std::size_t size = random() % (std::size_t{2} << random() % 19);
+            const auto action = heap.count() == 0 ? 0 : random() % (heap.count() > 300 ? 5 : 4);
+            if (action < 2) {
+                heap.allocate(size, random() % 4 == 0 ? 1U << random() % 18 : 0, action == 1);
+            } else if (action == 2) {
+                heap.reallocate(random(), size);
+            } else {
+                heap.free(random());
+            }
+        }
+        while (heap.count() > 0) {
+            heap.free(0);
+        }
+        heap.release();
+        EXPECT_EQ(mapped_bytes, 0U);
+    }
+}
+
+TEST(Heap, EverySmallSizeFitsItsSlot) {
+    Heap heap(16);
+    for (std::size_t size = 0; size < 70'000; size += size < 2000 ? 1 : 15) {
+        const HeapBlock first = heap.allocate(size);
+        const HeapBlock second = heap.allocate(size);
+        const auto [low, high] = std::minmax(first.address, second.address);
+        ASSERT_GE(high - low, heap.usable_size(size) + 16) << size;
+        ASSERT_EQ(heap.find(second.address).size, size);
+        heap.free(first);
+        heap.free(second);
+    }
+}
+
+TEST(Heap, TwoGrowingBuffersSeldomMove) {
+    Heap heap(16);
+    std::array buffers{heap.allocate(1), heap.allocate(1)};
+    std::size_t copied = 0;
+    constexpr std::size_t final_size = 8 << 20;
+    for (std::size_t size = 100; size < final_size; size += 100) {
+        for (HeapBlock& buffer : buffers) {
+            const HeapBlock old = std::exchange(buffer, heap.reallocate(buffer, size));
+            copied += buffer.address != old.address ? old.size : 0;
+        }
+    }
+    EXPECT_LT(copied, 8 * final_size);
+    for (const HeapBlock& buffer : buffers) {
+        heap.free(buffer);
+    }
+}
+
+}  // namespace
+}  // namespace heapscope::tool
