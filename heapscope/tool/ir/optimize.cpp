@@ -1,0 +1,82 @@
+#include "heapscope/tool/ir/optimize.h"
+
+#include <string_view>
+
+#include "heapscope/tool/ir/fused_multiply_add.h"
+#include "heapscope/tool/ir/load_order.h"
+#include "heapscope/tool/ir/vector_registers.h"
+
+namespace heapscope::tool {
+namespace {
+
+/// The most that VEX accepts.
+constexpr Int kMostStatementsToUnroll = 400;
+
+constinit bool checks_blocks = true;
+constinit bool block_needs_clean_up = true;
+
+/// Also sees VALGRIND_OPTS and .valgrindrc.
+bool user_gave(std::string_view option) {
+    for (Word index = 0; index < VG_(sizeXA)(VG_(args_for_valgrind)); ++index) {
+        const std::string_view argument =
+            *static_cast<const HChar**>(VG_(indexXA)(VG_(args_for_valgrind), index));
+        if (argument.starts_with(option)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool faults_are_resumable() {
+    return VG_(clo_vex_control).iropt_register_updates_default != VexRegUpdSpAtMemAccess &&
+           VG_(clo_px_file_backed) != VexRegUpdSpAtMemAccess;
+}
+
+}  // namespace
+
+IRSB* optimize_block(IRSB* block) {
+    IRSB* rewritten = widen_vector_writes(use_hardware_multiply_add(block));
+    block_needs_clean_up = rewritten != block || faults_are_resumable();
+    return rewritten != block && faults_are_resumable() ? keep_loads_in_order(rewritten)
+                                                        : rewritten;
+}
+
+// Chasing and block size stay as they are: they decide which instructions VEX runs speculatively,
+// and so the instruction count, which has to be Massif's.
+void tune_translation() {
+    checks_blocks = user_gave("--sanity-level=");
+    // Unrolling changes which registers are stale at a fault.
+    if (!faults_are_resumable() && !user_gave("--vex-iropt-unroll-thresh=")) {
+        VG_(clo_vex_control).iropt_unroll_thresh = kMostStatementsToUnroll;
+    }
+}
+
+}  // namespace heapscope::tool
+
+extern "C" {
+
+decltype(sanityCheckIRSB) __real_sanityCheckIRSB;
+IRSB* __real_cprop_BB(IRSB* block);
+void __real_do_deadcode_BB(IRSB* block);
+
+// VEX folds constants and removes dead code again after the tool's turn. Unless the block was
+// rewritten, it finds too little to pay for the search.
+IRSB* __wrap_cprop_BB(IRSB* block) {
+    return heapscope::tool::block_needs_clean_up ? __real_cprop_BB(block) : block;
+}
+
+void __wrap_do_deadcode_BB(IRSB* block) {
+    if (heapscope::tool::block_needs_clean_up) {
+        __real_do_deadcode_BB(block);
+    }
+}
+
+// VEX type-checks each block twice, which is a tenth of the time that a large program takes to
+// start. The check changes nothing, and is there to find mistakes in a tool.
+void __wrap_sanityCheckIRSB(const IRSB* block, const HChar* caller, Bool must_be_flat,
+                            IRType guest_word) {
+    if (heapscope::tool::checks_blocks) {
+        __real_sanityCheckIRSB(block, caller, must_be_flat, guest_word);
+    }
+}
+}
