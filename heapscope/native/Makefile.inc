@@ -1,0 +1,77 @@
+# What `heapscope run` and `heapscope ctl` share with the preloaded library.
+native_protocol_sources = %D%/protocol.cpp %D%/protocol.h
+launch_sources += $(native_protocol_sources)
+native_files =
+%C%_preload_so_SHORTNAME = native
+%C%_symbols_so_SHORTNAME = symbols
+
+if BUILD_NATIVE
+noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
+%C%_preload_so_SOURCES = $(native_protocol_sources) $(freestanding_sources) $(recorder_sources) \
+    %D%/allocators.cpp \
+    %D%/attribution.cpp %D%/attribution.h \
+    %D%/block_table.h \
+    %D%/closing.cpp \
+    %D%/context.h \
+    %D%/control_socket.cpp %D%/control_socket.h \
+    %D%/deep_binding.cpp \
+    %D%/descriptors.cpp %D%/descriptors.h \
+    %D%/early_blocks.cpp %D%/early_blocks.h \
+    %D%/environment.cpp %D%/environment.h \
+    %D%/events.cpp %D%/events.h \
+    %D%/exec.cpp \
+    %D%/host_files.cpp \
+    %D%/host_process.cpp %D%/host_process.h \
+    %D%/lifetime.cpp %D%/lifetime.h \
+    %D%/memory.cpp %D%/memory.h \
+    %D%/next.cpp %D%/next.h \
+    %D%/operators.cpp %D%/operators.h \
+    %D%/other_allocators.cpp \
+    %D%/recorder_lock.cpp %D%/recorder_lock.h \
+    %D%/requests.cpp %D%/requests.h \
+    %D%/rights.cpp \
+    %D%/runtime.cpp \
+    %D%/service.cpp %D%/service.h \
+    %D%/session.cpp %D%/session.h \
+    %D%/set_up_heap.h \
+    %D%/shadow_map.h \
+    %D%/signals.cpp %D%/signals.h \
+    %D%/symbol_reader.cpp %D%/symbol_reader.h \
+    %D%/system.h \
+    %D%/threads.cpp %D%/threads.h
+%C%_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -isystem $(VALGRIND_INCLUDEDIR)
+# It brings no C++ runtime into the program, yet the program's exceptions pass through it. These
+# flags come after the user's, so that a distribution's cannot undo them. Counters that are
+# added to as vectors take longer.
+NATIVE_FLAGS = -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -fno-plt -fno-lto \
+    -fasynchronous-unwind-tables
+$(%C%_preload_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS) -fno-exceptions -fno-rtti \
+    -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS -fno-tree-slp-vectorize
+%C%_preload_so_LINK = $(CC) -shared -pthread -Wl,-z,defs,-z,now,--as-needed $(LDFLAGS) -o $@
+%C%_preload_so_LDADD = -ldl
+
+%C%_symbols_so_SOURCES = \
+    %D%/symbols/debug_info.cpp %D%/symbols/debug_info.h \
+    %D%/symbols/elf_file.cpp %D%/symbols/elf_file.h \
+    %D%/symbols/isolation.cpp %D%/symbols/isolation.h \
+    %D%/symbols/library.cpp \
+    %D%/symbols/loaded_code.cpp %D%/symbols/loaded_code.h \
+    %D%/symbols/object_file.cpp %D%/symbols/object_file.h \
+    %D%/symbols/range_index.h \
+    %D%/symbols/symbol_table.cpp %D%/symbols/symbol_table.h \
+    %D%/symbols/unwinder.cpp %D%/symbols/unwinder.h
+%C%_symbols_so_CPPFLAGS = $(AM_CPPFLAGS) $(NATIVE_CFLAGS)
+$(%C%_symbols_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS)
+%C%_symbols_so_LINK = $(CXX) -shared -pthread -Wl,-z,defs,--as-needed $(STATIC_RUNTIME_FLAGS) \
+    $(LDFLAGS) -o $@
+%C%_symbols_so_LDADD = $(NATIVE_LIBS) -ldl
+
+native_files += libheapscope-native.so libheapscope-symbols.so
+noinst_DATA += libexec/heapscope/libheapscope-native.so libexec/heapscope/libheapscope-symbols.so
+
+libexec/heapscope/libheapscope-native.so: %D%/preload.so
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && cp $< $@
+
+libexec/heapscope/libheapscope-symbols.so: %D%/symbols.so
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && cp $< $@
+endif

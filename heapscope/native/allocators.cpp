@@ -1,0 +1,71 @@
+// The four allocation functions that the C library itself relies on.
+#include <cstdlib>
+#include <cstring>
+
+#include "heapscope/native/early_blocks.h"
+#include "heapscope/native/next.h"
+
+namespace heapscope::native {
+namespace {
+
+using std::size_t;
+
+HS_NEXT(next_malloc, "malloc", void*(size_t));
+HS_NEXT(next_calloc, "calloc", void*(size_t, size_t));
+HS_NEXT(next_realloc, "realloc", void*(void*, size_t));
+HS_NEXT(next_free, "free", void(void*));
+
+/// Null unless the C library allocates for the profiler.
+[[gnu::always_inline]] inline void* for_set_up(size_t bytes) {
+    return this_thread.context == Context::set_up ? the_set_up_heap.allocate(bytes) : nullptr;
+}
+
+void* move_out_of_set_up(const void* old, size_t bytes) {
+    void* block = for_set_up(bytes);
+    block = block != nullptr ? block : next_malloc.get()(bytes);
+    if (block != nullptr && old != nullptr) {
+        std::memcpy(block, old, std::min(bytes, SetUpHeap::size_of(old)));
+    }
+    return block;
+}
+
+/// The loader gives each new thread a table with two words for each module that has thread-local
+/// storage. The entries of the profiler's modules are not the program's.
+size_t programs_share(size_t count, size_t each, const void* caller) {
+    const bool is_tls_table =
+        each == 2 * sizeof(void*) && is_in_loader(caller) && count > own_tls_modules();
+    return (is_tls_table ? count - own_tls_modules() : count) * each;
+}
+
+}  // namespace
+
+HS_REPLACE([[gnu::flatten]] void*, malloc, (size_t bytes)) {
+    return allocate_quickly(HS_CALLER, bytes, [=] {
+        void* block = for_set_up(bytes);
+        return block != nullptr ? block : next_malloc.get()(bytes);
+    });
+}
+
+HS_REPLACE([[gnu::flatten]] void, free, (void* block)) {
+    if (block != nullptr) {
+        release_quickly(__builtin_return_address(0), block, [=] { next_free.get()(block); });
+    }
+}
+
+HS_REPLACE(void*, calloc, (size_t count, size_t each)) {
+    const Caller caller = HS_CALLER;
+    return allocate(caller, programs_share(count, each, caller.return_address), [=] {
+        void* block = for_set_up(count * each);
+        return block != nullptr ? block : next_calloc.get()(count, each);
+    });
+}
+
+HS_REPLACE(void*, realloc, (void* old, size_t bytes)) {
+    if (the_set_up_heap.contains(old) || (old == nullptr && this_thread.context == Context::set_up))
+        [[unlikely]] {
+        return move_out_of_set_up(old, bytes);
+    }
+    return resize(HS_CALLER, old, bytes, [=] { return next_realloc.get()(old, bytes); });
+}
+
+}  // namespace heapscope::native

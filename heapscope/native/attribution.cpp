@@ -1,0 +1,227 @@
+#include "heapscope/native/attribution.h"
+
+#include "heapscope/native/recorder_lock.h"
+#include "heapscope/recorder/advice.h"
+
+namespace heapscope::native {
+namespace {
+
+using recorder::FrameId;
+using recorder::FrameRule;
+using recorder::SiteId;
+
+/// Read before the recorder's lock is taken, since that can take seconds.
+CodeDescription prepared_description;
+
+SiteId site_of_built_stack(Thread& thread) {
+    const Holding holding(thread);
+    return the_recorder->site_of(thread.builder, thread.number);
+}
+
+/// Fits rules to the frames of one walk. Wrong call frame information must not make the profiler
+/// read beyond the stack, so a rule that would is replaced by one that stops the walk.
+class RuleFitter {
+public:
+    explicit RuleFitter(Thread& thread) : thread_(thread), frame_pointer_(&thread.frame_pointer) {}
+
+    FrameRule fit(const StepRule& step, std::uintptr_t stack_pointer) {
+        const FrameRule rule =
+            step.kept_stack_pointer != 0 ? for_realigned(step, stack_pointer) : step.rule;
+        if (rule.base == FrameRule::Base::other) {
+            return rule;
+        }
+        const std::uintptr_t caller =
+            (rule.base == FrameRule::Base::frame_pointer ? *frame_pointer_ : stack_pointer) +
+            static_cast<std::uintptr_t>(rule.caller_offset);
+        if (rule.saved_frame_pointer != 0) {
+            frame_pointer_ =
+                word_at(caller + static_cast<std::uintptr_t>(rule.saved_frame_pointer));
+        }
+        return word_at(caller - sizeof caller) != nullptr && frame_pointer_ != nullptr
+                   ? rule
+                   : FrameRule{.frame = rule.frame};
+    }
+
+private:
+    /// Null if it cannot be read.
+    const std::uintptr_t* word_at(std::uintptr_t address) {
+        return address % sizeof address == 0 && thread_.readable.contains(address)
+                   ? reinterpret_cast<const std::uintptr_t*>(address)
+                   : nullptr;
+    }
+
+    /// A plain rule that holds for this frame alone. What it depends on goes to the cache.
+    FrameRule for_realigned(const StepRule& step, std::uintptr_t stack_pointer) {
+        const std::uintptr_t frame = *frame_pointer_;
+        const std::uintptr_t* kept =
+            word_at(frame + static_cast<std::uintptr_t>(step.kept_stack_pointer));
+        if (kept == nullptr || frame < stack_pointer || *kept <= frame ||
+            *kept - stack_pointer > INT32_MAX) {
+            return step.rule;
+        }
+        thread_.reads.push_back({frame_pointer_, frame});
+        thread_.reads.push_back({kept, *kept});
+        return {step.rule.frame, FrameRule::Base::stack_pointer,
+                static_cast<std::int32_t>(*kept - stack_pointer),
+                static_cast<std::int32_t>(frame - *kept)};
+    }
+
+    Thread& thread_;
+    const std::uintptr_t* frame_pointer_;
+};
+
+}  // namespace
+
+/// The right to call the symbol reader, and to change the rules and the frames.
+class Attribution::Learning {
+public:
+    explicit Learning(Attribution& attribution) : lock_(attribution.lock_) {
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+        pthread_rwlock_wrlock(&lock_);
+    }
+    ~Learning() {
+        pthread_rwlock_unlock(&lock_);
+        pthread_setcancelstate(cancel_state_, nullptr);
+    }
+    Learning(const Learning&) = delete;
+    Learning& operator=(const Learning&) = delete;
+
+private:
+    pthread_rwlock_t& lock_;
+    int cancel_state_ = 0;
+};
+
+SiteId Attribution::site_by_options(Thread& thread, Caller caller) {
+    if (!options_.heap) {
+        return SiteId::ignored;
+    }
+    if (!uses_cache_) {
+        return unwind(thread, caller);
+    }
+    const SiteId cached = cached_site(thread, caller);
+    const SiteId site = cached != SiteId::none ? cached : walk(thread, caller);
+    ++verified_;
+    hits_ += cached != SiteId::none ? 1 : 0;
+    wrong_ += site != unwind(thread, caller) ? 1 : 0;
+    return site;
+}
+
+SiteId Attribution::walk(Thread& thread, Caller caller) {
+    pthread_rwlock_rdlock(&lock_);
+    Walk result = rules_.size() == 0 ? Walk::lacks_rule : follow_rules(thread, caller, false);
+    pthread_rwlock_unlock(&lock_);
+    if (result == Walk::lacks_rule) {
+        const Learning learning(*this);
+        result = follow_rules(thread, caller, true);
+    }
+    if (result != Walk::whole) {
+        return unwind(thread, caller);
+    }
+    const SiteId site = site_of_built_stack(thread);
+    thread.cache.add(thread.reads, site);
+    return site;
+}
+
+Attribution::Walk Attribution::follow_rules(Thread& thread, Caller caller, bool may_learn) {
+    Walk if_stopped = Walk::needs_unwinder;
+    RuleFitter fitter(thread);
+    const auto rule_at = [&](std::uintptr_t instruction, std::uintptr_t stack_pointer,
+                             std::uintptr_t /*frame_pointer*/) {
+        const StepRule* step = known_rule(instruction);
+        if (step == nullptr && !may_learn) {
+            // Any frame will do to stop the walk.
+            if_stopped = Walk::lacks_rule;
+            return FrameRule{.frame = FrameId{0}};
+        }
+        step = step != nullptr ? step : &learn_rule(instruction);
+        if_stopped = step->is_last ? Walk::whole : Walk::needs_unwinder;
+        return fitter.fit(*step, stack_pointer);
+    };
+    const bool ended = walk_frames(start_of(thread, caller), rule_at, thread.builder, thread.reads);
+    return ended && if_stopped != Walk::lacks_rule ? Walk::whole : if_stopped;
+}
+
+SiteId Attribution::unwind(Thread& thread, Caller caller) {
+    const auto add = [&](std::uintptr_t return_address) {
+        const StepRule* step = known_rule(return_address - 1);
+        step = step != nullptr ? step : &learn_rule(return_address - 1);
+        return thread.builder.add(step->rule.frame);
+    };
+    for (std::size_t room = options_.depth + recorder::usual_allocation_frames;; room *= 2) {
+        const Learning learning(*this);
+        const std::span<const std::uintptr_t> addresses =
+            reader_.unwind(reinterpret_cast<std::uintptr_t>(caller.return_address), room);
+        thread.builder.reset();
+        if (!std::ranges::all_of(addresses, add) || addresses.size() < room ||
+            room > recorder::most_unwound_frames) {
+            return site_of_built_stack(thread);
+        }
+    }
+}
+
+const StepRule* Attribution::known_rule(std::uintptr_t address) {
+    const StepRule* step = rules_.find(address);
+    return step != nullptr && step->rule.frame != FrameId::none ? step : nullptr;
+}
+
+const StepRule& Attribution::learn_rule(std::uintptr_t address) {
+    prepared_description = reader_.describe(address);
+    StepRule& step = rules_[address] = prepared_description.step;
+    const Holding holding(current_thread());
+    step.rule.frame = the_recorder->frames().at(address);
+    return step;
+}
+
+void Attribution::catch_up_with_unloads(Thread& thread) {
+    const Learning learning(*this);
+    thread.seen_unloads = unloads_;
+    if (std::exchange(handled_unloads_, thread.seen_unloads) != thread.seen_unloads) {
+        for (const AddressRange range : reader_.find_unloaded()) {
+            forget(range);
+        }
+    }
+    if (std::exchange(thread.code_generation, code_generation_) != code_generation_) {
+        thread.cache.clear();
+    }
+}
+
+void Attribution::forget(AddressRange range) {
+    const Holding holding(current_thread());
+    if (!the_recorder->frames().forget_code(range.begin, range.end)) {
+        return;
+    }
+    ++code_generation_;
+    for (auto& [address, step] : rules_) {
+        if (range.begin <= address && address < range.end) {
+            step = {};
+        }
+    }
+}
+
+void Attribution::open_files() {
+    const Learning learning(*this);
+    reader_.open_files();
+}
+
+void Attribution::report_verification() const {
+    if (options_.verify_stacks) {
+        recorder::report_verification(verified_, hits_, wrong_);
+    }
+}
+
+}  // namespace heapscope::native
+
+namespace heapscope::host {
+
+void describe_code(std::uintptr_t /*address*/, SymbolSink& sink) {
+    const native::CodeDescription& code = native::prepared_description;
+    sink.object(code.object, code.bias);
+    for (const native::SourceLocation& location : code.locations) {
+        const bool is_hidden = !native::the_settings->options.show_below_main &&
+                               recorder::is_below_main(location.function);
+        sink.location(is_hidden ? recorder::below_main : location.function, location.file,
+                      location.line);
+    }
+}
+
+}  // namespace heapscope::host

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "heapscope/native/session.h"
+#include "heapscope/native/symbol_reader.h"
+#include "heapscope/native/threads.h"
+
+namespace heapscope::native {
+
+/// Where an allocation function was called from. Make it with `HS_CALLER`, in that function.
+struct Caller {
+    const void* return_address;
+    const std::uintptr_t* frame;
+};
+
+#define HS_CALLER                                                          \
+    ::heapscope::native::Caller {                                          \
+        __builtin_return_address(0),                                       \
+            static_cast<const std::uintptr_t*>(__builtin_frame_address(0)) \
+    }
+
+/// Finds out whom to charge for what a thread is doing: by the thread's cache, else by known frame
+/// rules, else by libunwind. Its lock comes before the recorder's; the frames change under both.
+class Attribution {
+public:
+    explicit Attribution(const SymbolReader& reader) : reader_(reader) {}
+
+    recorder::SiteId site_of(Thread& thread, Caller caller) {
+        if (thread.seen_unloads != unloads_.load(std::memory_order_acquire)) [[unlikely]] {
+            catch_up_with_unloads(thread);
+        }
+        if (!is_plain_) [[unlikely]] {
+            return site_by_options(thread, caller);
+        }
+        const recorder::SiteId site = cached_site(thread, caller);
+        return site != recorder::SiteId::none ? site : walk(thread, caller);
+    }
+
+    /// Call after code may have been unmapped, and before other code can take its place.
+    void note_unload() { ++unloads_; }
+
+    /// Call before the process gives up its rights or its view of the files.
+    void open_files();
+
+    void report_verification() const;
+
+    void before_fork() { pthread_rwlock_wrlock(&lock_); }
+    void after_fork_in_parent() { pthread_rwlock_unlock(&lock_); }
+    void after_fork_in_child() { lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP; }
+
+private:
+    class Learning;
+    enum class Walk : std::uint8_t { whole, lacks_rule, needs_unwinder };
+
+#if defined(__x86_64__)
+    static constexpr bool has_frame_rules = true;
+#else
+    static constexpr bool has_frame_rules = false;
+#endif
+
+    /// The caller's stack pointer lies above the saved frame pointer and the return address.
+    static recorder::WalkStart start_of(Thread& thread, Caller caller) {
+        thread.frame_pointer = caller.frame[0];
+        return {reinterpret_cast<std::uintptr_t>(caller.return_address) - 1,
+                reinterpret_cast<std::uintptr_t>(caller.frame + 2), &thread.frame_pointer,
+                UINTPTR_MAX};
+    }
+
+    static recorder::SiteId cached_site(Thread& thread, Caller caller) {
+        const recorder::WalkStart start = start_of(thread, caller);
+        return thread.cache.find(start.stack_pointer, start.instruction);
+    }
+
+    recorder::SiteId site_by_options(Thread& thread, Caller caller);
+    recorder::SiteId walk(Thread& thread, Caller caller);
+    Walk follow_rules(Thread& thread, Caller caller, bool may_learn);
+    recorder::SiteId unwind(Thread& thread, Caller caller);
+    const StepRule* known_rule(std::uintptr_t address);
+    const StepRule& learn_rule(std::uintptr_t address);
+    void catch_up_with_unloads(Thread& thread);
+    void forget(AddressRange range);
+
+    const recorder::Options& options_ = the_settings->options;
+    const bool uses_cache_ = has_frame_rules && options_.fast_paths;
+    const bool is_plain_ = uses_cache_ && options_.heap && !options_.verify_stacks;
+    std::atomic<std::uint64_t> unloads_ = 0;
+    const SymbolReader& reader_;
+
+    alignas(64) pthread_rwlock_t lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    WordMap<StepRule> rules_;
+    std::uint64_t handled_unloads_ = 0;
+    std::uint64_t code_generation_ = 0;
+    std::atomic<std::uint64_t> verified_ = 0;
+    std::atomic<std::uint64_t> hits_ = 0;
+    std::atomic<std::uint64_t> wrong_ = 0;
+};
+
+inline constinit Immortal<Attribution> the_attribution;
+
+}  // namespace heapscope::native

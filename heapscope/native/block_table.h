@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+
+#include "heapscope/native/shadow_map.h"
+#include "heapscope/recorder/sites.h"
+
+namespace heapscope::native {
+
+struct BlockRecord {
+    recorder::SiteId site = recorder::SiteId::none;
+    std::uint64_t bytes = 0;
+
+    explicit operator bool() const { return site != recorder::SiteId::none; }
+};
+
+/// The site and size of each live block.
+///
+///     first slot:  site (27 bits) | form (5 bits)
+///     form:        0 no block; 1 + the size, up to 16 bytes; or that the size follows in 1 or 2
+///                  further slots, which a block that large covers. Their own form is 0.
+class BlockTable : public ShadowMap<std::uint32_t> {
+public:
+    using Slot = std::uint32_t;
+
+    static void put(Slot* slot, BlockRecord record) {
+        // The sites that stand for nobody wrap round to the smallest numbers.
+        const Slot site = (index_of(record.site) + site_shift) << form_bits;
+        // Sizes come at random, so a branch on them would often be mispredicted.
+        const std::size_t is_long = record.bytes > slot_bytes ? 1 : 0;
+        slot[is_long] = static_cast<Slot>(record.bytes << form_bits);
+        slot[0] = site | static_cast<Slot>(std::min<std::uint64_t>(record.bytes + 1, one_more));
+        if (record.bytes >> value_bits != 0) [[unlikely]] {
+            slot[0] = site | two_more;
+            slot[2] = static_cast<Slot>(record.bytes >> value_bits << form_bits);
+        }
+    }
+
+    static bool is_taken(const Slot* slot) { return (slot[0] & form_mask) != 0; }
+
+    /// Removes the record, which must be there.
+    static BlockRecord take(Slot* slot) {
+        // Perhaps a neighbour's, and then not used.
+        const Slot second = std::atomic_ref(slot[1]).load(std::memory_order_relaxed);
+        const Slot first = std::exchange(slot[0], 0);
+        const Slot form = first & form_mask;
+        const Slot if_long = 0 - static_cast<Slot>(form >= one_more);
+        std::uint64_t bytes = (if_long & (second >> form_bits)) | (~if_long & (form - 1));
+        if (form == two_more) [[unlikely]] {
+            bytes |= std::uint64_t{slot[2] >> form_bits} << value_bits;
+        }
+        return {recorder::SiteId{(first >> form_bits) - site_shift}, bytes};
+    }
+
+private:
+    static constexpr unsigned form_bits = 5;
+    static constexpr unsigned value_bits = 32 - form_bits;
+    static constexpr Slot form_mask = (1U << form_bits) - 1;
+    static constexpr Slot one_more = slot_bytes + 2;
+    static constexpr Slot two_more = slot_bytes + 3;
+    static constexpr Slot site_shift = 0U - index_of(recorder::SiteId::ignored);
+};
+
+}  // namespace heapscope::native

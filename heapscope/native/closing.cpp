@@ -1,0 +1,84 @@
+// The functions that close or replace descriptors act as if the profiler's were not there. It
+// could open its files again, but would take a free number for a moment, just when a daemon counts
+// on getting that number.
+#include <climits>
+
+#include "heapscope/native/descriptors.h"
+#include "heapscope/native/next.h"
+#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/session.h"
+
+namespace heapscope::native {
+namespace {
+
+HS_NEXT(next_close, "close", int(int));
+HS_NEXT(next_closefrom, "closefrom", void(int));
+HS_NEXT(next_close_range, "close_range", int(unsigned, unsigned, int));
+HS_NEXT(next_dup2, "dup2", int(int, int));
+HS_NEXT(next_dup3, "dup3", int(int, int, int));
+
+/// The lowest of the profiler's descriptors in the range.
+std::optional<unsigned> first_own(unsigned first, unsigned last) {
+    if (!may_keep_descriptor_within(first, last) || this_thread.held_locks != 0 ||
+        !owns_recorder()) {
+        return std::nullopt;
+    }
+    const Visiting visiting;
+    return first_kept_descriptor(first, last);
+}
+
+void make_room_for(int descriptor) {
+    if (first_own(descriptor, descriptor)) {
+        const Visiting visiting;
+        vacate_descriptor(descriptor);
+    }
+}
+
+int close_span(unsigned first, unsigned last, int flags) {
+    const auto next = next_close_range.get();
+    return next != nullptr ? next(first, last, flags)
+                           : static_cast<int>(syscall(SYS_close_range, first, last, flags));
+}
+
+}  // namespace
+
+HS_REPLACE(int, close, (int descriptor)) {
+    if (first_own(descriptor, descriptor)) {
+        errno = EBADF;
+        return -1;
+    }
+    return next_close.require()(descriptor);
+}
+
+HS_REPLACE(int, close_range, (unsigned first, unsigned last, int flags)) {
+    while (const std::optional<unsigned> own = first_own(first, last)) {
+        if (*own > first && close_span(first, *own - 1, flags) != 0) {
+            return -1;
+        }
+        if (*own == last) {
+            return 0;
+        }
+        first = *own + 1;
+    }
+    return close_span(first, last, flags);
+}
+
+HS_REPLACE(void, closefrom, (int first)) {
+    const KeptErrno kept;
+    if (replaced_close_range(std::max(first, 0), UINT_MAX, 0) != 0 &&
+        next_closefrom.get() != nullptr) {
+        next_closefrom.get()(first);
+    }
+}
+
+HS_REPLACE(int, dup2, (int from, int to)) {
+    make_room_for(to);
+    return next_dup2.require()(from, to);
+}
+
+HS_REPLACE(int, dup3, (int from, int to, int flags)) {
+    make_room_for(to);
+    return next_dup3.require()(from, to, flags);
+}
+
+}  // namespace heapscope::native

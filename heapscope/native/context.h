@@ -1,0 +1,86 @@
+// What the calling thread is in the middle of.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <utility>
+
+namespace heapscope::native {
+
+struct Thread;
+
+/// Who is behind a call of an allocation function.
+enum class Context : std::uint8_t {
+    program,
+    /// The allocator itself, or a signal handler that interrupted it or the profiler: not counted.
+    nested,
+    /// The C library, for the profiler: not counted, and kept out of the program's heap.
+    set_up,
+};
+
+struct ThisThread {
+    Context context = Context::program;
+    std::uint8_t held_locks = 0;
+    /// A fatal signal that came while a lock was held.
+    std::uint8_t deferred_signal = 0;
+    /// That signal, or a request from a handler.
+    bool has_deferred = false;
+    Thread* state = nullptr;
+};
+
+// Any other model would call the loader, which allocates.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThisThread this_thread;
+
+/// False in a signal handler that has interrupted the profiler, where a lock would wait for itself.
+inline bool is_outside_profiler() {
+    return this_thread.context == Context::program && this_thread.held_locks == 0;
+}
+
+class InContext {
+public:
+    explicit InContext(Context context) : earlier_(std::exchange(this_thread.context, context)) {
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+    }
+    ~InContext() {
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        this_thread.context = earlier_;
+    }
+    InContext(const InContext&) = delete;
+    InContext& operator=(const InContext&) = delete;
+
+private:
+    Context earlier_;
+};
+
+/// `InContext(Context::nested)`, where the context is known to be the program's.
+struct LeavingProgram {
+    LeavingProgram() {
+        this_thread.context = Context::nested;
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+    }
+    ~LeavingProgram() {
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        this_thread.context = Context::program;
+    }
+    LeavingProgram(const LeavingProgram&) = delete;
+    LeavingProgram& operator=(const LeavingProgram&) = delete;
+};
+
+void catch_up_with_handlers();
+
+/// Call around each lock that finishing the files needs.
+inline void before_locking() {
+    ++this_thread.held_locks;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+inline void after_unlocking() {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    --this_thread.held_locks;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (this_thread.has_deferred) [[unlikely]] {
+        catch_up_with_handlers();
+    }
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,152 @@
+#include "heapscope/native/control_socket.h"
+
+#include <malloc.h>
+#include <poll.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "heapscope/base/text.h"
+#include "heapscope/native/descriptors.h"
+#include "heapscope/native/next.h"
+#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/session.h"
+#include "heapscope/recorder/control.h"
+
+namespace heapscope::native {
+namespace {
+
+constexpr std::uint64_t patience_us = 5'000'000;
+
+HS_NEXT(jemalloc_control, "mallctl", int(const char*, void*, size_t*, void*, size_t));
+HS_NEXT(tcmalloc_release, "MallocExtension_ReleaseFreeMemory", void());
+
+bool wait_for_input(int descriptor, std::uint64_t microseconds) {
+    pollfd request{.fd = descriptor, .events = POLLIN};
+    timespec timeout{static_cast<time_t>(microseconds / 1'000'000),
+                     static_cast<long>(microseconds % 1'000'000 * 1000)};
+    return system_call(SYS_ppoll, &request, 1, &timeout, 0, 0) > 0;
+}
+
+/// A process that can become another user again belongs to neither of them alone.
+bool is_from_owner(int connection) {
+    ucred peer{};
+    socklen_t length = sizeof peer;
+    std::array<uid_t, 3> own{};
+    return system_call(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 &&
+           system_call(SYS_getresuid, own.data(), &own[1], &own[2]) == 0 &&
+           (peer.uid == 0 || std::ranges::count(own, peer.uid) == std::ssize(own));
+}
+
+void send(int connection, std::string_view text) {
+    system_call(SYS_sendto, connection, text.data(), text.size(), MSG_NOSIGNAL, 0, 0);
+}
+
+TextBuffer run_command(std::string_view line) {
+    const std::string_view word = take_until(line, ' ');
+    std::string_view names = recorder::control_command_names;
+    for (std::uint8_t number = 0; !names.empty(); ++number) {
+        if (take_until(names, ' ') == word) {
+            TextBuffer reply =
+                run_control_command(*the_recorder, recorder::ControlCommand{number}, line);
+            publish_switch();
+            return reply;
+        }
+    }
+    return TextBuffer::of("error: there is no command ", OneLine{word}, '\n');
+}
+
+}  // namespace
+
+void ControlSocket::open() {
+    std::uint64_t random = host::unix_time_us();
+    system_call(SYS_getrandom, &random, sizeof random, GRND_NONBLOCK);
+    const TextBuffer name =
+        TextBuffer::of('\0', socket_name_prefix(host::process_id()), Hex{random});
+    sockaddr_un address{.sun_family = AF_UNIX};
+    std::ranges::copy(name.view(), std::begin(address.sun_path));
+    listener_ = keep_descriptor(
+        system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (system_call(SYS_bind, descriptor_of(listener_), &address,
+                    offsetof(sockaddr_un, sun_path) + name.view().size()) != 0 ||
+        system_call(SYS_listen, descriptor_of(listener_), SOMAXCONN) != 0) {
+        close();
+    }
+}
+
+void ControlSocket::close() {
+    close_descriptor(std::exchange(listener_, -1));
+    close_descriptor(std::exchange(connection_, -1));
+}
+
+void ControlSocket::interrupt() const {
+    system_call(SYS_shutdown, descriptor_of(listener_), SHUT_RDWR);
+}
+
+void ControlSocket::serve_for(std::uint64_t microseconds, const std::atomic<bool>& should_stop) {
+    const int listener = listening_descriptor();
+    if (should_stop || !wait_for_input(listener, microseconds) || should_stop) {
+        return;
+    }
+    if (const int connection = accept_owner(); connection >= 0) {
+        wait_for_input(connection, patience_us);
+        answer();
+    }
+}
+
+/// The program may have closed it.
+int ControlSocket::listening_descriptor() {
+    const Visiting visiting;
+    if (listener_ >= 0 && descriptor_of(listener_) < 0) {
+        close();
+        open();
+    }
+    return descriptor_of(listener_);
+}
+
+int ControlSocket::accept_owner() {
+    const Visiting visiting;
+    connection_ = keep_descriptor(
+        system_call(SYS_accept4, descriptor_of(listener_), 0, 0, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    if (connection_ == -EMFILE) {
+        // The caller would stay in the queue, and wake this thread without end.
+        close();
+        open();
+    } else if (connection_ >= 0 && !is_from_owner(descriptor_of(connection_))) {
+        close_descriptor(std::exchange(connection_, -1));
+    }
+    return descriptor_of(connection_);
+}
+
+void ControlSocket::answer() {
+    const Visiting visiting;
+    std::array<char, largest_packet> request{};
+    const long length = system_call(SYS_recvfrom, descriptor_of(connection_), request.data(),
+                                    request.size(), 0, 0, 0);
+    // The files are finished while the last thread is on its way out.
+    if (length > 0 && is_counting() == the_recorder->is_active()) {
+        const TextBuffer reply = run_command({request.data(), static_cast<std::size_t>(length)});
+        send(descriptor_of(connection_), reply.view());
+    }
+    close_descriptor(std::exchange(connection_, -1));
+}
+
+}  // namespace heapscope::native
+
+namespace heapscope::host {
+
+// A thread that forks holds the allocator's locks while it waits for the recorder's.
+void release_free_heap() {
+    native::the_lock.unlock();
+    if (const auto control = native::jemalloc_control.get()) {
+        // 4096 stands for all arenas.
+        control("arena.4096.purge", nullptr, nullptr, nullptr, 0);
+    }
+    if (const auto release = native::tcmalloc_release.get()) {
+        release();
+    }
+    malloc_trim(0);
+    native::the_lock.lock();
+}
+
+}  // namespace heapscope::host

@@ -1,0 +1,42 @@
+// The profiler's descriptors. They lie far above the program's, but it may still close them or
+// put files of its own in their place, by a system call that no wrapper sees. So each is checked
+// before it is used, and opened again if it is gone. All of this is under the recorder's lock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace heapscope::native {
+
+struct FileIdentity {
+    std::uint64_t device;
+    std::uint64_t inode;
+
+    friend bool operator==(const FileIdentity&, const FileIdentity&) = default;
+};
+
+std::optional<FileIdentity> identity_of(int descriptor);
+
+/// Takes over the result of a system call. Gives a handle, or the negated errno value. With a
+/// path, the file can be opened again, with `flags`.
+int keep_descriptor(long result, const char* path = "", int flags = 0);
+
+/// The handle's descriptor, or -1.
+int descriptor_of(int handle);
+void close_descriptor(int handle);
+/// Takes the file's advisory lock, now and whenever it is opened again. 0 or a negated errno value.
+long lock_descriptor(int handle);
+
+/// A quick look that needs no lock, for the program's every `close`.
+bool may_keep_descriptor_within(unsigned first, unsigned last);
+std::optional<unsigned> first_kept_descriptor(unsigned first, unsigned last);
+/// Moves whatever is kept under this number to another.
+void vacate_descriptor(int descriptor);
+
+/// Like `write`, but it raises neither SIGPIPE nor SIGXFSZ. It takes a descriptor, not a handle.
+long write_quietly(int descriptor, const void* bytes, std::size_t count);
+
+/// Opens again what the program has closed, while it still has the rights and the root folder.
+void restore_descriptors();
+
+}  // namespace heapscope::native

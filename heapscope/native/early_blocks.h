@@ -1,0 +1,70 @@
+// A short cut for the set-up, which may be most of a run. Until recording first starts, a block has
+// no site and the recorder only adds up sizes. So a small block takes one byte of a table that
+// stays in the processor's cache, and a path with few instructions.
+#pragma once
+
+#include <limits>
+
+#include "heapscope/native/events.h"
+
+namespace heapscope::native {
+
+[[gnu::always_inline]] inline bool is_early() {
+    return the_switches.early.load(std::memory_order_relaxed);
+}
+
+/// False if the lock is not to be had for nothing, or recording has started meanwhile.
+[[gnu::always_inline]] inline bool count_early(std::size_t bytes, std::int64_t sign) {
+    return the_lock.run_if_favourite([=] {
+        if (!is_early()) [[unlikely]] {
+            return false;
+        }
+        the_recorder->count_before_start(bytes, sign);
+        return true;
+    });
+}
+
+void count_early_block_slowly(const void* block, std::size_t bytes);
+
+/// `allocate`, by the short cut if it is open.
+template <typename Real>
+[[gnu::always_inline]] inline void* allocate_quickly(Caller caller, std::size_t bytes, Real real) {
+    if (!is_early() || this_thread.context != Context::program ||
+        bytes - 1 >= std::numeric_limits<EarlySize>::max()) {
+        return allocate(caller, bytes, real);
+    }
+    const LeavingProgram nested;
+    void* block = real();
+    if (block != nullptr) [[likely]] {
+        EarlySize* slot = the_early_blocks.find(block);
+        if (slot != nullptr && *slot == 0 && count_early(bytes, 1)) [[likely]] {
+            *slot = static_cast<EarlySize>(bytes);
+            this_thread.state->last_block = block;
+        } else {
+            count_early_block_slowly(block, bytes);
+        }
+    }
+    return block;
+}
+
+/// `release`, likewise. That still sees each unloading: the loader's record of a library is large.
+template <typename Real>
+[[gnu::always_inline]] inline void release_quickly(const void* caller, void* block, Real real) {
+    // The allocator will want the block's header and start. Their misses overlap with the table's.
+    __builtin_prefetch(static_cast<const char*>(block) - sizeof(std::size_t), 1);
+    __builtin_prefetch(block, 1);
+    EarlySize* slot = is_early() && this_thread.context == Context::program
+                          ? the_early_blocks.find(block)
+                          : nullptr;
+    if (slot == nullptr || *slot == 0) {
+        release(caller, block, real);
+        return;
+    }
+    const LeavingProgram nested;
+    if (const EarlySize bytes = std::exchange(*slot, 0); !count_early(bytes, -1)) [[unlikely]] {
+        count_any_release(block, {recorder::SiteId::unrecorded, bytes});
+    }
+    real();
+}
+
+}  // namespace heapscope::native

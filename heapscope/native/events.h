@@ -1,0 +1,166 @@
+// What every allocation function does round the real one, which runs outside any lock. A block is
+// counted after it was handed out and before it is given back, so no address is live twice.
+#pragma once
+
+#include <link.h>
+
+#include "heapscope/native/attribution.h"
+#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/set_up_heap.h"
+
+namespace heapscope::native {
+
+void run_due_timers();
+/// Prints it and keeps it in the profile. Call without the lock.
+void warn(std::string_view code, std::string_view message);
+/// For a slot that is missing, or still holds a block whose release went unseen. False if missing.
+bool clear_slot(Thread& thread, BlockTable::Slot* slot);
+
+/// Whether this call is the program's own, and is to be counted.
+[[gnu::always_inline]] inline bool should_count(const void* caller) {
+    if (this_thread.context != Context::program) [[unlikely]] {
+        return false;
+    }
+    if (!is_counting()) [[unlikely]] {
+        ensure_started(caller);
+        return is_counting();
+    }
+    return true;
+}
+
+[[gnu::always_inline]] inline recorder::Block accounted(BlockRecord record) {
+    return the_recorder->heap_block(record.site, record.bytes);
+}
+
+template <typename Event>
+[[gnu::always_inline]] inline void tell_recorder(Thread& thread, Event event) {
+    const Holding holding(thread);
+    // Another thread may have finished the files meanwhile.
+    if (is_counting()) [[likely]] {
+        if (the_switches.has_timers) [[unlikely]] {
+            run_due_timers();
+        }
+        event(*the_recorder);
+    }
+}
+
+[[gnu::always_inline]] inline bool remember(Thread& thread, const void* block, BlockRecord record) {
+    BlockTable::Slot* slot = the_blocks.find_or_add(block);
+    if (slot == nullptr || BlockTable::is_taken(slot)) [[unlikely]] {
+        if (!clear_slot(thread, slot)) {
+            return false;
+        }
+    }
+    BlockTable::put(slot, record);
+    return true;
+}
+
+[[gnu::always_inline]] inline BlockRecord forget(const void* block) {
+    BlockTable::Slot* slot = the_blocks.find(block);
+    if (slot != nullptr && BlockTable::is_taken(slot)) [[likely]] {
+        return BlockTable::take(slot);
+    }
+    EarlySize* size = the_early_blocks.find(block);
+    return size != nullptr && *size != 0
+               ? BlockRecord{recorder::SiteId::unrecorded, std::exchange(*size, 0)}
+               : BlockRecord{};
+}
+
+/// For a block that is in a table.
+[[gnu::always_inline]] inline void announce(Thread& thread, const void* block, BlockRecord record) {
+    thread.last_block = block;
+    tell_recorder(
+        thread, [=](recorder::Recorder & recorder)
+                    __attribute__((always_inline)) { recorder.allocated(accounted(record)); });
+}
+
+[[gnu::always_inline]] inline void charge(Thread& thread, const void* block, BlockRecord record) {
+    if (remember(thread, block, record)) [[likely]] {
+        announce(thread, block, record);
+    }
+}
+
+[[gnu::always_inline]] inline void discharge(const void* block, BlockRecord record) {
+    Thread& thread = current_thread();
+    tell_recorder(
+        thread, [&](recorder::Recorder & recorder) __attribute__((always_inline)) {
+            recorder.freed(accounted(record), thread.last_block == block);
+        });
+}
+
+// Recorded blocks are dealt with out of line, so that little is left of the path for the others.
+void count_recorded_block(const void* block, std::size_t bytes, Caller caller);
+void count_any_release(const void* block, BlockRecord record);
+
+[[gnu::always_inline]] inline void count_new_block(const void* block, std::size_t bytes,
+                                                   Caller caller) {
+    if (the_switches.recording.load(std::memory_order_relaxed)) {
+        count_recorded_block(block, bytes, caller);
+    } else {
+        charge(current_thread(), block, {recorder::SiteId::unrecorded, bytes});
+    }
+}
+
+[[gnu::always_inline]] inline void count_release(const void* block, BlockRecord record) {
+    if (record.site == recorder::SiteId::unrecorded) {
+        discharge(block, {recorder::SiteId::unrecorded, record.bytes});
+    } else {
+        count_any_release(block, record);
+    }
+}
+
+/// `before` is the record that was taken from `old`; `block` is the result, or null for a failure.
+void count_resize(const void* old, BlockRecord before, const void* block, std::size_t bytes,
+                  Caller caller);
+
+/// `real()` gives a block of `bytes`, or null.
+template <typename Real>
+[[gnu::always_inline]] inline void* allocate(Caller caller, std::size_t bytes, Real real) {
+    if (!should_count(caller.return_address)) [[unlikely]] {
+        return real();
+    }
+    const LeavingProgram nested;
+    void* block = real();
+    if (block != nullptr) [[likely]] {
+        count_new_block(block, bytes, caller);
+    }
+    return block;
+}
+
+/// `real()` frees the block.
+template <typename Real>
+[[gnu::always_inline]] inline void release(const void* caller, void* block, Real real) {
+    if (the_set_up_heap.contains(block)) [[unlikely]] {
+        the_set_up_heap.release(block);
+        return;
+    }
+    if (!should_count(caller)) [[unlikely]] {
+        real();
+        return;
+    }
+    const LeavingProgram nested;
+    // The loader frees its records of a library after unmapping it, and before loading another.
+    // Unlike a wrapper of dlclose, this also sees what the C library unloads for itself.
+    if (_r_debug.r_state == r_debug::RT_DELETE) [[unlikely]] {
+        the_attribution->note_unload();
+    }
+    if (const BlockRecord record = forget(block)) {
+        count_release(block, record);
+    }
+    real();
+}
+
+/// `real()` acts like `realloc`.
+template <typename Real>
+[[gnu::always_inline]] inline void* resize(Caller caller, void* old, std::size_t bytes, Real real) {
+    if (!should_count(caller.return_address)) [[unlikely]] {
+        return real();
+    }
+    const LeavingProgram nested;
+    const BlockRecord before = forget(old);
+    void* block = real();
+    count_resize(old, before, block, bytes, caller);
+    return block;
+}
+
+}  // namespace heapscope::native

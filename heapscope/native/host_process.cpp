@@ -1,0 +1,158 @@
+// The recorder's clocks and view of the process.
+#include "heapscope/native/host_process.h"
+
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+
+#include <ctime>
+
+#include "heapscope/base/text.h"
+#include "heapscope/base/units.h"
+#include "heapscope/native/descriptors.h"
+#include "heapscope/native/environment.h"
+#include "heapscope/native/system.h"
+#include "heapscope/recorder/host.h"
+
+namespace heapscope::native {
+namespace {
+
+using ThreadName = std::array<char, 17>;
+
+/// Kept open, as that is faster and still works after a `chroot`.
+class ProcFile {
+public:
+    explicit constexpr ProcFile(const char* path) : path_(path) {}
+
+    std::string_view read() {
+        if (handle_ < 0) {
+            handle_ = host::open_file(path_, host::OpenMode::read);
+        }
+        const std::int64_t length = std::max<std::int64_t>(host::read_file(handle_, bytes_, 0), 0);
+        return {reinterpret_cast<const char*>(bytes_.data()), static_cast<std::size_t>(length)};
+    }
+
+    void close() { host::close_file(std::exchange(handle_, -1)); }
+
+private:
+    const char* path_;
+    int handle_ = -1;
+    std::array<std::uint8_t, 512> bytes_{};
+};
+
+constinit ProcFile statm_file("/proc/self/statm");
+constinit ProcFile stat_file("/proc/self/stat");
+constinit std::optional<FileIdentity> initial_error_stream;
+constinit ThreadName initial_name{};
+
+std::uint64_t clock_us(clockid_t clock) {
+    timespec now{};
+    clock_gettime(clock, &now);
+    return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000 +
+           static_cast<std::uint32_t>(now.tv_nsec) / 1000;
+}
+
+ThreadName thread_name() {
+    ThreadName name{};
+    system_call(SYS_prctl, PR_GET_NAME, name.data());
+    return name;
+}
+
+}  // namespace
+
+void note_initial_process() {
+    initial_error_stream = identity_of(STDERR_FILENO);
+    initial_name = thread_name();
+}
+
+std::uint64_t coarse_monotonic_us() {
+    return clock_us(CLOCK_MONOTONIC_COARSE);
+}
+
+std::optional<ThreadCensus> count_threads() {
+    constexpr int fields_from_state_to_count = 17;
+    std::string_view fields = stat_file.read();
+    fields = without_first(fields, fields.rfind(')') + 2);
+    const bool main_has_ended = fields.starts_with('Z');
+    for (int field = 0; field < fields_from_state_to_count; ++field) {
+        take_until(fields, ' ');
+    }
+    const std::optional<std::uint64_t> count = parse_count(take_until(fields, ' '));
+    if (!count) {
+        return std::nullopt;
+    }
+    return ThreadCensus{*count - (main_has_ended ? 1 : 0), main_has_ended};
+}
+
+void close_proc_files() {
+    statm_file.close();
+    stat_file.close();
+}
+
+}  // namespace heapscope::native
+
+namespace heapscope::host {
+
+using native::system_call;
+
+std::uint64_t monotonic_us() {
+    return native::clock_us(CLOCK_MONOTONIC);
+}
+
+std::uint64_t unix_time_us() {
+    return native::clock_us(CLOCK_REALTIME);
+}
+
+/// `--time-unit=i` is refused.
+std::uint64_t executed_instructions() {
+    return 0;
+}
+
+std::uint64_t process_id() {
+    return static_cast<std::uint64_t>(system_call(SYS_getpid));
+}
+
+std::uint64_t parent_process_id() {
+    return static_cast<std::uint64_t>(system_call(SYS_getppid));
+}
+
+TextBuffer host_name() {
+    utsname names{};
+    system_call(SYS_uname, &names);
+    return TextBuffer::of(static_cast<const char*>(names.nodename));
+}
+
+ThreadIdentity current_thread() {
+    const native::ThreadName name = native::thread_name();
+    return {static_cast<std::uint64_t>(system_call(SYS_gettid)),
+            TextBuffer::of(name == native::initial_name ? "" : name.data())};
+}
+
+/// Not by `getenv`, of which a shell has its own that may not work yet.
+const char* environment_variable(const char* name) {
+    return native::value_in(environ, name);
+}
+
+std::optional<MemoryUse> memory_use() {
+    std::string_view fields = native::statm_file.read();
+    const std::uint64_t mapped_pages = parse_count(take_until(fields, ' ')).value_or(0);
+    const std::uint64_t resident_pages = parse_count(take_until(fields, ' ')).value_or(0);
+    if (resident_pages == 0) {
+        return std::nullopt;
+    }
+    const auto page = static_cast<std::uint64_t>(getpagesize());
+    return MemoryUse{resident_pages * page, mapped_pages * page};
+}
+
+/// A copy of standard error would keep a daemon's pipe open, and whatever has taken its number is
+/// the program's. Warnings are in the profile too.
+void print_line(std::string_view line) {
+    if (native::identity_of(STDERR_FILENO) == native::initial_error_stream) {
+        // On the stack, for the message that memory has run out.
+        std::array<char, 4096> text;
+        line = first_chars(line, text.size() - 1);
+        *std::ranges::copy(line, text.begin()).out = '\n';
+        native::write_quietly(STDERR_FILENO, text.data(), line.size() + 1);
+    }
+}
+
+}  // namespace heapscope::host

@@ -1,0 +1,188 @@
+#include "heapscope/native/lifetime.h"
+
+#include <cstdlib>
+
+#include "heapscope/native/events.h"
+#include "heapscope/native/host_process.h"
+#include "heapscope/native/next.h"
+#include "heapscope/native/service.h"
+#include "heapscope/recorder/advice.h"
+
+namespace heapscope::native {
+namespace {
+
+using Handler = void();
+
+HS_NEXT(next_register_atfork, "__register_atfork", int(Handler*, Handler*, Handler*, void*));
+HS_NEXT(next_daemon, "daemon", int(int, int));
+HS_NEXT(free_c_runtime, "__libc_freeres", void());
+HS_NEXT(free_cxx_runtime, "_ZN9__gnu_cxx9__freeresEv", void());
+
+/// What `before_fork` has locked. It is per thread, since two may fork at once.
+enum class ForkLocks : std::uint8_t { none, recorder, all };
+[[gnu::tls_model("initial-exec")]] constinit thread_local ForkLocks fork_locks = ForkLocks::none;
+
+/// `daemon` ends the parent by an `_exit` that cannot be replaced.
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool exits_after_fork = false;
+
+void finish_for_good() {
+    if (finish_files(format::EndReason::exit)) {
+        stop_counting();
+        the_lock.unlock();
+    }
+}
+
+void before_fork() {
+    if (!is_outside_profiler() || !owns_recorder()) {
+        fork_locks = ForkLocks::none;
+        return;
+    }
+    this_thread.context = Context::nested;
+    fork_locks = is_counting() ? ForkLocks::all : ForkLocks::recorder;
+    if (fork_locks == ForkLocks::all) {
+        the_attribution->before_fork();
+    }
+    the_lock.lock();
+    lock_memory();
+}
+
+void after_fork_in_parent() {
+    if (fork_locks == ForkLocks::none) {
+        return;
+    }
+    unlock_memory();
+    the_lock.unlock();
+    if (fork_locks == ForkLocks::all) {
+        the_attribution->after_fork_in_parent();
+    }
+    this_thread.context = Context::program;
+    if (exits_after_fork) {
+        finish_for_good();
+    }
+}
+
+void after_fork_in_child() {
+    stop_counting();
+    if (fork_locks == ForkLocks::none) {
+        return;
+    }
+    const KeptErrno kept;
+    this_thread.context = Context::set_up;
+    this_thread.deferred_signal = 0;
+    unlock_memory();
+    the_lock.reset();
+    if (fork_locks == ForkLocks::all) {
+        the_attribution->after_fork_in_child();
+    }
+    forget_threads();
+    close_proc_files();
+    the_recorder->become_forked_child();
+    publish_session();
+    after_unlocking();
+    restart_service_in_child();
+    this_thread.context = Context::program;
+}
+
+bool is_only_thread() {
+    const Visiting visiting;
+    const std::optional<ThreadCensus> census = count_threads();
+    return census && census->running == 1;
+}
+
+/// As under Valgrind, so that the buffers of the C and C++ runtimes do not look like leaks. Another
+/// thread could still be using them.
+void free_runtimes() {
+    if (!is_outside_profiler()) {
+        return;
+    }
+    const ServicePause pause(ServicePause::Until::end);
+    if (is_only_thread()) {
+        for (Handler* release_all : {free_cxx_runtime.get(), free_c_runtime.get()}) {
+            if (release_all != nullptr) {
+                release_all();
+            }
+        }
+    }
+}
+
+void at_exit(int /*status*/, void* /*argument*/) {
+    if (is_counting() && owns_recorder()) {
+        free_runtimes();
+        finish_for_good();
+    }
+}
+
+}  // namespace
+
+void follow_forks() {
+    static std::atomic<bool> follows = false;
+    if (!follows.exchange(true)) {
+        next_register_atfork.require()(before_fork, after_fork_in_parent, after_fork_in_child,
+                                       nullptr);
+    }
+}
+
+// Registered before `main` begins, it runs after the destructors of the program and its libraries.
+void follow_exit() {
+    on_exit(at_exit, nullptr);
+    at_quick_exit(finish_for_good);
+}
+
+bool finish_files(format::EndReason reason) {
+    const InContext nested(Context::nested);
+    if (!is_counting() || !owns_recorder() || !the_lock.try_lock_for_a_while()) {
+        return false;
+    }
+    if (!is_counting()) {
+        the_lock.unlock();
+        return false;
+    }
+    if (reason != format::EndReason::exec) {
+        if (recorder::should_explain(*the_recorder)) {
+            recorder::explain_empty_native_profile(*the_recorder, program_has_own_malloc());
+        }
+        the_attribution->report_verification();
+    }
+    the_recorder->finish(reason);
+    return true;
+}
+
+void resume_files() {
+    the_recorder->resume();
+    the_lock.unlock();
+}
+
+/// The profiler's handlers must be the first, so that it takes its locks after everyone else's:
+/// another thread may allocate while it holds one of those.
+HS_REPLACE(int, __register_atfork,
+           (Handler * before, Handler* in_parent, Handler* in_child, void* owner)) {
+    follow_forks();
+    return next_register_atfork.require()(before, in_parent, in_child, owner);
+}
+
+HS_REPLACE(int, daemon, (int keeps_folder, int keeps_streams)) {
+    const bool was_counting = is_counting();
+    exits_after_fork = true;
+    const int result = next_daemon.require()(keeps_folder, keeps_streams);
+    exits_after_fork = false;
+    if (result != 0 && was_counting && !is_counting() && owns_recorder()) {
+        // There was no child, so the parent goes on.
+        const KeptErrno kept;
+        const InContext nested(Context::nested);
+        const Visiting visiting;
+        the_recorder->resume();
+        publish_session();
+    }
+    return result;
+}
+
+HS_REPLACE(void, _exit, (int status)) {
+    finish_for_good();
+    system_call(SYS_exit_group, status);
+}
+
+HS_REPLACE(void, _Exit, (int status)) {
+    replaced__exit(status);
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,75 @@
+#include "heapscope/native/next.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <span>
+
+#include "heapscope/native/context.h"
+#include "heapscope/native/system.h"
+
+namespace heapscope::native {
+
+// The linker marks the ends of a section.
+[[gnu::visibility("hidden")]] extern NextSymbol first_symbol[] __asm__("__start_heapscope_next");
+[[gnu::visibility("hidden")]] extern NextSymbol end_of_symbols[] __asm__("__stop_heapscope_next");
+
+namespace {
+
+bool is_own(const void* address) {
+    return object_of(address) == object_of(&first_symbol);
+}
+
+/// A success drops the message of an earlier failure, which the program must not find.
+void clear_loader_error() {
+    [[maybe_unused]] const void* found = dlsym(RTLD_DEFAULT, "malloc");
+}
+
+void* find_in(const char* library, const char* name) {
+    // The handle stays open, so that the address stays valid.
+    void* handle = library != nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+    void* address = handle != nullptr ? dlsym(handle, name) : nullptr;
+    return address != nullptr && !is_own(address) ? address : nullptr;
+}
+
+}  // namespace
+
+void* NextSymbol::find_for(const void* caller) {
+    const KeptErrno kept;
+    const InContext set_up(Context::set_up);
+    Dl_info info{};
+    dladdr(caller, &info);
+    void* found = dlsym(RTLD_NEXT, name);
+    for (const char* library : {info.dli_fname, "libstdc++.so.6", "libc++.so.1"}) {
+        found = found != nullptr ? found : find_in(library, name);
+    }
+    clear_loader_error();
+    return address = found;
+}
+
+void* NextSymbol::find() {
+    return address = dlsym(RTLD_NEXT, name);
+}
+
+void find_next_symbols() {
+    for (NextSymbol& symbol : std::span(&first_symbol[0], &end_of_symbols[0])) {
+        symbol.find();
+    }
+    clear_loader_error();
+}
+
+const void* object_of(const void* address) {
+    Dl_info info{};
+    return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
+}
+
+bool is_replaced_by_program(const char* name) {
+    const void* address = dlsym(RTLD_DEFAULT, name);
+    Dl_info info{};
+    void* entry = nullptr;
+    // An executable that only takes a function's address has an undefined symbol with a value.
+    return !is_own(address) && dladdr1(address, &info, &entry, RTLD_DL_SYMENT) != 0 &&
+           (entry == nullptr || static_cast<const ElfW(Sym)*>(entry)->st_shndx != SHN_UNDEF);
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,54 @@
+// The definitions that this library's own hide from the program.
+#pragma once
+
+#include <atomic>
+
+namespace heapscope::native {
+
+struct alignas(16) NextSymbol {
+    const char* name;
+    std::atomic<void*> address = nullptr;
+
+    /// Also looks where only `caller` can see, as among the dependencies of a plug-in.
+    void* find_for(const void* caller);
+    void* find();
+};
+
+template <typename Function>
+struct Next : NextSymbol {
+    /// Null before `find_next_symbols`, and if the program began without it.
+    Function* get() const {
+        return reinterpret_cast<Function*>(address.load(std::memory_order_relaxed));
+    }
+
+    /// For a function of the C library that an allocator may call while it sets itself up. That is
+    /// no time to start the profiler, but a lookup that succeeds allocates nothing.
+    Function* require() {
+        Function* known = get();
+        return known != nullptr ? known : reinterpret_cast<Function*>(find());
+    }
+
+    Function* get_for(const void* caller) {
+        Function* known = get();
+        return known != nullptr ? known : reinterpret_cast<Function*>(find_for(caller));
+    }
+};
+
+/// Looks up every `HS_NEXT` at once, as the loader cannot be asked in a signal handler or after
+/// `vfork`.
+void find_next_symbols();
+
+/// The start of the object file that holds `address`, or null.
+const void* object_of(const void* address);
+
+/// Whether the program, or a library before this one, defines the symbol itself.
+bool is_replaced_by_program(const char* name);
+
+}  // namespace heapscope::native
+
+#define HS_NEXT(variable, name, ...)                                      \
+    [[gnu::section("heapscope_next"),                                     \
+      gnu::used]] static constinit ::heapscope::native::Next<__VA_ARGS__> \
+        variable {                                                        \
+        { name }                                                          \
+    }

@@ -1,0 +1,144 @@
+// The operators new and delete. Those of the C++ runtime, of jemalloc and of tcmalloc are malloc
+// and free until memory runs out, so these call malloc and free directly, and leave only the
+// new-handler and the exception to the real ones. No exception then passes a frame that has
+// something to undo, and this library needs no C++ runtime.
+#include "heapscope/native/operators.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+#include "heapscope/base/text.h"
+#include "heapscope/native/early_blocks.h"
+#include "heapscope/native/next.h"
+
+namespace heapscope::native {
+namespace {
+
+using std::size_t;
+
+HS_NEXT(next_malloc, "malloc", void*(size_t));
+HS_NEXT(next_posix_memalign, "posix_memalign", int(void**, size_t, size_t));
+HS_NEXT(next_free, "free", void(void*));
+HS_NEXT(next_new, "_Znwm", void*(size_t));
+
+/// False if the program has operators of its own. What they take from malloc is counted there.
+bool are_direct = false;
+
+bool is_runtime(const void* function) {
+    Dl_info info{};
+    const std::string_view name = dladdr(function, &info) != 0 ? base_name(info.dli_fname) : "";
+    return name.starts_with("libstdc++.") || name.starts_with("libc++");
+}
+
+void* from_malloc(size_t bytes, size_t alignment) {
+    bytes = std::max<size_t>(bytes, 1);
+    if (alignment == 0) {
+        return next_malloc.get()(bytes);
+    }
+    void* block = nullptr;
+    alignment = std::max(alignment, sizeof block);
+    return next_posix_memalign.get()(&block, alignment, bytes) == 0 ? block : nullptr;
+}
+
+/// The new-handler may make room. The runtime's operator then calls malloc, which counts the
+/// block; an allocator's does not.
+template <typename Real>
+[[gnu::noinline]] void* retry(Caller caller, size_t bytes, Real real) {
+    if (!are_direct || !should_count(caller.return_address)) {
+        return real();
+    }
+    current_thread().last_block = nullptr;
+    void* block = real();
+    return block == current_thread().last_block ? block
+                                                : allocate(caller, bytes, [=] { return block; });
+}
+
+[[gnu::always_inline]] inline bool is_direct(const void* caller) {
+    if (!are_direct) [[unlikely]] {
+        ensure_started(caller);
+    }
+    return are_direct;
+}
+
+template <typename Function, typename... Rest>
+[[gnu::always_inline]] inline void* new_block(Caller caller, Next<Function>& symbol,
+                                              size_t alignment, size_t bytes, Rest... rest) {
+    void* block =
+        is_direct(caller.return_address)
+            ? allocate_quickly(caller, bytes, [=] { return from_malloc(bytes, alignment); })
+            : nullptr;
+    return block != nullptr ? block : retry(caller, bytes, [=, &symbol] {
+        Function* real = symbol.get_for(caller.return_address);
+        if (real == nullptr) {
+            std::abort();  // No C++ runtime is there to throw.
+        }
+        return real(bytes, rest...);
+    });
+}
+
+/// One flat function for all the forms.
+[[gnu::noinline, gnu::flatten]] void free_directly(void* block) {
+    release_quickly(nullptr, block, [=] { next_free.get()(block); });
+}
+
+template <typename Function, typename... Rest>
+void delete_block(const void* caller, Next<Function>& symbol, void* block, Rest... rest) {
+    if (!is_direct(caller)) {
+        symbol.get_for(caller)(block, rest...);
+    } else if (block != nullptr) {
+        free_directly(block);
+    }
+}
+
+}  // namespace
+
+void choose_operators() {
+    const auto* real = reinterpret_cast<const void*>(next_new.get());
+    const bool is_allocators =
+        object_of(real) == object_of(reinterpret_cast<const void*>(next_malloc.get()));
+    // The runtime builds its other forms on these, whoever defines them.
+    const auto basic = {"malloc",
+                        "free",
+                        "_Znwm",
+                        "_Znam",
+                        "_ZdlPv",
+                        "_ZdaPv",
+                        "_ZnwmSt11align_val_t",
+                        "_ZnamSt11align_val_t"};
+    are_direct = is_allocators || ((real == nullptr || is_runtime(real)) &&
+                                   std::ranges::none_of(basic, is_replaced_by_program));
+}
+
+// By their mangled names, where an alignment is a size and std::nothrow an address.
+#define HS_NEW(name, parameters, ...)                      \
+    HS_REPLACE([[gnu::flatten]] void*, name, parameters) { \
+        HS_NEXT(symbol, #name, void* parameters);          \
+        return new_block(HS_CALLER, symbol, __VA_ARGS__);  \
+    }
+
+#define HS_DELETE(name, parameters, ...)                                \
+    HS_REPLACE(void, name, parameters) {                                \
+        HS_NEXT(symbol, #name, void parameters);                        \
+        delete_block(__builtin_return_address(0), symbol, __VA_ARGS__); \
+    }
+
+#define HS_OPERATORS(make, drop)                                                                 \
+    HS_NEW(make##m, (size_t bytes), 0, bytes)                                                    \
+    HS_NEW(make##mRKSt9nothrow_t, (size_t bytes, void* tag), 0, bytes, tag)                      \
+    HS_NEW(make##mSt11align_val_t, (size_t bytes, size_t align), align, bytes, align)            \
+    HS_NEW(make##mSt11align_val_tRKSt9nothrow_t, (size_t bytes, size_t align, void* tag), align, \
+           bytes, align, tag)                                                                    \
+    HS_DELETE(drop##Pv, (void* block), block)                                                    \
+    HS_DELETE(drop##Pvm, (void* block, size_t bytes), block, bytes)                              \
+    HS_DELETE(drop##PvRKSt9nothrow_t, (void* block, void* tag), block, tag)                      \
+    HS_DELETE(drop##PvSt11align_val_t, (void* block, size_t align), block, align)                \
+    HS_DELETE(drop##PvmSt11align_val_t, (void* block, size_t bytes, size_t align), block, bytes, \
+              align)                                                                             \
+    HS_DELETE(drop##PvSt11align_val_tRKSt9nothrow_t, (void* block, size_t align, void* tag),     \
+              block, align, tag)
+
+HS_OPERATORS(_Znw, _Zdl)
+HS_OPERATORS(_Zna, _Zda)
+
+}  // namespace heapscope::native

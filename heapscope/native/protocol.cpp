@@ -1,0 +1,90 @@
+#include "heapscope/native/protocol.h"
+
+#include "heapscope/base/text.h"
+#include "heapscope/base/units.h"
+
+namespace heapscope::native {
+namespace {
+
+/// Those of Valgrind's own options that mean something without it.
+bool parse_core_option(std::string_view word, Settings& settings) {
+    if (word == "--trace-children=yes" || word == "--trace-children=no") {
+        settings.trace_children = word.ends_with("yes");
+    } else if (word == "--show-below-main=yes" || word == "--show-below-main=no") {
+        settings.options.show_below_main = word.ends_with("yes");
+    } else if (consume(word, "--fullpath-after=")) {
+        settings.options.full_path_after.push_back(word);
+    } else {
+        return word == "-q" || word == "--quiet";
+    }
+    return true;
+}
+
+bool can_do_without_valgrind(const recorder::Options& options, TextBuffer& cause) {
+    struct Need {
+        bool given;
+        const char* option;
+        const char* alternative;
+    };
+    const Need needs[] = {
+        {options.stacks, "--stacks=yes", "look at the resident size in the report"},
+        {options.pages_as_heap, "--pages-as-heap=yes", "look at the resident size in the report"},
+        {options.time_unit == recorder::TimeUnit::instructions, "--time-unit=i",
+         "use --time-unit=B, which also repeats from run to run"},
+        {!options.start_at.empty(), "--start-at",
+         "use VALGRIND_START_MEM_RECORDING or `heapscope ctl PID start`"},
+        {!options.stop_at.empty(), "--stop-at",
+         "use VALGRIND_STOP_MEM_RECORDING or `heapscope ctl PID stop`"},
+        {!options.snapshot_at.empty(), "--snapshot-at",
+         "use VALGRIND_TAKE_NAMED_SNAPSHOT or --snapshot-every"},
+    };
+    for (const Need& need : needs) {
+        if (need.given) {
+            cause << need.option << " needs Valgrind: leave out --native, or " << need.alternative;
+            return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+TextBuffer socket_name_prefix(std::uint64_t pid) {
+    return TextBuffer::of("heapscope-", pid, '-');
+}
+
+void append_word(TextBuffer& list, std::string_view word) {
+    list << word.size() << ':' << word << ' ';
+}
+
+recorder::Names split_words(std::string_view list) {
+    recorder::Names words;
+    while (const auto length = parse_count(take_until(list, ':'))) {
+        list = without_first(list, words.push_back(first_chars(list, *length)).size() + 1);
+    }
+    return words;
+}
+
+bool parse_settings(std::span<const std::string_view> words, Settings& settings,
+                    TextBuffer& cause) {
+    settings.options.time_unit = recorder::TimeUnit::milliseconds;
+    for (const std::string_view word : words) {
+        const recorder::ParseResult result = parse_option(settings.options, word, cause);
+        if (result == recorder::ParseResult::refused) {
+            return false;
+        }
+        if (result == recorder::ParseResult::unknown && !parse_core_option(word, settings)) {
+            cause << OneLine{word}
+                  << " is not an option of native mode. If it is Valgrind's, leave out --native";
+            return false;
+        }
+    }
+    if (!can_do_without_valgrind(settings.options, cause)) {
+        return false;
+    }
+    const char* conflict = finish_options(settings.options);
+    cause << (conflict != nullptr ? conflict : "");
+    return conflict == nullptr;
+}
+
+}  // namespace heapscope::native

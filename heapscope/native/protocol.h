@@ -1,0 +1,30 @@
+// What the preloaded library agrees on with `heapscope run` and `heapscope ctl`.
+#pragma once
+
+#include "heapscope/recorder/options.h"
+
+namespace heapscope::native {
+
+inline constexpr std::string_view library_name = "libheapscope-native.so";
+inline constexpr const char* preload_variable = "LD_PRELOAD";
+/// Holds the options, each written by `append_word`.
+inline constexpr const char* options_variable = "HEAPSCOPE_NATIVE";
+
+/// A request and its answer are one packet each, on a Unix socket in the abstract namespace.
+inline constexpr std::size_t largest_packet = 8192;
+/// The rest of the name is random, so that nobody can take it first.
+TextBuffer socket_name_prefix(std::uint64_t pid);
+
+/// `LENGTH:TEXT `, which needs no escapes.
+void append_word(TextBuffer& list, std::string_view word);
+recorder::Names split_words(std::string_view list);
+
+struct Settings {
+    recorder::Options options;
+    bool trace_children = true;
+};
+
+/// False, with the cause, for what is wrong or needs Valgrind. The words must outlive the settings.
+bool parse_settings(std::span<const std::string_view> words, Settings& settings, TextBuffer& cause);
+
+}  // namespace heapscope::native

@@ -1,0 +1,158 @@
+#include "heapscope/native/service.h"
+
+#include <sys/prctl.h>
+
+#include "heapscope/native/control_socket.h"
+#include "heapscope/native/descriptors.h"
+#include "heapscope/native/events.h"
+#include "heapscope/native/host_process.h"
+#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/session.h"
+
+namespace heapscope::native {
+namespace {
+
+constexpr std::uint64_t usual_interval_us = 100'000;
+/// The program's exit handlers may come to run on it.
+constexpr std::size_t stack_bytes = std::size_t{8} << 20;
+
+constinit ControlSocket control_socket;
+/// Held while the thread is stopped and started again. A signal handler may find it its own.
+pthread_mutex_t turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+pthread_t thread;
+std::atomic<long> thread_id = 0;
+bool is_running = false;
+std::atomic<bool> should_stop = false;
+/// Not the C library's, which would hand it to a thread of the program afterwards.
+void* stack = nullptr;
+
+std::uint64_t interval_us() {
+    const std::uint64_t every = the_settings->options.snapshot_every_us;
+    return every == 0 ? usual_interval_us : std::min(usual_interval_us, every / 2);
+}
+
+/// False once the program's threads have all ended, the main one by `pthread_exit`.
+bool tick() {
+    const Visiting visiting;
+    if (is_counting()) {
+        restore_descriptors();
+        the_recorder->tick(true);
+    }
+    const std::optional<ThreadCensus> census = count_threads();
+    return !census || !census->main_has_ended || census->running > 1;
+}
+
+void* serve(void* /*argument*/) {
+    this_thread.context = Context::nested;
+    thread_id = system_call(SYS_gettid);
+    system_call(SYS_prctl, PR_SET_NAME, "heapscope");
+    while (!should_stop) {
+        control_socket.serve_for(interval_us(), should_stop);
+        if (!should_stop && !tick()) {
+            // The C library calls `exit` as the last thread returns.
+            is_running = false;
+            this_thread.context = Context::program;
+            break;
+        }
+    }
+    return nullptr;
+}
+
+void stop_service() {
+    should_stop = true;
+    {
+        const Visiting visiting;
+        restore_descriptors();
+        control_socket.interrupt();
+    }
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_join(thread, nullptr);
+    pthread_setcancelstate(cancel_state, nullptr);
+    // The kernel counts a thread for a moment longer. Under a debugger, that can be long.
+    for (int look = 0;
+         look < 10'000 && system_call(SYS_tgkill, host::process_id(), thread_id.load(), 0) == 0;
+         ++look) {
+        system_call(SYS_sched_yield);
+    }
+    is_running = false;
+    const Visiting visiting;
+    control_socket.close();
+}
+
+void do_without_thread() {
+    {
+        const Visiting visiting;
+        control_socket.close();
+        the_switches.early = false;
+        the_switches.has_timers = true;
+    }
+    warn("no-thread",
+         "this process cannot start heapscope's thread, as in a new pid namespace or at its limit "
+         "of processes. So ctl cannot reach it, and its profile is brought up to date only when it "
+         "allocates or frees.");
+}
+
+}  // namespace
+
+void start_service() {
+    stack = stack != nullptr ? stack : reserve_memory(stack_bytes);
+    if (stack == nullptr) {
+        return;
+    }
+    should_stop = false;
+    {
+        // Here, so that it takes no descriptor's number while the program expects to get it.
+        const Visiting visiting;
+        control_socket.open();
+        count_threads();
+    }
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stack, stack_bytes);
+    sigset_t all;
+    sigset_t earlier;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &earlier);
+    is_running = pthread_create(&thread, &attributes, serve, nullptr) == 0;
+    pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
+    pthread_attr_destroy(&attributes);
+    if (!is_running) {
+        do_without_thread();
+    }
+}
+
+void restart_service_in_child() {
+    turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    control_socket.close();
+    if (stack != nullptr) {
+        start_service();
+    }
+}
+
+ServicePause::ServicePause(Until until) {
+    if (!is_outside_profiler() || !owns_recorder()) {
+        return;
+    }
+    const KeptErrno kept;
+    this_thread.context = Context::set_up;
+    holds_turn_ = pthread_mutex_lock(&turn) == 0;
+    if (holds_turn_ && is_running) {
+        stop_service();
+        restarts_ = until == Until::destroyed;
+    }
+    this_thread.context = Context::program;
+}
+
+ServicePause::~ServicePause() {
+    if (restarts_) {
+        const KeptErrno kept;
+        const InContext set_up(Context::set_up);
+        start_service();
+    }
+    if (holds_turn_) {
+        pthread_mutex_unlock(&turn);
+    }
+}
+
+}  // namespace heapscope::native

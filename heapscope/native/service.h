@@ -1,0 +1,27 @@
+// The profiler's one thread. It keeps the profile of an idle process up to date, runs the timers
+// and answers `heapscope ctl`. It blocks every signal.
+#pragma once
+
+#include <cstdint>
+
+namespace heapscope::native {
+
+void start_service();
+void restart_service_in_child();
+
+/// While it lives, the process has only the program's threads.
+class ServicePause {
+public:
+    enum class Until : std::uint8_t { destroyed, end };
+
+    explicit ServicePause(Until until = Until::destroyed);
+    ~ServicePause();
+    ServicePause(const ServicePause&) = delete;
+    ServicePause& operator=(const ServicePause&) = delete;
+
+private:
+    bool holds_turn_ = false;
+    bool restarts_ = false;
+};
+
+}  // namespace heapscope::native

@@ -1,0 +1,179 @@
+#include "heapscope/native/session.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include <climits>
+
+#include "heapscope/base/text.h"
+#include "heapscope/native/attribution.h"
+#include "heapscope/native/environment.h"
+#include "heapscope/native/host_process.h"
+#include "heapscope/native/lifetime.h"
+#include "heapscope/native/next.h"
+#include "heapscope/native/operators.h"
+#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/service.h"
+#include "heapscope/native/signals.h"
+#include "heapscope/recorder/messages.h"
+
+namespace heapscope::native {
+namespace {
+
+constexpr int exit_unusable = 2;
+
+std::atomic<bool> found_symbols = false;
+std::atomic<bool> started = false;
+std::uint64_t recorder_pid = 0;
+std::uintptr_t loader_begin = 0;
+std::uintptr_t loader_bytes = 0;
+std::size_t tls_modules = 1;
+bool has_own_malloc = false;
+
+void find_loader() {
+    loader_begin = _r_debug.r_ldbase;
+    const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(loader_begin);
+    const auto* segments = reinterpret_cast<const ElfW(Phdr)*>(loader_begin + header->e_phoff);
+    for (const ElfW(Phdr) & segment : std::span(segments, header->e_phnum)) {
+        loader_bytes = std::max<std::uintptr_t>(loader_bytes, segment.p_vaddr + segment.p_memsz);
+    }
+}
+
+/// A script is known by its own name and not by its interpreter's, as under Valgrind.
+recorder::Names program_arguments() {
+    recorder::Names words;
+    const TextBuffer* line =
+        create<TextBuffer>(recorder::read_proc_file(host::process_id(), "cmdline"));
+    for (std::string_view rest = line->view(); !rest.empty();) {
+        words.push_back(take_until(rest, '\0'));
+    }
+    const std::string_view file = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+    if (words.empty()) {
+        words.push_back(file);
+    }
+    const auto* leading_end = words.begin() + std::min<std::size_t>(words.size(), 3);
+    const auto* script = std::find(std::as_const(words).begin(), leading_end, file);
+    recorder::Names arguments;
+    const bool is_script = script != leading_end && base_name(words[0]) != base_name(file);
+    arguments.append({is_script ? script : words.begin(), std::as_const(words).end()});
+    return arguments;
+}
+
+const recorder::Program& describe_program() {
+    static std::array<char, PATH_MAX> folder;
+    system_call(SYS_getcwd, folder.data(), folder.size());
+    return *create<recorder::Program>(
+        recorder::Program{program_arguments(), folder.data(), "native", coarse_monotonic_us});
+}
+
+/// The first process of a run has not begun yet, so nothing is lost by stopping it.
+void give_up(TextBuffer& cause) {
+    if (the_settings->options.continued_run.empty()) {
+        recorder::print_message(cause.view());
+        system_call(SYS_exit_group, exit_unusable);
+    }
+    recorder::print_message((cause << ". This process is not recorded.").view());
+}
+
+bool prepare_counting(TextBuffer& cause) {
+    if (!the_blocks.open() || !the_early_blocks.open()) {
+        cause << "there is no address space left for the table of blocks";
+        return false;
+    }
+    const SymbolReader* reader = load_symbol_reader(cause);
+    if (reader != nullptr) {
+        tls_modules += reader->tls_modules;
+        the_attribution.create(*reader);
+    }
+    return reader != nullptr;
+}
+
+void open_session(std::string_view option_list) {
+    note_initial_process();
+    TextBuffer cause;
+    const TextBuffer* kept_list = create<TextBuffer>(TextBuffer::of(option_list));
+    if (!parse_settings(split_words(kept_list->view()), the_settings.create(), cause)) {
+        give_up(cause);
+        return;
+    }
+    the_lock.reset();
+    const recorder::Program& program = describe_program();
+    the_recorder.create(the_settings->options, program);
+    hand_on_run(option_list);
+    if (is_selected(the_settings->options, program) &&
+        !(prepare_counting(cause) && the_recorder->open(cause))) {
+        give_up(cause);
+    }
+    the_recorder->begin();
+    system_call(SYS_madvise, &the_switches, sizeof the_switches, MADV_WIPEONFORK);
+    publish_session();
+    follow_forks();
+    if (is_counting()) {
+        current_thread();
+        catch_fatal_signals();
+    }
+}
+
+/// What is not safe in the middle of whichever function made the first allocation.
+[[gnu::constructor]] void finish_starting() {
+    ensure_started();
+    if (owns_recorder()) {
+        const KeptErrno kept;
+        const InContext set_up(Context::set_up);
+        follow_exit();
+        start_service();
+    }
+}
+
+}  // namespace
+
+void publish_session() {
+    const recorder::Options& options = the_settings->options;
+    recorder_pid = host::process_id();
+    the_switches.has_timers = options.snapshot_every_us != 0 || !options.dump_trigger.empty();
+    the_switches.early =
+        the_recorder->is_active() && options.fast_paths && !the_switches.has_timers;
+    publish_switch();
+    the_switches.counting = the_recorder->is_active();
+}
+
+// A thread cannot be made without allocating, so there is only one until this has run.
+void ensure_started(const void* caller) {
+    if (started.load(std::memory_order_relaxed) || this_thread.context != Context::program) {
+        return;
+    }
+    const KeptErrno kept;
+    const InContext set_up(Context::set_up);
+    if (!found_symbols.exchange(true)) {
+        find_next_symbols();
+        find_loader();
+        choose_operators();
+        has_own_malloc = is_replaced_by_program("malloc");
+    }
+    // The loader cannot load a library while it is half way through another.
+    if (is_in_loader(caller) || environ == nullptr || started.exchange(true)) {
+        return;
+    }
+    if (const char* option_list = host::environment_variable(options_variable)) {
+        open_session(option_list);
+    }
+}
+
+bool owns_recorder() {
+    return recorder_pid == host::process_id();
+}
+
+bool program_has_own_malloc() {
+    return has_own_malloc;
+}
+
+bool is_in_loader(const void* code) {
+    return reinterpret_cast<std::uintptr_t>(code) - loader_begin < loader_bytes;
+}
+
+std::size_t own_tls_modules() {
+    return tls_modules;
+}
+
+}  // namespace heapscope::native

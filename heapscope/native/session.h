@@ -1,0 +1,67 @@
+// The profiler's state in this process, and how it comes to be.
+#pragma once
+
+#include <atomic>
+
+#include "heapscope/base/immortal.h"
+#include "heapscope/native/block_table.h"
+#include "heapscope/native/protocol.h"
+#include "heapscope/recorder/recorder.h"
+
+namespace heapscope::native {
+
+/// The kernel zeroes this page in a child. So one that was made behind the back of the fork
+/// handlers, by `clone` or `_Fork`, counts nothing and leaves its parent's files alone.
+struct alignas(4096) Switches {
+    /// Allocations go to the recorder. Changed only under its lock.
+    std::atomic<bool> counting = false;
+    /// A copy of the recorder's switch, to read without the lock.
+    std::atomic<bool> recording = false;
+    /// A wall-clock snapshot or the trigger file may be due before the next event.
+    bool has_timers = false;
+    /// It counts, has no timers and has never recorded. Changed only under the recorder's lock.
+    std::atomic<bool> early = false;
+};
+
+inline constinit Switches the_switches;
+inline constinit Immortal<Settings> the_settings;
+inline constinit Immortal<recorder::Recorder> the_recorder;
+inline constinit BlockTable the_blocks;
+/// See `early_blocks.h`. 0 is no block.
+using EarlySize = std::uint8_t;
+inline constinit ShadowMap<EarlySize> the_early_blocks;
+
+inline bool is_counting() {
+    return the_switches.counting.load(std::memory_order_relaxed);
+}
+
+/// Call under the lock, when the recorder's switch may have moved.
+inline void publish_switch() {
+    the_switches.early = the_switches.early && !the_recorder->has_recorded();
+    the_switches.recording = the_recorder->is_recording();
+}
+
+inline void stop_counting() {
+    the_switches.early = false;
+    the_switches.counting = false;
+}
+
+/// Call after opening the recorder, and in a forked child.
+void publish_session();
+
+/// Starts the profiler unless that is done, since other libraries allocate before this one's
+/// constructor runs. `caller` is the code that allocates, if any.
+void ensure_started(const void* caller = nullptr);
+
+/// Whether the recorder exists and is this process's, which it is not after `vfork`.
+bool owns_recorder();
+
+/// If so, its calls of it never get here.
+bool program_has_own_malloc();
+
+bool is_in_loader(const void* code);
+
+/// How many of the modules with thread-local storage are there only for the profiler.
+std::size_t own_tls_modules();
+
+}  // namespace heapscope::native

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <bit>
+#include <cstdint>
+
+#include "heapscope/native/memory.h"
+
+namespace heapscope::native {
+
+/// A slot for each 16 bytes of address space, kept beside the heap so that its layout stays the
+/// allocator's own. There is no search, and no lock: a block's slots belong to whoever holds it.
+template <typename Slot>
+class ShadowMap {
+public:
+    static constexpr std::size_t slot_bytes = 16;
+
+    bool open() {
+        leaves_ = static_cast<Leaf*>(reserve_memory(leaf_count * sizeof(Leaf)));
+        return leaves_ != nullptr;
+    }
+
+    /// Null if no block was ever near. Two further slots always follow.
+    Slot* find(const void* block) const {
+        Slot* leaf = leaf_of(block).load(std::memory_order_acquire);
+        return leaf != nullptr ? leaf + position_of(block) : nullptr;
+    }
+
+    /// Null if memory has run out.
+    Slot* find_or_add(const void* block) {
+        Slot* slot = find(block);
+        return slot != nullptr ? slot : add_leaf(block);
+    }
+
+private:
+    using Leaf = std::atomic<Slot*>;
+
+    static constexpr unsigned address_bits = 48;
+    /// A leaf takes 32 MiB of address space.
+    static constexpr unsigned leaf_bits = 29 - std::countr_zero(sizeof(Slot));
+    static constexpr std::size_t leaf_slots = (std::size_t{1} << leaf_bits) / slot_bytes;
+    static constexpr std::size_t leaf_count = std::size_t{2} << (address_bits - leaf_bits);
+
+    /// jemalloc and tcmalloc have blocks of 8 bytes. Those at odd places get leaves of their own.
+    Leaf& leaf_of(const void* block) const {
+        const auto address = reinterpret_cast<std::uintptr_t>(block);
+        return leaves_[((address >> leaf_bits) * 2 + address / 8 % 2) % leaf_count];
+    }
+
+    static std::size_t position_of(const void* block) {
+        return reinterpret_cast<std::uintptr_t>(block) / slot_bytes % leaf_slots;
+    }
+
+    /// Of two threads that race here, one wastes address space.
+    [[gnu::noinline]] Slot* add_leaf(const void* block) {
+        Slot* none = nullptr;
+        leaf_of(block).compare_exchange_strong(
+            none, static_cast<Slot*>(reserve_memory((leaf_slots + 2) * sizeof(Slot))));
+        return find(block);
+    }
+
+    Leaf* leaves_ = nullptr;
+};
+
+}  // namespace heapscope::native

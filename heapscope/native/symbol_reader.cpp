@@ -1,0 +1,21 @@
+#include "heapscope/native/symbol_reader.h"
+
+#include <dlfcn.h>
+
+#include "heapscope/base/text.h"
+#include "heapscope/native/environment.h"
+
+namespace heapscope::native {
+
+const SymbolReader* load_symbol_reader(TextBuffer& cause) {
+    TextBuffer path = TextBuffer::of(folder_of(library_path()), "libheapscope-symbols.so");
+    void* library = dlmopen(LM_ID_NEWLM, path.c_str(), RTLD_NOW);
+    void* open = library != nullptr ? dlsym(library, "heapscope_open_symbol_reader") : nullptr;
+    if (open == nullptr) {
+        cause << "cannot load the reader of symbols: " << dlerror();
+        return nullptr;
+    }
+    return reinterpret_cast<OpenSymbolReader*>(open)();
+}
+
+}  // namespace heapscope::native

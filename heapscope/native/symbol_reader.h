@@ -1,0 +1,58 @@
+// The door to the library that reads symbols and unwinds. That library lives in a link-map
+// namespace of its own, with its own C library and heap, so that the program neither sees the
+// symbols of libunwind, libdw and their dependencies nor gets their versions in place of its own.
+#pragma once
+
+#include "heapscope/base/text_buffer.h"
+#include "heapscope/recorder/frame_walk.h"
+
+namespace heapscope::native {
+
+struct SourceLocation {
+    std::string_view function;
+    std::string_view file;
+    std::uint32_t line = 0;
+};
+
+/// How to step out of the code at one address.
+struct StepRule {
+    recorder::FrameRule rule;
+    /// The code says that it has no caller.
+    bool is_last = false;
+    /// Unless 0, the frame is realigned and of varying size, as with AVX and automatic arrays. The
+    /// caller's stack pointer is kept this far from the frame pointer, which points at its own.
+    std::int32_t kept_stack_pointer = 0;
+};
+
+struct CodeDescription {
+    std::string_view object;
+    /// What the loader has added to the addresses in the object's file.
+    std::uintptr_t bias = 0;
+    /// The innermost inlined function first.
+    std::span<const SourceLocation> locations;
+    StepRule step;
+};
+
+struct AddressRange {
+    std::uintptr_t begin;
+    std::uintptr_t end;
+};
+
+/// For one thread at a time, with cancellation off. A result lasts until that function's next call.
+struct SymbolReader {
+    CodeDescription (*describe)(std::uintptr_t address);
+    /// The calling thread's return addresses, from `first` outwards; at most `most`.
+    std::span<const std::uintptr_t> (*unwind)(std::uintptr_t first, std::size_t most);
+    /// The code that has been unmapped since the last call.
+    std::span<const AddressRange> (*find_unloaded)();
+    /// Opens the files of all loaded code, while they can still be reached.
+    void (*open_files)();
+    std::size_t tls_modules;
+};
+
+using OpenSymbolReader = const SymbolReader*();
+
+/// Null, with the cause, if the library cannot be loaded.
+const SymbolReader* load_symbol_reader(TextBuffer& cause);
+
+}  // namespace heapscope::native

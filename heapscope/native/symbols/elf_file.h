@@ -1,0 +1,43 @@
+#pragma once
+
+#include <gelf.h>
+
+#include <memory>
+#include <string>
+
+namespace heapscope::native {
+
+struct CloseElf {
+    void operator()(Elf* elf) const { elf_end(elf); }
+};
+
+using ElfFile = std::unique_ptr<Elf, CloseElf>;
+
+/// Null if there is none. The file is mapped, and holds no descriptor.
+ElfFile open_elf(const std::string& path);
+
+/// The separate debug file of the object at `path`, by its build id or its debug link; or null.
+/// It looks on this machine only.
+ElfFile open_debug_file(Elf* object, const std::string& path);
+
+/// The file with this build id: in the system's folder, else at `path`; or null.
+ElfFile open_by_build_id(std::string_view id, const std::string& path = {});
+
+bool has_debug_sections(Elf* elf);
+
+/// Tells whether a mapped file has been overwritten in place, as by `cp`. Reading it could then
+/// give wrong names, or SIGBUS.
+class Fingerprint {
+public:
+    /// The file may be null, and must stay open.
+    explicit Fingerprint(Elf* elf = nullptr);
+
+    bool holds() const;
+
+private:
+    std::string_view mapped_;
+    /// The headers and the build id.
+    std::string start_;
+};
+
+}  // namespace heapscope::native

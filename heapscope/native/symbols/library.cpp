@@ -1,0 +1,84 @@
+// The entry points of the library that reads symbols and unwinds.
+#include <malloc.h>
+
+#include "heapscope/native/symbols/isolation.h"
+#include "heapscope/native/symbols/unwinder.h"
+#include "heapscope/native/system.h"
+
+namespace heapscope::native {
+namespace {
+
+struct State {
+    CodeMap code;
+    std::string object;
+    std::vector<SourcePlace> places;
+    std::vector<SourceLocation> locations;
+    std::vector<std::uintptr_t> addresses;
+    std::vector<AddressRange> unloaded;
+    unw_context_t context;
+};
+
+/// Never destroyed: the program allocates after this library's destructors have run.
+State* state = nullptr;
+
+CodeDescription describe_now(std::uintptr_t address) {
+    LoadedCode* code = state->code.find(address);
+    if (code == nullptr) {
+        return {};
+    }
+    ObjectFile& file = code->file();
+    const std::uintptr_t bias = code->layout().dlpi_addr;
+    state->object = code->mapping().path;
+    state->places = file.places_at(address - bias);
+    state->locations.clear();
+    for (const SourcePlace& place : state->places) {
+        state->locations.push_back({place.function, place.file, place.line});
+    }
+    return {state->object, bias, state->locations, file.step_at(address - bias)};
+}
+
+CodeDescription describe(std::uintptr_t address) {
+    CodeDescription description;
+    on_own_stack([&] { description = describe_now(address); });
+    return description;
+}
+
+std::span<const std::uintptr_t> unwind(std::uintptr_t first, std::size_t most) {
+    unw_getcontext(&state->context);
+    on_own_stack(
+        [=] { state->addresses = unwind_context(state->context, state->code, first, most); });
+    return state->addresses;
+}
+
+std::span<const AddressRange> find_unloaded() {
+    on_own_stack([] {
+        state->code.refresh();
+        state->unloaded = state->code.take_unloaded();
+        if (!state->unloaded.empty()) {
+            forget_unwinding_rules();
+        }
+    });
+    return state->unloaded;
+}
+
+void open_files() {
+    on_own_stack([] {
+        state->code.refresh();
+        state->code.open_debug_files();
+    });
+}
+
+}  // namespace
+
+HS_EXPORT const SymbolReader* heapscope_open_symbol_reader() {
+    static const SymbolReader reader{describe, unwind, find_unloaded, open_files,
+                                     share_thread_local_storage()};
+    mallopt(M_ARENA_MAX, 1);
+    elf_version(EV_CURRENT);
+    start_unwinder();
+    state = new State();
+    state->code.refresh();
+    return &reader;
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,188 @@
+#include "heapscope/native/symbols/loaded_code.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <cstring>
+
+#include "heapscope/base/text.h"
+#include "heapscope/native/system.h"
+
+namespace heapscope::native {
+namespace {
+
+constexpr std::string_view deleted_suffix = " (deleted)";
+
+std::string read_maps() {
+    std::string text;
+    // The process's own list is empty once its main thread has ended.
+    const int file = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    std::array<char, 16384> chunk{};
+    for (ssize_t length = 0; (length = read(file, chunk.data(), chunk.size())) > 0;) {
+        text.append(chunk.data(), static_cast<std::size_t>(length));
+    }
+    close(file);
+    return text;
+}
+
+std::uint64_t number_in(std::string_view text, int base) {
+    std::uint64_t number = 0;
+    std::from_chars(text.begin(), text.end(), number, base);
+    return number;
+}
+
+/// A line is `BEGIN-END PERMISSIONS OFFSET DEVICE INODE PATH`.
+std::vector<CodeMapping> executable_mappings(std::string_view maps) {
+    std::vector<CodeMapping> found;
+    std::uint64_t header_inode = 0;
+    std::uintptr_t header = 0;
+    while (!maps.empty()) {
+        std::string_view line = take_until(maps, '\n');
+        CodeMapping mapping{
+            {number_in(take_until(line, '-'), 16), number_in(take_until(line, ' '), 16)}};
+        const std::string_view permissions = take_until(line, ' ');
+        mapping.file_offset = number_in(take_until(line, ' '), 16);
+        take_until(line, ' ');
+        mapping.inode = number_in(take_until(line, ' '), 10);
+        line = without_first(line, line.find_first_not_of(' '));
+        if (mapping.file_offset == 0 && (mapping.inode != 0 || line == "[vdso]")) {
+            header_inode = mapping.inode;
+            header = mapping.range.begin;
+        }
+        if (permissions.find('x') != std::string_view::npos) {
+            mapping.path = line;
+            mapping.header = mapping.inode == header_inode && !line.empty() ? header : 0;
+            found.push_back(std::move(mapping));
+        }
+    }
+    return found;
+}
+
+bool is_same_code(const CodeMapping& known, const CodeMapping& now) {
+    return known.range.begin == now.range.begin && known.inode == now.inode &&
+           known.file_offset == now.file_offset && now.path.starts_with(known.path);
+}
+
+/// A program that has been rebuilt or upgraded since it started can still be read.
+std::string readable_path(const std::string& path) {
+    std::array<char, 4096> program{};
+    const char* link = "/proc/thread-self/exe";
+    return path.ends_with(deleted_suffix) &&
+                   readlink(link, program.data(), program.size() - 1) > 0 && path == program.data()
+               ? link
+               : path;
+}
+
+}  // namespace
+
+LoadedCode::LoadedCode(CodeMapping mapping) : mapping_(std::move(mapping)) {
+    if (mapping_.header != 0 && mapping_.path.starts_with('/')) {
+        elf_ = open_elf(readable_path(mapping_.path));
+        elf_print_ = Fingerprint(elf_.get());
+    }
+}
+
+void LoadedCode::reopen_if_overwritten() {
+    if (!elf_print_.holds()) {
+        file_.reset();
+        *this = LoadedCode(mapping_);
+    } else if (!debug_print_.holds()) {
+        file_.reset();
+        debug_file_.reset();
+        debug_print_ = Fingerprint();
+        has_sought_debug_file_ = false;
+    }
+}
+
+void LoadedCode::read_segments() {
+    ReadablePages readable;
+    const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(mapping_.header);
+    if (!readable.contains(mapping_.header) || std::memcmp(header, ELFMAG, SELFMAG) != 0) {
+        return;
+    }
+    const std::uintptr_t first = mapping_.header + header->e_phoff;
+    if (!readable.contains(first) ||
+        !readable.contains(first + header->e_phnum * sizeof(ElfW(Phdr)) - 1)) {
+        return;
+    }
+    const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(first), header->e_phnum);
+    for (const ElfW(Phdr) & segment : segments) {
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+            mapping_.file_offset < segment.p_offset + segment.p_filesz) {
+            bias_ =
+                mapping_.range.begin - mapping_.file_offset + segment.p_offset - segment.p_vaddr;
+            segments_.assign(segments.begin(), segments.end());
+            return;
+        }
+    }
+}
+
+dl_phdr_info LoadedCode::layout() {
+    if (!std::exchange(has_read_segments_, true)) {
+        read_segments();
+    }
+    return {.dlpi_addr = bias_,
+            .dlpi_name = mapping_.path.c_str(),
+            .dlpi_phdr = segments_.data(),
+            .dlpi_phnum = static_cast<ElfW(Half)>(segments_.size())};
+}
+
+ObjectFile& LoadedCode::file() {
+    open_debug_file();
+    if (!file_) {
+        file_ = layout().dlpi_phnum != 0
+                    ? std::make_unique<ObjectFile>(elf_.get(), debug_file_.get(), mapping_.path)
+                    : std::make_unique<ObjectFile>(nullptr, nullptr, "");
+    }
+    return *file_;
+}
+
+void LoadedCode::open_debug_file() {
+    reopen_if_overwritten();
+    if (elf_ && !std::exchange(has_sought_debug_file_, true) && !has_debug_sections(elf_.get())) {
+        debug_file_ = native::open_debug_file(elf_.get(), mapping_.path);
+        debug_print_ = Fingerprint(debug_file_.get());
+    }
+}
+
+void CodeMap::open_debug_files() {
+    for (auto& [end, code] : by_end_) {
+        code.open_debug_file();
+    }
+}
+
+LoadedCode* CodeMap::find(std::uintptr_t address) {
+    if (find_known(address) == nullptr) {
+        refresh();
+    }
+    return find_known(address);
+}
+
+LoadedCode* CodeMap::find_known(std::uintptr_t address) {
+    const auto found = by_end_.upper_bound(address);
+    return found != by_end_.end() && found->second.mapping().range.begin <= address ? &found->second
+                                                                                    : nullptr;
+}
+
+void CodeMap::refresh() {
+    std::vector<CodeMapping> mappings = executable_mappings(read_maps());
+    if (mappings.empty()) {
+        return;  // After a chroot, what was known is all there is.
+    }
+    std::map<std::uintptr_t, LoadedCode> earlier = std::exchange(by_end_, {});
+    for (CodeMapping& mapping : mappings) {
+        const std::uintptr_t end = mapping.range.end;
+        const auto known = earlier.find(end);
+        if (known != earlier.end() && is_same_code(known->second.mapping(), mapping)) {
+            by_end_.insert(earlier.extract(known));
+        } else {
+            by_end_.emplace(end, std::move(mapping));
+        }
+    }
+    for (const auto& [end, code] : earlier) {
+        unloaded_.push_back(code.mapping().range);
+    }
+}
+
+}  // namespace heapscope::native

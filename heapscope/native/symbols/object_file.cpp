@@ -1,0 +1,108 @@
+#include "heapscope/native/symbols/object_file.h"
+
+#include <dwarf.h>
+
+#include <cstdlib>
+
+#include "heapscope/base/text.h"
+
+namespace heapscope::native {
+namespace {
+
+using recorder::FrameRule;
+
+// DWARF's numbers for the registers of amd64.
+constexpr int frame_pointer = 6;
+constexpr int stack_pointer = 7;
+constexpr int return_address = 16;
+
+/// Nearly every process passes through these, and unpacking their debug information takes longer
+/// than many programs run. Their functions still have names.
+bool is_c_library(std::string_view path) {
+    return std::ranges::any_of(
+        std::array{"libc.so", "libc-2.", "libpthread", "ld-linux", "ld-2."},
+        [&](const char* prefix) { return base_name(path).starts_with(prefix); });
+}
+
+struct SavedRegister {
+    enum class Kind : std::uint8_t { undefined, unchanged, on_stack, at_frame_pointer, other };
+
+    Kind kind;
+    /// From the caller's stack pointer.
+    std::int32_t offset = 0;
+};
+
+SavedRegister saved_register(Dwarf_Frame* frame, int number) {
+    using enum SavedRegister::Kind;
+    std::array<Dwarf_Op, 3> room{};
+    Dwarf_Op* steps = nullptr;
+    std::size_t count = 0;
+    if (dwarf_frame_register(frame, number, room.data(), &steps, &count) != 0) {
+        return {other};
+    }
+    if (count == 0) {
+        return {steps == nullptr ? unchanged : undefined};
+    }
+    if (count == 2 && steps[0].atom == DW_OP_call_frame_cfa && steps[1].atom == DW_OP_plus_uconst) {
+        return {on_stack, static_cast<std::int32_t>(steps[1].number)};
+    }
+    const Dwarf_Op& last = steps[count - 1];
+    const bool is_alone = count == 1 || (count == 2 && steps[0].atom == DW_OP_call_frame_cfa);
+    return {is_alone && last.atom == DW_OP_breg6 && last.number == 0 ? at_frame_pointer : other};
+}
+
+StepRule step_of(Dwarf_Frame* frame) {
+    using enum SavedRegister::Kind;
+    const SavedRegister caller = saved_register(frame, return_address);
+    if (caller.kind == undefined) {
+        return {.is_last = true};
+    }
+    const SavedRegister saved = saved_register(frame, frame_pointer);
+    Dwarf_Op* base = nullptr;
+    std::size_t count = 0;
+    if (caller.kind != on_stack || caller.offset != -8 || saved.kind == other ||
+        dwarf_frame_cfa(frame, &base, &count) != 0) {
+        return {};
+    }
+    if (saved.kind == at_frame_pointer) {
+        const bool is_kept =
+            count == 2 && base[0].atom == DW_OP_breg6 && base[1].atom == DW_OP_deref;
+        return {.kept_stack_pointer = is_kept ? static_cast<std::int32_t>(base->number) : 0};
+    }
+    if (count != 1 || base->atom != DW_OP_bregx ||
+        (base->number != stack_pointer && base->number != frame_pointer)) {
+        return {};
+    }
+    return {{.base = base->number == stack_pointer ? FrameRule::Base::stack_pointer
+                                                   : FrameRule::Base::frame_pointer,
+             .caller_offset = static_cast<std::int32_t>(base->number2),
+             .saved_frame_pointer = saved.offset}};
+}
+
+}  // namespace
+
+ObjectFile::ObjectFile(Elf* elf, Elf* debug_file, const std::string& path)
+    : symbols_{elf, debug_file}, frames_(elf != nullptr ? dwarf_getcfi_elf(elf) : nullptr) {
+    if (elf != nullptr && !is_c_library(path)) {
+        debug_info_.emplace(debug_file != nullptr ? debug_file : elf, path);
+    }
+}
+
+std::vector<SourcePlace> ObjectFile::places_at(std::uintptr_t address) {
+    std::vector<SourcePlace> places =
+        debug_info_ ? debug_info_->places_at(address) : std::vector<SourcePlace>(1);
+    places.back().function = symbols_.function_at(address);
+    return places;
+}
+
+StepRule ObjectFile::step_at(std::uintptr_t address) const {
+    Dwarf_Frame* frame = nullptr;
+    if (dwarf_cfi_addrframe(frames_.get(), address, &frame) != 0) {
+        return {};
+    }
+    const StepRule step = step_of(frame);
+    std::free(frame);
+    return step;
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "heapscope/native/symbol_reader.h"
+#include "heapscope/native/symbols/debug_info.h"
+#include "heapscope/native/symbols/symbol_table.h"
+
+namespace heapscope::native {
+
+/// An executable or a library on disk. Addresses are those in the file.
+class ObjectFile {
+public:
+    /// Either file may be null. They must stay open.
+    ObjectFile(Elf* elf, Elf* debug_file, const std::string& path);
+
+    /// At least one; the innermost inlined function first.
+    std::vector<SourcePlace> places_at(std::uintptr_t address);
+    StepRule step_at(std::uintptr_t address) const;
+
+private:
+    struct CloseFrames {
+        void operator()(Dwarf_CFI* frames) const { dwarf_cfi_end(frames); }
+    };
+
+    SymbolTable symbols_;
+    std::unique_ptr<Dwarf_CFI, CloseFrames> frames_;
+    std::optional<DebugInfo> debug_info_;
+};
+
+}  // namespace heapscope::native

@@ -1,0 +1,71 @@
+#include "heapscope/native/symbols/symbol_table.h"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <string_view>
+#include <tuple>
+
+#include "heapscope/base/text.h"
+
+namespace heapscope::native {
+namespace {
+
+/// Of several names for one function: MPI's real one, then the shortest, then one with a version.
+auto rank_of(std::string_view name) {
+    const std::size_t version = name.find('@');
+    return std::tuple(!name.starts_with("PMPI_"), std::min(version, name.size()),
+                      version == std::string_view::npos, name);
+}
+
+std::string demangled(const char* name) {
+    char* readable = std::string_view(name).starts_with("_Z")
+                         ? abi::__cxa_demangle(name, nullptr, nullptr, nullptr)
+                         : nullptr;
+    std::string result = readable != nullptr ? readable : name;
+    std::free(readable);
+    return result;
+}
+
+}  // namespace
+
+SymbolTable::SymbolTable(std::initializer_list<Elf*> files) {
+    for (Elf* elf : files) {
+        for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+            add_section(elf, section);
+        }
+    }
+    functions_.sort();
+}
+
+void SymbolTable::add_section(Elf* elf, Elf_Scn* section) {
+    GElf_Shdr header{};
+    gelf_getshdr(section, &header);
+    if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) {
+        return;
+    }
+    Elf_Data* data = elf_getdata(section, nullptr);
+    GElf_Sym symbol{};
+    for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
+        const unsigned type = GELF_ST_TYPE(symbol.st_info);
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF) {
+            continue;
+        }
+        if (const char* name = elf_strptr(elf, header.sh_link, symbol.st_name)) {
+            functions_.add(symbol.st_value, symbol.st_value + symbol.st_size, name);
+        }
+    }
+}
+
+std::string SymbolTable::function_at(std::uintptr_t address) const {
+    const auto* function = functions_.find(
+        address, [](const char* one, const char* other) { return rank_of(one) < rank_of(other); });
+    if (function != nullptr) {
+        return demangled(function->value);
+    }
+    // A coroutine's first function returns to the first byte of this, so that no call precedes it.
+    const auto* next = functions_.find(address + 1);
+    return next != nullptr && std::string_view(next->value) == "__start_context" ? next->value : "";
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <gelf.h>
+
+#include <initializer_list>
+#include <string>
+
+#include "heapscope/native/symbols/range_index.h"
+
+namespace heapscope::native {
+
+/// An object's functions, under the names that Valgrind gives them.
+class SymbolTable {
+public:
+    /// The files must outlive the table. Null ones are skipped.
+    SymbolTable(std::initializer_list<Elf*> files);
+
+    /// Demangled; empty if it is unknown.
+    std::string function_at(std::uintptr_t address) const;
+
+private:
+    void add_section(Elf* elf, Elf_Scn* section);
+
+    RangeIndex<const char*> functions_;
+};
+
+}  // namespace heapscope::native

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdint>
+#include <utility>
+
+/// For what the program is meant to find in this library. All else is hidden.
+#define HS_EXPORT extern "C" [[gnu::visibility("default")]]
+
+/// Begins the definition that hides another library's `name`. It goes by another name in C++, and
+/// so is free of what that library's header declares.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a list of parameters
+#define HS_REPLACE(Result, name, parameters)                    \
+    HS_EXPORT Result replaced_##name parameters __asm__(#name); \
+    Result replaced_##name parameters
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace heapscope::native {
+
+/// Puts `errno` back as the program left it.
+class KeptErrno {
+public:
+    KeptErrno() = default;
+    ~KeptErrno() { errno = value_; }
+    KeptErrno(const KeptErrno&) = delete;
+    KeptErrno& operator=(const KeptErrno&) = delete;
+
+private:
+    int value_ = errno;
+};
+
+/// Gives a negated errno value on failure. Unlike the C library's functions, it leaves `errno`
+/// alone, is no cancellation point, and is not replaced by the program or its allocator.
+template <typename... Arguments>
+long system_call(long number, Arguments... arguments) {
+    const KeptErrno kept;
+    // NOLINTNEXTLINE(google-readability-casting): pointers and integers alike become words
+    const long result = syscall(number, (long)arguments...);
+    return result == -1 ? -errno : result;
+}
+
+/// Tells whether memory can be read, and remembers the pages that could.
+class ReadablePages {
+public:
+    static constexpr std::uintptr_t page_bytes = 4096;
+
+    bool contains(std::uintptr_t address) {
+        const std::uintptr_t page = address / page_bytes;
+        std::uintptr_t& known = known_[page % known_.size()];
+        // The kernel reads the new signal mask before it rejects the operation.
+        if (known != page &&
+            system_call(SYS_rt_sigprocmask, -1, page * page_bytes, 0, _NSIG / 8) == -EINVAL) {
+            known = page;
+        }
+        return known == page && page != 0;
+    }
+
+private:
+    std::array<std::uintptr_t, 64> known_{};
+};
+
+}  // namespace heapscope::native

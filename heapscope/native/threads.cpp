@@ -1,0 +1,53 @@
+#include "heapscope/native/threads.h"
+
+#include "heapscope/native/memory.h"
+#include "heapscope/native/session.h"
+
+namespace heapscope::native {
+namespace {
+
+std::atomic<Thread*> first_thread = nullptr;
+
+bool take_over(Thread& thread) {
+    const int result = pthread_mutex_trylock(&thread.life);
+    if (result == EOWNERDEAD) {
+        pthread_mutex_consistent(&thread.life);
+    }
+    return result == 0 || result == EOWNERDEAD;
+}
+
+}  // namespace
+
+Thread::Thread(std::uint32_t thread_number)
+    : number(thread_number), builder(the_recorder->frames(), the_settings->options) {
+    pthread_mutexattr_t robust;
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&life, &robust);
+}
+
+Thread& enrol_thread() {
+    std::atomic<Thread*>* link = &first_thread;
+    for (std::uint32_t number = 1;; ++number) {
+        if (Thread* none = nullptr; link->load() == nullptr) {
+            if (auto* fresh = create<Thread>(number); !link->compare_exchange_strong(none, fresh)) {
+                fresh->~Thread();
+                host::free_memory(fresh);
+            }
+        }
+        Thread& thread = *link->load();
+        if (take_over(thread)) {
+            thread.last_block = nullptr;
+            thread.readable = {};
+            return *(this_thread.state = &thread);
+        }
+        link = &thread.next;
+    }
+}
+
+void forget_threads() {
+    first_thread = nullptr;
+    this_thread.state = nullptr;
+}
+
+}  // namespace heapscope::native

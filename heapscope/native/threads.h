@@ -1,0 +1,48 @@
+#pragma once
+
+#include <pthread.h>
+
+#include "heapscope/native/context.h"
+#include "heapscope/native/requests.h"
+#include "heapscope/native/system.h"
+#include "heapscope/recorder/stack_cache.h"
+
+namespace heapscope::native {
+
+/// What the profiler keeps for a thread. As under Valgrind, a later thread takes it over, with its
+/// number.
+struct Thread {
+    explicit Thread(std::uint32_t thread_number);
+
+    /// Holds the recorder's lock as its favourite.
+    std::atomic<bool> holds_as_favourite = false;
+    std::uint32_t number;
+    const void* last_block = nullptr;
+
+    /// The caller's register, in one place for the stack cache to read.
+    std::uintptr_t frame_pointer = 0;
+    std::uint64_t seen_unloads = 0;
+    recorder::StackCache cache;
+    std::uint64_t code_generation = 0;
+    recorder::StackBuilder builder;
+    Vector<recorder::StackCache::Read> reads;
+    ReadablePages readable;
+    DeferredRequests deferred;
+
+    /// A robust mutex, which the kernel marks when the thread is gone. A destructor would be too
+    /// early: threads allocate and free after their last one.
+    pthread_mutex_t life{};
+    std::atomic<Thread*> next = nullptr;
+};
+
+Thread& enrol_thread();
+
+inline Thread& current_thread() {
+    Thread* known = this_thread.state;
+    return known != nullptr ? *known : enrol_thread();
+}
+
+/// In a forked child, where the other threads were cut off in the middle of anything.
+void forget_threads();
+
+}  // namespace heapscope::native
