@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace heapscope {
+
+/// Unusable input or arguments. The command line prints the message, escaped, and exits with 2.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// A file that ends before it says who was profiled, as that of a process that was killed at
+/// birth, had a full disk or is just starting.
+class BlankFile : public Error {
+public:
+    using Error::Error;
+};
+
+}  // namespace heapscope

@@ -1,0 +1,40 @@
+#include "heapscope/profile/profile.h"
+
+#include <algorithm>
+
+namespace heapscope::profile {
+
+bool Profile::ever_recorded() const {
+    return std::any_of(recording_changes.begin(), recording_changes.end(),
+                       [](const RecordingChange& change) { return change.on; }) ||
+           std::any_of(states.begin(), states.end(), [](const State& state) {
+               return state.recording || state.totals != Counters{};
+           });
+}
+
+void Profile::add_state(const State& state, std::span<const SiteChange> changes,
+                        std::span<const UnrecordedTally> tallies) {
+    const std::size_t room = (2 + changes.size() + 3 * tallies.size()) * format::max_uint_bytes +
+                             changes.size() * Counters::max_encoded_bytes;
+    scratch_.resize(std::max(scratch_.size(), room));
+    std::uint8_t* out = format::put_uint(scratch_.data(), changes.size());
+    std::int64_t previous = 0;
+    for (const auto& [id, change] : changes) {
+        const auto number = static_cast<std::int64_t>(id);
+        out = change.put(format::put_sint(out, number - previous));
+        previous = number;
+    }
+    out = format::put_uint(out, tallies.size());
+    for (const UnrecordedTally& tally : tallies) {
+        for (const std::uint64_t value : {tally.size, tally.freed, tally.allocated}) {
+            out = format::put_uint(out, value);
+        }
+    }
+    changes_.add({scratch_.data(), out});
+    if (state.is_snapshot()) {
+        snapshots.push_back(states.size());
+    }
+    states.push_back(state);
+}
+
+}  // namespace heapscope::profile

@@ -1,0 +1,206 @@
+// One process as the readers see it, from a profile or from a Massif file.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "heapscope/format/state.h"
+
+namespace heapscope::profile {
+
+using format::Counter;
+using format::Counters;
+using format::Gauge;
+using format::Gauges;
+using format::StateKind;
+using format::UnrecordedTally;
+
+enum class StringId : std::uint32_t {};
+enum class FrameId : std::uint32_t {};
+enum class StackId : std::uint32_t {};
+enum class SiteId : std::uint32_t {};
+
+template <typename Id>
+constexpr std::size_t index_of(Id id) {
+    return static_cast<std::size_t>(id);
+}
+
+/// Lists of varying length in one allocation.
+template <typename Id, typename Item>
+class Lists {
+public:
+    Id add(std::span<const Item> list) {
+        items_.insert(items_.end(), list.begin(), list.end());
+        bounds_.push_back(items_.size());
+        return static_cast<Id>(size() - 1);
+    }
+    std::span<const Item> operator[](Id id) const {
+        return {items_.data() + bounds_[index_of(id)], items_.data() + bounds_[index_of(id) + 1]};
+    }
+    std::size_t size() const { return bounds_.size() - 1; }
+
+private:
+    std::vector<Item> items_;
+    std::vector<std::size_t> bounds_{0};
+};
+
+enum class FileKind : std::uint8_t { profile, massif };
+
+/// Who was profiled, and how. Text that the input cannot tell is empty.
+struct Process {
+    std::optional<std::int64_t> pid;
+    std::optional<std::int64_t> parent_pid;
+    std::optional<std::int64_t> rank;
+    std::optional<std::int64_t> start_unix_us;
+    std::string run;
+    std::string host;
+    std::string origin;
+    std::string program;  ///< the first word of the command
+    std::string command;
+    std::string cwd;
+    std::string engine;
+    std::string time_unit = "i";
+    std::string measures = "heap";
+    bool measures_stacks = false;
+    std::string massif_file;
+    std::vector<std::string> options;
+    /// The process record as it stands, for the keys that have no member above.
+    std::vector<std::pair<std::string, std::string>> keys;
+};
+
+struct Location {
+    StringId function{};
+    StringId file{};
+    std::uint32_t line = 0;
+};
+
+struct Frame {
+    std::uint64_t address = 0;
+    StringId object{};
+};
+
+struct Site {
+    StackId stack{};
+    std::uint32_t thread = 0;  ///< 0 in a Massif file
+    /// Allocated by an ancestor before `fork`, and not part of this process's totals.
+    bool inherited = false;
+    /// Massif merged whatever lies beyond this stack, each part being below its threshold.
+    bool below_threshold = false;
+};
+
+struct State {
+    StateKind kind = StateKind::automatic;
+    StringId name{};
+    bool recording = true;
+    bool has_system_sizes = false;  ///< the resident and mapped gauges were measured
+    /// False for a Massif snapshot without a tree, which has totals but changes no site.
+    bool has_stacks = true;
+    Gauges gauges;    ///< values, not differences
+    Counters totals;  ///< over the process's own sites
+    std::int64_t inherited_bytes = 0;
+    std::int64_t inherited_blocks = 0;
+
+    std::int64_t bytes() const { return totals[Counter::live_bytes]; }
+    std::int64_t blocks() const { return totals[Counter::live_blocks]; }
+    std::int64_t time() const { return gauges[Gauge::time]; }
+    bool is_snapshot() const { return kind != StateKind::checkpoint; }
+    bool is_requested() const { return kind == StateKind::requested; }
+};
+
+struct SiteChange {
+    SiteId site{};
+    Counters change;
+};
+
+struct RecordingChange {
+    bool on = false;
+    std::int64_t time = 0;
+    std::int64_t wall_us = 0;
+};
+
+struct Thread {
+    std::uint64_t system_id = 0;
+    std::string name;
+};
+
+struct Note {
+    std::string code;
+    std::string message;
+};
+
+/// Every id in it is in range, and no site's counter is ever negative.
+struct Profile {
+    std::string path;
+    FileKind kind = FileKind::profile;
+    Process process;
+
+    std::deque<std::string> strings{std::string{}};  ///< a deque, so that views stay valid
+    std::vector<Frame> frames;
+    Lists<FrameId, Location> locations;  ///< of each frame, from the innermost inlined function
+    Lists<StackId, FrameId> stacks;      ///< innermost first
+    std::vector<Site> sites;
+
+    /// May be empty. The last is the final state.
+    std::vector<State> states;
+    /// The positions in `states` of the snapshots: what users know as snapshot 0, 1, ...
+    std::vector<std::size_t> snapshots;
+    /// The position of the peak, if there are states.
+    std::size_t peak = 0;
+    /// Each site's counters after the last state.
+    std::vector<Counters> latest;
+
+    std::vector<RecordingChange> recording_changes;
+    std::map<std::uint64_t, Thread> threads;
+    std::vector<Note> notes;
+
+    bool complete = false;
+    std::optional<format::EndReason> end_reason;
+    /// If set, only this thread's sites ever change. The gauges are still the whole process's.
+    std::optional<std::uint32_t> only_thread;
+    /// What the user should hear about the file, such as that it is cut off.
+    std::vector<std::string> warnings;
+
+    std::string_view text(StringId id) const { return strings[index_of(id)]; }
+    const Site& site(SiteId id) const { return sites[index_of(id)]; }
+
+    /// A Massif file has live bytes and no other counter, and no names, threads or wall time.
+    bool is_massif() const { return kind == FileKind::massif; }
+    /// If not, the peak is only the highest of the states.
+    bool peak_is_exact() const { return !is_massif() && !only_thread; }
+    /// Whether the recording switch was ever on.
+    bool ever_recorded() const;
+
+    void add_state(const State& state, std::span<const SiteChange> changes,
+                   std::span<const UnrecordedTally> tallies = {});
+
+    /// Calls `on_site(SiteId, const Counters& change)` for each site that differs from the state
+    /// before, inherited ones included, then `on_tally(const UnrecordedTally&)`.
+    template <typename OnSite, typename OnTally>
+    void for_each_change(std::size_t state, OnSite on_site, OnTally on_tally) const {
+        format::Cursor in(changes_[state]);
+        format::read_state_lists(
+            in,
+            [&](std::uint64_t id, const Counters& change) {
+                on_site(static_cast<SiteId>(id), change);
+            },
+            on_tally);
+    }
+
+    template <typename OnSite>
+    void for_each_change(std::size_t state, OnSite on_site) const {
+        for_each_change(state, on_site, [](const UnrecordedTally&) {});
+    }
+
+private:
+    // In the file's encoding, which is a sixth of the size and quick to walk.
+    Lists<std::size_t, std::uint8_t> changes_;
+    std::vector<std::uint8_t> scratch_;
+};
+
+}  // namespace heapscope::profile

@@ -1,0 +1,254 @@
+#include "heapscope/profile/profile_parser.h"
+
+#include <fmt/core.h>
+
+#include "heapscope/base/units.h"
+#include "heapscope/profile/error.h"
+#include "heapscope/profile/limits.h"
+
+namespace heapscope::profile {
+namespace {
+
+using format::Cursor;
+using format::RecordType;
+
+void set_key(Process& process, std::string_view key, std::string_view value) {
+    namespace keys = format::process_key;
+    for (const auto& [name, number] : {std::pair{keys::pid, &process.pid},
+                                       {keys::parent_pid, &process.parent_pid},
+                                       {keys::rank, &process.rank},
+                                       {keys::start_unix_us, &process.start_unix_us}}) {
+        if (key == name) {
+            *number = parse_count(value);
+        }
+    }
+    for (const auto& [name, text] : {std::pair{keys::run, &process.run},
+                                     {keys::host, &process.host},
+                                     {keys::origin, &process.origin},
+                                     {keys::cwd, &process.cwd},
+                                     {keys::engine, &process.engine},
+                                     {keys::time_unit, &process.time_unit},
+                                     {keys::measures, &process.measures},
+                                     {keys::massif_file, &process.massif_file}}) {
+        if (key == name) {
+            *text = value;
+        }
+    }
+    if (key == keys::arg && process.command.empty()) {
+        process.program = process.command = value;
+    } else if (key == keys::arg) {
+        process.command.append(" ").append(value);
+    } else if (key == keys::option) {
+        process.options.emplace_back(value);
+    } else if (key == keys::stacks) {
+        process.measures_stacks = value == "yes";
+    }
+    process.keys.emplace_back(key, value);
+}
+
+}  // namespace
+
+ProfileParser::ProfileParser(const std::string& path, const ReadOptions& options)
+    : records_(path), options_(options) {
+    profile_.path = path;
+    profile_.only_thread = options.thread;
+}
+
+void ProfileParser::feed(format::Bytes bytes) {
+    records_.feed(bytes, [this](const format::Record& record) {
+        read_record(record);
+        return !(options_.process_only && has_process_);
+    });
+}
+
+Profile ProfileParser::finish() {
+    if (!has_process_) {
+        throw BlankFile(fmt::format("{}: cut off at byte {}, before its first whole record",
+                                    profile_.path, records_.offset()));
+    }
+    if (records_.cut_off() && !options_.process_only) {
+        profile_.complete = false;
+        profile_.warnings.push_back(fmt::format(
+            "cut off after byte {}; read up to the last whole record", records_.offset()));
+    } else if (!profile_.complete) {
+        profile_.warnings.emplace_back(
+            "incomplete: the process is still running or was killed, or the file is cut off");
+    }
+    return std::move(profile_);
+}
+
+template <typename ReadItem>
+void ProfileParser::read_table(Cursor& in, std::size_t size, ReadItem read_item) {
+    const std::size_t count = in.count();
+    if (size + count > limits::table_entries) {
+        records_.refuse(
+            fmt::format("a table passes the limit of {} entries", limits::table_entries));
+    }
+    for (std::size_t i = 0; i < count && in.ok(); ++i) {
+        read_item();
+    }
+}
+
+template <typename Id>
+Id ProfileParser::defined(std::uint64_t number, std::size_t size, std::string_view what) const {
+    if (number >= size) {
+        records_.refuse(fmt::format("{} {} is used before it is defined", what, number));
+    }
+    return static_cast<Id>(number);
+}
+
+StringId ProfileParser::string_id(std::uint64_t number) const {
+    return defined<StringId>(number, profile_.strings.size(), "string");
+}
+
+void ProfileParser::read_record(const format::Record& record) {
+    if (record.type < RecordType::process || record.type > RecordType::end) {
+        return;
+    }
+    if (has_process_ == (record.type == RecordType::process)) {
+        records_.refuse("the process record must come first, and only once");
+    }
+    Cursor in(record.payload);
+    switch (record.type) {
+        case RecordType::process:
+            read_process(in);
+            break;
+        case RecordType::strings:
+            read_table(in, profile_.strings.size(),
+                       [&] { profile_.strings.emplace_back(in.text()); });
+            break;
+        case RecordType::frames:
+            read_table(in, profile_.frames.size(), [&] { read_frame(in); });
+            break;
+        case RecordType::stacks:
+            read_table(in, profile_.stacks.size(), [&] { read_stack(in); });
+            break;
+        case RecordType::sites:
+            read_table(in, profile_.sites.size(), [&] { read_site(in); });
+            break;
+        case RecordType::state:
+            read_state(in);
+            break;
+        case RecordType::recording:
+            profile_.recording_changes.push_back({in.uint() != 0,
+                                                  static_cast<std::int64_t>(in.uint()),
+                                                  static_cast<std::int64_t>(in.uint())});
+            break;
+        case RecordType::thread: {
+            Thread& thread = profile_.threads[in.uint()];
+            thread = {in.uint(), std::string(in.text())};
+            break;
+        }
+        case RecordType::note:
+            profile_.notes.push_back({std::string(in.text()), std::string(in.text())});
+            break;
+        case RecordType::end:
+            profile_.end_reason = static_cast<format::EndReason>(in.uint());
+            break;
+    }
+    if (!in.ok()) {
+        records_.refuse("a record is shorter than what it says it holds");
+    }
+    profile_.complete = record.type == RecordType::end;
+    if (!profile_.complete) {
+        profile_.end_reason.reset();
+    }
+}
+
+void ProfileParser::read_process(Cursor& in) {
+    read_table(in, 0, [&] {
+        const std::string_view key = in.text();
+        set_key(profile_.process, key, in.text());
+    });
+    has_process_ = true;
+}
+
+void ProfileParser::read_frame(Cursor& in) {
+    const Frame frame{in.uint(), string_id(in.uint())};
+    const std::size_t count = in.count();
+    if (count == 0 || count > limits::inlined_depth) {
+        records_.refuse(fmt::format("a frame has {} locations, outside the limits of 1 to {}",
+                                    count, limits::inlined_depth));
+    }
+    locations_.resize(count);
+    for (Location& location : locations_) {
+        location = {string_id(in.uint()), string_id(in.uint()),
+                    static_cast<std::uint32_t>(in.uint())};
+    }
+    profile_.frames.push_back(frame);
+    profile_.locations.add(locations_);
+}
+
+void ProfileParser::read_stack(Cursor& in) {
+    const std::size_t depth = in.count();
+    if (depth > limits::stack_depth) {
+        records_.refuse(fmt::format("a stack of {} frames is deeper than the limit of {}", depth,
+                                    limits::stack_depth));
+    }
+    frames_.resize(depth);
+    for (FrameId& frame : frames_) {
+        frame = defined<FrameId>(in.uint(), profile_.frames.size(), "frame");
+    }
+    profile_.stacks.add(frames_);
+}
+
+void ProfileParser::read_site(Cursor& in) {
+    profile_.sites.push_back({defined<StackId>(in.uint(), profile_.stacks.size(), "stack"),
+                              static_cast<std::uint32_t>(in.uint()),
+                              (in.uint() & format::site_flag::inherited) != 0});
+    profile_.latest.emplace_back();
+}
+
+void ProfileParser::read_state(Cursor& in) {
+    if (profile_.states.size() == limits::table_entries) {
+        records_.refuse(fmt::format("it passes the limit of {} states", limits::table_entries));
+    }
+    const format::StateHead head = format::read_state_head(in);
+    State state = profile_.states.empty() ? State{} : profile_.states.back();
+    state.kind = head.kind;
+    state.name = string_id(head.name);
+    state.recording = (head.flags & format::state_flag::recording) != 0;
+    state.has_system_sizes = (head.flags & format::state_flag::system) != 0;
+    state.gauges += head.gauge_changes;
+
+    changes_.clear();
+    tallies_.clear();
+    format::read_state_lists(
+        in,
+        [&](std::uint64_t site, const Counters& change) {
+            apply_change(state, defined<SiteId>(site, profile_.sites.size(), "site"), change);
+        },
+        [&](const UnrecordedTally& tally) { tallies_.push_back(tally); });
+    state.inherited_bytes = inherited_[Counter::live_bytes];
+    state.inherited_blocks = inherited_[Counter::live_blocks];
+
+    // The flag marks the whole process's peak, which need not be one thread's.
+    const bool is_peak =
+        options_.thread
+            ? !profile_.states.empty() && state.bytes() > profile_.states[profile_.peak].bytes()
+            : (head.flags & format::state_flag::peak) != 0;
+    if (is_peak) {
+        profile_.peak = profile_.states.size();
+    }
+    profile_.add_state(state, changes_, tallies_);
+}
+
+void ProfileParser::apply_change(State& state, SiteId id, const Counters& change) {
+    const Site& site = profile_.site(id);
+    if (options_.thread && site.thread != *options_.thread) {
+        return;
+    }
+    check_range(profile_.latest[index_of(id)] += change);
+    check_range((site.inherited ? inherited_ : state.totals) += change);
+    changes_.push_back({id, change});
+}
+
+void ProfileParser::check_range(const Counters& counters) const {
+    for (const std::int64_t value : counters.values) {
+        if (value < 0 || value > limits::largest_total) {
+            records_.refuse(fmt::format("a counter comes to the impossible value {}", value));
+        }
+    }
+}
+
+}  // namespace heapscope::profile

@@ -1,0 +1,148 @@
+#include "heapscope/profile/timeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "heapscope/base/text.h"
+#include "heapscope/base/units.h"
+#include "heapscope/profile/error.h"
+
+namespace heapscope::profile {
+namespace {
+
+[[noreturn]] void refuse(const Profile& profile, std::string_view reason) {
+    throw Error(fmt::format("{}: {}", profile.path, reason));
+}
+
+template <typename Items, typename Describe>
+std::string first_few(const Items& items, Describe describe) {
+    constexpr std::size_t most = 12;
+    std::string list;
+    for (std::size_t i = 0; i < std::min(items.size(), most); ++i) {
+        list += (i == 0 ? "" : ", ") + describe(items[i]);
+    }
+    return items.size() > most ? list + ", ..." : list;
+}
+
+std::vector<std::size_t> snapshots_with_stacks(const Profile& profile) {
+    std::vector<std::size_t> found;
+    for (const std::size_t state : profile.snapshots) {
+        if (profile.states[state].has_stacks) {
+            found.push_back(state);
+        }
+    }
+    if (found.empty()) {
+        refuse(profile, profile.is_massif()
+                            ? "no snapshot in this Massif file has stacks; record it again with "
+                              "--detailed-freq=1"
+                            : "it has no snapshots; choose peak or final");
+    }
+    return found;
+}
+
+std::size_t select_index(const Profile& profile, std::uint64_t index) {
+    const std::vector<std::size_t> choices = snapshots_with_stacks(profile);
+    if (index >= profile.snapshots.size()) {
+        refuse(profile, fmt::format("there is no snapshot {}; they run from 0 to {}", index,
+                                    profile.snapshots.size() - 1));
+    }
+    const std::size_t state = profile.snapshots[index];
+    if (!profile.states[state].has_stacks) {
+        refuse(profile,
+               fmt::format("Massif kept no stacks for snapshot {}; it did for {}", index,
+                           first_few(choices, [](std::size_t n) { return std::to_string(n); })));
+    }
+    return state;
+}
+
+std::size_t select_name(const Profile& profile, std::string_view name) {
+    std::vector<std::string> names;
+    for (const Series& series : all_series(profile)) {
+        if (series.name == name) {
+            return series.states.back();
+        }
+        if (!series.name.empty()) {
+            names.push_back(series.name);
+        }
+    }
+    const std::string known = first_few(names, [](const std::string& n) { return "'" + n + "'"; });
+    refuse(profile, fmt::format("no snapshot is named '{}'; choose an index, first, last, peak{}{}",
+                                name, names.empty() ? " or final" : ", final or one of ", known));
+}
+
+std::size_t select_peak(const Profile& profile) {
+    if (profile.states[profile.peak].has_stacks) {
+        return profile.peak;
+    }
+    const std::vector<std::size_t> choices = snapshots_with_stacks(profile);
+    return *std::max_element(choices.begin(), choices.end(), [&](std::size_t a, std::size_t b) {
+        return profile.states[a].bytes() < profile.states[b].bytes();
+    });
+}
+
+}  // namespace
+
+std::vector<Series> all_series(const Profile& profile) {
+    std::vector<Series> all;
+    std::map<std::string_view, std::size_t> positions;
+    for (const std::size_t state : profile.snapshots) {
+        if (profile.states[state].is_requested()) {
+            const std::string_view name = profile.text(profile.states[state].name);
+            const auto [entry, is_new] = positions.try_emplace(name, all.size());
+            if (is_new) {
+                all.push_back({std::string(name), {}});
+            }
+            all[entry->second].states.push_back(state);
+        }
+    }
+    std::stable_sort(all.begin(), all.end(), [](const Series& a, const Series& b) {
+        return a.states.size() > b.states.size();
+    });
+    return all;
+}
+
+std::vector<Counters> counters_at(const Profile& profile, std::size_t state) {
+    if (state + 1 == profile.states.size()) {
+        return profile.latest;
+    }
+    std::vector<Counters> counters(profile.sites.size());
+    for (std::size_t i = 0; i <= state; ++i) {
+        profile.for_each_change(
+            i, [&](SiteId site, const Counters& change) { counters[index_of(site)] += change; });
+    }
+    return counters;
+}
+
+std::optional<std::size_t> snapshot_index(const Profile& profile, std::size_t state) {
+    if (!profile.states[state].is_snapshot()) {
+        return std::nullopt;
+    }
+    return std::lower_bound(profile.snapshots.begin(), profile.snapshots.end(), state) -
+           profile.snapshots.begin();
+}
+
+std::size_t select_state(const Profile& profile, std::string_view selector) {
+    if (profile.states.empty()) {
+        refuse(profile, "it ends before its first snapshot");
+    }
+    if (selector == "peak") {
+        return select_peak(profile);
+    }
+    if (selector == "final" && !profile.is_massif()) {
+        return profile.states.size() - 1;
+    }
+    if (selector == "first") {
+        return snapshots_with_stacks(profile).front();
+    }
+    if (selector == "last" || selector == "final") {
+        return snapshots_with_stacks(profile).back();
+    }
+    if (const auto index = parse_count(selector)) {
+        return select_index(profile, *index);
+    }
+    consume(selector, "name:");
+    return select_name(profile, selector);
+}
+
+}  // namespace heapscope::profile

@@ -1,0 +1,215 @@
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <random>
+
+#include "heapscope/analysis/names.h"
+#include "heapscope/analysis/runtime_code.h"
+#include "heapscope/profile/parallel.h"
+#include "tests/fuzz/exercise.h"
+
+namespace heapscope {
+namespace {
+
+std::string fixture(const std::string& name) {
+    std::ifstream file(HS_SOURCE_DIR "/tests/fixtures/" + name, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+}
+
+profile::Profile read(std::string_view bytes) {
+    return profile::read_source(profile::open_bytes(bytes), "input");
+}
+
+std::vector<std::int64_t> sizes(const profile::Profile& profile) {
+    std::vector<std::int64_t> bytes;
+    bytes.reserve(profile.states.size());
+    for (const profile::State& state : profile.states) {
+        bytes.push_back(state.bytes());
+    }
+    return bytes;
+}
+
+TEST(Names, LoseWhatMakesThemLong) {
+    for (const auto& [full, expected] : std::initializer_list<std::pair<const char*, const char*>>{
+             {"main", "main"},
+             {"f.constprop.0", "f"},
+             {"fopen@@GLIBC_2.2.5", "fopen"},
+             {"Mesh::refine(int) const [clone .cold]", "Mesh::refine"},
+             {"void std::vector<int, std::allocator<int> >::_M_insert<int const&>(int const&)",
+              "std::vector::_M_insert"},
+             {"std::__cxx11::basic_string<char>::append(char const*)", "std::basic_string::append"},
+             {"std::pair<int, int> const& pick<int>(int)", "pick"},
+             {"(anonymous namespace)::Cache::add[abi:cxx11](int) &&", "Cache::add"},
+             {"run()::{lambda(int)#1}::operator()(int) const", "run::{lambda#1}::operator()"},
+             {"std::ostream& std::operator<< <char>(std::ostream&, char)", "std::operator<<"},
+             {"Grid::operator[](unsigned long)", "Grid::operator[]"},
+             {"Ptr<int>::operator->() const", "Ptr::operator->"},
+             {"operator new[](unsigned long)", "operator new[]"},
+             {"operators::add(int)", "operators::add"},
+             {"std::enable_if<(2>1), int>::type make<2>()", "make"},
+             {"A::{unnamed type#1}::f()", "A::{unnamed type#1}::f"},
+             {"non-virtual thunk to Grid<int>::~Grid()", "Grid::~Grid"},
+             {"f.cold", "f"},
+             {"app.coldstart", "app.coldstart"},
+             {"@bad {} %s", "@bad {} %s"},
+             {"me@home (a b)", "me@home (a b)"},
+             {"=1+1, [u](v)", "=1+1, [u](v)"},
+             {"main.(*Server).run", "main.(*Server).run"},
+             {"-[View draw:]", "-[View draw:]"},
+             {"<T as Trait>::f", "<T as Trait>::f"},
+             {"(below main)", "(below main)"},
+             {"broken<int(", "broken<int("}}) {
+        EXPECT_EQ(analysis::short_name(full), expected);
+    }
+}
+
+TEST(RuntimeCode, IsKnownByNameFileOrObject) {
+    using analysis::is_runtime_code;
+    EXPECT_TRUE(is_runtime_code({"push_back", "/usr/include/c++/12/bits/stl_vector.h"}));
+    EXPECT_TRUE(is_runtime_code({"push_back", "/opt/gcc/include/c++/14/bits/stl_vector.h"}));
+    EXPECT_TRUE(is_runtime_code({"push_back", "stl_vector.h"}));
+    EXPECT_TRUE(is_runtime_code({"allocate", "allocator.h"}));
+    EXPECT_TRUE(is_runtime_code({"int* std::make<int>()", "", 0, "/opt/sim"}));
+    EXPECT_TRUE(is_runtime_code({"strdup", "strdup.c"}));
+    EXPECT_TRUE(is_runtime_code({"", "", 0, "/lib/x86_64-linux-gnu/libc.so.6"}));
+
+    EXPECT_FALSE(is_runtime_code({"push_back", "/home/me/stl_vector.h"}));
+    EXPECT_FALSE(is_runtime_code({"table_add", "hashtable.h"}));
+    EXPECT_FALSE(is_runtime_code({"Mesh::add(int)", "stl_vector.h"}));
+    EXPECT_FALSE(is_runtime_code({"std::string join<int>(int)", "join.h"}));
+    EXPECT_FALSE(is_runtime_code({"inflate", "", 0, "/usr/lib/libcrypto.so.3"}));
+}
+
+TEST(Text, EscapesAllThatATerminalWouldObey) {
+    using report::printable;
+    constexpr auto utf8 = report::Charset::utf8;
+    EXPECT_EQ(printable("a\x1b[2J\n\x7f"), "a\\x1b[2J\\n\\x7f");
+    EXPECT_EQ(printable("caf\xc3\xa9 \xf0\x9f\x98\x80"), "caf\\u00e9 \\U0001f600");
+    EXPECT_EQ(printable("caf\xc3\xa9", utf8), "caf\xc3\xa9");
+    EXPECT_EQ(printable("\xc2\x9b \xe2\x80\xa8", utf8), "\\u009b \\u2028");
+    EXPECT_EQ(printable("\xff\xc0\x80\xed\xa0\x80\xc3", utf8),
+              "\\xff\\xc0\\x80\\xed\\xa0\\x80\\xc3");
+}
+
+TEST(Text, ClipsAndWrapsByColumns) {
+    EXPECT_EQ(report::clip_end("abcdefgh", 6), "abc...");
+    EXPECT_EQ(report::clip_middle("abcdefghijklmnop", 12), "abc...klmnop");
+    EXPECT_EQ(report::clip_end("\u65e5\u672c\u8a9e\u65e5", 6), "\u65e5...");
+    EXPECT_EQ(report::wrap("A: ", "one two three abcdefghijkl", 13),
+              "A: one two\n   three\n   abcdefghij\n   kl\n");
+}
+
+TEST(Text, GivesThreeDigits) {
+    EXPECT_EQ(report::format_size(1023), "1023 B");
+    EXPECT_EQ(report::format_size(-1536), "-1.50 KiB");
+    EXPECT_EQ(report::format_size((1 << 20) - 1), "1.00 MiB");
+    EXPECT_EQ(report::format_size(INT64_MIN), "-8.00 EiB");
+    EXPECT_EQ(report::format_count(-123456), "-123,456");
+    EXPECT_EQ(report::format_time(999'999, "i"), "1.00 M");
+    EXPECT_EQ(report::format_time(90'000, "ms"), "90.0 s");
+}
+
+TEST(Readers, ReadEveryPrefixUpToItsLastWholeState) {
+    for (const std::string name : {"version1.hsp", "version1.massif"}) {
+        const std::string whole = fixture(name);
+        const std::vector<std::int64_t> all = sizes(read(whole));
+        ASSERT_GE(all.size(), 5U);
+        bool was_readable = false;
+        std::size_t states = 0;
+        for (std::size_t size = 0; size < whole.size(); ++size) {
+            try {
+                const profile::Profile part = read(std::string_view(whole).substr(0, size));
+                was_readable = true;
+                ASSERT_TRUE(part.states.size() == states || part.states.size() == ++states);
+                ASSERT_EQ(sizes(part), std::vector(all.data(), all.data() + states));
+                ASSERT_TRUE(part.is_massif() || !part.complete);
+                ASSERT_NE(part.complete, !part.warnings.empty());
+            } catch (const Error& error) {
+                ASSERT_FALSE(was_readable) << name << " at " << size << ": " << error.what();
+            }
+        }
+        EXPECT_EQ(states, all.size());
+    }
+}
+
+TEST(Readers, NoticeAnyChangedByteOfAProfile) {
+    std::string file = fixture("version1.hsp");
+    for (std::size_t i = 0; i < file.size(); ++i) {
+        const char original = std::exchange(file[i], static_cast<char>(file[i] ^ (1 << i % 8)));
+        try {
+            // A length's one check byte can match by chance, and then the file seems cut off.
+            EXPECT_FALSE(read(file).complete) << i;
+        } catch (const Error& error) {
+            EXPECT_NE(std::string_view(error.what()).find("byte"), std::string_view::npos);
+        }
+        file[i] = original;
+    }
+}
+
+TEST(Readers, SurviveSeededMutations) {
+    std::mt19937 random(1);
+    for (const std::string name : {"version1.hsp", "version1.massif"}) {
+        const std::string original = fixture(name);
+        std::size_t accepted = 0;
+        for (int round = 0; round < 400; ++round) {
+            std::string file = original;
+            file[random() % file.size()] = static_cast<char>(random());
+            if (file.starts_with(format::magic)) {
+                fuzz::reseal(file);
+            }
+            if (const auto report = fuzz::report_of(file)) {
+                ++accepted;
+                ASSERT_TRUE(std::all_of(report->begin(), report->end(), [](char c) {
+                    return c == '\n' || (c >= ' ' && c <= '~');
+                }));
+            }
+        }
+        EXPECT_GT(accepted, 40U);
+        EXPECT_LT(accepted, 400U);
+    }
+}
+
+TEST(Follower, KeepsUpWithAppendsAndStartsOverAfterThinning) {
+    const std::string whole = fixture("version1.hsp");
+    const std::string path = testing::TempDir() + "follower-" + std::to_string(getpid());
+    std::ofstream file(path, std::ios::binary);
+    profile::Follower follower(path);
+    for (const char byte : whole) {
+        file.put(byte).flush();
+        ASSERT_TRUE(follower.poll());
+    }
+    EXPECT_FALSE(follower.poll());
+    EXPECT_EQ(sizes(follower.profile()), sizes(read(whole)));
+
+    const std::size_t generation = follower.generation();
+    file << whole.substr(format::header_bytes);
+    file.seekp(0) << profile::as_text(
+        format::encode_header({.revision = 99, .records_begin = whole.size()}));
+    file.flush();
+    EXPECT_TRUE(follower.poll());
+    EXPECT_GT(follower.generation(), generation);
+    EXPECT_EQ(sizes(follower.profile()), sizes(read(whole)));
+    unlink(path.c_str());
+}
+
+TEST(RunInOrder, FinishesInOrderAndStopsAtTheFirstFailure) {
+    std::vector<std::size_t> finished;
+    const auto work = [&](std::size_t i) -> std::function<void()> {
+        if (i >= 50) {
+            throw Error(std::to_string(i));
+        }
+        return [&finished, i] { finished.push_back(i); };
+    };
+    try {
+        profile::run_in_order(100, work);
+        FAIL();
+    } catch (const Error& error) {
+        EXPECT_STREQ(error.what(), "50");
+    }
+    EXPECT_EQ(finished.size(), 50U);
+    EXPECT_TRUE(std::is_sorted(finished.begin(), finished.end()));
+}
+
+}  // namespace
+}  // namespace heapscope
