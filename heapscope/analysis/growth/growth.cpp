@@ -1,0 +1,190 @@
+#include "heapscope/analysis/growth/growth.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "heapscope/analysis/activity.h"
+#include "heapscope/analysis/growth/median.h"
+#include "heapscope/analysis/growth/tracks.h"
+#include "heapscope/profile/timeline.h"
+
+namespace heapscope::growth {
+namespace {
+
+using profile::Profile;
+
+constexpr std::size_t trend_points = 24;
+
+/// Fills in the summary's basis and series.
+Sampling choose_sampling(const Profile& profile, const Options& options, Summary& summary) {
+    std::optional<Sampling> sampling;
+    for (profile::Series& series : profile::all_series(profile)) {
+        if (!sampling && !options.over_time &&
+            options.series.value_or(series.name) == series.name) {
+            summary.series = series.name;
+            sampling = sample_steps(std::move(series.states));
+        } else {
+            summary.other_series.push_back(series.name);
+        }
+    }
+    if (!sampling && options.series) {
+        summary.basis = Basis::no_such_series;
+        summary.series = *options.series;
+        return {};
+    }
+    if (analysis::activity_of(profile) == analysis::Activity::none) {
+        summary.basis = Basis::never_recorded;
+        summary.reasons = profile.notes;
+        return {};
+    }
+    summary.basis = sampling ? Basis::steps : Basis::time;
+    return sampling ? std::move(*sampling) : sample_over_time(profile);
+}
+
+/// How many samples at this pace would be enough for the clock.
+std::size_t samples_to_last(const Sampling& sampling) {
+    const auto gaps = static_cast<double>(sampling.states.size()) - 1;
+    const double pace = gaps > 0 ? gaps / sampling.span() : 0;
+    return std::max(min_steps, 1 + static_cast<std::size_t>(std::ceil(pace * least_milliseconds)));
+}
+
+std::vector<double> trend_of(const Changes& changes, double Change::*quantity,
+                             std::span<const double> positions) {
+    const std::size_t count = std::min(trend_points, positions.size());
+    std::vector<double> values;
+    auto next = changes.begin();
+    double value = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        const double at =
+            positions.back() * static_cast<double>(i) / static_cast<double>(count - 1);
+        for (; next != changes.end() && positions[next->step] <= std::round(at); ++next) {
+            value += (*next).*quantity;
+        }
+        values.push_back(value);
+    }
+    return values;
+}
+
+Site describe(const Finding& finding, const Profile& profile, const SiteTracks& tracks,
+              analysis::Attribution& attribution) {
+    const Changes changes = sum_of_tracks(tracks.series, finding.tracks);
+    Site site{.stacks = finding.tracks.size(),
+              .pattern = finding.pattern(),
+              .bytes_rate = finding.trend.bytes_rate,
+              .exact_rate = finding.trend.exact_rate,
+              .since = finding.trend.lead.since,
+              .trend = trend_of(changes, &Change::bytes, tracks.series.positions),
+              .contested = finding.contested};
+    site.last_bytes = site.trend.back();
+    if (!profile.is_massif()) {
+        std::vector<double> blocks = trend_of(changes, &Change::blocks, tracks.series.positions);
+        site.blocks_rate = finding.trend.blocks_rate;
+        site.last_blocks = blocks.back();
+        site.trend_in_blocks = site.bytes_rate == 0 && finding.trend.blocks_rate > 0;
+        if (site.trend_in_blocks) {
+            site.trend = std::move(blocks);
+        }
+    }
+    const profile::SiteId id = tracks.sites[finding.tracks[0]];
+    site.stack = attribution.stack_of(id);
+    site.inherited = profile.site(id).inherited;
+    if (finding.source) {
+        site.source = attribution.stack_of(tracks.sites[*finding.source]).site();
+    }
+    return site;
+}
+
+void add_up(const Findings& found, Summary& summary) {
+    summary.verdict = found.verdict;
+    summary.samples_needed = found.steps_needed + summary.unrecorded_steps;
+    for (const Finding& site : found.sites) {
+        if (is_growing(site.pattern())) {
+            summary.bytes_rate += site.trend.bytes_rate;
+            summary.exact_rate = summary.exact_rate && site.trend.exact_rate;
+            summary.growing_sites += summary.totals_only ? 0 : 1;
+        } else if (site.pattern() == Pattern::undecided) {
+            summary.undecided_bytes_rate += site.trend.bytes_rate;
+        }
+    }
+    summary.changed_sites = summary.totals_only ? 0 : found.sites.size();
+}
+
+double unrecorded_at(const Profile& profile, std::size_t state) {
+    return static_cast<double>(profile.states[state].gauges[profile::Gauge::unrecorded_bytes]);
+}
+
+/// The unrecorded bytes that go in most steps, and are not replaced.
+double unrecorded_fall(const Profile& profile, const Sampling& sampling, const Findings& found) {
+    std::vector<double> slopes;
+    for (std::size_t i = sampling.states.size() / 2; i + 1 < sampling.states.size(); ++i) {
+        slopes.push_back((unrecorded_at(profile, sampling.states[i + 1]) -
+                          unrecorded_at(profile, sampling.states[i])) /
+                         (sampling.positions[i + 1] - sampling.positions[i]));
+    }
+    double change = slopes.empty() ? 0 : median(std::move(slopes));
+    for (const Finding& site : found.sites) {
+        change += site.pattern() == Pattern::replacement ? site.trend.bytes_rate : 0;
+    }
+    return std::max(0.0, -change);
+}
+
+LimitForecast forecast(const Profile& profile, const Sampling& sampling, std::int64_t limit,
+                       double rate, double fall) {
+    LimitForecast result{.limit = limit};
+    const auto room = [&] { return static_cast<double>(limit) - result.heap_bytes; };
+    for (std::size_t i = 0; i < sampling.states.size(); ++i) {
+        const profile::State& state = profile.states[sampling.states[i]];
+        result.heap_bytes = static_cast<double>(state.bytes() + state.inherited_bytes) +
+                            unrecorded_at(profile, sampling.states[i]);
+        if (room() <= 0 && !result.already_reached) {
+            result.already_reached = true;
+            result.position = sampling.origin + sampling.positions[i];
+        }
+    }
+    if (!result.already_reached && rate > 0) {
+        // A rate such as a third is not exact in binary, and must not cost a whole step.
+        constexpr double rounding = 1 - 1e-13;
+        // The fall ends when no unrecorded bytes are left.
+        double distance = (room() + unrecorded_at(profile, sampling.states.back())) / rate;
+        distance = rate > fall ? std::min(distance, room() / (rate - fall)) : distance;
+        result.position =
+            sampling.origin + sampling.positions.back() + std::ceil(distance * rounding);
+    }
+    return result;
+}
+
+}  // namespace
+
+Growth analyse(const Profile& profile, const Options& options) {
+    Growth growth{.summary = {.process = profile.process,
+                              .path = profile.path,
+                              .from_massif = profile.is_massif()}};
+    Summary& summary = growth.summary;
+    const Sampling sampling = choose_sampling(profile, options, summary);
+    summary.time_unit = sampling.time_unit;
+    summary.samples = sampling.states.size();
+    summary.teardown_samples = sampling.teardown;
+    summary.totals_only = sampling.totals_only;
+    summary.too_brief = sampling.is_too_brief();
+
+    const Sampling judged =
+        summary.basis == Basis::steps ? while_recording(profile, sampling) : sampling;
+    summary.unrecorded_steps = summary.samples - judged.states.size();
+
+    analysis::Attribution attribution(profile, options.alloc_fns);
+    const SiteTracks tracks = tracks_of(profile, judged, attribution);
+    const Findings found = summary.too_brief ? Findings{.steps_needed = samples_to_last(sampling)}
+                                             : find_growth(tracks.series);
+    add_up(found, summary);
+    for (std::size_t i = 0; i < std::min(options.max_sites, summary.changed_sites); ++i) {
+        growth.sites.push_back(describe(found.sites[i], profile, tracks, attribution));
+        growth.sites.back().since += judged.origin;
+    }
+    if (options.limit && summary.samples > 0) {
+        summary.forecast = forecast(profile, sampling, *options.limit, summary.bytes_rate,
+                                    unrecorded_fall(profile, judged, found));
+    }
+    return growth;
+}
+
+}  // namespace heapscope::growth

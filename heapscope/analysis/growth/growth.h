@@ -1,0 +1,79 @@
+// What grows in one process. docs/growth.md describes the method.
+#pragma once
+
+#include "heapscope/analysis/attribution.h"
+#include "heapscope/analysis/growth/findings.h"
+
+namespace heapscope::growth {
+
+struct Options {
+    std::optional<std::string> series;  ///< by default the longest; empty for the unnamed one
+    bool over_time = false;             ///< even if there are requested snapshots
+    std::optional<std::int64_t> limit;  ///< a size of the whole heap, to say when it is reached
+    std::vector<std::string> alloc_fns;
+    std::size_t max_sites = 10;
+};
+
+/// Rates are per step, or over time per `time_unit`. Positions are steps from 0, or times.
+struct Site {
+    analysis::CallStack stack;
+    std::size_t stacks = 1;  ///< how many grow as one; `stack` is the one that gained most
+    Pattern pattern = Pattern::level;
+    double bytes_rate = 0;  ///< 0 if steady
+    std::optional<double> blocks_rate;
+    bool exact_rate = false;  ///< else it is a mean or an estimate
+    double since = 0;         ///< the position of the first rise, unless steady
+    double last_bytes = 0;
+    std::optional<double> last_blocks;
+    /// Live bytes at a few even positions; blocks if `trend_in_blocks`.
+    std::vector<double> trend;
+    bool trend_in_blocks = false;
+    std::optional<analysis::Place> source;  ///< the one site that a transfer comes from
+    bool contested = false;                 ///< see `Finding`
+    bool inherited = false;
+    std::size_t process = 0;  ///< its position in `MergedGrowth::processes`
+};
+
+struct LimitForecast {
+    std::int64_t limit = 0;
+    double heap_bytes = 0;           ///< at the last step, with the unrecorded and inherited blocks
+    std::optional<double> position;  ///< nothing if the limit is not in sight
+    bool already_reached = false;
+};
+
+/// What the verdict rests on.
+enum class Basis : std::uint8_t { steps, time, never_recorded, no_such_series };
+
+struct Summary {
+    profile::Process process;
+    std::string path;
+    Basis basis = Basis::steps;
+    Verdict verdict = Verdict::undecided;
+    std::string series;                     ///< empty for the unnamed one
+    std::vector<std::string> other_series;  ///< longest first
+    std::string time_unit;                  ///< over time: `i`, `B` or `ms`
+    std::size_t samples = 0;                ///< steps, or snapshots over time
+    std::size_t samples_needed = 0;         ///< in all, if undecided
+    std::size_t unrecorded_steps = 0;       ///< left out at either end
+    std::size_t teardown_samples = 0;       ///< left out at the end
+    bool too_brief = false;                 ///< the snapshots span under `least_milliseconds`
+    bool from_massif = false;
+    bool totals_only = false;  ///< too few of a Massif file's snapshots have stacks
+    double bytes_rate = 0;     ///< the sum of all growing sites
+    double undecided_bytes_rate = 0;
+    bool exact_rate = true;
+    std::size_t growing_sites = 0;
+    std::size_t changed_sites = 0;
+    std::optional<LimitForecast> forecast;
+    std::vector<profile::Note> reasons;  ///< why nothing was recorded, if the profile says
+};
+
+struct Growth {
+    Summary summary;
+    /// Growing sites first, worst first; then undecided ones, transfers, replacements and the rest.
+    std::vector<Site> sites;
+};
+
+Growth analyse(const profile::Profile& profile, const Options& options = {});
+
+}  // namespace heapscope::growth

@@ -1,0 +1,43 @@
+// One verdict on several processes, in memory that does not grow with their sites.
+#pragma once
+
+#include "heapscope/analysis/growth/growth.h"
+
+namespace heapscope::growth {
+
+class MergedGrowth {
+public:
+    explicit MergedGrowth(std::size_t max_sites) : max_sites_(max_sites) {}
+
+    void add(Growth growth);
+
+    const std::vector<Summary>& processes() const { return processes_; }
+    /// Those of the processes that count, in the order of `Growth::sites`.
+    const std::vector<Site>& sites() const { return sites_; }
+
+    /// Where any process has steps, the others are its shells and helpers, whose short lives are
+    /// all start-up. They are listed, but the verdict does not rest on them.
+    bool counts(const Summary& process) const { return process.basis == basis_; }
+
+    /// The process that stands for the verdict: the fastest growing one, if any. Needs one `add`.
+    const Summary& lead() const { return processes_[lead_]; }
+
+    /// The sum of a member over the processes that count.
+    template <typename Number>
+    Number total(Number Summary::*member) const {
+        Number sum = 0;
+        for (const Summary& process : processes_) {
+            sum += counts(process) ? process.*member : 0;
+        }
+        return sum;
+    }
+
+private:
+    std::size_t max_sites_;
+    Basis basis_ = Basis::no_such_series;
+    std::size_t lead_ = 0;
+    std::vector<Summary> processes_;
+    std::vector<Site> sites_;
+};
+
+}  // namespace heapscope::growth

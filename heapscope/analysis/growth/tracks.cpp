@@ -1,0 +1,172 @@
+#include "heapscope/analysis/growth/tracks.h"
+
+#include <map>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+namespace heapscope::growth {
+namespace {
+
+using profile::Counter;
+using profile::index_of;
+using profile::Profile;
+using profile::SiteId;
+
+bool changes_live(const profile::Counters& change) {
+    return change[Counter::live_bytes] != 0 || change[Counter::live_blocks] != 0;
+}
+
+/// Gives sites their tracks, adding those that are new.
+class TrackFinder {
+public:
+    TrackFinder(const Profile& profile, analysis::Attribution& attribution, SiteTracks& tracks)
+        : profile_(profile),
+          attribution_(attribution),
+          tracks_(tracks),
+          frame_lines_(profile.frames.size()) {}
+
+    std::uint32_t find_track(SiteId id) {
+        const profile::Site& site = profile_.site(id);
+        const std::size_t origin = attribution_.levels_of(id, levels_);
+        std::u32string key{static_cast<char32_t>(site.inherited),
+                           static_cast<char32_t>(site.below_threshold)};
+        for (const analysis::Level level : levels_) {
+            key.push_back(line_of(level));
+        }
+        const auto [found, added] = stacks_.try_emplace(std::move(key), tracks_.sites.size());
+        if (added) {
+            // Inherited blocks are not this process's allocations at that line.
+            const bool has_line = !levels_.empty() && !site.inherited;
+            tracks_.series.tracks.push_back(
+                {.line = has_line ? line_of(levels_[origin]) : UINT32_MAX - found->second});
+            tracks_.sites.push_back(id);
+        }
+        return found->second;
+    }
+
+private:
+    /// Numbers source lines from 1. Without a line number, each call instruction is its own.
+    std::uint32_t line_of(analysis::Level level) {
+        std::vector<std::uint32_t>& known = frame_lines_[index_of(level.frame)];
+        if (known.empty()) {
+            const profile::Frame& frame = profile_.frames[index_of(level.frame)];
+            for (const profile::Location& at : profile_.locations[level.frame]) {
+                const LineKey key{at.line, at.line == 0 ? frame.address : 0,
+                                  profile_.text(at.line == 0 ? frame.object : at.file),
+                                  profile_.text(at.function)};
+                known.push_back(lines_.try_emplace(key, lines_.size() + 1).first->second);
+            }
+        }
+        return known[level.location];
+    }
+
+    using LineKey = std::tuple<std::uint32_t, std::uint64_t, std::string_view, std::string_view>;
+
+    const Profile& profile_;
+    analysis::Attribution& attribution_;
+    SiteTracks& tracks_;
+    std::vector<std::vector<std::uint32_t>> frame_lines_;
+    std::map<LineKey, std::uint32_t> lines_;
+    std::unordered_map<std::u32string, std::uint32_t> stacks_;
+    std::vector<analysis::Level> levels_;
+};
+
+/// Where a site's changes go. Kept small, because it is read at random for every change.
+struct Destination {
+    std::uint32_t track = 0;
+    std::uint32_t changes = 0;
+    std::uint32_t next_step = 0;
+};
+
+/// Calls `on_site(step, site, change)` and `on_tally(step, tally)` up to the last step.
+template <typename OnSite, typename OnTally>
+void walk(const Profile& profile, const Sampling& sampling, OnSite on_site, OnTally on_tally) {
+    std::uint32_t step = 0;
+    for (std::size_t state = 0; step < sampling.states.size(); ++state) {
+        profile.for_each_change(
+            state,
+            [&](SiteId site, const profile::Counters& change) {
+                if (changes_live(change)) {
+                    on_site(step, site, change);
+                }
+            },
+            [&](const profile::UnrecordedTally& tally) { on_tally(step, tally); });
+        step += state == sampling.states[step] ? 1 : 0;
+    }
+}
+
+/// Makes the tracks, with just the room that they need.
+std::vector<Destination> lay_out(const Profile& profile, const Sampling& sampling,
+                                 analysis::Attribution& attribution, SiteTracks& tracks) {
+    std::vector<Destination> destinations(profile.sites.size());
+    walk(
+        profile, sampling,
+        [&](std::uint32_t step, SiteId site, const profile::Counters&) {
+            Destination& destination = destinations[index_of(site)];
+            destination.changes += std::exchange(destination.next_step, step + 1) <= step ? 1 : 0;
+        },
+        [](std::uint32_t, const profile::UnrecordedTally&) {});
+    TrackFinder finder(profile, attribution, tracks);
+    std::vector<std::size_t> room(destinations.size());
+    for (std::size_t site = 0; site < destinations.size(); ++site) {
+        if (Destination& destination = destinations[site]; destination.changes > 0) {
+            destination.track = finder.find_track(static_cast<SiteId>(site));
+            room[destination.track] += destination.changes;
+        }
+    }
+    for (std::size_t track = 0; track < tracks.sites.size(); ++track) {
+        tracks.series.tracks[track].changes.reserve(std::min(room[track], sampling.states.size()));
+    }
+    return destinations;
+}
+
+Track total_track(const Profile& profile, const Sampling& sampling) {
+    Track total;
+    std::int64_t before = 0;
+    for (std::uint32_t step = 0; step < sampling.states.size(); ++step) {
+        const std::int64_t bytes = profile.states[sampling.states[step]].bytes();
+        total.changes.push_back({step, static_cast<double>(bytes - before), 0});
+        before = bytes;
+    }
+    return {combined(std::move(total.changes))};
+}
+
+}  // namespace
+
+SiteTracks tracks_of(const Profile& profile, const Sampling& sampling,
+                     analysis::Attribution& attribution) {
+    SiteTracks tracks{.series = {.positions = sampling.positions, .grace = sampling.grace}};
+    if (sampling.totals_only) {
+        tracks.series.tracks.push_back(total_track(profile, sampling));
+        return tracks;
+    }
+    const std::vector<Destination> destinations = lay_out(profile, sampling, attribution, tracks);
+    // Looking at a track's last change instead would miss the cache each time.
+    std::vector<std::uint32_t> next_steps(tracks.sites.size());
+    const auto on_site = [&](std::uint32_t step, SiteId site, const profile::Counters& change) {
+        const std::uint32_t track = destinations[index_of(site)].track;
+        Changes& changes = tracks.series.tracks[track].changes;
+        const auto bytes = static_cast<double>(change[Counter::live_bytes]);
+        const auto blocks = static_cast<double>(change[Counter::live_blocks]);
+        if (std::exchange(next_steps[track], step + 1) <= step) {
+            changes.push_back({step, bytes, blocks});
+            return;
+        }
+        changes.back() = {step, changes.back().bytes + bytes, changes.back().blocks + blocks};
+        if (changes.back().bytes == 0 && changes.back().blocks == 0) {
+            changes.pop_back();
+            next_steps[track] = step;
+        }
+    };
+    const auto on_tally = [&](std::uint32_t step, const profile::UnrecordedTally& tally) {
+        const double net = static_cast<double>(tally.freed) - static_cast<double>(tally.allocated);
+        if (step > 0 && net != 0) {
+            tracks.series.older_frees.push_back({step, static_cast<double>(tally.size), net});
+        }
+    };
+    walk(profile, sampling, on_site, on_tally);
+    return tracks;
+}
+
+}  // namespace heapscope::growth

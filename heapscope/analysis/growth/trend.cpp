@@ -1,0 +1,230 @@
+#include "heapscope/analysis/growth/trend.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "heapscope/analysis/growth/shapes.h"
+
+namespace heapscope::growth {
+namespace {
+
+using Points = std::span<const Point>;
+
+/// What the falls of a curve say about it.
+struct Falls {
+    std::size_t count = 0;
+    double deepest = 0;             ///< from any earlier high
+    std::size_t last = 0;           ///< the index of the point after the last fall
+    std::size_t longest_climb = 0;  ///< the most rises in a row that ended in a fall
+};
+
+Falls find_falls(Points points) {
+    Falls falls;
+    double high = points[0].value;
+    for (std::size_t i = 1; i < points.size(); ++i) {
+        high = std::max(high, points[i].value);
+        if (points[i].value < points[i - 1].value) {
+            ++falls.count;
+            falls.deepest = std::max(falls.deepest, high - points[i].value);
+            falls.longest_climb = std::max(falls.longest_climb, i - 1 - falls.last);
+            falls.last = i;
+        }
+    }
+    return falls;
+}
+
+/// The rises by more than `margin` of the running floor: the lowest value from each point onward.
+std::vector<Rise> floor_rises(Points points, double margin) {
+    std::vector<Rise> floor(points.size());
+    double lowest = points.back().value;
+    for (std::size_t i = points.size(); i-- > 0;) {
+        lowest = std::min(lowest, points[i].value);
+        floor[i] = {.at = points[i].at, .top = lowest};
+    }
+    std::size_t kept = 0;
+    for (const Rise& step : floor) {
+        if (step.top - lowest > margin) {
+            const Rise rise{step.at, step.top - lowest, step.top};
+            lowest = step.top;
+            floor[kept++] = rise;
+        }
+    }
+    floor.resize(kept);
+    return floor;
+}
+
+/// The climb since the last fall, if it is too long to be one more tooth of a saw.
+std::optional<Trend> final_climb_trend(const Curve& curve, const Falls& falls) {
+    constexpr std::size_t long_climb = 12;
+    const Points climb = curve.points.subspan(falls.last);
+    const std::size_t rises = climb.size() - 1;
+    const bool most_of_the_run = 2 * climb.front().at < curve.end;
+    const bool unmatched = most_of_the_run ? rises > 2 * falls.longest_climb
+                                           : rises >= long_climb && rises > 3 * falls.longest_climb;
+    if (!unmatched) {
+        return std::nullopt;
+    }
+    auto trend = staircase_trend(floor_rises(climb, 0), curve);
+    // After a fall, only a rhythm or a long climb is unlike noise.
+    if (trend && is_growing(trend->pattern) &&
+        (trend->evidence == Evidence::exact || rises >= long_climb)) {
+        trend->chance = std::max(trend->chance, std::pow(3.0, -static_cast<double>(curve.samples)));
+        return trend;
+    }
+    return std::nullopt;
+}
+
+/// Whether the curve rests on its running floor but for lone spikes, such as a snapshot taken
+/// while a vector holds both its old and its new buffer.
+bool only_spikes(const Curve& curve) {
+    constexpr double most_of_the_run = 0.25;
+    const Points points = curve.points;
+    double floor = points.back().value;
+    double above = 0;
+    for (std::size_t i = points.size() - 1; i-- > 0;) {
+        if (points[i].value <= floor) {
+            floor = points[i].value;
+        } else if (points[i + 1].value > floor) {
+            return false;
+        } else {
+            above += points[i + 1].at - points[i].at;
+        }
+    }
+    return above <= most_of_the_run * curve.end;
+}
+
+std::optional<Trend> spiked_staircase_trend(const Curve& curve, const Falls& falls) {
+    // Among few samples, noise has lone highs too.
+    constexpr std::size_t least_samples = 8;
+    if (curve.samples < least_samples || !only_spikes(curve)) {
+        return std::nullopt;
+    }
+    const std::vector<Rise> rises = floor_rises(curve.points, 0);
+    auto trend = staircase_trend(rises, curve);
+    if (!trend || !is_growing(trend->pattern)) {
+        return std::nullopt;
+    }
+    // A few rises among as many spikes, or only at the end, are what noise does to its floor.
+    constexpr std::size_t many_rises = 6;
+    const bool shown = trend->evidence == Evidence::weak
+                           ? rises.size() > std::max(many_rises, 2 * falls.count)
+                           : trend->pattern != Pattern::late || rises.size() >= many_rises;
+    return shown ? trend : std::nullopt;
+}
+
+/// Rises that each dwarf the deepest fall.
+std::optional<Trend> noisy_staircase_trend(const Curve& curve, const Falls& falls) {
+    // Few falls understate the noise.
+    const double margin = (falls.count < 4 ? 4 : 2) * falls.deepest;
+    const std::vector<Rise> rises = floor_rises(curve.points, margin);
+    auto trend = staircase_trend(rises, curve);
+    if (!trend || !is_growing(trend->pattern)) {
+        return std::nullopt;
+    }
+    // The floor ends at the last sample, whose noise can top up what a warm-up left over.
+    if (rises[rises.size() - 2].at <= curve.half_way() && rises.back().size <= 2 * margin) {
+        return std::nullopt;
+    }
+    if (trend->pattern != Pattern::doubling && trend->pattern != Pattern::late) {
+        trend->pattern = Pattern::rising_floor;
+    }
+    return trend;
+}
+
+std::optional<Trend> trend_despite_falls(const Curve& curve, const Falls& falls) {
+    if (const auto trend = final_climb_trend(curve, falls)) {
+        return trend;
+    }
+    if (const auto trend = spiked_staircase_trend(curve, falls)) {
+        return trend;
+    }
+    if (const auto trend = floor_trend(curve)) {
+        return trend;
+    }
+    return noisy_staircase_trend(curve, falls);
+}
+
+bool is_power_of_two(double ratio) {
+    int exponent = 0;
+    return std::frexp(ratio, &exponent) == 0.5;
+}
+
+/// A doubling buffer in a few snapshots over time, which skip sizes. Peak snapshots catch it just
+/// as it is copied, at one and a half times its new size.
+std::optional<Trend> glimpsed_doubling_trend(const Curve& curve) {
+    constexpr double least_factor = 8;
+    const auto size_of = [](double value, double other_size) {
+        return is_power_of_two(value / other_size / 3) ? value / 1.5 : value;
+    };
+    const double first = curve.points[curve.points[0].value == 0 ? 1 : 0].value;
+    const double last = size_of(curve.points.back().value, first);
+    std::vector<Point> sizes;
+    for (Point point : curve.points) {
+        point.value = size_of(point.value, last);
+        if (point.value == (sizes.empty() ? 0 : sizes.back().value)) {
+            continue;
+        }
+        if (!is_power_of_two(point.value / last) ||
+            (!sizes.empty() && point.value < sizes.back().value)) {
+            return std::nullopt;
+        }
+        sizes.push_back(point);
+    }
+    if (sizes.size() < 3 || sizes.back().at <= curve.half_way() ||
+        last < least_factor * sizes[0].value) {
+        return std::nullopt;
+    }
+    // A buffer doubles when half of the new size is in use.
+    return Trend{.pattern = Pattern::doubling,
+                 .rate = (last - sizes[0].value) / 2 / (sizes.back().at - sizes[0].at),
+                 .since = sizes[1].at};
+}
+
+Pattern steady_pattern(const Curve& curve, const Falls& falls) {
+    const std::size_t rises = curve.points.size() - 1 - falls.count;
+    const bool settled = curve.points.back().at <= curve.half_way();
+    if (rises == 0) {
+        return Pattern::falling;
+    }
+    if (falls.count == 0) {
+        return rises <= 2 && !settled ? Pattern::jump : Pattern::warm_up;
+    }
+    if (settled) {
+        return Pattern::warm_up;
+    }
+    if (rises == 1) {
+        return Pattern::jump;
+    }
+    return rises >= 3 * falls.count ? Pattern::sawtooth : Pattern::noise;
+}
+
+}  // namespace
+
+Trend classify(const Curve& curve) {
+    if (curve.points.size() < 2) {
+        return {};
+    }
+    if (const auto trend = cycle_trend(curve)) {
+        return *trend;
+    }
+    const Falls falls = find_falls(curve.points);
+    auto trend = falls.count == 0 ? staircase_trend(floor_rises(curve.points, 0), curve)
+                                  : trend_despite_falls(curve, falls);
+    if (!trend && curve.over_time() && curve.points.back().value > 0) {
+        trend = glimpsed_doubling_trend(curve);
+    }
+    return trend.value_or(Trend{.pattern = steady_pattern(curve, falls)});
+}
+
+std::string_view pattern_name(Pattern pattern) {
+    static constexpr std::array<std::string_view, 15> names{
+        "linear",       "periodic",  "doubling", "irregular",   "late",
+        "rising-floor", "undecided", "transfer", "replacement", "warm-up",
+        "jump",         "sawtooth",  "noise",    "falling",     "level"};
+    static_assert(names.size() == static_cast<std::size_t>(Pattern::level) + 1);
+    return names[static_cast<std::size_t>(pattern)];
+}
+
+}  // namespace heapscope::growth

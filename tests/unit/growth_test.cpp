@@ -1,0 +1,293 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <random>
+
+#include "heapscope/analysis/growth/findings.h"
+#include "tests/unit/growth_cases.h"
+
+namespace heapscope::growth {
+namespace {
+
+using Count = std::function<int(int)>;
+
+Series over(int steps) {
+    Series series;
+    for (int step = 0; step < steps; ++step) {
+        series.positions.push_back(step);
+    }
+    return series;
+}
+
+/// Adds a site on a line of its own.
+void add(Series& series, const Count& bytes, const Count& blocks) {
+    Changes changes;
+    for (std::uint32_t step = 0; step < series.positions.size(); ++step) {
+        const auto change = [&](const Count& count) {
+            const int before = step == 0 ? 0 : count(static_cast<int>(series.positions[step - 1]));
+            return static_cast<double>(count(static_cast<int>(series.positions[step])) - before);
+        };
+        changes.push_back({step, change(bytes), change(blocks)});
+    }
+    series.tracks.push_back({combined(changes), static_cast<std::uint32_t>(series.tracks.size())});
+}
+
+void add_blocks(Series& series, int size, const Count& blocks) {
+    add(
+        series, [&](int step) { return size * blocks(step); }, blocks);
+}
+
+void free_older(Series& series, double size, double blocks, std::uint32_t until) {
+    for (std::uint32_t step = 1; step < until; ++step) {
+        series.older_frees.push_back({step, size, blocks});
+    }
+}
+
+int each_step(int step) {
+    return step;
+}
+
+int one(int /*step*/) {
+    return 1;
+}
+
+/// The verdict, and the first site's pattern and bytes a step.
+std::string summary(const Series& series) {
+    const Findings found = find_growth(series);
+    std::string text(verdict_name(found.verdict));
+    if (!found.sites.empty()) {
+        text += " " + std::string(pattern_name(found.sites[0].pattern())) + " " +
+                testing::PrintToString(found.sites[0].trend.bytes_rate);
+    }
+    return text;
+}
+
+std::string summary(int steps, int size, const Count& blocks) {
+    Series series = over(steps);
+    add_blocks(series, size, blocks);
+    return summary(series);
+}
+
+TEST(Growth, NamesEachShapeWithItsRate) {
+    EXPECT_EQ(summary(5, 4, each_step), "growing linear 4");
+    EXPECT_EQ(summary(5, 0, each_step), "growing linear 0");
+    EXPECT_EQ(summary(31, 50, [](int step) { return step / 10; }), "growing periodic 5");
+    EXPECT_EQ(summary(30, 50, [](int step) { return step / 10 + 1; }), "growing periodic 5");
+    EXPECT_EQ(summary(100, 4, [](int step) { return std::max(0, step - 90); }), "growing late 4");
+    EXPECT_EQ(summary(100, 8, [](int step) { return static_cast<int>(std::bit_ceil(step + 1U)); }),
+              "growing doubling 8");
+    EXPECT_EQ(summary(100, 4, [](int step) { return std::min(step, 50); }), "steady warm-up 0");
+    EXPECT_EQ(summary(100, 4, [](int step) { return std::min(step, 90); }), "steady warm-up 0");
+    EXPECT_EQ(summary(100, 4, [](int step) { return step / 99; }), "steady jump 0");
+    EXPECT_EQ(summary(30, 4, [](int step) { return step % 10; }), "steady sawtooth 0");
+}
+
+TEST(Growth, SetUpAndStrayJumpsLeaveTheRateAlone) {
+    EXPECT_EQ(summary(5, 4, [](int step) { return step == 0 ? 0 : 1000 + step; }),
+              "growing linear 4");
+    EXPECT_EQ(summary(40, 4, [](int step) { return step + (step > 30 ? 9 : 0); }),
+              "growing linear 4");
+    EXPECT_EQ(summary(40, 4, [](int step) { return step + (step == 39 ? 1000 : 0); }),
+              "growing linear 4");
+    EXPECT_EQ(summary(40, 4, [](int step) { return step + (step < 3 ? 1000 : 0); }),
+              "growing linear 4");
+}
+
+TEST(Growth, SeesDoublingThoughSnapshotsCatchBothBuffers) {
+    const auto capacity = [](int step) {
+        const auto now = static_cast<int>(std::bit_ceil(step + 1U));
+        return step == now / 2 ? now + step : now;
+    };
+    EXPECT_EQ(summary(100, 8, capacity), "growing doubling 8");
+}
+
+TEST(Growth, SeesAHashTableDoubleThroughPrimes) {
+    static constexpr std::array primes{13, 29, 59, 127, 257, 541, 1109};
+    Series series = over(600);
+    add(
+        series, [](int step) { return 8 * *std::ranges::upper_bound(primes, step); }, one);
+    EXPECT_EQ(find_growth(series).sites.at(0).pattern(), Pattern::doubling);
+}
+
+TEST(Growth, WaitsForTheNextDoublingOfABufferFromTheSetUp) {
+    const auto verdict = [](int steps, int reserved, int pace, int used) {
+        const auto capacity = [=](int step) {
+            const auto factor = std::bit_ceil((used + pace * step + reserved - 1U) / reserved);
+            return factor > 1 ? reserved * static_cast<int>(factor) : 0;
+        };
+        Series series = over(steps);
+        add(series, capacity, [&](int step) { return capacity(step) != 0 ? 1 : 0; });
+        return find_growth(series).verdict;
+    };
+    EXPECT_EQ(verdict(40, 10, 1, 0), Verdict::undecided);
+    EXPECT_EQ(verdict(44, 10, 1, 0), Verdict::growing);
+    EXPECT_EQ(verdict(50, 1000, 300, 1000), Verdict::undecided);
+}
+
+TEST(Growth, SaysHowManyStepsItNeeds) {
+    Series few = over(4);
+    add_blocks(few, 4, each_step);
+    EXPECT_EQ(find_growth(few).verdict, Verdict::undecided);
+    EXPECT_EQ(find_growth(few).steps_needed, 5U);
+
+    Series two_periods = over(25);
+    add_blocks(two_periods, 4, [](int step) { return step / 10; });
+    EXPECT_EQ(find_growth(two_periods).verdict, Verdict::undecided);
+    EXPECT_EQ(find_growth(two_periods).steps_needed, 31U);
+}
+
+TEST(Growth, AFallExplainsOneRiseOnly) {
+    Series series = over(20);
+    add_blocks(series, 64, each_step);
+    add_blocks(series, 64, [](int step) { return 100 - step; });
+    EXPECT_EQ(summary(series), "steady transfer 64");
+    EXPECT_EQ(find_growth(series).sites[0].source, 1U);
+    add_blocks(series, 64, each_step);
+    EXPECT_EQ(summary(series), "growing linear 64");
+    EXPECT_TRUE(find_growth(series).sites[0].contested);
+}
+
+TEST(Growth, OneSiteMayTakeOverFromMany) {
+    Series series = over(20);
+    add_blocks(series, 64, each_step);
+    for (int last = 0; last < 20; ++last) {
+        add_blocks(series, 64, [&](int step) { return step <= last ? 1 : 0; });
+    }
+    EXPECT_EQ(summary(series), "steady transfer 64");
+}
+
+TEST(Growth, SlotsRefilledAtRandomAreSteadyAndHideNoCreep) {
+    for (const bool first_fill_is_recorded : {true, false}) {
+        std::mt19937 random(1);
+        Series series = over(100);
+        std::array<int, 200> owners{};
+        std::vector<std::array<int, 200>> history;
+        for (std::uint32_t step = 0; step < 100; ++step) {
+            history.push_back(owners);
+            for (int turn = 0; turn < 5; ++turn) {
+                int& owner = owners[random() % owners.size()];
+                if (owner == 0 && !first_fill_is_recorded && step < 99) {
+                    series.older_frees.push_back({step + 1, 64, 1});
+                }
+                owner = 1 + static_cast<int>(random() % 4);
+            }
+        }
+        for (int site = first_fill_is_recorded ? 0 : 1; site <= 4; ++site) {
+            add_blocks(series, 64, [&](int step) {
+                return static_cast<int>(std::ranges::count(history[step], site));
+            });
+        }
+        EXPECT_EQ(find_growth(series).verdict, Verdict::steady);
+        add_blocks(series, 4, each_step);
+        EXPECT_EQ(summary(series), "growing linear 4");
+    }
+}
+
+TEST(Growth, FallsThatAPoolHasUsedHideNoCreepOnTheirLine) {
+    Series series = over(30);
+    add_blocks(series, 64, each_step);
+    add_blocks(series, 64, [](int step) { return 2 * step; });
+    add_blocks(series, 64, [](int step) { return 100 - 3 * step; });
+    add_blocks(series, 128, each_step);
+    series.tracks[2].line = series.tracks[3].line = series.tracks[0].line;
+    EXPECT_EQ(find_growth(series).verdict, Verdict::growing);
+}
+
+TEST(Growth, ReplacementNeedsTheSameSizeAndRateToTheEnd) {
+    const auto with_frees = [](double size, double blocks, std::uint32_t until) {
+        Series series = over(40);
+        add_blocks(series, 64, each_step);
+        free_older(series, size, blocks, until);
+        return summary(series);
+    };
+    EXPECT_EQ(with_frees(64, 1, 40), "steady replacement 64");
+    EXPECT_EQ(with_frees(32, 2, 40), "growing linear 64");
+    EXPECT_EQ(with_frees(64, 2, 40), "growing linear 64");
+    EXPECT_EQ(with_frees(64, 1, 36), "growing linear 64");
+}
+
+TEST(Growth, SitesMayShareTheOlderBlocksOfOneSize) {
+    Series series = over(10);
+    add_blocks(series, 64, each_step);
+    add_blocks(series, 64, each_step);
+    free_older(series, 64, 2, 10);
+    EXPECT_EQ(summary(series), "steady replacement 64");
+}
+
+TEST(Growth, ALineGrowsThoughNoneOfItsStacksDoes) {
+    Series series = over(12);
+    for (int first = 0; first < 12; ++first) {
+        add_blocks(series, 16, [&](int step) { return step >= first ? 1 : 0; });
+    }
+    EXPECT_EQ(find_growth(series).verdict, Verdict::steady);
+    for (Track& track : series.tracks) {
+        track.line = 0;
+    }
+    EXPECT_EQ(summary(series), "growing linear 16");
+}
+
+TEST(Growth, UnevenSamplesGiveTheRatePerUnitOfTime) {
+    Series series{.positions = {0, 10, 20, 30, 50, 90, 170, 330, 490, 650}};
+    add(
+        series, [](int time) { return 3 * time; }, one);
+    add(
+        series, [](int time) { return 1000 * std::min(time, 200); }, one);
+    const Findings found = find_growth(series);
+    ASSERT_EQ(found.sites.size(), 2U);
+    EXPECT_TRUE(is_growing(found.sites[0].pattern()));
+    EXPECT_EQ(found.sites[0].trend.bytes_rate, 3);
+    EXPECT_EQ(found.sites[1].pattern(), Pattern::warm_up);
+}
+
+TEST(Growth, SeesDoublingInAFewPeakSnapshots) {
+    Series series{.positions = {0, 17, 112, 121, 218, 259}, .grace = 26};
+    const std::map<int, int> sizes{{0, 4}, {17, 24}, {112, 64}, {121, 64}, {218, 192}, {259, 128}};
+    add(
+        series, [&](int time) { return 1024 * sizes.at(time); }, one);
+    EXPECT_EQ(find_growth(series).sites.at(0).pattern(), Pattern::doubling);
+}
+
+TEST(Growth, AnySeriesGivesFiniteRatesAndAReachableStepCount) {
+    std::mt19937 random(1);
+    for (int run = 0; run < 3000; ++run) {
+        const auto below = [&](int bound) { return static_cast<int>(random() % bound); };
+        Series series{.positions = {0}, .grace = static_cast<double>(below(3))};
+        for (int steps = 4 + below(30), widest = 1 + run % 2 * below(50); steps > 0; --steps) {
+            series.positions.push_back(series.positions.back() + 1 + below(widest));
+        }
+        for (int site = 0; site < 4; ++site) {
+            std::vector<int> counts(static_cast<std::size_t>(series.positions.back()) + 1);
+            const int falls = below(3);
+            for (std::size_t i = 1; i < counts.size(); ++i) {
+                counts[i] = std::max(0, counts[i - 1] + below(2 + falls) - falls / 2);
+            }
+            add_blocks(series, 8 * below(3), [&](int at) { return counts[at]; });
+            series.tracks.back().line = below(2);
+        }
+        const Findings found = find_growth(series);
+        ASSERT_EQ(found.verdict == Verdict::undecided,
+                  found.steps_needed > series.positions.size());
+        for (const Finding& site : found.sites) {
+            ASSERT_TRUE(std::isfinite(site.trend.bytes_rate) && site.trend.bytes_rate >= 0) << run;
+            ASSERT_TRUE(std::isfinite(site.trend.blocks_rate) && site.trend.blocks_rate >= 0)
+                << run;
+        }
+    }
+}
+
+void expect_under_one_percent(const cases::Score& score) {
+    const std::string culprits = testing::PrintToString(score.culprits);
+    EXPECT_LT(100 * score.false_alarms, score.steady_runs) << culprits;
+    EXPECT_LT(100 * (score.misses + score.wrong_rates), score.growing_runs) << culprits;
+    EXPECT_LT(50 * score.undecided, score.steady_runs) << culprits;
+}
+
+TEST(Growth, GeneratedRunsAreJudgedRightly) {
+    expect_under_one_percent(cases::score_runs(7, 1200, 5, 200));
+    expect_under_one_percent(cases::score_runs(7, 30, 200, 10'000));
+}
+
+}  // namespace
+}  // namespace heapscope::growth
