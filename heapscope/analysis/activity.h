@@ -1,0 +1,16 @@
+#pragma once
+
+#include "heapscope/profile/profile.h"
+
+namespace heapscope::analysis {
+
+/// How much a process has to say. Only the most active ones of a run are judged.
+enum class Activity : std::uint8_t {
+    none,   ///< recording was never on, or no allocation was ever seen
+    quiet,  ///< all its blocks were allocated while recording was off
+    allocating,
+};
+
+Activity activity_of(const profile::Profile& profile);
+
+}  // namespace heapscope::analysis

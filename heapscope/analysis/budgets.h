@@ -1,0 +1,91 @@
+// The rules of `heapscope check`. docs/ci.md states them for users.
+#pragma once
+
+#include <functional>
+
+#include "heapscope/analysis/activity.h"
+#include "heapscope/analysis/growth/growth.h"
+
+namespace heapscope::analysis {
+
+/// One process of the run to compare with.
+struct BaselineProcess {
+    profile::Process process;
+    std::int64_t peak_bytes = 0;
+    bool complete = false;
+    /// For its stacks, which are wanted only once the budget is broken.
+    std::function<profile::Profile()> load;
+};
+
+struct Budgets {
+    std::optional<std::int64_t> max_peak;
+    std::optional<double> max_growth;  ///< bytes a step
+    std::optional<std::vector<BaselineProcess>> baseline;
+    double tolerance_percent = 0;
+    bool allow_incomplete = false;
+    growth::Options growth;
+};
+
+enum class BudgetKind : std::uint8_t { peak, growth, baseline };
+
+/// From the most serious down.
+enum class Outcome : std::uint8_t { broken, unknown, met, skipped };
+
+/// Why a budget that is not broken cannot be called met.
+enum class Doubt : std::uint8_t {
+    none,
+    nothing_recorded,
+    incomplete,
+    blank_profile,
+    no_series,
+    serves_the_steps,  ///< it takes none, and is a parent or a helper of a process that does
+    undecided,
+    not_in_baseline,
+    incomplete_baseline,
+    other_measure,  ///< of the baseline and the run, one counts pages and the other blocks
+};
+
+/// A site with its bytes at the peak, or its rise since the baseline.
+struct Culprit {
+    CallStack stack;
+    std::int64_t bytes = 0;
+};
+
+struct BudgetResult {
+    BudgetKind kind = BudgetKind::peak;
+    Outcome outcome = Outcome::unknown;
+    Doubt doubt = Doubt::none;
+    std::optional<double> measured;
+    std::optional<double> allowed;
+    std::optional<std::int64_t> baseline_bytes;
+    /// If broken, worst first. Those of a growth budget are in `ProcessCheck::growth`.
+    std::vector<Culprit> culprits;
+};
+
+struct ProcessCheck {
+    profile::Process process;
+    std::string path;
+    Activity activity = Activity::none;
+    /// Whether the missing end of its profile could hold more activity.
+    bool may_have_more = false;
+    bool called_exec = false;
+    std::vector<BudgetResult> results;
+    std::optional<growth::Growth>
+        growth;  ///< with a growth budget; only the growing and undecided sites
+
+    Outcome outcome() const;
+};
+
+std::int64_t peak_bytes_of(const profile::Profile& profile);
+
+ProcessCheck check_process(const profile::Profile& profile, const Budgets& budgets);
+
+/// For a process that wrote nothing. `is_after_the_run`: it may be all that there is of a later
+/// one.
+ProcessCheck check_blank(const std::string& path, bool is_after_the_run, const Budgets& budgets);
+
+/// Skips the processes that recorded nothing if another did, and the growth budget of those that
+/// only start or help the ones that take steps. Gives the outcome of the run.
+Outcome settle(std::vector<ProcessCheck>& processes);
+
+}  // namespace heapscope::analysis

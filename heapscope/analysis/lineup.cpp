@@ -1,0 +1,160 @@
+#include "heapscope/analysis/lineup.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "heapscope/profile/limits.h"
+#include "heapscope/profile/timeline.h"
+
+namespace heapscope::analysis {
+namespace {
+
+using profile::Profile;
+
+/// Several for each column of a graph.
+constexpr std::int64_t wall_clock_slices = 256;
+
+std::int64_t bounded(std::int64_t value) {
+    return std::clamp<std::int64_t>(value, 0, profile::limits::largest_total);
+}
+
+/// Keeps the highest and the last point of each slice of the process's life.
+std::vector<PlotPoint> thinned_by_wall_clock(const Profile& profile, std::int64_t start) {
+    const auto wall_us = [](const profile::State& state) {
+        return bounded(state.gauges[profile::Gauge::wall_us]);
+    };
+    const std::int64_t slice_us = wall_us(profile.states.back()) / wall_clock_slices + 1;
+    std::vector<PlotPoint> points;
+    std::int64_t now = 0;
+    for (const profile::State& state : profile.states) {
+        const std::int64_t slice_before = now / slice_us;
+        now = std::max(now, wall_us(state));
+        const PlotPoint point{start + now, state.bytes()};
+        if (points.empty() || now / slice_us != slice_before) {
+            points.resize(points.size() + 2, point);
+        } else if (PlotPoint& highest = points[points.size() - 2]; point.bytes > highest.bytes) {
+            highest = point;
+        }
+        points.back() = point;
+    }
+    if (profile.complete) {
+        points.push_back({start + now + 1, 0});
+    }
+    return points;
+}
+
+}  // namespace
+
+Curves::Curves(const Profile& profile) {
+    for (const profile::Series& series : profile::all_series(profile)) {
+        std::vector<std::int64_t>& bytes = bytes_by_series[series.name];
+        for (const std::size_t state : series.states) {
+            bytes.push_back(profile.states[state].bytes());
+        }
+    }
+    if (const auto start = profile.process.start_unix_us) {
+        by_wall_clock = profile.states.empty() ? std::vector<PlotPoint>{{bounded(*start), 0}}
+                                               : thinned_by_wall_clock(profile, bounded(*start));
+    }
+}
+
+void Spread::add(std::int64_t bytes, std::size_t process) {
+    if (count == 0 || bytes < least) {
+        least = bytes;
+        least_process = process;
+    }
+    if (count == 0 || bytes > most) {
+        most = bytes;
+        most_process = process;
+    }
+    sum += static_cast<long double>(bytes);
+    ++count;
+}
+
+std::int64_t Spread::rounded_mean() const {
+    return std::llround(mean());
+}
+
+std::optional<Outlier> outlier_of(const Spread& spread) {
+    if (spread.least == spread.most) {
+        return std::nullopt;
+    }
+    const bool is_high = static_cast<double>(spread.most) - spread.mean() >=
+                         spread.mean() - static_cast<double>(spread.least);
+    const std::int64_t bytes = is_high ? spread.most : spread.least;
+    const long double others = spread.sum - static_cast<long double>(bytes);
+    return Outlier{is_high ? spread.most_process : spread.least_process, bytes,
+                   static_cast<double>(others / static_cast<long double>(spread.count - 1))};
+}
+
+std::size_t StepSpreads::last_common_step() const {
+    const auto is_common = [this](const Spread& step) { return step.count == processes(); };
+    return std::partition_point(steps.begin(), steps.end(), is_common) - steps.begin() - 1;
+}
+
+void Lineup::add(const Curves& curves, std::size_t process) {
+    for (const auto& [name, bytes] : curves.bytes_by_series) {
+        StepSpreads& spreads = series_[name];
+        spreads.series = name;
+        spreads.steps.resize(std::max(spreads.steps.size(), bytes.size()));
+        for (std::size_t step = 0; step < bytes.size(); ++step) {
+            spreads.steps[step].add(bytes[step], process);
+        }
+    }
+    lacks_wall_clock_ |= curves.by_wall_clock.empty();
+    std::int64_t before = 0;
+    for (const PlotPoint& point : curves.by_wall_clock) {
+        wall_clock_changes_.push_back({point.x, point.bytes - before});
+        before = point.bytes;
+    }
+}
+
+const StepSpreads* Lineup::series(const std::optional<std::string>& name) const {
+    const StepSpreads* chosen = nullptr;
+    std::size_t most_snapshots = 0;
+    for (const auto& [key, spreads] : series_) {
+        std::size_t snapshots = 0;
+        for (const Spread& step : spreads.steps) {
+            snapshots += step.count;
+        }
+        if ((!name || key == *name) && snapshots > most_snapshots) {
+            chosen = &spreads;
+            most_snapshots = snapshots;
+        }
+    }
+    return chosen;
+}
+
+Plot Lineup::sum_plot() const {
+    Plot plot{.axis = Axis::wall_us};
+    if (lacks_wall_clock_ || wall_clock_changes_.empty()) {
+        return plot;
+    }
+    std::vector<PlotPoint> points = wall_clock_changes_;
+    std::stable_sort(points.begin(), points.end(),
+                     [](const PlotPoint& a, const PlotPoint& b) { return a.x < b.x; });
+    const std::int64_t start = points.front().x;
+    std::int64_t sum = 0;
+    for (PlotPoint& point : points) {
+        sum = bounded(sum + point.bytes);
+        point = {point.x - start, sum};
+    }
+    plot.layers.push_back({"sum", std::move(points)});
+    return plot;
+}
+
+Plot plot_of(const StepSpreads& spreads) {
+    Plot plot{.axis = Axis::step,
+              .series = spreads.series,
+              .layers = {{"minimum", {}}, {"mean", {}}, {"maximum", {}}}};
+    std::int64_t x = 0;
+    for (const Spread& step : spreads.steps) {
+        plot.layers[0].points.push_back({x, step.least});
+        plot.layers[1].points.push_back({x, step.rounded_mean()});
+        plot.layers[2].points.push_back({x++, step.most});
+    }
+    plot.layers.resize(spreads.processes() == 1 ? 1 : 3);
+    return plot;
+}
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace heapscope::analysis {
+
+/// A C++ name without its return type, template arguments, parameters, ABI tags and inline
+/// namespaces: `void std::vector<int>::push_back(int&&)` gives `std::vector::push_back`. A name
+/// that cannot be C++ loses only its symbol version and clone suffix.
+std::string short_name(std::string_view function);
+
+/// The short name without its classes and namespaces, as Valgrind gives it for inlined code.
+std::string bare_name(std::string_view function);
+
+/// `function` without the marks of a compiler's copies, which differ from build to build:
+/// `f.part.0` and `f(int) [clone .cold]` give `f` and `f(int)`.
+std::string_view without_clone_suffix(std::string_view function);
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,77 @@
+#include "heapscope/analysis/overview.h"
+
+#include <algorithm>
+
+#include "heapscope/profile/timeline.h"
+
+namespace heapscope::analysis {
+
+OverviewPart::OverviewPart(const profile::Profile& profile, const OverviewQuery& query)
+    : summary(summarize(profile)),
+      curves(profile),
+      plot(query.by_time ? plot_by_time(profile) : plot_of(profile, query.series)) {
+    if (summary.peak && (!profile.is_massif() || summary.snapshots_with_stacks > 0)) {
+        const std::size_t state = profile::select_state(profile, "peak");
+        stacks_moment = moment_of(profile, state);
+        stacks = StackTable(profile, state, query.alloc_fns);
+    }
+}
+
+void Overview::add(OverviewPart part) {
+    if (processes_.empty() || part.summary.peak_bytes() > processes_[largest_].peak_bytes()) {
+        largest_ = processes_.size();
+        plot_of_largest_ = std::move(part.plot);
+        stacks_moment_ = std::move(part.stacks_moment);
+    }
+    if (processes_.empty()) {
+        stacks_ = std::move(part.stacks);
+    } else {
+        stacks_.add(part.stacks);
+    }
+    // A process that never recorded would pull the minimum down to a zero that it never had.
+    if (!part.summary.recorded) {
+        part.curves.bytes_by_series.clear();
+    }
+    lineup_.add(part.curves, processes_.size());
+    processes_.push_back(std::move(part.summary));
+}
+
+Spread Overview::rank_peaks() const {
+    std::map<std::int64_t, std::size_t> largest_of_rank;
+    for (std::size_t i = 0; i < processes_.size(); ++i) {
+        const Summary& summary = processes_[i];
+        if (summary.process.rank && summary.recorded && summary.peak_bytes()) {
+            std::size_t& largest =
+                largest_of_rank.try_emplace(*summary.process.rank, i).first->second;
+            largest = summary.peak_bytes() > processes_[largest].peak_bytes() ? i : largest;
+        }
+    }
+    Spread peaks;
+    for (const auto& [rank, process] : largest_of_rank) {
+        peaks.add(processes_[process].peak_bytes().value_or(0), process);
+    }
+    return peaks;
+}
+
+Overview::Graph Overview::graph() const {
+    if (processes_.size() == 1) {
+        return {plot_of_largest_};
+    }
+    Graph graph{lineup_.sum_plot(), processes_.size()};
+    const StepSpreads* spreads = query_.by_time ? nullptr : steps();
+    const bool is_one_run = std::all_of(
+        processes_.begin(), processes_.end(),
+        [&](const Summary& other) { return other.process.run == processes_.front().process.run; });
+    if (spreads != nullptr && (query_.series || spreads->steps.size() >= fewest_steps_to_plot)) {
+        graph = {plot_of(*spreads), spreads->processes()};
+        if (graph.processes == 1) {
+            graph.process = spreads->steps.front().most_process;
+        }
+    } else if (graph.plot.layers.empty() || !is_one_run) {
+        return {plot_of_largest_, 1, largest_};
+    }
+    graph.plot.subject = subject_of(processes_[largest_].process);
+    return graph;
+}
+
+}  // namespace heapscope::analysis

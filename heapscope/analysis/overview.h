@@ -1,0 +1,62 @@
+// All that a report shows, gathered one process at a time.
+#pragma once
+
+#include "heapscope/analysis/lineup.h"
+#include "heapscope/analysis/stack_table.h"
+#include "heapscope/analysis/summary.h"
+
+namespace heapscope::analysis {
+
+struct OverviewQuery {
+    std::optional<std::string> series;
+    bool by_time = false;  ///< even if there are steps
+    std::vector<std::string> alloc_fns;
+};
+
+/// One process's part.
+struct OverviewPart {
+    OverviewPart(const profile::Profile& profile, const OverviewQuery& query);
+
+    Summary summary;
+    Curves curves;
+    Plot plot;
+    /// The peak, or in a Massif file the highest snapshot with a tree, if there is one.
+    std::optional<Moment> stacks_moment;
+    StackTable stacks;
+};
+
+class Overview {
+public:
+    explicit Overview(OverviewQuery query) : query_(std::move(query)) {}
+
+    void add(OverviewPart part);
+
+    /// The numbers of processes elsewhere are positions in this list.
+    const std::vector<Summary>& processes() const { return processes_; }
+    /// Each process's stacks at its own peak, added up.
+    const StackTable& stacks() const { return stacks_; }
+    /// Where the largest process's stacks are from.
+    const std::optional<Moment>& stacks_moment() const { return stacks_moment_; }
+    /// The processes that took steps, lined up; null if none did.
+    const StepSpreads* steps() const { return lineup_.series(query_.series); }
+    /// The peaks of the MPI ranks, each by its largest process.
+    Spread rank_peaks() const;
+
+    struct Graph {
+        Plot plot;
+        std::size_t processes = 1;           ///< how many are in it
+        std::optional<std::size_t> process;  ///< which, if it is one of several
+    };
+    Graph graph() const;
+
+private:
+    OverviewQuery query_;
+    std::vector<Summary> processes_;
+    StackTable stacks_;
+    Lineup lineup_;
+    std::size_t largest_ = 0;
+    Plot plot_of_largest_;
+    std::optional<Moment> stacks_moment_;
+};
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,71 @@
+#include "heapscope/analysis/plot.h"
+
+#include <algorithm>
+
+#include "heapscope/profile/limits.h"
+#include "heapscope/profile/timeline.h"
+
+namespace heapscope::analysis {
+namespace {
+
+using profile::Profile;
+using profile::State;
+
+Plot empty_plot(const Profile& profile, Axis axis) {
+    Plot plot{axis, "", profile.process.time_unit, subject_of(profile.process), {{"heap", {}}}};
+    if (profile.process.measures_stacks && !profile.only_thread) {
+        plot.layers.push_back({"thread stacks", {}});
+        plot.subject = profile.process.measures == "none"
+                           ? "Thread stacks (the heap was not measured)"
+                           : plot.subject + ", and thread stacks";
+    }
+    return plot;
+}
+
+void add_point(Plot& plot, std::int64_t x, const State& state) {
+    plot.layers.front().points.push_back({x, state.bytes()});
+    if (plot.layers.size() > 1) {
+        const std::int64_t stacks = std::clamp<std::int64_t>(
+            state.gauges[profile::Gauge::stack_bytes], 0, profile::limits::largest_total);
+        plot.layers.back().points.push_back({x, state.bytes() + stacks});
+    }
+}
+
+}  // namespace
+
+Plot plot_of(const Profile& profile, const std::optional<std::string>& series) {
+    for (const profile::Series& candidate : profile::all_series(profile)) {
+        if (series ? candidate.name == *series : candidate.states.size() >= fewest_steps_to_plot) {
+            Plot plot = empty_plot(profile, Axis::step);
+            plot.series = candidate.name;
+            std::int64_t step = 0;
+            for (const std::size_t state : candidate.states) {
+                add_point(plot, step++, profile.states[state]);
+            }
+            return plot;
+        }
+    }
+    return plot_by_time(profile);
+}
+
+Plot plot_by_time(const Profile& profile) {
+    Plot plot = empty_plot(profile, Axis::time);
+    std::int64_t time = 0;
+    for (const State& state : profile.states) {
+        time = std::max(time, state.time());
+        add_point(plot, time, state);
+    }
+    if (profile.states.empty()) {
+        plot.layers.clear();
+    }
+    return plot;
+}
+
+std::string subject_of(const profile::Process& process) {
+    if (process.measures == "none") {
+        return "The heap was not measured";
+    }
+    return process.measures == "pages" ? "Mapped pages" : "Live heap, in requested bytes";
+}
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,42 @@
+// The curves of a graph, apart from how it is drawn.
+#pragma once
+
+#include "heapscope/profile/profile.h"
+
+namespace heapscope::analysis {
+
+/// From `x` until the next point, the size is `bytes`.
+struct PlotPoint {
+    std::int64_t x = 0;
+    std::int64_t bytes = 0;
+};
+
+struct PlotLayer {
+    std::string label;
+    std::vector<PlotPoint> points;
+};
+
+enum class Axis : std::uint8_t { step, time, wall_us };
+
+struct Plot {
+    Axis axis = Axis::time;
+    std::string series;     ///< on the step axis
+    std::string time_unit;  ///< on the time axis
+    std::string subject;    ///< what the sizes are of
+    /// The lowest first. None if there is nothing to draw.
+    std::vector<PlotLayer> layers;
+};
+
+/// One step makes no curve.
+inline constexpr std::size_t fewest_steps_to_plot = 2;
+
+/// By step over the named series, or by default the longest; by time if there is no such series.
+Plot plot_of(const profile::Profile& profile, const std::optional<std::string>& series = {});
+
+/// Over every state, so that the peak and the final one are in it.
+Plot plot_by_time(const profile::Profile& profile);
+
+/// What a process's bytes stand for: `Live heap, in requested bytes`, or mapped pages.
+std::string subject_of(const profile::Process& process);
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,68 @@
+// The rows of `top` and `diff`.
+#pragma once
+
+#include "heapscope/analysis/stack_table.h"
+
+namespace heapscope::analysis {
+
+enum class Grouping : std::uint8_t { function, line, file, library, stack };
+
+struct RankingQuery {
+    Grouping grouping = Grouping::function;
+    profile::Counter metric = profile::Counter::live_bytes;
+    bool by_cumulative = false;
+    /// Charge the innermost frame, even if it is a runtime's, and give its other frames rows too.
+    bool runtime_frames = false;
+    /// Overloads and a template's instances are one row, as their short names could not be told
+    /// apart.
+    bool by_short_names = false;
+    /// Patterns for a function, a file or a library anywhere in a stack.
+    std::vector<std::string> focus;
+    std::vector<std::string> ignore;
+    /// Stacks that agree in this many of the program's callers are one row.
+    std::optional<std::size_t> callers;
+};
+
+/// Stripped code has no functions to go by, so there each call is a row.
+Grouping grouping_of(const Place& place, const RankingQuery& query);
+
+/// In a comparison, `flat` and `cumulative` are differences.
+struct Row {
+    /// The largest of the stacks that make up the row, and the row's place in it.
+    std::size_t entry = 0;
+    std::size_t level = 0;
+    profile::Counters flat;
+    profile::Counters cumulative;
+    profile::Counters flat_before;
+};
+
+struct Ranking {
+    /// The largest first, whatever the sign. Rows in which the metric is 0 are left out.
+    std::vector<Row> rows;
+    profile::Counters total;
+    profile::Counters total_before;
+    profile::Counters selected;  ///< what `focus` and `ignore` leave of `total`
+};
+
+Ranking rank(const StackTable& table, const RankingQuery& query);
+
+/// The direct callers and callees of one function. A row's `cumulative` is what passes between it
+/// and the function.
+struct Neighbours {
+    std::vector<Row> callers;
+    std::vector<Row> callees;
+    profile::Counters flat;
+    profile::Counters cumulative;
+};
+
+Neighbours neighbours_of(const StackTable& table, const RankingQuery& query,
+                         const std::string& function);
+
+/// Whether `pattern`, as in `focus`, matches any place at all.
+bool matches_anywhere(const StackTable& table, const std::string& pattern);
+
+inline const Place& place_of(const StackTable& table, const Row& row) {
+    return table.place(table.entries()[row.entry].places[row.level]);
+}
+
+}  // namespace heapscope::analysis

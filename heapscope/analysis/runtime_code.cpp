@@ -1,0 +1,101 @@
+#include "heapscope/analysis/runtime_code.h"
+
+#include <algorithm>
+
+#include "heapscope/analysis/names.h"
+#include "heapscope/base/glob.h"
+#include "heapscope/base/text.h"
+
+namespace heapscope::analysis {
+namespace {
+
+class Globs {
+public:
+    explicit Globs(std::string_view spaced_list) {
+        while (!spaced_list.empty()) {
+            globs_.push_back(take_until(spaced_list, ' '));
+        }
+    }
+
+    bool match(std::string_view text) const {
+        return std::any_of(globs_.begin(), globs_.end(), [&](std::string_view glob) {
+            return (glob.front() == '*' || text.starts_with(glob.front())) &&
+                   glob_matches(glob, text);
+        });
+    }
+
+private:
+    std::vector<std::string_view> globs_;
+};
+
+const Globs objects(
+    "libc.so* libc-2.* libc.musl* ld-linux* ld-2.* ld-musl* ld64.so* ld.so* libm.so* libm-2.* "
+    "libdl.so* libdl-2.* libpthread.so* libpthread-2.* librt.so* libresolv* libnss_* libstdc++.so* "
+    "libc++.so* libc++abi.so* libgcc_s.so* libgfortran.so* libquadmath.so* libgomp.so* libomp.so* "
+    "libiomp5.so* libifcore* libflang*.so* vgpreload_* libheapscope*");
+
+const Globs folders(
+    "/usr/include/* /usr/lib/gcc/* /usr/lib64/gcc/* /usr/lib/llvm* /usr/lib/clang/* "
+    "*/include/c++/* */libstdc++-v3/* */libgfortran/* */sysdeps/* /rustc/*");
+
+const Globs functions(
+    "std::* __gnu_cxx::* __gnu_debug::* __cxxabiv1::* __cxa_* _gfortran_* _gfortrani_* GOMP_* "
+    "__kmp* alloc::alloc::* alloc::raw_vec::* alloc::vec::* __rust_* __rdl_* _IO_* _dl_* __libc_* "
+    "__GI_* _nl_*");
+
+/// Where a file has no folder, these are taken for the C++ library's.
+const Globs bare_headers(
+    "stl_algo.h stl_algobase.h stl_bvector.h stl_construct.h stl_deque.h stl_function.h stl_heap.h "
+    "stl_iterator.h stl_list.h stl_map.h stl_multimap.h stl_multiset.h stl_pair.h stl_queue.h "
+    "stl_set.h stl_stack.h stl_tempbuf.h stl_tree.h stl_uninitialized.h stl_vector.h *.tcc "
+    "new_allocator.h alloc_traits.h allocated_ptr.h basic_string.h hashtable_policy.h "
+    "unordered_map.h unordered_set.h forward_list.h shared_ptr.h shared_ptr_base.h unique_ptr.h "
+    "std_function.h std_thread.h invoke.h uses_allocator.h uses_allocator_args.h ranges_*.h "
+    "valarray_array.h fs_path.h __* any array deque fstream functional future list map memory "
+    "memory_resource new optional ostream set sstream string thread tuple unordered_map "
+    "unordered_set valarray variant vector");
+
+/// Programs have headers of these names too, so the function must be one of the library's.
+const Globs common_headers("allocator.h hashtable.h");
+const Globs common_header_functions(
+    "allocate _M_* _Hashtable* _Scoped_node insert emplace rehash reserve operator=");
+
+/// The C library's sources that allocate for a caller, as its debug information names them.
+const Globs bare_sources(
+    "strdup.c strndup.c wcsdup.c asprintf.c vasprintf.c asprintf_chk.c vasprintf_chk.c "
+    "iogetdelim.c getline.c reallocarray.c filedoalloc.c genops.c iofopen.c iofdopen.c ioputs.c "
+    "iofwrite.c iofread.c iofgets.c iopopen.c libioP.h memstream.c vfprintf-internal.c "
+    "vfprintf-process-arg.c printf_chk.c fprintf_chk.c opendir.c scandir-tail.c setenv.c "
+    "allocatestack.c pthread_create.c rtld-malloc.h rtld.c dl-*.c dlerror.c dlopen.c tzset.c "
+    "tzfile.c msort.c");
+
+/// The same, where only the function and its file together are telling.
+const Globs bare_source_functions(
+    "printf:printf.c fprintf:fprintf.c realpath*:canonicalize.c getcwd:getcwd.c "
+    "setlocale:setlocale.c");
+
+bool is_runtime_file(std::string_view file, const std::string& function) {
+    if (file.find('/') != std::string_view::npos) {
+        return folders.match(file);
+    }
+    // Without inline information, the program's own function appears at a header's line.
+    if (function.find("::") != std::string::npos) {
+        return false;
+    }
+    return bare_headers.match(file) || bare_sources.match(file) ||
+           (common_headers.match(file) && common_header_functions.match(function)) ||
+           bare_source_functions.match(function + ":" + std::string(file));
+}
+
+}  // namespace
+
+bool is_runtime_code(const Place& place) {
+    if (objects.match(base_name(place.object))) {
+        return true;
+    }
+    const std::string function = short_name(place.function);
+    return functions.match(function) || function.starts_with("operator new") ||
+           is_runtime_file(place.file, function);
+}
+
+}  // namespace heapscope::analysis

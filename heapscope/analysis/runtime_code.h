@@ -1,0 +1,12 @@
+#pragma once
+
+#include "heapscope/analysis/attribution.h"
+
+namespace heapscope::analysis {
+
+/// Whether the place belongs to a language runtime or a system header, and not to the program.
+/// No one sign is always there: Valgrind names inlined functions without their namespace, and
+/// Massif files have neither folders nor, beside a file name, the object.
+bool is_runtime_code(const Place& place);
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "heapscope/profile/profile.h"
+
+namespace heapscope::analysis {
+
+/// A state, and how the user knows it.
+struct Moment {
+    profile::State state;
+    std::optional<std::size_t> snapshot;
+    std::string name;
+    std::optional<std::size_t> step;  ///< in the series of its name, if it was requested
+    bool is_peak = false;
+    bool is_final = false;
+};
+
+Moment moment_of(const profile::Profile& profile, std::size_t state);
+
+struct ThreadShare {
+    std::uint32_t number = 0;
+    std::string name;
+    std::int64_t bytes_at_peak = 0;
+};
+
+/// What is kept of a process once its profile is dropped. Its size does not depend on the run's.
+struct Summary {
+    std::string path;
+    profile::Process process;
+    bool is_massif = false;
+    bool complete = false;
+    bool recorded = false;
+    bool peak_is_exact = false;
+    std::optional<format::EndReason> end_reason;
+    std::optional<std::uint32_t> only_thread;
+
+    /// Both are missing if there are no states.
+    std::optional<Moment> peak;
+    std::optional<Moment> last;
+    /// The state with the largest resident size, if that was ever measured.
+    std::optional<profile::State> most_resident;
+    std::int64_t most_stack_bytes = 0;
+
+    std::size_t snapshots = 0;
+    std::size_t requested_snapshots = 0;
+    std::size_t snapshots_with_stacks = 0;
+    std::vector<ThreadShare> threads;  ///< those that allocated, the largest share first
+    std::vector<profile::Note> notes;
+
+    bool measures_heap() const { return process.measures != "none"; }
+    std::optional<std::int64_t> peak_bytes() const;
+    /// Nothing for a Massif file, which has no closing snapshot.
+    std::optional<std::int64_t> final_bytes() const;
+};
+
+Summary summarize(const profile::Profile& profile);
+
+}  // namespace heapscope::analysis
