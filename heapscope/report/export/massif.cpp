@@ -1,0 +1,247 @@
+#include "heapscope/report/export/massif.h"
+
+#include "heapscope/base/text.h"
+#include "heapscope/profile/error.h"
+#include "heapscope/recorder/snapshot_choice.h"
+#include "heapscope/report/export/stack_view.h"
+#include "heapscope/report/export/timeline.h"
+
+namespace heapscope::report::exports {
+namespace {
+
+using profile::Profile;
+using recorder::MassifTree;
+using recorder::SnapshotEntry;
+
+/// The options that shaped, or would have shaped, the run's own file.
+std::vector<std::string> options_of(const Profile& profile) {
+    if (profile.is_massif()) {
+        // Its trees have been cut once already.
+        return {"--threshold=0"};
+    }
+    std::vector<std::string> options = profile.process.options;
+    for (const auto& [key, value] : profile.process.keys) {
+        if (key == format::process_key::threshold) {
+            options.push_back("--threshold=" + value);
+        } else if (key == format::process_key::max_snapshots) {
+            options.push_back("--max-snapshots=" + value);
+        }
+    }
+    return options;
+}
+
+void apply(const std::vector<std::string>& arguments, recorder::Options& options) {
+    for (const std::string& argument : arguments) {
+        // A refused value is stored all the same, so it is tried on other options first.
+        recorder::Options trial;
+        TextBuffer cause;
+        if (parse_option(trial, argument, cause) == recorder::ParseResult::accepted) {
+            parse_option(options, argument, cause);
+        }
+    }
+}
+
+SnapshotEntry entry_of(const Profile& profile, const TimelineRow& row, const MassifStyle& style) {
+    const profile::State& state = profile.states[row.state];
+    // The last that is known of a killed process must survive the thinning.
+    const bool is_last_word = row.is_final && !profile.complete && !profile.is_massif();
+    SnapshotEntry entry{massif_figures(profile, row.state), state.is_requested() || is_last_word,
+                        row.state};
+    if (row.is_peak && !style.only_requested && entry.snapshot.total_bytes() > 0) {
+        entry.snapshot.tree = state.has_stacks ? MassifTree::peak : MassifTree::empty;
+    } else if (profile.is_massif() ? state.has_stacks
+                                   : row.is_final || state.kind != profile::StateKind::automatic) {
+        entry.snapshot.tree = MassifTree::detailed;
+    }
+    return entry;
+}
+
+bool has_same_sizes(const recorder::MassifSnapshot& a, const recorder::MassifSnapshot& b) {
+    return a.heap_bytes == b.heap_bytes && a.total_bytes() == b.total_bytes();
+}
+
+Vector<SnapshotEntry> candidates_of(const Profile& profile, const MassifStyle& style) {
+    Vector<SnapshotEntry> entries;
+    for (const TimelineRow& row : timeline_of(profile)) {
+        if (!row.snapshot && style.only_requested) {
+            continue;
+        }
+        const SnapshotEntry entry = entry_of(profile, row, style);
+        if (!row.snapshot && !row.is_peak && profile.complete && !entries.empty() &&
+            has_same_sizes(entry.snapshot, entries.back().snapshot)) {
+            // The final state only repeats the closing snapshot, which gets the tree instead.
+            MassifTree& tree = entries.back().snapshot.tree;
+            tree = std::max(tree, MassifTree::detailed);
+        } else {
+            entries.push_back(entry);
+        }
+    }
+    return entries;
+}
+
+/// `fit_snapshots` is quadratic in the automatic snapshots, of which a server can have millions.
+/// This leaves it a few times as many as will fit, spread over the whole time.
+void drop_crowded(Vector<SnapshotEntry>& entries, std::size_t limit) {
+    const std::size_t room = 4 * limit;
+    if (entries.size() <= room) {
+        return;
+    }
+    const std::uint64_t spacing = entries.back().snapshot.time / room + 1;
+    const std::size_t last = entries.back().position;
+    std::uint64_t next_time = 0;
+    entries.erase_if([&](const SnapshotEntry& entry) {
+        if (entry.requested || entry.snapshot.tree == MassifTree::peak || entry.position == last) {
+            return false;
+        }
+        if (entry.snapshot.time < next_time) {
+            return true;
+        }
+        next_time = entry.snapshot.time + spacing;
+        return false;
+    });
+}
+
+Vector<SnapshotEntry> chosen_snapshots(const Profile& profile, const MassifStyle& style) {
+    Vector<SnapshotEntry> entries = candidates_of(profile, style);
+    if (entries.size() > style.max_snapshots) {
+        drop_crowded(entries, style.max_snapshots);
+        fit_snapshots(entries, style.max_snapshots);
+    }
+    std::size_t since_detailed = 0;
+    for (SnapshotEntry& entry : entries) {
+        MassifTree& tree = entry.snapshot.tree;
+        if (tree == MassifTree::empty && ++since_detailed >= style.detailed_frequency &&
+            profile.states[entry.position].has_stacks) {
+            tree = MassifTree::detailed;
+        }
+        since_detailed = tree == MassifTree::empty ? since_detailed : 0;
+    }
+    return entries;
+}
+
+}  // namespace
+
+MassifStyle::MassifStyle(const Profile& profile, const MassifRequest& request)
+    : description(profile.process.options),
+      command(profile.process.command),
+      time_unit(profile.process.time_unit),
+      has_heap(profile.process.measures != "none"),
+      pages(profile.process.measures == "pages"),
+      whole_paths(profile.is_massif()) {
+    description.insert(description.end(), request.options.begin(), request.options.end());
+    const std::vector<std::string> recorded = options_of(profile);
+    recorder::Options options;
+    if (profile.is_massif()) {
+        options.max_snapshots = SIZE_MAX;
+    }
+    apply(recorded, options);
+    apply(request.options, options);
+    only_requested = options.disable_auto_snapshots && !profile.snapshots.empty();
+    threshold_percent = options.threshold;
+    max_snapshots = options.max_snapshots;
+    detailed_frequency = options.detailed_frequency;
+}
+
+MassifOutput::MassifOutput(const MassifStyle& style, const StackIndex& index, const Sink& sink)
+    : style_(style),
+      index_(index),
+      sink_(sink),
+      writer_(*this, style.threshold_percent, style.pages) {
+    for (const StackIndex::Stack& stack : index.stacks()) {
+        wrapped_depths_.push_back(index.wrapped_depth(stack));
+    }
+    std::vector<std::string> texts(style.description.size());
+    std::transform(style.description.begin(), style.description.end(), texts.begin(), plain);
+    const std::vector<std::string_view> options(texts.begin(), texts.end());
+    const std::string command = plain(style.command);
+    const std::string_view words = command;
+    TextBuffer header;
+    recorder::write_massif_header({options, {&words, 1}, plain(style.time_unit)}, header);
+    sink_(header.view());
+}
+
+void MassifOutput::write(recorder::MassifSnapshot snapshot,
+                         std::span<const recorder::WeighedStack> stacks) {
+    snapshot.tree = style_.has_heap ? snapshot.tree : MassifTree::empty;
+    TextBuffer text;
+    writer_.write(snapshot, stacks, text);
+    sink_(text.view());
+}
+
+std::uint32_t MassifOutput::stack_count() const {
+    return static_cast<std::uint32_t>(wrapped_depths_.size());
+}
+
+std::uint32_t MassifOutput::frame(std::uint32_t stack, std::size_t depth) const {
+    const std::vector<std::uint32_t>& places = index_.stacks()[stack].places;
+    depth += wrapped_depths_[stack];
+    return depth < places.size() ? places[depth] : no_frame;
+}
+
+std::uint64_t MassifOutput::address(std::uint32_t frame) const {
+    return index_.places()[frame].address;
+}
+
+MassifOutput::Location MassifOutput::location(std::uint32_t frame, std::size_t) const {
+    const analysis::Place& place = index_.places()[frame];
+    const std::string_view file = place.file;
+    return {place.function, style_.whole_paths ? file : base_name(file), place.line, place.object};
+}
+
+recorder::MassifSnapshot massif_figures(const Profile& profile, std::size_t state) {
+    const profile::State& chosen = profile.states[state];
+    // These gauges are the whole process's, and do not belong on top of one thread's bytes.
+    const auto gauge = [&](profile::Gauge which) {
+        return profile.only_thread ? 0 : static_cast<std::uint64_t>(chosen.gauges[which]);
+    };
+    return {static_cast<std::uint64_t>(chosen.time()), static_cast<std::uint64_t>(chosen.bytes()),
+            gauge(profile::Gauge::extra_bytes), gauge(profile::Gauge::stack_bytes)};
+}
+
+LiveStacks::LiveStacks(const Profile& profile, StackIndex& index)
+    : profile_(profile), stack_of_site_(index.add(profile)), bytes_(profile.sites.size()) {}
+
+std::vector<recorder::WeighedStack> LiveStacks::at(std::size_t state) {
+    for (; next_state_ <= state; ++next_state_) {
+        profile_.for_each_change(
+            next_state_, [&](profile::SiteId site, const profile::Counters& change) {
+                std::optional<std::int64_t>& bytes = bytes_[profile::index_of(site)];
+                bytes = bytes.value_or(0) + change[profile::Counter::live_bytes];
+            });
+    }
+    // Massif counts the places that hold nothing, too, but its own files have lost them.
+    const std::int64_t least = profile_.is_massif() ? 1 : 0;
+    std::vector<recorder::WeighedStack> stacks;
+    for (std::size_t site = 0; site < bytes_.size(); ++site) {
+        const std::int64_t bytes = bytes_[site].value_or(-1);
+        if (bytes >= least && !profile_.sites[site].inherited) {
+            stacks.push_back({stack_of_site_[site], static_cast<std::uint64_t>(bytes)});
+        }
+    }
+    return stacks;
+}
+
+void require_history(const Profile& profile) {
+    if (profile.states.empty()) {
+        throw Error(profile.path + ": it ends before its first snapshot");
+    }
+    if (profile.snapshots.empty() && !profile.ever_recorded()) {
+        throw Error(profile.path + ": recording was never started");
+    }
+}
+
+void write_massif(const Profile& profile, const MassifRequest& request, const Sink& sink) {
+    const MassifStyle style(profile, request);
+    StackIndex index(StackIndex::Match::by_address, request.alloc_fns);
+    LiveStacks live(profile, index);
+    MassifOutput output(style, index, sink);
+    for (const SnapshotEntry& entry : chosen_snapshots(profile, style)) {
+        std::vector<recorder::WeighedStack> stacks;
+        if (entry.snapshot.tree != MassifTree::empty) {
+            stacks = live.at(entry.position);
+        }
+        output.write(entry.snapshot, stacks);
+    }
+}
+
+}  // namespace heapscope::report::exports

@@ -1,0 +1,82 @@
+// Massif's format from the readers' model, through the recorder's writer.
+#pragma once
+
+#include <functional>
+
+#include "heapscope/recorder/massif_writer.h"
+#include "heapscope/recorder/options.h"
+#include "heapscope/report/export/stack_index.h"
+
+namespace heapscope::report::exports {
+
+using Sink = std::function<void(std::string_view)>;
+
+struct MassifRequest {
+    /// The profiler's options, such as `--threshold=0`, that replace those of the run.
+    std::vector<std::string> options;
+    std::vector<std::string> alloc_fns;
+};
+
+/// What a file's header says, and the settings for its snapshots.
+struct MassifStyle {
+    MassifStyle(const profile::Profile& profile, const MassifRequest& request);
+
+    std::vector<std::string> description;
+    std::string command;
+    std::string time_unit;
+    bool has_heap = true;
+    bool pages = false;
+    bool only_requested = false;
+    /// Otherwise files are shown without their folders, as Massif does.
+    bool whole_paths = false;
+    double threshold_percent = 0;
+    std::size_t max_snapshots = 0;
+    std::size_t detailed_frequency = 0;
+};
+
+/// Writes the header at once, and then one snapshot at a time.
+class MassifOutput final : recorder::MassifSymbols {
+public:
+    MassifOutput(const MassifStyle& style, const StackIndex& index, const Sink& sink);
+
+    void write(recorder::MassifSnapshot snapshot, std::span<const recorder::WeighedStack> stacks);
+
+private:
+    std::uint32_t stack_count() const override;
+    std::uint32_t frame(std::uint32_t stack, std::size_t depth) const override;
+    std::uint64_t address(std::uint32_t frame) const override;
+    std::size_t location_count(std::uint32_t) const override { return 1; }
+    Location location(std::uint32_t frame, std::size_t) const override;
+
+    const MassifStyle& style_;
+    const StackIndex& index_;
+    const Sink& sink_;
+    std::vector<std::size_t> wrapped_depths_;
+    recorder::MassifWriter writer_;
+};
+
+/// A state's figures, without a tree.
+recorder::MassifSnapshot massif_figures(const profile::Profile& profile, std::size_t state);
+
+/// Walks forward through a profile's states, keeping each site's live bytes.
+class LiveStacks {
+public:
+    LiveStacks(const profile::Profile& profile, StackIndex& index);
+
+    /// The process's own stacks. `state` may not be earlier than in the call before.
+    std::vector<recorder::WeighedStack> at(std::size_t state);
+
+private:
+    const profile::Profile& profile_;
+    std::vector<std::uint32_t> stack_of_site_;
+    std::vector<std::optional<std::int64_t>> bytes_;  ///< nothing until the site first allocates
+    std::size_t next_state_ = 0;
+};
+
+/// Throws `Error` if the process gives not even one snapshot, without which ms_print fails.
+void require_history(const profile::Profile& profile);
+
+/// One process's history, which it must have.
+void write_massif(const profile::Profile& profile, const MassifRequest& request, const Sink& sink);
+
+}  // namespace heapscope::report::exports

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "heapscope/report/export/database.h"
+#include "heapscope/report/export/stack_index.h"
+
+namespace heapscope::report::exports {
+
+/// Fills an empty database, one process at a time. docs/exports.md describes the schema.
+class SqliteExport {
+public:
+    SqliteExport(Database& database, std::vector<std::string> alloc_fns);
+
+    /// With `only_state`, the history is that one state.
+    void add(const profile::Profile& profile, std::optional<std::size_t> only_state);
+    void finish();
+
+private:
+    void add_process(const profile::Profile& profile);
+    void add_sites(const profile::Profile& profile);
+    void add_place(std::size_t number);
+    void add_stack(std::size_t number);
+    void add_history(const profile::Profile& profile, std::optional<std::size_t> only_state);
+    void add_site_counters(const profile::Profile& profile, std::size_t site,
+                           const profile::Counters& counters);
+
+    Database& database_;
+    StackIndex index_;
+    // The ids given out last.
+    std::int64_t process_id_ = 0;
+    std::int64_t snapshot_id_ = 0;
+    /// That of the present process's site 0.
+    std::int64_t first_site_id_ = 1;
+};
+
+}  // namespace heapscope::report::exports

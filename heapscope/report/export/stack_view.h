@@ -1,0 +1,33 @@
+// The formats that hold the stacks of one moment, or the difference between two.
+#pragma once
+
+#include "heapscope/analysis/ranking.h"
+#include "heapscope/report/text.h"
+
+namespace heapscope::report::exports {
+
+struct StackView {
+    const analysis::StackTable& table;
+    analysis::RankingQuery query;
+    bool is_difference = false;
+    /// A Massif file has no other counter.
+    bool only_bytes = false;
+    /// What was profiled, and when. Not yet printable.
+    std::string title;
+
+    /// The places that `top` counts, innermost first. Never empty.
+    std::span<const analysis::PlaceId> places_of(const analysis::StackTable::Entry& entry) const {
+        return std::span(entry.places).subspan(query.runtime_frames ? 0 : entry.origin);
+    }
+    /// The name of a place's function, which is never empty. Not yet printable.
+    std::string function_of(const analysis::Place& place) const;
+    /// The same with the file and the line, if they are known.
+    std::string line_of(const analysis::Place& place) const;
+};
+
+std::string to_callgrind(const StackView& view);
+std::string to_folded(const StackView& view);
+/// Gzipped. Defined only with HAVE_PROTOZERO.
+std::string to_pprof(const StackView& view);
+
+}  // namespace heapscope::report::exports
