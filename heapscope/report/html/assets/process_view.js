@@ -1,0 +1,121 @@
+// The page of one process.
+
+function peakNote(entry) {
+    if (entry.peak === null) {
+        return "nothing was measured";
+    }
+    if (!entry.peakIsExact) {
+        return "the highest snapshot; the true peak may be higher";
+    }
+    return `exactly ${plural(entry.peak, "byte")}`;
+}
+
+function processCards(entry, answer) {
+    const endings = {exited: "when the process exited", exec: "when the process called exec",
+                     signal: "when a signal ended it", incomplete: "the last that was saved"};
+    return el("div.cards", {}, verdictCard(answer),
+        sizeCard("peak", "Peak", entry.peak, peakNote(entry)),
+        entry.final !== null && sizeCard("final",
+            entry.ending === "incomplete" ? "Latest" : "At the end", entry.final,
+            endings[entry.ending]));
+}
+
+/** Sentences on all that the page has less of than the profile. */
+function omissionsOf(process) {
+    const {snapshots, sites, pausesLeftOut} = process.data;
+    const kept = process.moments.filter(moment => moment.snapshot !== null).length;
+    const allSites = sites.whole + sites.byLine + sites.merged;
+    return [
+        kept < snapshots && `It has ${formatCount(kept)} of ${plural(snapshots, "snapshot")}: ` +
+            "the highest and lowest of each stretch, the peak and the ends.",
+        sites.whole < allSites && `Of ${plural(allSites, "site")}, ` +
+            `${formatCount(sites.whole)} have their whole stack and ${formatCount(sites.byLine)} ` +
+            "only their line, under “(callers left out)”.",
+        sites.merged > 0 && `${formatCount(sites.merged)} are merged into “(small sites)”.`,
+        sites.whole < allSites && "The heap’s totals are exact; a function’s lack those parts.",
+        pausesLeftOut > 0 &&
+            `The last ${plural(pausesLeftOut, "pause")} in recording are not drawn.`,
+    ].filter(Boolean);
+}
+
+function omissionsNote(process) {
+    const omissions = omissionsOf(process);
+    return omissions.length > 0 && el("p.notice", {id: "left-out"},
+        el("strong", {}, "Left out, to keep this page small. "), omissions.join(" "),
+        " All that stands above rests on the whole profile, as do heapscope top and diff.");
+}
+
+/** The text report's summary, whose lines are `Label: text`, as a list. */
+function factsPanel(summary) {
+    const facts = summary.replace(/\n +/g, " ").trim().split("\n")
+        .map(line => /^([^:]*):\s*(.*)$/s.exec(line));
+    return section("facts", "About this process", [], el("dl", {},
+        facts.map(([, label, text]) => [el("dt", {}, label), el("dd", {}, text)])));
+}
+
+/** The timeline, the flame graph and the functions, which follow one selection. */
+class Explorer {
+    constructor(process, run) {
+        this.selection = new Selection(process);
+        const {verdict, series} = process.data.answer;
+        if (verdict === "growing" && series !== null) {
+            this.selection.show(...stepsToCompare(process) ?? [this.selection.highest]);
+        }
+        this.functions = new FunctionsPanel(this.selection, run.sources);
+        const openFunction = number => this.functions.open(number);
+        this.timeline = new Timeline(this.selection, run.byTime, openFunction);
+        this.flame = new FlameGraph(this.selection, openFunction);
+        this.elements = [this.timeline.element, this.flame.element, this.functions.element];
+    }
+
+    start() {
+        this.timeline.start();
+        this.flame.start();
+    }
+
+    /** Shows a line of the answer: what it gained if it grows, else what it held at the peak. */
+    openSite(site) {
+        const {selection} = this;
+        const {process} = selection;
+        const growth = stepsToCompare(process) ?? [selection.highest, process.selectable[0]];
+        selection.show(...site.trend ? growth : [selection.highest]);
+        this.flame.find(site.place.name);
+        const number = process.functions.findIndex(({name}) => name === site.place.name);
+        if (number >= 0) {
+            this.functions.open(number);
+        }
+    }
+}
+
+/** What can be drawn where the heap has no stacks, or was not measured. */
+function totalsOnly(entry, {moments, data}) {
+    const layer = (label, name) => ({label, points: moments.map(at => [at.time, at[name]])});
+    const layers = [entry.peak !== null && layer("heap", "bytes"),
+                    data.hasThreadStacks && layer("thread stacks", "threadStacks")].filter(Boolean);
+    return [
+        el("p.notice", {}, "This file has no stacks of heap blocks to explore."),
+        moments.length > 0 && layers.length > 0 &&
+            curvesPanel("Timeline", {axis: "time", timeUnit: data.timeUnit, layers}, data.subject),
+    ];
+}
+
+function showProcess(main, run, entry, data) {
+    if (!data) {
+        fill(main, warningsOf(entry), processCards(entry, entry), el("p.notice", {id: "left-out"},
+            "The page had no room for this process’s stacks. Make one with --pid or --rank."));
+        return;
+    }
+    const process = new Process(data);
+    const explorer =
+        entry.peak !== null && process.selectable.length > 0 && new Explorer(process, run);
+    fill(main, warningsOf(entry), processCards(entry, data.answer),
+        guiltyLines(data.answer, run.sources, {
+            open: explorer && (site => explorer.openSite(site)),
+            largestNote: !process.peak?.hasStacks && "At the highest snapshot that has stacks.",
+        }),
+        explorer && omissionsNote(process),
+        explorer ? explorer.elements : totalsOnly(entry, process), factsPanel(data.summary));
+    if (explorer) {
+        explorer.start();
+    }
+}

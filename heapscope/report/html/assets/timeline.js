@@ -1,0 +1,166 @@
+// The heap over the run, stacked by line. Clicks and keys choose the moments to show.
+
+class Timeline {
+    #aboveLeast = false;
+
+    /** `openFunction(number)` leads to a function's details. */
+    constructor(selection, prefersTime, openFunction) {
+        const {process} = selection;
+        Object.assign(this, {selection, process, openFunction});
+        const axes = axesOf(process);
+        this.axis = (prefersTime ? axes.find(axis => !axis.series)
+            : axes.find(axis => axis.series?.name === process.data.answer.series)) ?? axes[0];
+        const axisChooser = select("axis", axes.map((axis, i) => [i, axis.title]), i => {
+            this.axis = axes[i];
+            this.draw();
+        });
+        axisChooser.value = axes.indexOf(this.axis);
+        this.canvas = el("canvas", {
+            tabindex: 0, role: "slider", "aria-label": "The snapshot to show",
+            "aria-valuemin": 0, "aria-valuemax": process.moments.length - 1,
+            onclick: event => this.#choose(this.#nearest(event), event.shiftKey),
+            onkeydown: event => this.#onKey(event),
+            onmousedown: event => event.shiftKey && event.preventDefault(),
+            onmousemove: event => this.#drawLegend(this.#nearest(event)),
+            onmouseleave: () => this.#drawLegend(selection.moment),
+        });
+        this.readout = el("p.readout");
+        this.legend = el("ul.legend");
+        this.element = section("timeline", "Timeline", [
+            checkbox("above-least", "Only what changes", checked => {
+                this.#aboveLeast = checked;
+                this.draw();
+            }),
+            labelled("By", axisChooser),
+        ], el("div.chart", {}, this.canvas), this.readout, this.legend, hint(this.#explanation()));
+    }
+
+    /** Once the element is in the document. */
+    start() {
+        this.draw();
+        this.selection.follow(() => {
+            const {moment} = this.selection;
+            this.canvas.ariaValueNow = moment.index;
+            this.canvas.ariaValueText = this.selection.describe();
+            this.chart.draw();
+            this.#drawLegend(moment);
+        });
+    }
+
+    #explanation() {
+        const {data, series} = this.process;
+        return [
+            "Click a snapshot, or use the arrow keys; with Shift, compare two. ",
+            series.length > 0 && "The ticks on top are requested snapshots. ",
+            data.isMassif ? "Only the dots have stacks; between them the layers are a guess."
+                : data.pauses.length > 0 ? "Where it is shaded, recording was off."
+                : "Recording was on throughout.",
+        ];
+    }
+
+    draw() {
+        this.moments = this.axis.moments.filter(moment => moment.hasStacks);
+        this.positions = this.moments.map(moment => this.axis.position(moment));
+        this.bands = bandsOf(this.process, this.moments, this.#aboveLeast);
+        const datasets = [...this.#lines(), ...this.#layers()];
+        const highest = Math.max(...datasets.map(({data}) => Math.max(...data.map(({y}) => y))));
+        this.chart = drawChart(this.canvas, {
+            scale: this.axis, datasets, highest, headroom: marksHeadroom,
+            plugins: [{id: "marks", afterDatasetsDraw: chart => this.#drawMarks(chart)}],
+        });
+        this.#drawLegend(this.selection.moment);
+    }
+
+    #layers() {
+        const spread = this.process.data.isMassif && !this.#aboveLeast;
+        const moments = spread ? this.axis.moments : this.moments;
+        const positions = spread ? moments.map(at => this.axis.position(at)) : this.positions;
+        const tops = moments.map(() => 0);
+        return this.bands.map(({colour, values}, i) => ({
+            data: (spread ? spreadOver(moments, this.moments, values) : values)
+                .map((bytes, j) => ({x: positions[j], y: tops[j] += bytes})),
+            backgroundColor: `${colour}d9`, borderWidth: 0, fill: i === 0 ? "origin" : "-1",
+            pointRadius: values.length === 1 ? 4 : 0,
+        }));
+    }
+
+    #lines() {
+        const line = (bytesAt, style) => ({
+            data: this.axis.moments.map(at => ({x: this.axis.position(at), y: bytesAt(at)})),
+            borderColor: () => themeColour("text"), borderWidth: 1, ...style,
+        });
+        const {isMassif, hasThreadStacks} = this.process.data;
+        return this.#aboveLeast ? [] : [
+            isMassif && line(at => at.bytes, {
+                pointRadius: this.axis.moments.map(at => at.hasStacks ? 2.5 : 0),
+                backgroundColor: () => themeColour("text"),
+            }),
+            hasThreadStacks && line(at => at.bytes + at.threadStacks, {borderDash: [4, 3]}),
+        ].filter(Boolean);
+    }
+
+    #drawMarks(chart) {
+        const {data, series, peak} = this.process;
+        chart.ctx.save();
+        const marks = new Marks(chart, this.axis);
+        marks.pauses(data.pauses);
+        marks.requested(series);
+        marks.peak(peak, data.isMassif ? "highest" : "peak");
+        marks.choice(this.selection);
+        chart.ctx.restore();
+    }
+
+    #drawLegend(moment) {
+        const {process} = this;
+        const at = this.moments.indexOf(moment);
+        fill(this.readout,
+            `${process.data.subject}, at ${process.describeMoment(moment)}: `,
+            el("strong", {}, formatSize(moment.bytes)),
+            process.data.hasThreadStacks &&
+                `; thread stacks (dashed) add ${formatSize(moment.threadStacks)}`,
+            this.#aboveLeast && ". Each layer is what its line holds above its own lowest.");
+        fill(this.legend, this.bands.map(({place, colour, values}) => el("li", {}, swatch(colour),
+            place === undefined ? el("span.place.muted", {}, "all other lines")
+                : linkButton(placeLabel(process.describePlace(place)),
+                    () => this.openFunction(process.functionOf(place))),
+            el("span.amount", {}, at >= 0 && formatSize(values[at])))));
+    }
+
+    /** The peak is too thin a spike to hit, so it draws the pointer from a few pixels away. */
+    #nearest(event) {
+        const distances = this.positions.map((position, i) =>
+            Math.abs(this.chart.scales.x.getPixelForValue(position) - event.offsetX) -
+            (this.moments[i] === this.process.peak ? 4 : 0));
+        return this.moments[distances.indexOf(Math.min(...distances))];
+    }
+
+    /** A comparison made here runs from the earlier moment to the later. */
+    #choose(moment, compare) {
+        const {selection} = this;
+        if (!compare) {
+            selection.show(moment);
+            return;
+        }
+        if (!selection.base || ![selection.base, selection.moment].includes(this.anchor)) {
+            this.anchor = selection.base ?? selection.moment;
+        }
+        selection.show(...[moment, this.anchor].sort((a, b) => b.index - a.index));
+    }
+
+    #onKey(event) {
+        const {moment, base} = this.selection;
+        const moving = base && moment === this.anchor ? base : moment;
+        const page = Math.ceil(this.moments.length / 10);
+        const distance = {ArrowLeft: -1, ArrowRight: 1, PageDown: -page, PageUp: page,
+                          Home: -Infinity, End: Infinity}[event.key];
+        if (distance && !event.altKey) {
+            const ahead = distance > 0 ? this.moments.filter(at => at.index > moving.index)
+                : this.moments.filter(at => at.index < moving.index).reverse();
+            this.#choose(ahead[Math.min(Math.abs(distance), ahead.length) - 1] ?? moving,
+                event.shiftKey);
+            event.preventDefault();
+        } else if (event.key === "Escape") {
+            this.selection.show(moment);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+#include "heapscope/report/html/page.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "heapscope/report/growth.h"
+#include "heapscope/report/html/document.h"
+#include "heapscope/report/html/thinning.h"
+#include "heapscope/report/html/writing.h"
+#include "heapscope/report/overview.h"
+#include "heapscope/report/stacks.h"
+#include "heapscope/report/summary.h"
+
+namespace heapscope::report::html {
+namespace {
+
+constexpr std::size_t most_page_bytes = 9'500'000;
+/// What the processes share by their size. The rest is for the small ones, source and scripts.
+constexpr double shared_room = 6'000'000;
+constexpr std::size_t least_room = 32'000;
+constexpr std::size_t sparkline_points = 40;
+constexpr std::size_t graph_points = 1'000;
+constexpr std::size_t most_title_columns = 300;
+
+std::string title_of(std::string_view text) {
+    return clip_end(plain(text), most_title_columns);
+}
+
+void write_graph(JsonWriter& json, const analysis::Overview::Graph& graph) {
+    const analysis::Plot& plot = graph.plot;
+    json.begin_object()
+        .field("axis", plot.axis == analysis::Axis::step   ? "step"
+                       : plot.axis == analysis::Axis::time ? "time"
+                                                           : "wall")
+        .field("series", plain(plot.series))
+        .field("timeUnit", plot.time_unit)
+        .field("subject", plot.subject)
+        .field("processes", graph.processes)
+        .field("process", graph.process);
+    json.key("layers").begin_array();
+    for (const analysis::PlotLayer& layer : plot.layers) {
+        json.begin_object().field("label", layer.label);
+        write_curve(json.key("points"), layer.points, graph_points);
+        json.end();
+    }
+    json.end().end();
+}
+
+}  // namespace
+
+PagePart::PagePart(const profile::Profile& profile, const PageOptions& options, double share)
+    : overview(profile, options.query),
+      growth(growth::analyse(profile, {.series = options.query.series,
+                                       .over_time = options.query.by_time,
+                                       .alloc_fns = options.query.alloc_fns,
+                                       .max_sites = Answer::most_sites})) {
+    growth::MergedGrowth alone(Answer::most_sites);
+    alone.add(growth);
+    const Answer answer(alone, overview.stacks);
+    data = reduce_process(profile, overview.summary, answer, options.query.alloc_fns,
+                          std::max(least_room, static_cast<std::size_t>(share * shared_room)));
+    data.lines.insert(data.lines.begin(), answer.lines.begin(), answer.lines.end());
+}
+
+Page::Page(const PageOptions& options)
+    : with_source_(options.with_source),
+      by_time_(options.query.by_time),
+      overview_(options.query),
+      sources_(options.source_folders) {}
+
+void Page::add(PagePart part) {
+    if (with_source_) {
+        sources_.add_while_room(part.data.lines, part.overview.summary.process);
+    }
+    processes_.push_back({std::move(part.data.packed)});
+    if (const auto& layers = part.overview.plot.layers; !layers.empty()) {
+        processes_.back().curve = thinned(layers.front().points, sparkline_points);
+    }
+    overview_.add(std::move(part.overview));
+    growth_.add(std::move(part.growth));
+}
+
+/// The fastest growing processes keep their details, and then the largest.
+void Page::drop_details_beyond(std::size_t room) {
+    const auto weight = [&](std::size_t number) {
+        const growth::Summary& process = growth_.processes()[number];
+        return std::pair(growth_.counts(process) ? process.bytes_rate : 0,
+                         overview_.processes()[number].peak_bytes().value_or(0));
+    };
+    std::vector<std::size_t> order(processes_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](std::size_t a, std::size_t b) { return weight(a) > weight(b); });
+    for (const std::size_t number : order) {
+        std::string& packed = processes_[number].packed;
+        const std::size_t size = data_element(number, packed).size();
+        if (size > room && number != order.front()) {
+            packed.clear();
+        } else {
+            room -= std::min(room, size);
+        }
+    }
+}
+
+void Page::write_process(JsonWriter& json, std::size_t number) const {
+    const analysis::Summary& summary = overview_.processes()[number];
+    const growth::Summary& growth = growth_.processes()[number];
+    const auto if_recorded = [&](std::optional<std::int64_t> bytes) {
+        return summary.recorded ? bytes : std::nullopt;
+    };
+    json.begin_object()
+        .field("name", title_of(describe_process(summary.process, summary.path)))
+        .field("command", title_of(summary.process.command))
+        .field("host", title_of(summary.process.host))
+        .field("rank", summary.process.rank)
+        .field("ending", ending_of(summary))
+        .field("peak", if_recorded(summary.peak_bytes()))
+        .field("peakIsExact", summary.peak_is_exact)
+        .field("final", if_recorded(summary.final_bytes()))
+        .field("verdict", growth::verdict_name(growth.verdict))
+        .field("verdictText", title_of(describe_verdict(growth)))
+        .field("counts", growth_.counts(growth))
+        .field("rate", growth.bytes_rate);
+    write_column(json, "warnings", summary.notes,
+                 [](const profile::Note& note) { return plain(note.message); });
+    write_curve(json.key("curve"), processes_[number].curve, sparkline_points);
+    json.end();
+}
+
+std::string Page::run_json() {
+    JsonWriter json;
+    json.begin_object().field("byTime", by_time_).field("withSource", with_source_);
+    if (processes_.size() > 1) {
+        const Answer answer(growth_, overview_.stacks());
+        for (std::size_t i = 0; with_source_ && i < answer.lines.size(); ++i) {
+            sources_.add(answer.lines[i], growth_.lead().process);
+        }
+        json.key("answer").raw(answer.json);
+        write_graph(json.key("graph"), overview_.graph());
+    }
+    sources_.write_fields(json);
+    json.key("processes").begin_array();
+    for (std::size_t number = 0; number < processes_.size(); ++number) {
+        write_process(json, number);
+    }
+    return json.end().end().take();
+}
+
+std::string Page::render() {
+    const OverviewLayout layout{{.width = 100}};
+    Document document{.title = title_of(overview_.processes().front().process.command),
+                      .plain_text = describe_processes(overview_, layout.style) + '\n' +
+                                    draw_overview_graph(overview_, layout) + '\n' +
+                                    growth_section(growth_, layout.style) + '\n' +
+                                    describe_peak_stacks(overview_, layout),
+                      .data = data_element(std::nullopt, pack(run_json()))};
+    drop_details_beyond(most_page_bytes - std::min(most_page_bytes, document.html().size()));
+    for (std::size_t number = 0; number < processes_.size(); ++number) {
+        if (!processes_[number].packed.empty()) {
+            document.data += data_element(number, processes_[number].packed);
+        }
+    }
+    return document.html();
+}
+
+}  // namespace heapscope::report::html

@@ -1,0 +1,21 @@
+// One process, reduced to fit its share of the page.
+#pragma once
+
+#include "heapscope/analysis/overview.h"
+#include "heapscope/report/html/answer.h"
+
+namespace heapscope::report::html {
+
+struct ProcessData {
+    std::string packed;
+    /// The source lines that it refers to, those that matter most first.
+    std::vector<SourceLine> lines;
+};
+
+/// Keeps ever fewer snapshots and stacks until the data takes at most `room` bytes and is quick to
+/// open, or is as small as is of any use.
+ProcessData reduce_process(const profile::Profile& profile, const analysis::Summary& summary,
+                           const Answer& answer, const std::vector<std::string>& alloc_fns,
+                           std::size_t room);
+
+}  // namespace heapscope::report::html

@@ -1,0 +1,30 @@
+// The pieces that the page's data is written with.
+#pragma once
+
+#include "heapscope/analysis/attribution.h"
+#include "heapscope/analysis/plot.h"
+#include "heapscope/report/json.h"
+#include "heapscope/report/text.h"
+
+namespace heapscope::report::html {
+
+/// Writes `{"name", "full", "file", "line", "library", "address"}`.
+void write_place(JsonWriter& json, const analysis::Place& place);
+
+/// Writes about `most` of the points, as `[[x, bytes], ...]`.
+void write_curve(JsonWriter& json, std::span<const analysis::PlotPoint> points, std::size_t most);
+
+/// Writes the field `name`: an array of `get(item)` for each item.
+template <typename Items, typename Get>
+void write_column(JsonWriter& json, std::string_view name, const Items& items, Get get) {
+    json.key(name).begin_array();
+    for (const auto& item : items) {
+        json.value(get(item));
+    }
+    json.end();
+}
+
+/// Deflates and encodes in base64, after which no text can be taken for markup.
+std::string pack(std::string_view json);
+
+}  // namespace heapscope::report::html
