@@ -1,0 +1,169 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "heapscope/base/text.h"
+#include "heapscope/report/check.h"
+#include "heapscope/report/growth.h"
+#include "heapscope/report/stacks.h"
+
+namespace heapscope::report {
+namespace {
+
+using analysis::BudgetKind;
+using analysis::BudgetResult;
+using analysis::Outcome;
+using analysis::ProcessCheck;
+
+/// Takes printable text, which has nothing else that XML forbids.
+std::string xml(std::string_view text) {
+    std::string escaped;
+    for (const char letter : text) {
+        const bool special = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
+        escaped +=
+            special ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
+    }
+    return escaped;
+}
+
+/// Text for a table cell. Breaking up `@name`, `#1` and addresses would take more than escapes,
+/// so it goes in a code span, which only a backtick or a bar can leave.
+std::string markdown_code(std::string_view text) {
+    constexpr std::size_t most_columns = 300;
+    std::string escaped;
+    for (const char letter : clip_middle(printable(text), most_columns)) {
+        const bool special = std::string_view("`|<").find(letter) != std::string_view::npos;
+        escaped +=
+            special ? fmt::format("\\x{:02x}", static_cast<int>(letter)) : std::string(1, letter);
+    }
+    return '`' + escaped + '`';
+}
+
+std::string markdown_block(std::string_view text) {
+    std::string fence = "```";
+    while (text.find(fence) != std::string_view::npos) {
+        fence += fence;
+    }
+    return fmt::format("{0}text\n{1}\n{0}\n", fence,
+                       text.substr(0, text.find_last_not_of('\n') + 1));
+}
+
+std::string junit_case(const BudgetResult& result, const ProcessCheck& process,
+                       std::string_view class_name) {
+    std::string text = fmt::format(R"(    <testcase classname="{}" name="{}">)", class_name,
+                                   budget_name(result.kind));
+    const std::string message = xml(printable(describe_result(result, process)));
+    if (result.outcome == Outcome::met) {
+        text += fmt::format("<system-out>{}</system-out>", message);
+    } else if (result.outcome == Outcome::skipped) {
+        text += fmt::format(R"(<skipped message="{}"/>)", message);
+    } else {
+        text += fmt::format("<{0} message=\"{1}\" type=\"{2}\">{1}\n{3}</{0}>",
+                            result.outcome == Outcome::broken ? "failure" : "error", message,
+                            budget_name(result.kind), xml(describe_culprits(result, process, {})));
+    }
+    return text + "</testcase>\n";
+}
+
+/// Without the pid, so that a CI server can follow a test from run to run.
+std::string junit_class_name(const ProcessCheck& process, std::map<std::string, int>& seen) {
+    const std::string& program = process.process.program;
+    std::string name = "heapscope." + std::string(base_name(program));
+    if (process.process.rank) {
+        name += fmt::format(".rank{}", *process.process.rank);
+    }
+    const int count = ++seen[name];
+    return xml(printable(count == 1 ? name : fmt::format("{}.{}", name, count)));
+}
+
+void write_sites(JsonWriter& json, const BudgetResult& result, const ProcessCheck& process) {
+    json.key("sites").begin_array();
+    if (result.kind == BudgetKind::growth && process.growth) {
+        for (const growth::Site& site : process.growth->sites) {
+            write_growth_site(json, site, process.growth->summary);
+        }
+    }
+    for (const analysis::Culprit& culprit : result.culprits) {
+        write_place_fields(json.begin_object(), culprit.stack.site());
+        write_stack(json.field("bytes", culprit.bytes).key("stack"), culprit.stack);
+        json.end();
+    }
+    json.end();
+}
+
+}  // namespace
+
+std::string check_json(const CheckReport& check) {
+    JsonWriter json;
+    json.begin_object()
+        .field("result", outcome_name(check.outcome))
+        .field("passed", check.outcome == Outcome::met);
+    json.key("budgets").begin_array();
+    for (const ProcessCheck& process : check.processes) {
+        for (const BudgetResult& result : process.results) {
+            json.begin_object()
+                .field("budget", budget_name(result.kind))
+                .field("result", outcome_name(result.outcome))
+                .field("message", describe_result(result, process))
+                .field("measured_bytes", result.measured)
+                .field("allowed_bytes", result.allowed)
+                .field("baseline_bytes", result.baseline_bytes)
+                .field("pid", process.process.pid)
+                .field("rank", process.process.rank)
+                .field("command", process.process.command);
+            write_sites(json, result, process);
+            json.end();
+        }
+    }
+    return json.end().end().take();
+}
+
+std::string check_junit(const CheckReport& check) {
+    std::string cases;
+    std::array<std::size_t, 4> counts{};
+    std::map<std::string, int> seen;
+    for (const ProcessCheck& process : check.processes) {
+        const std::string class_name = junit_class_name(process, seen);
+        for (const BudgetResult& result : process.results) {
+            cases += junit_case(result, process, class_name);
+            ++counts.at(static_cast<std::size_t>(result.outcome));
+        }
+    }
+    const auto [failures, errors, passes, skipped] = counts;
+    return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="heapscope" tests="{0}" failures="{1}" errors="{2}">
+  <testsuite name="heapscope" tests="{0}" failures="{1}" errors="{2}" skipped="{3}">
+{4}    <system-out>{5}</system-out>
+  </testsuite>
+</testsuites>
+)",
+                       failures + errors + passes + skipped, failures, errors, skipped, cases,
+                       xml(describe_details(check, {})));
+}
+
+std::string check_markdown(const CheckReport& check) {
+    constexpr std::size_t most_listed = 32;
+    std::string text = fmt::format(
+        "### Heap check {}: {}\n\n| Result | Process | Budget | Details |\n|---|---|---|---|\n",
+        outcome_name(check.outcome), describe_outcome(check));
+    for (const std::size_t index : worst_processes(check, most_listed)) {
+        const ProcessCheck& process = check.processes[index];
+        for (const BudgetResult& result : process.results) {
+            const std::string details = describe_result(result, process);
+            // Only what is said of a doubt can hold the user's text.
+            text += fmt::format(
+                "| {0}{1}{0} | {2} | {3} | {4} |\n", result.outcome <= Outcome::unknown ? "**" : "",
+                outcome_name(result.outcome),
+                markdown_code(describe_process(process.process, process.path)),
+                budget_name(result.kind),
+                result.outcome == Outcome::unknown ? markdown_code(details) : details);
+        }
+    }
+    if (check.processes.size() > most_listed) {
+        text += fmt::format("\nAnd {} more, none worse.\n", check.processes.size() - most_listed);
+    }
+    const std::string details = describe_details(check, {});
+    return details.empty() ? text : text + '\n' + markdown_block(details);
+}
+
+}  // namespace heapscope::report

@@ -1,0 +1,194 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "heapscope/report/check.h"
+#include "heapscope/report/graph.h"
+#include "heapscope/report/growth.h"
+#include "heapscope/report/stacks.h"
+
+namespace heapscope::report {
+namespace {
+
+using analysis::BudgetKind;
+using analysis::BudgetResult;
+using analysis::Doubt;
+using analysis::Outcome;
+using analysis::ProcessCheck;
+
+std::string describe_doubt(Doubt doubt, const ProcessCheck& process) {
+    switch (doubt) {
+        case Doubt::nothing_recorded:
+            return "nothing was recorded";
+        case Doubt::incomplete:
+            return "the profile is incomplete; --allow-incomplete judges what it holds";
+        case Doubt::blank_profile:
+            return "its process wrote nothing: it was killed, had no room or is just starting; "
+                   "remove the file to judge the others";
+        case Doubt::serves_the_steps:
+            return "it takes no steps, and other processes of the run do";
+        case Doubt::no_series:
+            return process.growth ? describe_missing_series(process.growth->summary) : "";
+        case Doubt::undecided:
+            return process.growth && process.growth->summary.verdict == growth::Verdict::undecided
+                       ? describe_verdict(process.growth->summary)
+                       : "some sites are undecided, and could break it: run more steps";
+        case Doubt::not_in_baseline:
+            return "the baseline has no process of this program";
+        case Doubt::incomplete_baseline:
+            return "the baseline is incomplete; --allow-incomplete compares with what it holds";
+        case Doubt::other_measure:
+            return "the baseline was recorded with another --pages-as-heap";
+        case Doubt::none:
+            break;
+    }
+    return "";
+}
+
+std::string describe_figures(const BudgetResult& result, double measured, double allowed) {
+    std::string value = format_fractional_size(measured);
+    std::string limit = format_fractional_size(allowed);
+    if (value == limit && measured != allowed) {
+        value = fmt::format("{} B", measured);
+        limit = fmt::format("{} B", allowed);
+    }
+    const char* relation = result.outcome == Outcome::broken ? "over" : "within";
+    if (result.kind == BudgetKind::growth) {
+        return fmt::format("{} a step is {} the budget of {} a step", value, relation, limit);
+    }
+    if (!result.baseline_bytes) {
+        return fmt::format("{} is {} the budget of {}", value, relation, limit);
+    }
+    return fmt::format("a peak of {} is {} the {} allowed by a baseline of {}", value, relation,
+                       limit, format_size(*result.baseline_bytes));
+}
+
+/// The largest share of a budget that the process uses.
+double strain(const ProcessCheck& process) {
+    double most = 0;
+    for (const BudgetResult& result : process.results) {
+        most = std::max(most, result.measured.value_or(0) / (result.allowed.value_or(0) + 1));
+    }
+    return most;
+}
+
+std::string painted_outcome(Outcome outcome, const Style& style) {
+    constexpr std::array words{"FAILED", "ERROR", "PASSED", "SKIPPED"};
+    constexpr std::array tones{Tone::bad, Tone::warning, Tone::good, Tone::faint};
+    const auto index = static_cast<std::size_t>(outcome);
+    return style.paint(tones.at(index), words.at(index));
+}
+
+std::string result_lines(const ProcessCheck& process, const Style& style) {
+    std::string text =
+        wrap("", style.safe(describe_process(process.process, process.path)), style.width);
+    for (const BudgetResult& result : process.results) {
+        const std::string word = painted_outcome(result.outcome, {});
+        const std::string label = fmt::format("  {:<8}{:<9}", word, budget_name(result.kind));
+        text += wrap(label, style.safe(describe_result(result, process)), style.width)
+                    .replace(2, word.size(), painted_outcome(result.outcome, style));
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string_view budget_name(BudgetKind kind) {
+    constexpr std::array names{"peak", "growth", "baseline"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view outcome_name(Outcome outcome) {
+    constexpr std::array names{"failed", "error", "passed", "skipped"};
+    return names.at(static_cast<std::size_t>(outcome));
+}
+
+std::string describe_result(const BudgetResult& result, const ProcessCheck& process) {
+    std::string doubt = describe_doubt(result.doubt, process);
+    if (!result.measured || !result.allowed) {
+        return doubt;
+    }
+    const std::string figures = describe_figures(result, *result.measured, *result.allowed);
+    return doubt.empty() ? figures : figures + ", but " + doubt;
+}
+
+std::string describe_culprits(const BudgetResult& result, const ProcessCheck& process,
+                              const Style& style) {
+    std::string text;
+    if (result.kind == BudgetKind::growth && process.growth && result.outcome <= Outcome::unknown) {
+        std::size_t number = 0;
+        for (const growth::Site& site : process.growth->sites) {
+            text += describe_rising_site(++number, site, process.growth->summary, style);
+        }
+        return text.empty() ? text : "What rises:\n" + text;
+    }
+    const bool is_peak = result.kind == BudgetKind::peak;
+    for (const analysis::Culprit& culprit : result.culprits) {
+        const std::string size =
+            is_peak ? format_size(culprit.bytes) : format_size_change(culprit.bytes);
+        text += describe_stack(fmt::format("{:>11}  ", size), culprit.stack, style);
+    }
+    return text.empty()
+               ? text
+               : (is_peak ? "Largest at the peak:\n" : "Larger than in the baseline:\n") + text;
+}
+
+std::string describe_outcome(const CheckReport& check) {
+    std::int64_t judged = 0;
+    std::int64_t alike = 0;
+    for (const ProcessCheck& process : check.processes) {
+        for (const BudgetResult& result : process.results) {
+            judged += result.outcome != Outcome::skipped ? 1 : 0;
+            alike += result.outcome == check.outcome ? 1 : 0;
+        }
+    }
+    constexpr std::array verbs{"broken", "could not be judged", "met", "skipped"};
+    return fmt::format("{} of {} {}", format_count(alike), format_count(judged, "budget"),
+                       verbs.at(static_cast<std::size_t>(check.outcome)));
+}
+
+std::vector<std::size_t> worst_processes(const CheckReport& check, std::size_t most) {
+    std::vector<std::size_t> order(check.processes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+        return std::pair(check.processes[index].outcome(), -strain(check.processes[index]));
+    });
+    order.resize(std::min(most, order.size()));
+    return order;
+}
+
+std::string describe_details(const CheckReport& check, const Style& style) {
+    std::string text;
+    for (const std::size_t index :
+         worst_processes(check, check.outcome == Outcome::broken ? 3 : 1)) {
+        const ProcessCheck& process = check.processes[index];
+        if (process.outcome() != check.outcome ||
+            process.activity != analysis::Activity::allocating) {
+            continue;
+        }
+        text += wrap("", style.safe(describe_process(process.process, process.path)), style.width);
+        text += draw_graph(check.plot(index), style) + '\n';
+        for (const BudgetResult& result : process.results) {
+            const std::string culprits = describe_culprits(result, process, style);
+            text += culprits.empty() ? "" : culprits + '\n';
+        }
+    }
+    return text;
+}
+
+std::string check_text(const CheckReport& check, const Style& style) {
+    constexpr std::size_t most_listed = 32;
+    std::string text = describe_details(check, style);
+    for (const std::size_t index : worst_processes(check, most_listed)) {
+        text += result_lines(check.processes[index], style);
+    }
+    if (check.processes.size() > most_listed) {
+        text += fmt::format("... and {} more, none worse\n", check.processes.size() - most_listed);
+    }
+    return fmt::format("{}\n{}: {}\n", text, painted_outcome(check.outcome, style),
+                       describe_outcome(check));
+}
+
+}  // namespace heapscope::report

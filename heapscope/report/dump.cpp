@@ -1,0 +1,177 @@
+#include "heapscope/report/dump.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "heapscope/analysis/attribution.h"
+#include "heapscope/report/stacks.h"
+
+namespace heapscope::report {
+namespace {
+
+using format::Cursor;
+using format::RecordType;
+
+constexpr std::array record_names{"process", "strings",   "frames", "stacks", "sites",
+                                  "state",   "recording", "thread", "note",   "end"};
+constexpr std::array kind_names{"automatic", "requested", "timed", "checkpoint"};
+constexpr std::array end_names{"exit", "exec", "signal"};
+constexpr std::array<const char*, format::Gauges::size> gauge_names{
+    "time",         "time_before_start",    "wall_us",           "extra_bytes",
+    "stack_bytes",  "unrecorded_bytes",     "unrecorded_blocks", "resident_bytes",
+    "mapped_bytes", "profiler_mapped_bytes"};
+constexpr std::array<const char*, format::Counters::size> counter_names{
+    "live_bytes", "live_blocks", "allocated_bytes", "allocated_blocks", "temporary_blocks"};
+
+/// The format numbers these from 1.
+std::string name_in(std::span<const char* const> names, std::uint64_t value) {
+    return value >= 1 && value <= names.size() ? names[value - 1]
+                                               : fmt::format("unknown({})", value);
+}
+
+std::string describe_changes(std::span<const char* const> names,
+                             std::span<const std::int64_t> values) {
+    std::string text;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        text += values[i] == 0 ? "" : fmt::format(" {}={:+}", names[i], values[i]);
+    }
+    return text;
+}
+
+template <typename Describe>
+std::string describe_list(Cursor& in, Describe describe_item) {
+    std::string text;
+    for (std::size_t left = in.count(); left > 0 && in.ok(); --left) {
+        text += describe_item();
+    }
+    return text;
+}
+
+// Each read is a statement of its own, because arguments are evaluated in no fixed order.
+std::string describe_numbers(Cursor& in, std::initializer_list<std::string_view> names) {
+    std::string text;
+    for (const std::string_view name : names) {
+        text += fmt::format(" {}={}", name, in.uint());
+    }
+    return text;
+}
+
+std::string describe_frame(Cursor& in) {
+    std::string text = fmt::format(" address={:#x}", in.uint());
+    text += describe_numbers(in, {"object"});
+    return text + describe_list(in, [&] {
+               return " |" + describe_numbers(in, {"function", "file", "line"});
+           });
+}
+
+std::string describe_state(Cursor& in) {
+    const std::uint64_t kind = Cursor(in).uint();
+    const format::StateHead head = format::read_state_head(in);
+    std::string text = " " + name_in(kind_names, kind);
+    for (const auto& [flag, name] : {std::pair{format::state_flag::peak, " peak"},
+                                     {format::state_flag::recording, " recording"},
+                                     {format::state_flag::system, " system"}}) {
+        text += (head.flags & flag) != 0 ? name : "";
+    }
+    text += fmt::format(" name={}\n  gauges{}", head.name,
+                        describe_changes(gauge_names, head.gauge_changes.values));
+    format::read_state_lists(
+        in,
+        [&](std::uint64_t site, const format::Counters& change) {
+            text +=
+                fmt::format("\n  site {}{}", site, describe_changes(counter_names, change.values));
+        },
+        [&](const format::UnrecordedTally& tally) {
+            text += fmt::format("\n  unrecorded size={} freed={} allocated={}", tally.size,
+                                tally.freed, tally.allocated);
+        });
+    return text;
+}
+
+}  // namespace
+
+std::string RecordDumper::describe(const format::Record& record, std::uint64_t offset) {
+    Cursor in(record.payload);
+    std::string text =
+        fmt::format("@{} {}{}", offset, name_in(record_names, profile::index_of(record.type)),
+                    describe_payload(record.type, in));
+    if (!in.ok()) {
+        text += "\n  (the record ends too early)";
+    } else if (in.remaining() > 0) {
+        text += fmt::format("\n  ({} not understood)",
+                            format_count(static_cast<std::int64_t>(in.remaining()), "byte"));
+    }
+    return text + "\n";
+}
+
+std::string RecordDumper::describe_payload(RecordType type, Cursor& in) {
+    const auto table = [&](std::size_t& number, auto describe_item) {
+        return describe_list(in,
+                             [&] { return fmt::format("\n  {}:{}", number++, describe_item()); });
+    };
+    const auto two_texts = [&] {
+        const std::string first = style_.safe(in.text());
+        return first + quoted(in.text());
+    };
+    switch (type) {
+        case RecordType::process:
+            return describe_list(in, [&] { return "\n  " + two_texts(); });
+        case RecordType::strings:
+            return table(strings_, [&] { return quoted(in.text()); });
+        case RecordType::frames:
+            return table(frames_, [&] { return describe_frame(in); });
+        case RecordType::stacks:
+            return table(stacks_, [&] {
+                return describe_list(in, [&] { return fmt::format(" {}", in.uint()); });
+            });
+        case RecordType::sites:
+            return table(sites_, [&] {
+                return describe_numbers(in, {"stack", "thread", "flags"});
+            });
+        case RecordType::state:
+            return describe_state(in);
+        case RecordType::recording:
+            return describe_numbers(in, {"on", "time", "wall_us"});
+        case RecordType::thread: {
+            const std::string numbers = describe_numbers(in, {"number", "system_id"});
+            return numbers + quoted(in.text());
+        }
+        case RecordType::note:
+            return " " + two_texts();
+        case RecordType::end:
+            return " " + name_in(end_names, in.uint());
+    }
+    return "";
+}
+
+std::string RecordDumper::quoted(std::string_view text) const {
+    return fmt::format(" \"{}\"", style_.safe(text));
+}
+
+std::string describe_header(const format::Header& header) {
+    return fmt::format("@0 header version={} revision={} begin={} end={}\n", header.version,
+                       header.revision, header.records_begin, header.records_end);
+}
+
+std::string dump_massif(const profile::Profile& profile, const Style& style) {
+    analysis::Attribution attribution(profile);
+    std::string text = fmt::format(
+        "a Massif file, which has no records; these are its snapshots\ncommand \"{}\"\n",
+        style.safe(profile.process.command));
+    for (std::size_t i = 0; i < profile.states.size(); ++i) {
+        const profile::State& state = profile.states[i];
+        text += fmt::format("snapshot {} time={} bytes={} extra_bytes={} stack_bytes={}\n", i,
+                            state.time(), state.bytes(), state.gauges[format::Gauge::extra_bytes],
+                            state.gauges[format::Gauge::stack_bytes]);
+        profile.for_each_change(i, [&](profile::SiteId site, const format::Counters& change) {
+            text +=
+                fmt::format("  site {}{} {}\n", profile::index_of(site),
+                            describe_changes(counter_names, change.values),
+                            describe_place(attribution.stack_of(site).site(), style, style.width));
+        });
+    }
+    return text;
+}
+
+}  // namespace heapscope::report

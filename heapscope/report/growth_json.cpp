@@ -1,0 +1,94 @@
+#include "heapscope/report/growth.h"
+#include "heapscope/report/stacks.h"
+
+namespace heapscope::report {
+namespace {
+
+using growth::Basis;
+using growth::MergedGrowth;
+using growth::Summary;
+using growth::Verdict;
+
+/// Writes `NAME_per_step` and `NAME_per_time`, of which one at most is known.
+void write_rate(JsonWriter& json, const std::string& name, std::optional<double> rate,
+                const Summary& process) {
+    json.field(name + "_per_step", process.basis == Basis::steps ? rate : std::nullopt);
+    json.field(name + "_per_time", process.basis == Basis::time ? rate : std::nullopt);
+}
+
+void write_position(JsonWriter& json, const std::string& name, std::optional<double> position,
+                    const Summary& process) {
+    json.field(name + "_step", process.basis == Basis::steps ? position : std::nullopt);
+    json.field(name + "_time", process.basis == Basis::time ? position : std::nullopt);
+}
+
+void write_verdict_fields(JsonWriter& json, const Summary& process, double rate,
+                          std::size_t growing_sites) {
+    const bool in_steps = process.basis == Basis::steps;
+    const bool decided = process.verdict != Verdict::undecided;
+    json.field("verdict", verdict_name(process.verdict))
+        .field("steps", in_steps ? process.samples : 0)
+        .field("steps_needed", known_if(!decided, process.samples_needed))
+        .field("series", known_if(in_steps, process.series))
+        .field("snapshots", process.samples)
+        .text_or_null("time_unit", process.time_unit);
+    write_rate(json, "bytes", known_if(decided, rate), process);
+    json.field("growing_sites", known_if(decided && !process.totals_only, growing_sites));
+    if (process.forecast) {
+        json.field("limit_bytes", process.forecast->limit)
+            .field("heap_bytes", process.forecast->heap_bytes);
+        write_position(json, "limit", process.forecast->position, process);
+    }
+}
+
+}  // namespace
+
+void write_growth_site(JsonWriter& json, const growth::Site& site, const Summary& process) {
+    json.begin_object();
+    write_place_fields(json, site.stack.site());
+    json.field("pattern", pattern_name(site.pattern)).field("growing", is_growing(site.pattern));
+    write_rate(json, "bytes", site.bytes_rate, process);
+    write_rate(json, "blocks", site.blocks_rate, process);
+    const bool rises = site.pattern <= growth::Pattern::replacement;
+    write_position(json, "since", known_if(rises, site.since), process);
+    json.field("exact_rate", known_if(rises, site.exact_rate))
+        .field("bytes", site.last_bytes)
+        .field("blocks", site.last_blocks)
+        .field("pid", process.process.pid)
+        .field("rank", process.process.rank)
+        .field("inherited", site.inherited)
+        .field("stacks", site.stacks);
+    if (site.source) {
+        write_place_fields(json.key("source").begin_object(), *site.source);
+        json.end();
+    }
+    json.key(site.trend_in_blocks ? "trend_blocks" : "trend_bytes").begin_array();
+    for (const double value : site.trend) {
+        json.value(value);
+    }
+    write_stack(json.end().key("stack"), site.stack);
+    json.end();
+}
+
+void write_growth_fields(JsonWriter& json, const MergedGrowth& merged) {
+    write_verdict_fields(json, merged.lead(), merged.total(&Summary::bytes_rate),
+                         merged.total(&Summary::growing_sites));
+    json.field("sites_left_out", merged.total(&Summary::changed_sites) - merged.sites().size());
+    json.key("sites").begin_array();
+    for (const growth::Site& site : merged.sites()) {
+        write_growth_site(json, site, merged.processes()[site.process]);
+    }
+    json.end().key("processes").begin_array();
+    for (const Summary& process : merged.processes()) {
+        json.begin_object()
+            .field("pid", process.process.pid)
+            .field("rank", process.process.rank)
+            .field("command", process.process.command)
+            .field("counted", merged.counts(process));
+        write_verdict_fields(json, process, process.bytes_rate, process.growing_sites);
+        json.end();
+    }
+    json.end();
+}
+
+}  // namespace heapscope::report

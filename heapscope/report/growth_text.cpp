@@ -1,0 +1,185 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "heapscope/report/growth.h"
+#include "heapscope/report/stacks.h"
+#include "heapscope/report/table.h"
+
+namespace heapscope::report {
+namespace {
+
+using growth::Basis;
+using growth::MergedGrowth;
+using growth::Pattern;
+using growth::Site;
+using growth::Summary;
+using growth::Verdict;
+
+/// At most `most` of the values, evenly spaced from the first to the last.
+std::vector<double> thinned(const std::vector<double>& values, std::size_t most) {
+    std::vector<double> kept(std::min(most, values.size()));
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+        kept[i] = values[i * (values.size() - 1) / (kept.size() - 1)];
+    }
+    return kept;
+}
+
+/// `rest` behind `start` if it fits, or else on a line of its own.
+std::string joined(const std::string& start, std::size_t start_columns, const std::string& rest,
+                   const Style& style) {
+    return start_columns + columns_of(rest) <= style.width
+               ? start + rest + '\n'
+               : start.substr(0, start.find_last_not_of(' ') + 1) + '\n' +
+                     wrap("    ", rest, style.width);
+}
+
+std::string trend_line(const std::vector<double>& values) {
+    constexpr std::string_view levels = "_.-=*#";
+    const auto [low, high] = std::ranges::minmax(values);
+    std::string line;
+    for (const double value : values) {
+        const double share = high == low ? 0 : (value - low) / (high - low);
+        line += levels[static_cast<std::size_t>(std::lround(share * (levels.size() - 1)))];
+    }
+    return '[' + line + ']';
+}
+
+/// Why the site is listed as it is, where the pattern's name does not say enough.
+std::vector<std::string> remarks_on(const Site& site, const Style& style) {
+    std::vector<std::string> remarks;
+    if (site.pattern == Pattern::transfer) {
+        remarks.push_back(site.source ? "as much is freed from " +
+                                            describe_place(*site.source, style, style.width)
+                                      : "as much is freed from other sites");
+    } else if (site.pattern == Pattern::replacement) {
+        remarks.emplace_back(
+            "as many older, unrecorded blocks of that size are freed, so the heap stays level");
+    } else if (site.contested) {
+        remarks.emplace_back(
+            "a site below rises alike, and only one of them is made up for by frees");
+    }
+    if (site.stacks > 1) {
+        remarks.push_back("the sum of " +
+                          format_count(static_cast<std::int64_t>(site.stacks), "stack") +
+                          ", of which this one gained most");
+    }
+    return remarks;
+}
+
+std::string process_name(const Summary& process, const Style& style) {
+    return style.safe(describe_process(process.process, process.path));
+}
+
+/// One line, with a trend half as long to leave room for the name.
+std::string steady_site(const Site& site, const Style& style) {
+    constexpr std::size_t most_points = 12;
+    const std::string start = fmt::format("  {:<8} {} {:>8}  ", pattern_name(site.pattern),
+                                          trend_line(thinned(site.trend, most_points)),
+                                          format_fractional_size(site.last_bytes));
+    const std::size_t room = start.size() + room_after(start, style) <= style.width
+                                 ? room_after(start, style)
+                                 : room_after("    ", style);
+    return joined(start, start.size(), describe_place(site.stack.site(), style, room), style);
+}
+
+std::string site_list(const MergedGrowth& merged, const Style& style) {
+    std::string text;
+    std::string steady;
+    std::size_t number = 0;
+    for (const Site& site : merged.sites()) {
+        if (site.pattern <= Pattern::replacement) {
+            const Summary& process = merged.processes()[site.process];
+            const std::string owner =
+                merged.processes().size() > 1 ? process_name(process, style) : "";
+            text += '\n' + describe_rising_site(++number, site, process, style, owner);
+        } else {
+            steady += steady_site(site, style);
+        }
+    }
+    if (!steady.empty()) {
+        text += "\nChanged without a lasting rise:\n" + steady;
+    }
+    const std::size_t left_out = merged.total(&Summary::changed_sites) - merged.sites().size();
+    if (left_out > 0 && !merged.sites().empty()) {
+        text += wrap("  ... ",
+                     fmt::format("and {} (growth --top N lists more)",
+                                 format_count(static_cast<std::int64_t>(left_out), "more site")),
+                     style.width);
+    }
+    return text;
+}
+
+std::string process_table(const MergedGrowth& merged, const Style& style) {
+    constexpr std::size_t most_rows = 32;
+    std::vector<const Summary*> rows;
+    for (const Summary& process : merged.processes()) {
+        rows.push_back(&process);
+    }
+    std::ranges::stable_sort(rows, {}, [](const Summary* row) {
+        return std::tuple(row->basis, row->verdict, -row->bytes_rate);
+    });
+    std::string text = "\n";
+    for (const Summary* row : std::span(rows).first(std::min(rows.size(), most_rows))) {
+        const bool ignored = !merged.counts(*row) && row->basis == Basis::time;
+        const std::string verdict =
+            ignored ? "takes no steps, and is not counted" : describe_verdict(*row);
+        text += wrap("  ", process_name(*row, style) + ": " + style.safe(verdict), style.width);
+    }
+    if (rows.size() > most_rows) {
+        text += "  ... and " +
+                format_count(static_cast<std::int64_t>(rows.size() - most_rows), "more process",
+                             "more processes") +
+                '\n';
+    }
+    return text;
+}
+
+Tone tone_of(Verdict verdict) {
+    if (verdict == Verdict::undecided) {
+        return Tone::warning;
+    }
+    return verdict == Verdict::growing ? Tone::bad : Tone::good;
+}
+
+}  // namespace
+
+std::string describe_rising_site(std::size_t number, const Site& site, const Summary& process,
+                                 const Style& style, const std::string& owner) {
+    const std::string label = fmt::format("{:>2}. ", number);
+    const std::string indent(label.size(), ' ');
+    std::string text = describe_stack(label, site.stack, style);
+    if (!owner.empty()) {
+        text += wrap(indent, "in " + owner, style.width);
+    }
+    text += wrap(indent, describe_growth(site, process), style.width);
+    const std::string trend = trend_line(site.trend);
+    text += joined(indent + style.paint(Tone::curve, trend) + ' ', indent.size() + trend.size() + 1,
+                   "to " + describe_holding(site), style);
+    for (const std::string& remark : remarks_on(site, style)) {
+        text += wrap(indent, remark, style.width);
+    }
+    return text;
+}
+
+std::string growth_section(const MergedGrowth& merged, const Style& style) {
+    const Summary& lead = merged.lead();
+    const bool several = merged.processes().size() > 1;
+    std::string verdict = style.safe(describe_verdict(lead));
+    if (several && lead.verdict != Verdict::steady) {
+        verdict += ", in " + process_name(lead, style);
+    }
+    std::string text = wrap("Verdict: ", verdict, style.width);
+    text.pop_back();
+    text = style.paint(tone_of(lead.verdict), text) + '\n';
+    text += (several ? process_table(merged, style) : "") + site_list(merged, style);
+    const std::vector<std::string> notes = growth_footnotes(lead);
+    text += notes.empty() ? "" : "\n";
+    for (const std::string& note : notes) {
+        text += wrap("", style.safe(note), style.width);
+    }
+    return text;
+}
+
+}  // namespace heapscope::report

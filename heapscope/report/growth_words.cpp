@@ -1,0 +1,218 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "heapscope/analysis/growth/sampling.h"
+#include "heapscope/report/growth.h"
+
+namespace heapscope::report {
+namespace {
+
+using growth::Basis;
+using growth::Pattern;
+using growth::Site;
+using growth::Summary;
+using growth::Verdict;
+
+constexpr std::string_view snapshot_advice =
+    "take a snapshot in each step, with VALGRIND_TAKE_DETAILED_SNAPSHOT or --snapshot-at=FUNCTION";
+
+std::int64_t whole(double number) {
+    return std::llround(std::clamp(number, -9e18, 9e18));
+}
+
+std::string count_of(std::size_t count, std::string_view noun, std::string_view plural = {}) {
+    return format_count(static_cast<std::int64_t>(count), noun, plural);
+}
+
+std::string format_fraction(double number) {
+    if (number >= 100 || number == std::floor(number)) {
+        return format_count(whole(number));
+    }
+    const int decimals = 2 - static_cast<int>(std::floor(std::log10(number)));
+    std::string text = fmt::format("{:.{}f}", number, decimals);
+    text.erase(text.find_last_not_of('0') + 1);
+    return text.ends_with('.') ? text.substr(0, text.size() - 1) : text;
+}
+
+/// A stretch of the axis that people can picture, and its length in the axis's own unit.
+std::pair<std::string_view, double> rate_unit(const Summary& process) {
+    if (process.basis == Basis::steps) {
+        return {"a step", 1};
+    }
+    if (process.time_unit == "ms") {
+        return {"a second", 1e3};
+    }
+    if (process.time_unit == "B") {
+        return {"per MiB allocated and freed", 1 << 20};
+    }
+    return {"per million instructions", 1e6};
+}
+
+std::string describe_position(double position, const Summary& process) {
+    if (process.basis == Basis::steps) {
+        return "step " + format_count(whole(position));
+    }
+    const std::string time = format_time(whole(position), process.time_unit);
+    return process.time_unit == "i" ? time + " instructions" : "time " + time;
+}
+
+std::string series_name(const std::string& name) {
+    return name.empty() ? "the unnamed series" : "the series \"" + name + '"';
+}
+
+std::string describe_samples(const Summary& process) {
+    if (process.basis == Basis::steps) {
+        return count_of(process.samples, "step") + " of " + series_name(process.series);
+    }
+    return count_of(process.samples, "snapshot") + " in time";
+}
+
+std::string describe_forecast(const growth::LimitForecast& forecast, const Summary& process) {
+    const std::int64_t heap_bytes = whole(forecast.heap_bytes);
+    const bool look_alike =
+        heap_bytes != forecast.limit && format_size(heap_bytes) == format_size(forecast.limit);
+    const auto size = [&](std::int64_t bytes) {
+        return look_alike ? format_count(bytes) + " B" : format_size(bytes);
+    };
+    const std::string limit = size(forecast.limit);
+    const std::string heap = "The whole heap ends at " + size(heap_bytes);
+    if (!forecast.position) {
+        return heap + (process.verdict == Verdict::undecided
+                           ? ". It is too early to say when it reaches " + limit + '.'
+                           : ", and at this rate never reaches " + limit + '.');
+    }
+    const std::string when = describe_position(*forecast.position, process);
+    return forecast.already_reached
+               ? heap + ", and had reached " + limit + " by " + when + '.'
+               : heap + ", and at this rate reaches " + limit + " at " + when + '.';
+}
+
+}  // namespace
+
+std::string format_fractional_size(double bytes) {
+    return bytes < 1000 ? format_fraction(bytes) + " B" : format_size(whole(bytes));
+}
+
+std::string describe_verdict(const Summary& process) {
+    if (process.basis == Basis::never_recorded) {
+        return "undecided: nothing was recorded";
+    }
+    if (process.basis == Basis::no_such_series) {
+        return "undecided: no snapshot of " + series_name(process.series);
+    }
+    if (process.samples == 0) {
+        return "undecided: no snapshot holds a block";
+    }
+    if (process.too_brief) {
+        return fmt::format(
+            "undecided: the snapshots span less than the {} ms that are needed; run longer, or "
+            "with --time-unit=i",
+            growth::least_milliseconds);
+    }
+    if (process.verdict == Verdict::undecided) {
+        const std::size_t off = process.unrecorded_steps;
+        if (off > 1) {
+            return fmt::format(
+                "undecided after {}, {} of them with recording off: at least {} are needed with it "
+                "on",
+                describe_samples(process), format_count(static_cast<std::int64_t>(off)),
+                format_count(static_cast<std::int64_t>(process.samples_needed - off)));
+        }
+        return fmt::format("undecided after {}: at least {} are needed", describe_samples(process),
+                           format_count(static_cast<std::int64_t>(process.samples_needed)));
+    }
+    if (process.verdict == Verdict::steady) {
+        return "steady over " + describe_samples(process);
+    }
+    if (process.bytes_rate == 0) {
+        return "growing in blocks, over " + describe_samples(process);
+    }
+    const auto [unit, length] = rate_unit(process);
+    return fmt::format("growing by {}{} {}, over {}", process.exact_rate ? "" : "about ",
+                       format_fractional_size(process.bytes_rate * length), unit,
+                       describe_samples(process));
+}
+
+std::string describe_missing_series(const Summary& process) {
+    constexpr std::size_t most_names = 8;
+    if (process.from_massif) {
+        return process.path +
+               " is a Massif file, which has no series of steps: give the .hsp profile";
+    }
+    if (process.other_series.empty()) {
+        return fmt::format("{} has no series of steps: {}", process.path, snapshot_advice);
+    }
+    std::string names;
+    for (std::size_t i = 0; i < std::min(most_names, process.other_series.size()); ++i) {
+        names += (i == 0 ? "\"" : ", \"") + process.other_series[i] + '"';
+    }
+    return fmt::format("{} has no series \"{}\", only {}{}", process.path, process.series, names,
+                       process.other_series.size() > most_names ? ", ..." : "");
+}
+
+std::string describe_growth(const Site& site, const Summary& process) {
+    std::string text(pattern_name(site.pattern));
+    if (site.pattern > Pattern::replacement) {
+        return text;
+    }
+    const auto [unit, length] = rate_unit(process);
+    text += fmt::format(": {}+{}", site.exact_rate ? "" : "about ",
+                        format_fractional_size(site.bytes_rate * length));
+    if (site.blocks_rate) {
+        const double blocks = *site.blocks_rate * length;
+        text +=
+            fmt::format(" and +{} {}", format_fraction(blocks), blocks == 1 ? "block" : "blocks");
+    }
+    return fmt::format("{} {}, from {}", text, unit, describe_position(site.since, process));
+}
+
+std::string describe_holding(const Site& site) {
+    const std::string size = format_size(whole(site.last_bytes));
+    return site.last_blocks ? size + " in " + format_count(whole(*site.last_blocks), "block")
+                            : size;
+}
+
+std::vector<std::string> growth_footnotes(const Summary& process) {
+    std::vector<std::string> notes;
+    if (process.forecast) {
+        notes.push_back(describe_forecast(*process.forecast, process));
+    }
+    if (process.verdict != Verdict::undecided) {
+        notes.push_back(fmt::format("The verdict describes the {} seen: {}.",
+                                    process.basis == Basis::steps ? "steps" : "time",
+                                    process.verdict == Verdict::growing
+                                        ? "a cache that is still filling counts as growth"
+                                        : "a longer run may show a slower rise"));
+    }
+    if (process.unrecorded_steps > 0) {
+        notes.push_back("Left out because recording was off: " +
+                        count_of(process.unrecorded_steps, "step") + '.');
+    }
+    if (process.teardown_samples > 0) {
+        notes.push_back("Left out as the program's teardown: the last " +
+                        count_of(process.teardown_samples, "snapshot") + '.');
+    }
+    if (process.totals_only && process.samples >= growth::min_steps) {
+        notes.emplace_back(
+            "Too few snapshots have stacks, so this judges the total and names no site. "
+            "Record with --detailed-freq=1.");
+    }
+    if (process.from_massif) {
+        notes.emplace_back(
+            "A Massif file has no steps or block counts, and hides what lies between its detailed "
+            "snapshots or below its threshold.");
+    } else if (process.basis == Basis::time && process.other_series.empty()) {
+        notes.push_back(fmt::format("For bytes a step, {}.", snapshot_advice));
+    }
+    if (process.basis == Basis::steps && !process.other_series.empty()) {
+        notes.push_back(
+            fmt::format("--name chooses among {}, such as {}.",
+                        count_of(process.other_series.size(), "other series", "other series"),
+                        series_name(process.other_series[0])));
+    }
+    return notes;
+}
+
+}  // namespace heapscope::report

@@ -1,0 +1,38 @@
+// The sections of `report`.
+#pragma once
+
+#include "heapscope/analysis/growth/merged.h"
+#include "heapscope/analysis/overview.h"
+#include "heapscope/report/graph.h"
+#include "heapscope/report/json.h"
+
+namespace heapscope::report {
+
+struct OverviewLayout {
+    Style style;
+    std::size_t height = default_graph_height;
+    std::size_t stacks = 5;
+    std::size_t callers = 5;
+};
+
+/// One process's summary, or a row for each of several and how they compare.
+std::string describe_processes(const analysis::Overview& overview, const Style& style);
+
+/// The verdict as a summary line, naming the process if there are several.
+std::string growth_line(const growth::MergedGrowth& growth, const Style& style);
+
+/// The sites that rise, if any. Of those that rise only over time, as in any start-up, just one.
+std::string describe_rising_sites(const growth::MergedGrowth& growth, const Style& style);
+
+std::string draw_overview_graph(const analysis::Overview& overview, const OverviewLayout& layout);
+
+std::string describe_peak_stacks(const analysis::Overview& overview, const OverviewLayout& layout);
+
+/// Writes the fields `series`, `steps` and `outlier` into the open object.
+void write_comparison_fields(JsonWriter& json, const analysis::Overview& overview);
+
+/// Writes those and `stacks`.
+void write_overview_fields(JsonWriter& json, const analysis::Overview& overview,
+                           const OverviewLayout& layout);
+
+}  // namespace heapscope::report

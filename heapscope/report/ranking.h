@@ -1,0 +1,58 @@
+// The tables of `top` and `diff`, as text and as JSON.
+#pragma once
+
+#include "heapscope/analysis/ranking.h"
+#include "heapscope/report/json.h"
+#include "heapscope/report/text.h"
+
+namespace heapscope::report {
+
+/// The names of the command line, in the order of the enumerators.
+const std::vector<std::string>& grouping_names();
+const std::vector<std::string>& metric_names();
+
+struct RankingView {
+    const analysis::StackTable& table;
+    const analysis::RankingQuery& query;
+    Style style;
+    std::size_t most_rows = SIZE_MAX;
+    bool knows_blocks = true;
+
+    /// A value of the query's metric.
+    std::string amount(std::int64_t value) const;
+    std::string change(std::int64_t value) const;
+};
+
+/// One process's part in a merged table.
+struct ProcessShare {
+    std::string name;
+    std::optional<std::int64_t> pid;
+    std::optional<std::int64_t> rank;
+    profile::Counters total;  ///< in a comparison, the difference
+    bool growing = false;
+};
+
+/// A row for each, the growing and the largest first; nothing for a single process.
+std::string draw_shares(const RankingView& view, std::vector<ProcessShare> shares,
+                        bool are_changes);
+/// Writes an array.
+void write_shares(JsonWriter& json, const RankingView& view,
+                  const std::vector<ProcessShare>& shares);
+
+/// `Live bytes`, `Temporary allocations`
+std::string metric_title(profile::Counter metric);
+
+/// Flat, flat %, sum %, cumulative and cumulative %. By stack, the cumulative would only repeat.
+std::string draw_top(const RankingView& view, const analysis::Ranking& ranking);
+/// The same rows with fewer figures, to leave room for the names.
+std::string draw_stacks(const RankingView& view, const analysis::Ranking& ranking);
+std::string draw_diff(const RankingView& view, const analysis::Ranking& ranking);
+std::string draw_neighbours(const RankingView& view, const analysis::Neighbours& neighbours,
+                            const std::string& function);
+
+/// Writes the fields `metric`, `by` and the totals into the open object.
+void write_totals(JsonWriter& json, const RankingView& view, const analysis::Ranking& ranking);
+/// Writes an array.
+void write_rows(JsonWriter& json, const RankingView& view, const std::vector<analysis::Row>& rows);
+
+}  // namespace heapscope::report
