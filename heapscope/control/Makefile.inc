@@ -1,0 +1,16 @@
+command_sources += \
+    %D%/deadline.h \
+    %D%/descriptor.h \
+    %D%/native_socket.cpp %D%/native_socket.h \
+    %D%/processes.cpp %D%/processes.h \
+    %D%/request.cpp %D%/request.h \
+    %D%/targets.cpp %D%/targets.h \
+    %D%/vgdb.cpp %D%/vgdb.h \
+    %D%/vgdb_channel.cpp %D%/vgdb_channel.h \
+    %D%/watch_list.cpp %D%/watch_list.h \
+    %D%/watch_screen.cpp %D%/watch_screen.h \
+    %D%/watch_view.cpp %D%/watch_view.h \
+    %D%/watched_process.cpp %D%/watched_process.h \
+    heapscope/cli/ctl.cpp \
+    heapscope/cli/live_arguments.h \
+    heapscope/cli/watch.cpp

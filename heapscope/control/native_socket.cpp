@@ -1,0 +1,102 @@
+#include "heapscope/control/native_socket.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <optional>
+#include <stdexcept>
+
+#include "heapscope/control/descriptor.h"
+#include "heapscope/native/protocol.h"
+
+namespace heapscope::control {
+namespace {
+
+/// Anyone can bind such a name, so the kernel is asked who listens.
+bool connect_to(const Descriptor& link, std::string_view name, pid_t pid) {
+    sockaddr_un address{.sun_family = AF_UNIX};
+    const std::size_t length = name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
+    ucred peer{};
+    socklen_t peer_length = sizeof peer;
+    return connect(link.get(), reinterpret_cast<const sockaddr*>(&address),
+                   static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length)) == 0 &&
+           getsockopt(link.get(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_length) == 0 &&
+           peer.pid == pid;
+}
+
+bool find_socket(pid_t pid, std::optional<Descriptor>& link) {
+    const std::string prefix = " @" + std::string(native::socket_name_prefix(pid).view());
+    std::ifstream sockets("/proc/net/unix");
+    for (std::string line; std::getline(sockets, line);) {
+        if (const std::size_t at = line.find(prefix); at != std::string::npos) {
+            link.emplace(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+            if (connect_to(*link, std::string_view(line).substr(at + 2), pid)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool wait_for_answer(const Descriptor& link, Deadline deadline) {
+    return wait_until(deadline, [&] {
+        pollfd request{.fd = link.get(), .events = POLLIN};
+        const auto left =
+            std::chrono::ceil<std::chrono::milliseconds>(deadline - Deadline::clock::now());
+        return poll(&request, 1, static_cast<int>(std::clamp<long>(left.count(), 0, 60'000))) > 0;
+    });
+}
+
+/// Empty if the process hung up.
+std::string ask_once(pid_t pid, const std::string& command, Deadline deadline) {
+    std::optional<Descriptor> link;
+    if (!wait_until(std::min(deadline, Deadline::clock::now() + longest_start_up),
+                    [&] { return find_socket(pid, link); }) ||
+        !link) {
+        throw std::runtime_error(
+            "it takes no commands: it is still starting, is in another container, or was not "
+            "made by fork");
+    }
+    send(link->get(), command.data(), command.size(), MSG_NOSIGNAL);
+    if (!wait_for_answer(*link, deadline)) {
+        throw std::runtime_error(
+            "it did not answer in time, and will carry the command out when it can");
+    }
+    std::array<char, native::largest_packet> answer{};
+    const ssize_t length = recv(link->get(), answer.data(), answer.size(), 0);
+    return {answer.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
+}
+
+}  // namespace
+
+bool is_native(pid_t pid) {
+    std::ifstream maps(live_proc_path(pid, "maps"));
+    for (std::string line; std::getline(maps, line);) {
+        if (line.find(native::library_name) != std::string::npos) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A process that changes its user or its program drops the commands that it has not begun.
+std::string ask_through_socket(const Process& process, const std::string& command,
+                               Deadline deadline) {
+    constexpr int attempts = 5;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+        if (std::string answer = ask_once(process.pid, command, deadline); !answer.empty()) {
+            return answer;
+        }
+        usleep(short_pause_microseconds);
+        if (!read_process(process.pid)) {
+            throw std::runtime_error("it ended before it answered");
+        }
+    }
+    throw std::runtime_error("it hung up: it answers only its owner and root");
+}
+
+}  // namespace heapscope::control

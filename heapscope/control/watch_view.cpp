@@ -1,0 +1,215 @@
+#include "heapscope/control/watch_view.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <utility>
+
+#include "heapscope/base/text.h"
+#include "heapscope/report/graph.h"
+#include "heapscope/report/stacks.h"
+#include "heapscope/report/table.h"
+
+namespace heapscope::control {
+namespace {
+
+using report::format_count;
+using report::format_size;
+using report::format_size_change;
+using Processes = std::vector<const WatchedProcess*>;
+using Function = std::pair<std::string_view, FunctionFigures>;
+
+constexpr std::size_t narrowest_layout = 40;
+constexpr std::size_t lines_round_graph = 4;
+constexpr std::size_t longest_plain_name = 60;
+
+std::int64_t window_start(const WatchList& list, const View& view) {
+    return list.now_unix_us() - view.window.count();
+}
+
+std::string in_window(const View& view) {
+    return "in " + report::format_duration(view.window.count());
+}
+
+profile::State last_state(const WatchedProcess& process) {
+    const auto& states = process.profile().states;
+    return states.empty() ? profile::State{} : states.back();
+}
+
+std::int64_t peak_bytes(const WatchedProcess& process) {
+    const profile::Profile& profile = process.profile();
+    return profile.states.empty() ? 0 : profile.states[profile.peak].bytes();
+}
+
+std::string switch_or_fate(const WatchedProcess& process) {
+    if (process.is_over()) {
+        return process.life() == Life::ended ? "ended" : "killed";
+    }
+    return process.is_recording() ? "on" : "off";
+}
+
+std::int64_t sort_key(const FunctionFigures& figures, Order order) {
+    if (order == Order::growth) {
+        return figures.recent_bytes;
+    }
+    return order == Order::size ? figures.bytes : figures.blocks;
+}
+
+FiguresByFunction figures_of(const Processes& processes, std::int64_t window_start_unix_us) {
+    FiguresByFunction figures;
+    for (const WatchedProcess* process : processes) {
+        process->add_figures(figures, window_start_unix_us);
+    }
+    return figures;
+}
+
+std::vector<Function> first_functions(const FiguresByFunction& figures, Order order,
+                                      std::size_t most) {
+    std::vector<Function> first(std::min(most, figures.size()));
+    std::partial_sort_copy(figures.begin(), figures.end(), first.begin(), first.end(),
+                           [order](const Function& left, const Function& right) {
+                               return std::tuple(-sort_key(left.second, order), left.first) <
+                                      std::tuple(-sort_key(right.second, order), right.first);
+                           });
+    return first;
+}
+
+/// `largest Mesh::build 1.50 MiB`, `growing Log::add +32 B in 30 s`; empty if there is none.
+std::string leader(const FiguresByFunction& figures, Order order, const View& view) {
+    const std::vector<Function> first = first_functions(figures, order, 1);
+    if (first.empty() || sort_key(first[0].second, order) <= 0) {
+        return "";
+    }
+    const auto& [function, sum] = first[0];
+    const std::string name = report::clip_middle(view.style.safe(function), longest_plain_name);
+    return order == Order::growth
+               ? fmt::format("growing {} {} {}", name, format_size_change(sum.recent_bytes),
+                             in_window(view))
+               : fmt::format("largest {} {}", name, format_size(sum.bytes));
+}
+
+/// The largest processes, if not all fit.
+std::string process_table(Processes processes, std::int64_t since, const View& view) {
+    const std::size_t room = std::max<std::size_t>(view.height / 5, 1);
+    const std::size_t hidden = processes.size() - std::min(processes.size(), room);
+    if (hidden > 0) {
+        std::ranges::stable_sort(processes, std::greater{},
+                                 [](const auto* process) { return last_state(*process).bytes(); });
+        processes.resize(room);
+    }
+    report::Table table({"rank", "pid", "recording", "heap", in_window(view), "peak"}, "command");
+    for (const WatchedProcess* process : processes) {
+        const profile::Process& who = process->profile().process;
+        const std::int64_t bytes = last_state(*process).bytes();
+        table.add({who.rank ? std::to_string(*who.rank) : "", std::to_string(who.pid.value_or(0)),
+                   switch_or_fate(*process), format_size(bytes),
+                   format_size_change(bytes - process->bytes_at(since)),
+                   format_size(peak_bytes(*process))},
+                  view.style.safe(std::string(base_name(who.program)) +
+                                  std::string(without_first(who.command, who.program.size()))),
+                  view.style);
+    }
+    return table.draw(view.style) + (hidden == 0 ? "" : fmt::format("and {} smaller\n", hidden));
+}
+
+/// The processes' sum at one moment for each column.
+analysis::Plot curve_of(const Processes& processes, std::int64_t now, std::size_t columns) {
+    std::int64_t start = now;
+    for (const WatchedProcess* process : processes) {
+        start = std::min(start, process->start_unix_us());
+    }
+    analysis::Plot plot{.axis = analysis::Axis::wall_us,
+                        .subject = analysis::subject_of(processes[0]->profile().process)};
+    if (processes.size() > 1) {
+        plot.subject += fmt::format(", of {} processes", processes.size());
+    }
+    auto& points = plot.layers.emplace_back().points;
+    const auto last = static_cast<std::int64_t>(columns);
+    for (std::int64_t column = 0; column <= last; ++column) {
+        analysis::PlotPoint& point = points.emplace_back();
+        point.x = column == last ? now - start : (now - start) / last * column;
+        for (const WatchedProcess* process : processes) {
+            point.bytes += process->bytes_at(start + point.x);
+        }
+    }
+    return plot;
+}
+
+std::string function_table(const FiguresByFunction& figures, const View& view, std::size_t rows) {
+    if (figures.empty()) {
+        return "function\nno recorded block is live\n";
+    }
+    constexpr std::array<const char*, 3> order_names{"size", "growth", "blocks"};
+    report::Table table({"size", "blocks", in_window(view)},
+                        fmt::format("function, by {}", order_names[profile::index_of(view.order)]));
+    for (const auto& [function, sum] : first_functions(figures, view.order, rows)) {
+        table.add({format_size(sum.bytes), format_count(sum.blocks),
+                   format_size_change(sum.recent_bytes)},
+                  view.style.safe(function), view.style);
+    }
+    return table.draw(view.style);
+}
+
+void append(std::vector<ScreenLine>& lines, std::string_view text, bool has_heading) {
+    while (!text.empty()) {
+        lines.push_back({std::string(take_until(text, '\n')), std::exchange(has_heading, false)});
+    }
+}
+
+std::string time_of_day(std::int64_t unix_us) {
+    const std::time_t seconds = unix_us / 1'000'000;
+    std::tm local{};
+    localtime_r(&seconds, &local);
+    return fmt::format("{:02}:{:02}:{:02}", local.tm_hour, local.tm_min, local.tm_sec);
+}
+
+}  // namespace
+
+std::vector<ScreenLine> render_screen(const WatchList& list, View view) {
+    const Processes processes = list.processes();
+    if (processes.empty()) {
+        return {{"waiting for the profile's first record"}};
+    }
+    view.style.width = std::max(view.style.width, narrowest_layout);
+    const std::int64_t since = window_start(list, view);
+    const FiguresByFunction figures = figures_of(processes, since);
+
+    std::vector<ScreenLine> lines;
+    append(lines, process_table(processes, since, view), true);
+    if (const std::size_t rows = view.height / 4; rows >= lines_round_graph) {
+        const analysis::Plot curve = curve_of(processes, list.now_unix_us(), view.style.width);
+        append(lines, report::draw_graph(curve, view.style, rows), false);
+    }
+    // Whatever the order, both the largest and the fastest-growing function are in sight.
+    lines.push_back(
+        {leader(figures, view.order == Order::growth ? Order::size : Order::growth, view)});
+    append(lines, function_table(figures, view, view.height), true);
+    lines.resize(std::min(lines.size(), view.height));
+    return lines;
+}
+
+std::string render_plain(const WatchList& list, const View& view) {
+    std::string text;
+    for (const WatchedProcess* process : list.processes()) {
+        const profile::Profile& profile = process->profile();
+        const profile::State state = last_state(*process);
+        text +=
+            fmt::format("{} {}: {} in {}, peak {}, {}{}", time_of_day(list.now_unix_us()),
+                        view.style.safe(report::describe_process(profile.process, profile.path)),
+                        format_size(state.bytes()), format_count(state.blocks(), "block"),
+                        format_size(peak_bytes(*process)), process->is_over() ? "" : "recording ",
+                        switch_or_fate(*process));
+        const FiguresByFunction figures = figures_of({process}, window_start(list, view));
+        for (const Order order : {Order::size, Order::growth}) {
+            if (const std::string part = leader(figures, order, view); !part.empty()) {
+                text += "; " + part;
+            }
+        }
+        text += '\n';
+    }
+    return text;
+}
+
+}  // namespace heapscope::control

@@ -1,0 +1,32 @@
+// What `watch` shows, as text.
+#pragma once
+
+#include <chrono>
+
+#include "heapscope/control/watch_list.h"
+#include "heapscope/report/text.h"
+
+namespace heapscope::control {
+
+enum class Order : std::uint8_t { size, growth, blocks };
+
+struct View {
+    report::Style style;
+    std::size_t height = 24;
+    Order order = Order::size;
+    /// Growth is the change over this long.
+    std::chrono::microseconds window = std::chrono::seconds(30);
+};
+
+struct ScreenLine {
+    std::string text;
+    bool is_heading = false;
+};
+
+/// The processes, the curve and the functions, in at most `view.height` lines.
+std::vector<ScreenLine> render_screen(const WatchList& list, View view);
+
+/// A line for each process, for a log.
+std::string render_plain(const WatchList& list, const View& view);
+
+}  // namespace heapscope::control

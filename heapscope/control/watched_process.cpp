@@ -1,0 +1,141 @@
+#include "heapscope/control/watched_process.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <utility>
+
+#include "heapscope/analysis/attribution.h"
+#include "heapscope/base/text.h"
+
+namespace heapscope::control {
+namespace {
+
+using profile::Counter;
+using profile::Gauge;
+using profile::SiteId;
+
+bool is_this_host(std::string_view host) {
+    std::array<char, HOST_NAME_MAX + 1> buffer{};
+    gethostname(buffer.data(), buffer.size() - 1);
+    std::string_view own = buffer.data();
+    return take_until(host, '.') == take_until(own, '.');
+}
+
+std::optional<Process> local_process(const profile::Process& process) {
+    if (!process.pid || !is_this_host(process.host)) {
+        return std::nullopt;
+    }
+    return read_process(static_cast<pid_t>(*process.pid));
+}
+
+}  // namespace
+
+WatchedProcess::WatchedProcess(const std::string& path, std::vector<std::string> alloc_fns)
+    : path_(path), alloc_fns_(std::move(alloc_fns)), follower_(path) {}
+
+void WatchedProcess::refresh() {
+    follower_.poll();
+    life_ = find_life();
+    if (life_ == Life::killed) {
+        // It may have finished the file in the moment between the two looks.
+        follower_.poll();
+        life_ = find_life();
+    }
+    if (std::exchange(generation_, follower_.generation()) != generation_) {
+        name_of_site_.clear();
+    }
+    name_new_sites();
+    follow_switch();
+}
+
+std::optional<Process> WatchedProcess::writer() const {
+    std::optional<Process> process = local_process(profile().process);
+    const auto open_file = process ? open_profile_of(process->pid) : std::nullopt;
+    return open_file && is_same_file(*open_file, path_) ? process : std::nullopt;
+}
+
+Life WatchedProcess::find_life() const {
+    const std::optional<Process> process = local_process(profile().process);
+    if (profile().complete) {
+        if (profile().end_reason != format::EndReason::exec || !process) {
+            return Life::ended;
+        }
+        // The finished profile stays open until the exec has happened.
+        const auto open_file = open_profile_of(process->pid);
+        return open_file && !is_same_file(*open_file, path_) ? Life::ended : Life::unknown;
+    }
+    if (writer()) {
+        return Life::running;
+    }
+    const bool is_hidden = process && executable_of(process->pid).empty();
+    return is_hidden || !is_this_host(profile().process.host) ? Life::unknown : Life::killed;
+}
+
+void WatchedProcess::name_new_sites() {
+    if (name_of_site_.size() == profile().sites.size()) {
+        return;
+    }
+    analysis::Attribution attribution(profile(), alloc_fns_);
+    while (name_of_site_.size() < profile().sites.size()) {
+        const analysis::CallStack stack =
+            attribution.stack_of(static_cast<SiteId>(name_of_site_.size()));
+        name_of_site_.push_back(&*names_.insert(label_of(stack.site())).first);
+    }
+}
+
+/// A change of the switch has a record of its own, and every state tells its position too.
+void WatchedProcess::follow_switch() {
+    const auto& states = profile().states;
+    const auto& changes = profile().recording_changes;
+    if (!changes.empty() &&
+        (states.empty() || changes.back().wall_us >= states.back().gauges[Gauge::wall_us])) {
+        recording_ = changes.back().on;
+    } else if (!states.empty()) {
+        recording_ = states.back().recording;
+    }
+}
+
+std::size_t WatchedProcess::states_until(std::int64_t unix_us) const {
+    const auto& states = profile().states;
+    const auto end = std::partition_point(states.begin(), states.end(), [&](const auto& state) {
+        return state.gauges[Gauge::wall_us] <= unix_us - start_unix_us();
+    });
+    return end - states.begin();
+}
+
+std::int64_t WatchedProcess::last_state_unix_us() const {
+    const auto& states = profile().states;
+    return start_unix_us() + (states.empty() ? 0 : states.back().gauges[Gauge::wall_us]);
+}
+
+std::int64_t WatchedProcess::bytes_at(std::int64_t unix_us) const {
+    const std::size_t count = states_until(unix_us);
+    return count == 0 ? 0 : profile().states[count - 1].bytes();
+}
+
+void WatchedProcess::add_figures(FiguresByFunction& figures,
+                                 std::int64_t window_start_unix_us) const {
+    std::vector<std::int64_t> recent(name_of_site_.size());
+    for (std::size_t state = states_until(window_start_unix_us); state < profile().states.size();
+         ++state) {
+        profile().for_each_change(state, [&](SiteId site, const profile::Counters& change) {
+            recent[index_of(site)] += change[Counter::live_bytes];
+        });
+    }
+    for (std::size_t site = 0; site < recent.size(); ++site) {
+        const profile::Counters& now = profile().latest[site];
+        if (profile().sites[site].inherited ||
+            (now[Counter::live_blocks] == 0 && recent[site] == 0)) {
+            continue;
+        }
+        FunctionFigures& sum = figures[*name_of_site_[site]];
+        sum.bytes += now[Counter::live_bytes];
+        sum.blocks += now[Counter::live_blocks];
+        sum.recent_bytes += recent[site];
+    }
+}
+
+}  // namespace heapscope::control

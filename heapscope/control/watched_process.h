@@ -1,0 +1,64 @@
+// One process as `watch` sees it: through its profile, so that looking costs the process nothing.
+#pragma once
+
+#include <set>
+
+#include "heapscope/control/processes.h"
+#include "heapscope/profile/read.h"
+
+namespace heapscope::control {
+
+struct FunctionFigures {
+    std::int64_t bytes = 0;
+    std::int64_t blocks = 0;
+    std::int64_t recent_bytes = 0;  ///< the change within the window
+};
+
+using FiguresByFunction = std::map<std::string_view, FunctionFigures>;
+
+enum class Life : std::uint8_t {
+    running,
+    unknown,  ///< on another host, another user's, or in the middle of `exec`
+    ended,
+    killed,
+};
+
+class WatchedProcess {
+public:
+    WatchedProcess(const std::string& path, std::vector<std::string> alloc_fns);
+
+    /// Reads what is new. Throws `Error` for a damaged file.
+    void refresh();
+
+    const profile::Profile& profile() const { return follower_.profile(); }
+    Life life() const { return life_; }
+    bool is_over() const { return life_ == Life::ended || life_ == Life::killed; }
+    bool is_recording() const { return recording_; }
+
+    /// The process, if it is here and still writes this profile.
+    std::optional<Process> writer() const;
+
+    std::int64_t start_unix_us() const { return profile().process.start_unix_us.value_or(0); }
+    std::int64_t last_state_unix_us() const;
+    std::int64_t bytes_at(std::int64_t unix_us) const;
+
+    /// Adds its own sites to `figures`, whose keys live until the next refresh.
+    void add_figures(FiguresByFunction& figures, std::int64_t window_start_unix_us) const;
+
+private:
+    std::size_t states_until(std::int64_t unix_us) const;
+    Life find_life() const;
+    void name_new_sites();
+    void follow_switch();
+
+    std::string path_;
+    std::vector<std::string> alloc_fns_;
+    profile::Follower follower_;
+    std::size_t generation_ = 0;
+    Life life_ = Life::running;
+    bool recording_ = false;
+    std::set<std::string> names_;
+    std::vector<const std::string*> name_of_site_;
+};
+
+}  // namespace heapscope::control
