@@ -1,0 +1,24 @@
+command_sources += \
+    %D%/command.cpp \
+    %D%/diff.cpp \
+    %D%/dispatch.cpp \
+    %D%/dump.cpp \
+    %D%/input.cpp %D%/input.h \
+    %D%/output.cpp %D%/output.h \
+    %D%/ranking_options.cpp %D%/ranking_options.h \
+    %D%/report.cpp \
+    %D%/selection.cpp %D%/selection.h \
+    %D%/top.cpp
+
+bin_PROGRAMS += bin/heapscope
+bin_heapscope_SOURCES = %D%/main.cpp %D%/command.h $(launch_sources)
+bin_heapscope_CPPFLAGS = $(AM_CPPFLAGS) $(CLI_CFLAGS)
+bin_heapscope_LDADD = $(CLI_LIBS)
+# The few freestanding files that the reading side shares with the tool.
+shared_sources = heapscope/base/glob.cpp heapscope/base/short_name.cpp heapscope/base/units.cpp \
+    heapscope/format/framing.cpp
+bin_heapscope_SOURCES += $(shared_sources)
+if BUILD_CLI
+# Not through a library, from which the linker would drop the commands that register themselves.
+bin_heapscope_SOURCES += $(reading_sources) $(command_sources)
+endif

@@ -1,0 +1,204 @@
+#include "heapscope/report/check.h"
+
+#include <algorithm>
+
+#include "heapscope/base/units.h"
+#include "heapscope/cli/input.h"
+#include "heapscope/cli/output.h"
+#include "heapscope/report/stacks.h"
+
+namespace heapscope::cli {
+namespace {
+
+using analysis::Outcome;
+
+double parse_fraction(std::string_view text, std::string_view expected) {
+    constexpr std::uint64_t scale = 1'000'000;
+    const auto scaled = parse_scaled(text, scale);
+    if (!scaled) {
+        throw Error("expected " + std::string(expected) + ", not \"" + std::string(text) + '"');
+    }
+    return static_cast<double>(*scaled) / scale;
+}
+
+double parse_percent(std::string_view text) {
+    text.remove_suffix(text.ends_with('%') ? 1 : 0);
+    return parse_fraction(text, "a percentage such as 5 or 2.5%");
+}
+
+/// A size, or a plain number of bytes with a fraction: rare growth is less than a byte a step.
+double parse_rate(std::string_view text) {
+    const auto size = parse_size(text);
+    const bool plain = text.find_first_not_of("0123456789.") == std::string_view::npos;
+    if (size && !(plain && text.find('.') != std::string_view::npos)) {
+        return static_cast<double>(*size);
+    }
+    return parse_fraction(text, "a size such as 0, 0.5 or 4K");
+}
+
+class Check : public Command {
+public:
+    void declare(Options& options) override {
+        input_.declare(options);
+        options.size("--max-peak", budgets_.max_peak,
+                     "The most recorded bytes that a process may hold");
+        options.custom("--max-growth", "SIZE",
+                       "The most that the growing sites of a process may add in a step",
+                       [this](Options::Text text) { budgets_.max_growth = parse_rate(text); });
+        options.text("--name", budgets_.growth.series, "SERIES",
+                     "The series of snapshots for --max-growth [the longest]");
+        options.text("--baseline", baseline_path_, "FILE",
+                     "A file or folder whose peak may not be exceeded");
+        options.custom("--tolerance", "PCT", "By how much the baseline's peak may be exceeded [0%]",
+                       [this](Options::Text text) { tolerance_ = parse_percent(text); });
+        options.flag("--allow-incomplete", budgets_.allow_incomplete,
+                     "Let the profile of a killed or running process pass");
+        options.text("--junit", junit_path_, "FILE", "Also write JUnit XML");
+        options.text("--markdown", markdown_path_, "FILE", "Also write a Markdown summary");
+        options.flag("--json", json_, "Print JSON");
+        declare_width(options, style_);
+    }
+
+    int run() override {
+        refuse_idle_options();
+        budgets_.growth.alloc_fns = input_.alloc_fns;
+        budgets_.tolerance_percent = tolerance_.value_or(0);
+        Processes processes(input_);
+        warn_of_rough_peaks(processes);
+        std::vector<std::string> inputs = processes.paths();
+        if (baseline_path_) {
+            budgets_.baseline = read_baseline(*baseline_path_, inputs);
+        }
+        const report::CheckReport check = judge(processes);
+        if (junit_path_ != "-" && markdown_path_ != "-") {
+            print(json_ ? report::check_json(check) : report::check_text(check, style_));
+        }
+        if (junit_path_) {
+            write_file(*junit_path_, report::check_junit(check), inputs);
+        }
+        if (markdown_path_) {
+            write_file(*markdown_path_, report::check_markdown(check), inputs);
+        }
+        if (check.outcome == Outcome::unknown) {
+            flush_output();
+            throw Error(first_doubt(check));
+        }
+        return check.outcome == Outcome::broken ? exit_over_budget : exit_fine;
+    }
+
+private:
+    void refuse_idle_options() const {
+        if (!budgets_.max_peak && !budgets_.max_growth && !baseline_path_) {
+            throw Error("no budget was given: pass --max-peak, --max-growth or --baseline");
+        }
+        if (tolerance_ && !baseline_path_) {
+            throw Error("--tolerance needs --baseline");
+        }
+        if (budgets_.growth.series && !budgets_.max_growth) {
+            throw Error("--name needs --max-growth");
+        }
+        if (junit_path_ && junit_path_ == markdown_path_) {
+            throw Error("--junit and --markdown need a file each");
+        }
+        if (json_ && (junit_path_ == "-" || markdown_path_ == "-")) {
+            throw Error("--json takes standard output; name a file for --junit and --markdown");
+        }
+    }
+
+    void warn_of_rough_peaks(const Processes& processes) const {
+        const auto& inputs = processes.inputs();
+        const auto massif =
+            std::ranges::find(inputs, profile::FileKind::massif, &profile::Input::kind);
+        if ((budgets_.max_peak || baseline_path_) && massif != inputs.end()) {
+            warn("warning: " + massif->path +
+                 ": a Massif file cannot tell the exact peak; its highest snapshot stands for it");
+        }
+    }
+
+    /// Adds its files to `inputs`.
+    std::vector<analysis::BaselineProcess> read_baseline(const std::string& path,
+                                                         std::vector<std::string>& inputs) const {
+        // Pids and ranks choose among the new processes; each then finds its own counterpart.
+        Processes old(InputArguments{.paths = {path}, .read_options = input_.read_options});
+        warn_of_rough_peaks(old);
+        const std::vector<std::string> paths = old.paths();
+        inputs.insert(inputs.end(), paths.begin(), paths.end());
+        std::vector<analysis::BaselineProcess> baseline;
+        auto input = old.inputs().begin();
+        old.for_each(
+            [](const profile::Profile& profile) {
+                return std::pair(
+                    analysis::BaselineProcess{profile.process, analysis::peak_bytes_of(profile),
+                                              profile.complete},
+                    analysis::activity_of(profile));
+            },
+            [&](auto result) {
+                result.first.load = [file = *input++, options = input_.read_options] {
+                    return profile::load(file, options);
+                };
+                if (result.second != analysis::Activity::none) {
+                    baseline.push_back(std::move(result.first));
+                }
+            });
+        return baseline;
+    }
+
+    report::CheckReport judge(Processes& processes) const {
+        report::CheckReport check;
+        processes.for_each(
+            [&](const profile::Profile& profile) {
+                return analysis::check_process(profile, budgets_);
+            },
+            [&](analysis::ProcessCheck process) { check.processes.push_back(std::move(process)); });
+        for (const auto& [path, is_after_the_run] : processes.blanks()) {
+            check.processes.push_back(analysis::check_blank(path, is_after_the_run, budgets_));
+        }
+        // Only a few are drawn, and reading those again is cheaper than keeping every curve.
+        check.plot = [&,
+                      plots = std::map<std::size_t, analysis::Plot>()](std::size_t index) mutable {
+            const auto [found, added] = plots.try_emplace(index);
+            if (added) {
+                const profile::Profile profile =
+                    profile::load(processes.inputs()[index], input_.read_options);
+                // The peak may lie between two steps.
+                found->second = budgets_.max_growth
+                                    ? analysis::plot_of(profile, budgets_.growth.series)
+                                    : analysis::plot_by_time(profile);
+            }
+            return found->second;
+        };
+        check.outcome = analysis::settle(check.processes);
+        return check;
+    }
+
+    static std::string first_doubt(const report::CheckReport& check) {
+        for (const analysis::ProcessCheck& process : check.processes) {
+            for (const analysis::BudgetResult& result : process.results) {
+                if (result.outcome == Outcome::unknown) {
+                    return "cannot judge the " + std::string(report::budget_name(result.kind)) +
+                           " budget of " + report::describe_process(process.process, process.path) +
+                           ": " + report::describe_result(result, process);
+                }
+            }
+        }
+        return "there is no process to judge";
+    }
+
+    InputArguments input_;
+    analysis::Budgets budgets_;
+    std::optional<std::string> baseline_path_;
+    std::optional<double> tolerance_;
+    std::optional<std::string> junit_path_;
+    std::optional<std::string> markdown_path_;
+    bool json_ = false;
+    report::Style style_ = output_style();
+};
+
+const Registration registration(
+    {"check", "Fail if the peak or the growth is over a budget",
+     "heapscope check --max-peak 2G --max-growth 0\n"
+     "heapscope check --baseline main.hsp --tolerance 5% --junit heap.xml"},
+    make<Check>);
+
+}  // namespace
+}  // namespace heapscope::cli

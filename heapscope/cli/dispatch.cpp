@@ -1,0 +1,146 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "config.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "heapscope/base/text.h"
+#include "heapscope/cli/command.h"
+#include "heapscope/cli/output.h"
+
+namespace heapscope::cli {
+namespace {
+
+using Arity = Options::Option::Arity;
+
+constexpr std::size_t help_width = 80;
+
+std::string help_entry(const std::string& term, std::string_view help, std::size_t indent) {
+    std::string label = "  " + term;
+    std::string own_line;
+    if (label.size() + 2 > indent) {
+        own_line = std::exchange(label, "") + "\n";
+    }
+    label.resize(indent, ' ');
+    return own_line + report::wrap(label, help, help_width);
+}
+
+std::string overview() {
+    std::map<std::string, std::string> summaries;
+    for (const Registration* entry = Registration::first; entry != nullptr; entry = entry->next) {
+        summaries[entry->info.name] = entry->info.summary;
+    }
+    std::string text =
+        "heapscope: a heap profiler that names the line that grows\n\n"
+        "Usage: heapscope COMMAND [OPTIONS]\n\nCommands:\n" +
+        help_entry("run", "Run a program and record its heap", 10);
+    for (const auto& [name, summary] : summaries) {
+        text += help_entry(name, summary, 10);
+    }
+    return text +
+           "\nExample:\n  heapscope run ./sim && heapscope report\n\n"
+           "`heapscope COMMAND --help` lists a command's options.\n"
+           "Exit status: 0 fine, 1 a budget was exceeded, 2 unusable input or arguments.\n";
+}
+
+std::string command_help(const CommandInfo& info, const Options& options) {
+    std::string usage = std::string("Usage: heapscope ") + info.name + " [OPTIONS]";
+    std::string entries;
+    for (const Options::Option& option : options.all()) {
+        std::string term = option.names;
+        if (!term.starts_with('-')) {
+            term = option.value_name + (option.arity == Arity::many ? "..." : "");
+            usage += " " + term;
+        } else if (option.arity != Arity::flag) {
+            term += " " + option.value_name;
+        }
+        entries += help_entry(term, option.help, 24);
+    }
+    std::string text = report::wrap("", info.summary, help_width) + "\n" + usage + "\n\n" +
+                       entries + "\nExamples:\n";
+    for (std::string_view lines = info.examples; !lines.empty();) {
+        text.append("  ").append(take_until(lines, '\n')) += '\n';
+    }
+    return text;
+}
+
+void add_option(CLI::App& app, const Options::Option& option) {
+    const auto take_all = [&option](const CLI::results_t& values) {
+        try {
+            std::for_each(values.begin(), values.end(), option.take);
+        } catch (const Error& error) {
+            throw Error(option.names.substr(option.names.rfind(',') + 1) + ": " + error.what());
+        }
+        return true;
+    };
+    if (option.arity == Arity::flag) {
+        app.add_flag_callback(option.names, [&option] { option.take(""); });
+    } else if (option.arity == Arity::one) {
+        app.add_option(option.names, take_all)
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    } else if (option.names.starts_with('-')) {
+        app.add_option(option.names, take_all)
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    } else {
+        app.add_option(option.names, take_all)->expected(0, -1)->allow_extra_args();
+    }
+}
+
+int run_command(const Registration& entry, int argc, char** argv) {
+    const std::unique_ptr<Command> command = entry.make_command();
+    Options options;
+    command->declare(options);
+    CLI::App app;
+    for (const Options::Option& option : options.all()) {
+        add_option(app, option);
+    }
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::CallForHelp&) {
+        print(command_help(entry.info, options));
+        return exit_fine;
+    } catch (const CLI::ParseError& error) {
+        throw Error(std::string(error.what()) + "; see `heapscope " + entry.info.name + " --help`");
+    }
+    return command->run();
+}
+
+int choose_command(int argc, char** argv) {
+    if (argc < 2) {
+        std::fputs(overview().c_str(), stderr);
+        return exit_unusable;
+    }
+    const std::string word = argv[1];
+    if (word == "--help" || word == "-h" || word == "help") {
+        print(overview());
+        return exit_fine;
+    }
+    if (word == "--version") {
+        print(PACKAGE_STRING "\n");
+        return exit_fine;
+    }
+    for (const Registration* entry = Registration::first; entry != nullptr; entry = entry->next) {
+        if (word == entry->info.name) {
+            return run_command(*entry, argc - 1, argv + 1);
+        }
+    }
+    throw Error("there is no command '" + word + "'; `heapscope --help` lists them");
+}
+
+}  // namespace
+
+int dispatch(int argc, char** argv) {
+    try {
+        const int status = choose_command(argc, argv);
+        flush_output();
+        return status;
+    } catch (const std::bad_alloc&) {
+        warn("out of memory");
+    } catch (const std::exception& error) {
+        warn(error.what());
+    }
+    return exit_unusable;
+}
+
+}  // namespace heapscope::cli

@@ -1,0 +1,188 @@
+// The exports that hold whole histories: Massif's format and SQLite.
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstring>
+#include <set>
+
+#include "config.h"
+#include "heapscope/base/text.h"
+#include "heapscope/cli/export_formats.h"
+#include "heapscope/cli/output.h"
+#include "heapscope/profile/timeline.h"
+#include "heapscope/report/export/massif_sum.h"
+#include "heapscope/report/export/sqlite.h"
+
+namespace heapscope::cli {
+namespace {
+
+namespace exports = report::exports;
+using profile::Profile;
+
+/// Reads in parallel, but hands over one process at a time.
+void in_order(Processes& processes, const std::function<void(const Profile&)>& take) {
+    processes.for_each([](const Profile& profile) { return profile; }, take);
+}
+
+/// Gives `take` each process with the state that `choose` picks. A process for which `choose`
+/// throws is left out with a warning, unless all are.
+void with_chosen(Processes& processes, const std::function<std::size_t(const Profile&)>& choose,
+                 const std::function<void(const Profile&, std::size_t)>& take) {
+    LeftOut left_out;
+    in_order(processes, [&](const Profile& profile) {
+        std::size_t state = 0;
+        try {
+            state = choose(profile);
+        } catch (const Error& error) {
+            left_out.add(error.what());
+            return;
+        }
+        take(profile, state);
+    });
+    left_out.settle(processes);
+}
+
+/// Picks the selected state, or without a selector only checks that there is a history.
+auto chooser(const std::optional<std::string>& selector) {
+    return [&selector](const Profile& profile) -> std::size_t {
+        exports::require_history(profile);
+        return selector ? profile::select_state(profile, *selector) : 0;
+    };
+}
+
+class MassifExport {
+public:
+    explicit MassifExport(const ExportRequest& request)
+        : request_(request),
+          settings_{checked(request.massif_options), request.input.alloc_fns},
+          processes_(request.input),
+          inputs_(input_files(request)) {}
+
+    void run() {
+        if (request_.output.ends_with('/') || is_folder(request_.output)) {
+            write_each();
+        } else if (request_.at || processes_.size() == 1) {
+            write_one();
+        } else {
+            write_sum_over_time();
+        }
+    }
+
+private:
+    static const std::vector<std::string>& checked(const std::vector<std::string>& arguments) {
+        recorder::Options options;
+        for (const std::string& argument : arguments) {
+            if (TextBuffer cause;
+                parse_option(options, argument, cause) != recorder::ParseResult::accepted) {
+                throw Error(std::string(cause.view()));
+            }
+        }
+        return arguments;
+    }
+
+    static exports::Sink sink_of(OutputFile& file) {
+        return [&file](std::string_view text) { file.write(text); };
+    }
+
+    /// One process's history, or one snapshot of any number of them.
+    void write_one() {
+        OutputFile file(request_.output, inputs_);
+        std::optional<exports::MassifSum> sum;
+        with_chosen(processes_, chooser(request_.at), [&](const Profile& profile, auto state) {
+            if (!request_.at) {
+                exports::write_massif(profile, settings_, sink_of(file));
+                return;
+            }
+            if (!sum) {
+                sum.emplace(exports::MassifStyle(profile, settings_), settings_,
+                            processes_.size() == 1);
+            }
+            sum->add_state(profile, state);
+        });
+        if (sum) {
+            sum->write(sink_of(file));
+        }
+        file.commit();
+    }
+
+    /// Reads the profiles twice, first for the moments, so that they are never all in memory.
+    void write_sum_over_time() {
+        OutputFile file(request_.output, inputs_);
+        exports::WallClock clock;
+        in_order(processes_, [&](const Profile& profile) { clock.add(profile); });
+        std::optional<exports::MassifSum> sum;
+        with_chosen(processes_, chooser(request_.at), [&](const Profile& profile, auto) {
+            if (!sum) {
+                sum.emplace(exports::MassifStyle(profile, settings_), settings_, clock);
+            }
+            sum->add_history(profile);
+        });
+        if (sum) {
+            sum->write(sink_of(file));
+        }
+        file.commit();
+    }
+
+    void write_each() {
+        if (request_.at) {
+            throw Error("--at writes one file, but -o names a folder");
+        }
+        if (mkdir(request_.output.c_str(), 0777) != 0 && errno != EEXIST) {
+            throw Error(fmt::format("cannot make {}: {}", request_.output, std::strerror(errno)));
+        }
+        with_chosen(processes_, chooser(request_.at), [&](const Profile& profile, auto) {
+            OutputFile file(path_for(profile), inputs_);
+            exports::write_massif(profile, settings_, sink_of(file));
+            file.commit();
+        });
+    }
+
+    /// Not under Massif's own name, which the readers would take for a newer run.
+    std::string path_for(const Profile& profile) {
+        std::string_view stem = base_name(profile.path);
+        stem.remove_suffix(stem.ends_with(".hsp") ? 4 : 0);
+        std::string name(stem);
+        for (int copy = 2; !names_.insert(name).second; ++copy) {
+            name = fmt::format("{}-{}", stem, copy);
+        }
+        const std::string& folder = request_.output;
+        return fmt::format("{}{}{}.massif", folder, folder.ends_with('/') ? "" : "/", name);
+    }
+
+    const ExportRequest& request_;
+    exports::MassifRequest settings_;
+    Processes processes_;
+    std::vector<std::string> inputs_;
+    std::set<std::string> names_;
+};
+
+}  // namespace
+
+void export_massif(const ExportRequest& request) {
+    MassifExport(request).run();
+}
+
+#ifdef HAVE_SQLITE3
+void export_sqlite(const ExportRequest& request) {
+    Processes processes(request.input);
+    OutputFile file(request.output, input_files(request));
+    {
+        exports::Database database(file.temporary_path(), request.output);
+        exports::SqliteExport tables(database, request.input.alloc_fns);
+        if (request.at) {
+            with_chosen(processes, chooser(request.at),
+                        [&](const Profile& profile, auto state) { tables.add(profile, state); });
+        } else {
+            in_order(processes, [&](const Profile& profile) { tables.add(profile, {}); });
+        }
+        tables.finish();
+        if (file.temporary_path().empty()) {
+            file.write(database.serialize());
+        }
+    }
+    file.commit();
+}
+#endif
+
+}  // namespace heapscope::cli

@@ -1,0 +1,80 @@
+// The exports of one moment or one difference, from the same selection as `top` and `diff`.
+#include "config.h"
+#include "heapscope/cli/export_formats.h"
+#include "heapscope/cli/output.h"
+#include "heapscope/cli/selection.h"
+#include "heapscope/report/export/csv.h"
+
+namespace heapscope::cli {
+namespace {
+
+namespace exports = report::exports;
+using profile::Counter;
+
+Selection select(const ExportRequest& request, Counter metric) {
+    const StackSelector selector{request.input, metric};
+    if (request.baseline) {
+        return selector.between_runs(*request.baseline, request.from ? request.from : request.at,
+                                     request.input.paths, request.to ? request.to : request.at);
+    }
+    return request.is_difference() ? selector.between_snapshots(request.from, request.to)
+                                   : selector.at(request.at);
+}
+
+void export_stacks(const ExportRequest& request, std::string (*encode)(const exports::StackView&)) {
+    OutputFile file(request.output, input_files(request));
+    const analysis::RankingQuery query{
+        .grouping = request.by.value_or(analysis::Grouping::function),
+        .metric = request.metric.value_or(Counter::live_bytes),
+        .runtime_frames = request.runtime_frames,
+        .by_short_names = request.short_names};
+    const Selection selection = select(request, query.metric);
+    const std::string title = request.is_difference() ? "the change from " + selection.when_before +
+                                                            " to " + selection.when
+                                                      : selection.when;
+    file.write(
+        encode({selection.table, query, request.is_difference(), selection.has_massif, title}));
+    file.commit();
+}
+
+void export_csv_timeline(const ExportRequest& request) {
+    Processes processes(request.input);
+    OutputFile file(request.output, input_files(request));
+    // Held back, so that a pipe gets nothing from an input that cannot be read.
+    std::string header = exports::csv_timeline_header();
+    processes.for_each(exports::csv_timeline_rows, [&](const std::string& rows) {
+        file.write(header);
+        file.write(rows);
+        header.clear();
+    });
+    file.commit();
+}
+
+}  // namespace
+
+void export_callgrind(const ExportRequest& request) {
+    export_stacks(request, exports::to_callgrind);
+}
+
+void export_folded(const ExportRequest& request) {
+    if (request.by > analysis::Grouping::line) {
+        throw Error("the frames of --format folded are --by function or --by line");
+    }
+    export_stacks(request, exports::to_folded);
+}
+
+void export_csv(const ExportRequest& request) {
+    if (request.by || request.at || request.is_difference() || request.shapes_stacks()) {
+        export_stacks(request, exports::to_csv_table);
+    } else {
+        export_csv_timeline(request);
+    }
+}
+
+#ifdef HAVE_PROTOZERO
+void export_pprof(const ExportRequest& request) {
+    export_stacks(request, exports::to_pprof);
+}
+#endif
+
+}  // namespace heapscope::cli

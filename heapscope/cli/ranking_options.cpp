@@ -1,0 +1,94 @@
+#include "heapscope/cli/ranking_options.h"
+
+#include <fmt/core.h>
+
+#include "heapscope/cli/output.h"
+
+namespace heapscope::cli {
+namespace {
+
+constexpr std::size_t unset = SIZE_MAX;
+constexpr std::size_t rows_in_text = 20;
+constexpr std::size_t callers_in_text = 5;
+
+}  // namespace
+
+void RankingArguments::declare(Options& options) {
+    style_ = output_style();
+    input.declare(options);
+    options.choice("--by", report::grouping_names(), "What a row stands for [function]",
+                   [this](std::size_t i) { query_.grouping = static_cast<analysis::Grouping>(i); });
+    options.choice("--metric", report::metric_names(),
+                   "Live bytes or blocks; or the bytes allocated, the allocations, or those of "
+                   "them that were freed before the next [bytes]",
+                   [this](std::size_t i) { query_.metric = static_cast<profile::Counter>(i); });
+    options.texts("--focus", query_.focus, "PATTERN",
+                  "Only stacks through this function, file or library; a name or a glob");
+    options.texts("--ignore", query_.ignore, "PATTERN", "Leave out the stacks through it");
+    options.flag("--cum", query_.by_cumulative, "Sort by the cumulative column");
+    options.number("-n,--rows", most_rows_, 0, UINT32_MAX,
+                   "Rows to show; 0 for all [20; in JSON, all]");
+    options.number("--depth", callers_, 0, 10'000,
+                   "With --by stack, the callers that tell stacks apart [5; in JSON, all]");
+    options.flag("--runtime-frames", query_.runtime_frames,
+                 "Charge the innermost frame, even inside a language runtime");
+    options.flag("--inherited", inherited_, "Show the blocks inherited through fork instead");
+    options.flag("--full-names", style_.full_names, "Do not shorten names and paths");
+    declare_width(options, style_);
+    options.flag("--json", json, "Print JSON");
+}
+
+analysis::Ranking RankingArguments::rank(const Selection& selection) {
+    query_.by_short_names = !json && !style_.full_names;
+    if (callers_ != unset || !json) {
+        query_.callers = callers_ == unset ? callers_in_text : callers_;
+    }
+    for (const auto* patterns : {&query_.focus, &query_.ignore}) {
+        for (const std::string& pattern : *patterns) {
+            if (!analysis::matches_anywhere(selection.table, pattern)) {
+                warn(
+                    fmt::format("warning: '{0}' matches no function, file or library here; for a "
+                                "part of a name, write '*{0}*'",
+                                pattern));
+            }
+        }
+    }
+    analysis::Ranking ranking = analysis::rank(selection.table, query_);
+    // Against a Massif file, which counts no blocks, every row of a profile differs in them.
+    std::erase_if(ranking.rows, [&](const analysis::Row& row) {
+        return selection.has_massif && row.flat[query_.metric] == 0 &&
+               row.cumulative[query_.metric] == 0;
+    });
+    return ranking;
+}
+
+report::RankingView RankingArguments::view(const Selection& selection) const {
+    const std::size_t rows = most_rows_ == unset && !json ? rows_in_text : most_rows_;
+    return {selection.table, query_, style_, rows == 0 ? unset : rows, !selection.has_massif};
+}
+
+std::string RankingArguments::caveats(const Selection& selection,
+                                      const analysis::Ranking& ranking) const {
+    std::string out;
+    const auto add = [&](std::string_view text) { out += report::wrap("", text, style_.width); };
+    if (!query_.focus.empty() || !query_.ignore.empty()) {
+        add(fmt::format("--focus and --ignore leave {}.",
+                        view(selection).amount(ranking.selected[query_.metric])));
+    }
+    if (inherited_) {
+        add(selection.processes.size() == 1
+                ? "These are the blocks inherited through fork."
+                : "These are the blocks inherited through fork, once for each heir.");
+    } else if (selection.inherited_bytes != 0) {
+        add(fmt::format("Not counted: {}{} inherited through fork; see --inherited.",
+                        selection.processes.size() == 1 ? "" : "up to ",
+                        report::format_size(selection.inherited_bytes)));
+    }
+    if (selection.has_massif) {
+        add("A Massif file cannot tell blocks, and has stacks only for its detailed snapshots and "
+            "above its threshold.");
+    }
+    return out;
+}
+
+}  // namespace heapscope::cli

@@ -1,0 +1,45 @@
+// The stacks that `top`, `diff` and `export` show: those of one moment, or a comparison of two.
+#pragma once
+
+#include "heapscope/cli/input.h"
+#include "heapscope/report/ranking.h"
+
+namespace heapscope::cli {
+
+/// The stacks of all the given processes, each at the state that a selector names in it.
+struct Selection {
+    analysis::StackTable table;
+    std::vector<report::ProcessShare> processes;
+    bool has_massif = false;
+    bool counts_pages = false;
+    std::int64_t inherited_bytes = 0;
+    /// `the peak (snapshot 7) of sim (pid 42)`, not yet printable.
+    std::string when;
+    std::string when_before;  ///< in a comparison
+};
+
+/// Whether the metric adds up over the run, instead of rising and falling.
+inline bool counts_events(profile::Counter metric) {
+    return metric >= profile::Counter::allocated_bytes;
+}
+
+/// Leaves out, with a warning, processes that lack a selected snapshot, unless all do.
+struct StackSelector {
+    using Selector = std::optional<std::string>;
+
+    const InputArguments& input;
+    profile::Counter metric = profile::Counter::live_bytes;
+    bool inherited = false;
+    /// Whether to mark the growing ones among several processes, which takes an analysis of each.
+    bool with_verdicts = false;
+
+    /// By default the peak, or the end if the metric counts events.
+    Selection at(const Selector& selector) const;
+    /// By default from the first snapshot to the last.
+    Selection between_snapshots(const Selector& from, const Selector& to) const;
+    /// The selectors have the default of `at`.
+    Selection between_runs(const std::string& older, const Selector& from,
+                           const std::vector<std::string>& newer, const Selector& to) const;
+};
+
+}  // namespace heapscope::cli
