@@ -1,0 +1,180 @@
+"""Writes profiles from docs/format.md alone, for inputs that a real run cannot cheaply give.
+
+    writer = ProfileWriter(pid=7, args=["./sim"], rank=0)
+    mesh = writer.site("refine mesh.c:12", "main main.c:3")
+    writer.allocate(mesh, 4096)
+    writer.snapshot("step")
+    writer.save(folder / "heapscope.7.hsp")
+"""
+
+import struct
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+MAGIC = b"\x89HSP\r\n\x1a\n"
+HEADER_BYTES = 36
+PROCESS, STRINGS, FRAMES, STACKS, SITES, STATE, RECORDING, THREAD, NOTE, END = range(1, 11)
+AUTOMATIC, REQUESTED, TIMED, CHECKPOINT = range(1, 5)
+GAUGES = ("time", "time_before_start", "wall_us", "extra_bytes", "stack_bytes", "unrecorded_bytes",
+          "unrecorded_blocks", "resident_bytes", "mapped_bytes", "profiler_mapped_bytes")
+
+Text = str | bytes
+
+
+class Location(NamedTuple):
+    function: Text
+    file: Text = ""
+    line: int = 0
+
+
+class Frame(NamedTuple):
+    locations: tuple[Location, ...]  # the innermost inlined function first
+    object: Text = "/opt/sim"
+    address: int | None = None
+
+
+def uint(value: int) -> bytes:
+    out = bytearray()
+    while value >= 0x80:
+        out.append(value & 0x7F | 0x80)
+        value >>= 7
+    out.append(value)
+    return bytes(out)
+
+
+def sint(value: int) -> bytes:
+    return uint((value << 1) ^ (value >> 63))
+
+
+def text(value: Text) -> bytes:
+    data = value.encode() if isinstance(value, str) else value
+    return uint(len(data)) + data
+
+
+def fields(values: Sequence[int]) -> bytes:
+    mask = sum(1 << bit for bit, value in enumerate(values) if value)
+    return uint(mask) + b"".join(sint(value) for value in values if value)
+
+
+def counted(items: Iterable[bytes]) -> bytes:
+    listed = list(items)
+    return uint(len(listed)) + b"".join(listed)
+
+
+def header(version: int = 1, revision: int = 0, begin: int = HEADER_BYTES, end: int = 0) -> bytes:
+    body = MAGIC + struct.pack("<IIQQ", version, revision, begin, end)
+    return body + struct.pack("<I", zlib.crc32(body))
+
+
+def record_prefix(record_type: int, length: int) -> bytes:
+    prefix = bytes([record_type]) + uint(length)
+    return prefix + bytes([zlib.crc32(prefix) & 0xFF])
+
+
+def record(record_type: int, payload: bytes) -> bytes:
+    crc = struct.pack("<I", zlib.crc32(payload))
+    return record_prefix(record_type, len(payload)) + payload + crc
+
+
+def parse_frame(description: str) -> Frame:
+    """`function`, or `function file:line`."""
+    function, _, place = description.rpartition(" ")
+    file, _, line = place.rpartition(":")
+    if function and file and line.isdigit():
+        return Frame((Location(function, file, int(line)),))
+    return Frame((Location(description),))
+
+
+class ProfileWriter:
+    """One process. Further keyword arguments are process keys; `None` leaves one out."""
+
+    def __init__(self, pid: int = 100, args: Sequence[Text] = ("./sim",),
+                 **keys: Text | int | None) -> None:
+        defaults: dict[str, Text | int | None] = {
+            "pid": pid, "run": "run-1", "origin": "root", "engine": "valgrind", "time_unit": "i",
+            "start_unix_us": 1_700_000_000_000_000 + pid, "measures": "heap"}
+        pairs = [(key, str(value) if isinstance(value, int) else value)
+                 for key, value in {**defaults, **keys}.items() if value is not None]
+        pairs += [("arg", arg) for arg in args]
+        self.records = [record(PROCESS, counted(text(key) + text(value) for key, value in pairs))]
+        self._strings: dict[Text, int] = {"": 0}
+        self._frames: dict[Frame, int] = {}
+        self._inherited: list[bool] = []
+        self._changes: dict[int, list[int]] = {}
+        self._gauges = dict.fromkeys(GAUGES, 0)
+        self._live_bytes = 0
+        self._peak_bytes = 0
+
+    def add(self, record_type: int, payload: bytes) -> None:
+        self.records.append(record(record_type, payload))
+
+    def site(self, *frames: str | Frame, thread: int = 1, inherited: bool = False) -> int:
+        """A new site with this stack, innermost frame first."""
+        stack = counted(uint(self._frame(frame)) for frame in frames)
+        number = len(self._inherited)
+        self.add(STACKS, counted([stack]))
+        self.add(SITES, counted([uint(number) + uint(thread) + uint(inherited)]))
+        self._inherited.append(inherited)
+        return number
+
+    def change(self, site: int, *counters: int) -> None:
+        """Adds to the site's counters, in the format's order."""
+        pending = self._changes.setdefault(site, [0] * 5)
+        for position, value in enumerate(counters):
+            pending[position] += value
+        if not self._inherited[site]:
+            self._live_bytes += counters[0]
+
+    def allocate(self, site: int, size: int, blocks: int = 1) -> None:
+        """`size` is that of all the blocks together."""
+        totals = () if self._inherited[site] else (size, blocks)
+        self.change(site, size, blocks, *totals)
+
+    def free(self, site: int, size: int, blocks: int = 1, temporary: int = 0) -> None:
+        self.change(site, -size, -blocks, 0, 0, temporary)
+
+    def snapshot(self, name: Text = "", kind: int = REQUESTED, recording: bool = True,
+                 **gauges: int) -> None:
+        """Writes a state. Gauges are values; time moves on by itself unless it is given."""
+        now = {**self._gauges, "time": self._gauges["time"] + 1000,
+               "wall_us": self._gauges["wall_us"] + 1000, **gauges}
+        is_peak = self._live_bytes > self._peak_bytes
+        self._peak_bytes = max(self._peak_bytes, self._live_bytes)
+        flags = is_peak | recording << 1 | ("resident_bytes" in gauges) << 2
+        sites = list(self._changes)
+        self.add(STATE, b"".join([
+            uint(kind), uint(flags), uint(self._string(name)),
+            fields([now[gauge] - self._gauges[gauge] for gauge in GAUGES]),
+            counted(sint(site - before) + fields(self._changes[site])
+                    for before, site in zip([0, *sites], sites)),
+            uint(0)]))
+        self._gauges, self._changes = now, {}
+
+    def note(self, code: str, message: Text) -> None:
+        self.add(NOTE, text(code) + text(message))
+
+    def to_bytes(self, complete: bool = True) -> bytes:
+        return header() + b"".join(self.records) + (record(END, uint(1)) if complete else b"")
+
+    def save(self, path: Path, complete: bool = True) -> Path:
+        path.write_bytes(self.to_bytes(complete))
+        return path
+
+    def _string(self, value: Text) -> int:
+        if value not in self._strings:
+            self._strings[value] = len(self._strings)
+            self.add(STRINGS, counted([text(value)]))
+        return self._strings[value]
+
+    def _frame(self, given: str | Frame) -> int:
+        frame = parse_frame(given) if isinstance(given, str) else given
+        if frame not in self._frames:
+            number = self._frames[frame] = len(self._frames)
+            address = 0x401000 + 16 * number if frame.address is None else frame.address
+            locations = counted(uint(self._string(function)) + uint(self._string(file)) + uint(line)
+                                for function, file, line in frame.locations)
+            head = uint(address) + uint(self._string(frame.object))
+            self.add(FRAMES, counted([head + locations]))
+        return self._frames[frame]

@@ -1,0 +1,201 @@
+"""Reads a profile as docs/format.md describes it, apart from the product's reader."""
+
+import struct
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+KINDS = {1: "automatic", 2: "requested", 3: "timed", 4: "checkpoint"}
+GAUGES = (
+    "time time_before_start wall_us extra stacks unrecorded_bytes unrecorded_blocks resident "
+    "mapped profiler_mapped"
+).split()
+COUNTERS = "bytes blocks allocated_bytes allocated_blocks temporary".split()
+HEADER_BYTES = 36
+
+
+class Location(NamedTuple):
+    function: str
+    file: str
+    line: int
+
+
+class Site(NamedTuple):
+    stack: tuple[Location, ...]
+    thread: int
+    inherited: bool
+
+
+@dataclass
+class State:
+    kind: str
+    name: str
+    gauges: dict[str, int]
+    sites: dict[Site, Counter[str]]
+    unrecorded: dict[int, tuple[int, int]]
+    record_bytes: int
+
+    def total(self, counter: str = "bytes", inherited: bool = False) -> int:
+        return sum(c[counter] for site, c in self.sites.items() if site.inherited == inherited)
+
+    def by_function(self, counter: str = "bytes", inherited: bool = False) -> dict[str, int]:
+        """By the innermost function without its parameters, leaving out zeros."""
+        sums: Counter[str] = Counter()
+        for site, counters in self.sites.items():
+            if site.inherited == inherited:
+                sums[site.stack[0].function.split("(")[0]] += counters[counter]
+        return {name: value for name, value in sums.items() if value}
+
+
+class Cursor:
+    def __init__(self, data: bytes, position: int = 0) -> None:
+        self.data, self.position = data, position
+
+    def uint(self) -> int:
+        value = shift = 0
+        while True:
+            byte = self.data[self.position]
+            self.position += 1
+            value |= (byte & 0x7F) << shift
+            shift += 7
+            if byte < 0x80:
+                return value
+
+    def sint(self) -> int:
+        value = self.uint()
+        return (value >> 1) ^ -(value & 1)
+
+    def text(self) -> str:
+        length = self.uint()
+        start, self.position = self.position, self.position + length
+        return self.data[start:self.position].decode(errors="surrogateescape")
+
+    def fields(self, names: list[str]) -> dict[str, int]:
+        mask = self.uint()
+        return {name: self.sint() if mask >> bit & 1 else 0 for bit, name in enumerate(names)}
+
+    def items(self) -> range:
+        return range(self.uint())
+
+
+@dataclass
+class Profile:
+    path: Path
+    keys: dict[str, str] = field(default_factory=dict)
+    arguments: list[str] = field(default_factory=list)
+    states: list[State] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    switches: list[bool] = field(default_factory=list)
+    end: str | None = None
+    peak_position: int = 0
+    was_being_thinned: bool = False
+
+    def of_kind(self, kind: str) -> list[State]:
+        return [state for state in self.states if state.kind == kind]
+
+    @property
+    def requested(self) -> list[State]:
+        return self.of_kind("requested")
+
+    @property
+    def peak(self) -> State:
+        return self.states[self.peak_position]
+
+    @property
+    def final(self) -> State:
+        return self.states[-1]
+
+
+def records(data: bytes) -> Iterator[tuple[int, Cursor, int]]:
+    """Each whole record's type, payload and size."""
+    position = 0
+    while True:
+        prefix = Cursor(data, position + 1)
+        try:
+            length = prefix.uint()
+        except IndexError:
+            return
+        start = prefix.position + 1
+        end = start + length
+        if end + 4 > len(data):
+            return
+        assert data[prefix.position] == zlib.crc32(data[position:prefix.position]) & 0xFF
+        assert struct.unpack_from("<I", data, end)[0] == zlib.crc32(data[start:end])
+        yield data[position], Cursor(data[start:end]), end + 4 - position
+        position = end + 4
+
+
+class Reader:
+    def __init__(self, path: Path) -> None:
+        self.profile = Profile(path)
+        self.strings = [""]
+        self.frames: list[list[Location]] = []
+        self.stacks: list[tuple[Location, ...]] = []
+        self.sites: list[Site] = []
+
+    def string(self, payload: Cursor) -> str:
+        return self.strings[payload.uint()]
+
+    def add(self, kind: int, payload: Cursor, size: int) -> None:
+        self.profile.end = None
+        if kind == 1:
+            pairs = [(payload.text(), payload.text()) for _ in payload.items()]
+            self.profile.keys = dict(pairs)
+            self.profile.arguments = [value for key, value in pairs if key == "arg"]
+        elif kind <= 5:
+            for _ in payload.items():
+                self.define(kind, payload)
+        elif kind == 6:
+            self.add_state(payload, size)
+        elif kind == 7:
+            self.profile.switches.append(payload.uint() == 1)
+        elif kind == 9:
+            self.profile.notes.append(payload.text())
+        elif kind == 10:
+            self.profile.end = ["exit", "exec", "signal"][payload.uint() - 1]
+
+    def define(self, kind: int, p: Cursor) -> None:
+        if kind == 2:
+            self.strings.append(p.text())
+        elif kind == 3:
+            p.uint()  # the address
+            p.uint()  # the object file
+            self.frames.append(
+                [Location(self.string(p), self.string(p), p.uint()) for _ in p.items()]
+            )
+        elif kind == 4:
+            self.stacks.append(tuple(x for _ in p.items() for x in self.frames[p.uint()]))
+        else:
+            self.sites.append(Site(self.stacks[p.uint()], p.uint(), p.uint() == 1))
+
+    def add_state(self, payload: Cursor, size: int) -> None:
+        states = self.profile.states
+        kind, flags, name = KINDS[payload.uint()], payload.uint(), self.string(payload)
+        gauges = payload.fields(GAUGES)
+        sites = dict(states[-1].sites) if states else {}
+        for key, value in states[-1].gauges.items() if states else ():
+            gauges[key] += value
+        number = 0
+        for _ in payload.items():
+            number += payload.sint()
+            site = self.sites[number]
+            sites[site] = Counter(sites.get(site, {}))
+            sites[site].update(payload.fields(COUNTERS))
+        unrecorded = {payload.uint(): (payload.uint(), payload.uint()) for _ in payload.items()}
+        if flags & 1:
+            self.profile.peak_position = len(states)
+        states.append(State(kind, name, gauges, sites, unrecorded, size))
+
+
+def read(path: Path) -> Profile:
+    data = path.read_bytes()
+    magic, version, _, begin, end, crc = struct.unpack_from("<8sIIQQI", data)
+    assert (magic, version, crc) == (b"\x89HSP\r\n\x1a\n", 1, zlib.crc32(data[:32]))
+    reader = Reader(path)
+    reader.profile.was_being_thinned = (begin, end) != (HEADER_BYTES, 0)
+    for record in records(data[begin:end or None]):
+        reader.add(*record)
+    return reader.profile

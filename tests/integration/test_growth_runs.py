@@ -1,0 +1,80 @@
+"""`heapscope growth` on real programs under the tool."""
+
+import json
+import shutil
+
+import pytest
+
+from harness import PROGRAMS
+
+
+@pytest.fixture
+def growth_of(heapscope):
+    def analyse(*arguments, **options):
+        heapscope("run", "--heapscope-out-file=none", *arguments, **options)
+        return json.loads(heapscope("growth", "--json").stdout)
+
+    return analyse
+
+
+@pytest.mark.parametrize("shape, steps, function, pattern, rate", [
+    ("creep", 5, "creep", "linear", 4),
+    ("creep_in_noise", 20, "creep", "linear", 4),
+    ("doubling", 100, "doubling", "doubling", 8),
+    ("extend_older", 10, "extend_older", "linear", 8),
+    ("every_tenth", 30, "every_tenth", "periodic", 5),
+    ("zero_bytes", 10, "zero_bytes", "linear", 0),
+    ("late", 40, "late", "late", 24),
+    ("many_stacks", 30, "descend", "linear", 16),
+    ("another_size", 20, "another_size", "linear", 48),
+    ("another_rate", 20, "another_rate", "linear", 64),
+])
+def test_growing_shapes(growth_of, program, shape, steps, function, pattern, rate):
+    result = growth_of("--record-from-start=no", program("growth_shapes"), shape, steps)
+    assert (result["verdict"], result["steps"], result["growing_sites"]) == ("growing", steps, 1)
+    first = result["sites"][0]
+    assert (first["function"], first["pattern"]) == (function, pattern)
+    assert first["bytes_per_step"] == result["bytes_per_step"] == rate
+
+
+@pytest.mark.parametrize("shape, pattern", [
+    ("warm_up", "warm-up"), ("jump", "jump"), ("last_buffer", "jump"), ("sawtooth", "sawtooth"),
+    ("noise", "noise"), ("transfer", "transfer"), ("replacement", "replacement"),
+])
+def test_steady_shapes(growth_of, program, shape, pattern):
+    result = growth_of("--record-from-start=no", program("growth_shapes"), shape, 30)
+    assert (result["verdict"], result["bytes_per_step"]) == ("steady", 0)
+    assert result["sites"][0]["pattern"] == pattern
+
+
+@pytest.mark.parametrize("options, rate", [(["--snapshot-at=Solver::advance"], 8), ([], None)])
+def test_push_back_is_charged_to_its_caller(growth_of, program, options, rate):
+    solver = program("growth_history", "-O2")
+    result = growth_of(*options, solver, 3000)
+    assert (result["verdict"], result["bytes_per_step"]) == ("growing", rate)
+    source = (PROGRAMS / "growth_history.cpp").read_text().splitlines()
+    assert "residuals.push_back" in source[result["sites"][0]["line"] - 1]
+    assert growth_of(*options, solver, 3000, "--bounded")["verdict"] == "steady"
+
+
+@pytest.mark.parametrize("arguments, verdict", [([], "growing"), (["--bounded"], "steady")])
+def test_a_file_from_massif_itself(valgrind, heapscope, program, arguments, verdict):
+    valgrind("--detailed-freq=1", program("growth_history", "-O2"), 3000, *arguments, tool="massif")
+    assert json.loads(heapscope("growth", "--json").stdout)["verdict"] == verdict
+
+
+@pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
+@pytest.mark.parametrize("leak", [0, 1])
+def test_lammps(growth_of, tmp_path, leak):
+    alone = {"OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1", "OMPI_MCA_ess_singleton_isolated": 1,
+             "OMPI_MCA_oob_tcp_if_include": "lo", "OMP_NUM_THREADS": 1, "TMPDIR": tmp_path}
+    result = growth_of("--start-at=LAMMPS_NS::Verlet::run",
+                       "--snapshot-at=LAMMPS_NS::FixNVE::initial_integrate",
+                       "lmp", "-in", PROGRAMS / "melt.lmp", "-var", "leak", leak, "-log", "none",
+                       env=alone)
+    assert (result["verdict"], result["steps"]) == ("growing" if leak else "steady", 40)
+    if leak:
+        first = result["sites"][0]
+        assert "ComputeTemp" in first["function"]
+        assert (first["blocks_per_step"], first["exact_rate"]) == (1, True)
+        assert first["bytes_per_step"] == first["bytes"] / first["blocks"]

@@ -1,0 +1,238 @@
+"""The two readers, on good, strange and bad files."""
+
+import bz2
+import gzip
+import json
+import random
+
+import pytest
+
+import harness
+import profile_writer as pw
+
+FIXTURES = harness.SOURCE / "tests/fixtures"
+HEAD = "desc: (none)\ncmd: ./sim 3\ntime_unit: B\n"
+TREE = """\
+n3: 1000 (heap allocation functions) malloc/new/new[], --alloc-fns, etc.
+ n1: 600 0x10A: allocate (new_allocator.h:137)
+  n2: 600 0x10A: push_back (stl_vector.h:1287)
+   n0: 590 0x10B: Grid::größe(int (*)(int)) (my grid (2).cpp:12)
+   n0: 10 in 2 places, all below massif's threshold (1.00%)
+ n0: 395 0x20C: run()::{lambda()#1}::operator()() const (in /opt/libx.so)
+ n0: 5 in 1 place, below massif's threshold (01.00%)
+"""
+
+
+def snapshot(number, size, tree=None):
+    return (f"#-----------\nsnapshot={number}\n#-----------\ntime={number * 10}\n"
+            f"mem_heap_B={size}\nmem_heap_extra_B=8\nmem_stacks_B=0\n"
+            + (f"heap_tree=detailed\n{tree}" if tree else "heap_tree=empty\n"))
+
+
+MASSIF = (HEAD + snapshot(0, 0) + snapshot(1, 1000, TREE) + snapshot(2, 5 << 32)).encode()
+
+
+def staircase(steps=3):
+    writer = pw.ProfileWriter()
+    site = writer.site("grow a.c:5")
+    for _ in range(steps):
+        writer.allocate(site, 10)
+        writer.snapshot()
+    return writer
+
+
+@pytest.fixture
+def on(heapscope, tmp_path):
+    def run_on(data, *arguments, **options):
+        (tmp_path / "input").write_bytes(data)
+        return heapscope(*arguments, "input", **options)
+
+    return run_on
+
+
+def process_of(result):
+    return json.loads(result.stdout)["processes"][0]
+
+
+def test_a_version_1_profile_keeps_its_values(heapscope):
+    profile = FIXTURES / "version1.hsp"
+    process = process_of(heapscope("report", "--json", profile))
+    assert {"pid": 5349, "command": "./fixture", "complete": True, "peak_bytes": 8070,
+            "final_bytes": 56, "allocated_blocks": 6}.items() <= process.items()
+    assert [(each["name"], each["time"], each["bytes"], each["blocks"])
+            for each in process["snapshots"]] == [
+        ("step", 8008 + 24 * step, 8000 + 14 * step, 1 + step) for step in range(5)]
+    rows = json.loads(heapscope("top", "--json", "--by", "stack", profile).stdout)["rows"]
+    assert [(row["function"], row["file"], row["line"], row["flat_bytes"]) for row in rows] == [
+        ("main", "/src/fixture.cpp", 20, 8000),
+        ("(anonymous namespace)::advance(int)", "/src/fixture.cpp", 13, 70)]
+    assert len(json.loads(heapscope("report", "--json", FIXTURES).stdout)["processes"]) == 1
+
+
+def test_a_massif_file_gives_null_for_what_it_cannot_tell(on):
+    process = process_of(on(MASSIF, "report", "--json"))
+    assert (process["command"], process["complete"]) == ("./sim 3", True)
+    assert (process["peak_bytes"], process["peak_is_exact"]) == (5 << 32, False)
+    assert process["pid"] is process["rank"] is process["final_bytes"] is None
+    wanted = {"index": 1, "time": 10, "name": None, "requested": None, "bytes": 1000,
+              "blocks": None}
+    assert wanted.items() <= process["snapshots"][1].items()
+    assert "cannot tell" in on(MASSIF, "report").stdout
+
+
+def test_a_massif_tree_is_charged_like_a_profile(on):
+    rows = json.loads(on(MASSIF, "top", "--json", "--by", "line").stdout)["rows"]
+    assert [(row["function"], row["file"], row["line"], row["flat_bytes"], row["flat_blocks"])
+            for row in rows if row["flat_bytes"]] == [
+        ("Grid::größe(int (*)(int))", "my grid (2).cpp", 12, 590, None),
+        ("run()::{lambda()#1}::operator()() const", None, None, 395, None),
+        ("allocate", "new_allocator.h", 137, 10, None),
+        ("(below Massif's threshold)", None, None, 5, None)]
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["--at", "2"], "no stacks for snapshot 2; it did for 1"),
+    (["--metric", "blocks"], "only live bytes"),
+    (["--thread", "1"], "does not tell threads apart")])
+def test_what_a_massif_file_lacks_is_refused(on, arguments, cause):
+    assert cause in on(MASSIF, "top", *arguments, status=2).stderr
+
+
+@pytest.mark.parametrize("change", [
+    lambda data: data.replace(b"\n", b"\r\n"),
+    lambda data: b"\xef\xbb\xbf" + data,
+    lambda data: b"\n" + data.replace(b"\n", b"\n \n"),
+    lambda data: data.rstrip(),
+    gzip.compress,
+    bz2.compress,
+    lambda data: gzip.compress(data[:99]) + gzip.compress(data[99:]),
+    lambda data: bz2.compress(data[:99]) + bz2.compress(data[99:])])
+def test_other_spellings_of_a_massif_file_give_the_same(on, change):
+    for command in ("report", "top"):
+        result = on(change(MASSIF), command, "--json")
+        assert (result.stdout, result.stderr) == (on(MASSIF, command, "--json").stdout, "")
+
+
+@pytest.mark.parametrize("data, peak", [
+    (MASSIF, 5 << 32), (staircase().to_bytes(), 30), (gzip.compress(staircase().to_bytes()), 30)],
+    ids=["massif", "profile", "gzip"])
+@pytest.mark.parametrize("path", ["-", "/dev/stdin"])
+def test_a_pipe_is_read(heapscope, data, peak, path):
+    result = heapscope("report", "--json", path, input=data, text=False)
+    assert process_of(result)["peak_bytes"] == peak
+
+
+def test_a_newline_in_massifs_command_is_part_of_it(on):
+    data = MASSIF.replace(b"./sim 3", b"./sim a\nb")
+    assert process_of(on(data, "report", "--json"))["command"] == "./sim a\nb"
+
+
+@pytest.mark.parametrize("data, sizes", [
+    (staircase().to_bytes(complete=False), [10, 20, 30]),
+    (staircase().to_bytes(complete=False)[:-1], [10, 20]),
+    (gzip.compress(staircase().to_bytes())[:-4], [10, 20, 30]),
+    (MASSIF[:MASSIF.index(b"395") + 2], [0]),
+    (MASSIF[:MASSIF.index(b"snapshot=2")], [0, 1000]),
+    (MASSIF[:MASSIF.rindex(b"mem_heap_B=") + 14], [0, 1000])], ids=range(6))
+def test_a_cut_off_file_is_read_with_a_warning(on, data, sizes):
+    result = on(data, "report", "--json")
+    process = process_of(result)
+    assert [snapshot["bytes"] for snapshot in process["snapshots"]] == sizes
+    assert process["complete"] is False
+    assert "warning: input: " in result.stderr and "cut off" in result.stderr
+    assert "INCOMPLETE" in on(data, "report").stdout
+
+
+def with_record(record):
+    return staircase().to_bytes(complete=False) + record
+
+
+def flipped(data, position):
+    return data[:position] + bytes([data[position] ^ 1]) + data[position + 1:]
+
+
+END = len(with_record(b""))
+DEEP_TREE = "n1: 1 (heap)\n" + "n1: 1 0x1: f (a.c:1)\n" * 10_001
+BAD_FILES = {
+    "the file is empty": b"",
+    "not a heapscope profile or a Massif file": b"\x7fELF" + bytes(99),
+    "format version 2": pw.header(version=2),
+    "cut off at byte 0": pw.header()[:20],
+    "byte 0: the header": flipped(staircase().to_bytes(), 17),
+    f"byte {END}: a record does not match": flipped(staircase().to_bytes(), END + 3),
+    f"byte {END}: a record's type and length": flipped(staircase().to_bytes(), END + 1),
+    "limit of 256 MiB": with_record(pw.record_prefix(pw.STRINGS, 1 << 40)),
+    "shorter than what it says": with_record(pw.record(pw.STRINGS, pw.uint(1 << 60))),
+    "frame 7 is used before": with_record(pw.record(pw.STACKS, bytes([1, 1, 7]))),
+    "limit of 10000": with_record(pw.record(pw.STACKS, b"\1" + pw.counted([b"\0"] * 10_001))),
+    "impossible value -1": with_record(
+        pw.record(pw.STATE, bytes([2, 0, 0, 0, 1, 0]) + pw.fields([-31]) + b"\0")),
+    "process record must come first": pw.header() + pw.record(pw.END, b"\1"),
+    "line 16: expected a whole number": MASSIF.replace(b"_B=1000", b"_B=1e3"),
+    "line 24: a node's children hold more": MASSIF.replace(b"n0: 10 ", b"n0: 11 "),
+    "line 28: expected a tree node": MASSIF.replace(b"n3:", b"n4:"),
+    "limit of 10000 levels": (HEAD + snapshot(0, 1, DEEP_TREE)).encode(),
+    "limit of 16 MiB": gzip.compress(HEAD.encode() + bytes(17 << 20), 1),
+    "or 500 times its size": gzip.compress(HEAD.encode())
+    + gzip.compress(b"#" * (1 << 20) + b"\n") * 200,
+    "not valid gzip": flipped(gzip.compress(MASSIF), -6),
+    "not valid bzip2": flipped(bz2.compress(MASSIF), 12),
+    "end in CR alone": MASSIF.replace(b"\n", b"\r"),
+    "UTF-16": MASSIF.decode().encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_a_bad_file_is_refused_with_its_cause(on, cause):
+    result = on(BAD_FILES[cause], "report", "--json", status=2)
+    assert result.stdout == ""
+    assert result.stderr.startswith("heapscope: input: ") and cause in result.stderr
+
+
+def test_additions_to_the_format_are_skipped(on):
+    writer = staircase()
+    writer.add(200, b"from the future")
+    more_fields = pw.fields([5, 1, 0, 0, 0, 0, 0, 77])
+    writer.add(pw.STATE, bytes([9, 0x43, 0, 0, 1, 0]) + more_fields + b"\0tail")
+    process = process_of(on(writer.to_bytes() + pw.record(201, b""), "report", "--json"))
+    assert (process["complete"], len(process["snapshots"])) == (True, 3)
+    assert process["peak_bytes"] == process["final_bytes"] == 35
+
+
+def test_only_the_records_between_the_headers_offsets_count(on):
+    records = staircase().to_bytes()[pw.HEADER_BYTES:]
+    begin = pw.HEADER_BYTES + 100_000
+    data = pw.header(1, 3, begin, begin + len(records)) + b"x" * 100_000 + records + b"junk"
+    process = process_of(on(data, "report", "--json"))
+    assert (process["complete"], process["final_bytes"]) == (True, 30)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_random_histories_come_back_from_both_formats(on, seed):
+    rng = random.Random(seed)
+    writer, massif, history = pw.ProfileWriter(), HEAD, []
+    live = {writer.site(f"f{n} a.c:{n + 1}"): 0 for n in range(rng.randint(1, 40))}
+    for number in range(rng.randint(1, 300)):
+        for site in rng.sample(list(live), min(len(live), 5)):
+            size = rng.choice([0, rng.getrandbits(rng.randint(1, 45))])
+            writer.change(site, size - live[site])
+            live[site] = size
+        writer.snapshot()
+        history.append({f"f{site}": size for site, size in live.items() if size})
+        total = sum(live.values())
+        massif += snapshot(number, total, f"n{len(live)}: {total} (heap)\n" + "".join(
+            f" n0: {size} 0x{site}: f{site} (a.c:1)\n" for site, size in live.items()))
+    chosen = rng.randrange(len(history))
+    for data in (writer.to_bytes(), massif.encode()):
+        snapshots = process_of(on(data, "report", "--json"))["snapshots"]
+        assert [each["bytes"] for each in snapshots] == [sum(each.values()) for each in history]
+        rows = json.loads(on(data, "top", "--json", "--at", chosen).stdout)["rows"]
+        assert {row["function"]: row["flat_bytes"] for row in rows} == history[chosen]
+
+
+def test_dump_prints_the_records_before_the_damage(on):
+    result = on(flipped(staircase().to_bytes(), END + 3), "dump", status=2)
+    assert result.stdout.count("site 0 live_bytes=+10 live_blocks=+1 allocated_bytes=+10") == 3
+    assert '\n  1: "grow"\n' in result.stdout and '\n  pid "100"\n' in result.stdout
+    assert f"byte {END}" in result.stderr
+    assert "snapshot 1 time=10 bytes=1000" in on(MASSIF, "dump").stdout

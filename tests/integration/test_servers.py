@@ -1,0 +1,128 @@
+"""Real servers and an MPI job, on loopback: controlled from outside, and killed."""
+
+import contextlib
+import http.client
+import os
+import shutil
+import signal
+import socket
+
+import pytest
+from harness import heapscope_command, is_running, wait_until
+
+NGINX_CONFIG = """
+daemon off; worker_processes 2; pid nginx.pid; error_log stderr;
+events {{ worker_connections 256; }}
+http {{
+    access_log off;
+    client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
+    uwsgi_temp_path temp; scgi_temp_path temp;
+    server {{ listen 127.0.0.1:{port} reuseport; return 200 $pid; }}
+}}
+"""
+
+
+def installed(name):
+    path = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
+    return path or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@pytest.fixture
+def serve(background, port, host):
+    def accepts():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    def start(*command):
+        server = background(heapscope_command("run", *host, "--record-from-start=no", *command))
+        wait_until(lambda: server.poll() is not None or accepts())
+        assert server.poll() is None
+        return server
+
+    return start
+
+
+def kill_tree(server, ask):
+    pids = [row["pid"] for row in ask("ctl", server.pid, "stats", "--tree")["processes"]]
+    os.killpg(server.pid, signal.SIGKILL)
+    wait_until(lambda: not any(map(is_running, pids)))
+    return pids
+
+
+def test_diff_names_what_holds_redis_new_keys(heapscope, serve, port, ask):
+    server = serve(installed("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "")
+
+    def add_keys(numbers):
+        link = socket.create_connection(("127.0.0.1", port), 60)
+        with link, link.makefile("rb") as replies:
+            for number in numbers:
+                link.sendall(b"SET key:%d %s\r\n" % (number, b"v" * 1000))
+                assert replies.readline() == b"+OK\r\n"
+
+    heapscope("ctl", server.pid, "start")
+    add_keys(range(100))
+    heapscope("ctl", server.pid, "snapshot", "before")
+    add_keys(range(100, 1100))
+    heapscope("ctl", server.pid, "snapshot", "after")
+    (pid,) = kill_tree(server, ask)
+
+    diff = ask("diff", f"heapscope.{pid}.hsp", "--from", "before", "--to", "after")
+    assert 1000 * 1000 <= diff["total_bytes"] <= 1000 * 1500
+    held = {row["function"]: row["cum_bytes"] for row in diff["rows"]}
+    assert max(size for name, size in held.items() if "sds" in (name or "")) >= 1000 * 1000
+    assert held["setGenericCommand"] >= 1000 * 24  # Each key's name and its place in the table.
+    assert ask("report")["processes"][0]["complete"] is False
+
+
+def test_each_nginx_worker_has_its_own_profile(heapscope, serve, port, ask, tmp_path):
+    (tmp_path / "nginx.conf").write_text(NGINX_CONFIG.format(port=port))
+    server = serve(installed("nginx"), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr")
+
+    with contextlib.ExitStack() as kept_open:
+
+        def reach_both_workers():
+            workers = set()
+            while len(workers) < 2:
+                link = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+                kept_open.callback(link.close)
+                link.request("GET", "/")
+                workers.add(int(link.getresponse().read()))
+            return workers
+
+        workers = reach_both_workers()
+        heapscope("ctl", server.pid, "start", "--tree")
+        for name in "before", "after":
+            assert reach_both_workers() == workers
+            heapscope("ctl", server.pid, "snapshot", name, "--tree")
+        master, *others = kill_tree(server, ask)
+
+    assert set(others) == workers
+    assert {process["pid"] for process in ask("report")["processes"]} == {master, *workers}
+    for worker in workers:
+        diff = ask("diff", f"heapscope.{worker}.hsp", "--from", "before", "--to", "after")
+        held = {row["function"]: row["cum_bytes"] for row in diff["rows"]}
+        assert held["ngx_event_accept"] > 0  # The pools of the connections that are kept open.
+
+
+def test_mpi_ranks_are_told_apart(heapscope, run, program, ask, tmp_path, host):
+    binary = program("mpi_creep", compiler=installed("mpicc"))
+    local_only = "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca plm isolated"
+    launcher = [installed("mpirun"), "--allow-run-as-root", "--oversubscribe", *local_only.split()]
+    command = heapscope_command("run", *host, "--record-from-start=no", binary)
+    result = run([*launcher, "--timeout", 240, "-n", 4, *command], timeout=300)
+
+    assert result.stdout == "6\n"
+    assert result.stderr.count("to read the result") == 1
+    machine = socket.gethostname().split(".")[0]
+    for rank in range(4):
+        assert len(list(tmp_path.glob(f"heapscope.{machine}*.r{rank}.*.hsp"))) == 1
+    assert [process["rank"] for process in ask("report")["processes"]] == [0, 1, 2, 3]
+    (site,) = ask("growth")["sites"]
+    assert (site["rank"], site["function"], site["bytes_per_step"]) == (2, "keep_halo", 256)
+    assert "rank 2" in heapscope("report").stdout
