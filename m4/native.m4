@@ -1,0 +1,28 @@
+# Every profiled process loads the reader of symbols, which is faster without a shared C++ runtime.
+AC_DEFUN([HS_STATIC_RUNTIME], [
+hs_flags="-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL,--gc-sections"
+hs_saved_ldflags=$LDFLAGS
+LDFLAGS="$LDFLAGS -shared -fPIC $hs_flags"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <string>]], [[throw std::to_string(1);]])],
+  [AC_SUBST([STATIC_RUNTIME_FLAGS], [$hs_flags])])
+LDFLAGS=$hs_saved_ldflags
+])
+
+# Native mode needs libunwind, libdw and glibc's dlmopen. Without them, only it is left out.
+AC_DEFUN([HS_NATIVE], [
+AC_ARG_WITH([native], [AS_HELP_STRING([--without-native], [build without `heapscope run --native'])])
+hs_state="no (--without-native)"
+AS_IF([test "$with_native" != no], [
+  PKG_CHECK_MODULES([NATIVE], [libunwind libdw libelf], [hs_state=yes],
+    [hs_state="no (needs libunwind-dev and libdw-dev)"])
+  AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <dlfcn.h>
+static_assert(sizeof(void*) == 8);]], [[dlmopen(LM_ID_NEWLM, "", RTLD_NOW);]])], [],
+    [hs_state="no (needs a 64-bit glibc)"])])
+AS_IF([test "$hs_state" = yes],
+  [AC_DEFINE([HAVE_NATIVE], [1], [Define to build native mode.])
+   HS_STATIC_RUNTIME],
+  [test "$with_native" = yes], [AC_MSG_ERROR([--with-native was given, but native mode: $hs_state])])
+AC_DEFINE_UNQUOTED([HS_NATIVE_STATE], ["$hs_state"], [What configure said of native mode.])
+AM_CONDITIONAL([BUILD_NATIVE], [test "$hs_state" = yes])
+HS_SUMMARY([native mode], [$hs_state])
+])
