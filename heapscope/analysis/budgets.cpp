@@ -221,7 +221,7 @@ ProcessCheck check_blank(const std::string& path, bool is_after_the_run, const B
     return check;
 }
 
-Outcome settle(std::vector<ProcessCheck>& processes) {
+Outcome settle(std::vector<ProcessCheck>& processes, const Budgets& budgets) {
     Activity most = Activity::none;
     for (const ProcessCheck& process : processes) {
         most = std::max(most, process.activity);
@@ -234,7 +234,9 @@ Outcome settle(std::vector<ProcessCheck>& processes) {
                 result.outcome != Outcome::met) {
                 skip(result, Doubt::nothing_recorded);
             } else if (result.doubt == Doubt::no_series && steppers.are_served_by(process)) {
-                if (process.may_have_more) {
+                if (!budgets.allow_stepless) {
+                    result.doubt = Doubt::serves_the_steps;
+                } else if (process.may_have_more) {
                     result.doubt = Doubt::incomplete;
                 } else {
                     skip(result, Doubt::serves_the_steps);

@@ -23,6 +23,7 @@ struct Budgets {
     std::optional<std::vector<BaselineProcess>> baseline;
     double tolerance_percent = 0;
     bool allow_incomplete = false;
+    bool allow_stepless = false;
     growth::Options growth;
 };
 
@@ -84,8 +85,8 @@ ProcessCheck check_process(const profile::Profile& profile, const Budgets& budge
 /// one.
 ProcessCheck check_blank(const std::string& path, bool is_after_the_run, const Budgets& budgets);
 
-/// Skips the processes that recorded nothing if another did, and the growth budget of those that
-/// only start or help the ones that take steps. Gives the outcome of the run.
-Outcome settle(std::vector<ProcessCheck>& processes);
+/// Skips the processes that recorded nothing if another did and, if allowed, the growth budget of
+/// those that only start or help the ones that take steps. Gives the outcome of the run.
+Outcome settle(std::vector<ProcessCheck>& processes, const Budgets& budgets);
 
 }  // namespace heapscope::analysis

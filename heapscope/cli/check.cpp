@@ -53,6 +53,8 @@ public:
                        [this](Options::Text text) { tolerance_ = parse_percent(text); });
         options.flag("--allow-incomplete", budgets_.allow_incomplete,
                      "Let the profile of a killed or running process pass");
+        options.flag("--allow-stepless", budgets_.allow_stepless,
+                     "Skip --max-growth for parents and helpers that take no steps");
         options.text("--junit", junit_path_, "FILE", "Also write JUnit XML");
         options.text("--markdown", markdown_path_, "FILE", "Also write a Markdown summary");
         options.flag("--json", json_, "Print JSON");
@@ -96,6 +98,9 @@ private:
         }
         if (budgets_.growth.series && !budgets_.max_growth) {
             throw Error("--name needs --max-growth");
+        }
+        if (budgets_.allow_stepless && !budgets_.max_growth) {
+            throw Error("--allow-stepless needs --max-growth");
         }
         if (junit_path_ && junit_path_ == markdown_path_) {
             throw Error("--junit and --markdown need a file each");
@@ -167,7 +172,7 @@ private:
             }
             return found->second;
         };
-        check.outcome = analysis::settle(check.processes);
+        check.outcome = analysis::settle(check.processes, budgets_);
         return check;
     }
 

@@ -18,8 +18,8 @@ using analysis::Doubt;
 using analysis::Outcome;
 using analysis::ProcessCheck;
 
-std::string describe_doubt(Doubt doubt, const ProcessCheck& process) {
-    switch (doubt) {
+std::string describe_doubt(const BudgetResult& result, const ProcessCheck& process) {
+    switch (result.doubt) {
         case Doubt::nothing_recorded:
             return "nothing was recorded";
         case Doubt::incomplete:
@@ -28,7 +28,9 @@ std::string describe_doubt(Doubt doubt, const ProcessCheck& process) {
             return "its process wrote nothing: it was killed, had no room or is just starting; "
                    "remove the file to judge the others";
         case Doubt::serves_the_steps:
-            return "it takes no steps, and other processes of the run do";
+            return fmt::format(
+                "it takes no steps, and other processes of the run do{}",
+                result.outcome == Outcome::skipped ? "" : "; --allow-stepless skips it");
         case Doubt::no_series:
             return process.growth ? describe_missing_series(process.growth->summary) : "";
         case Doubt::undecided:
@@ -106,7 +108,7 @@ std::string_view outcome_name(Outcome outcome) {
 }
 
 std::string describe_result(const BudgetResult& result, const ProcessCheck& process) {
-    std::string doubt = describe_doubt(result.doubt, process);
+    std::string doubt = describe_doubt(result, process);
     if (!result.measured || !result.allowed) {
         return doubt;
     }

@@ -47,6 +47,7 @@ def check(heapscope, tmp_path):
     ({"leak": 4}, "--max-growth 3.5", 1, "advance (sim.c:12)"),
     ({}, "", 2, "no budget"),
     ({}, "--tolerance 5 --max-peak 1G", 2, "needs --baseline"),
+    ({}, "--allow-stepless --max-peak 1G", 2, "needs --max-growth"),
     ({}, "--max-peak 1G --junit - --markdown -", 2, "a file each"),
     ({}, "--max-peak 1G --junit - --json", 2, "standard output"),
     ({}, "--max-growth lots", 2, "lots"),
@@ -92,18 +93,21 @@ def test_a_process_that_wrote_nothing(check, tmp_path, seconds_later, arguments,
     ({"args": ["io_server"], "rank": 1}, 0, 2),
     ({"run": "another"}, None, 2),
 ], ids=["parent", "child", "helper", "rank's helper", "sibling", "other rank", "other run"])
-def test_only_parents_and_helpers_need_no_steps(check, keys, rank, status):
+def test_only_parents_and_helpers_can_be_allowed_no_steps(check, keys, rank, status):
     writers = [simulation(pid=2, parent_pid=1, rank=rank),
                simulation(mesh=5000, kind=AUTOMATIC, **keys)]
-    result = check(writers, "--all-runs --max-growth 0", status)
+    advice = check(writers, "--all-runs --max-growth 0", 2).stderr
+    assert ("--allow-stepless" in advice) == (status == 0)
+    result = check(writers, "--all-runs --max-growth 0 --allow-stepless", status)
     assert ("SKIPPED growth   it takes no steps" in result.stdout) == (status == 0)
     check(writers, "--all-runs --max-growth 0 --max-peak 1000", 1)
 
 
 def test_a_killed_parent_without_steps_is_still_incomplete(check, tmp_path):
     simulation(pid=1, kind=AUTOMATIC).save(tmp_path / "parent.hsp", complete=False)
-    assert "incomplete" in check([simulation(parent_pid=1)], "--max-growth 0", 2).stderr
-    check([], "--max-growth 0 --allow-incomplete", 0)
+    budget = "--max-growth 0 --allow-stepless"
+    assert "incomplete" in check([simulation(parent_pid=1)], budget, 2).stderr
+    check([], f"{budget} --allow-incomplete", 0)
 
 
 def test_a_program_whose_allocations_were_never_seen_does_not_pass(check):
