@@ -36,3 +36,13 @@ def test_count_includes_other_threads(program, intervals):
     assert expected > 3_000_000
     # Whether the join has to wait depends on the scheduler.
     assert sum(intervals("heapscope", binary, "thread")[6:]) == pytest.approx(expected, abs=1000)
+
+
+def test_a_large_program_is_cut_into_the_same_blocks_as_by_vex_alone(valgrind, tmp_path):
+    def translate(*options):
+        log = valgrind("--stats=yes", "--sanity-level=1", "--massif-out-file=out", *options,
+                       "sqlite3", "-version").stderr
+        [blocks] = re.findall(r"translate: .* traces, .* cond chased", log)
+        return blocks, re.findall(r"time=(\d+)", (tmp_path / "out").read_text())[-1]
+
+    assert translate() == translate("--optimize-code=no")

@@ -1,5 +1,6 @@
 tool_sources += \
     heapscope/tool/ir/block_builder.cpp heapscope/tool/ir/block_builder.h \
+    heapscope/tool/ir/flatten.cpp heapscope/tool/ir/flatten.h \
     heapscope/tool/ir/fused_multiply_add.cpp heapscope/tool/ir/fused_multiply_add.h \
     heapscope/tool/ir/instruction_count.cpp heapscope/tool/ir/instruction_count.h \
     heapscope/tool/ir/lanes.cpp heapscope/tool/ir/lanes.h \
@@ -7,5 +8,6 @@ tool_sources += \
     heapscope/tool/ir/optimize.cpp heapscope/tool/ir/optimize.h \
     heapscope/tool/ir/vector_registers.cpp heapscope/tool/ir/vector_registers.h
 
-# Sends VEX's calls of its self-check and its last clean-up to optimize.cpp.
-heapscope_tool_tool_LINK += -Wl,--wrap=sanityCheckIRSB,--wrap=cprop_BB,--wrap=do_deadcode_BB
+# Sends VEX's calls of its self-checks and its first and last clean-ups to optimize.cpp.
+heapscope_tool_tool_LINK += -Wl,--wrap=sanityCheckIRSB,--wrap=cprop_BB,--wrap=do_deadcode_BB \
+    -Wl,--wrap=isFlatIRSB,--wrap=do_minimal_initial_iropt_BB

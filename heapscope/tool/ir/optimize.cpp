@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "heapscope/tool/ir/flatten.h"
 #include "heapscope/tool/ir/fused_multiply_add.h"
 #include "heapscope/tool/ir/load_order.h"
 #include "heapscope/tool/ir/vector_registers.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr Int kMostStatementsToUnroll = 400;
 
 constinit bool checks_blocks = true;
+constinit bool flattens_blocks = false;
 constinit bool block_needs_clean_up = true;
 
 /// Also sees VALGRIND_OPTS and .valgrindrc.
@@ -45,7 +47,8 @@ IRSB* optimize_block(IRSB* block) {
 // and so the instruction count, which has to be Massif's.
 void tune_translation() {
     checks_blocks = user_gave("--sanity-level=");
-    // Unrolling changes which registers are stale at a fault.
+    // The order of statements and unrolling change which registers are stale at a fault.
+    flattens_blocks = !faults_are_resumable();
     if (!faults_are_resumable() && !user_gave("--vex-iropt-unroll-thresh=")) {
         VG_(clo_vex_control).iropt_unroll_thresh = kMostStatementsToUnroll;
     }
@@ -58,6 +61,15 @@ extern "C" {
 decltype(sanityCheckIRSB) __real_sanityCheckIRSB;
 IRSB* __real_cprop_BB(IRSB* block);
 void __real_do_deadcode_BB(IRSB* block);
+IRSB* __real_do_minimal_initial_iropt_BB(IRSB* block);
+Bool __real_isFlatIRSB(const IRSB* block);
+
+// VEX takes three passes for this, also over both arms of each branch, which it decodes on trial.
+IRSB* __wrap_do_minimal_initial_iropt_BB(IRSB* block) {
+    IRSB* flat =
+        heapscope::tool::flattens_blocks ? heapscope::tool::flatten_decoded_block(*block) : nullptr;
+    return flat != nullptr ? flat : __real_do_minimal_initial_iropt_BB(block);
+}
 
 // VEX folds constants and removes dead code again after the tool's turn. Unless the block was
 // rewritten, it finds too little to pay for the search.
@@ -78,5 +90,10 @@ void __wrap_sanityCheckIRSB(const IRSB* block, const HChar* caller, Bool must_be
     if (heapscope::tool::checks_blocks) {
         __real_sanityCheckIRSB(block, caller, must_be_flat, guest_word);
     }
+}
+
+// It is only ever asserted.
+Bool __wrap_isFlatIRSB(const IRSB* block) {
+    return heapscope::tool::checks_blocks ? __real_isFlatIRSB(block) : True;
 }
 }
