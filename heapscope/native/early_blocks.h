@@ -26,12 +26,26 @@ namespace heapscope::native {
 
 void count_early_block_slowly(const void* block, std::size_t bytes);
 
+// Out of line, so that the short cut does not save the registers that the long way needs.
+template <typename Real>
+[[gnu::noinline, gnu::flatten]] void* allocate_apart(Caller caller, std::size_t bytes, Real real) {
+    return allocate(caller, bytes, real);
+}
+
+template <typename Real>
+[[gnu::noinline, gnu::flatten]] void release_apart(const void* caller, void* block, Real real) {
+    release(caller, block, real);
+}
+
 /// `allocate`, by the short cut if it is open.
 template <typename Real>
 [[gnu::always_inline]] inline void* allocate_quickly(Caller caller, std::size_t bytes, Real real) {
     if (!is_early() || this_thread.context != Context::program ||
         bytes - 1 >= std::numeric_limits<EarlySize>::max()) {
-        return allocate(caller, bytes, real);
+        void* block = allocate_apart(caller, bytes, real);
+        // No tail call: `caller` points into this frame.
+        asm volatile("" : "+r"(block));
+        return block;
     }
     const LeavingProgram nested;
     void* block = real();
@@ -57,7 +71,7 @@ template <typename Real>
                           ? the_early_blocks.find(block)
                           : nullptr;
     if (slot == nullptr || *slot == 0) {
-        release(caller, block, real);
+        release_apart(caller, block, real);
         return;
     }
     const LeavingProgram nested;
