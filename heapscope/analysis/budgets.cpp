@@ -68,11 +68,11 @@ BudgetResult check_growth(const growth::Summary& growth, double allowed) {
                 .allowed = allowed};
     }
     BudgetResult result = compare(BudgetKind::growth, growth.bytes_rate, allowed);
-    // A site may be known to gain blocks while noise hides how many bytes they add.
-    const bool unmeasured = !growth.exact_rate && growth.bytes_rate == 0 && allowed == 0;
-    const bool might_break = growth.undecided_bytes_rate > 0 &&
-                             growth.bytes_rate + growth.undecided_bytes_rate > allowed;
-    if (unmeasured || might_break) {
+    if (!growth.exact_rate && growth.bytes_rate == 0 && allowed == 0) {
+        cast_doubt(result, Doubt::unmeasured);
+    }
+    if (growth.undecided_bytes_rate > 0 &&
+        growth.bytes_rate + growth.undecided_bytes_rate > allowed) {
         cast_doubt(result, Doubt::undecided);
     }
     return result;

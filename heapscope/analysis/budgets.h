@@ -41,6 +41,7 @@ enum class Doubt : std::uint8_t {
     no_series,
     serves_the_steps,  ///< it takes none, and is a parent or a helper of a process that does
     undecided,
+    unmeasured,  ///< a site gains blocks, and noise hides their bytes
     not_in_baseline,
     incomplete_baseline,
     other_measure,  ///< of the baseline and the run, one counts pages and the other blocks

@@ -37,6 +37,8 @@ std::string describe_doubt(const BudgetResult& result, const ProcessCheck& proce
             return process.growth && process.growth->summary.verdict == growth::Verdict::undecided
                        ? describe_verdict(process.growth->summary)
                        : "some sites are undecided, and could break it: run more steps";
+        case Doubt::unmeasured:
+            return "a site gains blocks, and noise hides how many bytes they add: run more steps";
         case Doubt::not_in_baseline:
             return "the baseline has no process of this program";
         case Doubt::incomplete_baseline:

@@ -191,7 +191,7 @@ std::vector<std::string> growth_footnotes(const Summary& process) {
                         count_of(process.unrecorded_steps, "step") + '.');
     }
     if (process.teardown_samples > 0) {
-        notes.push_back("Left out as the program's teardown: the last " +
+        notes.push_back("Left out as the program's teardown: " +
                         count_of(process.teardown_samples, "snapshot") + '.');
     }
     if (process.totals_only && process.samples >= growth::min_steps) {

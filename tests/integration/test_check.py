@@ -152,7 +152,7 @@ def test_blocks_that_pile_up_under_noise_do_not_pass(check):
     for step in range(20):
         writer.change(site, 4 + (10000 if step % 2 else -10000 - step), 1)
         writer.snapshot()
-    assert "undecided" in check([writer], "--max-growth 0", 2).stderr
+    assert "noise hides" in check([writer], "--max-growth 0", 2).stderr
 
 
 def test_baseline_blames_what_rose_despite_shifted_lines(check, tmp_path):

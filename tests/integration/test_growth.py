@@ -45,6 +45,21 @@ def test_names_the_line_and_its_rate(growth, heapscope):
         assert part in text
 
 
+@pytest.mark.parametrize("later_steps", [1, 3])
+def test_snapshots_after_the_clean_up_do_not_hide_a_creep(growth, heapscope, later_steps):
+    writer = creeping()
+    mesh, leak = 0, 1
+    writer.change(mesh, -1000, -1)
+    writer.change(leak, -80, -20)
+    for _ in range(later_steps):
+        writer.snapshot("step")
+    result = growth(writer, "--limit", "2000")
+    assert (result["verdict"], result["bytes_per_step"]) == ("growing", 4)
+    assert (result["sites"][0]["bytes"], result["limit_step"]) == (80, 249)
+    assert f"teardown: {later_steps} snapshot" in heapscope("growth").stdout
+    heapscope("check", "--max-growth", "0", status=1)
+
+
 def test_too_few_steps(growth, heapscope):
     result = growth(creeping(steps=4))
     assert (result["verdict"], result["steps"], result["steps_needed"]) == ("undecided", 4, 5)

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "heapscope/analysis/growth/findings.h"
+#include "heapscope/analysis/growth/teardown.h"
 
 namespace heapscope::growth::cases {
 namespace {
@@ -85,6 +86,19 @@ public:
         for (std::uint32_t step = 1; step < steps; ++step) {
             series.older_frees.push_back(
                 {step, static_cast<double>(size), static_cast<double>(blocks)});
+        }
+    }
+
+    /// Adds a step after the program's clean-up.
+    void free_everything() {
+        series.positions.push_back(static_cast<double>(steps));
+        for (Track& track : series.tracks) {
+            Change last{.step = static_cast<std::uint32_t>(steps)};
+            for (const Change& change : track.changes) {
+                last = {last.step, last.bytes - change.bytes, last.blocks - change.blocks};
+            }
+            track.changes.push_back(last);
+            track.changes = combined(std::move(track.changes));
         }
     }
 
@@ -331,6 +345,22 @@ constexpr std::array growing_kinds{
             });
             run.expect_rate(size);
         }},
+    Kind{"creep with checkpoints", 20,
+         [](Run& run) {
+             run.add([&, large = run.size() + 1000, period = run.period(),
+                      bytes = Int{0}](Int step) mutable {
+                 return Level{bytes += step % period == 0 ? large : run.pick(1, 40), step + 1};
+             });
+         }},
+    Kind{"creep with one large free", 20,
+         [](Run& run) {
+             const Int size = run.scale(1, 64);
+             run.add([&, large = run.size() + size, until = run.pick(1, run.steps - 1)](Int step) {
+                 return Level{(step < until ? large : 0) + size * step,
+                              (step < until ? 1 : 0) + step};
+             });
+             run.expect_rate(size);
+         }},
     Kind{"creep under a sawtooth", 20,
          [](Run& run) {
              const Int size = run.scale(1, 64);
@@ -406,6 +436,10 @@ void score_run(Run run, bool grows, Score& score) {
     if (grows) {
         add_any(run, growing_kinds, names);
     }
+    if (run.pick(0, 4) == 0) {
+        run.free_everything();
+    }
+    drop_teardown(run.series);
     const Findings found = find_growth(run.series);
     const auto blame = [&](std::size_t& count, std::string_view fault, std::size_t track) {
         ++count;

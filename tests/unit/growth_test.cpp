@@ -6,6 +6,7 @@
 #include <random>
 
 #include "heapscope/analysis/growth/findings.h"
+#include "heapscope/analysis/growth/teardown.h"
 #include "tests/unit/growth_cases.h"
 
 namespace heapscope::growth {
@@ -93,6 +94,54 @@ TEST(Growth, SetUpAndStrayJumpsLeaveTheRateAlone) {
               "growing linear 4");
     EXPECT_EQ(summary(40, 4, [](int step) { return step + (step < 3 ? 1000 : 0); }),
               "growing linear 4");
+}
+
+TEST(Growth, JumpsThatKeepComingAreNoStrays) {
+    for (const int steps : {30, 50, 70, 200}) {
+        Series series = over(steps);
+        add(
+            series,
+            [](int step) { return (step + 9) / 10 * 1'000'000 + 30 * step + step * step % 17; },
+            each_step);
+        EXPECT_NEAR(find_growth(series).sites.at(0).trend.bytes_rate, 100'030, 2) << steps;
+    }
+}
+
+TEST(Growth, OneLargeFreeLeavesTheRateAlone) {
+    for (const int freed_at : {10, 95, 120, 150, 199}) {
+        Series series = over(200);
+        add(
+            series, [=](int step) { return 100 * step + (step < freed_at ? 1'000'000 : 0); },
+            [=](int step) { return step + (step < freed_at ? 1 : 0); });
+        const Findings found = find_growth(series);
+        EXPECT_EQ(found.verdict, Verdict::growing) << freed_at;
+        EXPECT_EQ(found.sites.at(0).trend.bytes_rate, 100) << freed_at;
+    }
+}
+
+TEST(Growth, OnePartialFallIsNoCycleYet) {
+    const auto evicting = [](int step) { return step < 160 ? step : step - 60; };
+    Series series = over(200);
+    add_blocks(series, 100, evicting);
+    const Findings found = find_growth(series);
+    EXPECT_EQ(found.verdict, Verdict::undecided);
+    EXPECT_TRUE(
+        summary(static_cast<int>(found.steps_needed), 100, evicting).starts_with("growing"));
+    EXPECT_EQ(summary(20, 4, [](int step) { return step % 10; }), "steady sawtooth 0");
+}
+
+TEST(Growth, OnlyTheLastFewStepsCanBeATeardown) {
+    const auto steps_kept = [](const Count& blocks) {
+        Series series = over(30);
+        add_blocks(series, 4, blocks);
+        drop_teardown(series);
+        return series.positions.size();
+    };
+    EXPECT_EQ(steps_kept([](int step) { return step < 29 ? step : 0; }), 29U);
+    EXPECT_EQ(steps_kept([](int step) { return step < 27 ? 5 + step : 5; }), 27U);
+    EXPECT_EQ(steps_kept([](int step) { return step < 26 ? step : 0; }), 30U);
+    EXPECT_EQ(steps_kept([](int step) { return (step + 1) % 10; }), 30U);
+    EXPECT_EQ(steps_kept([](int step) { return step < 29 ? std::min(step, 9) : 0; }), 30U);
 }
 
 TEST(Growth, SeesDoublingThoughSnapshotsCatchBothBuffers) {

@@ -6,10 +6,13 @@ classifier_sources = \
     %D%/median.h \
     %D%/offsets.cpp %D%/offsets.h \
     %D%/pools.cpp \
+    %D%/rate.cpp \
     %D%/related.cpp \
+    %D%/rises.h \
     %D%/series.cpp %D%/series.h \
     %D%/shapes.h \
     %D%/staircase.cpp \
+    %D%/teardown.cpp %D%/teardown.h \
     %D%/trend.cpp %D%/trend.h
 reading_sources += \
     $(classifier_sources) \

@@ -5,6 +5,7 @@
 
 #include "heapscope/analysis/activity.h"
 #include "heapscope/analysis/growth/median.h"
+#include "heapscope/analysis/growth/teardown.h"
 #include "heapscope/analysis/growth/tracks.h"
 #include "heapscope/profile/timeline.h"
 
@@ -39,6 +40,18 @@ Sampling choose_sampling(const Profile& profile, const Options& options, Summary
     }
     summary.basis = sampling ? Basis::steps : Basis::time;
     return sampling ? std::move(*sampling) : sample_over_time(profile);
+}
+
+/// Takes the steps of the program's clean-up out of all three.
+void leave_out_teardown(Series& series, Sampling& judged, Sampling& all) {
+    // One judged step may stand for many in which recording was off.
+    const std::size_t last_of_the_run = *(all.states.end() - most_teardown_steps - 1);
+    const auto later =
+        judged.states.end() - std::ranges::lower_bound(judged.states, last_of_the_run);
+    drop_teardown(series, static_cast<std::size_t>(later) - 1);
+    judged.keep_first(series.positions.size());
+    all.keep_first(static_cast<std::size_t>(
+        std::ranges::upper_bound(all.states, judged.states.back()) - all.states.begin()));
 }
 
 /// How many samples at this pace would be enough for the clock.
@@ -96,7 +109,8 @@ Site describe(const Finding& finding, const Profile& profile, const SiteTracks& 
 
 void add_up(const Findings& found, Summary& summary) {
     summary.verdict = found.verdict;
-    summary.samples_needed = found.steps_needed + summary.unrecorded_steps;
+    summary.samples_needed = found.steps_needed + summary.unrecorded_steps +
+                             (summary.basis == Basis::steps ? summary.teardown_samples : 0);
     for (const Finding& site : found.sites) {
         if (is_growing(site.pattern())) {
             summary.bytes_rate += site.trend.bytes_rate;
@@ -160,19 +174,22 @@ Growth analyse(const Profile& profile, const Options& options) {
                               .path = profile.path,
                               .from_massif = profile.is_massif()}};
     Summary& summary = growth.summary;
-    const Sampling sampling = choose_sampling(profile, options, summary);
+    Sampling sampling = choose_sampling(profile, options, summary);
     summary.time_unit = sampling.time_unit;
     summary.samples = sampling.states.size();
-    summary.teardown_samples = sampling.teardown;
     summary.totals_only = sampling.totals_only;
     summary.too_brief = sampling.is_too_brief();
 
-    const Sampling judged =
-        summary.basis == Basis::steps ? while_recording(profile, sampling) : sampling;
-    summary.unrecorded_steps = summary.samples - judged.states.size();
-
+    const bool by_step = summary.basis == Basis::steps;
+    Sampling judged = by_step ? while_recording(profile, sampling) : sampling;
     analysis::Attribution attribution(profile, options.alloc_fns);
-    const SiteTracks tracks = tracks_of(profile, judged, attribution);
+    SiteTracks tracks = tracks_of(profile, judged, attribution);
+    if (by_step && judged.states.size() >= min_steps) {
+        leave_out_teardown(tracks.series, judged, sampling);
+    }
+    summary.teardown_samples = sampling.teardown;
+    summary.unrecorded_steps = sampling.states.size() - judged.states.size();
+
     const Findings found = summary.too_brief ? Findings{.steps_needed = samples_to_last(sampling)}
                                              : find_growth(tracks.series);
     add_up(found, summary);

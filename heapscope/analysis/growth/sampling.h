@@ -19,6 +19,13 @@ struct Sampling {
     /// States at the end, in which the program only frees, that were left out.
     std::size_t teardown = 0;
 
+    /// Counts the other states as the teardown.
+    void keep_first(std::size_t count) {
+        teardown += states.size() - count;
+        states.resize(count);
+        positions.resize(count);
+    }
+
     double span() const { return positions.empty() ? 0 : positions.back(); }
     bool is_too_brief() const { return time_unit == "ms" && span() < least_milliseconds; }
 };

@@ -21,21 +21,17 @@ std::vector<Point> points_of(const Changes& changes, double Change::*quantity,
     return points;
 }
 
-Curve curve_of(std::span<const Point> points, const Series& series) {
-    return {points, series.positions.back(), series.positions[1], series.positions.size(),
-            series.grace};
-}
-
 bool ever_falls(std::span<const Point> points) {
     return !std::ranges::is_sorted(points, {}, &Point::value);
 }
 
 /// The rate of one quantity of a site that grows since `since`, whether or not this one does.
 double rate_of(const Trend& trend, const Curve& curve, double since) {
-    if (trend.pattern <= Pattern::undecided) {
+    if (trend.pattern <= Pattern::undecided || trend.rate > 0) {
         return trend.rate;
     }
-    return trend.pattern == Pattern::noise ? std::max(0.0, floor_slope(curve, since)) : 0;
+    const bool hides_floor = trend.pattern == Pattern::noise || trend.pattern == Pattern::sawtooth;
+    return hides_floor ? std::max(0.0, floor_slope(curve, since)) : 0;
 }
 
 Trend leading_trend(const Trend& bytes, const Trend& blocks) {
@@ -89,15 +85,18 @@ Changes sum_of_tracks(const Series& series, std::span<const std::uint32_t> track
     return combined(std::move(all));
 }
 
-SiteTrend judge(const Changes& changes, const Series& series) {
+SiteTrend judge(const Changes& changes, std::span<const double> positions, double grace) {
     if (changes.empty() || changes.back().step == 0) {
         return {};
     }
-    const std::vector<Point> byte_points = points_of(changes, &Change::bytes, series.positions);
-    const std::vector<Point> block_points = points_of(changes, &Change::blocks, series.positions);
-    Curve byte_curve = curve_of(byte_points, series);
+    const std::vector<Point> byte_points = points_of(changes, &Change::bytes, positions);
+    const std::vector<Point> block_points = points_of(changes, &Change::blocks, positions);
+    const auto curve_of = [&](std::span<const Point> points) {
+        return Curve{points, positions.back(), positions[1], positions.size(), grace};
+    };
+    Curve byte_curve = curve_of(byte_points);
     byte_curve.is_one_block = std::ranges::max(block_points, {}, &Point::value).value == 1;
-    const Curve block_curve = curve_of(block_points, series);
+    const Curve block_curve = curve_of(block_points);
     const Trend bytes = classify(byte_curve);
     const Trend blocks = classify(block_curve);
     SiteTrend site{.lead = leading_trend(bytes, blocks)};

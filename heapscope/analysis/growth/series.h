@@ -52,6 +52,10 @@ struct SiteTrend {
     bool fluctuates = false;  ///< the bytes both rise and fall
 };
 
-SiteTrend judge(const Changes& changes, const Series& series);
+SiteTrend judge(const Changes& changes, std::span<const double> positions, double grace = 0);
+
+inline SiteTrend judge(const Changes& changes, const Series& series) {
+    return judge(changes, series.positions, series.grace);
+}
 
 }  // namespace heapscope::growth

@@ -2,20 +2,16 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
-#include "heapscope/analysis/growth/trend.h"
+#include "heapscope/analysis/growth/rises.h"
 
 namespace heapscope::growth {
 
-struct Rise {
-    double at = 0;
-    double size = 0;
-    double top = 0;  ///< the value after it
-};
-
 /// Rises that are never taken back, and have not stopped: growing or undecided.
-std::optional<Trend> staircase_trend(std::span<const Rise> rises, const Curve& curve);
+std::optional<Trend> staircase_trend(Rises rises, const Curve& curve);
+
+/// The gain per unit over the last `count` of uneven rises, without one or two stray jumps.
+double mean_rate(Rises rises, std::size_t count, const Curve& curve);
 
 /// A sequence of changes that repeats exactly: growing if a round gains, else a sawtooth.
 std::optional<Trend> cycle_trend(const Curve& curve);

@@ -2,17 +2,13 @@
 #include <cmath>
 #include <vector>
 
-#include "heapscope/analysis/growth/median.h"
+#include "heapscope/analysis/growth/rises.h"
 #include "heapscope/analysis/growth/shapes.h"
 
 namespace heapscope::growth {
 namespace {
 
-using Rises = std::span<const Rise>;
-
 constexpr std::size_t min_rises = 3;
-/// A level tail this many times the longest gap means that the rises have stopped.
-constexpr double tail_gaps = 2.5;
 /// A gap this many times every other one separates two episodes.
 constexpr double pause_gaps = 6;
 /// With this many rises in the second half, growth is going on however small they are.
@@ -22,18 +18,6 @@ constexpr std::size_t countless_rises = 50;
 
 bool close(double a, double b, double share) {
     return std::abs(a - b) <= share * std::max(a, b);
-}
-
-double gap_before(Rises rises, std::size_t index) {
-    return rises[index].at - rises[index - 1].at;
-}
-
-double last_gap(Rises rises) {
-    return gap_before(rises, rises.size() - 1);
-}
-
-double tail(Rises rises, const Curve& curve) {
-    return std::max(0.0, curve.end - curve.grace - rises.back().at);
 }
 
 std::size_t count_recent(Rises rises, const Curve& curve) {
@@ -46,20 +30,6 @@ Rises recent(Rises rises, const Curve& curve, std::size_t at_least) {
     return rises.last(std::min(rises.size(), std::max(at_least, count_recent(rises, curve))));
 }
 
-double gain(Rises rises) {
-    return rises.empty() ? 0 : rises.back().top - rises.front().top + rises.front().size;
-}
-
-double median_size(Rises rises) {
-    std::vector<double> sizes(rises.size());
-    std::ranges::transform(rises, sizes.begin(), &Rise::size);
-    return median(std::move(sizes));
-}
-
-std::size_t count_of_size(Rises rises, double size) {
-    return static_cast<std::size_t>(std::ranges::count(rises, size, &Rise::size));
-}
-
 /// The last rises that have one size and one gap.
 Rises final_rhythm(Rises rises) {
     std::size_t first = rises.size() - 1;
@@ -68,31 +38,6 @@ Rises final_rhythm(Rises rises) {
         --first;
     }
     return rises.subspan(first);
-}
-
-/// The gain per unit over `rises`, with one or two stray jumps left out.
-double mean_rate(Rises rises, const Curve& curve) {
-    constexpr double stray_factor = 20;
-    const Rises counted = rises.subspan(1);
-    const double usual = median_size(counted);
-    const std::size_t few = std::min<std::size_t>(2, (counted.size() - 1) / 2);
-    const bool uniform = counted.size() - count_of_size(counted, usual) <= few;
-    const double ceiling = uniform ? usual : stray_factor * usual;
-    double total = 0;
-    double excess = 0;
-    std::size_t strays = 0;
-    for (std::size_t i = 1; i < rises.size(); ++i) {
-        total += rises[i].size;
-        // A large rise after a long gap is no stray: snapshots may be unevenly spaced.
-        if (rises[i].size > ceiling && gap_before(rises, i) <= 2 * last_gap(rises)) {
-            excess += rises[i].size - usual;
-            ++strays;
-        }
-    }
-    const double span = rises.back().at - rises.front().at;
-    const double overdue =
-        tail(rises, curve) - tail_gaps * span / static_cast<double>(counted.size());
-    return (strays <= few ? total - excess : total) / (span + std::max(0.0, overdue));
 }
 
 /// Independent noise puts its values in rising order once in (rises + 1)! runs, and at an even
@@ -241,7 +186,7 @@ std::optional<Trend> irregular_trend(Rises all, const Curve& curve) {
     return Trend{
         .pattern = pace_pattern(rises, curve, Pattern::irregular),
         .evidence = alike || late.size() >= countless_rises ? Evidence::strong : Evidence::weak,
-        .rate = mean_rate(late, curve),
+        .rate = mean_rate(all, late.size(), curve),
         .since = rises.front().at,
         .chance = chance_of(all),
         .decided_at = curve.end + longest_gap(rises)};
@@ -277,7 +222,7 @@ std::optional<Trend> two_rise_trend(Rises rises, const Curve& curve) {
 
 }  // namespace
 
-std::optional<Trend> staircase_trend(std::span<const Rise> rises, const Curve& curve) {
+std::optional<Trend> staircase_trend(Rises rises, const Curve& curve) {
     if (rises.size() < min_rises) {
         return rises.size() == 2 ? two_rise_trend(rises, curve) : std::nullopt;
     }

@@ -133,6 +133,48 @@ std::optional<Trend> noisy_staircase_trend(const Curve& curve, const Falls& fall
     return trend;
 }
 
+/// The rises of a curve whose one fall is at `fall`. In a rhythm, the fall has hidden one more.
+std::vector<Rise> rises_around_fall(Points points, std::size_t fall) {
+    std::vector<Rise> rises;
+    double top = points[0].value;
+    for (std::size_t i = 1; i < points.size(); ++i) {
+        if (i != fall) {
+            const double size = points[i].value - points[i - 1].value;
+            rises.push_back({points[i].at, size, top += size});
+        } else if (rises.size() >= 2 &&
+                   count_of_size(Rises(rises).last(2), rises.back().size) == 2 &&
+                   points[i].at - points[i - 1].at == last_gap(rises)) {
+            rises.push_back({points[i].at, rises.back().size, top += rises.back().size});
+        }
+    }
+    return rises;
+}
+
+/// A long climb with a single fall, which is too few for a cycle. Its rate is that of the climb.
+std::optional<Trend> broken_climb_trend(const Curve& curve, const Falls& falls) {
+    constexpr std::size_t least_rises = 8;
+    if (falls.count != 1 || curve.points.size() < least_rises + 2) {
+        return std::nullopt;
+    }
+    auto trend = staircase_trend(rises_around_fall(curve.points, falls.last), curve);
+    if (!trend || !is_growing(trend->pattern)) {
+        return std::nullopt;
+    }
+    const double high = curve.points[falls.last - 1].value;
+    const double shortfall = high - curve.points.back().value;
+    trend->evidence = std::min(trend->evidence, Evidence::strong);
+    if (falls.deepest >= 0.75 * (high - curve.points[0].value)) {
+        trend->pattern = Pattern::sawtooth;
+    } else if (shortfall >= 0) {
+        // It may be a cache that evicts at that height.
+        trend->pattern = Pattern::undecided;
+        trend->decided_at += shortfall / trend->rate;
+    } else {
+        trend->pattern = Pattern::rising_floor;
+    }
+    return trend;
+}
+
 std::optional<Trend> trend_despite_falls(const Curve& curve, const Falls& falls) {
     if (const auto trend = final_climb_trend(curve, falls)) {
         return trend;
@@ -140,10 +182,13 @@ std::optional<Trend> trend_despite_falls(const Curve& curve, const Falls& falls)
     if (const auto trend = spiked_staircase_trend(curve, falls)) {
         return trend;
     }
-    if (const auto trend = floor_trend(curve)) {
-        return trend;
+    const auto broken = broken_climb_trend(curve, falls);
+    auto trend = floor_trend(curve);
+    trend = trend ? trend : noisy_staircase_trend(curve, falls);
+    if (trend && broken) {
+        trend->rate = broken->rate;
     }
-    return noisy_staircase_trend(curve, falls);
+    return trend ? trend : broken;
 }
 
 bool is_power_of_two(double ratio) {
