@@ -31,6 +31,16 @@ std::string_view without_clone_suffix(std::string_view function) {
     return function;
 }
 
+std::string without_serial_numbers(std::string_view function) {
+    std::string name;
+    for (const char c : function) {
+        const bool is_serial = c >= '0' && c <= '9' &&
+                               (name.ends_with('#') || name.ends_with('.') || name.ends_with("$_"));
+        name.append(is_serial ? 0 : 1, c);
+    }
+    return name;
+}
+
 std::string short_name(std::string_view function) {
     function = without_version(without_clone_suffix(function));
     const TextBuffer name =

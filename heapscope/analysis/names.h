@@ -17,4 +17,7 @@ std::string bare_name(std::string_view function);
 /// `f.part.0` and `f(int) [clone .cold]` give `f` and `f(int)`.
 std::string_view without_clone_suffix(std::string_view function);
 
+/// Without the numbers that compilers give to lambdas and outlined regions: `f._omp_fn.`.
+std::string without_serial_numbers(std::string_view function);
+
 }  // namespace heapscope::analysis

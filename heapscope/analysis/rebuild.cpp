@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "heapscope/analysis/names.h"
 #include "heapscope/base/glob.h"
@@ -18,33 +19,35 @@ constexpr std::size_t most_pairs_to_weigh = 4'000'000;
 struct Call {
     std::uint64_t position = 0;  ///< the line, or without a name the address
     std::vector<std::size_t> places;
-    std::set<std::string_view> callees;  ///< the allocator's name is empty
+    std::set<std::string> callees;  ///< the allocator's name is empty
     profile::Counters counters;
 };
 
 using Calls = std::vector<Call>;
-/// A function and its file, or for nameless code its object.
-using Scope = std::pair<std::string_view, std::string_view>;
+/// A function and its file, or for nameless code its object. The lambdas or parallel regions of a
+/// function are one scope, since adding one renumbers the others.
+using Scope = std::pair<std::string, std::string_view>;
 using Scopes = std::map<Scope, Calls>;
 
 Scopes calls_by_scope(const StackTable& table) {
     std::map<Scope, std::map<std::uint64_t, Call>> scopes;
     std::vector<Call*> call_of;
+    std::vector<std::string> names;
     for (const Place& place : table.places()) {
         const bool named = !place.function.empty();
         const std::uint64_t position = named ? place.line : place.address;
-        Call& call =
-            scopes[{place.function, base_name(named ? place.file : place.object)}][position];
+        names.push_back(without_serial_numbers(place.function));
+        Call& call = scopes[{names.back(), base_name(named ? place.file : place.object)}][position];
         call.position = position;
         call.places.push_back(call_of.size());
         call_of.push_back(&call);
     }
     for (const StackTable::Entry& entry : table.entries()) {
-        std::string_view callee;
+        std::string callee;
         for (const PlaceId id : entry.places) {
             call_of[index_of(id)]->callees.insert(callee);
             call_of[index_of(id)]->counters += entry.counters;
-            callee = table.place(id).function;
+            callee = names[index_of(id)];
         }
     }
     Scopes ordered;
@@ -93,7 +96,7 @@ Pairs pair_scopes(const Scopes& older, const Scopes& newer) {
             pairs.emplace(scope, scope);
         }
     }
-    pair_by([](const Scope& scope) { return std::string(scope.first); }, older, newer, pairs);
+    pair_by([](const Scope& scope) { return scope.first; }, older, newer, pairs);
     for (const auto name_of : {short_name, bare_name}) {
         pair_by([&](const Scope& scope) { return (name_of(scope.first) += '\0') += scope.second; },
                 older, newer, pairs);
@@ -155,19 +158,14 @@ std::vector<const Call*> pair_in_order(const Calls& older, const Calls& newer) {
     return partners;
 }
 
-/// One line may be in several objects, if it is in a header.
+/// A header's line may be in several objects, and in a template's instance for each lambda.
 const Place& closest_place(const Place& wanted, const Call& call, const StackTable& table) {
-    const Place* closest = &table.places()[call.places.front()];
-    for (const std::size_t index : call.places) {
+    return table.places()[std::ranges::max(call.places, {}, [&](std::size_t index) {
         const Place& place = table.places()[index];
-        if (place.object == wanted.object && place.file == wanted.file) {
-            return place;
-        }
-        if (base_name(place.object) == base_name(wanted.object)) {
-            closest = &place;
-        }
-    }
-    return *closest;
+        return std::tuple(place.function == wanted.function,
+                          place.object == wanted.object && place.file == wanted.file,
+                          base_name(place.object) == base_name(wanted.object));
+    })];
 }
 
 }  // namespace
@@ -199,6 +197,9 @@ std::vector<StackTable::Counterpart> find_counterparts(const StackTable& older,
                 if (counterpart.gone) {
                     counterpart.place.line = old.line;
                     counterpart.place.address = old.address;
+                    if (scope.first == partner.first) {
+                        counterpart.place.function = old.function;
+                    }
                 }
             }
         }

@@ -131,6 +131,22 @@ def test_a_function_is_followed_through_inlining_and_new_parameters(ask, tmp_pat
         {} if is_same else {4: -100, 9: 100})
 
 
+@pytest.mark.parametrize("name", [
+    "main._omp_fn.{}", "main::{{lambda(int)#{}}}::operator()(int) const", "main::$_{}::operator()"])
+def test_a_new_lambda_or_parallel_region_does_not_shift_the_others(ask, tmp_path, name):
+    def build_with(path, sizes_by_line):
+        writer = ProfileWriter()
+        for number, (line, size) in enumerate(sizes_by_line.items(), 9):
+            writer.allocate(writer.site(Frame((Location(name.format(number), "a.c", line),))), size)
+        writer.snapshot()
+        return writer.save(tmp_path / path)
+
+    old = build_with("old.hsp", {10: 9000, 20: 500})
+    new = build_with("new.hsp", {10: 7, 15: 9000, 25: 500})
+    assert flat(ask("diff", old, new, "--by", "line"), "line") == {10: 7}
+    assert flat(ask("diff", new, old)) == {name.format(9): -7}
+
+
 def test_callers_and_callees(ask, heapscope):
     answer = ask("top", "--function", "parse")
     assert [(row["function"], row["cum"]) for row in answer["callers"]] == [("main", 400)]
