@@ -4,7 +4,6 @@
 #include <cmath>
 #include <set>
 
-#include "heapscope/analysis/ranking.h"
 #include "heapscope/analysis/rebuild.h"
 #include "heapscope/base/text.h"
 #include "heapscope/profile/timeline.h"
@@ -41,22 +40,11 @@ StackTable stacks_at_peak(const Profile& profile, const Budgets& budgets) {
     return {profile, profile::select_state(profile, "peak"), budgets.growth.alloc_fns};
 }
 
-std::vector<Culprit> largest_rises(const StackTable& table) {
-    std::vector<Culprit> culprits;
-    for (const Row& row : rank(table, {.grouping = Grouping::stack}).rows) {
-        const std::int64_t bytes = row.flat[profile::Counter::live_bytes];
-        if (bytes > 0 && culprits.size() < most_culprits) {
-            culprits.push_back({table.stack_of(table.entries()[row.entry]), bytes});
-        }
-    }
-    return culprits;
-}
-
 BudgetResult check_peak(const Profile& profile, const Budgets& budgets, std::int64_t allowed) {
     BudgetResult result = compare(BudgetKind::peak, static_cast<double>(peak_bytes_of(profile)),
                                   static_cast<double>(allowed));
     if (result.outcome == Outcome::broken) {
-        result.culprits = largest_rises(stacks_at_peak(profile, budgets));
+        result.culprits = largest_rises(stacks_at_peak(profile, budgets), most_culprits);
     }
     return result;
 }
@@ -113,7 +101,7 @@ BudgetResult check_baseline(const Profile& profile, const Budgets& budgets,
         const StackTable before = stacks_at_peak(old->load(), budgets);
         StackTable table = stacks_at_peak(profile, budgets);
         table.add_before(before, find_counterparts(before, table));
-        result.culprits = largest_rises(table);
+        result.culprits = largest_rises(table, most_culprits);
     }
     return result;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "heapscope/analysis/activity.h"
+#include "heapscope/analysis/culprits.h"
 #include "heapscope/analysis/growth/growth.h"
 
 namespace heapscope::analysis {
@@ -45,12 +46,6 @@ enum class Doubt : std::uint8_t {
     not_in_baseline,
     incomplete_baseline,
     other_measure,  ///< of the baseline and the run, one counts pages and the other blocks
-};
-
-/// A site with its bytes at the peak, or its rise since the baseline.
-struct Culprit {
-    CallStack stack;
-    std::int64_t bytes = 0;
 };
 
 struct BudgetResult {

@@ -21,6 +21,7 @@ reading_sources += \
     %D%/sampling.cpp %D%/sampling.h \
     %D%/tracks.cpp %D%/tracks.h \
     heapscope/analysis/budgets.cpp heapscope/analysis/budgets.h \
+    heapscope/analysis/culprits.cpp heapscope/analysis/culprits.h \
     heapscope/report/check.h \
     heapscope/report/check_files.cpp \
     heapscope/report/check_text.cpp \
