@@ -153,7 +153,10 @@ Plot plot_of(const StepSpreads& spreads) {
         plot.layers[1].points.push_back({x, step.rounded_mean()});
         plot.layers[2].points.push_back({x++, step.most});
     }
-    plot.layers.resize(spreads.processes() == 1 ? 1 : 3);
+    if (spreads.processes() == 1) {
+        plot.layers.resize(1);
+        plot.layers[0].label = "live heap";
+    }
     return plot;
 }
 

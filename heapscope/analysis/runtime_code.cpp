@@ -67,7 +67,7 @@ const Globs bare_sources(
     "iofwrite.c iofread.c iofgets.c iopopen.c libioP.h memstream.c vfprintf-internal.c "
     "vfprintf-process-arg.c printf_chk.c fprintf_chk.c opendir.c scandir-tail.c setenv.c "
     "allocatestack.c pthread_create.c rtld-malloc.h rtld.c dl-*.c dlerror.c dlopen.c tzset.c "
-    "tzfile.c msort.c");
+    "tzfile.c msort.c clone.S clone3.S");
 
 /// The same, where only the function and its file together are telling.
 const Globs bare_source_functions(

@@ -46,10 +46,12 @@ analysis::Ranking RankingArguments::rank(const Selection& selection) {
     for (const auto* patterns : {&query_.focus, &query_.ignore}) {
         for (const std::string& pattern : *patterns) {
             if (!analysis::matches_anywhere(selection.table, pattern)) {
-                warn(
-                    fmt::format("warning: '{0}' matches no function, file or library here; for a "
-                                "part of a name, write '*{0}*'",
-                                pattern));
+                const std::string advice =
+                    pattern.find('*') == std::string::npos
+                        ? fmt::format("for a part of a name, write '*{}*'", pattern)
+                        : "an inlined function may be known without its class or namespace";
+                warn(fmt::format("warning: '{}' matches no function, file or library here; {}",
+                                 pattern, advice));
             }
         }
     }

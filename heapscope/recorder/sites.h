@@ -39,7 +39,7 @@ public:
         if (stack_.empty()) {
             id = frame.as_innermost;
             if (id == FrameId::none) {
-                return !frame.outermost;
+                return true;
             }
             ignored_ = frames_[id].ignored;
         }

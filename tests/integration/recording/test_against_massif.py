@@ -18,6 +18,7 @@ OPTIONS = [
     ("--heap-admin=100", "--peak-inaccuracy=20"),
     ("--show-below-main=yes", "--detailed-freq=4"),
     ("--fullpath-after=", "--detailed-freq=4"),
+    ("--alloc-fn=main", "--detailed-freq=1"),
 ]
 
 
