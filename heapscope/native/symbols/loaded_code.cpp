@@ -107,14 +107,22 @@ void LoadedCode::read_segments() {
         return;
     }
     const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(first), header->e_phnum);
-    for (const ElfW(Phdr) & segment : segments) {
-        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
-            mapping_.file_offset < segment.p_offset + segment.p_filesz) {
-            bias_ =
-                mapping_.range.begin - mapping_.file_offset + segment.p_offset - segment.p_vaddr;
-            segments_.assign(segments.begin(), segments.end());
-            return;
-        }
+    const auto own = std::ranges::find_if(segments, [&](const ElfW(Phdr) & segment) {
+        return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+               mapping_.file_offset < segment.p_offset + segment.p_filesz;
+    });
+    if (own == segments.end()) {
+        return;
+    }
+    const std::uintptr_t bias =
+        mapping_.range.begin - mapping_.file_offset + own->p_offset - own->p_vaddr;
+    // A second mapping of some code, as V8 makes, does not have the rest of its object round it.
+    const auto lowest = std::ranges::find(segments, PT_LOAD, &ElfW(Phdr)::p_type);
+    const std::uintptr_t start = bias + lowest->p_vaddr - lowest->p_offset;
+    if (readable.contains(start) &&
+        std::memcmp(reinterpret_cast<const void*>(start), header, sizeof *header) == 0) {
+        bias_ = bias;
+        segments_.assign(segments.begin(), segments.end());
     }
 }
 
