@@ -1,7 +1,8 @@
-// The functions that close or replace descriptors act as if the profiler's were not there. It
-// could open its files again, but would take a free number for a moment, just when a daemon counts
-// on getting that number.
+// The functions that close, replace or ask about descriptors act as if the profiler's were not
+// there. It could open its files again, but would take a free number for a moment, just when a
+// daemon counts on getting that number.
 #include <climits>
+#include <cstdarg>
 
 #include "heapscope/native/descriptors.h"
 #include "heapscope/native/next.h"
@@ -14,6 +15,7 @@ namespace {
 HS_NEXT(next_close, "close", int(int));
 HS_NEXT(next_closefrom, "closefrom", void(int));
 HS_NEXT(next_close_range, "close_range", int(unsigned, unsigned, int));
+HS_NEXT(next_fcntl, "fcntl", int(int, int, ...));
 HS_NEXT(next_dup2, "dup2", int(int, int));
 HS_NEXT(next_dup3, "dup3", int(int, int, int));
 
@@ -70,6 +72,23 @@ HS_REPLACE(void, closefrom, (int first)) {
         next_closefrom.get()(first);
     }
 }
+
+/// A shell would save a descriptor that it finds open, and put it back over its redirection.
+HS_REPLACE(int, fcntl, (int descriptor, int command, ...)) {
+    if (first_own(descriptor, descriptor)) {
+        errno = EBADF;
+        return -1;
+    }
+    std::va_list rest;
+    va_start(rest, command);
+    void* argument = va_arg(rest, void*);
+    va_end(rest);
+    return next_fcntl.require()(descriptor, command, argument);
+}
+
+// With 64-bit words they are one function.
+HS_EXPORT int replaced_fcntl64(int descriptor, int command, ...) __asm__("fcntl64")
+    __attribute__((alias("fcntl")));
 
 HS_REPLACE(int, dup2, (int from, int to)) {
     make_room_for(to);
