@@ -56,10 +56,10 @@ void write_fields(report::JsonWriter& json, const Reply& reply) {
         const auto number = parse_count(value);
         if (key == "recording") {
             json.field(key, value == "on");
-        } else if (!number) {
+        } else if (!number && !key.ends_with("_bytes")) {
             json.field(key, value);
         } else if (key != "pid") {
-            json.field(key, *number);
+            json.field(key, number);
         }
     }
 }

@@ -23,8 +23,10 @@ void write_stats(const Recorder& recorder, TextBuffer& reply) {
           << "\nunrecorded_bytes: " << accounts.unrecorded.bytes << '\n';
     if (const std::optional<host::MemoryUse> use = host::memory_use()) {
         reply << "resident_bytes: " << use->resident_bytes
-              << "\nmapped_bytes: " << use->mapped_bytes
-              << "\nprofiler_mapped_bytes: " << use->profiler_mapped_bytes << '\n';
+              << "\nmapped_bytes: " << use->mapped_bytes << "\nprofiler_mapped_bytes: ";
+        // Native mode's memory lies among the program's.
+        (use->profiler_mapped_bytes != 0 ? reply << use->profiler_mapped_bytes : reply << "unknown")
+            << '\n';
     }
     if (recorder.outputs().profile.is_open()) {
         reply << "profile: " << OneLine{recorder.outputs().profile.path()} << '\n';

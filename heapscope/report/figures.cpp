@@ -30,7 +30,9 @@ std::vector<Figure> figures_of(const profile::Profile& profile, const profile::S
         {"unrecorded_bytes", gauge(Gauge::unrecorded_bytes, has_heap && is_profile)},
         {"resident_bytes", gauge(Gauge::resident_bytes, state.has_system_sizes)},
         {"mapped_bytes", gauge(Gauge::mapped_bytes, state.has_system_sizes)},
-        {"profiler_mapped_bytes", gauge(Gauge::profiler_mapped_bytes, state.has_system_sizes)},
+        {"profiler_mapped_bytes",
+         gauge(Gauge::profiler_mapped_bytes,
+               state.has_system_sizes && profile.process.engine != "native")},
     };
 }
 
