@@ -55,11 +55,11 @@ bool wait_for_answer(const Descriptor& link, Deadline deadline) {
 std::string ask_once(pid_t pid, const std::string& command, Deadline deadline) {
     std::optional<Descriptor> link;
     if (!wait_until(std::min(deadline, Deadline::clock::now() + longest_start_up),
-                    [&] { return find_socket(pid, link); }) ||
+                    [&] { return find_socket(pid, link) || !read_process(pid); }) ||
         !link) {
         throw std::runtime_error(
-            "it takes no commands: it is still starting, is in another container, or was not "
-            "made by fork");
+            "it takes no commands: it is still starting, is out of descriptors, is in another "
+            "container, or was not made by fork");
     }
     send(link->get(), command.data(), command.size(), MSG_NOSIGNAL);
     if (!wait_for_answer(*link, deadline)) {
@@ -96,7 +96,8 @@ std::string ask_through_socket(const Process& process, const std::string& comman
             throw std::runtime_error("it ended before it answered");
         }
     }
-    throw std::runtime_error("it hung up: it answers only its owner and root");
+    throw std::runtime_error(
+        "it hung up: it is out of descriptors, or you are neither its owner nor root");
 }
 
 }  // namespace heapscope::control

@@ -46,7 +46,19 @@ Reply parse_reply(std::string_view text) {
 
 Reply send_command(const Process& process, const std::string& command,
                    std::chrono::microseconds timeout) {
-    return parse_reply(exchange(process, command, timeout));
+    try {
+        return parse_reply(exchange(process, command, timeout));
+    } catch (const LeftOut&) {
+        throw;
+    } catch (const std::runtime_error&) {
+        // It stops answering a moment before it is gone.
+        constexpr std::chrono::milliseconds time_to_end(300);
+        if (wait_until(Deadline::clock::now() + time_to_end,
+                       [&] { return !read_process(process.pid); })) {
+            throw LeftOut("it ended before it answered");
+        }
+        throw;
+    }
 }
 
 std::string snapshot_command(std::string_view name) {

@@ -15,7 +15,7 @@ namespace heapscope::control {
 /// The `key: value` lines of an answer, in order.
 using Reply = std::vector<std::pair<std::string, std::string>>;
 
-/// The refusal of a process that the user has chosen not to record.
+/// The process is one that the user has chosen not to record, or has ended meanwhile.
 class LeftOut : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;

@@ -67,6 +67,7 @@ void ControlSocket::open() {
     std::ranges::copy(name.view(), std::begin(address.sun_path));
     listener_ = keep_descriptor(
         system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    lacks_descriptor_ = listener_ == -EMFILE || listener_ == -ENFILE;
     if (system_call(SYS_bind, descriptor_of(listener_), &address,
                     offsetof(sockaddr_un, sun_path) + name.view().size()) != 0 ||
         system_call(SYS_listen, descriptor_of(listener_), SOMAXCONN) != 0) {
@@ -94,10 +95,10 @@ void ControlSocket::serve_for(std::uint64_t microseconds, const std::atomic<bool
     }
 }
 
-/// The program may have closed it.
+/// The program may have closed it, or have left no descriptor for it.
 int ControlSocket::listening_descriptor() {
     const Visiting visiting;
-    if (listener_ >= 0 && descriptor_of(listener_) < 0) {
+    if (lacks_descriptor_ || (listener_ >= 0 && descriptor_of(listener_) < 0)) {
         close();
         open();
     }

@@ -24,6 +24,7 @@ private:
 
     int listener_ = -1;
     int connection_ = -1;
+    bool lacks_descriptor_ = false;
 };
 
 }  // namespace heapscope::native
