@@ -14,7 +14,8 @@ AC_DEFINE_UNQUOTED([HS_VALGRIND_NONE_BYTES], [$hs_bytes], [The size of that Valg
 AC_DEFUN([HS_PROBE_CORE_SYMBOLS], [
 AC_MSG_CHECKING([for the internal symbols of Valgrind's core])
 hs_symbols="clo_read_inline_info clo_trace_children clo_merge_recursive_frames clo_fair_sched
-  fd_hard_limit do_syscall check_executable am_mmap_client_heap am_munmap_client stack_limits"
+  clo_run_libc_freeres fd_hard_limit do_syscall check_executable am_mmap_client_heap
+  am_munmap_client stack_limits"
 test "$VALGRIND_PLATFORM" = amd64-linux && hs_symbols="$hs_symbols use_CF_info"
 hs_core_symbols=`$NM $VALGRIND_LIBS 2>/dev/null | $GREP ' [[BCDGST]] vgPlain_'`
 for hs_symbol in $hs_symbols; do

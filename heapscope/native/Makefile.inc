@@ -27,6 +27,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/next.cpp %D%/next.h \
     %D%/operators.cpp %D%/operators.h \
     %D%/other_allocators.cpp \
+    %D%/own_stack.h \
     %D%/recorder_lock.cpp %D%/recorder_lock.h \
     %D%/requests.cpp %D%/requests.h \
     %D%/rights.cpp \

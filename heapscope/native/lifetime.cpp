@@ -1,10 +1,13 @@
 #include "heapscope/native/lifetime.h"
 
+#include <sys/resource.h>
+
 #include <cstdlib>
 
 #include "heapscope/native/events.h"
 #include "heapscope/native/host_process.h"
 #include "heapscope/native/next.h"
+#include "heapscope/native/own_stack.h"
 #include "heapscope/native/service.h"
 #include "heapscope/recorder/advice.h"
 
@@ -12,9 +15,12 @@ namespace heapscope::native {
 namespace {
 
 using Handler = void();
+using ExitHandler = void(int, void*);
 
 HS_NEXT(next_register_atfork, "__register_atfork", int(Handler*, Handler*, Handler*, void*));
 HS_NEXT(next_daemon, "daemon", int(int, int));
+HS_NEXT(next_on_exit, "on_exit", int(ExitHandler*, void*));
+HS_NEXT(next_cxa_atexit, "__cxa_atexit", int(void (*)(void*), void*, void*));
 HS_NEXT(free_c_runtime, "__libc_freeres", void());
 HS_NEXT(free_cxx_runtime, "_ZN9__gnu_cxx9__freeresEv", void());
 
@@ -24,6 +30,15 @@ enum class ForkLocks : std::uint8_t { none, recorder, all };
 
 /// `daemon` ends the parent by an `_exit` that cannot be replaced.
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool exits_after_fork = false;
+
+bool has_forked = false;
+
+/// Those from `vfork` and `posix_spawn` show once they have been waited for.
+bool has_children() {
+    rusage used{};
+    system_call(SYS_getrusage, RUSAGE_CHILDREN, &used);
+    return has_forked || used.ru_minflt != 0;
+}
 
 void finish_for_good() {
     if (finish_files(format::EndReason::exit)) {
@@ -50,6 +65,7 @@ void after_fork_in_parent() {
     if (fork_locks == ForkLocks::none) {
         return;
     }
+    has_forked = true;
     unlock_memory();
     the_lock.unlock();
     if (fork_locks == ForkLocks::all) {
@@ -90,9 +106,9 @@ bool is_only_thread() {
 }
 
 /// As under Valgrind, so that the buffers of the C and C++ runtimes do not look like leaks. Another
-/// thread could still be using them.
+/// thread could still be using them, and a forked child may have inherited their locks held.
 void free_runtimes() {
-    if (!is_outside_profiler()) {
+    if (!is_outside_profiler() || the_recorder->identity().origin == recorder::Origin::fork) {
         return;
     }
     const ServicePause pause(ServicePause::Until::end);
@@ -122,10 +138,13 @@ void follow_forks() {
     }
 }
 
-// Registered before `main` begins, it runs after the destructors of the program and its libraries.
+// Registered before all others, it runs after them and after the libraries' destructors.
 void follow_exit() {
-    on_exit(at_exit, nullptr);
-    at_quick_exit(finish_for_good);
+    static std::atomic<bool> follows = false;
+    if (!follows.exchange(true)) {
+        next_on_exit.require()(at_exit, nullptr);
+        at_quick_exit(finish_for_good);
+    }
 }
 
 bool finish_files(format::EndReason reason) {
@@ -137,13 +156,18 @@ bool finish_files(format::EndReason reason) {
         the_lock.unlock();
         return false;
     }
-    if (reason != format::EndReason::exec) {
-        if (recorder::should_explain(*the_recorder)) {
-            recorder::explain_empty_native_profile(*the_recorder, program_has_own_malloc());
+    OwnStack<std::size_t{1} << 20>::run([=] {
+        if (reason != format::EndReason::exec) {
+            if (recorder::should_explain(*the_recorder)) {
+                recorder::explain_empty_native_profile(*the_recorder, program_has_own_malloc());
+                if (!the_recorder->has_recorded() && has_children()) {
+                    recorder::explain_children(*the_recorder);
+                }
+            }
+            the_attribution->report_verification();
         }
-        the_attribution->report_verification();
-    }
-    the_recorder->finish(reason);
+        the_recorder->finish(reason);
+    });
     return true;
 }
 
@@ -158,6 +182,16 @@ HS_REPLACE(int, __register_atfork,
            (Handler * before, Handler* in_parent, Handler* in_child, void* owner)) {
     follow_forks();
     return next_register_atfork.require()(before, in_parent, in_child, owner);
+}
+
+HS_REPLACE(int, on_exit, (ExitHandler * handler, void* argument)) {
+    follow_exit();
+    return next_on_exit.require()(handler, argument);
+}
+
+HS_REPLACE(int, __cxa_atexit, (void (*handler)(void*), void* argument, void* owner)) {
+    follow_exit();
+    return next_cxa_atexit.require()(handler, argument, owner);
 }
 
 HS_REPLACE(int, daemon, (int keeps_folder, int keeps_streams)) {

@@ -46,6 +46,13 @@ void explain_empty_native_profile(Recorder& recorder, bool program_has_own_mallo
     }
 }
 
+void explain_children(Recorder& recorder) {
+    recorder.warn("has-children",
+                  TextBuffer::of("that is true of process ", recorder.identity().pid,
+                                 " alone; its children may have recorded more.")
+                      .view());
+}
+
 void report_verification(std::uint64_t verified, std::uint64_t cached, std::uint64_t wrong) {
     print_message(TextBuffer::of("verified ", verified, " stacks, ", cached,
                                  " from the cache: ", wrong, " differed")

@@ -14,6 +14,10 @@ void explain_empty_profile(Recorder& recorder, bool intercepted);
 /// The same for native mode, which has other remedies.
 void explain_empty_native_profile(Recorder& recorder, bool program_has_own_malloc);
 
+/// After such advice, in a process with children: a wrapper script records nothing, while the
+/// program that it starts does.
+void explain_children(Recorder& recorder);
+
 /// The outcome of `--verify-stacks=yes`.
 void report_verification(std::uint64_t verified, std::uint64_t cached, std::uint64_t wrong);
 

@@ -28,6 +28,7 @@ tool_sources += \
     %D%/pools.cpp %D%/pools.h \
     %D%/requests.cpp %D%/requests.h \
     %D%/runtime.cpp \
+    %D%/runtime_clean_up.cpp %D%/runtime_clean_up.h \
     %D%/session.h \
     %D%/system_calls.cpp %D%/system_calls.h \
     %D%/system_pages.cpp \

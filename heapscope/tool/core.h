@@ -10,6 +10,7 @@ extern "C" {
 
 extern Bool VG_(clo_read_inline_info);
 extern Bool VG_(clo_trace_children);
+extern Bool VG_(clo_run_libc_freeres);
 extern Int VG_(clo_merge_recursive_frames);
 /// An enum: 0 no, 1 yes, 2 try.
 extern Int VG_(clo_fair_sched);

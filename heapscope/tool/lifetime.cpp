@@ -6,6 +6,7 @@
 #include "heapscope/tool/avx512.h"
 #include "heapscope/tool/exec.h"
 #include "heapscope/tool/ir/instruction_count.h"
+#include "heapscope/tool/runtime_clean_up.h"
 #include "heapscope/tool/system_calls.h"
 #include "heapscope/tool/triggers.h"
 #include "heapscope/tool/xtree.h"
@@ -41,6 +42,9 @@ void on_leave(ThreadId /*thread*/, ULong /*blocks_run*/) {
 
 // The tool has no timer while every thread is blocked, so the profile is brought up to date first.
 void before_system_call(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/) {
+    if (ends_thread(number)) {
+        note_thread_exit();
+    }
     if (is_exec(number)) {
         before_exec(number, arguments);
     } else if (ends_process(number)) {
@@ -58,6 +62,7 @@ void after_system_call(ThreadId /*thread*/, UInt number, UWord* /*arguments*/, U
     if (is_exec(number)) {
         after_failed_exec();
     }
+    stay_tied_to_run(number);
 }
 
 void in_forking_parent(ThreadId /*thread*/) {
@@ -65,6 +70,7 @@ void in_forking_parent(ThreadId /*thread*/) {
 }
 
 void in_forked_child(ThreadId /*thread*/) {
+    forgo_clean_up();
     the_attribution->forget_sites();
     the_recorder->become_forked_child();
 }
@@ -80,6 +86,7 @@ void start_following_process() {
     VG_(track_start_client_code)(on_enter);
     VG_(track_stop_client_code)(on_leave);
     VG_(atfork)(nullptr, in_forking_parent, in_forked_child);
+    start_guarding_clean_up();
     hand_on_run();
 }
 
@@ -89,13 +96,8 @@ void on_process_end(Int /*exit_code*/) {
     }
     if (recorder::should_explain(*the_recorder)) {
         recorder::explain_empty_profile(*the_recorder, has_seen_allocations());
-        // A wrapper script records nothing, while the program that it starts does.
         if ((warn_of_unmatched_triggers() || !the_recorder->has_recorded()) && has_children) {
-            the_recorder->warn(
-                "has-children",
-                TextBuffer::of("that is true of process ", the_recorder->identity().pid,
-                               " alone; its children may have recorded more.")
-                    .view());
+            recorder::explain_children(*the_recorder);
         }
     }
     the_attribution->report_verification();

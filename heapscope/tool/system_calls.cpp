@@ -4,6 +4,7 @@
 #include <span>
 
 #include "heapscope/tool/core.h"
+#include "heapscope/tool/session.h"
 
 namespace heapscope::tool {
 namespace {
@@ -54,6 +55,27 @@ bool ends_process(UInt number) {
     return number == __NR_exit_group;
 #else
     return number == __NR_exit;
+#endif
+}
+
+bool ends_thread(UInt number) {
+#if defined(__NR_thr_exit)
+    return number == __NR_thr_exit;
+#else
+    return number == __NR_exit;
+#endif
+}
+
+void stay_tied_to_run([[maybe_unused]] UInt number) {
+#if defined(VGO_linux)
+    constexpr UInt changes_of_user[] = {__NR_setuid,   __NR_setgid,    __NR_setreuid,
+                                        __NR_setregid, __NR_setresuid, __NR_setresgid,
+                                        __NR_setfsuid, __NR_setfsgid};
+    Int signal = 0;
+    if (is_among(changes_of_user, number) && the_recorder->is_child_of_run() &&
+        system_call(__NR_prctl, VKI_PR_GET_PDEATHSIG, &signal) == 0 && signal == 0) {
+        system_call(__NR_prctl, VKI_PR_SET_PDEATHSIG, VKI_SIGKILL);
+    }
 #endif
 }
 

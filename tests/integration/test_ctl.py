@@ -79,6 +79,38 @@ def test_tree_skips_what_only_process_leaves_out(heapscope, background, program,
     assert "--only-process" in heapscope("ctl", server.process.pid, "stats", status=2).stderr
 
 
+@native_only
+def test_tree_skips_a_worker_that_ends_meanwhile(background, commanded_server, stats):
+    server = commanded_server()
+    mute_worker = server.send("df")
+    server.send("d")
+    command = background(heapscope_command("ctl", server.pid, "snapshot", "--tree"), stdout=PIPE)
+    wait_until(lambda: stats(server.pid)[0]["requested_snapshots"] == 1)
+    os.kill(mute_worker, signal.SIGKILL)
+    assert command.communicate()[0] == f"process {server.pid}: snapshot taken\n"
+    assert command.returncode == 0
+
+
+@native_only
+def test_it_answers_again_after_running_out_of_descriptors(heapscope, commanded_server, stats):
+    server = commanded_server()
+    server.send("d")
+    result = heapscope("ctl", server.pid, "stats", "--timeout=300ms", status=2)
+    assert "out of descriptors" in result.stderr
+    server.send("d")
+    [answer] = stats(server.pid)
+    assert answer["mapped_bytes"] > 0 and answer["profiler_mapped_bytes"] is None
+
+
+@needs_root
+def test_killing_run_kills_a_program_that_changed_its_user(commanded_server):
+    server = commanded_server()
+    server.send("n")
+    server.process.kill()
+    wait_until(lambda: not is_running(server.pid))
+    assert server.process.wait() == -signal.SIGKILL
+
+
 def test_commands_at_the_same_time_take_turns(background, commanded_server, stats):
     server = commanded_server()
     commands = [background(heapscope_command("ctl", server.pid, "snapshot")) for _ in range(4)]

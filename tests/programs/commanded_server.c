@@ -1,9 +1,11 @@
 /* Sleeps in read() between one-letter commands, and answers each with its pid:
  *   a  keep 1000 bytes in keep_small     b  keep 100000 bytes in keep_large
  *   f  fork a worker that only sleeps    u  the same, as the user nobody
- *   j  the same, in a chroot             The worker answers these three. */
+ *   j  the same, in a chroot             The worker answers these three.
+ *   n  become nobody                     d  use up all descriptors, or give them back */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { nobody = 65534, longest_life_seconds = 120 };
@@ -25,9 +27,23 @@ static void answer(void) {
     }
 }
 
+static void become_nobody(void) {
+    if (setgid(nobody) != 0 || setuid(nobody) != 0) {
+        exit(1);
+    }
+}
+
+static void toggle_descriptors(void) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_cur == 3 ? 256 : 3;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 static void be_worker(char kind) {
-    if ((kind == 'u' && (setgid(nobody) != 0 || setuid(nobody) != 0)) ||
-        (kind == 'j' && chroot(".") != 0)) {
+    if (kind == 'u') {
+        become_nobody();
+    } else if (kind == 'j' && chroot(".") != 0) {
         exit(1);
     }
     answer();
@@ -48,6 +64,10 @@ int main(void) {
             keep_small();
         } else if (command == 'b') {
             keep_large();
+        } else if (command == 'n') {
+            become_nobody();
+        } else if (command == 'd') {
+            toggle_descriptors();
         }
         answer();
     }

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -52,6 +53,9 @@ static void descriptors(void) {
     creep();
     const int own = open("own", O_WRONLY | O_CREAT, 0666);
     int taken = 0;
+    for (int file = own + 1; file < 5000; ++file) {
+        REQUIRE(fcntl(file, F_GETFD) < 0);
+    }
     for (int file = own + 1; file < 5000; ++file) {
         taken += dup2(own, file) == file;
     }
@@ -130,6 +134,55 @@ static void small_stack(void) {
     printf("%d\n", memcmp(memory, memory + 1, guard_bytes - 1));
 }
 
+static void exit_at_once(int number) {
+    _exit(number == SIGUSR1 ? 0 : 1);
+}
+
+static void creep_deeply(int depth) {
+    depth == 0 ? creep() : creep_deeply(depth - 1);
+    keep(NULL);
+}
+
+static void exits_on_a_small_signal_stack(void) {
+    enum { page = 4096 };
+    const size_t bytes = (size_t)sysconf(_SC_MINSIGSTKSZ) + page;
+    char* guard =
+        mmap(NULL, page + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(mprotect(guard, page, PROT_NONE) == 0);
+    REQUIRE(sigaltstack(&(stack_t){guard + page, 0, bytes}, NULL) == 0);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = exit_at_once, .sa_flags = SA_ONSTACK},
+              NULL);
+    creep_deeply(28);
+    puts("raising");
+    fflush(stdout);
+    raise(SIGUSR1);
+}
+
+__attribute__((noinline)) static void call_it(void (*function)(void)) {
+    function();
+    keep(NULL);
+}
+
+/* A signal frame takes the full unwinder. */
+static void creep_in_a_handler(void) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = creep_deeply}, NULL);
+    raise(SIGUSR1);
+}
+
+/* As V8 does, to have its built-in code near the code that it generates. */
+static void runs_a_second_mapping_of_its_code(void) {
+    enum { page = 4096 };
+    Dl_info info;
+    REQUIRE(dladdr((void*)call_it, &info) != 0);
+    const size_t offset = (char*)call_it - (char*)info.dli_fbase;
+    /* Behind the program, so that no other file lies between the two. */
+    char* place = (char*)info.dli_fbase + ((size_t)1 << 32);
+    char* copy = mmap(place, 2 * (size_t)page, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+                      open("/proc/self/exe", O_RDONLY), (off_t)(offset / page * page));
+    ((void (*)(void (*)(void)))(copy + offset % page))(creep_in_a_handler);
+    puts("returned");
+}
+
 static void bypassed_fork(void) {
     if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
         creep();
@@ -177,4 +230,5 @@ SCENARIOS_MAIN(SCENARIO(heap_layout), SCENARIO(error_numbers), SCENARIO(visible_
                SCENARIO(descriptors), SCENARIO(signal_actions), SCENARIO(main_thread_exits),
                SCENARIO(user_namespace), SCENARIO(small_stack), SCENARIO(many_changes_of_user),
                SCENARIO(bypassed_fork), SCENARIO(children), SCENARIO(quits_at_once),
+               SCENARIO(exits_on_a_small_signal_stack), SCENARIO(runs_a_second_mapping_of_its_code),
                SCENARIO(faults), SCENARIO(aborts))

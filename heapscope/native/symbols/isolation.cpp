@@ -2,13 +2,13 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <ucontext.h>
 
 #include <clocale>
 #include <cstdlib>
 #include <cstring>
 #include <span>
 
+#include "heapscope/native/own_stack.h"
 #include "heapscope/native/system.h"
 
 namespace heapscope::native {
@@ -26,11 +26,6 @@ struct TlsBlock {
 
 std::array<TlsBlock, 64> tls_blocks;
 std::size_t tls_block_count = 0;
-
-alignas(16) std::array<std::byte, std::size_t{8} << 20> stack;
-ucontext_t caller;
-ucontext_t worker;
-const std::function<void()>* current_work = nullptr;
 
 int add_tls_block(dl_phdr_info* info, std::size_t /*size*/, void* /*argument*/) {
     for (const ElfW(Phdr) & segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
@@ -63,20 +58,11 @@ std::size_t share_thread_local_storage() {
 }
 
 void on_own_stack(const std::function<void()>& work) {
-    sigset_t all;
-    sigset_t earlier;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    // Only the program's C library has set up its tables of characters for this thread.
-    uselocale(LC_GLOBAL_LOCALE);
-    current_work = &work;
-    getcontext(&worker);
-    worker.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size()};
-    worker.uc_link = &caller;
-    makecontext(
-        &worker, [] { (*current_work)(); }, 0);
-    swapcontext(&caller, &worker);
-    pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
+    OwnStack<std::size_t{8} << 20>::run([&] {
+        // Only the program's C library has set up its tables of characters for this thread.
+        uselocale(LC_GLOBAL_LOCALE);
+        work();
+    });
 }
 
 }  // namespace heapscope::native

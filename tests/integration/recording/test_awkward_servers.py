@@ -58,6 +58,27 @@ def test_a_debug_file_that_is_cut_short_does_no_harm(record, run, program):
     assert profile.requested[0].by_function() == {"leak": 70}
 
 
+@pytest.mark.parametrize("name, output", [
+    ("child_has_pending_output", "once\n"),
+    ("leaves_a_thread_running", "done\n"),
+    ("forks_beside_a_thread", "done\n")])
+def test_the_c_librarys_clean_up_changes_nothing(record, program, name, output):
+    recording = record(program("last_words", "-pthread"), name)
+    assert recording.stdout == output
+    assert {profile.end for profile in recording.profiles} == {"exit"}
+
+
+def test_an_early_exit_handler_still_has_the_c_library(record, program):
+    library = program("last_words", "-DLIBRARY", "-shared", "-fPIC")
+    built = program("last_words", "-pthread", "-Wl,--no-as-needed", library)
+    assert record(built, "just_returns").stdout == "0 1\n"
+
+
+def test_a_wrapper_that_recorded_nothing_points_to_its_children(record):
+    recording = record("--record-from-start=no", "sh", "-c", "/bin/true; exit")
+    assert "its children may have recorded more" in recording.messages
+
+
 def test_real_time_signal_ends_the_files(serve):
     assert serve("dies_of_real_time_signal", status=-signal.SIGRTMIN - 1).profile.end == "signal"
 

@@ -12,20 +12,22 @@ pytestmark = native_only
 
 UNDISTURBED = (
     "heap_layout error_numbers visible_libraries descriptors signal_actions main_thread_exits "
-    "user_namespace small_stack many_changes_of_user"
+    "user_namespace small_stack many_changes_of_user exits_on_a_small_signal_stack "
+    "runs_a_second_mapping_of_its_code"
 )
+FLAGS = ("-pthread", "-fPIE", "-pie", "-Wl,-z,now")
 C_LIBRARY = ("./", "../")
 
 
 @pytest.fixture
 def scenario(record, program):
-    return lambda name, **options: record(program("undisturbed", "-pthread"), name, **options)
+    return lambda name, **options: record(program("undisturbed", *FLAGS), name, **options)
 
 
 @pytest.mark.parametrize("name", UNDISTURBED.split())
 def test_program_sees_no_difference(scenario, run, program, name):
     recording = scenario(name)
-    assert recording.stdout == run([program("undisturbed", "-pthread"), name]).stdout != ""
+    assert recording.stdout == run([program("undisturbed", *FLAGS), name]).stdout != ""
     assert recording.profile.end == "exit"
 
 
