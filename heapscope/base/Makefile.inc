@@ -3,6 +3,7 @@ freestanding_sources += \
     %D%/hash_index.h \
     %D%/immortal.h \
     %D%/memory.h \
+    %D%/percent.h \
     %D%/short_name.cpp %D%/short_name.h \
     %D%/text.h \
     %D%/text_buffer.cpp %D%/text_buffer.h \

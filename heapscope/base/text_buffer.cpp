@@ -42,13 +42,12 @@ TextBuffer& TextBuffer::operator<<(OneLine line) {
     return *this;
 }
 
-TextBuffer& TextBuffer::fixed(double value, unsigned decimals) {
+TextBuffer& TextBuffer::fixed(Percent value, unsigned decimals) {
     std::uint64_t scale = 1;
     for (unsigned i = 0; i < decimals; ++i) {
         scale *= 10;
     }
-    const auto halves = static_cast<std::uint64_t>(2 * value * static_cast<double>(scale));
-    const std::uint64_t rounded = (halves + 1) / 2;
+    const std::uint64_t rounded = (value.millionths * scale + Percent::one / 2) / Percent::one;
     return (*this << rounded / scale << '.').digits<10>(rounded % scale, decimals);
 }
 

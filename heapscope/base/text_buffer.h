@@ -3,6 +3,7 @@
 #include <concepts>
 #include <string_view>
 
+#include "heapscope/base/percent.h"
 #include "heapscope/base/vector.h"
 
 namespace heapscope {
@@ -49,8 +50,8 @@ public:
                                         : digits<10>(bits, 1);
     }
 
-    /// `value` with a fixed number of decimals; it must not be negative.
-    TextBuffer& fixed(double value, unsigned decimals);
+    /// With one to six decimals, and no percent sign.
+    TextBuffer& fixed(Percent value, unsigned decimals);
 
     std::string_view view() const { return {chars_.data(), chars_.size()}; }
     const char* c_str();

@@ -24,13 +24,22 @@ public:
         getcontext(&worker_);
         worker_.uc_stack = {.ss_sp = stack_.data(), .ss_size = stack_.size()};
         worker_.uc_link = &caller_;
-        makecontext(
-            &worker_, [] { (*static_cast<const Work*>(work_))(); }, 0);
+        makecontext(&worker_, start<Work>, 0);
         swapcontext(&caller_, &worker_);
         pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
     }
 
 private:
+    /// The program may trap on floating-point exceptions. The switch back restores its state.
+    template <typename Work>
+    static void start() {
+#if defined(__x86_64__)
+        constexpr unsigned all_masked = 0x1f80;
+        __builtin_ia32_ldmxcsr(all_masked);
+#endif
+        (*static_cast<const Work*>(work_))();
+    }
+
     alignas(16) static inline std::array<std::byte, bytes> stack_;
     static inline ucontext_t caller_;
     static inline ucontext_t worker_;

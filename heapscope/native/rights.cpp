@@ -2,7 +2,6 @@
 // threads a new user or mount namespace, and the C library aborts if a change of user works in one
 // thread and not in another, as it does after `capset`. The thread is started again with the new
 // rights, and the files that will be needed are opened while the old ones last.
-#include <sys/prctl.h>
 #include <sys/types.h>
 
 #include "heapscope/native/attribution.h"
@@ -11,12 +10,12 @@
 #include "heapscope/native/system.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists
-#define HS_WITHOUT_SERVICE(name, parameters, arguments)    \
-    HS_REPLACE(int, name, parameters) {                    \
-        HS_NEXT(next, #name, int parameters);              \
-        open_code_files();                                 \
-        const ServicePause pause;                          \
-        return stay_tied_to_run(next.require() arguments); \
+#define HS_WITHOUT_SERVICE(name, parameters, arguments) \
+    HS_REPLACE(int, name, parameters) {                 \
+        HS_NEXT(next, #name, int parameters);           \
+        open_code_files();                              \
+        const ServicePause pause;                       \
+        return next.require() arguments;                \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -29,16 +28,6 @@ void open_code_files() {
         const LeavingProgram nested;
         the_attribution->open_files();
     }
-}
-
-/// A change of user makes the kernel forget that the process is to die with `heapscope run`.
-int stay_tied_to_run(int result) {
-    int signal = 0;
-    if (owns_recorder() && the_recorder->is_child_of_run() &&
-        system_call(SYS_prctl, PR_GET_PDEATHSIG, &signal) == 0 && signal == 0) {
-        system_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
-    }
-    return result;
 }
 
 }  // namespace

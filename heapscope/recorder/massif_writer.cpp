@@ -34,9 +34,8 @@ void MassifWriter::write(const MassifSnapshot& snapshot, std::span<const Weighed
     }
     out << (snapshot.tree == MassifTree::peak ? "peak\n" : "detailed\n");
 
-    least_bytes_ = static_cast<std::uint64_t>(static_cast<double>(snapshot.total_bytes()) *
-                                              threshold_percent_ / 100);
-    if (snapshot.heap_bytes == 0 && threshold_percent_ > 0) {
+    least_bytes_ = threshold_.of(snapshot.total_bytes());
+    if (snapshot.heap_bytes == 0 && threshold_.millionths > 0) {
         least_bytes_ = 1;
     }
     tree_.weigh(stacks);
@@ -76,7 +75,7 @@ void MassifWriter::write_branches(const Vector<Branch>& branches, std::size_t de
             start_node(indent, 0, branch.bytes, out);
             out << "in " << branch.merged << (branch.merged == 1 ? " place," : " places, all")
                 << " below massif's threshold (";
-            out.fixed(threshold_percent_, 2) << "%)\n";
+            out.fixed(threshold_, 2) << "%)\n";
             continue;
         }
         const Vector<Branch> callers = callers_of(branch.node, depth + 1);

@@ -46,8 +46,8 @@ void write_massif_header(const MassifHeader& header, TextBuffer& out);
 
 class MassifWriter {
 public:
-    MassifWriter(const MassifSymbols& symbols, double threshold_percent, bool pages)
-        : symbols_(symbols), tree_(symbols), threshold_percent_(threshold_percent), pages_(pages) {}
+    MassifWriter(const MassifSymbols& symbols, Percent threshold, bool pages)
+        : symbols_(symbols), tree_(symbols), threshold_(threshold), pages_(pages) {}
 
     /// Appends the next snapshot. `stacks` is needed only for a tree.
     void write(const MassifSnapshot& snapshot, std::span<const WeighedStack> stacks,
@@ -67,7 +67,7 @@ private:
 
     const MassifSymbols& symbols_;
     CallerTree tree_;
-    double threshold_percent_;
+    Percent threshold_;
     bool pages_;
     std::uint64_t written_ = 0;
     std::uint64_t least_bytes_ = 0;

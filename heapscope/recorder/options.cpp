@@ -24,12 +24,11 @@ const char* another_name(Options& options, std::string_view value) {
     return value.empty() ? "a name" : nullptr;
 }
 
-template <double Options::*field>
+template <Percent Options::*field>
 const char* percentage(Options& options, std::string_view value) {
-    constexpr std::uint64_t scale = 1'000'000'000;
-    const std::uint64_t scaled = parse_scaled(value, scale).value_or(101 * scale);
-    options.*field = static_cast<double>(scaled) / scale;
-    return scaled <= 100 * scale ? nullptr : "a percentage from 0 to 100";
+    const auto millionths = parse_scaled(value, Percent::one).value_or(Percent::whole + 1);
+    options.*field = {millionths};
+    return millionths <= Percent::whole ? nullptr : "a percentage from 0 to 100";
 }
 
 bool store_within(std::optional<std::uint64_t> value, std::uint64_t least, std::uint64_t most,

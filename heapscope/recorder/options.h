@@ -38,8 +38,8 @@ struct Options {
     std::uint64_t depth = 30;
     Names alloc_functions;
     Names ignored_functions;
-    double threshold = 1;
-    double peak_inaccuracy = 1;
+    Percent threshold{Percent::one};
+    Percent peak_inaccuracy{Percent::one};
     TimeUnit time_unit = TimeUnit::instructions;
     std::uint64_t detailed_frequency = 10;
     std::uint64_t max_snapshots = 100;

@@ -80,8 +80,7 @@ void SnapshotTable::move_peak_to(MassifSnapshot& snapshot) {
     }
     snapshot.tree = MassifTree::peak;
     peak_bytes_ = snapshot.total_bytes();
-    peak_to_beat_ = peak_bytes_ + static_cast<std::uint64_t>(static_cast<double>(peak_bytes_) *
-                                                             options_.peak_inaccuracy / 100);
+    peak_to_beat_ = peak_bytes_ + options_.peak_inaccuracy.of(peak_bytes_);
 }
 
 /// Sums each site's differences between one detailed snapshot and the next.

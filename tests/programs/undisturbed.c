@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fenv.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
@@ -39,6 +40,13 @@ static void error_numbers(void) {
     printf("%d ", errno);
     keep(malloc((size_t)keep((void*)-4096)));
     printf("%d\n", errno);
+}
+
+static void floating_point_flags(void) {
+    feenableexcept(FE_ALL_EXCEPT);
+    free(keep(malloc(1234)));
+    creep();
+    printf("%d\n", fetestexcept(FE_ALL_EXCEPT));
 }
 
 static void visible_libraries(void) {
@@ -160,7 +168,7 @@ static void exits_on_a_small_signal_stack(void) {
 
 __attribute__((noinline)) static void call_it(void (*function)(void)) {
     function();
-    keep(NULL);
+    __asm__ volatile("");
 }
 
 /* A signal frame takes the full unwinder. */
@@ -226,9 +234,9 @@ static void aborts(void) {
     abort();
 }
 
-SCENARIOS_MAIN(SCENARIO(heap_layout), SCENARIO(error_numbers), SCENARIO(visible_libraries),
-               SCENARIO(descriptors), SCENARIO(signal_actions), SCENARIO(main_thread_exits),
-               SCENARIO(user_namespace), SCENARIO(small_stack), SCENARIO(many_changes_of_user),
-               SCENARIO(bypassed_fork), SCENARIO(children), SCENARIO(quits_at_once),
-               SCENARIO(exits_on_a_small_signal_stack), SCENARIO(runs_a_second_mapping_of_its_code),
-               SCENARIO(faults), SCENARIO(aborts))
+SCENARIOS_MAIN(SCENARIO(heap_layout), SCENARIO(error_numbers), SCENARIO(floating_point_flags),
+               SCENARIO(visible_libraries), SCENARIO(descriptors), SCENARIO(signal_actions),
+               SCENARIO(main_thread_exits), SCENARIO(user_namespace), SCENARIO(small_stack),
+               SCENARIO(many_changes_of_user), SCENARIO(bypassed_fork), SCENARIO(children),
+               SCENARIO(quits_at_once), SCENARIO(exits_on_a_small_signal_stack),
+               SCENARIO(runs_a_second_mapping_of_its_code), SCENARIO(faults), SCENARIO(aborts))

@@ -137,16 +137,13 @@ MassifStyle::MassifStyle(const Profile& profile, const MassifRequest& request)
     apply(recorded, options);
     apply(request.options, options);
     only_requested = options.disable_auto_snapshots && !profile.snapshots.empty();
-    threshold_percent = options.threshold;
+    threshold = options.threshold;
     max_snapshots = options.max_snapshots;
     detailed_frequency = options.detailed_frequency;
 }
 
 MassifOutput::MassifOutput(const MassifStyle& style, const StackIndex& index, const Sink& sink)
-    : style_(style),
-      index_(index),
-      sink_(sink),
-      writer_(*this, style.threshold_percent, style.pages) {
+    : style_(style), index_(index), sink_(sink), writer_(*this, style.threshold, style.pages) {
     for (const StackIndex::Stack& stack : index.stacks()) {
         wrapped_depths_.push_back(index.wrapped_depth(stack));
     }

@@ -29,7 +29,7 @@ struct MassifStyle {
     bool only_requested = false;
     /// Otherwise files are shown without their folders, as Massif does.
     bool whole_paths = false;
-    double threshold_percent = 0;
+    Percent threshold;
     std::size_t max_snapshots = 0;
     std::size_t detailed_frequency = 0;
 };
