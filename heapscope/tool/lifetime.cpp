@@ -42,13 +42,11 @@ void on_leave(ThreadId /*thread*/, ULong /*blocks_run*/) {
 
 // The tool has no timer while every thread is blocked, so the profile is brought up to date first.
 void before_system_call(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/) {
-    if (ends_thread(number)) {
-        note_thread_exit();
-    }
     if (is_exec(number)) {
         before_exec(number, arguments);
     } else if (ends_process(number)) {
         asked_to_exit = true;
+        allow_clean_up_if_safe(thread);
     } else if (may_block(number, arguments)) {
         may_have_slept[thread] = true;
         if (the_recorder->has_unwritten_changes() && !uses_ready_file(number, arguments)) {
@@ -70,7 +68,6 @@ void in_forking_parent(ThreadId /*thread*/) {
 }
 
 void in_forked_child(ThreadId /*thread*/) {
-    forgo_clean_up();
     the_attribution->forget_sites();
     the_recorder->become_forked_child();
 }
@@ -86,7 +83,7 @@ void start_following_process() {
     VG_(track_start_client_code)(on_enter);
     VG_(track_stop_client_code)(on_leave);
     VG_(atfork)(nullptr, in_forking_parent, in_forked_child);
-    start_guarding_clean_up();
+    hold_back_clean_up();
     hand_on_run();
 }
 

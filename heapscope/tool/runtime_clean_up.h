@@ -1,14 +1,14 @@
-// At exit the C library frees its buffers, so that they do not look like leaks. In a forked child
-// that would print the parent's pending output again, and a thread that was cut off may hold a lock
-// that it needs.
+// At the end of a process Valgrind has the C library free its buffers, so that they do not look
+// like leaks. That also flushes its streams and takes its locks, which is safe only after `exit`,
+// with no other thread, and not in a forked child.
 #pragma once
 
 #include "heapscope/tool/valgrind.h"
 
 namespace heapscope::tool {
 
-void start_guarding_clean_up();
-void note_thread_exit();
-void forgo_clean_up();
+void hold_back_clean_up();
+/// Call when `thread` is about to end the process.
+void allow_clean_up_if_safe(ThreadId thread);
 
 }  // namespace heapscope::tool

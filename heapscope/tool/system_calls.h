@@ -6,7 +6,6 @@ namespace heapscope::tool {
 
 bool is_exec(UInt number);
 bool ends_process(UInt number);
-bool ends_thread(UInt number);
 /// Call after each one. A change of user makes the kernel forget that the process is to die with
 /// `heapscope run`.
 void stay_tied_to_run(UInt number);

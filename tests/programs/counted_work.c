@@ -76,5 +76,5 @@ int main(int argc, char** argv) {
         pthread_join(thread, NULL);
         mark();
     }
-    _exit(0);
+    return 0;
 }

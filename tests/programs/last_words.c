@@ -53,8 +53,14 @@ static void forks_beside_a_thread(void) {
     puts("done");
 }
 
+static void drops_pending_output(void) {
+    puts("never flushed");
+    _exit(0);
+}
+
 static void just_returns(void) {}
 
 SCENARIOS_MAIN(SCENARIO(child_has_pending_output), SCENARIO(leaves_a_thread_running),
-               SCENARIO(forks_beside_a_thread), SCENARIO(just_returns))
+               SCENARIO(forks_beside_a_thread), SCENARIO(drops_pending_output),
+               SCENARIO(just_returns))
 #endif

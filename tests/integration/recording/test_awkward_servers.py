@@ -60,6 +60,7 @@ def test_a_debug_file_that_is_cut_short_does_no_harm(record, run, program):
 
 @pytest.mark.parametrize("name, output", [
     ("child_has_pending_output", "once\n"),
+    ("drops_pending_output", ""),
     ("leaves_a_thread_running", "done\n"),
     ("forks_beside_a_thread", "done\n")])
 def test_the_c_librarys_clean_up_changes_nothing(record, program, name, output):
