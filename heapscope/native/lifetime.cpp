@@ -18,6 +18,7 @@ using Handler = void();
 using ExitHandler = void(int, void*);
 
 HS_NEXT(next_register_atfork, "__register_atfork", int(Handler*, Handler*, Handler*, void*));
+HS_NEXT(next_fork, "fork", pid_t());
 HS_NEXT(next_daemon, "daemon", int(int, int));
 HS_NEXT(next_on_exit, "on_exit", int(ExitHandler*, void*));
 HS_NEXT(next_cxa_atexit, "__cxa_atexit", int(void (*)(void*), void*, void*));
@@ -32,6 +33,7 @@ enum class ForkLocks : std::uint8_t { none, recorder, all };
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool exits_after_fork = false;
 
 bool has_forked = false;
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool service_is_due = false;
 
 /// Those from `vfork` and `posix_spawn` show once they have been waited for.
 bool has_children() {
@@ -95,8 +97,22 @@ void after_fork_in_child() {
     the_recorder->become_forked_child();
     publish_session();
     after_unlocking();
-    restart_service_in_child();
+    forget_parents_service();
+    // A new thread takes memory from the program's own allocator, whose handler is yet to unlock
+    // it.
+    service_is_due = program_has_own_malloc();
+    if (!service_is_due) {
+        restart_service_in_child();
+    }
     this_thread.context = Context::program;
+}
+
+void after_all_fork_handlers() {
+    if (std::exchange(service_is_due, false)) {
+        const KeptErrno kept;
+        const InContext set_up(Context::set_up);
+        restart_service_in_child();
+    }
 }
 
 bool is_only_thread() {
@@ -194,11 +210,18 @@ HS_REPLACE(int, __cxa_atexit, (void (*handler)(void*), void* argument, void* own
     return next_cxa_atexit.require()(handler, argument, owner);
 }
 
+HS_REPLACE(pid_t, fork, ()) {
+    const pid_t child = next_fork.require()();
+    after_all_fork_handlers();
+    return child;
+}
+
 HS_REPLACE(int, daemon, (int keeps_folder, int keeps_streams)) {
     const bool was_counting = is_counting();
     exits_after_fork = true;
     const int result = next_daemon.require()(keeps_folder, keeps_streams);
     exits_after_fork = false;
+    after_all_fork_handlers();
     if (result != 0 && was_counting && !is_counting() && owns_recorder()) {
         // There was no child, so the parent goes on.
         const KeptErrno kept;

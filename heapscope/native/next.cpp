@@ -20,11 +20,6 @@ bool is_own(const void* address) {
     return object_of(address) == object_of(&first_symbol);
 }
 
-/// A success drops the message of an earlier failure, which the program must not find.
-void clear_loader_error() {
-    [[maybe_unused]] const void* found = dlsym(RTLD_DEFAULT, "malloc");
-}
-
 void* find_in(const char* library, const char* name) {
     // The handle stays open, so that the address stays valid.
     void* handle = library != nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
@@ -33,6 +28,11 @@ void* find_in(const char* library, const char* name) {
 }
 
 }  // namespace
+
+// A success drops the message of an earlier failure.
+void clear_loader_error() {
+    [[maybe_unused]] const void* found = dlsym(RTLD_DEFAULT, "malloc");
+}
 
 void* NextSymbol::find_for(const void* caller) {
     const KeptErrno kept;

@@ -38,6 +38,9 @@ struct Next : NextSymbol {
 /// `vfork`.
 void find_next_symbols();
 
+/// Call after a lookup that may have failed: the program must not find its message.
+void clear_loader_error();
+
 /// The start of the object file that holds `address`, or null.
 const void* object_of(const void* address);
 

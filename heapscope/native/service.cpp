@@ -46,6 +46,14 @@ void* serve(void* /*argument*/) {
     this_thread.context = Context::nested;
     thread_id = system_call(SYS_gettid);
     system_call(SYS_prctl, PR_SET_NAME, "heapscope");
+    // A change of user makes the kernel forget that the process is to die with `heapscope run`,
+    // and starts this thread anew.
+    if (the_recorder->is_child_of_run()) {
+        system_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+        if (host::parent_process_id() != the_recorder->identity().parent_pid) {
+            system_call(SYS_kill, host::process_id(), SIGKILL);
+        }
+    }
     while (!should_stop) {
         control_socket.serve_for(interval_us(), should_stop);
         if (!should_stop && !tick()) {
@@ -122,9 +130,13 @@ void start_service() {
     }
 }
 
-void restart_service_in_child() {
+void forget_parents_service() {
     turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    is_running = false;
     control_socket.close();
+}
+
+void restart_service_in_child() {
     if (stack != nullptr) {
         start_service();
     }

@@ -7,6 +7,8 @@
 namespace heapscope::native {
 
 void start_service();
+/// Call in a forked child, before the other.
+void forget_parents_service();
 void restart_service_in_child();
 
 /// While it lives, the process has only the program's threads.

@@ -89,11 +89,25 @@ bool prepare_counting(TextBuffer& cause) {
     return reader != nullptr;
 }
 
+/// They watch the calls of the C library, and would blame the profiler's on the program.
+bool find_sanitizer(TextBuffer& cause) {
+    for (const auto& [symbol, name] : {std::pair{"__asan_init", "AddressSanitizer"},
+                                       {"__msan_init", "MemorySanitizer"},
+                                       {"__tsan_init", "ThreadSanitizer"}}) {
+        if (is_replaced_by_program(symbol)) {
+            cause << "the program runs under " << name << ". Profile a build without it";
+        }
+    }
+    clear_loader_error();
+    return !cause.empty();
+}
+
 void open_session(std::string_view option_list) {
     note_initial_process();
     TextBuffer cause;
     const TextBuffer* kept_list = create<TextBuffer>(TextBuffer::of(option_list));
-    if (!parse_settings(split_words(kept_list->view()), the_settings.create(), cause)) {
+    if (!parse_settings(split_words(kept_list->view()), the_settings.create(), cause) ||
+        find_sanitizer(cause)) {
         give_up(cause);
         return;
     }

@@ -13,9 +13,9 @@ pytestmark = native_only
 UNDISTURBED = (
     "heap_layout error_numbers visible_libraries descriptors signal_actions main_thread_exits "
     "user_namespace small_stack many_changes_of_user exits_on_a_small_signal_stack "
-    "runs_a_second_mapping_of_its_code"
+    "runs_a_second_mapping_of_its_code floating_point_flags"
 )
-FLAGS = ("-pthread", "-fPIE", "-pie", "-Wl,-z,now")
+FLAGS = ("-pthread", "-fPIE", "-pie", "-Wl,-z,now", "-lm")
 C_LIBRARY = ("./", "../")
 
 
@@ -92,6 +92,16 @@ def test_allocator_inside_the_executable_gets_a_warning(record, program, archive
     flags = (f"-l:{archive}", *early, "-lstdc++", "-lm", "-pthread")
     recording = record(program("founding_case", *flags))
     assert recording.profile.notes == ["own-malloc"] and "leave out --native" in recording.messages
+
+
+def test_a_program_with_its_own_locked_allocator_can_fork(record, program):
+    recording = record(program("own_allocator", "-pthread"))
+    assert recording.stdout == "the child has 2 threads\n"
+
+
+def test_a_program_under_a_sanitizer_is_refused(record, program):
+    built = program("founding_case", "-rdynamic", "-Wl,--defsym=__tsan_init=main")
+    assert "ThreadSanitizer" in record(built, status=2).messages
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
