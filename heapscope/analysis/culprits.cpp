@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
-#include <set>
 
 namespace heapscope::analysis {
 namespace {
@@ -15,24 +13,28 @@ struct Rise {
     std::int64_t bytes;
 };
 
-/// The stacks of one line that only one side has.
+/// Stacks that only one side has, by their bytes.
 struct Rerouted {
-    std::multiset<std::int64_t> vanished;
-    std::vector<Rise> appeared;
+    std::vector<std::int64_t> vanished;
+    std::multimap<std::int64_t, const StackTable::Entry*> appeared;
 
+    /// Sets each vanished stack against the new ones that are nearest in size.
     void cancel_out() {
-        for (Rise& rise : appeared) {
-            if (const auto same = vanished.find(rise.bytes); same != vanished.end()) {
-                vanished.erase(same);
-                rise.bytes = 0;
+        for (std::int64_t& left : vanished) {
+            while (left > 0 && !appeared.empty()) {
+                auto nearest = appeared.lower_bound(left);
+                if (nearest == appeared.end() ||
+                    (nearest != appeared.begin() &&
+                     left - std::prev(nearest)->first < nearest->first - left)) {
+                    --nearest;
+                }
+                auto rise = appeared.extract(nearest);
+                const std::int64_t moved = std::min(left, rise.key());
+                left -= moved;
+                if ((rise.key() -= moved) > 0) {
+                    appeared.insert(std::move(rise));
+                }
             }
-        }
-        std::ranges::stable_sort(appeared, std::greater(), &Rise::bytes);
-        std::int64_t left = std::accumulate(vanished.begin(), vanished.end(), std::int64_t{0});
-        for (Rise& rise : appeared) {
-            const std::int64_t moved = std::min(left, rise.bytes);
-            left -= moved;
-            rise.bytes -= moved;
         }
     }
 };
@@ -40,21 +42,32 @@ struct Rerouted {
 }  // namespace
 
 std::vector<Culprit> largest_rises(const StackTable& table, std::size_t most) {
+    // A stack that keeps its exact size has only moved, even if its line has too.
+    std::multimap<std::int64_t, PlaceId> vanished;
+    for (const StackTable::Entry& entry : table.entries()) {
+        if (entry.counters[Counter::live_bytes] == 0) {
+            vanished.emplace(entry.before[Counter::live_bytes], entry.places[entry.origin]);
+        }
+    }
     std::vector<Rise> rises;
     std::map<PlaceId, Rerouted> by_line;
     for (const StackTable::Entry& entry : table.entries()) {
         const std::int64_t now = entry.counters[Counter::live_bytes];
-        const std::int64_t before = entry.before[Counter::live_bytes];
-        Rerouted& line = by_line[entry.places[entry.origin]];
-        if (now == 0) {
-            line.vanished.insert(before);
-        } else {
-            (before == 0 ? line.appeared : rises).push_back({&entry, now - before});
+        if (const std::int64_t before = entry.before[Counter::live_bytes];
+            before != 0 || now == 0) {
+            rises.push_back({&entry, now - before});
+        } else if (!vanished.extract(now)) {
+            by_line[entry.places[entry.origin]].appeared.emplace(now, &entry);
         }
+    }
+    for (const auto& [bytes, place] : vanished) {
+        by_line[place].vanished.push_back(bytes);
     }
     for (auto& [place, line] : by_line) {
         line.cancel_out();
-        rises.insert(rises.end(), line.appeared.begin(), line.appeared.end());
+        for (const auto& [bytes, entry] : line.appeared) {
+            rises.push_back({entry, bytes});
+        }
     }
     std::ranges::stable_sort(rises, std::greater(), &Rise::bytes);
     std::vector<Culprit> culprits;

@@ -168,16 +168,18 @@ def test_baseline_blames_what_rose_despite_shifted_lines(check, tmp_path):
     check(new, "--baseline missing.hsp", 2)
 
 
-def test_baseline_does_not_blame_a_line_that_only_has_a_new_caller(check, tmp_path):
+@pytest.mark.parametrize("function, moved, rise", [
+    ("make_mesh", 9000, 12000), ("make_mesh", 8900, 11900), ("renamed", 9000, 12000)])
+def test_baseline_does_not_blame_blocks_that_only_moved(check, tmp_path, function, moved, rise):
     simulation(mesh=9000).save(tmp_path / "old")
     writer = ProfileWriter()
-    for caller, size in [("set_up main.c:2", 9000), ("refine main.c:20", 12000)]:
-        writer.allocate(writer.site("make_mesh mesh.c:3", caller, "main main.c:5"), size)
+    for caller, size in [("set_up main.c:2", moved), ("refine main.c:20", 12000)]:
+        writer.allocate(writer.site(f"{function} mesh.c:3", caller, "main main.c:5"), size)
     writer.snapshot()
     writer.save(tmp_path / "new")
     [budget] = json.loads(check([], "new --baseline old --json", 1).stdout)["budgets"]
     assert [(site["stack"][1]["function"], site["bytes"])
-            for site in budget["sites"]] == [("refine", 12000)]
+            for site in budget["sites"]] == [("refine", rise)]
 
 
 def test_junit_and_markdown_keep_names_as_text(check, tmp_path):
