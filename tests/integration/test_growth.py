@@ -68,7 +68,7 @@ def test_too_few_steps(growth, heapscope):
 
 
 @pytest.mark.parametrize("recorded, freed, verdict", [
-    (10, False, "growing"), (10, True, "steady"), (2, False, "undecided")])
+    (10, None, "growing"), (10, 90, "steady"), (10, 99, "growing"), (2, None, "undecided")])
 def test_steps_without_recording_are_no_level_tail(growth, recorded, freed, verdict):
     writer = ProfileWriter()
     leak = writer.site("advance sim.c:12")
@@ -76,7 +76,7 @@ def test_steps_without_recording_are_no_level_tail(growth, recorded, freed, verd
         on = 20 <= step < 20 + recorded
         if on:
             writer.allocate(leak, 4)
-        if freed and step == 90:
+        if step == freed:
             writer.free(leak, 4 * recorded, recorded)
         writer.snapshot(recording=on)
     result = growth(writer)

@@ -215,6 +215,13 @@ constexpr std::array steady_kinds{
                      bytes = step == 0 || run.pick(1, odds) == 1 ? run.pick(1, size) : bytes, 1};
              });
          }},
+    Kind{"buffer that follows the largest demand", 20,
+         [](Run& run) {
+             run.add([&, usual = run.size() + 1000, room = Int{0}](Int) mutable {
+                 const Int demand = usual + run.pick(0, usual / 20) + run.pick(0, usual / 20);
+                 return Level{room = std::max(room, demand), 1};
+             });
+         }},
     Kind{"batches of random length", 40,
          [](Run& run) {
              run.add([&, size = run.size(), longest = run.period(), held = Int{0},
@@ -439,8 +446,7 @@ void score_run(Run run, bool grows, Score& score) {
     if (run.pick(0, 4) == 0) {
         run.free_everything();
     }
-    drop_teardown(run.series);
-    const Findings found = find_growth(run.series);
+    const Findings found = find_growth_before_teardown(run.series);
     const auto blame = [&](std::size_t& count, std::string_view fault, std::size_t track) {
         ++count;
         ++score.culprits[std::string(fault) + ": " + std::string(names[track])];

@@ -107,6 +107,33 @@ TEST(Growth, JumpsThatKeepComingAreNoStrays) {
     }
 }
 
+TEST(Growth, BlocksInARhythmHaveARateThoughTheirSizesVary) {
+    static constexpr std::array totals{0, 1000, 2100, 3000};
+    Series series = over(30);
+    add(
+        series, [](int step) { return totals.at((step + 9) / 10); },
+        [](int step) { return (step + 9) / 10; });
+    EXPECT_EQ(summary(series), "growing periodic 90");
+}
+
+TEST(Growth, ABufferThatIsToppedUpNowAndThenIsWarmingUp) {
+    Series series = over(50);
+    add(
+        series,
+        [](int step) {
+            return 100'000 + (step < 2 ? 0 : 2100) + (step < 7 ? 0 : 1900) + (step < 28 ? 0 : 2000);
+        },
+        one);
+    EXPECT_EQ(summary(series), "steady warm-up 0");
+}
+
+TEST(Growth, AClimbWithSmallFallsIsNotSteady) {
+    Series series = over(20);
+    add_blocks(series, 100,
+               [](int step) { return step - (step > 7 ? 4 : 0) - (step > 17 ? 4 : 0); });
+    EXPECT_NE(find_growth(series).verdict, Verdict::steady);
+}
+
 TEST(Growth, OneLargeFreeLeavesTheRateAlone) {
     for (const int freed_at : {10, 95, 120, 150, 199}) {
         Series series = over(200);
@@ -134,11 +161,14 @@ TEST(Growth, OnlyTheLastFewStepsCanBeATeardown) {
     const auto steps_kept = [](const Count& blocks) {
         Series series = over(30);
         add_blocks(series, 4, blocks);
-        drop_teardown(series);
+        find_growth_before_teardown(series);
         return series.positions.size();
     };
     EXPECT_EQ(steps_kept([](int step) { return step < 29 ? step : 0; }), 29U);
     EXPECT_EQ(steps_kept([](int step) { return step < 27 ? 5 + step : 5; }), 27U);
+    EXPECT_EQ(steps_kept([](int step) { return step < 29 ? step : 1; }), 29U);
+    EXPECT_EQ(steps_kept([](int step) { return step < 28 ? step : 14 * (29 - step); }), 28U);
+    EXPECT_EQ(steps_kept([](int step) { return step < 29 ? step / 12 : 0; }), 29U);
     EXPECT_EQ(steps_kept([](int step) { return step < 26 ? step : 0; }), 30U);
     EXPECT_EQ(steps_kept([](int step) { return (step + 1) % 10; }), 30U);
     EXPECT_EQ(steps_kept([](int step) { return step < 29 ? std::min(step, 9) : 0; }), 30U);

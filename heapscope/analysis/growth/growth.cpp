@@ -43,15 +43,19 @@ Sampling choose_sampling(const Profile& profile, const Options& options, Summary
 }
 
 /// Takes the steps of the program's clean-up out of all three.
-void leave_out_teardown(Series& series, Sampling& judged, Sampling& all) {
+Findings find_growth_by_step(Series& series, Sampling& judged, Sampling& all) {
+    if (judged.states.size() <= min_steps) {
+        return find_growth(series);
+    }
     // One judged step may stand for many in which recording was off.
     const std::size_t last_of_the_run = *(all.states.end() - most_teardown_steps - 1);
-    const auto later =
-        judged.states.end() - std::ranges::lower_bound(judged.states, last_of_the_run);
-    drop_teardown(series, static_cast<std::size_t>(later) - 1);
+    const auto later = std::ranges::count_if(
+        judged.states, [=](std::size_t state) { return state >= last_of_the_run; });
+    Findings found = find_growth_before_teardown(series, static_cast<std::size_t>(later) - 1);
     judged.keep_first(series.positions.size());
     all.keep_first(static_cast<std::size_t>(
         std::ranges::upper_bound(all.states, judged.states.back()) - all.states.begin()));
+    return found;
 }
 
 /// How many samples at this pace would be enough for the clock.
@@ -184,14 +188,15 @@ Growth analyse(const Profile& profile, const Options& options) {
     Sampling judged = by_step ? while_recording(profile, sampling) : sampling;
     analysis::Attribution attribution(profile, options.alloc_fns);
     SiteTracks tracks = tracks_of(profile, judged, attribution);
-    if (by_step && judged.states.size() >= min_steps) {
-        leave_out_teardown(tracks.series, judged, sampling);
+    Findings found;
+    if (summary.too_brief) {
+        found.steps_needed = samples_to_last(sampling);
+    } else {
+        found = by_step ? find_growth_by_step(tracks.series, judged, sampling)
+                        : find_growth(tracks.series);
     }
     summary.teardown_samples = sampling.teardown;
     summary.unrecorded_steps = sampling.states.size() - judged.states.size();
-
-    const Findings found = summary.too_brief ? Findings{.steps_needed = samples_to_last(sampling)}
-                                             : find_growth(tracks.series);
     add_up(found, summary);
     for (std::size_t i = 0; i < std::min(options.max_sites, summary.changed_sites); ++i) {
         growth.sites.push_back(describe(found.sites[i], profile, tracks, attribution));

@@ -6,7 +6,8 @@ namespace {
 /// What the rises above `ceiling` add to the usual size, as a staircase of its own.
 std::vector<Rise> jumps_among(Rises rises, double usual, double ceiling) {
     std::vector<Rise> jumps;
-    double top = 0;
+    // Not from 0, or the first would be taken for set-up.
+    double top = usual;
     for (std::size_t i = 0; i < rises.size(); ++i) {
         // A large rise after a long gap is no jump: snapshots may be unevenly spaced.
         if (rises[i].size > ceiling && (i == 0 || gap_before(rises, i) <= 2 * last_gap(rises))) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "heapscope/analysis/growth/trend.h"
+#include "heapscope/analysis/growth/teardown.h"
 
 namespace heapscope::growth {
 namespace {
@@ -113,7 +113,10 @@ Sampling while_recording(const Profile& profile, const Sampling& steps) {
     end += end != steps.states.end() ? 1 : 0;
     Sampling sampling = sample_steps({begin, std::max(begin, end)});
     if (end != steps.states.end() && sampling.states.size() >= min_steps) {
-        sampling.states.push_back(steps.states.back());
+        const auto of_the_run = steps.states.end() - most_teardown_steps - 1;
+        const bool tears_down = end <= of_the_run && profile.states[steps.states.back()].blocks() <
+                                                         profile.states[*of_the_run].blocks();
+        sampling.states.push_back(tears_down ? *of_the_run : steps.states.back());
         sampling.positions.push_back(sampling.positions.back() + 1);
     }
     sampling.origin = static_cast<double>(begin - steps.states.begin());

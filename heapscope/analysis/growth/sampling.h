@@ -33,7 +33,7 @@ struct Sampling {
 Sampling sample_steps(std::vector<std::size_t> states);
 
 /// `steps` without those before recording began, and with those after it ended folded into one:
-/// nothing can rise in them, but their frees count.
+/// nothing can rise in them, but their frees count, short of the teardown.
 Sampling while_recording(const profile::Profile& profile, const Sampling& steps);
 
 /// The snapshots from the first allocation up to the program's teardown.

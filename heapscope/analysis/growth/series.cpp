@@ -34,6 +34,17 @@ double rate_of(const Trend& trend, const Curve& curve, double since) {
     return hides_floor ? std::max(0.0, floor_slope(curve, since)) : 0;
 }
 
+/// What a block has added on average in the second half.
+double recent_block_size(const Changes& changes, std::size_t steps) {
+    Change gain;
+    for (const Change& change : changes) {
+        if (2 * std::size_t{change.step} > steps) {
+            gain = {0, gain.bytes + change.bytes, gain.blocks + change.blocks};
+        }
+    }
+    return gain.blocks > 0 ? gain.bytes / gain.blocks : 0;
+}
+
 Trend leading_trend(const Trend& bytes, const Trend& blocks) {
     if (!is_growing(blocks.pattern)) {
         return bytes.pattern > Pattern::undecided &&
@@ -104,6 +115,11 @@ SiteTrend judge(const Changes& changes, std::span<const double> positions, doubl
     if (site.lead.pattern <= Pattern::undecided) {
         site.bytes_rate = rate_of(bytes, byte_curve, site.lead.since);
         site.blocks_rate = rate_of(blocks, block_curve, site.lead.since);
+        // Blocks show a rhythm in fewer rises than their uneven sizes do.
+        if (site.bytes_rate == 0 && byte_points.size() >= block_points.size() &&
+            !ever_falls(byte_points)) {
+            site.bytes_rate = site.blocks_rate * recent_block_size(changes, positions.size());
+        }
         site.exact_rate = bytes.pattern == Pattern::level ||
                           (bytes.evidence == Evidence::exact && bytes.pattern != Pattern::doubling);
     }

@@ -160,15 +160,19 @@ double longest_gap(Rises rises) {
     return longest;
 }
 
-/// A buffer that follows the largest demand so far rises ever more rarely, and by ever less.
+/// A buffer that follows the largest demand so far rises ever more rarely, by ever less, and
+/// by little against its size.
 bool is_fading(Rises rises, const Curve& curve) {
     constexpr double slowdown = 4;
     const std::size_t late = count_recent(rises, curve);
     if (late >= persistent_rises || (late >= 2 && 2 * late + 2 >= curve.samples)) {
         return false;
     }
+    const double start = rises.front().top - rises.front().size;
+    const bool tops_up = late <= min_rises + 1 && 2 * gain(rises) < start &&
+                         count_of_size(rises, rises.back().size) < rises.size();
     const Rises early = rises.first(rises.size() - late);
-    return slowdown * gain(rises.last(late)) < gain(early) ||
+    return tops_up || slowdown * gain(rises.last(late)) < gain(early) ||
            (late == 1 && early.size() > min_rises);
 }
 

@@ -175,6 +175,25 @@ std::optional<Trend> broken_climb_trend(const Curve& curve, const Falls& falls) 
     return trend;
 }
 
+/// Mostly rises, that go on through the second half and dwarf the falls: too few to be sure of.
+std::optional<Trend> rough_climb_trend(const Curve& curve, const Falls& falls) {
+    constexpr std::size_t least_rises = 10;
+    const Points points = curve.points;
+    const std::size_t rises = points.size() - 1 - falls.count;
+    const double half_way =
+        (std::ranges::upper_bound(points, curve.half_way(), {}, &Point::at) - 1)->value;
+    const double early_gain = half_way - points[0].value;
+    const double late_gain = points.back().value - half_way;
+    if (rises < std::max(least_rises, 2 * falls.count) || late_gain <= falls.deepest ||
+        early_gain <= falls.deepest || 3 * late_gain < early_gain) {
+        return std::nullopt;
+    }
+    return Trend{.pattern = Pattern::undecided,
+                 .rate = late_gain / (curve.end - curve.half_way()),
+                 .since = points[1].at,
+                 .decided_at = 1.5 * curve.end};
+}
+
 std::optional<Trend> trend_despite_falls(const Curve& curve, const Falls& falls) {
     if (const auto trend = final_climb_trend(curve, falls)) {
         return trend;
@@ -183,12 +202,16 @@ std::optional<Trend> trend_despite_falls(const Curve& curve, const Falls& falls)
         return trend;
     }
     const auto broken = broken_climb_trend(curve, falls);
+    if (broken && broken->pattern == Pattern::sawtooth) {
+        return broken;
+    }
     auto trend = floor_trend(curve);
     trend = trend ? trend : noisy_staircase_trend(curve, falls);
     if (trend && broken) {
         trend->rate = broken->rate;
     }
-    return trend ? trend : broken;
+    trend = trend ? trend : broken;
+    return trend ? trend : rough_climb_trend(curve, falls);
 }
 
 bool is_power_of_two(double ratio) {
