@@ -20,6 +20,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/environment.cpp %D%/environment.h \
     %D%/events.cpp %D%/events.h \
     %D%/exec.cpp \
+    %D%/forks.cpp %D%/forks.h \
     %D%/host_files.cpp \
     %D%/host_process.cpp %D%/host_process.h \
     %D%/lifetime.cpp %D%/lifetime.h \

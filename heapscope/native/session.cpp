@@ -9,6 +9,7 @@
 #include "heapscope/base/text.h"
 #include "heapscope/native/attribution.h"
 #include "heapscope/native/environment.h"
+#include "heapscope/native/forks.h"
 #include "heapscope/native/host_process.h"
 #include "heapscope/native/lifetime.h"
 #include "heapscope/native/next.h"

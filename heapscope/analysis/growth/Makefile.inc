@@ -1,6 +1,7 @@
 # What judges series of numbers, and knows nothing of profiles.
 classifier_sources = \
     %D%/cycle.cpp \
+    %D%/falls.cpp %D%/falls.h \
     %D%/findings.cpp %D%/findings.h \
     %D%/floor.cpp \
     %D%/median.h \
