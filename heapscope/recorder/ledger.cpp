@@ -1,5 +1,7 @@
 #include "heapscope/recorder/ledger.h"
 
+#include <new>
+
 namespace heapscope::recorder {
 
 using format::Counter;
@@ -7,7 +9,8 @@ using format::Counter;
 std::uint32_t Ledger::open_change(SiteId site) {
     positions_.grow_to(index_of(site) + 1);
     settled_.grow_to(index_of(site) + 1);
-    changes_.push_back({site, peak_number_, {}, {}});
+    // In place: a copy would wait for the stores that made the original.
+    changes_.commit(new (changes_.spare(1)) Change{site, peak_number_, {}, {}} + 1);
     return positions_[index_of(site)] = changes_.count();
 }
 

@@ -33,6 +33,10 @@ void cover(SizeT bytes, Visit visit) {
 /// resident.
 constexpr SizeT large_table_bytes = SizeT{1} << 20;
 
+/// The core fills freed blocks with this, to catch its own mistakes, and has no other use for it.
+/// That would make the unused room of every outgrown table resident.
+constexpr Int freed_block_filler = 0xDD;
+
 bool is_zero(const UChar* memory, SizeT bytes) {
     using Word [[gnu::may_alias, gnu::aligned(1)]] = ULong;
     constexpr SizeT stride = 4 * sizeof(Word);
@@ -75,7 +79,8 @@ void* __wrap_vgPlain_memmove(void* to, const void* from, SizeT bytes) {
 
 void* __wrap_vgPlain_memset(void* to, Int byte, SizeT bytes) {
     auto* out = static_cast<UChar*>(to);
-    if (byte == 0 && bytes >= large_table_bytes && is_zero(out, bytes)) {
+    if (byte == freed_block_filler ||
+        (byte == 0 && bytes >= large_table_bytes && is_zero(out, bytes))) {
         return to;
     }
 #if defined(VGA_amd64)
