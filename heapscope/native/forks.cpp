@@ -76,8 +76,7 @@ void after_fork_in_child() {
     publish_session();
     after_unlocking();
     forget_parents_service();
-    // A new thread takes memory from the program's own allocator, whose handler is yet to unlock
-    // it.
+    // A new thread takes memory from the program's own allocator, which is still locked.
     service_is_due = program_has_own_malloc();
     if (!service_is_due) {
         restart_service_in_child();

@@ -48,7 +48,7 @@ void* serve(void* /*argument*/) {
     system_call(SYS_prctl, PR_SET_NAME, "heapscope");
     // A change of user makes the kernel forget that the process is to die with `heapscope run`,
     // and starts this thread anew.
-    if (the_recorder->is_child_of_run()) {
+    if (the_recorder->identity().is_child_of_run) {
         system_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
         if (host::parent_process_id() != the_recorder->identity().parent_pid) {
             system_call(SYS_kill, host::process_id(), SIGKILL);

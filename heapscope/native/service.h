@@ -7,7 +7,7 @@
 namespace heapscope::native {
 
 void start_service();
-/// Call in a forked child, before the other.
+// Call both in a forked child, in this order.
 void forget_parents_service();
 void restart_service_in_child();
 

@@ -25,8 +25,11 @@ void write_stats(const Recorder& recorder, TextBuffer& reply) {
         reply << "resident_bytes: " << use->resident_bytes
               << "\nmapped_bytes: " << use->mapped_bytes << "\nprofiler_mapped_bytes: ";
         // Native mode's memory lies among the program's.
-        (use->profiler_mapped_bytes != 0 ? reply << use->profiler_mapped_bytes : reply << "unknown")
-            << '\n';
+        if (use->profiler_mapped_bytes == 0) {
+            reply << "unknown\n";
+        } else {
+            reply << use->profiler_mapped_bytes << '\n';
+        }
     }
     if (recorder.outputs().profile.is_open()) {
         reply << "profile: " << OneLine{recorder.outputs().profile.path()} << '\n';

@@ -93,6 +93,9 @@ Identity::Identity(const Options& options, const Program& program)
       start_unix_us(host::unix_time_us()),
       host(host::host_name()),
       base_folder(options.base_folder.empty() ? program.working_folder : options.base_folder) {
+    // A descendant may get the same pid, later or in another namespace.
+    is_child_of_run = !options.announce_to.empty() && pid == first_pid &&
+                      read_proc_file(parent_pid, "comm").view() == "heapscope\n";
     const std::optional<MpiRank> mpi = mpi_rank(host::environment_variable);
     if (mpi) {
         rank = mpi->rank;
@@ -113,6 +116,7 @@ std::array<TextBuffer, 3> Identity::handed_on_options() const {
 
 void Identity::become_forked_child() {
     origin = Origin::fork;
+    is_child_of_run = false;
     parent_pid = pid;
     pid = host::process_id();
     start_unix_us = host::unix_time_us();

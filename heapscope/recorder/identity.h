@@ -38,6 +38,8 @@ struct Identity {
     /// The process that the user started, whatever it has exec'ed since.
     std::uint64_t first_pid;
     std::uint64_t parent_pid;
+    /// Its parent is the `heapscope run` that started it.
+    bool is_child_of_run = false;
     std::uint64_t start_unix_us;
     std::optional<std::uint64_t> rank;
     TextBuffer host;

@@ -95,9 +95,6 @@ public:
     void warn(std::string_view code, std::string_view message);
 
     bool is_active() const { return active_; }
-    bool is_child_of_run() const {
-        return !options_.announce_to.empty() && identity_.pid == identity_.first_pid;
-    }
     bool has_recorded() const { return clock_.has_started(); }
     std::uint64_t requested_count() const { return requested_count_; }
     const Options& options() const { return options_; }

@@ -64,7 +64,7 @@ void stay_tied_to_run([[maybe_unused]] UInt number) {
                                         __NR_setregid, __NR_setresuid, __NR_setresgid,
                                         __NR_setfsuid, __NR_setfsgid};
     Int signal = 0;
-    if (is_among(changes_of_user, number) && the_recorder->is_child_of_run() &&
+    if (is_among(changes_of_user, number) && the_recorder->identity().is_child_of_run &&
         system_call(__NR_prctl, VKI_PR_GET_PDEATHSIG, &signal) == 0 && signal == 0) {
         system_call(__NR_prctl, VKI_PR_SET_PDEATHSIG, VKI_SIGKILL);
     }

@@ -6,8 +6,8 @@ namespace heapscope::tool {
 
 bool is_exec(UInt number);
 bool ends_process(UInt number);
-/// Call after each one. A change of user makes the kernel forget that the process is to die with
-/// `heapscope run`.
+/// Call after each system call. A change of user makes the kernel forget that the process is to die
+/// with `heapscope run`.
 void stay_tied_to_run(UInt number);
 /// Whether the process may be idle for long once this call is made. In doubt it may.
 bool may_block(UInt number, const UWord* arguments);
