@@ -10,20 +10,16 @@ import re
 import statistics
 import sys
 import tempfile
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from catalog import PROFILERS, WORKLOADS
-from runner import HERE, BenchError, Measurement, Runner, execute, median
+from runner import HERE, BenchError, Results, Runner, execute
 from tables import report
 from targets import evaluate
 
 DOCUMENT = HERE.parents[1] / "docs/performance.md"
 BEGIN, END = "<!-- begin results -->\n", "<!-- end results -->\n"
-
-# By workload and profiler.
-Samples = dict[tuple[str, str], list[Measurement]]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -57,7 +53,7 @@ def installed(runner: Runner, commands: Mapping[str, str], chosen: Collection[st
     return names
 
 
-def measure_all(runner: Runner, arguments: argparse.Namespace) -> Samples:
+def measure_all(runner: Runner, arguments: argparse.Namespace) -> list[Results]:
     """The profilers take turns, so that a change in the machine's speed affects them alike."""
     commands = {name: workload.command for name, workload in WORKLOADS.items()}
     profilers = installed(runner, PROFILERS, arguments.profilers)
@@ -67,28 +63,27 @@ def measure_all(runner: Runner, arguments: argparse.Namespace) -> Samples:
         for profiler in profilers
         if profiler in WORKLOADS[work].profilers
     ]
-    samples: Samples = defaultdict(list)
-    for repeat in range(1, arguments.repeats + 1):
+    rounds: list[Results] = [{} for _ in range(arguments.repeats)]
+    for repeat, results in enumerate(rounds, 1):
         for work, profiler in runs:
-            sample = runner.measure(work, profiler)
-            samples[work, profiler].append(sample)
+            sample = results[work, profiler] = runner.measure(work, profiler)
             progress = f"{repeat}/{arguments.repeats} {work}, {profiler}: {sample.seconds:.2f} s"
             print(progress, file=sys.stderr)
-    return samples
+    return rounds
 
 
-def spread_of(measurements: list[Measurement]) -> float:
-    seconds = [measurement.seconds for measurement in measurements]
+def spread_of(rounds: list[Results], run: tuple[str, str]) -> float:
+    seconds = [results[run].seconds for results in rounds]
     return max(seconds) / min(seconds) - 1 if min(seconds) > 0 else 0
 
 
-def describe_conditions(arguments: argparse.Namespace, samples: Samples) -> str:
+def describe_conditions(arguments: argparse.Namespace, rounds: list[Results]) -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     valgrind = execute([str(arguments.valgrind), "--version"], HERE).strip()
     clock = "CPU" if arguments.cpu_time else "wall-clock"
-    spread = statistics.median([*map(spread_of, samples.values())] or [0])
+    spread = statistics.median([spread_of(rounds, run) for run in rounds[0]] or [0])
     return (
-        f"Medians of {arguments.repeats}, in {clock} time, with {valgrind} on "
+        f"Medians of {arguments.repeats} rounds, in {clock} time, with {valgrind} on "
         f"{model[1] if model else platform.machine()} ({os.cpu_count()} cores).\n"
         f"The slowest run of a command typically took {spread:.0%} longer than its fastest."
     )
@@ -108,10 +103,9 @@ def main() -> int:
         with tempfile.TemporaryDirectory(prefix="heapscope-bench-") as scratch:
             build, valgrind = arguments.build.resolve(), arguments.valgrind.absolute()
             runner = Runner(build, valgrind, Path(scratch), arguments.cpu_time)
-            samples = measure_all(runner, arguments)
-        results = {run: median(measurements) for run, measurements in samples.items()}
-        figures = evaluate(results)
-        text = report(describe_conditions(arguments, samples), results, figures)
+            rounds = measure_all(runner, arguments)
+        figures = evaluate(rounds)
+        text = report(describe_conditions(arguments, rounds), rounds, figures)
         print(text, end="")
         if arguments.update_docs:
             update_document(text)

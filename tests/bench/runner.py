@@ -6,12 +6,11 @@ import os
 import shlex
 import shutil
 import signal
-import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from catalog import ENVIRONMENT, PROFILERS, WORKLOADS
@@ -33,12 +32,8 @@ class Measurement:
     profile_bytes: float
 
 
-# By workload and profiler.
+# One round, by workload and profiler.
 Results = dict[tuple[str, str], Measurement]
-
-
-def median(samples: Sequence[Measurement]) -> Measurement:
-    return Measurement(*(statistics.median(column) for column in zip(*map(astuple, samples))))
 
 
 def execute(command: Sequence[str], folder: Path) -> str:

@@ -1,5 +1,6 @@
 """The results as Markdown."""
 
+import statistics
 from collections.abc import Sequence
 
 from catalog import PROFILERS, WORKLOADS
@@ -12,9 +13,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: in
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
 
 
-def ratio_table(results: Results, field: str, base: str, unit: str, unit_size: float) -> str:
+def ratio_table(rounds: Sequence[Results], field: str, base: str, unit: str, size: float) -> str:
     """One column of absolute figures, and the other profilers as multiples of it."""
-    values = {run: getattr(measurement, field) for run, measurement in results.items()}
+    samples = {run: [getattr(results[run], field) for results in rounds] for run in rounds[0]}
+    values = {run: statistics.median(sample) for run, sample in samples.items()}
     works = [work for work in WORKLOADS if values.get((work, base))]
     others = [
         name
@@ -22,10 +24,14 @@ def ratio_table(results: Results, field: str, base: str, unit: str, unit_size: f
         if name != base and any(values.get((work, name)) for work in works)
     ]
 
+    def cell(work: str, name: str) -> str:
+        if not values.get((work, name)):
+            return ""
+        pairs = zip(samples[work, name], samples[work, base])
+        return f"{statistics.median(one / other for one, other in pairs):.2f}"
+
     def row(work: str) -> list[str]:
-        ratios = [values.get((work, name), 0) / values[work, base] for name in others]
-        cells = [f"{ratio:.2f}" if ratio else "" for ratio in ratios]
-        return [work, f"{values[work, base] / unit_size:.2f}", *cells]
+        return [work, f"{values[work, base] / size:.2f}", *(cell(work, name) for name in others)]
 
     if not works:
         return f"Not shown: {base} was not run.\n"
@@ -48,14 +54,16 @@ def target_table(figures: Sequence[tuple[Target, float]]) -> str:
     return table(["Workload", "Figure", "Target", "Measured", "Verdict"], rows, 3) + note
 
 
-def report(conditions: str, results: Results, figures: Sequence[tuple[Target, float]]) -> str:
+def report(
+    conditions: str, rounds: Sequence[Results], figures: Sequence[tuple[Target, float]]
+) -> str:
     sections = {
-        "Time, as a multiple of native": ratio_table(results, "seconds", "native", "s", 1),
+        "Time, as a multiple of native": ratio_table(rounds, "seconds", "native", "s", 1),
         "Peak memory, as a multiple of native": ratio_table(
-            results, "peak_bytes", "native", "MiB", 2**20
+            rounds, "peak_bytes", "native", "MiB", 2**20
         ),
         "Output, as a multiple of Massif's": ratio_table(
-            results, "output_bytes", "Massif", "KiB", 2**10
+            rounds, "output_bytes", "Massif", "KiB", 2**10
         ),
         "Targets": target_table(figures),
     }

@@ -1,6 +1,7 @@
 """The speed and memory that heapscope is held to."""
 
-from collections.abc import Callable
+import statistics
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from catalog import SNAPSHOTS, WORKLOADS
@@ -105,12 +106,12 @@ TARGETS = [
 ]
 
 
-def evaluate(results: Results) -> list[tuple[Target, float]]:
-    """The targets whose runs were made, each with its figure."""
+def evaluate(rounds: Sequence[Results]) -> list[tuple[Target, float]]:
+    """The targets whose runs were made, each with the median of its figure in each round."""
     figures = []
     for target in TARGETS:
         try:
-            figures.append((target, target.figure(results)))
+            figures.append((target, statistics.median(map(target.figure, rounds))))
         except KeyError:
             continue
     return figures
