@@ -92,9 +92,6 @@ std::string ask_through_socket(const Process& process, const std::string& comman
             return answer;
         }
         usleep(short_pause_microseconds);
-        if (!read_process(process.pid)) {
-            throw std::runtime_error("it ended before it answered");
-        }
     }
     throw std::runtime_error(
         "it hung up: it is out of descriptors, or you are neither its owner nor root");

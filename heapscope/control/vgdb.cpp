@@ -109,8 +109,7 @@ std::string ask_through_vgdb(const Process& process, const std::string& command,
     }
     std::string answer = text_of(output);
     if (answer.empty()) {
-        throw std::runtime_error(read_process(process.pid) ? "vgdb failed: " + complaint_in(errors)
-                                                           : "it ended before it answered");
+        throw std::runtime_error("vgdb failed: " + complaint_in(errors));
     }
     return answer;
 }
