@@ -29,6 +29,8 @@ reading_tests =
 
 include heapscope/base/Makefile.inc
 include heapscope/format/Makefile.inc
+include heapscope/massif/Makefile.inc
+include heapscope/protocol/Makefile.inc
 include heapscope/recorder/Makefile.inc
 include heapscope/tool/Makefile.inc
 include heapscope/tool/ir/Makefile.inc
@@ -42,6 +44,7 @@ include heapscope/report/Makefile.inc
 include heapscope/report/html/Makefile.inc
 include heapscope/report/export/Makefile.inc
 include heapscope/control/Makefile.inc
+include heapscope/watch/Makefile.inc
 include heapscope/cli/Makefile.inc
 include packaging/Makefile.inc
 include tests/Makefile.inc

@@ -10,6 +10,8 @@ freestanding_sources += \
     %D%/units.cpp %D%/units.h \
     %D%/utf8.h \
     %D%/vector.h
+launch_sources += %D%/memory_libc.cpp %D%/text_buffer.cpp
 freestanding_tests += \
+    %D%/memory_libc.cpp \
     tests/unit/glob_test.cpp \
     tests/unit/units_test.cpp

@@ -71,10 +71,10 @@ public:
 
 private:
     static const std::vector<std::string>& checked(const std::vector<std::string>& arguments) {
-        recorder::Options options;
+        protocol::Options options;
         for (const std::string& argument : arguments) {
             if (TextBuffer cause;
-                parse_option(options, argument, cause) != recorder::ParseResult::accepted) {
+                parse_option(options, argument, cause) != protocol::ParseResult::accepted) {
                 throw Error(std::string(cause.view()));
             }
         }

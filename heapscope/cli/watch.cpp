@@ -7,8 +7,8 @@
 #include "heapscope/cli/live_arguments.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/control/targets.h"
-#include "heapscope/control/watch_screen.h"
 #include "heapscope/profile/inputs.h"
+#include "heapscope/watch/screen.h"
 
 namespace heapscope::cli {
 namespace {
@@ -28,7 +28,7 @@ Paths open_profiles(const std::vector<control::Process>& processes) {
     return paths;
 }
 
-control::WatchList::Finder finder_for(pid_t pid, control::Reach reach) {
+watch::WatchList::Finder finder_for(pid_t pid, control::Reach reach) {
     const std::vector<control::Process> targets = control::find_targets(pid, reach);
     const auto find = [=] {
         return open_profiles(reach == control::Reach::tree ? control::profiled_tree(pid) : targets);
@@ -54,7 +54,7 @@ Paths profiles_among(const Paths& places, const profile::InputFilter& filter) {
     return paths;
 }
 
-control::WatchList::Finder finder_for(const Paths& places, const profile::InputFilter& filter) {
+watch::WatchList::Finder finder_for(const Paths& places, const profile::InputFilter& filter) {
     if (profiles_among(places, filter).empty()) {
         throw Error(
             "only a profile (.hsp) in a file can be followed; `heapscope report` reads this");
@@ -86,15 +86,15 @@ public:
     }
 
     int run() override {
-        using control::Order;
+        using watch::Order;
         view_.style = output_style();
         view_.order = order_ == "size"     ? Order::size
                       : order_ == "growth" ? Order::growth
                                            : Order::blocks;
-        control::WatchList list(finder(), alloc_fns_);
+        watch::WatchList list(finder(), alloc_fns_);
         list.refresh();
         if (isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0) {
-            if (control::watch_on_screen(list, view_, interval_, refreshes_)) {
+            if (watch::watch_on_screen(list, view_, interval_, refreshes_)) {
                 return exit_fine;
             }
             warn("the full-screen view needs a build with ncurses, and a $TERM that it knows");
@@ -104,7 +104,7 @@ public:
     }
 
 private:
-    control::WatchList::Finder finder() const {
+    watch::WatchList::Finder finder() const {
         if (targets_.size() == 1 && parse_count(targets_[0])) {
             return finder_for(parse_pid(targets_[0]),
                               tree_ ? control::Reach::tree : control::Reach::process);
@@ -112,9 +112,9 @@ private:
         return finder_for(targets_, filter_);
     }
 
-    void print_lines(control::WatchList& list) const {
+    void print_lines(watch::WatchList& list) const {
         for (std::size_t shown = 1;; ++shown) {
-            print(control::render_plain(list, view_));
+            print(watch::render_plain(list, view_));
             flush_output();
             if (list.is_over() || shown == refreshes_) {
                 return;
@@ -131,7 +131,7 @@ private:
     std::string order_ = "size";
     std::chrono::microseconds interval_ = std::chrono::seconds(1);
     std::size_t refreshes_ = 0;
-    control::View view_;
+    watch::View view_;
 };
 
 const Registration registration({"watch", "Show a running program's heap, live",

@@ -7,10 +7,5 @@ command_sources += \
     %D%/targets.cpp %D%/targets.h \
     %D%/vgdb.cpp %D%/vgdb.h \
     %D%/vgdb_channel.cpp %D%/vgdb_channel.h \
-    %D%/watch_list.cpp %D%/watch_list.h \
-    %D%/watch_screen.cpp %D%/watch_screen.h \
-    %D%/watch_view.cpp %D%/watch_view.h \
-    %D%/watched_process.cpp %D%/watched_process.h \
     heapscope/cli/ctl.cpp \
-    heapscope/cli/live_arguments.h \
-    heapscope/cli/watch.cpp
+    heapscope/cli/live_arguments.h

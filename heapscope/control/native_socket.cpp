@@ -11,7 +11,7 @@
 #include <stdexcept>
 
 #include "heapscope/control/descriptor.h"
-#include "heapscope/native/protocol.h"
+#include "heapscope/protocol/native.h"
 
 namespace heapscope::control {
 namespace {
@@ -29,7 +29,7 @@ bool connect_to(const Descriptor& link, std::string_view name, pid_t pid) {
 }
 
 bool find_socket(pid_t pid, std::optional<Descriptor>& link) {
-    const std::string prefix = " @" + std::string(native::socket_name_prefix(pid).view());
+    const std::string prefix = " @" + std::string(protocol::socket_name_prefix(pid).view());
     std::ifstream sockets("/proc/net/unix");
     for (std::string line; std::getline(sockets, line);) {
         if (const std::size_t at = line.find(prefix); at != std::string::npos) {
@@ -66,7 +66,7 @@ std::string ask_once(pid_t pid, const std::string& command, Deadline deadline) {
         throw std::runtime_error(
             "it did not answer in time, and will carry the command out when it can");
     }
-    std::array<char, native::largest_packet> answer{};
+    std::array<char, protocol::largest_packet> answer{};
     const ssize_t length = recv(link->get(), answer.data(), answer.size(), 0);
     return {answer.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
 }
@@ -76,7 +76,7 @@ std::string ask_once(pid_t pid, const std::string& command, Deadline deadline) {
 bool is_native(pid_t pid) {
     std::ifstream maps(live_proc_path(pid, "maps"));
     for (std::string line; std::getline(maps, line);) {
-        if (line.find(native::library_name) != std::string::npos) {
+        if (line.find(protocol::library_name) != std::string::npos) {
             return true;
         }
     }

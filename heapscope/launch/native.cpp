@@ -11,7 +11,7 @@
 #include "config.h"
 #include "heapscope/base/text.h"
 #include "heapscope/launch/installation.h"
-#include "heapscope/native/protocol.h"
+#include "heapscope/protocol/native.h"
 
 namespace heapscope::launch {
 namespace {
@@ -101,7 +101,7 @@ std::string find_library() {
     throw std::runtime_error(
         "this heapscope was built without --native; configure said: " HS_NATIVE_STATE);
 #endif
-    std::string path = tool_folder() + '/' + std::string(native::library_name);
+    std::string path = tool_folder() + '/' + std::string(protocol::library_name);
     if (access(path.c_str(), R_OK) != 0) {
         throw std::runtime_error(path + " is missing: run make, or make install");
     }
@@ -116,7 +116,7 @@ std::string find_library() {
 
 void prepare_native_run(const std::vector<std::string>& options, const std::string& program) {
     const std::vector<std::string_view> words(options.begin(), options.end());
-    native::Settings settings;
+    protocol::Settings settings;
     if (TextBuffer cause; !parse_settings(words, settings, cause)) {
         throw std::runtime_error(cause.c_str());
     }
@@ -125,14 +125,14 @@ void prepare_native_run(const std::vector<std::string>& options, const std::stri
 
     TextBuffer list;
     for (const std::string_view word : words) {
-        native::append_word(list, word);
+        protocol::append_word(list, word);
     }
     // First, so that it wraps an allocator that the user preloads.
-    if (const char* others = std::getenv(native::preload_variable)) {
+    if (const char* others = std::getenv(protocol::preload_variable)) {
         preloads += std::string(":") + others;
     }
-    setenv(native::options_variable, list.c_str(), 1);
-    setenv(native::preload_variable, preloads.c_str(), 1);
+    setenv(protocol::options_variable, list.c_str(), 1);
+    setenv(protocol::preload_variable, preloads.c_str(), 1);
 }
 
 }  // namespace heapscope::launch

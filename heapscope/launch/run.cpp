@@ -13,8 +13,8 @@
 #include "heapscope/launch/installation.h"
 #include "heapscope/launch/native.h"
 #include "heapscope/launch/supervise.h"
-#include "heapscope/recorder/environment.h"
-#include "heapscope/recorder/options.h"
+#include "heapscope/protocol/environment.h"
+#include "heapscope/protocol/options.h"
 
 namespace heapscope::launch {
 namespace {
@@ -48,7 +48,7 @@ Request split_arguments(int argc, char** argv) {
 }
 
 void print_help() {
-    using recorder::OptionGroup;
+    using protocol::OptionGroup;
     TextBuffer text;
     text
         << "Run a program and record its heap, and that of every process that it starts.\n\nUsage: "
@@ -62,7 +62,7 @@ void print_help() {
                                        {OptionGroup::massif, "As in Massif"},
                                        {OptionGroup::debugging, "For debugging heapscope"}}) {
         text << '\n' << title << ":\n";
-        recorder::describe_options(group, text);
+        protocol::describe_options(group, text);
     }
     text << "\n--trace-children=no leaves out the programs that it starts. Without --native, "
             "Valgrind's\n"
@@ -76,14 +76,14 @@ void print_help() {
 }
 
 /// Refuses what the tool would refuse. The options that it does not know are left to Valgrind.
-recorder::Options tool_options(const std::vector<std::string>& words) {
-    recorder::Options options;
+protocol::Options tool_options(const std::vector<std::string>& words) {
+    protocol::Options options;
     for (const std::string& word : words) {
         if (word.starts_with("--tool=") && word != "--tool=heapscope") {
             throw std::runtime_error("--tool cannot be changed; use valgrind itself for that");
         }
         TextBuffer cause;
-        if (parse_option(options, word, cause) == recorder::ParseResult::refused) {
+        if (parse_option(options, word, cause) == protocol::ParseResult::refused) {
             throw std::runtime_error(cause.c_str());
         }
     }
@@ -93,7 +93,7 @@ recorder::Options tool_options(const std::vector<std::string>& words) {
     return options;
 }
 
-bool always_writes_a_file(const recorder::Options& options) {
+bool always_writes_a_file(const protocol::Options& options) {
     return options.only_process.empty() &&
            (options.out_file != "none" || options.profile_file != "none");
 }
@@ -119,7 +119,7 @@ int profile(const Request& request) {
     if (request.program.empty()) {
         throw std::runtime_error(std::string("no program was given. Usage: ") + usage);
     }
-    const recorder::Options options = tool_options(request.options);
+    const protocol::Options options = tool_options(request.options);
     const Announcements announcements;
     const int status = supervise(request.native ? native_command(request, announcements.path())
                                                 : valgrind_command(request, announcements.path()));
@@ -128,7 +128,7 @@ int profile(const Request& request) {
         always_writes_a_file(options)) {
         return W_EXITCODE(exit_unusable, 0);
     }
-    const auto mpi = recorder::mpi_rank(std::getenv);
+    const auto mpi = protocol::mpi_rank(std::getenv);
     if (!mpi && !options.only_process.empty() && announcements.empty()) {
         std::fputs(
             "heapscope: nothing was recorded. Does --only-process match a program that ran?\n",

@@ -1,6 +1,3 @@
-# What `heapscope run` and `heapscope ctl` share with the preloaded library.
-native_protocol_sources = %D%/protocol.cpp %D%/protocol.h
-launch_sources += $(native_protocol_sources)
 native_files =
 %C%_preload_so_SHORTNAME = native
 %C%_symbols_so_SHORTNAME = symbols

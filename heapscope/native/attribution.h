@@ -79,7 +79,7 @@ private:
     void catch_up_with_unloads(Thread& thread);
     void forget(AddressRange range);
 
-    const recorder::Options& options_ = the_settings->options;
+    const protocol::Options& options_ = the_settings->options;
     const bool uses_cache_ = has_frame_rules && options_.fast_paths;
     const bool is_plain_ = uses_cache_ && options_.heap && !options_.verify_stacks;
     std::atomic<std::uint64_t> unloads_ = 0;

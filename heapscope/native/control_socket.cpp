@@ -44,11 +44,11 @@ void send(int connection, std::string_view text) {
 
 TextBuffer run_command(std::string_view line) {
     const std::string_view word = take_until(line, ' ');
-    std::string_view names = recorder::control_command_names;
+    std::string_view names = protocol::control_command_names;
     for (std::uint8_t number = 0; !names.empty(); ++number) {
         if (take_until(names, ' ') == word) {
             TextBuffer reply =
-                run_control_command(*the_recorder, recorder::ControlCommand{number}, line);
+                run_control_command(*the_recorder, protocol::ControlCommand{number}, line);
             publish_switch();
             return reply;
         }
@@ -62,7 +62,7 @@ void ControlSocket::open() {
     std::uint64_t random = host::unix_time_us();
     system_call(SYS_getrandom, &random, sizeof random, GRND_NONBLOCK);
     const TextBuffer name =
-        TextBuffer::of('\0', socket_name_prefix(host::process_id()), Hex{random});
+        TextBuffer::of('\0', protocol::socket_name_prefix(host::process_id()), Hex{random});
     sockaddr_un address{.sun_family = AF_UNIX};
     std::ranges::copy(name.view(), std::begin(address.sun_path));
     listener_ = keep_descriptor(
@@ -121,7 +121,7 @@ int ControlSocket::accept_owner() {
 
 void ControlSocket::answer() {
     const Visiting visiting;
-    std::array<char, largest_packet> request{};
+    std::array<char, protocol::largest_packet> request{};
     const long length = system_call(SYS_recvfrom, descriptor_of(connection_), request.data(),
                                     request.size(), 0, 0, 0);
     // The files are finished while the last thread is on its way out.

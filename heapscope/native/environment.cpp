@@ -32,15 +32,16 @@ void replace_in_environment(std::string_view name, char* replacement) {
 }
 
 void leave_environment() {
-    const char* value = value_in(environ, preload_variable);
+    const char* value = value_in(environ, protocol::preload_variable);
     std::string_view others = value != nullptr ? value : "";
     if (consume(others, library_path())) {
         consume(others, ":");
     }
-    replace_in_environment(
-        preload_variable,
-        others.empty() ? nullptr : lasting(TextBuffer::of(preload_variable, '=', others)));
-    replace_in_environment(options_variable, nullptr);
+    replace_in_environment(protocol::preload_variable,
+                           others.empty()
+                               ? nullptr
+                               : lasting(TextBuffer::of(protocol::preload_variable, '=', others)));
+    replace_in_environment(protocol::options_variable, nullptr);
 }
 
 }  // namespace
@@ -66,14 +67,14 @@ void hand_on_run(std::string_view option_list) {
         leave_environment();
         return;
     }
-    TextBuffer entry = TextBuffer::of(options_variable, '=', option_list);
+    TextBuffer entry = TextBuffer::of(protocol::options_variable, '=', option_list);
     if (the_recorder->identity().origin == recorder::Origin::root) {
         for (const TextBuffer& option : the_recorder->identity().handed_on_options()) {
-            append_word(entry, option.view());
+            protocol::append_word(entry, option.view());
         }
     }
     options_entry = lasting(std::move(entry));
-    replace_in_environment(options_variable, options_entry);
+    replace_in_environment(protocol::options_variable, options_entry);
 }
 
 ChildEnvironment::ChildEnvironment(char* const* given) : given_(given) {
@@ -83,10 +84,10 @@ ChildEnvironment::ChildEnvironment(char* const* given) : given_(given) {
     while (given != nullptr && given[count_] != nullptr) {
         ++count_;
     }
-    const char* preloads = value_in(given, preload_variable);
+    const char* preloads = value_in(given, protocol::preload_variable);
     preloads_ = preloads != nullptr ? preloads : "";
-    lacks_library_ = preloads_.find(library_name) == std::string_view::npos;
-    lacks_options_ = value_in(given, options_variable) == nullptr;
+    lacks_library_ = preloads_.find(protocol::library_name) == std::string_view::npos;
+    lacks_options_ = value_in(given, protocol::options_variable) == nullptr;
 }
 
 std::size_t ChildEnvironment::room() const {
@@ -101,7 +102,7 @@ char* const* ChildEnvironment::build(std::span<char*> room) const {
         return given_;
     }
     char** end = std::copy_if(given_, given_ + count_, room.data(), [&](const char* entry) {
-        return !lacks_library_ || !assigns(entry, preload_variable);
+        return !lacks_library_ || !assigns(entry, protocol::preload_variable);
     });
     if (lacks_options_) {
         *end++ = options_entry;
@@ -109,8 +110,9 @@ char* const* ChildEnvironment::build(std::span<char*> room) const {
     if (lacks_library_) {
         char* text = reinterpret_cast<char*>(end + 2);
         *end++ = text;
-        for (const std::string_view part : std::array<std::string_view, 5>{
-                 preload_variable, "=", own_path, preloads_.empty() ? "" : ":", preloads_}) {
+        for (const std::string_view part :
+             std::array<std::string_view, 5>{protocol::preload_variable, "=", own_path,
+                                             preloads_.empty() ? "" : ":", preloads_}) {
             text = std::ranges::copy(part, text).out;
         }
         *text = '\0';

@@ -42,8 +42,8 @@ void find_loader() {
 }
 
 /// A script is known by its own name and not by its interpreter's, as under Valgrind.
-recorder::Names program_arguments() {
-    recorder::Names words;
+protocol::Names program_arguments() {
+    protocol::Names words;
     const TextBuffer* line =
         create<TextBuffer>(recorder::read_proc_file(host::process_id(), "cmdline"));
     for (std::string_view rest = line->view(); !rest.empty();) {
@@ -55,7 +55,7 @@ recorder::Names program_arguments() {
     }
     const auto* leading_end = words.begin() + std::min<std::size_t>(words.size(), 3);
     const auto* script = std::find(std::as_const(words).begin(), leading_end, file);
-    recorder::Names arguments;
+    protocol::Names arguments;
     const bool is_script = script != leading_end && base_name(words[0]) != base_name(file);
     arguments.append({is_script ? script : words.begin(), std::as_const(words).end()});
     return arguments;
@@ -107,7 +107,8 @@ void open_session(std::string_view option_list) {
     note_initial_process();
     TextBuffer cause;
     const TextBuffer* kept_list = create<TextBuffer>(TextBuffer::of(option_list));
-    if (!parse_settings(split_words(kept_list->view()), the_settings.create(), cause) ||
+    if (!protocol::parse_settings(protocol::split_words(kept_list->view()), the_settings.create(),
+                                  cause) ||
         find_sanitizer(cause)) {
         give_up(cause);
         return;
@@ -144,7 +145,7 @@ void open_session(std::string_view option_list) {
 }  // namespace
 
 void publish_session() {
-    const recorder::Options& options = the_settings->options;
+    const protocol::Options& options = the_settings->options;
     recorder_pid = host::process_id();
     the_switches.has_timers = options.snapshot_every_us != 0 || !options.dump_trigger.empty();
     the_switches.early =
@@ -170,7 +171,7 @@ void ensure_started(const void* caller) {
     if (is_in_loader(caller) || environ == nullptr || started.exchange(true)) {
         return;
     }
-    if (const char* option_list = host::environment_variable(options_variable)) {
+    if (const char* option_list = host::environment_variable(protocol::options_variable)) {
         open_session(option_list);
     }
 }

@@ -5,7 +5,7 @@
 
 #include "heapscope/base/immortal.h"
 #include "heapscope/native/block_table.h"
-#include "heapscope/native/protocol.h"
+#include "heapscope/protocol/native.h"
 #include "heapscope/recorder/recorder.h"
 
 namespace heapscope::native {
@@ -24,7 +24,7 @@ struct alignas(4096) Switches {
 };
 
 inline constinit Switches the_switches;
-inline constinit Immortal<Settings> the_settings;
+inline constinit Immortal<protocol::Settings> the_settings;
 inline constinit Immortal<recorder::Recorder> the_recorder;
 inline constinit BlockTable the_blocks;
 /// See `early_blocks.h`. 0 is no block.

@@ -1,16 +1,3 @@
-# The parts that the command line uses too.
-shared_recorder_sources = \
-    %D%/environment.h \
-    %D%/caller_tree.cpp %D%/caller_tree.h \
-    %D%/massif_writer.cpp %D%/massif_writer.h \
-    %D%/options.cpp %D%/options.h \
-    %D%/snapshot_choice.cpp %D%/snapshot_choice.h
-freestanding_sources += $(shared_recorder_sources)
-launch_sources += $(shared_recorder_sources) heapscope/base/memory_libc.cpp \
-    heapscope/base/text_buffer.cpp
-freestanding_tests += heapscope/base/memory_libc.cpp
-
-# The parts that need a host.
 recorder_sources = \
     %D%/accounts.cpp %D%/accounts.h \
     %D%/advice.cpp %D%/advice.h \
@@ -42,4 +29,3 @@ recorder_sources = \
 reading_tests += $(recorder_sources) \
     tests/unit/fake_host.cpp tests/unit/fake_host.h \
     tests/unit/recorder_test.cpp
-freestanding_tests += tests/unit/caller_tree_test.cpp tests/unit/snapshot_choice_test.cpp

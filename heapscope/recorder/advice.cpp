@@ -26,7 +26,7 @@ bool should_explain(const Recorder& recorder) {
 }
 
 void explain_empty_profile(Recorder& recorder, bool intercepted) {
-    const Options& options = recorder.options();
+    const protocol::Options& options = recorder.options();
     explain_if_never_started(recorder, "pass --start-at=FUNCTION.");
     if (!intercepted && options.heap && !options.pages_as_heap) {
         recorder.warn("no-allocations",

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "heapscope/format/state.h"
+#include "heapscope/protocol/options.h"
 #include "heapscope/recorder/host.h"
-#include "heapscope/recorder/options.h"
 
 namespace heapscope::recorder {
 
@@ -12,7 +12,9 @@ public:
     using Source = std::uint64_t (*)();
 
     /// Events are timed by `coarse_us`, which may lag behind `host::monotonic_us`.
-    Clock(TimeUnit unit, Source coarse_us) : unit_(unit), coarse_us_(coarse_us) { reset(); }
+    Clock(protocol::TimeUnit unit, Source coarse_us) : unit_(unit), coarse_us_(coarse_us) {
+        reset();
+    }
 
     /// Makes now the beginning of the process.
     void reset() {
@@ -27,14 +29,14 @@ public:
     }
 
     bool has_started() const { return started_; }
-    bool counts_bytes() const { return unit_ == TimeUnit::bytes; }
+    bool counts_bytes() const { return unit_ == protocol::TimeUnit::bytes; }
     void add_bytes(std::uint64_t bytes) { bytes_ += bytes; }
 
     /// For each event, once started. In a burst, it reads the wall clock only now and then.
     std::uint64_t now() {
         constexpr std::uint32_t burst = 256;
         constexpr std::uint32_t stride = 16;
-        if (unit_ == TimeUnit::milliseconds && ++events_in_reading_ > burst &&
+        if (unit_ == protocol::TimeUnit::milliseconds && ++events_in_reading_ > burst &&
             events_in_reading_ % stride != 0) {
             return wall_us_ / 1000 - before_start_;
         }
@@ -54,10 +56,10 @@ public:
 
 private:
     std::uint64_t since_beginning() {
-        if (unit_ == TimeUnit::instructions) {
+        if (unit_ == protocol::TimeUnit::instructions) {
             return host::executed_instructions() - began_instructions_;
         }
-        return unit_ == TimeUnit::bytes ? bytes_ : advance_to(coarse_us_()) / 1000;
+        return unit_ == protocol::TimeUnit::bytes ? bytes_ : advance_to(coarse_us_()) / 1000;
     }
 
     std::uint64_t advance_to(std::uint64_t monotonic_us) {
@@ -68,7 +70,7 @@ private:
         return wall_us_;
     }
 
-    TimeUnit unit_;
+    protocol::TimeUnit unit_;
     Source coarse_us_;
     bool started_ = false;
     std::uint32_t events_in_reading_ = 0;

@@ -48,7 +48,7 @@ void release(TextBuffer& reply) {
 
 }  // namespace
 
-TextBuffer run_control_command(Recorder& recorder, ControlCommand command,
+TextBuffer run_control_command(Recorder& recorder, protocol::ControlCommand command,
                                std::string_view argument) {
     TextBuffer reply;
     if (!recorder.is_active()) {
@@ -58,19 +58,19 @@ TextBuffer run_control_command(Recorder& recorder, ControlCommand command,
         return reply;
     }
     switch (command) {
-        case ControlCommand::start:
-        case ControlCommand::stop:
-            recorder.set_recording(command == ControlCommand::start);
+        case protocol::ControlCommand::start:
+        case protocol::ControlCommand::stop:
+            recorder.set_recording(command == protocol::ControlCommand::start);
             write_switch(recorder, reply);
             break;
-        case ControlCommand::request_snapshot:
+        case protocol::ControlCommand::request_snapshot:
             recorder.request_snapshot(argument);
             write_recorded(recorder, reply);
             break;
-        case ControlCommand::stats:
+        case protocol::ControlCommand::stats:
             write_stats(recorder, reply);
             break;
-        case ControlCommand::release:
+        case protocol::ControlCommand::release:
             release(reply);
             break;
     }

@@ -32,7 +32,7 @@ bool is_profiler(std::string_view object) {
     return object.starts_with("vgpreload_heapscope") || object.starts_with("libheapscope-native");
 }
 
-bool matches_any(const Names& patterns, std::string_view function) {
+bool matches_any(const protocol::Names& patterns, std::string_view function) {
     return std::any_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
         return function_matches(pattern, function);
     });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heapscope/recorder/options.h"
+#include "heapscope/protocol/options.h"
 #include "heapscope/recorder/strings.h"
 
 namespace heapscope::recorder {
@@ -38,7 +38,7 @@ struct Frame {
 /// library is still loaded.
 class Frames {
 public:
-    explicit Frames(const Options& options) : options_(options) {}
+    explicit Frames(const protocol::Options& options) : options_(options) {}
 
     FrameId at(std::uintptr_t address) {
         const Binding* binding = by_address_.find(address);
@@ -75,7 +75,7 @@ private:
     std::uint32_t count_allocator_locations(const Frame& frame) const;
     bool is_ignored(const Frame& frame) const;
 
-    const Options& options_;
+    const protocol::Options& options_;
     Vector<Frame> frames_;
     Vector<Location> locations_;
     WordMap<Binding> by_address_;

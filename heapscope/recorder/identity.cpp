@@ -4,7 +4,7 @@
 
 #include "heapscope/base/glob.h"
 #include "heapscope/base/text.h"
-#include "heapscope/recorder/environment.h"
+#include "heapscope/protocol/environment.h"
 #include "heapscope/recorder/host.h"
 
 namespace heapscope::recorder {
@@ -77,7 +77,7 @@ TextBuffer read_proc_file(std::uint64_t pid, std::string_view name) {
     return text;
 }
 
-bool is_selected(const Options& options, const Program& program) {
+bool is_selected(const protocol::Options& options, const Program& program) {
     const std::string_view path = program.arguments[0];
     return options.only_process.empty() ||
            std::ranges::any_of(options.only_process, [&](std::string_view pattern) {
@@ -85,7 +85,7 @@ bool is_selected(const Options& options, const Program& program) {
            });
 }
 
-Identity::Identity(const Options& options, const Program& program)
+Identity::Identity(const protocol::Options& options, const Program& program)
     : origin(options.continued_run.empty() ? Origin::root : Origin::exec),
       pid(host::process_id()),
       first_pid(parse_count(options.first_pid).value_or(pid)),
@@ -96,7 +96,7 @@ Identity::Identity(const Options& options, const Program& program)
     // A descendant may get the same pid, later or in another namespace.
     is_child_of_run = !options.announce_to.empty() && pid == first_pid &&
                       read_proc_file(parent_pid, "comm").view() == "heapscope\n";
-    const std::optional<MpiRank> mpi = mpi_rank(host::environment_variable);
+    const std::optional<protocol::MpiRank> mpi = protocol::mpi_rank(host::environment_variable);
     if (mpi) {
         rank = mpi->rank;
     }

@@ -3,14 +3,14 @@
 #include <array>
 #include <optional>
 
+#include "heapscope/protocol/options.h"
 #include "heapscope/recorder/host.h"
-#include "heapscope/recorder/options.h"
 
 namespace heapscope::recorder {
 
 /// What the host knows of the program. The texts must outlive the recorder.
 struct Program {
-    Names arguments;  ///< starting with the program itself
+    protocol::Names arguments;  ///< starting with the program itself
     std::string_view working_folder;
     std::string_view engine;
     /// A cheaper clock, for what happens at each event.
@@ -21,13 +21,13 @@ struct Program {
 TextBuffer read_proc_file(std::uint64_t pid, std::string_view name);
 
 /// Whether `--only-process` lets the program be recorded.
-bool is_selected(const Options& options, const Program& program);
+bool is_selected(const protocol::Options& options, const Program& program);
 
 enum class Origin : std::uint8_t { root, fork, exec };
 
 /// Which process this is, and which run it belongs to.
 struct Identity {
-    Identity(const Options& options, const Program& program);
+    Identity(const protocol::Options& options, const Program& program);
 
     void become_forked_child();
     /// The options that let the program after an `exec` continue this run.

@@ -4,23 +4,23 @@
 
 namespace heapscope::recorder {
 
-int MassifFile::write(OutputFile& file, std::span<const SnapshotEntry> entries,
+int MassifFile::write(OutputFile& file, std::span<const massif::SnapshotEntry> entries,
                       std::span<const SnapshotTable::Difference> differences) const {
     TextBuffer text;
-    write_massif_header({options_.given, program_.arguments, name_of(options_.time_unit)}, text);
+    massif::write_header({options_.given, program_.arguments, name_of(options_.time_unit)}, text);
     int error = file.truncate(0);
     error = error != 0 ? error : file.append(text.view());
 
-    MassifWriter writer(*this, options_.threshold, options_.pages_as_heap);
+    massif::Writer writer(*this, options_.threshold, options_.pages_as_heap);
     Vector<std::int64_t> site_bytes;
-    Vector<WeighedStack> stacks;
+    Vector<massif::WeighedStack> stacks;
     std::size_t applied = 0;
-    for (const SnapshotEntry& entry : entries) {
+    for (const massif::SnapshotEntry& entry : entries) {
         if (error != 0) {
             break;
         }
         stacks.clear();
-        if (entry.snapshot.tree != MassifTree::empty) {
+        if (entry.snapshot.tree != massif::Tree::empty) {
             site_bytes.grow_to(sites_.count());
             for (; applied < entry.position; ++applied) {
                 site_bytes[index_of(differences[applied].site)] += differences[applied].bytes;
@@ -51,7 +51,7 @@ std::size_t MassifFile::location_count(std::uint32_t frame) const {
     return frames_[FrameId{frame}].location_count;
 }
 
-MassifSymbols::Location MassifFile::location(std::uint32_t frame, std::size_t index) const {
+massif::Symbols::Location MassifFile::location(std::uint32_t frame, std::size_t index) const {
     const Frame& found = frames_[FrameId{frame}];
     const recorder::Location& location = frames_.locations(found)[index];
     const Strings& strings = frames_.strings;

@@ -7,15 +7,15 @@
 namespace heapscope::recorder {
 
 /// Writes the recorder's snapshots in Massif's format.
-class MassifFile final : MassifSymbols {
+class MassifFile final : massif::Symbols {
 public:
-    MassifFile(const Options& options, const Program& program, const Frames& frames,
+    MassifFile(const protocol::Options& options, const Program& program, const Frames& frames,
                const Sites& sites)
         : options_(options), program_(program), frames_(frames), sites_(sites) {}
 
     /// Replaces the file's content, and returns 0 or an errno value. A file that fills up ends with
     /// a whole snapshot.
-    int write(OutputFile& file, std::span<const SnapshotEntry> entries,
+    int write(OutputFile& file, std::span<const massif::SnapshotEntry> entries,
               std::span<const SnapshotTable::Difference> differences) const;
 
 private:
@@ -27,7 +27,7 @@ private:
 
     std::string_view shown_path(std::string_view path) const;
 
-    const Options& options_;
+    const protocol::Options& options_;
     const Program& program_;
     const Frames& frames_;
     const Sites& sites_;

@@ -100,7 +100,7 @@ TextBuffer absolute_path(std::string_view path, const Identity& identity) {
                           path);
 }
 
-bool Outputs::open(const Options& options, const Identity& identity, TextBuffer& cause) {
+bool Outputs::open(const protocol::Options& options, const Identity& identity, TextBuffer& cause) {
     TextBuffer process;
     if (identity.rank) {
         process << identity.host << ".r" << *identity.rank << '.';
@@ -172,7 +172,7 @@ bool Outputs::claim(const Name& massif_name, const Name& profile_name, const Ide
     }
 }
 
-void Outputs::announce(const Options& options) {
+void Outputs::announce(const protocol::Options& options) {
     if (announcements_ < 0 && !options.announce_to.empty()) {
         announcements_ =
             host::open_file(TextBuffer::of(options.announce_to).c_str(), host::OpenMode::append);

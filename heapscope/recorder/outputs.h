@@ -12,7 +12,7 @@ TextBuffer absolute_path(std::string_view path, const Identity& identity);
 class Outputs {
 public:
     /// Opens both files, or neither and says why in `cause`.
-    bool open(const Options& options, const Identity& identity, TextBuffer& cause);
+    bool open(const protocol::Options& options, const Identity& identity, TextBuffer& cause);
     void close();
 
     /// Warns that a write failed. One warning stands for all, as they share a cause.
@@ -26,7 +26,7 @@ private:
 
     bool claim(const Name& massif_name, const Name& profile_name, const Identity& identity,
                TextBuffer& cause);
-    void announce(const Options& options);
+    void announce(const protocol::Options& options);
 
     int announcements_ = -1;
     bool failure_reported_ = false;

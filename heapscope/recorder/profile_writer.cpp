@@ -15,14 +15,14 @@ std::string_view name_of(Origin origin) {
     return origin == Origin::fork ? "fork" : "exec";
 }
 
-std::string_view what_is_measured(const Options& options) {
+std::string_view what_is_measured(const protocol::Options& options) {
     if (!options.heap) {
         return "none";
     }
     return options.pages_as_heap ? "pages" : "heap";
 }
 
-ListEncoder describe_process(const Options& options, const Identity& identity,
+ListEncoder describe_process(const protocol::Options& options, const Identity& identity,
                              const Program& program, const OutputFile& massif_file) {
     namespace key = format::process_key;
     ListEncoder pairs;

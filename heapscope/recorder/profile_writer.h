@@ -17,7 +17,7 @@ struct State {
 /// file, as after a failed write, it does nothing.
 class ProfileWriter {
 public:
-    ProfileWriter(const Options& options, const Frames& frames, const Sites& sites,
+    ProfileWriter(const protocol::Options& options, const Frames& frames, const Sites& sites,
                   Outputs& outputs)
         : options_(options), outputs_(outputs), definitions_(frames, sites, unwritten_) {}
 
@@ -40,7 +40,7 @@ private:
     void thin();
     void check(int error);
 
-    const Options& options_;
+    const protocol::Options& options_;
     Outputs& outputs_;
     Encoder unwritten_;
     Encoder payload_;

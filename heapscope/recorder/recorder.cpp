@@ -64,7 +64,7 @@ bool Recorder::set_recording(bool on) {
 
 void Recorder::take_first_snapshot() {
     if (begun_ && automatic_) {
-        take_automatic(MassifTree::empty);
+        take_automatic(massif::Tree::empty);
     }
 }
 
@@ -77,13 +77,13 @@ void Recorder::request_snapshot(std::string_view name) {
     }
 }
 
-void Recorder::take_automatic(MassifTree tree, StateKind kind) {
-    MassifSnapshot snapshot = write_state(kind, StringId::empty, true);
+void Recorder::take_automatic(massif::Tree tree, StateKind kind) {
+    massif::Snapshot snapshot = write_state(kind, StringId::empty, true);
     snapshot.tree = tree;
     table_->add_automatic(snapshot, accounts_.ledger.site_count());
 }
 
-MassifSnapshot Recorder::write_state(StateKind kind, StringId name, bool measure_system) {
+massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measure_system) {
     const std::uint64_t wall_us = clock_.read_wall_us();
     State state{kind, flags(), name, gauges()};
     if (const auto use = measure_system ? host::memory_use() : std::nullopt) {
@@ -122,7 +122,7 @@ MassifSnapshot Recorder::write_state(StateKind kind, StringId name, bool measure
     peak_.reset();
     last_written_ = state;
     snapshot_is_current_ = snapshot_is_current_ || kind != StateKind::checkpoint;
-    return massif_snapshot(state.gauges, MassifTree::empty);
+    return massif_snapshot(state.gauges, massif::Tree::empty);
 }
 
 /// The system's gauges keep their last values, which costs no space.
@@ -136,19 +136,20 @@ format::Gauges Recorder::gauges() {
     return now;
 }
 
-MassifSnapshot Recorder::massif_snapshot(const format::Gauges& now, MassifTree tree) const {
+massif::Snapshot Recorder::massif_snapshot(const format::Gauges& now, massif::Tree tree) const {
     return {static_cast<std::uint64_t>(now[Gauge::time]),
             static_cast<std::uint64_t>(accounts_.own.bytes),
             static_cast<std::uint64_t>(accounts_.extra_bytes),
             static_cast<std::uint64_t>(stack_bytes_), tree};
 }
 
-int Recorder::write_present_snapshot(OutputFile& file, MassifTree tree) {
+int Recorder::write_present_snapshot(OutputFile& file, massif::Tree tree) {
     Vector<SnapshotTable::Difference> live;
     for (std::uint32_t site = sites_.inherited_count(); site < sites_.count(); ++site) {
         live.push_back({SiteId{site}, accounts_.ledger.live(SiteId{site}).bytes});
     }
-    const SnapshotEntry entry{massif_snapshot(gauges(), tree), true, live.size(), sites_.count()};
+    const massif::SnapshotEntry entry{massif_snapshot(gauges(), tree), true, live.size(),
+                                      sites_.count()};
     return massif_file_.write(file, {&entry, 1}, live);
 }
 

@@ -15,7 +15,7 @@ inline constexpr std::size_t max_snapshot_name_bytes = std::size_t{64} << 10;
 class Recorder {
 public:
     /// Both arguments must outlive the recorder.
-    Recorder(const Options& options, const Program& program);
+    Recorder(const protocol::Options& options, const Program& program);
 
     /// Creates the files, and starts recording if the options say so. If it cannot, it says why in
     /// `cause`, and the recorder stays idle, as it does in a process that `--only-process` skips.
@@ -75,7 +75,7 @@ public:
     bool set_recording(bool on);
     void request_snapshot(std::string_view name);
     /// Massif's monitor commands. They return 0 or an errno value.
-    int write_present_snapshot(OutputFile& file, MassifTree tree);
+    int write_present_snapshot(OutputFile& file, massif::Tree tree);
     int write_all_snapshots(OutputFile& file) const;
 
     // The life of the process.
@@ -97,7 +97,7 @@ public:
     bool is_active() const { return active_; }
     bool has_recorded() const { return clock_.has_started(); }
     std::uint64_t requested_count() const { return requested_count_; }
-    const Options& options() const { return options_; }
+    const protocol::Options& options() const { return options_; }
     const Identity& identity() const { return identity_; }
     const Accounts& accounts() const { return accounts_; }
     const Sites& sites() const { return sites_; }
@@ -114,7 +114,7 @@ private:
     /// A peak is known only once memory is about to fall.
     void before_fall() {
         if (table_->is_new_peak(total_bytes()) && automatic_) [[unlikely]] {
-            take_automatic(MassifTree::peak);
+            take_automatic(massif::Tree::peak);
         }
         keep_exact_peak();
     }
@@ -140,15 +140,15 @@ private:
         last_total_ = total;
         snapshot_is_current_ = false;
         if (automatic_ && table_->is_due(clock_.now())) [[unlikely]] {
-            take_automatic(MassifTree::empty);
+            take_automatic(massif::Tree::empty);
         }
     }
 
     bool open_files(TextBuffer& cause);
     void take_first_snapshot();
-    void take_automatic(MassifTree tree, format::StateKind kind = format::StateKind::automatic);
-    MassifSnapshot write_state(format::StateKind kind, StringId name, bool measure_system);
-    MassifSnapshot massif_snapshot(const format::Gauges& now, MassifTree tree) const;
+    void take_automatic(massif::Tree tree, format::StateKind kind = format::StateKind::automatic);
+    massif::Snapshot write_state(format::StateKind kind, StringId name, bool measure_system);
+    massif::Snapshot massif_snapshot(const format::Gauges& now, massif::Tree tree) const;
     format::Gauges gauges();
     std::uint64_t flags() const { return recording_ ? format::state_flag::recording : 0; }
     std::uint64_t last_written_us() const {
@@ -156,7 +156,7 @@ private:
     }
     void write_massif_file();
 
-    const Options& options_;
+    const protocol::Options& options_;
     const Program& program_;
     bool active_ = false;
     bool begun_ = false;

@@ -12,7 +12,7 @@ constexpr std::uint64_t trigger_interval_us = 10'000;
 
 }  // namespace
 
-Recorder::Recorder(const Options& options, const Program& program)
+Recorder::Recorder(const protocol::Options& options, const Program& program)
     : options_(options),
       program_(program),
       clock_(options.time_unit, program.coarse_monotonic_us),
@@ -75,7 +75,7 @@ void Recorder::tick(bool woke) {
         every != 0 && now >= next_timed_us_) {
         next_timed_us_ = (now / every + 1) * every;
         if (clock_.has_started()) {
-            take_automatic(MassifTree::detailed, StateKind::timed);
+            take_automatic(massif::Tree::detailed, StateKind::timed);
         }
     }
     if (now >= last_written_us() + checkpoint_interval_us) {
@@ -130,7 +130,7 @@ void Recorder::finish(format::EndReason reason) {
     }
     if (!options_.disable_auto_snapshots) {
         if (!snapshot_is_current_) {
-            take_automatic(MassifTree::detailed);
+            take_automatic(massif::Tree::detailed);
         }
         table_->mark_last_if_peak();
     }

@@ -25,7 +25,7 @@ inline constexpr std::uint32_t most_unwound_frames = 4096;
 /// Turns return addresses, innermost first, into the stack that a block is charged to.
 class StackBuilder {
 public:
-    StackBuilder(const Frames& frames, const Options& options)
+    StackBuilder(const Frames& frames, const protocol::Options& options)
         : frames_(frames), max_depth_(options.depth) {}
 
     void reset() {

@@ -15,27 +15,27 @@ void SnapshotTable::log(SiteId site, std::int64_t bytes) {
     log_.push_back({site, bytes});
 }
 
-void SnapshotTable::add_automatic(MassifSnapshot snapshot, std::uint32_t site_count) {
-    if (snapshot.tree == MassifTree::peak) {
+void SnapshotTable::add_automatic(massif::Snapshot snapshot, std::uint32_t site_count) {
+    if (snapshot.tree == massif::Tree::peak) {
         move_peak_to(snapshot);
     } else if (since_detailed_ + 1 >= options_.detailed_frequency) {
-        snapshot.tree = MassifTree::detailed;
+        snapshot.tree = massif::Tree::detailed;
     }
-    since_detailed_ = snapshot.tree == MassifTree::empty ? since_detailed_ + 1 : 0;
+    since_detailed_ = snapshot.tree == massif::Tree::empty ? since_detailed_ + 1 : 0;
     entries_.push_back({snapshot, false, log_.size(), site_count});
     if (++automatic_count_ == options_.max_snapshots) {
         interval_ = cull_automatic(entries_, automatic_count_ / 2);
         automatic_count_ -= automatic_count_ / 2;
         // Thousands of events share a millisecond, and each would get a snapshot.
-        if (options_.time_unit == TimeUnit::milliseconds) {
+        if (options_.time_unit == protocol::TimeUnit::milliseconds) {
             interval_ = std::max<std::uint64_t>(interval_, 1);
         }
     }
     next_time_ = snapshot.time + interval_;
 }
 
-void SnapshotTable::add_requested(MassifSnapshot snapshot, std::uint32_t site_count) {
-    snapshot.tree = MassifTree::detailed;
+void SnapshotTable::add_requested(massif::Snapshot snapshot, std::uint32_t site_count) {
+    snapshot.tree = massif::Tree::detailed;
     entries_.push_back({snapshot, true, log_.size(), site_count, requested_total_++});
     if (entries_.size() - automatic_count_ > 6 * options_.max_snapshots) {
         drop_off_stride(entries_);
@@ -44,20 +44,20 @@ void SnapshotTable::add_requested(MassifSnapshot snapshot, std::uint32_t site_co
 
 /// Keeps every Nth requested snapshot: more than the file has room for, so that the final choice
 /// can still be even.
-void SnapshotTable::drop_off_stride(Vector<SnapshotEntry>& entries) const {
+void SnapshotTable::drop_off_stride(Vector<massif::SnapshotEntry>& entries) const {
     const std::uint64_t stride = std::bit_ceil(requested_total_ / (4 * options_.max_snapshots) + 1);
     if (stride == 1) {
         return;
     }
     const std::uint64_t largest = largest_requested(entries)->ordinal;
-    entries.erase_if([&](const SnapshotEntry& entry) {
+    entries.erase_if([&](const massif::SnapshotEntry& entry) {
         return entry.requested && (entry.ordinal & (stride - 1)) != 0 && entry.ordinal != largest &&
-               entry.ordinal + 1 != requested_total_ && entry.snapshot.tree != MassifTree::peak;
+               entry.ordinal + 1 != requested_total_ && entry.snapshot.tree != massif::Tree::peak;
     });
 }
 
-Vector<SnapshotEntry> SnapshotTable::chosen() const {
-    Vector<SnapshotEntry> entries;
+Vector<massif::SnapshotEntry> SnapshotTable::chosen() const {
+    Vector<massif::SnapshotEntry> entries;
     entries.append(entries_);
     drop_off_stride(entries);
     fit_snapshots(entries, options_.max_snapshots);
@@ -65,20 +65,20 @@ Vector<SnapshotEntry> SnapshotTable::chosen() const {
 }
 
 void SnapshotTable::mark_last_if_peak() {
-    SnapshotEntry& last = entries_.back();
+    massif::SnapshotEntry& last = entries_.back();
     if (last.snapshot.total_bytes() > peak_bytes_) {
         last.position = log_.size();
         move_peak_to(last.snapshot);
     }
 }
 
-void SnapshotTable::move_peak_to(MassifSnapshot& snapshot) {
-    for (SnapshotEntry& entry : entries_) {
-        if (entry.snapshot.tree == MassifTree::peak) {
-            entry.snapshot.tree = MassifTree::detailed;
+void SnapshotTable::move_peak_to(massif::Snapshot& snapshot) {
+    for (massif::SnapshotEntry& entry : entries_) {
+        if (entry.snapshot.tree == massif::Tree::peak) {
+            entry.snapshot.tree = massif::Tree::detailed;
         }
     }
-    snapshot.tree = MassifTree::peak;
+    snapshot.tree = massif::Tree::peak;
     peak_bytes_ = snapshot.total_bytes();
     peak_to_beat_ = peak_bytes_ + options_.peak_inaccuracy.of(peak_bytes_);
 }
@@ -101,8 +101,8 @@ void SnapshotTable::compact_log() {
         }
         return written;
     };
-    for (SnapshotEntry& entry : entries_) {
-        if (entry.snapshot.tree != MassifTree::empty) {
+    for (massif::SnapshotEntry& entry : entries_) {
+        if (entry.snapshot.tree != massif::Tree::empty) {
             entry.position = merge_until(entry.position);
         }
     }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "heapscope/massif/snapshot_choice.h"
 #include "heapscope/recorder/sites.h"
-#include "heapscope/recorder/snapshot_choice.h"
 
 namespace heapscope::recorder {
 
@@ -15,7 +15,7 @@ public:
         std::int64_t bytes;
     } __attribute__((packed));
 
-    explicit SnapshotTable(const Options& options) : options_(options) {}
+    explicit SnapshotTable(const protocol::Options& options) : options_(options) {}
 
     bool is_due(std::uint64_t time) const { return time >= next_time_; }
     bool is_new_peak(std::uint64_t total_bytes) const { return total_bytes > peak_to_beat_; }
@@ -24,23 +24,23 @@ public:
     void log(SiteId site, std::int64_t bytes);
 
     /// `snapshot.tree` is `empty` to leave the choice to `--detailed-freq`.
-    void add_automatic(MassifSnapshot snapshot, std::uint32_t site_count);
-    void add_requested(MassifSnapshot snapshot, std::uint32_t site_count);
+    void add_automatic(massif::Snapshot snapshot, std::uint32_t site_count);
+    void add_requested(massif::Snapshot snapshot, std::uint32_t site_count);
     /// For a program that ends at its peak. The last snapshot must be up to date.
     void mark_last_if_peak();
 
     /// Those that fit `--max-snapshots`.
-    Vector<SnapshotEntry> chosen() const;
+    Vector<massif::SnapshotEntry> chosen() const;
     /// An entry's `position` is the length of the part that leads up to it.
     std::span<const Difference> differences() const { return log_; }
 
 private:
-    void move_peak_to(MassifSnapshot& snapshot);
-    void drop_off_stride(Vector<SnapshotEntry>& entries) const;
+    void move_peak_to(massif::Snapshot& snapshot);
+    void drop_off_stride(Vector<massif::SnapshotEntry>& entries) const;
     void compact_log();
 
-    const Options& options_;
-    Vector<SnapshotEntry> entries_;
+    const protocol::Options& options_;
+    Vector<massif::SnapshotEntry> entries_;
     Vector<Difference> log_;
     std::size_t compacted_size_ = 0;
 

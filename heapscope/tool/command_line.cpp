@@ -8,10 +8,10 @@
 namespace heapscope::tool {
 namespace {
 
-using recorder::OptionGroup;
+using protocol::OptionGroup;
 
-recorder::Names names_in(XArray* arguments) {
-    recorder::Names names;
+protocol::Names names_in(XArray* arguments) {
+    protocol::Names names;
     for (Word i = 0; i < VG_(sizeXA)(arguments); ++i) {
         names.push_back(*static_cast<const HChar* const*>(VG_(indexXA)(arguments, i)));
     }
@@ -24,11 +24,11 @@ Bool process_option(const HChar* argument) {
         return False;
     }
     TextBuffer cause;
-    const recorder::ParseResult result = recorder::parse_option(*the_options, argument, cause);
-    if (result == recorder::ParseResult::refused) {
+    const protocol::ParseResult result = protocol::parse_option(*the_options, argument, cause);
+    if (result == protocol::ParseResult::refused) {
         refuse(cause.view());
     }
-    if (result == recorder::ParseResult::accepted) {
+    if (result == protocol::ParseResult::accepted) {
         VG_(set_Clo_Recognised)();
         return True;
     }
@@ -42,7 +42,7 @@ Bool process_option(const HChar* argument) {
 void print_options(std::initializer_list<OptionGroup> groups) {
     TextBuffer text;
     for (const OptionGroup group : groups) {
-        recorder::describe_options(group, text);
+        protocol::describe_options(group, text);
     }
     VG_(printf)("%s", text.c_str());
 }
@@ -70,8 +70,8 @@ void declare_options() {
 }
 
 void settle_options() {
-    recorder::Options& options = *the_options;
-    if (const char* conflict = recorder::finish_options(options)) {
+    protocol::Options& options = *the_options;
+    if (const char* conflict = protocol::finish_options(options)) {
         refuse(conflict);
     }
     if (!options.heap && VG_(clo_xtree_memory) != Vg_XTMemory_None) {

@@ -97,7 +97,7 @@ IRSB* instrument(VgCallbackClosure* /*closure*/, IRSB* block, const VexGuestLayo
     if (the_options->fast_paths) {
         add_direct_call(block);
     }
-    if (the_options->time_unit == recorder::TimeUnit::instructions) {
+    if (the_options->time_unit == protocol::TimeUnit::instructions) {
         block = count_instructions(block, *layout);
     }
     return block;

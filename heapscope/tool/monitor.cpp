@@ -39,14 +39,14 @@ void skip_blanks(std::string_view& text) {
 }
 
 void write_snapshots(MassifCommand command, std::string_view path) {
-    using recorder::MassifTree;
     recorder::OutputFile file;
     int error = file.open(path, recorder::OutputFile::Existing::replace);
     if (error == 0 && command == MassifCommand::all_snapshots) {
         error = the_recorder->write_all_snapshots(file);
     } else if (error == 0) {
-        error = the_recorder->write_present_snapshot(
-            file, command == MassifCommand::snapshot ? MassifTree::empty : MassifTree::detailed);
+        error = the_recorder->write_present_snapshot(file, command == MassifCommand::snapshot
+                                                               ? massif::Tree::empty
+                                                               : massif::Tree::detailed);
     }
     file.close();
     if (error != 0) {
@@ -81,10 +81,10 @@ bool run_monitor_command(std::string_view line) {
         run_massif_command(static_cast<MassifCommand>(id), line);
         return true;
     }
-    const Int id = VG_(keyword_id)(recorder::control_command_names.data(), word.c_str(),
+    const Int id = VG_(keyword_id)(protocol::control_command_names.data(), word.c_str(),
                                    kwd_report_duplicated_matches);
     if (id >= 0) {
-        const auto command = static_cast<recorder::ControlCommand>(id);
+        const auto command = static_cast<protocol::ControlCommand>(id);
         VG_(gdb_printf)("%s", recorder::run_control_command(*the_recorder, command, line).c_str());
     }
     return id >= 0 || id == ambiguous;

@@ -7,7 +7,7 @@
 
 namespace heapscope::tool {
 
-inline constinit Immortal<recorder::Options> the_options;
+inline constinit Immortal<protocol::Options> the_options;
 inline constinit Immortal<recorder::Recorder> the_recorder;
 inline constinit Immortal<Heap> the_heap;
 

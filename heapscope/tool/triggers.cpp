@@ -119,7 +119,7 @@ void note_jump(IRSB* block, Addr from, const IRConst& target, IRExpr* guard) {
 void start_triggers() {
     triggers.create();
     continued_entries.create();
-    const auto add = [](Action action, std::string_view option, const recorder::Names& functions) {
+    const auto add = [](Action action, std::string_view option, const protocol::Names& functions) {
         for (const std::string_view function : functions) {
             triggers->push_back({action, option, function});
         }

@@ -1,4 +1,4 @@
-#include "heapscope/recorder/caller_tree.h"
+#include "heapscope/massif/caller_tree.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-namespace heapscope::recorder {
+namespace heapscope::massif {
 namespace {
 
 using Path = std::vector<std::uint32_t>;
@@ -66,4 +66,4 @@ TEST(CallerTree, AgreesWithPlainSumsHoweverFarItWasSplitBefore) {
 }
 
 }  // namespace
-}  // namespace heapscope::recorder
+}  // namespace heapscope::massif

@@ -48,7 +48,8 @@ public:
         world = {};
         TextBuffer cause;
         for (const std::string_view argument : arguments) {
-            EXPECT_EQ(parse_option(options_, argument, cause), ParseResult::accepted);
+            EXPECT_EQ(protocol::parse_option(options_, argument, cause),
+                      protocol::ParseResult::accepted);
         }
         program_.arguments.push_back("program");
         recorder.emplace(options_, program_);
@@ -109,7 +110,7 @@ private:
     }
 
     std::mt19937 random_;
-    Options options_;
+    protocol::Options options_;
     Program program_;
     std::vector<std::pair<std::uint64_t, Block>> blocks_;
     std::int64_t total_ = 0;

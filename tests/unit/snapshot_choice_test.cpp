@@ -1,17 +1,17 @@
-#include "heapscope/recorder/snapshot_choice.h"
+#include "heapscope/massif/snapshot_choice.h"
 
 #include <gtest/gtest.h>
 
 #include <vector>
 
-namespace heapscope::recorder {
+namespace heapscope::massif {
 namespace {
 
 /// A letter for each snapshot: automatic, its peak, requested, or the largest requested one.
 std::vector<std::uint64_t> times_kept(std::string_view kinds, std::size_t limit) {
     Vector<SnapshotEntry> entries;
     for (const char kind : kinds) {
-        const MassifTree tree = kind == 'P' ? MassifTree::peak : MassifTree::detailed;
+        const Tree tree = kind == 'P' ? Tree::peak : Tree::detailed;
         entries.push_back(
             {{entries.size(), kind == 'R' ? 2U : 1U, 0, 0, tree}, kind == 'r' || kind == 'R'});
     }
@@ -37,4 +37,4 @@ TEST(SnapshotChoice, RequestedOnesAreThinnedEvenlyRoundTheLargest) {
 }
 
 }  // namespace
-}  // namespace heapscope::recorder
+}  // namespace heapscope::massif

@@ -1,17 +1,16 @@
 #include "heapscope/report/export/massif.h"
 
 #include "heapscope/base/text.h"
+#include "heapscope/massif/snapshot_choice.h"
 #include "heapscope/profile/error.h"
-#include "heapscope/recorder/snapshot_choice.h"
 #include "heapscope/report/export/stack_view.h"
 #include "heapscope/report/export/timeline.h"
 
 namespace heapscope::report::exports {
 namespace {
 
+using massif::SnapshotEntry;
 using profile::Profile;
-using recorder::MassifTree;
-using recorder::SnapshotEntry;
 
 /// The options that shaped, or would have shaped, the run's own file.
 std::vector<std::string> options_of(const Profile& profile) {
@@ -30,12 +29,12 @@ std::vector<std::string> options_of(const Profile& profile) {
     return options;
 }
 
-void apply(const std::vector<std::string>& arguments, recorder::Options& options) {
+void apply(const std::vector<std::string>& arguments, protocol::Options& options) {
     for (const std::string& argument : arguments) {
         // A refused value is stored all the same, so it is tried on other options first.
-        recorder::Options trial;
+        protocol::Options trial;
         TextBuffer cause;
-        if (parse_option(trial, argument, cause) == recorder::ParseResult::accepted) {
+        if (parse_option(trial, argument, cause) == protocol::ParseResult::accepted) {
             parse_option(options, argument, cause);
         }
     }
@@ -48,15 +47,15 @@ SnapshotEntry entry_of(const Profile& profile, const TimelineRow& row, const Mas
     SnapshotEntry entry{massif_figures(profile, row.state), state.is_requested() || is_last_word,
                         row.state};
     if (row.is_peak && !style.only_requested && entry.snapshot.total_bytes() > 0) {
-        entry.snapshot.tree = state.has_stacks ? MassifTree::peak : MassifTree::empty;
+        entry.snapshot.tree = state.has_stacks ? massif::Tree::peak : massif::Tree::empty;
     } else if (profile.is_massif() ? state.has_stacks
                                    : row.is_final || state.kind != profile::StateKind::automatic) {
-        entry.snapshot.tree = MassifTree::detailed;
+        entry.snapshot.tree = massif::Tree::detailed;
     }
     return entry;
 }
 
-bool has_same_sizes(const recorder::MassifSnapshot& a, const recorder::MassifSnapshot& b) {
+bool has_same_sizes(const massif::Snapshot& a, const massif::Snapshot& b) {
     return a.heap_bytes == b.heap_bytes && a.total_bytes() == b.total_bytes();
 }
 
@@ -70,8 +69,8 @@ Vector<SnapshotEntry> candidates_of(const Profile& profile, const MassifStyle& s
         if (!row.snapshot && !row.is_peak && profile.complete && !entries.empty() &&
             has_same_sizes(entry.snapshot, entries.back().snapshot)) {
             // The final state only repeats the closing snapshot, which gets the tree instead.
-            MassifTree& tree = entries.back().snapshot.tree;
-            tree = std::max(tree, MassifTree::detailed);
+            massif::Tree& tree = entries.back().snapshot.tree;
+            tree = std::max(tree, massif::Tree::detailed);
         } else {
             entries.push_back(entry);
         }
@@ -90,7 +89,8 @@ void drop_crowded(Vector<SnapshotEntry>& entries, std::size_t limit) {
     const std::size_t last = entries.back().position;
     std::uint64_t next_time = 0;
     entries.erase_if([&](const SnapshotEntry& entry) {
-        if (entry.requested || entry.snapshot.tree == MassifTree::peak || entry.position == last) {
+        if (entry.requested || entry.snapshot.tree == massif::Tree::peak ||
+            entry.position == last) {
             return false;
         }
         if (entry.snapshot.time < next_time) {
@@ -109,12 +109,12 @@ Vector<SnapshotEntry> chosen_snapshots(const Profile& profile, const MassifStyle
     }
     std::size_t since_detailed = 0;
     for (SnapshotEntry& entry : entries) {
-        MassifTree& tree = entry.snapshot.tree;
-        if (tree == MassifTree::empty && ++since_detailed >= style.detailed_frequency &&
+        massif::Tree& tree = entry.snapshot.tree;
+        if (tree == massif::Tree::empty && ++since_detailed >= style.detailed_frequency &&
             profile.states[entry.position].has_stacks) {
-            tree = MassifTree::detailed;
+            tree = massif::Tree::detailed;
         }
-        since_detailed = tree == MassifTree::empty ? since_detailed : 0;
+        since_detailed = tree == massif::Tree::empty ? since_detailed : 0;
     }
     return entries;
 }
@@ -130,7 +130,7 @@ MassifStyle::MassifStyle(const Profile& profile, const MassifRequest& request)
       whole_paths(profile.is_massif()) {
     description.insert(description.end(), request.options.begin(), request.options.end());
     const std::vector<std::string> recorded = options_of(profile);
-    recorder::Options options;
+    protocol::Options options;
     if (profile.is_massif()) {
         options.max_snapshots = SIZE_MAX;
     }
@@ -153,13 +153,12 @@ MassifOutput::MassifOutput(const MassifStyle& style, const StackIndex& index, co
     const std::string command = plain(style.command);
     const std::string_view words = command;
     TextBuffer header;
-    recorder::write_massif_header({options, {&words, 1}, plain(style.time_unit)}, header);
+    massif::write_header({options, {&words, 1}, plain(style.time_unit)}, header);
     sink_(header.view());
 }
 
-void MassifOutput::write(recorder::MassifSnapshot snapshot,
-                         std::span<const recorder::WeighedStack> stacks) {
-    snapshot.tree = style_.has_heap ? snapshot.tree : MassifTree::empty;
+void MassifOutput::write(massif::Snapshot snapshot, std::span<const massif::WeighedStack> stacks) {
+    snapshot.tree = style_.has_heap ? snapshot.tree : massif::Tree::empty;
     TextBuffer text;
     writer_.write(snapshot, stacks, text);
     sink_(text.view());
@@ -185,7 +184,7 @@ MassifOutput::Location MassifOutput::location(std::uint32_t frame, std::size_t) 
     return {place.function, style_.whole_paths ? file : base_name(file), place.line, place.object};
 }
 
-recorder::MassifSnapshot massif_figures(const Profile& profile, std::size_t state) {
+massif::Snapshot massif_figures(const Profile& profile, std::size_t state) {
     const profile::State& chosen = profile.states[state];
     // These gauges are the whole process's, and do not belong on top of one thread's bytes.
     const auto gauge = [&](profile::Gauge which) {
@@ -198,7 +197,7 @@ recorder::MassifSnapshot massif_figures(const Profile& profile, std::size_t stat
 LiveStacks::LiveStacks(const Profile& profile, StackIndex& index)
     : profile_(profile), stack_of_site_(index.add(profile)), bytes_(profile.sites.size()) {}
 
-std::vector<recorder::WeighedStack> LiveStacks::at(std::size_t state) {
+std::vector<massif::WeighedStack> LiveStacks::at(std::size_t state) {
     for (; next_state_ <= state; ++next_state_) {
         profile_.for_each_change(
             next_state_, [&](profile::SiteId site, const profile::Counters& change) {
@@ -208,7 +207,7 @@ std::vector<recorder::WeighedStack> LiveStacks::at(std::size_t state) {
     }
     // Massif counts the places that hold nothing, too, but its own files have lost them.
     const std::int64_t least = profile_.is_massif() ? 1 : 0;
-    std::vector<recorder::WeighedStack> stacks;
+    std::vector<massif::WeighedStack> stacks;
     for (std::size_t site = 0; site < bytes_.size(); ++site) {
         const std::int64_t bytes = bytes_[site].value_or(-1);
         if (bytes >= least && !profile_.sites[site].inherited) {
@@ -233,8 +232,8 @@ void write_massif(const Profile& profile, const MassifRequest& request, const Si
     LiveStacks live(profile, index);
     MassifOutput output(style, index, sink);
     for (const SnapshotEntry& entry : chosen_snapshots(profile, style)) {
-        std::vector<recorder::WeighedStack> stacks;
-        if (entry.snapshot.tree != MassifTree::empty) {
+        std::vector<massif::WeighedStack> stacks;
+        if (entry.snapshot.tree != massif::Tree::empty) {
             stacks = live.at(entry.position);
         }
         output.write(entry.snapshot, stacks);

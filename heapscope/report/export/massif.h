@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "heapscope/recorder/massif_writer.h"
-#include "heapscope/recorder/options.h"
+#include "heapscope/massif/writer.h"
+#include "heapscope/protocol/options.h"
 #include "heapscope/report/export/stack_index.h"
 
 namespace heapscope::report::exports {
@@ -35,11 +35,11 @@ struct MassifStyle {
 };
 
 /// Writes the header at once, and then one snapshot at a time.
-class MassifOutput final : recorder::MassifSymbols {
+class MassifOutput final : massif::Symbols {
 public:
     MassifOutput(const MassifStyle& style, const StackIndex& index, const Sink& sink);
 
-    void write(recorder::MassifSnapshot snapshot, std::span<const recorder::WeighedStack> stacks);
+    void write(massif::Snapshot snapshot, std::span<const massif::WeighedStack> stacks);
 
 private:
     std::uint32_t stack_count() const override;
@@ -52,11 +52,11 @@ private:
     const StackIndex& index_;
     const Sink& sink_;
     std::vector<std::size_t> wrapped_depths_;
-    recorder::MassifWriter writer_;
+    massif::Writer writer_;
 };
 
 /// A state's figures, without a tree.
-recorder::MassifSnapshot massif_figures(const profile::Profile& profile, std::size_t state);
+massif::Snapshot massif_figures(const profile::Profile& profile, std::size_t state);
 
 /// Walks forward through a profile's states, keeping each site's live bytes.
 class LiveStacks {
@@ -64,7 +64,7 @@ public:
     LiveStacks(const profile::Profile& profile, StackIndex& index);
 
     /// The process's own stacks. `state` may not be earlier than in the call before.
-    std::vector<recorder::WeighedStack> at(std::size_t state);
+    std::vector<massif::WeighedStack> at(std::size_t state);
 
 private:
     const profile::Profile& profile_;

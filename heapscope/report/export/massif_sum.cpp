@@ -11,7 +11,6 @@ namespace heapscope::report::exports {
 namespace {
 
 using profile::Profile;
-using recorder::MassifTree;
 
 /// When each state was taken, in microseconds since 1970. They never run backwards.
 std::vector<std::int64_t> state_times(const Profile& profile) {
@@ -85,7 +84,7 @@ MassifSum::MassifSum(MassifStyle style, const MassifRequest& request, bool is_on
     : style_(std::move(style)),
       index_(is_one_process ? StackIndex::Match::by_address : StackIndex::Match::by_line,
              request.alloc_fns),
-      snapshots_{{{.tree = MassifTree::detailed}}} {}
+      snapshots_{{{.tree = massif::Tree::detailed}}} {}
 
 MassifSum::MassifSum(MassifStyle style, const MassifRequest& request, WallClock& clock)
     : style_(std::move(style)), index_(StackIndex::Match::by_line, request.alloc_fns) {
@@ -97,9 +96,9 @@ MassifSum::MassifSum(MassifStyle style, const MassifRequest& request, WallClock&
             (i + 1) % style_.detailed_frequency == 0 || i + 1 == unix_us_.size();
         snapshots_.push_back(
             {{.time = static_cast<std::uint64_t>(unix_us_[i] - unix_us_.front()) / 1000,
-              .tree = is_detailed ? MassifTree::detailed : MassifTree::empty}});
+              .tree = is_detailed ? massif::Tree::detailed : massif::Tree::empty}});
     }
-    snapshots_[moments.peak].figures.tree = MassifTree::peak;
+    snapshots_[moments.peak].figures.tree = massif::Tree::peak;
 }
 
 void MassifSum::add_state(const Profile& profile, std::size_t state) {
@@ -123,11 +122,11 @@ void MassifSum::add_history(const Profile& profile) {
 }
 
 void MassifSum::add(const Profile& profile, std::size_t state, LiveStacks& live, Snapshot& sum) {
-    const recorder::MassifSnapshot figures = massif_figures(profile, state);
+    const massif::Snapshot figures = massif_figures(profile, state);
     sum.figures.heap_bytes += figures.heap_bytes;
     sum.figures.extra_bytes += figures.extra_bytes;
     sum.figures.stack_bytes += figures.stack_bytes;
-    if (sum.figures.tree == MassifTree::empty) {
+    if (sum.figures.tree == massif::Tree::empty) {
         return;
     }
     for (const auto [stack, bytes] : live.at(state)) {
@@ -143,7 +142,7 @@ void MassifSum::write(const Sink& sink) {
     }
     MassifOutput output(style, index_, sink);
     for (const Snapshot& snapshot : snapshots_) {
-        std::vector<recorder::WeighedStack> stacks;
+        std::vector<massif::WeighedStack> stacks;
         for (std::uint32_t stack = 0; stack < snapshot.bytes_by_stack.size(); ++stack) {
             if (snapshot.bytes_by_stack[stack] != 0) {
                 stacks.push_back({stack, snapshot.bytes_by_stack[stack]});

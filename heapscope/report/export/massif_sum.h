@@ -37,7 +37,7 @@ public:
 
 private:
     struct Snapshot {
-        recorder::MassifSnapshot figures;
+        massif::Snapshot figures;
         std::vector<std::uint64_t> bytes_by_stack;
     };
 

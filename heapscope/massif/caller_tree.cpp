@@ -1,6 +1,6 @@
-#include "heapscope/recorder/caller_tree.h"
+#include "heapscope/massif/caller_tree.h"
 
-namespace heapscope::recorder {
+namespace heapscope::massif {
 
 void CallerTree::weigh(std::span<const WeighedStack> present) {
     if (nodes_.empty()) {
@@ -89,4 +89,4 @@ void CallerTree::separate(std::uint32_t begin, std::uint32_t end) {
     }
 }
 
-}  // namespace heapscope::recorder
+}  // namespace heapscope::massif

@@ -6,7 +6,7 @@
 #include "heapscope/control/processes.h"
 #include "heapscope/profile/read.h"
 
-namespace heapscope::control {
+namespace heapscope::watch {
 
 struct FunctionFigures {
     std::int64_t bytes = 0;
@@ -36,7 +36,7 @@ public:
     bool is_recording() const { return recording_; }
 
     /// The process, if it is here and still writes this profile.
-    std::optional<Process> writer() const;
+    std::optional<control::Process> writer() const;
 
     std::int64_t start_unix_us() const { return profile().process.start_unix_us.value_or(0); }
     std::int64_t last_state_unix_us() const;
@@ -61,4 +61,4 @@ private:
     std::vector<const std::string*> name_of_site_;
 };
 
-}  // namespace heapscope::control
+}  // namespace heapscope::watch

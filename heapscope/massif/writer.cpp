@@ -1,6 +1,6 @@
-#include "heapscope/recorder/massif_writer.h"
+#include "heapscope/massif/writer.h"
 
-namespace heapscope::recorder {
+namespace heapscope::massif {
 namespace {
 
 void write_words(std::string_view label, std::span<const std::string_view> words, TextBuffer& out) {
@@ -17,22 +17,22 @@ void start_node(std::size_t indent, std::size_t children, std::uint64_t bytes, T
 
 }  // namespace
 
-void write_massif_header(const MassifHeader& header, TextBuffer& out) {
+void write_header(const Header& header, TextBuffer& out) {
     write_words("desc:", header.options, out);
     write_words("cmd:", header.command, out);
     out << "time_unit: " << header.time_unit << '\n';
 }
 
-void MassifWriter::write(const MassifSnapshot& snapshot, std::span<const WeighedStack> stacks,
-                         TextBuffer& out) {
+void Writer::write(const Snapshot& snapshot, std::span<const WeighedStack> stacks,
+                   TextBuffer& out) {
     out << "#-----------\nsnapshot=" << written_++ << "\n#-----------\ntime=" << snapshot.time
         << "\nmem_heap_B=" << snapshot.heap_bytes << "\nmem_heap_extra_B=" << snapshot.extra_bytes
         << "\nmem_stacks_B=" << snapshot.stack_bytes << "\nheap_tree=";
-    if (snapshot.tree == MassifTree::empty) {
+    if (snapshot.tree == Tree::empty) {
         out << "empty\n";
         return;
     }
-    out << (snapshot.tree == MassifTree::peak ? "peak\n" : "detailed\n");
+    out << (snapshot.tree == Tree::peak ? "peak\n" : "detailed\n");
 
     least_bytes_ = threshold_.of(snapshot.total_bytes());
     if (snapshot.heap_bytes == 0 && threshold_.millionths > 0) {
@@ -48,7 +48,7 @@ void MassifWriter::write(const MassifSnapshot& snapshot, std::span<const Weighed
 }
 
 /// In the order for printing.
-Vector<MassifWriter::Branch> MassifWriter::callers_of(std::uint32_t node, std::size_t depth) {
+Vector<Writer::Branch> Writer::callers_of(std::uint32_t node, std::size_t depth) {
     Vector<Branch> branches;
     Branch small{};
     tree_.for_each_caller(node, depth, [&](CallerTree::Branch caller) {
@@ -68,8 +68,8 @@ Vector<MassifWriter::Branch> MassifWriter::callers_of(std::uint32_t node, std::s
     return branches;
 }
 
-void MassifWriter::write_branches(const Vector<Branch>& branches, std::size_t depth,
-                                  std::size_t indent, TextBuffer& out) {
+void Writer::write_branches(const Vector<Branch>& branches, std::size_t depth, std::size_t indent,
+                            TextBuffer& out) {
     for (const Branch& branch : branches) {
         if (branch.merged > 0) {
             start_node(indent, 0, branch.bytes, out);
@@ -88,8 +88,8 @@ void MassifWriter::write_branches(const Vector<Branch>& branches, std::size_t de
     }
 }
 
-void MassifWriter::write_location(const Branch& branch, std::size_t index, TextBuffer& out) const {
-    const MassifSymbols::Location location = symbols_.location(branch.frame, index);
+void Writer::write_location(const Branch& branch, std::size_t index, TextBuffer& out) const {
+    const Symbols::Location location = symbols_.location(branch.frame, index);
     out << "0x" << Hex{branch.address} << ": "
         << OneLine{location.function.empty() ? "???" : location.function};
     if (!location.file.empty()) {
@@ -100,4 +100,4 @@ void MassifWriter::write_location(const Branch& branch, std::size_t index, TextB
     out << '\n';
 }
 
-}  // namespace heapscope::recorder
+}  // namespace heapscope::massif

@@ -3,10 +3,10 @@
 
 #include <chrono>
 
-#include "heapscope/control/watch_list.h"
 #include "heapscope/report/text.h"
+#include "heapscope/watch/list.h"
 
-namespace heapscope::control {
+namespace heapscope::watch {
 
 enum class Order : std::uint8_t { size, growth, blocks };
 
@@ -29,4 +29,4 @@ std::vector<ScreenLine> render_screen(const WatchList& list, View view);
 /// A line for each process, for a log.
 std::string render_plain(const WatchList& list, const View& view);
 
-}  // namespace heapscope::control
+}  // namespace heapscope::watch

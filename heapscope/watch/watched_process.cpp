@@ -1,4 +1,4 @@
-#include "heapscope/control/watched_process.h"
+#include "heapscope/watch/watched_process.h"
 
 #include <unistd.h>
 
@@ -10,7 +10,7 @@
 #include "heapscope/analysis/attribution.h"
 #include "heapscope/base/text.h"
 
-namespace heapscope::control {
+namespace heapscope::watch {
 namespace {
 
 using profile::Counter;
@@ -24,11 +24,11 @@ bool is_this_host(std::string_view host) {
     return take_until(host, '.') == take_until(own, '.');
 }
 
-std::optional<Process> local_process(const profile::Process& process) {
+std::optional<control::Process> local_process(const profile::Process& process) {
     if (!process.pid || !is_this_host(process.host)) {
         return std::nullopt;
     }
-    return read_process(static_cast<pid_t>(*process.pid));
+    return control::read_process(static_cast<pid_t>(*process.pid));
 }
 
 }  // namespace
@@ -51,26 +51,26 @@ void WatchedProcess::refresh() {
     follow_switch();
 }
 
-std::optional<Process> WatchedProcess::writer() const {
-    std::optional<Process> process = local_process(profile().process);
-    const auto open_file = process ? open_profile_of(process->pid) : std::nullopt;
-    return open_file && is_same_file(*open_file, path_) ? process : std::nullopt;
+std::optional<control::Process> WatchedProcess::writer() const {
+    std::optional<control::Process> process = local_process(profile().process);
+    const auto open_file = process ? control::open_profile_of(process->pid) : std::nullopt;
+    return open_file && control::is_same_file(*open_file, path_) ? process : std::nullopt;
 }
 
 Life WatchedProcess::find_life() const {
-    const std::optional<Process> process = local_process(profile().process);
+    const std::optional<control::Process> process = local_process(profile().process);
     if (profile().complete) {
         if (profile().end_reason != format::EndReason::exec || !process) {
             return Life::ended;
         }
         // The finished profile stays open until the exec has happened.
-        const auto open_file = open_profile_of(process->pid);
-        return open_file && !is_same_file(*open_file, path_) ? Life::ended : Life::unknown;
+        const auto open_file = control::open_profile_of(process->pid);
+        return open_file && !control::is_same_file(*open_file, path_) ? Life::ended : Life::unknown;
     }
     if (writer()) {
         return Life::running;
     }
-    const bool is_hidden = process && executable_of(process->pid).empty();
+    const bool is_hidden = process && control::executable_of(process->pid).empty();
     return is_hidden || !is_this_host(profile().process.host) ? Life::unknown : Life::killed;
 }
 
@@ -138,4 +138,4 @@ void WatchedProcess::add_figures(FiguresByFunction& figures,
     }
 }
 
-}  // namespace heapscope::control
+}  // namespace heapscope::watch

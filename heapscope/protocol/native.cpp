@@ -1,9 +1,9 @@
-#include "heapscope/native/protocol.h"
+#include "heapscope/protocol/native.h"
 
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 
-namespace heapscope::native {
+namespace heapscope::protocol {
 namespace {
 
 /// Those of Valgrind's own options that mean something without it.
@@ -20,7 +20,7 @@ bool parse_core_option(std::string_view word, Settings& settings) {
     return true;
 }
 
-bool can_do_without_valgrind(const recorder::Options& options, TextBuffer& cause) {
+bool can_do_without_valgrind(const Options& options, TextBuffer& cause) {
     struct Need {
         bool given;
         const char* option;
@@ -29,7 +29,7 @@ bool can_do_without_valgrind(const recorder::Options& options, TextBuffer& cause
     const Need needs[] = {
         {options.stacks, "--stacks=yes", "look at the resident size in the report"},
         {options.pages_as_heap, "--pages-as-heap=yes", "look at the resident size in the report"},
-        {options.time_unit == recorder::TimeUnit::instructions, "--time-unit=i",
+        {options.time_unit == TimeUnit::instructions, "--time-unit=i",
          "use --time-unit=B, which also repeats from run to run"},
         {!options.start_at.empty(), "--start-at",
          "use VALGRIND_START_MEM_RECORDING or `heapscope ctl PID start`"},
@@ -57,8 +57,8 @@ void append_word(TextBuffer& list, std::string_view word) {
     list << word.size() << ':' << word << ' ';
 }
 
-recorder::Names split_words(std::string_view list) {
-    recorder::Names words;
+Names split_words(std::string_view list) {
+    Names words;
     while (const auto length = parse_count(take_until(list, ':'))) {
         list = without_first(list, words.push_back(first_chars(list, *length)).size() + 1);
     }
@@ -67,13 +67,13 @@ recorder::Names split_words(std::string_view list) {
 
 bool parse_settings(std::span<const std::string_view> words, Settings& settings,
                     TextBuffer& cause) {
-    settings.options.time_unit = recorder::TimeUnit::milliseconds;
+    settings.options.time_unit = TimeUnit::milliseconds;
     for (const std::string_view word : words) {
-        const recorder::ParseResult result = parse_option(settings.options, word, cause);
-        if (result == recorder::ParseResult::refused) {
+        const ParseResult result = parse_option(settings.options, word, cause);
+        if (result == ParseResult::refused) {
             return false;
         }
-        if (result == recorder::ParseResult::unknown && !parse_core_option(word, settings)) {
+        if (result == ParseResult::unknown && !parse_core_option(word, settings)) {
             cause << OneLine{word}
                   << " is not an option of native mode. If it is Valgrind's, leave out --native";
             return false;
@@ -87,4 +87,4 @@ bool parse_settings(std::span<const std::string_view> words, Settings& settings,
     return conflict == nullptr;
 }
 
-}  // namespace heapscope::native
+}  // namespace heapscope::protocol

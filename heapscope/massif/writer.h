@@ -2,12 +2,12 @@
 #pragma once
 
 #include "heapscope/base/text_buffer.h"
-#include "heapscope/recorder/caller_tree.h"
+#include "heapscope/massif/caller_tree.h"
 
-namespace heapscope::recorder {
+namespace heapscope::massif {
 
 /// Where the writer finds stacks and their names.
-class MassifSymbols : public StackList {
+class Symbols : public StackList {
 public:
     struct Location {
         std::string_view function;
@@ -21,37 +21,36 @@ public:
     virtual Location location(std::uint32_t frame, std::size_t index) const = 0;
 
 protected:
-    ~MassifSymbols() = default;
+    ~Symbols() = default;
 };
 
-enum class MassifTree : std::uint8_t { empty, detailed, peak };
+enum class Tree : std::uint8_t { empty, detailed, peak };
 
-struct MassifSnapshot {
+struct Snapshot {
     std::uint64_t time = 0;
     std::uint64_t heap_bytes = 0;
     std::uint64_t extra_bytes = 0;
     std::uint64_t stack_bytes = 0;
-    MassifTree tree = MassifTree::empty;
+    Tree tree = Tree::empty;
 
     std::uint64_t total_bytes() const { return heap_bytes + extra_bytes + stack_bytes; }
 };
 
-struct MassifHeader {
+struct Header {
     std::span<const std::string_view> options;
     std::span<const std::string_view> command;
     std::string_view time_unit;
 };
 
-void write_massif_header(const MassifHeader& header, TextBuffer& out);
+void write_header(const Header& header, TextBuffer& out);
 
-class MassifWriter {
+class Writer {
 public:
-    MassifWriter(const MassifSymbols& symbols, Percent threshold, bool pages)
+    Writer(const Symbols& symbols, Percent threshold, bool pages)
         : symbols_(symbols), tree_(symbols), threshold_(threshold), pages_(pages) {}
 
     /// Appends the next snapshot. `stacks` is needed only for a tree.
-    void write(const MassifSnapshot& snapshot, std::span<const WeighedStack> stacks,
-               TextBuffer& out);
+    void write(const Snapshot& snapshot, std::span<const WeighedStack> stacks, TextBuffer& out);
 
 private:
     /// The stacks that share a frame, or with `merged` all those below the threshold.
@@ -65,7 +64,7 @@ private:
                         TextBuffer& out);
     void write_location(const Branch& branch, std::size_t index, TextBuffer& out) const;
 
-    const MassifSymbols& symbols_;
+    const Symbols& symbols_;
     CallerTree tree_;
     Percent threshold_;
     bool pages_;
@@ -73,4 +72,4 @@ private:
     std::uint64_t least_bytes_ = 0;
 };
 
-}  // namespace heapscope::recorder
+}  // namespace heapscope::massif

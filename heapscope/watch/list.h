@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "heapscope/control/watched_process.h"
+#include "heapscope/watch/watched_process.h"
 
-namespace heapscope::control {
+namespace heapscope::watch {
 
 class WatchList {
 public:
@@ -37,4 +37,4 @@ private:
     std::int64_t now_unix_us_ = 0;
 };
 
-}  // namespace heapscope::control
+}  // namespace heapscope::watch

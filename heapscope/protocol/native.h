@@ -1,9 +1,9 @@
 // What the preloaded library agrees on with `heapscope run` and `heapscope ctl`.
 #pragma once
 
-#include "heapscope/recorder/options.h"
+#include "heapscope/protocol/options.h"
 
-namespace heapscope::native {
+namespace heapscope::protocol {
 
 inline constexpr std::string_view library_name = "libheapscope-native.so";
 inline constexpr const char* preload_variable = "LD_PRELOAD";
@@ -17,14 +17,14 @@ TextBuffer socket_name_prefix(std::uint64_t pid);
 
 /// `LENGTH:TEXT `, which needs no escapes.
 void append_word(TextBuffer& list, std::string_view word);
-recorder::Names split_words(std::string_view list);
+Names split_words(std::string_view list);
 
 struct Settings {
-    recorder::Options options;
+    Options options;
     bool trace_children = true;
 };
 
 /// False, with the cause, for what is wrong or needs Valgrind. The words must outlive the settings.
 bool parse_settings(std::span<const std::string_view> words, Settings& settings, TextBuffer& cause);
 
-}  // namespace heapscope::native
+}  // namespace heapscope::protocol

@@ -1,12 +1,12 @@
 // Which snapshots a Massif file keeps, for the recorder and for `heapscope export`.
 #pragma once
 
-#include "heapscope/recorder/massif_writer.h"
+#include "heapscope/massif/writer.h"
 
-namespace heapscope::recorder {
+namespace heapscope::massif {
 
 struct SnapshotEntry {
-    MassifSnapshot snapshot;
+    Snapshot snapshot;
     bool requested = false;
     /// For the owner to find the snapshot's stacks by.
     std::size_t position = 0;
@@ -26,4 +26,4 @@ void fit_snapshots(Vector<SnapshotEntry>& entries, std::size_t limit);
 /// The largest requested snapshot, or null.
 const SnapshotEntry* largest_requested(const Vector<SnapshotEntry>& entries);
 
-}  // namespace heapscope::recorder
+}  // namespace heapscope::massif

@@ -1,10 +1,10 @@
-#include "heapscope/recorder/snapshot_choice.h"
+#include "heapscope/massif/snapshot_choice.h"
 
-namespace heapscope::recorder {
+namespace heapscope::massif {
 namespace {
 
 bool is_peak(const SnapshotEntry& entry) {
-    return entry.snapshot.tree == MassifTree::peak;
+    return entry.snapshot.tree == Tree::peak;
 }
 
 Vector<std::size_t> positions_of(const Vector<SnapshotEntry>& entries, bool requested) {
@@ -107,4 +107,4 @@ const SnapshotEntry* largest_requested(const Vector<SnapshotEntry>& entries) {
     return largest;
 }
 
-}  // namespace heapscope::recorder
+}  // namespace heapscope::massif

@@ -1,7 +1,7 @@
 // The only file that knows ncurses.
 #include "config.h"
 
-#include "heapscope/control/watch_screen.h"
+#include "heapscope/watch/screen.h"
 
 #ifdef HAVE_NCURSESW
 
@@ -14,7 +14,7 @@
 
 #include "heapscope/control/request.h"
 
-namespace heapscope::control {
+namespace heapscope::watch {
 namespace {
 
 constexpr const char* key_help =
@@ -80,7 +80,7 @@ std::string obey(int key, const WatchList& list, View& view) {
             view.order = next_order(view.order);
             return "";
         case 's':
-            return send(snapshot_command(""), "snapshot taken");
+            return send(control::snapshot_command(""), "snapshot taken");
         case 'r':
             return send("start", "recording started");
         case 'x':
@@ -117,7 +117,7 @@ bool watch_on_screen(WatchList& list, View view, std::chrono::microseconds inter
     }
 }
 
-}  // namespace heapscope::control
+}  // namespace heapscope::watch
 
 #else
 

@@ -7,7 +7,7 @@
 
 #include "heapscope/base/text_buffer.h"
 
-namespace heapscope::recorder {
+namespace heapscope::protocol {
 
 enum class TimeUnit : std::uint8_t { instructions, milliseconds, bytes };
 
@@ -86,4 +86,4 @@ const char* finish_options(Options& options);
 /// The options of one group, for --help.
 void describe_options(OptionGroup group, TextBuffer& out);
 
-}  // namespace heapscope::recorder
+}  // namespace heapscope::protocol

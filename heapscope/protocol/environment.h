@@ -7,7 +7,7 @@
 
 #include "heapscope/base/units.h"
 
-namespace heapscope::recorder {
+namespace heapscope::protocol {
 
 struct MpiRank {
     std::uint64_t rank;
@@ -27,4 +27,4 @@ std::optional<MpiRank> mpi_rank(GetEnv getenv) {
     return std::nullopt;
 }
 
-}  // namespace heapscope::recorder
+}  // namespace heapscope::protocol

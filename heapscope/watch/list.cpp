@@ -1,4 +1,4 @@
-#include "heapscope/control/watch_list.h"
+#include "heapscope/watch/list.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include "heapscope/control/request.h"
 #include "heapscope/report/text.h"
 
-namespace heapscope::control {
+namespace heapscope::watch {
 namespace {
 
 /// Short, as the screen stands still meanwhile.
@@ -71,12 +71,12 @@ std::string WatchList::send_to_all(const std::string& command, std::string_view 
     std::int64_t reached = 0;
     std::string failure;
     for (const auto& watched : processes_) {
-        const std::optional<Process> process = watched->writer();
+        const std::optional<control::Process> process = watched->writer();
         if (!process) {
             continue;
         }
         try {
-            send_command(*process, command, key_timeout);
+            control::send_command(*process, command, key_timeout);
             ++reached;
         } catch (const std::runtime_error& error) {
             failure = fmt::format("process {}: {}", process->pid, error.what());
@@ -89,4 +89,4 @@ std::string WatchList::send_to_all(const std::string& command, std::string_view 
                        failure.empty() ? "" : "; ", failure);
 }
 
-}  // namespace heapscope::control
+}  // namespace heapscope::watch

@@ -1,9 +1,9 @@
-#include "heapscope/recorder/options.h"
+#include "heapscope/protocol/options.h"
 
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 
-namespace heapscope::recorder {
+namespace heapscope::protocol {
 namespace {
 
 template <bool Options::*field>
@@ -197,4 +197,4 @@ void describe_options(OptionGroup group, TextBuffer& out) {
     }
 }
 
-}  // namespace heapscope::recorder
+}  // namespace heapscope::protocol

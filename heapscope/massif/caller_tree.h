@@ -2,7 +2,7 @@
 
 #include "heapscope/base/vector.h"
 
-namespace heapscope::recorder {
+namespace heapscope::massif {
 
 /// Stacks, numbered from 0.
 class StackList {
@@ -89,4 +89,4 @@ private:
     Vector<Node> groups_;
 };
 
-}  // namespace heapscope::recorder
+}  // namespace heapscope::massif

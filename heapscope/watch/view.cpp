@@ -1,4 +1,4 @@
-#include "heapscope/control/watch_view.h"
+#include "heapscope/watch/view.h"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/table.h"
 
-namespace heapscope::control {
+namespace heapscope::watch {
 namespace {
 
 using report::format_count;
@@ -212,4 +212,4 @@ std::string render_plain(const WatchList& list, const View& view) {
     return text;
 }
 
-}  // namespace heapscope::control
+}  // namespace heapscope::watch

@@ -1,0 +1,7 @@
+protocol_sources = \
+    %D%/control.h \
+    %D%/environment.h \
+    %D%/options.cpp %D%/options.h
+native_protocol_sources = %D%/native.cpp %D%/native.h
+freestanding_sources += $(protocol_sources)
+launch_sources += $(protocol_sources) $(native_protocol_sources)
