@@ -47,6 +47,10 @@ HS_OPTIONAL([PROTOZERO], [protozero], [pprof export], [libprotozero-dev],
   [AC_CHECK_HEADER([protozero/version.hpp], [hs_found=yes])])
 HS_OPTIONAL([NCURSESW], [ncursesw], [full-screen watch], [libncurses-dev],
   [HS_OPTIONAL_MODULE([NCURSESW], [ncursesw])])
+HS_OPTIONAL([LIBIBERTY], [libiberty], [Rust demangling], [libiberty-dev], [
+  AC_CHECK_HEADER([libiberty/demangle.h],
+    [AC_CHECK_LIB([iberty], [rust_demangle], [hs_found=yes CLI_LIBS="$CLI_LIBS -liberty"])], [],
+    [#define HAVE_DECL_BASENAME 1])])
 AC_ARG_VAR([CHARTJS], [the path of chart.min.js, version 3, which HTML reports embed])
 HS_OPTIONAL([CHARTJS], [chartjs], [HTML report], [libjs-chart.js], [
   : "${CHARTJS:=/usr/share/javascript/chart.js/chart.min.js}"

@@ -99,4 +99,27 @@ TextBuffer short_cpp_name(std::string_view function) {
     return name;
 }
 
+// libiberty has no demangler for Fortran. Its compilers write the names in lower case, so the
+// capitals between the two cannot be part of either.
+TextBuffer fortran_name(std::string_view symbol) {
+    struct Mangling {
+        std::string_view prefix;
+        std::string_view separator;
+    };
+    // gfortran's, then LLVM Flang's.
+    for (const auto& [prefix, separator] : {Mangling{"__", "_MOD_"}, Mangling{"_QM", "P"}}) {
+        std::string_view rest = symbol;
+        if (!consume(rest, prefix)) {
+            continue;
+        }
+        const std::string_view module = first_chars(rest, rest.find(separator));
+        const std::string_view procedure = without_first(rest, module.size() + separator.size());
+        if (!module.empty() && !procedure.empty() &&
+            std::ranges::none_of(module, [](char c) { return c >= 'A' && c <= 'Z'; })) {
+            return TextBuffer::of(module, "::", procedure);
+        }
+    }
+    return {};
+}
+
 }  // namespace heapscope

@@ -10,4 +10,8 @@ bool is_name_char(char c);
 /// inline namespaces. Empty if it cannot be C++.
 TextBuffer short_cpp_name(std::string_view function);
 
+/// `model::scaled` for the symbol of a Fortran module's procedure, such as `__model_MOD_scaled`.
+/// Empty for any other.
+TextBuffer fortran_name(std::string_view symbol);
+
 }  // namespace heapscope

@@ -63,6 +63,8 @@ struct Process {
     std::string origin;
     std::string program;  ///< the first word of the command
     std::string command;
+    /// What `ps` last showed, if the process has rewritten its arguments, as servers' workers do.
+    std::string title;
     std::string cwd;
     std::string engine;
     std::string time_unit = "i";
