@@ -1,5 +1,7 @@
 #include "heapscope/base/glob.h"
 
+#include <optional>
+
 #include "heapscope/base/short_name.h"
 #include "heapscope/base/text.h"
 
@@ -42,6 +44,30 @@ bool stars_are_pointers(std::string_view pattern) {
     }
     return !parameters.empty() && parameters.back() != '*' &&
            without_parameters(pattern).find_first_of("*?") == none;
+}
+
+/// Removes a number such as `0x11a8` from the front of `text`.
+std::optional<std::uint64_t> take_address(std::string_view& text) {
+    if (!consume(text, "0x")) {
+        return std::nullopt;
+    }
+    const std::string_view digits =
+        first_chars(text, text.find_first_not_of("0123456789abcdefABCDEF"));
+    if (digits.empty() || digits.size() > 16) {
+        return std::nullopt;
+    }
+    text.remove_prefix(digits.size());
+    std::uint64_t address = 0;
+    for (const char c : digits) {
+        address = address * 16 + static_cast<unsigned>(c <= '9' ? c - '0' : (c | 0x20) - 'a' + 10);
+    }
+    return address;
+}
+
+bool names_object(std::string_view name, std::string_view path) {
+    std::string_view rest = base_name(path);
+    return name == path || (consume(rest, name) &&
+                            (rest.empty() || (rest.starts_with('.') && name.find(".so") != none)));
 }
 
 }  // namespace
@@ -102,6 +128,10 @@ bool function_matches(std::string_view pattern, std::string_view name) {
         return true;
     }
     // As the reports print it.
+    if (const TextBuffer procedure = fortran_name(bare);
+        !procedure.empty() && matches(procedure.view())) {
+        return true;
+    }
     TextBuffer shortened = short_cpp_name(original);
     if (shortened.empty()) {
         return false;
@@ -109,6 +139,14 @@ bool function_matches(std::string_view pattern, std::string_view name) {
     return matches(shortened.view()) ||
            matches(
                (shortened << without_first(original, without_parameters(original).size())).view());
+}
+
+bool address_matches(std::string_view pattern, std::uint64_t address, std::string_view object) {
+    if (take_address(pattern) != address) {
+        return false;
+    }
+    return pattern.empty() || (consume(pattern, " (in ") && pattern.ends_with(')') &&
+                               names_object(first_chars(pattern, pattern.size() - 1), object));
 }
 
 }  // namespace heapscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace heapscope {
@@ -11,7 +12,12 @@ bool glob_matches(std::string_view pattern, std::string_view text);
 std::string_view without_parameters(std::string_view name);
 
 /// Whether `pattern` names the function: exactly or as a glob, with or without the parameter list,
-/// and with or without all that `short_cpp_name` leaves out and the suffix of a clone.
+/// and with or without all that `short_cpp_name` leaves out and the suffix of a clone. A
+/// Fortran procedure also matches as `module::procedure`.
 bool function_matches(std::string_view pattern, std::string_view name);
+
+/// Whether `pattern` is this address as the reports print it: `0x11a8` in any object file, or
+/// `0x11a8 (in libz.so)` in that one, with or without its version. `object` may be a path.
+bool address_matches(std::string_view pattern, std::uint64_t address, std::string_view object);
 
 }  // namespace heapscope
