@@ -39,6 +39,7 @@ include heapscope/launch/Makefile.inc
 include heapscope/client/Makefile.inc
 include heapscope/profile/Makefile.inc
 include heapscope/analysis/Makefile.inc
+include heapscope/analysis/code/Makefile.inc
 include heapscope/analysis/growth/Makefile.inc
 include heapscope/report/Makefile.inc
 include heapscope/report/html/Makefile.inc

@@ -1,15 +1,16 @@
 reading_sources += \
     %D%/activity.cpp %D%/activity.h \
-    %D%/attribution.cpp %D%/attribution.h \
-    %D%/callers.h \
+    %D%/budgets.cpp %D%/budgets.h \
+    %D%/check.cpp %D%/check.h \
+    %D%/culprits.cpp %D%/culprits.h \
     %D%/lineup.cpp %D%/lineup.h \
-    %D%/names.cpp %D%/names.h \
-    %D%/numbered_stacks.h \
+    %D%/numbering.h \
     %D%/overview.cpp %D%/overview.h \
-    %D%/place.cpp %D%/place.h \
+    %D%/peak.cpp %D%/peak.h \
     %D%/plot.cpp %D%/plot.h \
+    %D%/processes.cpp %D%/processes.h \
     %D%/ranking.cpp %D%/ranking.h \
     %D%/rebuild.cpp %D%/rebuild.h \
-    %D%/runtime_code.cpp %D%/runtime_code.h \
+    %D%/selection.cpp %D%/selection.h \
     %D%/stack_table.cpp %D%/stack_table.h \
     %D%/summary.cpp %D%/summary.h

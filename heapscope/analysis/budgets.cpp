@@ -4,16 +4,14 @@
 #include <cmath>
 #include <set>
 
+#include "heapscope/analysis/peak.h"
 #include "heapscope/analysis/rebuild.h"
 #include "heapscope/base/text.h"
-#include "heapscope/profile/timeline.h"
 
 namespace heapscope::analysis {
 namespace {
 
 using profile::Profile;
-
-constexpr std::size_t most_culprits = 3;
 
 BudgetResult compare(BudgetKind kind, double measured, double allowed) {
     // A sum of rates such as thirds is not exact in binary.
@@ -32,19 +30,19 @@ void cast_doubt(BudgetResult& result, Doubt doubt) {
     }
 }
 
-/// Empty for a Massif file without a tree.
-StackTable stacks_at_peak(const Profile& profile, const Budgets& budgets) {
-    if (std::ranges::none_of(profile.states, &profile::State::has_stacks)) {
-        return {};
+BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, double allowed) {
+    const Peak peak = peak_of(code);
+    BudgetResult result = compare(kind, static_cast<double>(peak.bytes), allowed);
+    if (std::ranges::any_of(code.stacks(), &Stack::is_left_out)) {
+        result.ignored = static_cast<double>(peak.ignored_bytes);
     }
-    return {profile, profile::select_state(profile, "peak"), budgets.growth.alloc_fns};
+    return result;
 }
 
-BudgetResult check_peak(const Profile& profile, const Budgets& budgets, std::int64_t allowed) {
-    BudgetResult result = compare(BudgetKind::peak, static_cast<double>(peak_bytes_of(profile)),
-                                  static_cast<double>(allowed));
+BudgetResult check_peak(const CodeModel& code, std::int64_t allowed) {
+    BudgetResult result = compare_peak(BudgetKind::peak, code, static_cast<double>(allowed));
     if (result.outcome == Outcome::broken) {
-        result.culprits = largest_rises(stacks_at_peak(profile, budgets), most_culprits);
+        result.culprits = largest_rises(stacks_at_peak(code), most_culprits);
     }
     return result;
 }
@@ -56,6 +54,8 @@ BudgetResult check_growth(const growth::Summary& growth, double allowed) {
                 .allowed = allowed};
     }
     BudgetResult result = compare(BudgetKind::growth, growth.bytes_rate, allowed);
+    result.ignored =
+        growth.ignored_stacks > 0 ? std::optional(growth.ignored_bytes_rate) : std::nullopt;
     if (!growth.exact_rate && growth.bytes_rate == 0 && allowed == 0) {
         cast_doubt(result, Doubt::unmeasured);
     }
@@ -81,25 +81,25 @@ const BaselineProcess* counterpart(const std::vector<BaselineProcess>& baseline,
                                                                                    : nullptr;
 }
 
-BudgetResult check_baseline(const Profile& profile, const Budgets& budgets,
+BudgetResult check_baseline(const CodeModel& code, const Budgets& budgets,
                             const BaselineProcess* old) {
-    const auto peak = static_cast<double>(peak_bytes_of(profile));
+    const auto peak = static_cast<double>(peak_of(code).bytes);
     if (old == nullptr || !(old->complete || budgets.allow_incomplete)) {
         return {.kind = BudgetKind::baseline,
                 .doubt = old == nullptr ? Doubt::not_in_baseline : Doubt::incomplete_baseline,
                 .measured = peak};
     }
-    if (old->process.measures != profile.process.measures) {
+    if (old->process.measures != code.profile().process.measures) {
         return {.kind = BudgetKind::baseline, .doubt = Doubt::other_measure, .measured = peak};
     }
     const auto old_peak = static_cast<double>(old->peak_bytes);
     BudgetResult result =
-        compare(BudgetKind::baseline, peak,
-                old_peak + std::floor(old_peak * budgets.tolerance_percent / 100 + 1e-6));
+        compare_peak(BudgetKind::baseline, code,
+                     old_peak + std::floor(old_peak * budgets.tolerance_percent / 100 + 1e-6));
     result.baseline_bytes = old->peak_bytes;
     if (result.outcome == Outcome::broken) {
-        const StackTable before = stacks_at_peak(old->load(), budgets);
-        StackTable table = stacks_at_peak(profile, budgets);
+        const StackTable before = old->stacks();
+        StackTable table = stacks_at_peak(code);
         table.add_before(before, find_counterparts(before, table));
         result.culprits = largest_rises(table, most_culprits);
     }
@@ -154,14 +154,8 @@ Outcome ProcessCheck::outcome() const {
     return std::ranges::min(results, {}, &BudgetResult::outcome).outcome;
 }
 
-std::int64_t peak_bytes_of(const Profile& profile) {
-    // Massif's own peak is by another measure, and only approximate.
-    return profile.states.empty()
-               ? 0
-               : std::ranges::max_element(profile.states, {}, &profile::State::bytes)->bytes();
-}
-
-ProcessCheck check_process(const Profile& profile, const Budgets& budgets) {
+ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
+    const Profile& profile = code.profile();
     const bool incomplete = !profile.complete && !budgets.allow_incomplete;
     ProcessCheck check{
         .process = profile.process,
@@ -170,20 +164,22 @@ ProcessCheck check_process(const Profile& profile, const Budgets& budgets) {
         .may_have_more = incomplete && (profile.ever_recorded() || profile.states.empty()),
         .called_exec = profile.end_reason == format::EndReason::exec};
     if (budgets.max_peak) {
-        check.results.push_back(check_peak(profile, budgets, *budgets.max_peak));
+        check.results.push_back(check_peak(code, *budgets.max_peak));
     }
     if (budgets.max_growth) {
         growth::Options options = budgets.growth;
         options.max_sites = most_culprits;
-        growth::Growth& growth = check.growth.emplace(growth::analyse(profile, options));
-        std::erase_if(growth.sites, [](const growth::Site& site) {
+        growth::Growth& growth = check.growth.emplace(growth::analyse(code, options));
+        const auto is_harmless = [](const growth::Site& site) {
             return site.pattern > growth::Pattern::undecided;
-        });
+        };
+        std::erase_if(growth.sites, is_harmless);
+        std::erase_if(growth.causes, is_harmless);
         check.results.push_back(check_growth(growth.summary, *budgets.max_growth));
     }
     if (budgets.baseline) {
         check.results.push_back(
-            check_baseline(profile, budgets, counterpart(*budgets.baseline, profile.process)));
+            check_baseline(code, budgets, counterpart(*budgets.baseline, profile.process)));
     }
     for (BudgetResult& result : check.results) {
         if (check.activity == Activity::none && !check.may_have_more) {

@@ -9,13 +9,15 @@
 
 namespace heapscope::analysis {
 
+inline constexpr std::size_t most_culprits = 3;
+
 /// One process of the run to compare with.
 struct BaselineProcess {
     profile::Process process;
     std::int64_t peak_bytes = 0;
     bool complete = false;
-    /// For its stacks, which are wanted only once the budget is broken.
-    std::function<profile::Profile()> load;
+    /// Reads those at its peak, which are wanted only once the budget is broken.
+    std::function<StackTable()> stacks;
 };
 
 struct Budgets {
@@ -55,8 +57,10 @@ struct BudgetResult {
     std::optional<double> measured;
     std::optional<double> allowed;
     std::optional<std::int64_t> baseline_bytes;
+    /// What --ignore left out of `measured`, if it matches any stack.
+    std::optional<double> ignored;
     /// If broken, worst first. Those of a growth budget are in `ProcessCheck::growth`.
-    std::vector<Culprit> culprits;
+    Culprits culprits;
 };
 
 struct ProcessCheck {
@@ -67,15 +71,13 @@ struct ProcessCheck {
     bool may_have_more = false;
     bool called_exec = false;
     std::vector<BudgetResult> results;
-    std::optional<growth::Growth>
-        growth;  ///< with a growth budget; only the growing and undecided sites
+    /// With a growth budget. It has only the growing and undecided sites and causes.
+    std::optional<growth::Growth> growth;
 
     Outcome outcome() const;
 };
 
-std::int64_t peak_bytes_of(const profile::Profile& profile);
-
-ProcessCheck check_process(const profile::Profile& profile, const Budgets& budgets);
+ProcessCheck check_process(const CodeModel& code, const Budgets& budgets);
 
 /// For a process that wrote nothing. `is_after_the_run`: it may be all that there is of a later
 /// one.

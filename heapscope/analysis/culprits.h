@@ -10,8 +10,14 @@ struct Culprit {
     std::int64_t bytes = 0;
 };
 
-/// The stacks that rose most, largest first. A line that is only reached by another way than
-/// before, as after a refactoring, has not risen.
-std::vector<Culprit> largest_rises(const StackTable& table, std::size_t most);
+struct Culprits {
+    std::vector<Culprit> stacks;
+    /// The sums of the stacks that have one cause, each with the largest of them.
+    std::vector<Culprit> causes;
+};
+
+/// What rose most, largest first. A line that is only reached by another way than before, as after
+/// a refactoring, has not risen.
+Culprits largest_rises(const StackTable& table, std::size_t most);
 
 }  // namespace heapscope::analysis

@@ -12,32 +12,21 @@ namespace {
 using profile::Profile;
 
 /// Several for each column of a graph.
-constexpr std::int64_t wall_clock_slices = 256;
+constexpr std::size_t wall_clock_points = 600;
 
 std::int64_t bounded(std::int64_t value) {
     return std::clamp<std::int64_t>(value, 0, profile::limits::largest_total);
 }
 
-/// Keeps the highest and the last point of each slice of the process's life.
-std::vector<PlotPoint> thinned_by_wall_clock(const Profile& profile, std::int64_t start) {
-    const auto wall_us = [](const profile::State& state) {
-        return bounded(state.gauges[profile::Gauge::wall_us]);
-    };
-    const std::int64_t slice_us = wall_us(profile.states.back()) / wall_clock_slices + 1;
+std::vector<PlotPoint> by_wall_clock_of(const Profile& profile, std::int64_t start) {
     std::vector<PlotPoint> points;
     std::int64_t now = 0;
     for (const profile::State& state : profile.states) {
-        const std::int64_t slice_before = now / slice_us;
-        now = std::max(now, wall_us(state));
-        const PlotPoint point{start + now, state.bytes()};
-        if (points.empty() || now / slice_us != slice_before) {
-            points.resize(points.size() + 2, point);
-        } else if (PlotPoint& highest = points[points.size() - 2]; point.bytes > highest.bytes) {
-            highest = point;
-        }
-        points.back() = point;
+        now = std::max(now, bounded(state.gauges[profile::Gauge::wall_us]));
+        points.push_back({start + now, state.bytes()});
     }
-    if (profile.complete) {
+    points = thinned(points, wall_clock_points);
+    if (profile.complete || points.empty()) {
         points.push_back({start + now + 1, 0});
     }
     return points;
@@ -45,16 +34,15 @@ std::vector<PlotPoint> thinned_by_wall_clock(const Profile& profile, std::int64_
 
 }  // namespace
 
-Curves::Curves(const Profile& profile) {
-    for (const profile::Series& series : profile::all_series(profile)) {
-        std::vector<std::int64_t>& bytes = bytes_by_series[series.name];
-        for (const std::size_t state : series.states) {
+Curves::Curves(const Profile& profile, const std::optional<std::string>& series) {
+    for (const auto& [name, states] : profile::all_series(profile, series)) {
+        std::vector<std::int64_t>& bytes = bytes_by_series[name];
+        for (const std::size_t state : states) {
             bytes.push_back(profile.states[state].bytes());
         }
     }
     if (const auto start = profile.process.start_unix_us) {
-        by_wall_clock = profile.states.empty() ? std::vector<PlotPoint>{{bounded(*start), 0}}
-                                               : thinned_by_wall_clock(profile, bounded(*start));
+        by_wall_clock = by_wall_clock_of(profile, bounded(*start));
     }
 }
 

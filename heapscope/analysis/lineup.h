@@ -8,7 +8,7 @@ namespace heapscope::analysis {
 
 /// One process's part.
 struct Curves {
-    explicit Curves(const profile::Profile& profile);
+    Curves(const profile::Profile& profile, const std::optional<std::string>& series);
 
     std::map<std::string, std::vector<std::int64_t>> bytes_by_series;
     /// Thinned, in microseconds since 1970. Empty if the file cannot tell.

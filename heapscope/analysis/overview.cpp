@@ -6,14 +6,15 @@
 
 namespace heapscope::analysis {
 
-OverviewPart::OverviewPart(const profile::Profile& profile, const OverviewQuery& query)
-    : summary(summarize(profile)),
-      curves(profile),
-      plot(query.by_time ? plot_by_time(profile) : plot_of(profile, query.series)) {
-    if (summary.peak && (!profile.is_massif() || summary.snapshots_with_stacks > 0)) {
+OverviewPart::OverviewPart(const CodeModel& code, const OverviewQuery& query)
+    : summary(summarize(code.profile())),
+      curves(code.profile(), query.series),
+      plot(query.by_time ? plot_by_time(code.profile()) : plot_of(code.profile(), query.series)) {
+    const profile::Profile& profile = code.profile();
+    if (std::ranges::any_of(profile.states, &profile::State::has_stacks)) {
         const std::size_t state = profile::select_state(profile, "peak");
         stacks_moment = moment_of(profile, state);
-        stacks = StackTable(profile, state, query.alloc_fns);
+        stacks = StackTable(code, state);
     }
 }
 
@@ -32,6 +33,7 @@ void Overview::add(OverviewPart part) {
     if (!part.summary.recorded) {
         part.curves.bytes_by_series.clear();
     }
+    has_ = lesser_of(has_, part.summary.has);
     lineup_.add(part.curves, processes_.size());
     processes_.push_back(std::move(part.summary));
 }

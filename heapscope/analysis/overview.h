@@ -10,17 +10,16 @@ namespace heapscope::analysis {
 struct OverviewQuery {
     std::optional<std::string> series;
     bool by_time = false;  ///< even if there are steps
-    std::vector<std::string> alloc_fns;
 };
 
 /// One process's part.
 struct OverviewPart {
-    OverviewPart(const profile::Profile& profile, const OverviewQuery& query);
+    OverviewPart(const CodeModel& code, const OverviewQuery& query);
 
     Summary summary;
     Curves curves;
     Plot plot;
-    /// The peak, or in a Massif file the highest snapshot with a tree, if there is one.
+    /// The peak, or the highest snapshot that has stacks, if there is one.
     std::optional<Moment> stacks_moment;
     StackTable stacks;
 };
@@ -33,6 +32,8 @@ public:
 
     /// The numbers of processes elsewhere are positions in this list.
     const std::vector<Summary>& processes() const { return processes_; }
+    /// What all of their files can tell.
+    const profile::Capabilities& has() const { return has_; }
     /// Each process's stacks at its own peak, added up.
     const StackTable& stacks() const { return stacks_; }
     /// Where the largest process's stacks are from.
@@ -52,6 +53,7 @@ public:
 private:
     OverviewQuery query_;
     std::vector<Summary> processes_;
+    profile::Capabilities has_;
     StackTable stacks_;
     Lineup lineup_;
     std::size_t largest_ = 0;

@@ -1,6 +1,7 @@
 #include "heapscope/analysis/plot.h"
 
 #include <algorithm>
+#include <set>
 
 #include "heapscope/profile/limits.h"
 #include "heapscope/profile/timeline.h"
@@ -34,7 +35,7 @@ void add_point(Plot& plot, std::int64_t x, const State& state) {
 }  // namespace
 
 Plot plot_of(const Profile& profile, const std::optional<std::string>& series) {
-    for (const profile::Series& candidate : profile::all_series(profile)) {
+    for (const profile::Series& candidate : profile::all_series(profile, series)) {
         if (series ? candidate.name == *series : candidate.states.size() >= fewest_steps_to_plot) {
             Plot plot = empty_plot(profile, Axis::step);
             plot.series = candidate.name;
@@ -59,6 +60,30 @@ Plot plot_by_time(const Profile& profile) {
         plot.layers.clear();
     }
     return plot;
+}
+
+std::vector<PlotPoint> thinned(std::span<const PlotPoint> points, std::size_t most) {
+    if (points.size() <= std::max<std::size_t>(most, 2)) {
+        return {points.begin(), points.end()};
+    }
+    const auto stretches = static_cast<std::int64_t>(std::max<std::size_t>((most + 2) / 3, 2) - 1);
+    const std::int64_t length = (points.back().x - points.front().x) / stretches;
+    const auto stretch_of = [&](const PlotPoint& point) {
+        return (point.x - points.front().x) / (length + (length < INT64_MAX ? 1 : 0));
+    };
+    std::vector<PlotPoint> kept{points.front()};
+    for (auto begin = points.begin() + 1; begin != points.end();) {
+        const auto end = std::find_if(begin, points.end(), [&](const PlotPoint& point) {
+            return stretch_of(point) != stretch_of(*begin);
+        });
+        const auto [lowest, highest] =
+            std::ranges::minmax_element(begin, end, {}, &PlotPoint::bytes);
+        for (const auto point : std::set{lowest, highest, end - 1}) {
+            kept.push_back(*point);
+        }
+        begin = end;
+    }
+    return kept;
 }
 
 std::string subject_of(const profile::Process& process) {

@@ -5,7 +5,7 @@
 
 namespace heapscope::analysis {
 
-enum class Grouping : std::uint8_t { function, line, file, library, stack };
+enum class Grouping : std::uint8_t { function, line, file, library, stack, cause };
 
 struct RankingQuery {
     Grouping grouping = Grouping::function;
@@ -13,14 +13,18 @@ struct RankingQuery {
     bool by_cumulative = false;
     /// Charge the innermost frame, even if it is a runtime's, and give its other frames rows too.
     bool runtime_frames = false;
+    /// Charge the cause, as `Grouping::cause` always does.
+    bool from_cause = false;
     /// Overloads and a template's instances are one row, as their short names could not be told
     /// apart.
     bool by_short_names = false;
-    /// Patterns for a function, a file or a library anywhere in a stack.
-    std::vector<std::string> focus;
-    std::vector<std::string> ignore;
     /// Stacks that agree in this many of the program's callers are one row.
     std::optional<std::size_t> callers;
+
+    /// The level that a stack is charged to.
+    std::size_t first_level(const Stack& stack) const;
+    /// Whether each stack is in one row only, so that the cumulative figures would only repeat.
+    bool is_flat() const { return grouping == Grouping::stack || grouping == Grouping::cause; }
 };
 
 /// Stripped code has no functions to go by, so there each call is a row.
@@ -29,7 +33,7 @@ Grouping grouping_of(const Place& place, const RankingQuery& query);
 /// In a comparison, `flat` and `cumulative` are differences.
 struct Row {
     /// The largest of the stacks that make up the row, and the row's place in it.
-    std::size_t entry = 0;
+    StackId stack{};
     std::size_t level = 0;
     profile::Counters flat;
     profile::Counters cumulative;
@@ -41,7 +45,7 @@ struct Ranking {
     std::vector<Row> rows;
     profile::Counters total;
     profile::Counters total_before;
-    profile::Counters selected;  ///< what `focus` and `ignore` leave of `total`
+    profile::Counters selected;  ///< what --focus and --ignore leave of `total`
 };
 
 Ranking rank(const StackTable& table, const RankingQuery& query);
@@ -58,11 +62,8 @@ struct Neighbours {
 Neighbours neighbours_of(const StackTable& table, const RankingQuery& query,
                          const std::string& function);
 
-/// Whether `pattern`, as in `focus`, matches any place at all.
-bool matches_anywhere(const StackTable& table, const std::string& pattern);
-
 inline const Place& place_of(const StackTable& table, const Row& row) {
-    return table.place(table.entries()[row.entry].places[row.level]);
+    return table.place(table.stack(row.stack).places[row.level]);
 }
 
 }  // namespace heapscope::analysis

@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "heapscope/analysis/names.h"
+#include "heapscope/analysis/code/names.h"
 #include "heapscope/base/glob.h"
 #include "heapscope/base/text.h"
 
@@ -44,7 +44,7 @@ Scopes calls_by_scope(const StackTable& table) {
     }
     for (const StackTable::Entry& entry : table.entries()) {
         std::string callee;
-        for (const PlaceId id : entry.places) {
+        for (const PlaceId id : table.stack(entry.stack).places) {
             call_of[index_of(id)]->callees.insert(callee);
             call_of[index_of(id)]->counters += entry.counters;
             callee = names[index_of(id)];
@@ -170,11 +170,10 @@ const Place& closest_place(const Place& wanted, const Call& call, const StackTab
 
 }  // namespace
 
-std::vector<StackTable::Counterpart> find_counterparts(const StackTable& older,
-                                                       const StackTable& newer) {
-    std::vector<StackTable::Counterpart> counterparts;
-    for (const Place& place : older.places()) {
-        counterparts.push_back({place, true});
+std::vector<Place> find_counterparts(const StackTable& older, const StackTable& newer) {
+    std::vector<Place> counterparts = older.places();
+    for (Place& place : counterparts) {
+        place.is_gone = true;
     }
     const Scopes older_scopes = calls_by_scope(older);
     const Scopes newer_scopes = calls_by_scope(newer);
@@ -192,13 +191,13 @@ std::vector<StackTable::Counterpart> find_counterparts(const StackTable& older,
             const Call& nearest = partners[i] != nullptr ? *partners[i] : candidates.front();
             for (const std::size_t index : calls[i].places) {
                 const Place& old = older.places()[index];
-                StackTable::Counterpart& counterpart = counterparts[index];
-                counterpart = {closest_place(old, nearest, newer), partners[i] == nullptr};
-                if (counterpart.gone) {
-                    counterpart.place.line = old.line;
-                    counterpart.place.address = old.address;
+                Place& counterpart = counterparts[index] = closest_place(old, nearest, newer);
+                counterpart.is_gone = partners[i] == nullptr;
+                if (counterpart.is_gone) {
+                    counterpart.line = old.line;
+                    counterpart.address = old.address;
                     if (scope.first == partner.first) {
-                        counterpart.place.function = old.function;
+                        counterpart.function = old.function;
                     }
                 }
             }

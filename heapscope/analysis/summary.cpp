@@ -45,17 +45,17 @@ void count_state(Summary& summary, const State& state) {
 }  // namespace
 
 Moment moment_of(const Profile& profile, std::size_t state) {
-    const State& chosen = profile.states[state];
-    const std::string_view name = profile.text(chosen.name);
-    Moment moment{chosen, profile::snapshot_index(profile, state), std::string(name)};
-    if (chosen.is_requested()) {
-        const auto before = std::span(profile.states).first(state);
-        moment.step = std::count_if(before.begin(), before.end(), [&](const State& other) {
-            return other.is_requested() && profile.text(other.name) == name;
-        });
+    Moment moment{profile.states[state], profile::snapshot_index(profile, state)};
+    if (moment.state.is_requested()) {
+        for (const auto& [name, states] : profile::all_series(profile)) {
+            if (const auto found = std::ranges::find(states, state); found != states.end()) {
+                moment.name = name;
+                moment.step = found - states.begin();
+            }
+        }
     }
     moment.is_peak = state == profile.peak;
-    moment.is_final = state + 1 == profile.states.size() && !profile.is_massif();
+    moment.is_final = state + 1 == profile.states.size() && profile.has.final_state;
     return moment;
 }
 
@@ -64,14 +64,14 @@ std::optional<std::int64_t> Summary::peak_bytes() const {
 }
 
 std::optional<std::int64_t> Summary::final_bytes() const {
-    return last && measures_heap() && !is_massif ? std::optional(last->state.bytes())
-                                                 : std::nullopt;
+    return last && measures_heap() && has.final_state ? std::optional(last->state.bytes())
+                                                      : std::nullopt;
 }
 
 Summary summarize(const Profile& profile) {
     Summary summary{.path = profile.path,
                     .process = profile.process,
-                    .is_massif = profile.is_massif(),
+                    .has = profile.has,
                     .complete = profile.complete,
                     .recorded = profile.ever_recorded(),
                     .peak_is_exact = profile.peak_is_exact(),
@@ -87,7 +87,7 @@ Summary summarize(const Profile& profile) {
     for (const State& state : profile.states) {
         count_state(summary, state);
     }
-    if (!profile.is_massif()) {
+    if (profile.has.threads) {
         summary.threads = thread_shares(profile);
     }
     return summary;

@@ -8,8 +8,8 @@ namespace heapscope::analysis {
 struct Moment {
     profile::State state;
     std::optional<std::size_t> snapshot;
-    std::string name;
-    std::optional<std::size_t> step;  ///< in the series of its name, if it was requested
+    std::string name;                 ///< of its series
+    std::optional<std::size_t> step;  ///< in its series, if it was requested
     bool is_peak = false;
     bool is_final = false;
 };
@@ -26,7 +26,7 @@ struct ThreadShare {
 struct Summary {
     std::string path;
     profile::Process process;
-    bool is_massif = false;
+    profile::Capabilities has;
     bool complete = false;
     bool recorded = false;
     bool peak_is_exact = false;
@@ -48,7 +48,6 @@ struct Summary {
 
     bool measures_heap() const { return process.measures != "none"; }
     std::optional<std::int64_t> peak_bytes() const;
-    /// Nothing for a Massif file, which has no closing snapshot.
     std::optional<std::int64_t> final_bytes() const;
 };
 

@@ -12,8 +12,8 @@ bool skip_group(std::string_view& text) {
     for (std::size_t i = 0; i < text.size(); ++i) {
         const char c = text[i];
         round += static_cast<int>(c == '(') - static_cast<int>(c == ')');
-        // Inside round brackets, these may be comparisons.
-        if (round == 0) {
+        // Inside round brackets, these may be comparisons. Rust's function types have an arrow.
+        if (round == 0 && !first_chars(text, i + 1).ends_with("->")) {
             angle += static_cast<int>(c == '<') - static_cast<int>(c == '>');
         }
         if (round == 0 && angle == 0) {
@@ -47,6 +47,10 @@ bool skip_noise(std::string_view& text) {
         take_until(text, ']');
         return true;
     }
+    // Rust writes its type arguments as a part of the path.
+    if (text.starts_with("::<")) {
+        return consume(text, "::");
+    }
     for (const std::string_view word : {" const", " volatile", " &&", " &"}) {
         const std::string_view after = without_first(text, word.size());
         if (text.starts_with(word) && (after.empty() || !is_name_char(after.front()))) {
@@ -58,6 +62,29 @@ bool skip_noise(std::string_view& text) {
            consume(text, "__1::") || consume(text, "non-virtual thunk to ");
 }
 
+/// Rust's methods begin with `<Type>` or `<Type as Trait>`. This removes that from `text`, and
+/// returns the type's path, or the trait's if the type has none, as `T` or `[u8]`.
+std::string_view take_method_owner(std::string_view& text) {
+    std::string_view rest = text;
+    if (!text.starts_with('<') || !skip_group(rest) || !rest.starts_with("::")) {
+        return {};
+    }
+    const std::string_view group = first_chars(text, text.size() - rest.size());
+    const auto path_at = [&](std::size_t start) {
+        const std::string_view tail = without_first(group, start);
+        return std::string_view(tail.begin(), std::ranges::find_if_not(tail, [](char c) {
+                                    return is_name_char(c) || c == ':';
+                                }));
+    };
+    std::string_view path = path_at(1);
+    if (const std::size_t as = group.rfind(" as ");
+        as != std::string_view::npos && path.find("::") == std::string_view::npos) {
+        path = path_at(as + 4);
+    }
+    text = path.empty() ? text : rest;
+    return path;
+}
+
 }  // namespace
 
 bool is_name_char(char c) {
@@ -67,6 +94,7 @@ bool is_name_char(char c) {
 
 TextBuffer short_cpp_name(std::string_view function) {
     TextBuffer name;
+    name << take_method_owner(function);
     bool in_braces = false;
     for (std::string_view rest = function; !rest.empty();) {
         if (skip_noise(rest)) {

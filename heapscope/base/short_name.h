@@ -6,8 +6,8 @@ namespace heapscope {
 
 bool is_name_char(char c);
 
-/// A C++ function's name without its return type, template arguments, parameters, ABI tags and
-/// inline namespaces. Empty if it cannot be C++.
+/// A C++ or Rust function's name without its return type, template arguments, parameters, ABI tags
+/// and inline namespaces. Empty if it can be neither.
 TextBuffer short_cpp_name(std::string_view function);
 
 /// `model::scaled` for the symbol of a Fortran module's procedure, such as `__model_MOD_scaled`.

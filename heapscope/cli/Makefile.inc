@@ -1,13 +1,14 @@
 command_sources += \
+    %D%/check.cpp \
     %D%/command.cpp \
     %D%/diff.cpp \
     %D%/dispatch.cpp \
     %D%/dump.cpp \
-    %D%/input.cpp %D%/input.h \
+    %D%/growth.cpp \
+    %D%/input_options.cpp %D%/input_options.h \
     %D%/output.cpp %D%/output.h \
     %D%/ranking_options.cpp %D%/ranking_options.h \
     %D%/report.cpp \
-    %D%/selection.cpp %D%/selection.h \
     %D%/top.cpp
 
 bin_PROGRAMS += bin/heapscope

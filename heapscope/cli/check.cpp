@@ -1,9 +1,11 @@
 #include "heapscope/report/check.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "heapscope/base/units.h"
-#include "heapscope/cli/input.h"
+#include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/report/stacks.h"
 
@@ -11,6 +13,7 @@ namespace heapscope::cli {
 namespace {
 
 using analysis::Outcome;
+using analysis::Processes;
 
 double parse_fraction(std::string_view text, std::string_view expected) {
     constexpr std::uint64_t scale = 1'000'000;
@@ -39,14 +42,15 @@ double parse_rate(std::string_view text) {
 class Check : public Command {
 public:
     void declare(Options& options) override {
-        input_.declare(options);
+        declare_inputs(options, input_);
+        declare_ignore(options, input_.rules);
         options.size("--max-peak", budgets_.max_peak,
                      "The most recorded bytes that a process may hold");
         options.custom("--max-growth", "SIZE",
                        "The most that the growing sites of a process may add in a step",
                        [this](Options::Text text) { budgets_.max_growth = parse_rate(text); });
         options.text("--name", budgets_.growth.series, "SERIES",
-                     "The series of snapshots for --max-growth [the longest]");
+                     "The series of snapshots for --max-growth; a name or a glob [the longest]");
         options.text("--baseline", baseline_path_, "FILE",
                      "A file or folder whose peak may not be exceeded");
         options.custom("--tolerance", "PCT", "By how much the baseline's peak may be exceeded [0%]",
@@ -58,32 +62,40 @@ public:
         options.text("--junit", junit_path_, "FILE", "Also write JUnit XML");
         options.text("--markdown", markdown_path_, "FILE", "Also write a Markdown summary");
         options.flag("--json", json_, "Print JSON");
+        declare_depth(options, style_);
         declare_width(options, style_);
     }
 
     int run() override {
         refuse_idle_options();
-        budgets_.growth.alloc_fns = input_.alloc_fns;
         budgets_.tolerance_percent = tolerance_.value_or(0);
         Processes processes(input_);
         warn_of_rough_peaks(processes);
         std::vector<std::string> inputs = processes.paths();
+        std::optional<Processes> old;
         if (baseline_path_) {
-            budgets_.baseline = read_baseline(*baseline_path_, inputs);
+            // Pids and ranks choose among the new processes; each then finds its own counterpart.
+            old.emplace(
+                analysis::Inputs{{*baseline_path_}, {}, input_.read_options, input_.rules, warn});
+            warn_of_rough_peaks(*old);
+            std::ranges::copy(old->paths(), std::back_inserter(inputs));
+            budgets_.baseline = read_baseline(*old);
         }
-        const report::CheckReport check = judge(processes);
+        const analysis::RunCheck check = check_run(processes, budgets_);
+        const report::Style file_style{.callers = style_.callers};
         if (junit_path_ != "-" && markdown_path_ != "-") {
             print(json_ ? report::check_json(check) : report::check_text(check, style_));
         }
         if (junit_path_) {
-            write_file(*junit_path_, report::check_junit(check), inputs);
+            write_file(*junit_path_, report::check_junit(check, file_style), inputs);
         }
         if (markdown_path_) {
-            write_file(*markdown_path_, report::check_markdown(check), inputs);
+            write_file(*markdown_path_, report::check_markdown(check, file_style), inputs);
         }
         if (check.outcome == Outcome::unknown) {
             flush_output();
-            throw Error(first_doubt(check));
+            warn(first_doubt(check));
+            return exit_unusable;
         }
         return check.outcome == Outcome::broken ? exit_over_budget : exit_fine;
     }
@@ -112,71 +124,16 @@ private:
 
     void warn_of_rough_peaks(const Processes& processes) const {
         const auto& inputs = processes.inputs();
-        const auto massif =
-            std::ranges::find(inputs, profile::FileKind::massif, &profile::Input::kind);
-        if ((budgets_.max_peak || baseline_path_) && massif != inputs.end()) {
-            warn("warning: " + massif->path +
-                 ": a Massif file cannot tell the exact peak; its highest snapshot stands for it");
+        const auto rough =
+            std::ranges::find_if(inputs, [](const auto& input) { return !input.has.exact_peak; });
+        if ((budgets_.max_peak || baseline_path_) && rough != inputs.end()) {
+            warn(fmt::format(
+                "warning: {}: a {} cannot tell the exact peak; its highest snapshot stands for it",
+                rough->path, rough->has.title));
         }
     }
 
-    /// Adds its files to `inputs`.
-    std::vector<analysis::BaselineProcess> read_baseline(const std::string& path,
-                                                         std::vector<std::string>& inputs) const {
-        // Pids and ranks choose among the new processes; each then finds its own counterpart.
-        Processes old(InputArguments{.paths = {path}, .read_options = input_.read_options});
-        warn_of_rough_peaks(old);
-        const std::vector<std::string> paths = old.paths();
-        inputs.insert(inputs.end(), paths.begin(), paths.end());
-        std::vector<analysis::BaselineProcess> baseline;
-        auto input = old.inputs().begin();
-        old.for_each(
-            [](const profile::Profile& profile) {
-                return std::pair(
-                    analysis::BaselineProcess{profile.process, analysis::peak_bytes_of(profile),
-                                              profile.complete},
-                    analysis::activity_of(profile));
-            },
-            [&](auto result) {
-                result.first.load = [file = *input++, options = input_.read_options] {
-                    return profile::load(file, options);
-                };
-                if (result.second != analysis::Activity::none) {
-                    baseline.push_back(std::move(result.first));
-                }
-            });
-        return baseline;
-    }
-
-    report::CheckReport judge(Processes& processes) const {
-        report::CheckReport check;
-        processes.for_each(
-            [&](const profile::Profile& profile) {
-                return analysis::check_process(profile, budgets_);
-            },
-            [&](analysis::ProcessCheck process) { check.processes.push_back(std::move(process)); });
-        for (const auto& [path, is_after_the_run] : processes.blanks()) {
-            check.processes.push_back(analysis::check_blank(path, is_after_the_run, budgets_));
-        }
-        // Only a few are drawn, and reading those again is cheaper than keeping every curve.
-        check.plot = [&,
-                      plots = std::map<std::size_t, analysis::Plot>()](std::size_t index) mutable {
-            const auto [found, added] = plots.try_emplace(index);
-            if (added) {
-                const profile::Profile profile =
-                    profile::load(processes.inputs()[index], input_.read_options);
-                // The peak may lie between two steps.
-                found->second = budgets_.max_growth
-                                    ? analysis::plot_of(profile, budgets_.growth.series)
-                                    : analysis::plot_by_time(profile);
-            }
-            return found->second;
-        };
-        check.outcome = analysis::settle(check.processes, budgets_);
-        return check;
-    }
-
-    static std::string first_doubt(const report::CheckReport& check) {
+    static std::string first_doubt(const analysis::RunCheck& check) {
         for (const analysis::ProcessCheck& process : check.processes) {
             for (const analysis::BudgetResult& result : process.results) {
                 if (result.outcome == Outcome::unknown) {
@@ -189,7 +146,7 @@ private:
         return "there is no process to judge";
     }
 
-    InputArguments input_;
+    analysis::Inputs input_;
     analysis::Budgets budgets_;
     std::optional<std::string> baseline_path_;
     std::optional<double> tolerance_;

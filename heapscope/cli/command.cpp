@@ -31,9 +31,12 @@ void Options::text(Text names, std::optional<std::string>& target, Text value_na
     custom(names, value_name, help, [&target](Text value) { target = value; });
 }
 
+void Options::repeated(Text names, Text value_name, Text help, std::function<void(Text)> take) {
+    options_.push_back({names, value_name, help, Arity::many, std::move(take)});
+}
+
 void Options::texts(Text names, std::vector<std::string>& target, Text value_name, Text help) {
-    options_.push_back(
-        {names, value_name, help, Arity::many, [&target](Text value) { target.push_back(value); }});
+    repeated(names, value_name, help, [&target](Text value) { target.push_back(value); });
 }
 
 void Options::choice(Text names, std::string& target, const std::vector<std::string>& choices,
@@ -79,7 +82,7 @@ void Options::numbers(Text names, std::vector<std::int64_t>& target, Text help) 
             target.push_back(static_cast<std::int64_t>(*parsed));
         } while (!rest.empty());
     };
-    options_.push_back({names, "N", help, Arity::many, take});
+    repeated(names, "N", help, take);
 }
 
 void Options::size(Text names, std::optional<std::int64_t>& target, Text help) {

@@ -54,11 +54,18 @@ public:
     void size(Text names, std::optional<std::int64_t>& target, Text help);
     /// For any other kind of value.
     void custom(Text names, Text value_name, Text help, std::function<void(Text)> take);
+    /// The same for an option that may be given again and again.
+    void repeated(Text names, Text value_name, Text help, std::function<void(Text)> take);
+
+    /// For what can be said of an option only once the command has run.
+    void afterwards(std::function<void()> remark) { remarks_.push_back(std::move(remark)); }
 
     const std::vector<Option>& all() const { return options_; }
+    const std::vector<std::function<void()>>& remarks() const { return remarks_; }
 
 private:
     std::vector<Option> options_;
+    std::vector<std::function<void()>> remarks_;
 };
 
 class Command {

@@ -2,10 +2,13 @@
 
 #include "heapscope/cli/output.h"
 #include "heapscope/cli/ranking_options.h"
+#include "heapscope/report/selection.h"
 #include "heapscope/report/summary.h"
 
 namespace heapscope::cli {
 namespace {
+
+using analysis::Selection;
 
 class Diff : public Command {
 public:
@@ -38,9 +41,10 @@ public:
             return exit_fine;
         }
         const auto line = [&](std::string_view label, std::int64_t amount,
-                              const std::string& when) {
-            print(report::summary_line(label, fmt::format("{} at {}", view.amount(amount), when),
-                                       view.style));
+                              const analysis::When& when) {
+            print(report::summary_line(
+                label, fmt::format("{} at {}", view.amount(amount), report::describe_when(when)),
+                view.style));
         };
         print(view.style.heading(fmt::format("{}: {}", report::metric_title(metric),
                                              view.change(ranking.total[metric]))));

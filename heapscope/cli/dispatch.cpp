@@ -103,7 +103,12 @@ int run_command(const Registration& entry, int argc, char** argv) {
     } catch (const CLI::ParseError& error) {
         throw Error(std::string(error.what()) + "; see `heapscope " + entry.info.name + " --help`");
     }
-    return command->run();
+    const int status = command->run();
+    flush_output();
+    for (const auto& remark : options.remarks()) {
+        remark();
+    }
+    return status;
 }
 
 int choose_command(int argc, char** argv) {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "heapscope/cli/input.h"
+#include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
 
 namespace heapscope::cli {
@@ -33,14 +33,14 @@ void dump_profile(const profile::Input& input, const report::Style& style) {
 
 class Dump : public Command {
 public:
-    void declare(Options& options) override { input_.declare_processes(options); }
+    void declare(Options& options) override { declare_processes(options, input_); }
 
     int run() override {
-        const Processes processes(input_);
+        const analysis::Processes processes(input_);
         const report::Style style = output_style();
         for (const profile::Input& input : processes.inputs()) {
             print(style.paint(report::Tone::heading, "# " + style.safe(input.path)) + "\n");
-            if (input.kind == profile::FileKind::profile) {
+            if (input.has.records) {
                 dump_profile(input, style);
                 continue;
             }
@@ -54,7 +54,7 @@ public:
     }
 
 private:
-    InputArguments input_;
+    analysis::Inputs input_;
 };
 
 const Registration registration({"dump", "Print a profile's raw records",

@@ -55,14 +55,6 @@ std::vector<std::string> names_of_formats(unsigned taking = 0) {
     return names;
 }
 
-std::string listed(const std::vector<std::string>& names) {
-    std::string list;
-    for (const std::string& name : names) {
-        list += (list.empty() ? "" : &name == &names.back() ? " or " : ", ") + name;
-    }
-    return list;
-}
-
 class Export : public Command {
 public:
     void declare(Options& options) override {
@@ -72,7 +64,7 @@ public:
                      "Where to write; for massif, a folder gets a file for each process [standard "
                      "output]");
         declare_snapshots(options);
-        request_.input.declare(options);
+        declare_inputs(options, request_.input);
         declare_stacks(options);
         declare_massif_setting(options, "--threshold", "PERCENT", "The smallest share in a tree");
         declare_massif_setting(options, "--max-snapshots", "N", "The most snapshots");
@@ -81,7 +73,8 @@ public:
 
     int run() override {
         if (format_ == nullptr) {
-            throw Error("choose a format with --format: " + listed(names_of_formats()));
+            throw Error("choose a format with --format: " +
+                        report::format_list(names_of_formats(), "or"));
         }
         if (format_->write == nullptr) {
             throw Error(std::string("this heapscope was built without ") + format_->library +
@@ -145,7 +138,8 @@ private:
 
     void refuse_unless(Takes group, bool is_given, const std::string& subject) const {
         if (is_given && (format_->takes & group) == 0) {
-            throw Error(subject + " --format " + listed(names_of_formats(group)) + ", not " +
+            throw Error(subject + " --format " +
+                        report::format_list(names_of_formats(group), "or") + ", not " +
                         format_->name);
         }
     }

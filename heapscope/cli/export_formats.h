@@ -2,12 +2,12 @@
 #pragma once
 
 #include "heapscope/analysis/ranking.h"
-#include "heapscope/cli/input.h"
+#include "heapscope/cli/input_options.h"
 
 namespace heapscope::cli {
 
 struct ExportRequest {
-    InputArguments input;
+    analysis::Inputs input;
     std::string output = "-";
 
     std::optional<std::string> at;

@@ -18,30 +18,10 @@ namespace heapscope::cli {
 namespace {
 
 namespace exports = report::exports;
+using analysis::CodeModel;
+using analysis::Identity;
+using analysis::Processes;
 using profile::Profile;
-
-/// Reads in parallel, but hands over one process at a time.
-void in_order(Processes& processes, const std::function<void(const Profile&)>& take) {
-    processes.for_each([](const Profile& profile) { return profile; }, take);
-}
-
-/// Gives `take` each process with the state that `choose` picks. A process for which `choose`
-/// throws is left out with a warning, unless all are.
-void with_chosen(Processes& processes, const std::function<std::size_t(const Profile&)>& choose,
-                 const std::function<void(const Profile&, std::size_t)>& take) {
-    LeftOut left_out;
-    in_order(processes, [&](const Profile& profile) {
-        std::size_t state = 0;
-        try {
-            state = choose(profile);
-        } catch (const Error& error) {
-            left_out.add(error.what());
-            return;
-        }
-        take(profile, state);
-    });
-    left_out.settle(processes);
-}
 
 /// Picks the selected state, or without a selector only checks that there is a history.
 auto chooser(const std::optional<std::string>& selector) {
@@ -55,7 +35,7 @@ class MassifExport {
 public:
     explicit MassifExport(const ExportRequest& request)
         : request_(request),
-          settings_{checked(request.massif_options), request.input.alloc_fns},
+          settings_(checked(request.massif_options)),
           processes_(request.input),
           inputs_(input_files(request)) {}
 
@@ -81,6 +61,11 @@ private:
         return arguments;
     }
 
+    /// Addresses differ between processes, so only a file of one process can keep them apart.
+    CodeModel by_address(const CodeModel& code) const {
+        return CodeModel(code.profile(), request_.input.rules, Identity::by_address);
+    }
+
     static exports::Sink sink_of(OutputFile& file) {
         return [&file](std::string_view text) { file.write(text); };
     }
@@ -89,16 +74,20 @@ private:
     void write_one() {
         OutputFile file(request_.output, inputs_);
         std::optional<exports::MassifSum> sum;
-        with_chosen(processes_, chooser(request_.at), [&](const Profile& profile, auto state) {
+        processes_.at_chosen_state(chooser(request_.at), [&](const CodeModel& code, auto state) {
             if (!request_.at) {
-                exports::write_massif(profile, settings_, sink_of(file));
+                exports::write_massif(by_address(code), settings_, sink_of(file));
                 return;
             }
             if (!sum) {
-                sum.emplace(exports::MassifStyle(profile, settings_), settings_,
-                            processes_.size() == 1);
+                sum.emplace(exports::MassifStyle(code.profile(), settings_),
+                            processes_.size() == 1 ? Identity::by_address : Identity::by_line);
             }
-            sum->add_state(profile, state);
+            if (processes_.size() == 1) {
+                sum->add_state(by_address(code), state);
+            } else {
+                sum->add_state(code, state);
+            }
         });
         if (sum) {
             sum->write(sink_of(file));
@@ -110,13 +99,13 @@ private:
     void write_sum_over_time() {
         OutputFile file(request_.output, inputs_);
         exports::WallClock clock;
-        in_order(processes_, [&](const Profile& profile) { clock.add(profile); });
+        processes_.in_order([&](const CodeModel& code) { clock.add(code.profile()); });
         std::optional<exports::MassifSum> sum;
-        with_chosen(processes_, chooser(request_.at), [&](const Profile& profile, auto) {
+        processes_.at_chosen_state(chooser(request_.at), [&](const CodeModel& code, auto) {
             if (!sum) {
-                sum.emplace(exports::MassifStyle(profile, settings_), settings_, clock);
+                sum.emplace(exports::MassifStyle(code.profile(), settings_), clock);
             }
-            sum->add_history(profile);
+            sum->add_history(code);
         });
         if (sum) {
             sum->write(sink_of(file));
@@ -131,9 +120,9 @@ private:
         if (mkdir(request_.output.c_str(), 0777) != 0 && errno != EEXIST) {
             throw Error(fmt::format("cannot make {}: {}", request_.output, std::strerror(errno)));
         }
-        with_chosen(processes_, chooser(request_.at), [&](const Profile& profile, auto) {
-            OutputFile file(path_for(profile), inputs_);
-            exports::write_massif(profile, settings_, sink_of(file));
+        processes_.at_chosen_state(chooser(request_.at), [&](const CodeModel& code, auto) {
+            OutputFile file(path_for(code.profile()), inputs_);
+            exports::write_massif(by_address(code), settings_, sink_of(file));
             file.commit();
         });
     }
@@ -151,7 +140,7 @@ private:
     }
 
     const ExportRequest& request_;
-    exports::MassifRequest settings_;
+    std::vector<std::string> settings_;
     Processes processes_;
     std::vector<std::string> inputs_;
     std::set<std::string> names_;
@@ -169,12 +158,13 @@ void export_sqlite(const ExportRequest& request) {
     OutputFile file(request.output, input_files(request));
     {
         exports::Database database(file.temporary_path(), request.output);
-        exports::SqliteExport tables(database, request.input.alloc_fns);
+        exports::SqliteExport tables(database);
         if (request.at) {
-            with_chosen(processes, chooser(request.at),
-                        [&](const Profile& profile, auto state) { tables.add(profile, state); });
+            processes.at_chosen_state(chooser(request.at), [&](const CodeModel& code, auto state) {
+                tables.add(code, state);
+            });
         } else {
-            in_order(processes, [&](const Profile& profile) { tables.add(profile, {}); });
+            processes.in_order([&](const CodeModel& code) { tables.add(code, {}); });
         }
         tables.finish();
         if (file.temporary_path().empty()) {

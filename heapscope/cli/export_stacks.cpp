@@ -2,17 +2,18 @@
 #include "config.h"
 #include "heapscope/cli/export_formats.h"
 #include "heapscope/cli/output.h"
-#include "heapscope/cli/selection.h"
 #include "heapscope/report/export/csv.h"
+#include "heapscope/report/selection.h"
 
 namespace heapscope::cli {
 namespace {
 
 namespace exports = report::exports;
+using analysis::Selection;
 using profile::Counter;
 
 Selection select(const ExportRequest& request, Counter metric) {
-    const StackSelector selector{request.input, metric};
+    const analysis::StackSelector selector{request.input, metric};
     if (request.baseline) {
         return selector.between_runs(*request.baseline, request.from ? request.from : request.at,
                                      request.input.paths, request.to ? request.to : request.at);
@@ -29,20 +30,25 @@ void export_stacks(const ExportRequest& request, std::string (*encode)(const exp
         .runtime_frames = request.runtime_frames,
         .by_short_names = request.short_names};
     const Selection selection = select(request, query.metric);
-    const std::string title = request.is_difference() ? "the change from " + selection.when_before +
-                                                            " to " + selection.when
-                                                      : selection.when;
-    file.write(
-        encode({selection.table, query, request.is_difference(), selection.has_massif, title}));
+    const std::string when = report::describe_when(selection.when);
+    const std::string title =
+        request.is_difference()
+            ? "the change from " + report::describe_when(selection.when_before) + " to " + when
+            : when;
+    file.write(encode(
+        {selection.table, query, request.is_difference(), !selection.has.block_counts, title}));
     file.commit();
 }
 
 void export_csv_timeline(const ExportRequest& request) {
-    Processes processes(request.input);
+    analysis::Processes processes(request.input);
     OutputFile file(request.output, input_files(request));
     // Held back, so that a pipe gets nothing from an input that cannot be read.
     std::string header = exports::csv_timeline_header();
-    processes.for_each(exports::csv_timeline_rows, [&](const std::string& rows) {
+    const auto rows_of = [](const analysis::CodeModel& code) {
+        return exports::csv_timeline_rows(code.profile());
+    };
+    processes.for_each(rows_of, [&](const std::string& rows) {
         file.write(header);
         file.write(rows);
         header.clear();

@@ -1,6 +1,6 @@
 #include "heapscope/report/growth.h"
 
-#include "heapscope/cli/input.h"
+#include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
 
 namespace heapscope::cli {
@@ -9,15 +9,18 @@ namespace {
 class Growth : public Command {
 public:
     void declare(Options& options) override {
-        input_.declare(options);
+        declare_inputs(options, input_);
+        declare_ignore(options, input_.rules);
         options.text("--name", options_.series, "SERIES",
-                     "The series of snapshots to judge [the longest]; '' is the unnamed one");
+                     "The series of snapshots to judge; a name or a glob [the longest]; '' is the "
+                     "unnamed one");
         options.flag("--over-time", options_.over_time,
                      "Judge all snapshots by time, even if some were requested");
         options.size("--limit", options_.limit, "Say when the whole heap reaches this size");
         options.number("-n,--top", top_, 1, 100'000'000,
-                       "How many sites to list [10; 1000 with --json]");
+                       "How many lines to list [10; with --json, every cause and 1000 sites]");
         options.flag("--json", json_, "Print JSON");
+        declare_depth(options, style_);
         declare_width(options, style_);
     }
 
@@ -25,11 +28,10 @@ public:
         if (options_.series && options_.over_time) {
             throw Error("--name and --over-time exclude each other");
         }
-        options_.alloc_fns = input_.alloc_fns;
         options_.max_sites = top_ != 0 ? top_ : default_top();
         growth::MergedGrowth merged(options_.max_sites);
-        Processes(input_).for_each(
-            [&](const profile::Profile& profile) { return growth::analyse(profile, options_); },
+        analysis::Processes(input_).for_each(
+            [&](const analysis::CodeModel& code) { return growth::analyse(code, options_); },
             [&](growth::Growth growth) { merged.add(std::move(growth)); });
         if (merged.lead().basis == growth::Basis::no_such_series) {
             throw Error(report::describe_missing_series(merged.lead()));
@@ -39,7 +41,7 @@ public:
         }
         if (json_) {
             report::JsonWriter json;
-            report::write_growth_fields(json.begin_object(), merged);
+            report::write_growth_fields(json.begin_object(), merged, top_ != 0 ? top_ : SIZE_MAX);
             print(json.end().take());
         } else {
             print(report::growth_section(merged, style_));
@@ -50,7 +52,7 @@ public:
 private:
     std::size_t default_top() const { return json_ ? 1000 : 10; }
 
-    InputArguments input_;
+    analysis::Inputs input_;
     growth::Options options_;
     std::size_t top_ = 0;
     bool json_ = false;

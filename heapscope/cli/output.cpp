@@ -79,6 +79,10 @@ report::Style output_style() {
             .charset = charset_of(STDOUT_FILENO)};
 }
 
+void declare_depth(Options& options, report::Style& style) {
+    options.number("--depth", style.callers, 0, 10'000, "Callers to show of each stack [5]");
+}
+
 void declare_width(Options& options, report::Style& style) {
     options.number("--width", style.width, 40, 1000, "Columns of text [80]");
 }

@@ -23,6 +23,9 @@ report::Style output_style();
 /// Adds `--width`.
 void declare_width(Options& options, report::Style& style);
 
+/// Adds `--depth`.
+void declare_depth(Options& options, report::Style& style);
+
 /// A file that appears whole or not at all. Until `commit`, an older one stays as it was.
 /// `-` is standard output, and devices and pipes are written directly. Failures throw `Error`.
 class OutputFile {

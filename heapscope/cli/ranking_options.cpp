@@ -3,28 +3,28 @@
 #include <fmt/core.h>
 
 #include "heapscope/cli/output.h"
+#include "heapscope/report/selection.h"
 
 namespace heapscope::cli {
 namespace {
 
 constexpr std::size_t unset = SIZE_MAX;
 constexpr std::size_t rows_in_text = 20;
-constexpr std::size_t callers_in_text = 5;
 
 }  // namespace
 
 void RankingArguments::declare(Options& options) {
     style_ = output_style();
-    input.declare(options);
+    declare_inputs(options, input);
     options.choice("--by", report::grouping_names(), "What a row stands for [function]",
                    [this](std::size_t i) { query_.grouping = static_cast<analysis::Grouping>(i); });
     options.choice("--metric", report::metric_names(),
                    "Live bytes or blocks; or the bytes allocated, the allocations, or those of "
                    "them that were freed before the next [bytes]",
                    [this](std::size_t i) { query_.metric = static_cast<profile::Counter>(i); });
-    options.texts("--focus", query_.focus, "PATTERN",
-                  "Only stacks through this function, file or library; a name or a glob");
-    options.texts("--ignore", query_.ignore, "PATTERN", "Leave out the stacks through it");
+    declare_patterns(options, "--focus", input.rules.focus,
+                     "Only stacks through this function, file, FILE:LINE or library");
+    declare_ignore(options, input.rules);
     options.flag("--cum", query_.by_cumulative, "Sort by the cumulative column");
     options.number("-n,--rows", most_rows_, 0, UINT32_MAX,
                    "Rows to show; 0 for all [20; in JSON, all]");
@@ -38,42 +38,34 @@ void RankingArguments::declare(Options& options) {
     options.flag("--json", json, "Print JSON");
 }
 
-analysis::Ranking RankingArguments::rank(const Selection& selection) {
+analysis::Ranking RankingArguments::rank(const analysis::Selection& selection) {
     query_.by_short_names = !json && !style_.full_names;
+    style_.callers = callers_ == unset ? style_.callers : callers_;
     if (callers_ != unset || !json) {
-        query_.callers = callers_ == unset ? callers_in_text : callers_;
-    }
-    for (const auto* patterns : {&query_.focus, &query_.ignore}) {
-        for (const std::string& pattern : *patterns) {
-            if (!analysis::matches_anywhere(selection.table, pattern)) {
-                const std::string advice =
-                    pattern.find('*') == std::string::npos
-                        ? fmt::format("for a part of a name, write '*{}*'", pattern)
-                        : "an inlined function may be known without its class or namespace";
-                warn(fmt::format("warning: '{}' matches no function, file or library here; {}",
-                                 pattern, advice));
-            }
-        }
+        query_.callers = style_.callers;
     }
     analysis::Ranking ranking = analysis::rank(selection.table, query_);
     // Against a Massif file, which counts no blocks, every row of a profile differs in them.
     std::erase_if(ranking.rows, [&](const analysis::Row& row) {
-        return selection.has_massif && row.flat[query_.metric] == 0 &&
+        return !selection.has.block_counts && row.flat[query_.metric] == 0 &&
                row.cumulative[query_.metric] == 0;
     });
     return ranking;
 }
 
-report::RankingView RankingArguments::view(const Selection& selection) const {
+report::RankingView RankingArguments::view(const analysis::Selection& selection) const {
     const std::size_t rows = most_rows_ == unset && !json ? rows_in_text : most_rows_;
-    return {selection.table, query_, style_, rows == 0 ? unset : rows, !selection.has_massif};
+    return {selection.table, query_, style_, rows == 0 ? unset : rows, selection.has.block_counts};
 }
 
-std::string RankingArguments::caveats(const Selection& selection,
+std::string RankingArguments::caveats(const analysis::Selection& selection,
                                       const analysis::Ranking& ranking) const {
     std::string out;
     const auto add = [&](std::string_view text) { out += report::wrap("", text, style_.width); };
-    if (!query_.focus.empty() || !query_.ignore.empty()) {
+    if (const auto thread = input.read_options.thread) {
+        add(report::describe_thread_filter(*thread));
+    }
+    if (!input.rules.focus.empty() || !input.rules.ignore.empty()) {
         add(fmt::format("--focus and --ignore leave {}.",
                         view(selection).amount(ranking.selected[query_.metric])));
     }
@@ -86,9 +78,8 @@ std::string RankingArguments::caveats(const Selection& selection,
                         selection.processes.size() == 1 ? "" : "up to ",
                         report::format_size(selection.inherited_bytes)));
     }
-    if (selection.has_massif) {
-        add("A Massif file cannot tell blocks, and has stacks only for its detailed snapshots and "
-            "above its threshold.");
+    if (const std::string limits = report::describe_limits(selection.has); !limits.empty()) {
+        add(limits);
     }
     return out;
 }

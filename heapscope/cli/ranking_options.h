@@ -1,26 +1,27 @@
 // What `top` and `diff` share.
 #pragma once
 
-#include "heapscope/cli/selection.h"
+#include "heapscope/cli/input_options.h"
+#include "heapscope/report/ranking.h"
 
 namespace heapscope::cli {
 
 class RankingArguments {
 public:
-    InputArguments input;
+    analysis::Inputs input;
     bool json = false;
 
     void declare(Options& options);
 
     const analysis::RankingQuery& query() const { return query_; }
-    StackSelector selector() const { return {input, query_.metric, inherited_, true}; }
+    analysis::StackSelector selector() const { return {input, query_.metric, inherited_, true}; }
 
-    /// Ranks the table, and warns of patterns that match nothing.
-    analysis::Ranking rank(const Selection& selection);
-    report::RankingView view(const Selection& selection) const;
+    analysis::Ranking rank(const analysis::Selection& selection);
+    report::RankingView view(const analysis::Selection& selection) const;
 
     /// Lines on what the table leaves out.
-    std::string caveats(const Selection& selection, const analysis::Ranking& ranking) const;
+    std::string caveats(const analysis::Selection& selection,
+                        const analysis::Ranking& ranking) const;
 
 private:
     analysis::RankingQuery query_;

@@ -1,4 +1,4 @@
-#include "heapscope/cli/input.h"
+#include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/cli/report_html.h"
 #include "heapscope/report/growth.h"
@@ -19,15 +19,16 @@ bool lacks_series(const growth::MergedGrowth& growth) {
 class Report : public Command {
 public:
     void declare(Options& options) override {
-        input_.declare(options);
+        declare_inputs(options, input_);
+        declare_ignore(options, input_.rules);
         options.text("--name", query_.series, "SERIES",
-                     "The snapshots that are the steps [the longest series]");
+                     "The snapshots that are the steps; a name or a glob [the longest series]");
         options.flag("--over-time", query_.by_time,
                      "Draw and judge by time, even if there are steps");
         declare_width(options, layout_.style);
         options.number("--height", layout_.height, 2, 200, "Rows of the graph [12]");
         options.number("--stacks", layout_.stacks, 0, UINT32_MAX, "Stacks to show [5]");
-        options.number("--depth", layout_.callers, 0, 10'000, "Callers to show of each stack [5]");
+        declare_depth(options, layout_.style);
         options.flag("--json", json_, "Print JSON");
         html_.declare(options);
     }
@@ -39,16 +40,15 @@ public:
         if (json_ && html_.takes_stdout()) {
             throw Error("--json takes standard output; name a file for --html");
         }
-        query_.alloc_fns = input_.alloc_fns;
-        Processes processes(input_);
-        if (html_.write(processes, query_) && !json_) {
+        analysis::Processes processes(input_);
+        if (html_.write(processes, query_, layout_.style.callers) && !json_) {
             return exit_fine;
         }
         analysis::Overview overview(query_);
         growth::MergedGrowth growth(growth_sites);
         report::JsonWriter json;
         json.begin_object().key("processes").begin_array();
-        processes.for_each([&](const profile::Profile& profile) { return part_of(profile); },
+        processes.for_each([&](const analysis::CodeModel& code) { return part_of(code); },
                            [&](Part part) {
                                overview.add(std::move(part.overview));
                                growth.add(std::move(part.growth));
@@ -80,14 +80,14 @@ private:
         std::string json;
     };
 
-    Part part_of(const profile::Profile& profile) const {
-        Part part{{profile, query_},
-                  growth::analyse(profile, {.series = query_.series,
-                                            .over_time = query_.by_time,
-                                            .alloc_fns = query_.alloc_fns,
-                                            .max_sites = growth_sites})};
+    Part part_of(const analysis::CodeModel& code) const {
+        Part part{{code, query_},
+                  growth::analyse(code, {.series = query_.series,
+                                         .over_time = query_.by_time,
+
+                                         .max_sites = growth_sites})};
         if (json_) {
-            part.json = report::process_json(profile, part.overview.summary);
+            part.json = report::process_json(code.profile(), part.overview.summary);
         }
         return part;
     }
@@ -101,14 +101,14 @@ private:
                 report::format_count(static_cast<std::int64_t>(older_runs), "older run");
             print(report::summary_line("Left out", runs + "; see --all-runs", layout_.style));
         }
-        for (const std::string& section : {report::draw_overview_graph(overview, layout_),
-                                           report::describe_rising_sites(growth, layout_.style),
+        for (const std::string& section : {report::describe_rising_causes(growth, layout_.style),
+                                           report::draw_overview_graph(overview, layout_),
                                            report::describe_peak_stacks(overview, layout_)}) {
             print(section.empty() ? "" : "\n" + section);
         }
     }
 
-    InputArguments input_;
+    analysis::Inputs input_;
     HtmlArguments html_;
     analysis::OverviewQuery query_;
     report::OverviewLayout layout_{output_style()};

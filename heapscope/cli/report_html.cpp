@@ -7,6 +7,7 @@
 #include "heapscope/cli/output.h"
 #include "heapscope/report/growth.h"
 #include "heapscope/report/html/page.h"
+#include "heapscope/report/selection.h"
 
 namespace heapscope::cli {
 namespace {
@@ -34,7 +35,7 @@ void refuse_profile(const std::string& path) {
 }
 
 /// Each input's part of their total size, by path.
-[[maybe_unused]] std::map<std::string, double> shares_of(const Processes& processes) {
+[[maybe_unused]] std::map<std::string, double> shares_of(const analysis::Processes& processes) {
     std::map<std::string, double> shares;
     double total = 0;
     for (const profile::Input& input : processes.inputs()) {
@@ -57,7 +58,8 @@ void HtmlArguments::declare(Options& options) {
     options.flag("--no-source", without_source_, "With --html: put no source lines in the page");
 }
 
-bool HtmlArguments::write(Processes& processes, const analysis::OverviewQuery& query) const {
+bool HtmlArguments::write(analysis::Processes& processes, const analysis::OverviewQuery& query,
+                          std::size_t callers) const {
     if (!path_) {
         if (without_source_ || !source_folders_.empty()) {
             throw Error("--source-dir and --no-source need --html");
@@ -70,23 +72,24 @@ bool HtmlArguments::write(Processes& processes, const analysis::OverviewQuery& q
         }
     }
     refuse_profile(*path_);
-    write_page(*path_, processes, query);
+    write_page(*path_, processes, query, callers);
     return true;
 }
 
 #ifdef HAVE_CHARTJS
 
-void HtmlArguments::write_page(const std::string& path, Processes& processes,
-                               const analysis::OverviewQuery& query) const {
+void HtmlArguments::write_page(const std::string& path, analysis::Processes& processes,
+                               const analysis::OverviewQuery& query, std::size_t callers) const {
     using report::html::PagePart;
     OutputFile file(path, processes.paths());
-    const report::html::PageOptions options{query, !without_source_, source_folders_};
+    const report::html::PageOptions options{query, !without_source_, source_folders_, callers,
+                                            report::describe_filters(processes.request())};
     const std::map<std::string, double> shares = shares_of(processes);
     report::html::Page page(options);
     processes.for_each(
-        [&](const profile::Profile& profile) {
-            const auto share = shares.find(profile.path);
-            return PagePart(profile, options, share == shares.end() ? 1 : share->second);
+        [&](const analysis::CodeModel& code) {
+            const auto share = shares.find(code.profile().path);
+            return PagePart(code, options, share == shares.end() ? 1 : share->second);
         },
         [&](PagePart part) { page.add(std::move(part)); });
     if (page.lead().basis == growth::Basis::no_such_series) {
@@ -106,8 +109,8 @@ void HtmlArguments::write_page(const std::string& path, Processes& processes,
 
 #else
 
-void HtmlArguments::write_page(const std::string&, Processes&,
-                               const analysis::OverviewQuery&) const {
+void HtmlArguments::write_page(const std::string&, analysis::Processes&,
+                               const analysis::OverviewQuery&, std::size_t) const {
     throw Error(
         "this heapscope was built without the HTML report, which needs Chart.js (on Debian: "
         "libjs-chart.js)");

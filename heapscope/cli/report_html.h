@@ -2,7 +2,7 @@
 #pragma once
 
 #include "heapscope/analysis/overview.h"
-#include "heapscope/cli/input.h"
+#include "heapscope/cli/input_options.h"
 
 namespace heapscope::cli {
 
@@ -13,11 +13,12 @@ public:
     bool takes_stdout() const { return path_ == "-"; }
 
     /// Writes the page and returns true, if `--html` was given.
-    bool write(Processes& processes, const analysis::OverviewQuery& query) const;
+    bool write(analysis::Processes& processes, const analysis::OverviewQuery& query,
+               std::size_t callers) const;
 
 private:
-    void write_page(const std::string& path, Processes& processes,
-                    const analysis::OverviewQuery& query) const;
+    void write_page(const std::string& path, analysis::Processes& processes,
+                    const analysis::OverviewQuery& query, std::size_t callers) const;
 
     std::optional<std::string> path_;
     std::vector<std::string> source_folders_;

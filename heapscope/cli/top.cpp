@@ -2,9 +2,12 @@
 
 #include "heapscope/cli/output.h"
 #include "heapscope/cli/ranking_options.h"
+#include "heapscope/report/selection.h"
 
 namespace heapscope::cli {
 namespace {
+
+using analysis::Selection;
 
 class Top : public Command {
 public:
@@ -29,9 +32,10 @@ public:
         const profile::Counter metric = arguments_.query().metric;
         const std::string table = neighbours ? report::draw_neighbours(view, *neighbours, function_)
                                              : report::draw_top(view, ranking);
-        print(view.style.heading(fmt::format(
-            "{} {} {}: {}", report::metric_title(metric), counts_events(metric) ? "up to" : "at",
-            view.style.safe(selection.when), view.amount(ranking.total[metric]))));
+        print(view.style.heading(fmt::format("{} {} {}: {}", report::metric_title(metric),
+                                             analysis::counts_events(metric) ? "up to" : "at",
+                                             view.style.safe(report::describe_when(selection.when)),
+                                             view.amount(ranking.total[metric]))));
         print(arguments_.caveats(selection, ranking) +
               report::draw_shares(view, selection.processes, false) + (table.empty() ? "" : "\n") +
               table);
@@ -43,8 +47,8 @@ private:
         if (function_.empty()) {
             return std::nullopt;
         }
-        if (arguments_.query().grouping == analysis::Grouping::stack) {
-            throw Error("--function does not go with --by stack; use --focus");
+        if (arguments_.query().is_flat()) {
+            throw Error("--function does not go with --by stack or --by cause; use --focus");
         }
         analysis::Neighbours neighbours =
             analysis::neighbours_of(selection.table, arguments_.query(), function_);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <thread>
 
-#include "heapscope/cli/command.h"
+#include "heapscope/cli/input_options.h"
 #include "heapscope/cli/live_arguments.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/control/targets.h"
@@ -47,7 +47,7 @@ watch::WatchList::Finder finder_for(pid_t pid, control::Reach reach) {
 Paths profiles_among(const Paths& places, const profile::InputFilter& filter) {
     Paths paths;
     for (const profile::Input& input : profile::find_inputs(places, filter).inputs) {
-        if (input.kind == profile::FileKind::profile && !input.contents) {
+        if (input.has.records && !input.contents) {
             paths.push_back(input.path);
         }
     }
@@ -76,8 +76,7 @@ public:
         options.flag("--tree", tree_, "With a PID, also every descendant");
         options.numbers("--pid", filter_.pids, "Of the profiles, only those of these processes");
         options.numbers("--rank", filter_.ranks, "Of the profiles, only those of these MPI ranks");
-        options.texts("--alloc-fn", alloc_fns_, "FN",
-                      "Charge this function's blocks to its caller");
+        declare_code(options, rules_);
         options.choice("--sort", order_, {"size", "growth", "blocks"}, "The first order [size]");
         declare_duration(options, "--interval", interval_, "The time between refreshes [1s]");
         declare_duration(options, "--window", view_.window,
@@ -91,7 +90,7 @@ public:
         view_.order = order_ == "size"     ? Order::size
                       : order_ == "growth" ? Order::growth
                                            : Order::blocks;
-        watch::WatchList list(finder(), alloc_fns_);
+        watch::WatchList list(finder(), rules_);
         list.refresh();
         if (isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0) {
             if (watch::watch_on_screen(list, view_, interval_, refreshes_)) {
@@ -127,7 +126,7 @@ private:
     Paths targets_;
     bool tree_ = false;
     profile::InputFilter filter_;
-    std::vector<std::string> alloc_fns_;
+    analysis::CodeRules rules_;
     std::string order_ = "size";
     std::chrono::microseconds interval_ = std::chrono::seconds(1);
     std::size_t refreshes_ = 0;

@@ -1,4 +1,5 @@
 reading_sources += \
+    %D%/capabilities.h \
     %D%/decompress.cpp \
     %D%/error.h \
     %D%/identity.cpp %D%/identity.h \
@@ -11,6 +12,7 @@ reading_sources += \
     %D%/profile_parser.cpp %D%/profile_parser.h \
     %D%/read.cpp %D%/read.h \
     %D%/record_stream.cpp %D%/record_stream.h \
+    %D%/series.cpp %D%/series.h \
     %D%/source.cpp %D%/source.h \
     %D%/timeline.cpp %D%/timeline.h
 reading_tests += tests/unit/reading_test.cpp tests/fuzz/exercise.h

@@ -41,7 +41,7 @@ Input identify(const std::string& path, const struct stat& status) {
         input.contents = read_whole(path);
     }
     Profile beginning = load(input, {.process_only = true});
-    input.kind = beginning.kind;
+    input.has = beginning.has;
     input.process = std::move(beginning.process);
     input.written_unix_us = written_unix_us(status);
     input.unix_us = input.process.start_unix_us.value_or(input.written_unix_us);

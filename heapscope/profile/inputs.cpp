@@ -62,8 +62,7 @@ std::string run_of(const Input& input) {
 std::size_t keep_newest_run(std::vector<Input>& inputs) {
     // A Massif file under another name, beside profiles, is more likely an export than a run.
     const auto rank = [](const Input& input) {
-        return std::pair(input.kind == FileKind::profile || has_massif_name(input.path),
-                         input.unix_us);
+        return std::pair(input.has.records || has_massif_name(input.path), input.unix_us);
     };
     const std::string newest =
         run_of(*std::max_element(inputs.begin(), inputs.end(), [&](const Input& a, const Input& b) {

@@ -8,7 +8,7 @@ namespace heapscope::profile {
 /// One process's file, of which only the beginning has been read.
 struct Input {
     std::string path;
-    FileKind kind = FileKind::profile;
+    Capabilities has;
     Process process;
     /// When the process began, or failing that when the file was written.
     std::int64_t unix_us = 0;

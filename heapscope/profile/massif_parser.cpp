@@ -67,7 +67,7 @@ MassifParser::MassifParser(const std::string& path, const ReadOptions& options)
         throw Error(path + ": a Massif file does not tell threads apart; --thread needs a profile");
     }
     profile_.path = path;
-    profile_.kind = FileKind::massif;
+    profile_.has = massif_capabilities;
 }
 
 void MassifParser::feed(format::Bytes bytes) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "heapscope/format/state.h"
+#include "heapscope/profile/capabilities.h"
 
 namespace heapscope::profile {
 
@@ -49,8 +50,6 @@ private:
     std::vector<Item> items_;
     std::vector<std::size_t> bounds_{0};
 };
-
-enum class FileKind : std::uint8_t { profile, massif };
 
 /// Who was profiled, and how. Text that the input cannot tell is empty.
 struct Process {
@@ -139,7 +138,7 @@ struct Note {
 /// Every id in it is in range, and no site's counter is ever negative.
 struct Profile {
     std::string path;
-    FileKind kind = FileKind::profile;
+    Capabilities has;
     Process process;
 
     std::deque<std::string> strings{std::string{}};  ///< a deque, so that views stay valid
@@ -171,10 +170,8 @@ struct Profile {
     std::string_view text(StringId id) const { return strings[index_of(id)]; }
     const Site& site(SiteId id) const { return sites[index_of(id)]; }
 
-    /// A Massif file has live bytes and no other counter, and no names, threads or wall time.
-    bool is_massif() const { return kind == FileKind::massif; }
     /// If not, the peak is only the highest of the states.
-    bool peak_is_exact() const { return !is_massif() && !only_thread; }
+    bool peak_is_exact() const { return has.exact_peak && !only_thread; }
     /// Whether the recording switch was ever on.
     bool ever_recorded() const;
 

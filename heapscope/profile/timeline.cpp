@@ -33,7 +33,7 @@ std::vector<std::size_t> snapshots_with_stacks(const Profile& profile) {
         }
     }
     if (found.empty()) {
-        refuse(profile, profile.is_massif()
+        refuse(profile, !profile.has.all_stacks
                             ? "no snapshot in this Massif file has stacks; record it again with "
                               "--detailed-freq=1"
                             : "it has no snapshots; choose peak or final");
@@ -58,7 +58,7 @@ std::size_t select_index(const Profile& profile, std::uint64_t index) {
 
 std::size_t select_name(const Profile& profile, std::string_view name) {
     std::vector<std::string> names;
-    for (const Series& series : all_series(profile)) {
+    for (const Series& series : all_series(profile, std::string(name))) {
         if (series.name == name) {
             return series.states.back();
         }
@@ -82,25 +82,6 @@ std::size_t select_peak(const Profile& profile) {
 }
 
 }  // namespace
-
-std::vector<Series> all_series(const Profile& profile) {
-    std::vector<Series> all;
-    std::map<std::string_view, std::size_t> positions;
-    for (const std::size_t state : profile.snapshots) {
-        if (profile.states[state].is_requested()) {
-            const std::string_view name = profile.text(profile.states[state].name);
-            const auto [entry, is_new] = positions.try_emplace(name, all.size());
-            if (is_new) {
-                all.push_back({std::string(name), {}});
-            }
-            all[entry->second].states.push_back(state);
-        }
-    }
-    std::stable_sort(all.begin(), all.end(), [](const Series& a, const Series& b) {
-        return a.states.size() > b.states.size();
-    });
-    return all;
-}
 
 std::vector<Counters> counters_at(const Profile& profile, std::size_t state) {
     if (state + 1 == profile.states.size()) {
@@ -129,7 +110,7 @@ std::size_t select_state(const Profile& profile, std::string_view selector) {
     if (selector == "peak") {
         return select_peak(profile);
     }
-    if (selector == "final" && !profile.is_massif()) {
+    if (selector == "final" && profile.has.final_state) {
         return profile.states.size() - 1;
     }
     if (selector == "first") {

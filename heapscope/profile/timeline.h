@@ -1,18 +1,9 @@
 // Finding one's way among a profile's states.
 #pragma once
 
-#include "heapscope/profile/profile.h"
+#include "heapscope/profile/series.h"
 
 namespace heapscope::profile {
-
-/// The requested snapshots of one name. Each is a step, numbered from 0.
-struct Series {
-    std::string name;  ///< empty for the unnamed ones
-    std::vector<std::size_t> states;
-};
-
-/// Longest first; of equal ones, that which began first.
-std::vector<Series> all_series(const Profile& profile);
 
 /// Each site's counters at a state, by `SiteId`.
 std::vector<Counters> counters_at(const Profile& profile, std::size_t state);

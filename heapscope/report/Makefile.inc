@@ -1,11 +1,14 @@
 reading_sources += \
+    %D%/check.h %D%/check_files.cpp %D%/check_text.cpp \
     %D%/dump.cpp %D%/dump.h \
     %D%/figures.cpp %D%/figures.h \
     %D%/graph.cpp %D%/graph.h \
+    %D%/growth.h %D%/growth_json.cpp %D%/growth_text.cpp %D%/growth_words.cpp \
     %D%/json.cpp %D%/json.h \
     %D%/overview.cpp %D%/overview.h %D%/overview_processes.cpp \
     %D%/process_json.cpp %D%/process_json.h \
     %D%/ranking.cpp %D%/ranking.h \
+    %D%/selection.cpp %D%/selection.h \
     %D%/stacks.cpp %D%/stacks.h \
     %D%/summary.cpp %D%/summary.h \
     %D%/table.cpp %D%/table.h \

@@ -14,6 +14,7 @@ using analysis::BudgetKind;
 using analysis::BudgetResult;
 using analysis::Outcome;
 using analysis::ProcessCheck;
+using analysis::RunCheck;
 
 /// Takes printable text, which has nothing else that XML forbids.
 std::string xml(std::string_view text) {
@@ -49,7 +50,7 @@ std::string markdown_block(std::string_view text) {
 }
 
 std::string junit_case(const BudgetResult& result, const ProcessCheck& process,
-                       std::string_view class_name) {
+                       std::string_view class_name, const std::string& lead, const Style& style) {
     std::string text = fmt::format(R"(    <testcase classname="{}" name="{}">)", class_name,
                                    budget_name(result.kind));
     const std::string message = xml(printable(describe_result(result, process)));
@@ -58,9 +59,16 @@ std::string junit_case(const BudgetResult& result, const ProcessCheck& process,
     } else if (result.outcome == Outcome::skipped) {
         text += fmt::format(R"(<skipped message="{}"/>)", message);
     } else {
+        // The whole run's causes come first. A process's own follow if they read otherwise.
+        const std::string first = result.kind == BudgetKind::growth ? lead : "";
+        const std::string own = describe_culprits(result, process, style);
+        const std::string body =
+            first.ends_with(own)
+                ? first
+                : first + (first.empty() ? "" : "\nIn this process alone:\n") + own;
         text += fmt::format("<{0} message=\"{1}\" type=\"{2}\">{1}\n{3}</{0}>",
                             result.outcome == Outcome::broken ? "failure" : "error", message,
-                            budget_name(result.kind), xml(describe_culprits(result, process, {})));
+                            budget_name(result.kind), xml(body));
     }
     return text + "</testcase>\n";
 }
@@ -83,21 +91,28 @@ void write_sites(JsonWriter& json, const BudgetResult& result, const ProcessChec
             write_growth_site(json, site, process.growth->summary);
         }
     }
-    for (const analysis::Culprit& culprit : result.culprits) {
+    for (const analysis::Culprit& culprit : result.culprits.stacks) {
         write_place_fields(json.begin_object(), culprit.stack.site());
         write_stack(json.field("bytes", culprit.bytes).key("stack"), culprit.stack);
         json.end();
+    }
+    json.end().key("causes").begin_array();
+    for (const analysis::Culprit& culprit : result.culprits.causes) {
+        write_cause_fields(json.begin_object(), culprit.stack);
+        json.field("bytes", culprit.bytes).end();
     }
     json.end();
 }
 
 }  // namespace
 
-std::string check_json(const CheckReport& check) {
+std::string check_json(const RunCheck& check) {
     JsonWriter json;
     json.begin_object()
         .field("result", outcome_name(check.outcome))
         .field("passed", check.outcome == Outcome::met);
+    json.field("thread", check.only_thread);
+    write_causes(json, check.growth);
     json.key("budgets").begin_array();
     for (const ProcessCheck& process : check.processes) {
         for (const BudgetResult& result : process.results) {
@@ -108,6 +123,7 @@ std::string check_json(const CheckReport& check) {
                 .field("measured_bytes", result.measured)
                 .field("allowed_bytes", result.allowed)
                 .field("baseline_bytes", result.baseline_bytes)
+                .field("ignored_bytes", result.ignored.value_or(0))
                 .field("pid", process.process.pid)
                 .field("rank", process.process.rank)
                 .field("command", process.process.command);
@@ -118,14 +134,15 @@ std::string check_json(const CheckReport& check) {
     return json.end().end().take();
 }
 
-std::string check_junit(const CheckReport& check) {
+std::string check_junit(const RunCheck& check, const Style& style) {
+    const std::string lead = describe_lead(check, style);
     std::string cases;
     std::array<std::size_t, 4> counts{};
     std::map<std::string, int> seen;
     for (const ProcessCheck& process : check.processes) {
         const std::string class_name = junit_class_name(process, seen);
         for (const BudgetResult& result : process.results) {
-            cases += junit_case(result, process, class_name);
+            cases += junit_case(result, process, class_name, lead, style);
             ++counts.at(static_cast<std::size_t>(result.outcome));
         }
     }
@@ -138,14 +155,16 @@ std::string check_junit(const CheckReport& check) {
 </testsuites>
 )",
                        failures + errors + passes + skipped, failures, errors, skipped, cases,
-                       xml(describe_details(check, {})));
+                       xml(lead + describe_details(check, style)));
 }
 
-std::string check_markdown(const CheckReport& check) {
+std::string check_markdown(const RunCheck& check, const Style& style) {
     constexpr std::size_t most_listed = 32;
+    const std::string lead = describe_lead(check, style);
     std::string text = fmt::format(
-        "### Heap check {}: {}\n\n| Result | Process | Budget | Details |\n|---|---|---|---|\n",
-        outcome_name(check.outcome), describe_outcome(check));
+        "### Heap check {}: {}\n\n{}| Result | Process | Budget | Details |\n|---|---|---|---|\n",
+        outcome_name(check.outcome), describe_outcome(check),
+        lead.empty() ? "" : markdown_block(lead) + '\n');
     for (const std::size_t index : worst_processes(check, most_listed)) {
         const ProcessCheck& process = check.processes[index];
         for (const BudgetResult& result : process.results) {
@@ -162,7 +181,7 @@ std::string check_markdown(const CheckReport& check) {
     if (check.processes.size() > most_listed) {
         text += fmt::format("\nAnd {} more, none worse.\n", check.processes.size() - most_listed);
     }
-    const std::string details = describe_details(check, {});
+    const std::string details = describe_details(check, style);
     return details.empty() ? text : text + '\n' + markdown_block(details);
 }
 

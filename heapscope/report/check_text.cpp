@@ -7,7 +7,9 @@
 #include "heapscope/report/check.h"
 #include "heapscope/report/graph.h"
 #include "heapscope/report/growth.h"
+#include "heapscope/report/selection.h"
 #include "heapscope/report/stacks.h"
+#include "heapscope/report/table.h"
 
 namespace heapscope::report {
 namespace {
@@ -17,6 +19,7 @@ using analysis::BudgetResult;
 using analysis::Doubt;
 using analysis::Outcome;
 using analysis::ProcessCheck;
+using analysis::RunCheck;
 
 std::string describe_doubt(const BudgetResult& result, const ProcessCheck& process) {
     switch (result.doubt) {
@@ -97,6 +100,19 @@ std::string result_lines(const ProcessCheck& process, const Style& style) {
     return text;
 }
 
+bool is_unmet_growth(const BudgetResult& result) {
+    return result.kind == BudgetKind::growth && result.outcome <= Outcome::unknown;
+}
+
+std::string describe_rising(const growth::MergedGrowth& growth, const Style& style) {
+    std::string text;
+    std::size_t number = 0;
+    for (const growth::Cause* cause : growth.first_causes()) {
+        text += describe_rising_cause(++number, *cause, growth.processes(), style);
+    }
+    return text.empty() ? text : "What rises:\n" + text;
+}
+
 }  // namespace
 
 std::string_view budget_name(BudgetKind kind) {
@@ -114,32 +130,50 @@ std::string describe_result(const BudgetResult& result, const ProcessCheck& proc
     if (!result.measured || !result.allowed) {
         return doubt;
     }
-    const std::string figures = describe_figures(result, *result.measured, *result.allowed);
+    std::string figures = describe_figures(result, *result.measured, *result.allowed);
+    if (result.ignored) {
+        const std::string size = format_fractional_size(*result.ignored);
+        figures +=
+            result.kind == BudgetKind::growth
+                ? " (without " + size + " a step that is ignored)"
+                : " (the highest snapshot without the ignored stacks, which held " + size + ")";
+    }
     return doubt.empty() ? figures : figures + ", but " + doubt;
+}
+
+std::string describe_lead(const RunCheck& check, const Style& style) {
+    std::string text =
+        check.only_thread ? wrap("", describe_thread_filter(*check.only_thread), style.width) : "";
+    if (std::ranges::any_of(check.processes, [](const ProcessCheck& process) {
+            return std::ranges::any_of(process.results, is_unmet_growth);
+        })) {
+        text += describe_rising(check.growth, style);
+    }
+    return text;
 }
 
 std::string describe_culprits(const BudgetResult& result, const ProcessCheck& process,
                               const Style& style) {
-    std::string text;
-    if (result.kind == BudgetKind::growth && process.growth && result.outcome <= Outcome::unknown) {
-        std::size_t number = 0;
-        for (const growth::Site& site : process.growth->sites) {
-            text += describe_rising_site(++number, site, process.growth->summary, style);
-        }
-        return text.empty() ? text : "What rises:\n" + text;
+    if (is_unmet_growth(result) && process.growth) {
+        growth::MergedGrowth alone(analysis::most_culprits);
+        alone.add(*process.growth);
+        return describe_rising(alone, style);
     }
+    std::string text;
     const bool is_peak = result.kind == BudgetKind::peak;
-    for (const analysis::Culprit& culprit : result.culprits) {
-        const std::string size =
-            is_peak ? format_size(culprit.bytes) : format_size_change(culprit.bytes);
-        text += describe_stack(fmt::format("{:>11}  ", size), culprit.stack, style);
+    for (const auto& [stack, bytes] : result.culprits.causes) {
+        const std::string label =
+            fmt::format("{:>11}  ", is_peak ? format_size(bytes) : format_size_change(bytes));
+        text += label +
+                style.paint(Tone::heading, describe_cause(stack, style, room_after(label, style))) +
+                '\n' + describe_callers(stack, stack.cause, style, label.size() + 2);
     }
     return text.empty()
                ? text
                : (is_peak ? "Largest at the peak:\n" : "Larger than in the baseline:\n") + text;
 }
 
-std::string describe_outcome(const CheckReport& check) {
+std::string describe_outcome(const RunCheck& check) {
     std::int64_t judged = 0;
     std::int64_t alike = 0;
     for (const ProcessCheck& process : check.processes) {
@@ -153,7 +187,7 @@ std::string describe_outcome(const CheckReport& check) {
                        verbs.at(static_cast<std::size_t>(check.outcome)));
 }
 
-std::vector<std::size_t> worst_processes(const CheckReport& check, std::size_t most) {
+std::vector<std::size_t> worst_processes(const RunCheck& check, std::size_t most) {
     std::vector<std::size_t> order(check.processes.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t index) {
@@ -163,7 +197,7 @@ std::vector<std::size_t> worst_processes(const CheckReport& check, std::size_t m
     return order;
 }
 
-std::string describe_details(const CheckReport& check, const Style& style) {
+std::string describe_details(const RunCheck& check, const Style& style) {
     std::string text;
     for (const std::size_t index :
          worst_processes(check, check.outcome == Outcome::broken ? 3 : 1)) {
@@ -175,16 +209,18 @@ std::string describe_details(const CheckReport& check, const Style& style) {
         text += wrap("", style.safe(describe_process(process.process, process.path)), style.width);
         text += draw_graph(check.plot(index), style) + '\n';
         for (const BudgetResult& result : process.results) {
-            const std::string culprits = describe_culprits(result, process, style);
+            const std::string culprits =
+                result.kind == BudgetKind::growth ? "" : describe_culprits(result, process, style);
             text += culprits.empty() ? "" : culprits + '\n';
         }
     }
     return text;
 }
 
-std::string check_text(const CheckReport& check, const Style& style) {
+std::string check_text(const RunCheck& check, const Style& style) {
     constexpr std::size_t most_listed = 32;
-    std::string text = describe_details(check, style);
+    std::string text = describe_lead(check, style);
+    text += (text.empty() ? "" : "\n") + describe_details(check, style);
     for (const std::size_t index : worst_processes(check, most_listed)) {
         text += result_lines(check.processes[index], style);
     }

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "heapscope/analysis/attribution.h"
+#include "heapscope/analysis/code/model.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::report {
@@ -155,7 +155,7 @@ std::string describe_header(const format::Header& header) {
 }
 
 std::string dump_massif(const profile::Profile& profile, const Style& style) {
-    analysis::Attribution attribution(profile);
+    const analysis::CodeModel code(profile);
     std::string text = fmt::format(
         "a Massif file, which has no records; these are its snapshots\ncommand \"{}\"\n",
         style.safe(profile.process.command));
@@ -165,10 +165,10 @@ std::string dump_massif(const profile::Profile& profile, const Style& style) {
                             state.time(), state.bytes(), state.gauges[format::Gauge::extra_bytes],
                             state.gauges[format::Gauge::stack_bytes]);
         profile.for_each_change(i, [&](profile::SiteId site, const format::Counters& change) {
-            text +=
-                fmt::format("  site {}{} {}\n", profile::index_of(site),
-                            describe_changes(counter_names, change.values),
-                            describe_place(attribution.stack_of(site).site(), style, style.width));
+            text += fmt::format(
+                "  site {}{} {}\n", profile::index_of(site),
+                describe_changes(counter_names, change.values),
+                describe_place(code.call_stack(code.stack_id(site)).site(), style, style.width));
         });
     }
     return text;

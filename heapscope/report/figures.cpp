@@ -8,17 +8,15 @@ using profile::Counter;
 using profile::Gauge;
 
 std::vector<Figure> figures_of(const profile::Profile& profile, const profile::State& state) {
-    const bool is_profile = !profile.is_massif();
     const bool has_heap = profile.process.measures != "none";
+    const bool has_counts = has_heap && profile.has.block_counts;
     const auto gauge = [&](Gauge which, bool known) {
         return known_if(known, state.gauges[which]);
     };
-    const auto counter = [&](Counter which) {
-        return known_if(has_heap && is_profile, state.totals[which]);
-    };
+    const auto counter = [&](Counter which) { return known_if(has_counts, state.totals[which]); };
     return {
         {"time", state.time()},
-        {"wall_us", gauge(Gauge::wall_us, is_profile)},
+        {"wall_us", gauge(Gauge::wall_us, profile.has.wall_clock)},
         {"bytes", known_if(has_heap, state.bytes())},
         {"blocks", counter(Counter::live_blocks)},
         {"allocated_bytes", counter(Counter::allocated_bytes)},
@@ -26,8 +24,8 @@ std::vector<Figure> figures_of(const profile::Profile& profile, const profile::S
         {"temporary_blocks", counter(Counter::temporary_blocks)},
         {"extra_bytes", gauge(Gauge::extra_bytes, has_heap && !profile.only_thread)},
         {"stack_bytes", gauge(Gauge::stack_bytes, profile.process.measures_stacks)},
-        {"inherited_bytes", known_if(has_heap && is_profile, state.inherited_bytes)},
-        {"unrecorded_bytes", gauge(Gauge::unrecorded_bytes, has_heap && is_profile)},
+        {"inherited_bytes", known_if(has_counts, state.inherited_bytes)},
+        {"unrecorded_bytes", gauge(Gauge::unrecorded_bytes, has_counts)},
         {"resident_bytes", gauge(Gauge::resident_bytes, state.has_system_sizes)},
         {"mapped_bytes", gauge(Gauge::mapped_bytes, state.has_system_sizes)},
         {"profiler_mapped_bytes",

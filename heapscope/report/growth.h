@@ -7,17 +7,21 @@
 
 namespace heapscope::report {
 
-/// The verdict, the processes if there are several, and the sites: the body of `heapscope growth`.
+/// The verdict, the processes if there are several, and the causes: the body of `heapscope growth`.
 std::string growth_section(const growth::MergedGrowth& merged, const Style& style);
 
 /// Writes the fields of `heapscope growth --json` into the open object.
-void write_growth_fields(JsonWriter& json, const growth::MergedGrowth& merged);
+void write_growth_fields(JsonWriter& json, const growth::MergedGrowth& merged,
+                         std::size_t most_causes = SIZE_MAX);
 
-/// A site's stack, rates and trend line. `owner`, printable, names its process among several.
-std::string describe_rising_site(std::size_t number, const growth::Site& site,
-                                 const growth::Summary& process, const Style& style,
-                                 const std::string& owner = {});
+/// Writes the field `causes`: the first `most` growing ones.
+void write_causes(JsonWriter& json, const growth::MergedGrowth& merged,
+                  std::size_t most = SIZE_MAX);
 void write_growth_site(JsonWriter& json, const growth::Site& site, const growth::Summary& process);
+
+/// A cause's line with its rate, then its callers and its trend. `processes` are all of the run.
+std::string describe_rising_cause(std::size_t number, const growth::Cause& cause,
+                                  std::span<const growth::Summary> processes, const Style& style);
 
 // Plain sentences, not yet printable, for other views.
 
@@ -25,8 +29,13 @@ void write_growth_site(JsonWriter& json, const growth::Site& site, const growth:
 std::string describe_verdict(const growth::Summary& process);
 /// For a process that lacks the series asked for, or has none: what it has instead.
 std::string describe_missing_series(const growth::Summary& process);
-/// `linear: +4 B and +1 block a step, from step 1`
-std::string describe_growth(const growth::Site& site, const growth::Summary& process);
+/// The clauses of a cause's headline: `+2.93 KiB a step`, `in 6 stacks`, `on ranks 0-1`.
+std::vector<std::string> describe_rate(const growth::Cause& cause,
+                                       std::span<const growth::Summary> processes);
+/// `linear: +1 block a step, from step 1`
+std::string describe_pattern(const growth::Site& site, const growth::Summary& process);
+/// What --ignore left out: `+4.26 KiB a step, in 19 stacks`.
+std::string describe_ignored(const growth::MergedGrowth& merged);
 /// `400 B in 100 blocks`
 std::string describe_holding(const growth::Site& site);
 /// The forecast, what the verdict rests on, and what would sharpen it.

@@ -41,6 +41,27 @@ void write_verdict_fields(JsonWriter& json, const Summary& process, double rate,
     }
 }
 
+void write_cause(JsonWriter& json, const growth::Cause& cause, std::span<const Summary> processes) {
+    const Summary& process = processes[cause.process];
+    write_cause_fields(json.begin_object(), cause.stack);
+    json.field("kind", "heap").field("pattern", pattern_name(cause.pattern));
+    write_rate(json, "bytes", cause.bytes_rate, process);
+    write_rate(json, "blocks", cause.blocks_rate, process);
+    json.field("stacks", cause.stacks).key("ranks");
+    if (const std::set<std::int64_t> ranks = ranks_of(cause, processes); ranks.empty()) {
+        json.null();
+    } else {
+        json.begin_array();
+        for (const std::int64_t rank : ranks) {
+            json.value(rank);
+        }
+        json.end();
+    }
+    json.field("processes", cause.processes.size()).key("held_by").null();
+    write_stack(json.key("stack"), cause.stack);
+    json.end();
+}
+
 }  // namespace
 
 void write_growth_site(JsonWriter& json, const growth::Site& site, const Summary& process) {
@@ -59,7 +80,7 @@ void write_growth_site(JsonWriter& json, const growth::Site& site, const Summary
         .field("inherited", site.inherited)
         .field("stacks", site.stacks);
     if (site.source) {
-        write_place_fields(json.key("source").begin_object(), *site.source);
+        write_place_fields(json.key("source").begin_object(), site.source->site());
         json.end();
     }
     json.key(site.trend_in_blocks ? "trend_blocks" : "trend_bytes").begin_array();
@@ -70,9 +91,22 @@ void write_growth_site(JsonWriter& json, const growth::Site& site, const Summary
     json.end();
 }
 
-void write_growth_fields(JsonWriter& json, const MergedGrowth& merged) {
+void write_causes(JsonWriter& json, const MergedGrowth& merged, std::size_t most) {
+    const std::vector<const growth::Cause*> causes = merged.growing_causes();
+    json.key("causes").begin_array();
+    for (const growth::Cause* cause : std::span(causes).first(std::min(most, causes.size()))) {
+        write_cause(json, *cause, merged.processes());
+    }
+    json.end();
+}
+
+void write_growth_fields(JsonWriter& json, const MergedGrowth& merged, std::size_t most_causes) {
     write_verdict_fields(json, merged.lead(), merged.total(&Summary::bytes_rate),
                          merged.total(&Summary::growing_sites));
+    json.field("thread", merged.lead().only_thread);
+    write_rate(json, "ignored_bytes", merged.total(&Summary::ignored_bytes_rate), merged.lead());
+    json.field("ignored_stacks", merged.total(&Summary::ignored_stacks));
+    write_causes(json, merged, most_causes);
     json.field("sites_left_out", merged.total(&Summary::changed_sites) - merged.sites().size());
     json.key("sites").begin_array();
     for (const growth::Site& site : merged.sites()) {
@@ -84,6 +118,7 @@ void write_growth_fields(JsonWriter& json, const MergedGrowth& merged) {
             .field("pid", process.process.pid)
             .field("rank", process.process.rank)
             .field("command", process.process.command)
+            .text_or_null("title", process.process.title)
             .field("counted", merged.counts(process));
         write_verdict_fields(json, process, process.bytes_rate, process.growing_sites);
         json.end();

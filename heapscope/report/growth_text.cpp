@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "heapscope/analysis/growth/sites.h"
 #include "heapscope/report/growth.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/table.h"
@@ -11,20 +12,12 @@ namespace heapscope::report {
 namespace {
 
 using growth::Basis;
+using growth::Cause;
 using growth::MergedGrowth;
 using growth::Pattern;
 using growth::Site;
 using growth::Summary;
 using growth::Verdict;
-
-/// At most `most` of the values, evenly spaced from the first to the last.
-std::vector<double> thinned(const std::vector<double>& values, std::size_t most) {
-    std::vector<double> kept(std::min(most, values.size()));
-    for (std::size_t i = 0; i < kept.size(); ++i) {
-        kept[i] = values[i * (values.size() - 1) / (kept.size() - 1)];
-    }
-    return kept;
-}
 
 /// `rest` behind `start` if it fits, or else on a line of its own.
 std::string joined(const std::string& start, std::size_t start_columns, const std::string& rest,
@@ -51,7 +44,7 @@ std::vector<std::string> remarks_on(const Site& site, const Style& style) {
     std::vector<std::string> remarks;
     if (site.pattern == Pattern::transfer) {
         remarks.push_back(site.source ? "as much is freed from " +
-                                            describe_place(*site.source, style, style.width)
+                                            describe_cause(*site.source, style, style.width)
                                       : "as much is freed from other sites");
     } else if (site.pattern == Pattern::replacement) {
         remarks.emplace_back(
@@ -59,11 +52,6 @@ std::vector<std::string> remarks_on(const Site& site, const Style& style) {
     } else if (site.contested) {
         remarks.emplace_back(
             "a site below rises alike, and only one of them is made up for by frees");
-    }
-    if (site.stacks > 1) {
-        remarks.push_back("the sum of " +
-                          format_count(static_cast<std::int64_t>(site.stacks), "stack") +
-                          ", of which this one gained most");
     }
     return remarks;
 }
@@ -75,37 +63,36 @@ std::string process_name(const Summary& process, const Style& style) {
 /// One line, with a trend half as long to leave room for the name.
 std::string steady_site(const Site& site, const Style& style) {
     constexpr std::size_t most_points = 12;
-    const std::string start = fmt::format("  {:<8} {} {:>8}  ", pattern_name(site.pattern),
-                                          trend_line(thinned(site.trend, most_points)),
-                                          format_fractional_size(site.last_bytes));
+    const std::string start = fmt::format(
+        "  {:<8} {} {:>8}  ", pattern_name(site.pattern),
+        trend_line(growth::resampled(site.trend, std::min(most_points, site.trend.size()))),
+        format_fractional_size(site.last_bytes));
     const std::size_t room = start.size() + room_after(start, style) <= style.width
                                  ? room_after(start, style)
                                  : room_after("    ", style);
-    return joined(start, start.size(), describe_place(site.stack.site(), style, room), style);
+    return joined(start, start.size(), describe_cause(site.stack, style, room), style);
 }
 
-std::string site_list(const MergedGrowth& merged, const Style& style) {
+std::string cause_list(const MergedGrowth& merged, const Style& style) {
     std::string text;
     std::string steady;
     std::size_t number = 0;
-    for (const Site& site : merged.sites()) {
-        if (site.pattern <= Pattern::replacement) {
-            const Summary& process = merged.processes()[site.process];
-            const std::string owner =
-                merged.processes().size() > 1 ? process_name(process, style) : "";
-            text += '\n' + describe_rising_site(++number, site, process, style, owner);
+    const std::vector<const Cause*> causes = merged.first_causes();
+    for (const Cause* cause : causes) {
+        if (cause->pattern <= Pattern::replacement) {
+            text += '\n' + describe_rising_cause(++number, *cause, merged.processes(), style);
         } else {
-            steady += steady_site(site, style);
+            steady += steady_site(*cause, style);
         }
     }
     if (!steady.empty()) {
         text += "\nChanged without a lasting rise:\n" + steady;
     }
-    const std::size_t left_out = merged.total(&Summary::changed_sites) - merged.sites().size();
-    if (left_out > 0 && !merged.sites().empty()) {
+    const std::size_t left_out = merged.cause_count() - causes.size();
+    if (left_out > 0 && !causes.empty()) {
         text += wrap("  ... ",
                      fmt::format("and {} (growth --top N lists more)",
-                                 format_count(static_cast<std::int64_t>(left_out), "more site")),
+                                 format_count(static_cast<std::int64_t>(left_out), "more line")),
                      style.width);
     }
     return text;
@@ -136,6 +123,24 @@ std::string process_table(const MergedGrowth& merged, const Style& style) {
     return text;
 }
 
+/// `1. mon (stepper.c:19) via VecDuplicate: +2.93 KiB a step, in 6 stacks`. Lines break between its
+/// clauses, so that a search of the output finds each whole.
+std::string headline(const std::string& label, const Cause& cause,
+                     std::span<const Summary> processes, const Style& style) {
+    const std::string place = describe_cause(cause.stack, style, room_after(label + ":", style));
+    std::string text = label + style.paint(Tone::heading, place) + ':';
+    std::size_t column = label.size() + columns_of(place) + 1;
+    const std::vector<std::string> clauses = describe_rate(cause, processes);
+    for (const std::string& words : clauses) {
+        const std::string clause = clip_middle(style.safe(words), room_after(label + ",", style)) +
+                                   (&words == &clauses.back() ? "" : ",");
+        const bool fits = column + 1 + columns_of(clause) <= style.width;
+        text += (fits ? " " : '\n' + std::string(label.size(), ' ')) + clause;
+        column = (fits ? column + 1 : label.size()) + columns_of(clause);
+    }
+    return text + '\n';
+}
+
 Tone tone_of(Verdict verdict) {
     if (verdict == Verdict::undecided) {
         return Tone::warning;
@@ -145,19 +150,17 @@ Tone tone_of(Verdict verdict) {
 
 }  // namespace
 
-std::string describe_rising_site(std::size_t number, const Site& site, const Summary& process,
-                                 const Style& style, const std::string& owner) {
+std::string describe_rising_cause(std::size_t number, const Cause& cause,
+                                  std::span<const Summary> processes, const Style& style) {
     const std::string label = fmt::format("{:>2}. ", number);
     const std::string indent(label.size(), ' ');
-    std::string text = describe_stack(label, site.stack, style);
-    if (!owner.empty()) {
-        text += wrap(indent, "in " + owner, style.width);
-    }
-    text += wrap(indent, describe_growth(site, process), style.width);
-    const std::string trend = trend_line(site.trend);
+    std::string text = headline(label, cause, processes, style) +
+                       describe_callers(cause.stack, cause.stack.cause, style, indent.size() + 2) +
+                       wrap(indent, describe_pattern(cause, processes[cause.process]), style.width);
+    const std::string trend = trend_line(cause.trend);
     text += joined(indent + style.paint(Tone::curve, trend) + ' ', indent.size() + trend.size() + 1,
-                   "to " + describe_holding(site), style);
-    for (const std::string& remark : remarks_on(site, style)) {
+                   "to " + describe_holding(cause), style);
+    for (const std::string& remark : remarks_on(cause, style)) {
         text += wrap(indent, remark, style.width);
     }
     return text;
@@ -173,7 +176,8 @@ std::string growth_section(const MergedGrowth& merged, const Style& style) {
     std::string text = wrap("Verdict: ", verdict, style.width);
     text.pop_back();
     text = style.paint(tone_of(lead.verdict), text) + '\n';
-    text += (several ? process_table(merged, style) : "") + site_list(merged, style);
+    text += lead.is_filtered ? wrap("Ignored: ", describe_ignored(merged), style.width) : "";
+    text += (several ? process_table(merged, style) : "") + cause_list(merged, style);
     const std::vector<std::string> notes = growth_footnotes(lead);
     text += notes.empty() ? "" : "\n";
     for (const std::string& note : notes) {

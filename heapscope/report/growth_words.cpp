@@ -5,6 +5,8 @@
 
 #include "heapscope/analysis/growth/sampling.h"
 #include "heapscope/report/growth.h"
+#include "heapscope/report/selection.h"
+#include "heapscope/report/stacks.h"
 
 namespace heapscope::report {
 namespace {
@@ -63,10 +65,12 @@ std::string series_name(const std::string& name) {
 }
 
 std::string describe_samples(const Summary& process) {
-    if (process.basis == Basis::steps) {
-        return count_of(process.samples, "step") + " of " + series_name(process.series);
-    }
-    return count_of(process.samples, "snapshot") + " in time";
+    const std::string samples =
+        process.basis == Basis::steps
+            ? count_of(process.samples, "step") + " of " + series_name(process.series)
+            : count_of(process.samples, "snapshot") + " in time";
+    return process.only_thread ? fmt::format("{}, in thread {} only", samples, *process.only_thread)
+                               : samples;
 }
 
 std::string describe_forecast(const growth::LimitForecast& forecast, const Summary& process) {
@@ -87,6 +91,42 @@ std::string describe_forecast(const growth::LimitForecast& forecast, const Summa
     return forecast.already_reached
                ? heap + ", and had reached " + limit + " by " + when + '.'
                : heap + ", and at this rate reaches " + limit + " at " + when + '.';
+}
+
+/// `0-3,7`
+std::string format_ranges(const std::set<std::int64_t>& numbers) {
+    std::string text;
+    for (const std::int64_t number : numbers) {
+        if (!numbers.contains(number - 1)) {
+            text += fmt::format("{}{}", text.empty() ? "" : ",", number);
+        } else if (!numbers.contains(number + 1)) {
+            text += fmt::format("-{}", number);
+        }
+    }
+    return text;
+}
+
+/// Where a cause grows, if there is more than one process that it could be in.
+std::string describe_owners(const growth::Cause& cause, std::span<const Summary> processes) {
+    constexpr std::size_t longest_list = 40;
+    const std::set<std::int64_t> ranks = ranks_of(cause, processes);
+    const std::string list = format_ranges(ranks);
+    if (list.size() > longest_list) {
+        return "on " + count_of(ranks.size(), "rank");
+    }
+    if (!ranks.empty()) {
+        return (ranks.size() == 1 ? "on rank " : "on ranks ") + list;
+    }
+    if (cause.processes.size() > 1) {
+        return "in " + count_of(cause.processes.size(), "process", "processes");
+    }
+    const Summary& process = processes[cause.process];
+    return processes.size() > 1 ? "in " + describe_process(process.process, process.path) : "";
+}
+
+std::string describe_bytes_rate(double rate, const Summary& process) {
+    const auto [unit, length] = rate_unit(process);
+    return fmt::format("+{} {}", format_fractional_size(rate * length), unit);
 }
 
 }  // namespace
@@ -137,9 +177,9 @@ std::string describe_verdict(const Summary& process) {
 
 std::string describe_missing_series(const Summary& process) {
     constexpr std::size_t most_names = 8;
-    if (process.from_massif) {
-        return process.path +
-               " is a Massif file, which has no series of steps: give the .hsp profile";
+    if (!process.has.steps) {
+        return fmt::format("{} is a {}, which has no series of steps: give the .hsp profile",
+                           process.path, process.has.title);
     }
     if (process.other_series.empty()) {
         return fmt::format("{} has no series of steps: {}", process.path, snapshot_advice);
@@ -152,20 +192,34 @@ std::string describe_missing_series(const Summary& process) {
                        process.other_series.size() > most_names ? ", ..." : "");
 }
 
-std::string describe_growth(const Site& site, const Summary& process) {
+std::vector<std::string> describe_rate(const growth::Cause& cause,
+                                       std::span<const Summary> processes) {
+    std::vector<std::string> clauses{
+        (cause.exact_rate ? "" : "about ") +
+            describe_bytes_rate(cause.bytes_rate, processes[cause.process]),
+        cause.stacks > 1 ? "in " + count_of(cause.stacks, "stack") : "",
+        describe_owners(cause, processes)};
+    std::erase(clauses, "");
+    return clauses;
+}
+
+std::string describe_pattern(const Site& site, const Summary& process) {
     std::string text(pattern_name(site.pattern));
-    if (site.pattern > Pattern::replacement) {
-        return text;
-    }
-    const auto [unit, length] = rate_unit(process);
-    text += fmt::format(": {}+{}", site.exact_rate ? "" : "about ",
-                        format_fractional_size(site.bytes_rate * length));
     if (site.blocks_rate) {
+        const auto [unit, length] = rate_unit(process);
         const double blocks = *site.blocks_rate * length;
-        text +=
-            fmt::format(" and +{} {}", format_fraction(blocks), blocks == 1 ? "block" : "blocks");
+        text += fmt::format(": +{} {} {}", format_fraction(blocks),
+                            blocks == 1 ? "block" : "blocks", unit);
     }
-    return fmt::format("{} {}, from {}", text, unit, describe_position(site.since, process));
+    return text + ", from " + describe_position(site.since, process);
+}
+
+std::string describe_ignored(const growth::MergedGrowth& merged) {
+    const std::size_t stacks = merged.total(&Summary::ignored_stacks);
+    return stacks == 0
+               ? "nothing that grows"
+               : describe_bytes_rate(merged.total(&Summary::ignored_bytes_rate), merged.lead()) +
+                     ", in " + count_of(stacks, "stack");
 }
 
 std::string describe_holding(const Site& site) {
@@ -199,10 +253,8 @@ std::vector<std::string> growth_footnotes(const Summary& process) {
             "Too few snapshots have stacks, so this judges the total and names no site. "
             "Record with --detailed-freq=1.");
     }
-    if (process.from_massif) {
-        notes.emplace_back(
-            "A Massif file has no steps or block counts, and hides what lies between its detailed "
-            "snapshots or below its threshold.");
+    if (!process.has.steps) {
+        notes.push_back(describe_limits(process.has));
     } else if (process.basis == Basis::time && process.other_series.empty()) {
         notes.push_back(fmt::format("For bytes a step, {}.", snapshot_advice));
     }

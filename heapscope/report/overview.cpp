@@ -16,8 +16,7 @@ using analysis::Overview;
 
 RankingView stacks_view(const Overview& overview, const analysis::RankingQuery& query,
                         const OverviewLayout& layout) {
-    return {overview.stacks(), query, layout.style, layout.stacks,
-            std::ranges::none_of(overview.processes(), &analysis::Summary::is_massif)};
+    return {overview.stacks(), query, layout.style, layout.stacks, overview.has().block_counts};
 }
 
 }  // namespace
@@ -38,21 +37,18 @@ std::string growth_line(const growth::MergedGrowth& growth, const Style& style) 
     }
     std::string line = summary_line("Growth", text, style);
     line.pop_back();
-    return (lead.verdict == growth::Verdict::growing ? style.paint(Tone::bad, line) : line) + "\n";
+    return (lead.verdict == growth::Verdict::growing ? style.paint(Tone::bad, line) : line) + "\n" +
+           (lead.is_filtered ? summary_line("Ignored", describe_ignored(growth), style) : "");
 }
 
-std::string describe_rising_sites(const growth::MergedGrowth& growth, const Style& style) {
+std::string describe_rising_causes(const growth::MergedGrowth& growth, const Style& style) {
     const bool by_step = growth.lead().basis == growth::Basis::steps;
     std::string out;
     std::size_t number = 0;
-    for (const growth::Site& site : growth.sites()) {
-        if (by_step ? site.pattern <= growth::Pattern::replacement
-                    : growth::is_growing(site.pattern) && number == 0) {
-            const growth::Summary& process = growth.processes()[site.process];
-            const std::string owner = growth.processes().size() > 1
-                                          ? describe_process(process.process, process.path)
-                                          : "";
-            out += describe_rising_site(++number, site, process, style, style.safe(owner));
+    for (const growth::Cause* cause : growth.first_causes()) {
+        if (by_step ? cause->pattern <= growth::Pattern::replacement
+                    : growth::is_growing(cause->pattern) && number == 0) {
+            out += describe_rising_cause(++number, *cause, growth.processes(), style);
         }
     }
     if (out.empty()) {
@@ -64,8 +60,10 @@ std::string describe_rising_sites(const growth::MergedGrowth& growth, const Styl
 }
 
 std::string describe_peak_stacks(const Overview& overview, const OverviewLayout& layout) {
-    const analysis::RankingQuery query{
-        .grouping = analysis::Grouping::stack, .by_short_names = true, .callers = layout.callers};
+    const analysis::RankingQuery query{.grouping = analysis::Grouping::stack,
+                                       .from_cause = true,
+                                       .by_short_names = true,
+                                       .callers = layout.style.callers};
     const analysis::Ranking ranking = analysis::rank(overview.stacks(), query);
     if (ranking.rows.empty() || layout.stacks == 0) {
         return "";
@@ -76,6 +74,11 @@ std::string describe_peak_stacks(const Overview& overview, const OverviewLayout&
     if (overview.processes().size() == 1 && moment && !moment->is_peak) {
         when += ", the highest that has stacks";
     }
+    if (const std::int64_t ignored =
+            (ranking.total - ranking.selected)[profile::Counter::live_bytes];
+        ignored != 0) {
+        when += ", without " + format_size(ignored) + " that is ignored";
+    }
     return layout.style.heading("Largest stacks at " + layout.style.safe(when)) +
            draw_stacks(stacks_view(overview, query, layout), ranking);
 }
@@ -83,8 +86,9 @@ std::string describe_peak_stacks(const Overview& overview, const OverviewLayout&
 void write_overview_fields(JsonWriter& json, const Overview& overview,
                            const OverviewLayout& layout) {
     const analysis::RankingQuery query{.grouping = analysis::Grouping::stack};
-    write_rows(json.key("stacks"), stacks_view(overview, query, layout),
-               analysis::rank(overview.stacks(), query).rows);
+    const analysis::Ranking ranking = analysis::rank(overview.stacks(), query);
+    write_rows(json.key("stacks"), stacks_view(overview, query, layout), ranking.rows);
+    json.field("ignored_bytes", (ranking.total - ranking.selected)[profile::Counter::live_bytes]);
     write_comparison_fields(json, overview);
 }
 

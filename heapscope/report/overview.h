@@ -12,7 +12,6 @@ struct OverviewLayout {
     Style style;
     std::size_t height = default_graph_height;
     std::size_t stacks = 5;
-    std::size_t callers = 5;
 };
 
 /// One process's summary, or a row for each of several and how they compare.
@@ -21,8 +20,8 @@ std::string describe_processes(const analysis::Overview& overview, const Style& 
 /// The verdict as a summary line, naming the process if there are several.
 std::string growth_line(const growth::MergedGrowth& growth, const Style& style);
 
-/// The sites that rise, if any. Of those that rise only over time, as in any start-up, just one.
-std::string describe_rising_sites(const growth::MergedGrowth& growth, const Style& style);
+/// The causes that rise, if any. Of those that rise only over time, as in any start-up, just one.
+std::string describe_rising_causes(const growth::MergedGrowth& growth, const Style& style);
 
 std::string draw_overview_graph(const analysis::Overview& overview, const OverviewLayout& layout);
 

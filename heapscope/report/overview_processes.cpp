@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
-#include "heapscope/base/text.h"
 #include "heapscope/report/overview.h"
+#include "heapscope/report/selection.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/summary.h"
 #include "heapscope/report/table.h"
@@ -43,9 +43,7 @@ std::string process_table(const Overview& overview, const Style& style) {
         };
         const std::int64_t inherited = summary.last ? summary.last->state.inherited_bytes : 0;
         const std::string_view ending = ending_of(summary);
-        const std::string command = summary.is_massif
-                                        ? name_of(summary)
-                                        : process.command.substr(folder_of(process.program).size());
+        const std::string command = process.pid ? describe_command(process) : name_of(summary);
         table.add({number(process.rank), number(process.pid), size(summary.peak_bytes()),
                    size(summary.final_bytes()), inherited == 0 ? "" : format_size(inherited),
                    summary.most_resident
@@ -73,9 +71,8 @@ std::string table_notes(const Overview& overview) {
                 [](const Summary& s) { return s.most_resident && s.process.engine != "native"; });
     note_if_any(" A process without figures never recorded.",
                 [](const Summary& s) { return !s.recorded; });
-    note_if_any(" A Massif file cannot tell blocks, steps, the exact peak or the final state.",
-                [](const Summary& s) { return s.is_massif; });
-    return text;
+    const std::string limits = describe_limits(overview.has());
+    return limits.empty() ? text : text + " " + limits;
 }
 
 std::string spread_text(const Spread& spread) {
@@ -175,8 +172,11 @@ std::string describe_processes(const Overview& overview, const Style& style) {
              ? ""
              : fmt::format(", {} INCOMPLETE: killed, still running or cut off", incomplete));
     const std::string findings = comparison_lines(overview, style) + warning_lines(overview, style);
-    return style.heading(title) + process_table(overview, style) +
-           wrap("", table_notes(overview), style.width) + "\n" + findings;
+    const auto thread = overview.processes().front().only_thread;
+    return style.heading(title) +
+           (thread ? wrap("", describe_thread_filter(*thread), style.width) : "") +
+           process_table(overview, style) + wrap("", table_notes(overview), style.width) + "\n" +
+           findings;
 }
 
 std::string draw_overview_graph(const Overview& overview, const OverviewLayout& layout) {

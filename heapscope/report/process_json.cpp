@@ -15,7 +15,7 @@ void write_snapshot(JsonWriter& json, const profile::Profile& profile, std::size
     json.begin_object()
         .field("index", index)
         .text_or_null("name", profile.text(state.name))
-        .field("requested", known_if(!profile.is_massif(), state.is_requested()));
+        .field("requested", known_if(profile.has.steps, state.is_requested()));
     for (const auto& [name, value] : figures_of(profile, state)) {
         json.field(name, value);
     }
@@ -26,12 +26,13 @@ void write_snapshot(JsonWriter& json, const profile::Profile& profile, std::size
 
 std::string process_json(const profile::Profile& profile, const Summary& summary) {
     const profile::Process& process = profile.process;
-    const bool has_counters = !profile.is_massif() && summary.measures_heap() && summary.last;
+    const bool has_counters = profile.has.block_counts && summary.measures_heap() && summary.last;
     const State last = summary.last ? summary.last->state : State{};
     JsonWriter json;
     json.begin_object()
         .field("pid", process.pid)
         .field("command", process.command)
+        .text_or_null("title", process.title)
         .field("rank", process.rank)
         .field("complete", profile.complete)
         .field("peak_bytes", summary.peak_bytes())
@@ -45,7 +46,7 @@ std::string process_json(const profile::Profile& profile, const Summary& summary
         .text_or_null("host", process.host)
         .text_or_null("run", process.run)
         .field("file", profile.path)
-        .field("format", profile.is_massif() ? "massif" : "profile")
+        .field("format", profile.has.format)
         .field("time_unit", process.time_unit)
         .field("measures", process.measures);
     json.key("threads").begin_array();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "heapscope/analysis/code/callers.h"
 #include "heapscope/base/text.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/table.h"
@@ -14,6 +15,7 @@ namespace {
 
 using analysis::Grouping;
 using analysis::Place;
+using analysis::ProcessShare;
 using analysis::Ranking;
 using analysis::Row;
 using profile::Counter;
@@ -24,16 +26,9 @@ std::span<const Row> shown_rows(const RankingView& view, const std::vector<Row>&
     return std::span(rows).first(std::min(rows.size(), view.most_rows));
 }
 
-analysis::CallStack stack_of(const RankingView& view, const Row& row) {
-    analysis::CallStack stack = view.table.stack_of(view.table.entries()[row.entry]);
-    stack.origin = row.level;
-    return stack;
-}
-
 /// The row's place, without what differs among the places that the row stands for.
-Place common_place(const RankingView& view, const Row& row) {
-    const Place& place = analysis::place_of(view.table, row);
-    switch (analysis::grouping_of(place, view.query)) {
+Place common_place(const Place& place, const analysis::RankingQuery& query) {
+    switch (analysis::grouping_of(place, query)) {
         case Grouping::function:
             return {.function = place.function, .file = place.file, .object = place.object};
         case Grouping::file:
@@ -45,35 +40,17 @@ Place common_place(const RankingView& view, const Row& row) {
     }
 }
 
-std::string describe_row(const RankingView& view, const Row& row, std::size_t room) {
-    Place place = common_place(view, row);
-    const Style& style = view.style;
-    room = style.full_names ? SIZE_MAX / 2 : room;
-    if (view.query.grouping == Grouping::library) {
-        return place.object.empty()
-                   ? "(unknown)"
-                   : clip_middle(
-                         style.safe(style.full_names ? place.object : base_name(place.object)),
-                         room);
-    }
-    if (view.query.grouping == Grouping::file && !place.file.empty()) {
-        return clip_middle(style.safe(place.file), room);
-    }
-    // A function's file is a nicety, for which its name is not worth clipping.
-    if (view.query.grouping == Grouping::function && !place.function.empty() &&
-        columns_of(describe_place(place, style, SIZE_MAX / 2)) > room) {
-        place = {.function = place.function};
-    }
-    return describe_place(place, style, room);
-}
-
 Table::Tail tail_of(const RankingView& view, const Row& row) {
     return [&view, &row](const std::string& figures) {
         if (view.query.grouping == Grouping::stack) {
-            return describe_stack(figures, stack_of(view, row), view.style,
-                                  view.query.callers.value_or(SIZE_MAX));
+            return describe_stack(figures, view.table.call_stack(row.stack), row.level, view.style);
         }
-        return figures + describe_row(view, row, room_after(figures, view.style)) + "\n";
+        const std::size_t room = room_after(figures, view.style);
+        return figures +
+               (view.query.grouping == Grouping::cause
+                    ? describe_cause(view.table.call_stack(row.stack), view.style, room)
+                    : describe_row(place_of(view.table, row), view.query, view.style, room)) +
+               "\n";
     };
 }
 
@@ -103,7 +80,8 @@ const std::string& grouping_name(const RankingView& view) {
 }  // namespace
 
 const std::vector<std::string>& grouping_names() {
-    static const std::vector<std::string> names{"function", "line", "file", "library", "stack"};
+    static const std::vector<std::string> names{"function", "line",  "file",
+                                                "library",  "stack", "cause"};
     return names;
 }
 
@@ -129,21 +107,43 @@ std::string RankingView::change(std::int64_t value) const {
     return (value > 0 ? "+" : "") + amount(value);
 }
 
+std::string describe_row(const Place& one, const analysis::RankingQuery& query, const Style& style,
+                         std::size_t room) {
+    Place place = common_place(one, query);
+    room = style.full_names ? SIZE_MAX / 2 : room;
+    if (query.grouping == Grouping::library) {
+        return place.object.empty()
+                   ? "(unknown)"
+                   : clip_middle(
+                         style.safe(style.full_names ? place.object : base_name(place.object)),
+                         room);
+    }
+    if (query.grouping == Grouping::file && !place.file.empty()) {
+        return clip_middle(style.safe(place.file), room);
+    }
+    // A function's file is a nicety, for which its name is not worth clipping.
+    if (query.grouping == Grouping::function && !place.function.empty() &&
+        columns_of(describe_place(place, style, SIZE_MAX / 2)) > room) {
+        place = {.function = place.function};
+    }
+    return describe_place(place, style, room);
+}
+
 std::string draw_top(const RankingView& view, const Ranking& ranking) {
     const Counter metric = view.query.metric;
     const std::int64_t total = ranking.total[metric];
-    const bool by_stack = view.query.grouping == Grouping::stack;
-    const bool with_blocks = by_stack && view.knows_blocks && metric == Counter::live_bytes;
+    const bool is_flat = view.query.is_flat();
+    const bool with_blocks = is_flat && view.knows_blocks && metric == Counter::live_bytes;
     Table table({"flat", "flat%", "sum%", "cum", "cum%", "blocks"}, grouping_name(view));
     Counters sum;
     for (const Row& row : shown_rows(view, ranking.rows)) {
         sum += row.flat;
-        table.add({view.amount(row.flat[metric]), format_percent(row.flat[metric], total),
-                   format_percent(sum[metric], total),
-                   by_stack ? "" : view.amount(row.cumulative[metric]),
-                   by_stack ? "" : format_percent(row.cumulative[metric], total),
-                   with_blocks ? format_count(row.flat[Counter::live_blocks]) : ""},
-                  tail_of(view, row));
+        table.add(
+            {view.amount(row.flat[metric]), format_percent(row.flat[metric], total),
+             format_percent(sum[metric], total), is_flat ? "" : view.amount(row.cumulative[metric]),
+             is_flat ? "" : format_percent(row.cumulative[metric], total),
+             with_blocks ? format_count(row.flat[Counter::live_blocks]) : ""},
+            tail_of(view, row));
     }
     return finish_table(view, table, ranking.rows);
 }
@@ -165,12 +165,11 @@ std::string draw_diff(const RankingView& view, const Ranking& ranking) {
     Table table({"flat", "blocks", "was", "cum"}, grouping_name(view));
     for (const Row& row : shown_rows(view, ranking.rows)) {
         const std::int64_t blocks = row.flat[Counter::live_blocks];
-        table.add(
-            {view.change(row.flat[metric]),
-             with_blocks ? (blocks > 0 ? "+" : "") + format_count(blocks) : "",
-             view.amount(row.flat_before[metric]),
-             view.query.grouping == Grouping::stack ? "" : view.change(row.cumulative[metric])},
-            tail_of(view, row));
+        table.add({view.change(row.flat[metric]),
+                   with_blocks ? (blocks > 0 ? "+" : "") + format_count(blocks) : "",
+                   view.amount(row.flat_before[metric]),
+                   view.query.is_flat() ? "" : view.change(row.cumulative[metric])},
+                  tail_of(view, row));
     }
     return finish_table(view, table, ranking.rows);
 }
@@ -210,7 +209,9 @@ std::string draw_shares(const RankingView& view, std::vector<ProcessShare> share
     for (const ProcessShare& share : std::span(shares).first(shown)) {
         table.add(
             {are_changes ? view.change(share.total[metric]) : view.amount(share.total[metric])},
-            (share.growing ? "[growing] " : "") + view.style.safe(share.name), view.style);
+            (share.growing ? "[growing] " : "") +
+                view.style.safe(describe_process(share.process, share.path)),
+            view.style);
     }
     return "\n" + table.draw(view.style) +
            (shown < shares.size() ? fmt::format("... and {} more\n", shares.size() - shown) : "");
@@ -221,8 +222,8 @@ void write_shares(JsonWriter& json, const RankingView& view,
     json.begin_array();
     for (const ProcessShare& share : shares) {
         json.begin_object()
-            .field("pid", share.pid)
-            .field("rank", share.rank)
+            .field("pid", share.process.pid)
+            .field("rank", share.process.rank)
             .field("total_bytes", share.total[Counter::live_bytes])
             .field("total", share.total[view.query.metric])
             .field("growing", known_if(shares.size() > 1, share.growing))
@@ -243,7 +244,7 @@ void write_totals(JsonWriter& json, const RankingView& view, const Ranking& rank
 void write_rows(JsonWriter& json, const RankingView& view, const std::vector<Row>& rows) {
     json.begin_array();
     for (const Row& row : shown_rows(view, rows)) {
-        const Place place = common_place(view, row);
+        const Place place = common_place(place_of(view.table, row), view.query);
         write_place_fields(json.begin_object(), place);
         json.text_or_null("object", place.object)
             .text_or_null("address", place.function.empty() ? address_of(place) : "")
@@ -254,7 +255,9 @@ void write_rows(JsonWriter& json, const RankingView& view, const std::vector<Row
             .field("flat", row.flat[view.query.metric])
             .field("cum", row.cumulative[view.query.metric]);
         if (view.query.grouping == Grouping::stack) {
-            write_stack(json.key("stack"), stack_of(view, row));
+            write_stack(json.key("stack"), view.table.call_stack(row.stack));
+        } else if (view.query.grouping == Grouping::cause) {
+            json.text_or_null("via", via_of(view.table.call_stack(row.stack)));
         }
         json.end();
     }

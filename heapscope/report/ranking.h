@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heapscope/analysis/ranking.h"
+#include "heapscope/analysis/selection.h"
 #include "heapscope/report/json.h"
 #include "heapscope/report/text.h"
 
@@ -23,21 +24,16 @@ struct RankingView {
     std::string change(std::int64_t value) const;
 };
 
-/// One process's part in a merged table.
-struct ProcessShare {
-    std::string name;
-    std::optional<std::int64_t> pid;
-    std::optional<std::int64_t> rank;
-    profile::Counters total;  ///< in a comparison, the difference
-    bool growing = false;
-};
+/// The text of a place's row, printable and within `room`.
+std::string describe_row(const analysis::Place& place, const analysis::RankingQuery& query,
+                         const Style& style, std::size_t room);
 
 /// A row for each, the growing and the largest first; nothing for a single process.
-std::string draw_shares(const RankingView& view, std::vector<ProcessShare> shares,
+std::string draw_shares(const RankingView& view, std::vector<analysis::ProcessShare> shares,
                         bool are_changes);
 /// Writes an array.
 void write_shares(JsonWriter& json, const RankingView& view,
-                  const std::vector<ProcessShare>& shares);
+                  const std::vector<analysis::ProcessShare>& shares);
 
 /// `Live bytes`, `Temporary allocations`
 std::string metric_title(profile::Counter metric);

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "heapscope/analysis/callers.h"
-#include "heapscope/analysis/names.h"
+#include "heapscope/analysis/code/callers.h"
+#include "heapscope/analysis/code/names.h"
 #include "heapscope/base/text.h"
 
 namespace heapscope::report {
@@ -17,12 +17,8 @@ std::string whereabouts(const Place& place, const Style& style) {
         return place.line == 0 ? file : fmt::format("{}:{}", file, place.line);
     }
     // A library's version takes room that the function's name needs.
-    const std::string_view object = base_name(place.object);
-    const std::size_t version = object.find(".so.");
-    return object.empty() ? ""
-                          : fmt::format("in {}", version == std::string_view::npos
-                                                     ? object
-                                                     : object.substr(0, version + 3));
+    return place.object.empty() ? ""
+                                : fmt::format("in {}", analysis::short_object_name(place.object));
 }
 
 /// The function's own name says more than its namespaces, which go first.
@@ -37,14 +33,21 @@ std::string clip_name(std::string_view name, std::size_t width) {
     return clip_middle(name, width);
 }
 
+std::size_t room_behind(std::size_t indent, const Style& style) {
+    return std::max(style.width, indent + 14) - indent;
+}
+
+/// `from main (sim.c:40)`
+std::string stack_line(std::string_view word, const Place& place, const Style& style,
+                       std::size_t indent) {
+    return fmt::format("{:{}}{} {}\n", "", indent, style.paint(Tone::faint, word),
+                       describe_place(place, style, room_behind(indent, style) - word.size() - 1));
+}
+
 }  // namespace
 
 std::string describe_place(const Place& place, const Style& style, std::size_t width) {
-    std::string name =
-        style.safe(style.full_names ? place.function : analysis::short_name(place.function));
-    if (name.empty()) {
-        name = place.address == 0 ? "???" : address_of(place);
-    }
+    const std::string name = style.safe(style.full_names ? name_of(place) : short_name_of(place));
     width = style.full_names ? SIZE_MAX / 2 : width;
     std::string where = style.safe(whereabouts(place, style));
     if (where.empty() || width < 16) {
@@ -54,34 +57,51 @@ std::string describe_place(const Place& place, const Style& style, std::size_t w
     return fmt::format("{} ({})", clip_name(name, width - 3 - columns_of(where)), where);
 }
 
-std::string describe_stack(std::string_view label, const analysis::CallStack& stack,
-                           const Style& style, std::size_t most_callers) {
-    const std::size_t indent = columns_of(label);
-    const std::size_t room = std::max(style.width, indent + 16) - indent;
-    std::string out = fmt::format(
-        "{}{}\n", label, style.paint(Tone::heading, describe_place(stack.site(), style, room)));
-    const auto add_line = [&](std::string_view word, const Place& place) {
-        out += fmt::format("{:{}}{} {}\n", "", indent + 2, style.paint(Tone::faint, word),
-                           describe_place(place, style, room - word.size() - 3));
-    };
-    if (stack.origin > 0) {
-        add_line("via", stack.places[stack.origin - 1]);
+std::string describe_cause(const analysis::CallStack& stack, const Style& style,
+                           std::size_t width) {
+    const std::string place = describe_place(stack.cause_place(), style, width);
+    const std::string via = style.safe(analysis::via_of(stack));
+    constexpr std::size_t shortest_via = 16;
+    const std::size_t room = width - std::min(width, columns_of(place) + 5);
+    if (via.empty() || room < std::min(shortest_via, columns_of(via))) {
+        return place;
     }
-    const std::vector<std::size_t> callers = analysis::telling_callers(stack);
-    for (const std::size_t level :
-         std::span(callers).first(std::min(callers.size(), most_callers))) {
-        add_line("from", stack.places[level]);
+    return place + " via " + clip_name(via, room);
+}
+
+std::string describe_callers(const analysis::CallStack& stack, std::size_t head, const Style& style,
+                             std::size_t indent) {
+    const auto [levels, left_out] = analysis::shown_callers(stack, head, style.callers);
+    std::string out;
+    for (const std::size_t level : levels) {
+        out += stack_line("from", stack.places[level], style, indent);
     }
-    if (callers.size() > most_callers && most_callers > 0) {
-        const auto hidden = static_cast<std::int64_t>(callers.size() - most_callers);
-        out += fmt::format("{:{}}{}\n", "", indent + 2,
-                           style.paint(Tone::faint, "... " + format_count(hidden, "more caller")));
+    if (left_out > 0 && style.callers > 0) {
+        const std::string count = format_count(static_cast<std::int64_t>(left_out), "more caller");
+        out += fmt::format("{:{}}{}\n", "", indent, style.paint(Tone::faint, "... " + count));
     }
     return out;
 }
 
+std::string describe_stack(std::string_view label, const analysis::CallStack& stack,
+                           std::size_t head, const Style& style) {
+    const std::size_t indent = columns_of(label) + 2;
+    const std::string place =
+        describe_place(stack.places[head], style, room_behind(indent, style) + 2);
+    return fmt::format("{}{}\n{}{}", label, style.paint(Tone::heading, place),
+                       head > 0 ? stack_line("via", stack.places[head - 1], style, indent) : "",
+                       describe_callers(stack, head, style, indent));
+}
+
+std::string describe_command(const profile::Process& process) {
+    return process.title.empty()
+               ? std::string(without_first(process.command, folder_of(process.program).size()))
+               : process.title;
+}
+
 std::string describe_process(const profile::Process& process, std::string_view path) {
-    const std::string_view program = base_name(process.program);
+    const std::string_view program =
+        process.title.empty() ? base_name(process.program) : process.title;
     std::string which =
         process.pid ? fmt::format("pid {}", *process.pid) : std::string(base_name(path));
     if (program.empty() && !process.rank) {
@@ -95,6 +115,14 @@ void write_place_fields(JsonWriter& json, const Place& place) {
     json.text_or_null("function", place.function)
         .text_or_null("file", place.file)
         .field("line", known_if(place.line != 0, place.line));
+}
+
+void write_cause_fields(JsonWriter& json, const analysis::CallStack& stack) {
+    const Place& place = stack.cause_place();
+    write_place_fields(json, place);
+    json.text_or_null("object", place.object)
+        .text_or_null("address", place.function.empty() ? address_of(place) : "")
+        .text_or_null("via", analysis::via_of(stack));
 }
 
 void write_stack(JsonWriter& json, const analysis::CallStack& stack) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "heapscope/report/selection.h"
+
 namespace heapscope::report {
 namespace {
 
@@ -46,8 +48,8 @@ std::string identity(const Summary& summary) {
 
 std::string peak_text(const Summary& summary, const Moment& peak) {
     const State& state = peak.state;
-    std::string text = summary.is_massif ? format_size(state.bytes())
-                                         : size_in_blocks(state.bytes(), state.blocks());
+    std::string text = summary.has.block_counts ? size_in_blocks(state.bytes(), state.blocks())
+                                                : format_size(state.bytes());
     if (const std::int64_t extra = state.gauges[Gauge::extra_bytes];
         extra != 0 && !summary.only_thread) {
         text += fmt::format(", plus {} of admin and rounding", format_size(extra));
@@ -97,7 +99,7 @@ using Lines = std::vector<std::pair<std::string_view, std::string>>;
 
 void add_heap_lines(Lines& lines, const Summary& summary, const Moment& peak, const State& last) {
     lines.emplace_back("Peak", peak_text(summary, peak));
-    if (summary.is_massif) {
+    if (!summary.has.final_state) {
         lines.emplace_back("Last", format_size(last.bytes()));
         return;
     }
@@ -132,7 +134,7 @@ void add_process_lines(Lines& lines, const Summary& summary) {
     };
     lines.emplace_back(
         "Snapshots",
-        summary.is_massif
+        !summary.has.steps
             ? fmt::format("{}, {} with stacks", number(summary.snapshots),
                           number(summary.snapshots_with_stacks))
             : fmt::format("{} requested, {} automatic", number(summary.requested_snapshots),
@@ -165,11 +167,11 @@ std::string_view ending_of(const Summary& summary) {
 
 std::string describe_summary(const Summary& summary, const Style& style) {
     Lines lines{{"Command", clip_end(style.safe(summary.process.command), 3 * (style.width - 20))}};
-    if (summary.is_massif) {
-        lines.emplace_back("Input",
-                           fmt::format("{} Massif file, which cannot tell blocks, threads, steps, "
-                                       "the exact peak or the final state",
-                                       summary.complete ? "a" : "an INCOMPLETE"));
+    if (!summary.process.title.empty()) {
+        lines.emplace_back("Title", summary.process.title);
+    }
+    if (const std::string limits = describe_limits(summary.has); !limits.empty()) {
+        lines.emplace_back("Input", (summary.complete ? "" : "INCOMPLETE. ") + limits);
     } else {
         lines.emplace_back("Process", identity(summary));
     }

@@ -134,6 +134,15 @@ std::string wrap(std::string_view label, std::string_view text, std::size_t widt
     return out;
 }
 
+std::string format_list(const std::vector<std::string>& items, std::string_view conjunction) {
+    std::string list;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        list += i == 0 ? "" : i + 1 < items.size() ? ", " : fmt::format(" {} ", conjunction);
+        list += items[i];
+    }
+    return list;
+}
+
 std::string format_count(std::int64_t count) {
     std::string digits = std::to_string(count);
     for (std::size_t end = digits.size(); end > (count < 0 ? 4U : 3U); end -= 3) {

@@ -27,6 +27,7 @@ struct Style {
     bool colour = false;
     Charset charset = Charset::ascii;
     bool full_names = false;  ///< functions and paths are neither shortened nor clipped
+    std::size_t callers = 5;  ///< how many are shown of each stack
 
     /// All text that comes from a profile goes through this.
     std::string safe(std::string_view text) const { return printable(text, charset); }
@@ -44,6 +45,8 @@ std::string clip_middle(std::string_view text, std::size_t width);
 /// with `label`, and the others with as many spaces.
 std::string wrap(std::string_view label, std::string_view text, std::size_t width);
 
+/// `a, b or c`, with `or` as the conjunction.
+std::string format_list(const std::vector<std::string>& items, std::string_view conjunction);
 /// `1,234,567`
 std::string format_count(std::int64_t count);
 /// `1 block`, `2,000 blocks`; `plural` is needed only where an `s` will not do.

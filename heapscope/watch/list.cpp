@@ -20,13 +20,13 @@ std::int64_t unix_us() {
 
 }  // namespace
 
-WatchList::WatchList(Finder find_profiles, std::vector<std::string> alloc_fns)
-    : find_profiles_(std::move(find_profiles)), alloc_fns_(std::move(alloc_fns)) {}
+WatchList::WatchList(Finder find_profiles, analysis::CodeRules rules)
+    : find_profiles_(std::move(find_profiles)), rules_(std::move(rules)) {}
 
 void WatchList::add_new_processes() {
     for (const std::string& path : find_profiles_()) {
         if (seen_paths_.insert(path).second) {
-            processes_.push_back(std::make_unique<WatchedProcess>(path, alloc_fns_));
+            processes_.push_back(std::make_unique<WatchedProcess>(path, rules_));
         }
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "heapscope/watch/watched_process.h"
 
@@ -12,7 +13,7 @@ public:
     /// Gives the paths of the profiles to show at this moment.
     using Finder = std::function<std::vector<std::string>()>;
 
-    WatchList(Finder find_profiles, std::vector<std::string> alloc_fns);
+    WatchList(Finder find_profiles, analysis::CodeRules rules);
 
     /// Takes in new processes and reads what is new. A process that has ended is shown as such
     /// once, and after that only if no other is left.
@@ -31,7 +32,7 @@ private:
     void add_new_processes();
 
     Finder find_profiles_;
-    std::vector<std::string> alloc_fns_;
+    analysis::CodeRules rules_;
     std::set<std::string> seen_paths_;
     std::vector<std::unique_ptr<WatchedProcess>> processes_;
     std::int64_t now_unix_us_ = 0;

@@ -9,6 +9,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/report/graph.h"
+#include "heapscope/report/ranking.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/table.h"
 
@@ -76,14 +77,26 @@ std::vector<Function> first_functions(const FiguresByFunction& figures, Order or
     return first;
 }
 
+/// A function's name, with its file or object if it has no name or shares it with another.
+std::string label_of(const analysis::Place& place, const FiguresByFunction& figures,
+                     const View& view, std::size_t room) {
+    const std::string name = short_name_of(place);
+    // Keys begin with the name, so those that share it follow each other.
+    const auto first = figures.lower_bound(name);
+    const bool is_shared = first != figures.end() && std::next(first) != figures.end() &&
+                           short_name_of(*std::next(first)->second.place) == name;
+    return place.function.empty() || is_shared ? report::describe_row(place, {}, view.style, room)
+                                               : report::clip_middle(view.style.safe(name), room);
+}
+
 /// `largest Mesh::build 1.50 MiB`, `growing Log::add +32 B in 30 s`; empty if there is none.
 std::string leader(const FiguresByFunction& figures, Order order, const View& view) {
     const std::vector<Function> first = first_functions(figures, order, 1);
     if (first.empty() || sort_key(first[0].second, order) <= 0) {
         return "";
     }
-    const auto& [function, sum] = first[0];
-    const std::string name = report::clip_middle(view.style.safe(function), longest_plain_name);
+    const FunctionFigures& sum = first[0].second;
+    const std::string name = label_of(*sum.place, figures, view, longest_plain_name);
     return order == Order::growth
                ? fmt::format("growing {} {} {}", name, format_size_change(sum.recent_bytes),
                              in_window(view))
@@ -107,9 +120,7 @@ std::string process_table(Processes processes, std::int64_t since, const View& v
                    switch_or_fate(*process), format_size(bytes),
                    format_size_change(bytes - process->bytes_at(since)),
                    format_size(peak_bytes(*process))},
-                  view.style.safe(std::string(base_name(who.program)) +
-                                  std::string(without_first(who.command, who.program.size()))),
-                  view.style);
+                  view.style.safe(report::describe_command(who)), view.style);
     }
     return table.draw(view.style) + (hidden == 0 ? "" : fmt::format("and {} smaller\n", hidden));
 }
@@ -147,7 +158,7 @@ std::string function_table(const FiguresByFunction& figures, const View& view, s
     for (const auto& [function, sum] : first_functions(figures, view.order, rows)) {
         table.add({format_size(sum.bytes), format_count(sum.blocks),
                    format_size_change(sum.recent_bytes)},
-                  view.style.safe(function), view.style);
+                  label_of(*sum.place, figures, view, view.style.width), view.style);
     }
     return table.draw(view.style);
 }

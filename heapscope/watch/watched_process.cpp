@@ -7,7 +7,6 @@
 #include <climits>
 #include <utility>
 
-#include "heapscope/analysis/attribution.h"
 #include "heapscope/base/text.h"
 
 namespace heapscope::watch {
@@ -33,8 +32,8 @@ std::optional<control::Process> local_process(const profile::Process& process) {
 
 }  // namespace
 
-WatchedProcess::WatchedProcess(const std::string& path, std::vector<std::string> alloc_fns)
-    : path_(path), alloc_fns_(std::move(alloc_fns)), follower_(path) {}
+WatchedProcess::WatchedProcess(const std::string& path, analysis::CodeRules rules)
+    : path_(path), rules_(std::move(rules)), follower_(path) {}
 
 void WatchedProcess::refresh() {
     follower_.poll();
@@ -44,10 +43,7 @@ void WatchedProcess::refresh() {
         follower_.poll();
         life_ = find_life();
     }
-    if (std::exchange(generation_, follower_.generation()) != generation_) {
-        name_of_site_.clear();
-    }
-    name_new_sites();
+    model_new_sites();
     follow_switch();
 }
 
@@ -74,15 +70,17 @@ Life WatchedProcess::find_life() const {
     return is_hidden || !is_this_host(profile().process.host) ? Life::unknown : Life::killed;
 }
 
-void WatchedProcess::name_new_sites() {
-    if (name_of_site_.size() == profile().sites.size()) {
+/// A new stack can change the guess at the user's own code, so the model is made anew.
+void WatchedProcess::model_new_sites() {
+    if (generation_ == follower_.generation() && sites_in_model_ == profile().sites.size()) {
         return;
     }
-    analysis::Attribution attribution(profile(), alloc_fns_);
-    while (name_of_site_.size() < profile().sites.size()) {
-        const analysis::CallStack stack =
-            attribution.stack_of(static_cast<SiteId>(name_of_site_.size()));
-        name_of_site_.push_back(&*names_.insert(label_of(stack.site())).first);
+    generation_ = follower_.generation();
+    sites_in_model_ = profile().sites.size();
+    code_.emplace(profile(), rules_);
+    function_keys_.clear();
+    for (const analysis::Place& place : code_->places()) {
+        function_keys_.push_back(function_key(place, true));
     }
 }
 
@@ -118,7 +116,7 @@ std::int64_t WatchedProcess::bytes_at(std::int64_t unix_us) const {
 
 void WatchedProcess::add_figures(FiguresByFunction& figures,
                                  std::int64_t window_start_unix_us) const {
-    std::vector<std::int64_t> recent(name_of_site_.size());
+    std::vector<std::int64_t> recent(sites_in_model_);
     for (std::size_t state = states_until(window_start_unix_us); state < profile().states.size();
          ++state) {
         profile().for_each_change(state, [&](SiteId site, const profile::Counters& change) {
@@ -131,7 +129,10 @@ void WatchedProcess::add_figures(FiguresByFunction& figures,
             (now[Counter::live_blocks] == 0 && recent[site] == 0)) {
             continue;
         }
-        FunctionFigures& sum = figures[*name_of_site_[site]];
+        const analysis::Stack& stack = code_->stack_of(static_cast<SiteId>(site));
+        const analysis::PlaceId cause = stack.places[stack.cause];
+        FunctionFigures& sum = figures[function_keys_[profile::index_of(cause)]];
+        sum.place = &code_->place(cause);
         sum.bytes += now[Counter::live_bytes];
         sum.blocks += now[Counter::live_blocks];
         sum.recent_bytes += recent[site];

@@ -1,19 +1,21 @@
 // One process as `watch` sees it: through its profile, so that looking costs the process nothing.
 #pragma once
 
-#include <set>
-
+#include "heapscope/analysis/code/model.h"
 #include "heapscope/control/processes.h"
 #include "heapscope/profile/read.h"
 
 namespace heapscope::watch {
 
+/// What is charged to a function: the stacks that have their cause in it.
 struct FunctionFigures {
+    const analysis::Place* place = nullptr;
     std::int64_t bytes = 0;
     std::int64_t blocks = 0;
     std::int64_t recent_bytes = 0;  ///< the change within the window
 };
 
+/// By `function_key`.
 using FiguresByFunction = std::map<std::string_view, FunctionFigures>;
 
 enum class Life : std::uint8_t {
@@ -25,7 +27,7 @@ enum class Life : std::uint8_t {
 
 class WatchedProcess {
 public:
-    WatchedProcess(const std::string& path, std::vector<std::string> alloc_fns);
+    WatchedProcess(const std::string& path, analysis::CodeRules rules);
 
     /// Reads what is new. Throws `Error` for a damaged file.
     void refresh();
@@ -42,23 +44,24 @@ public:
     std::int64_t last_state_unix_us() const;
     std::int64_t bytes_at(std::int64_t unix_us) const;
 
-    /// Adds its own sites to `figures`, whose keys live until the next refresh.
+    /// Adds its own sites to `figures`, whose keys and places live until the next refresh.
     void add_figures(FiguresByFunction& figures, std::int64_t window_start_unix_us) const;
 
 private:
     std::size_t states_until(std::int64_t unix_us) const;
     Life find_life() const;
-    void name_new_sites();
+    void model_new_sites();
     void follow_switch();
 
     std::string path_;
-    std::vector<std::string> alloc_fns_;
+    analysis::CodeRules rules_;
     profile::Follower follower_;
     std::size_t generation_ = 0;
     Life life_ = Life::running;
     bool recording_ = false;
-    std::set<std::string> names_;
-    std::vector<const std::string*> name_of_site_;
+    std::optional<analysis::CodeModel> code_;
+    std::size_t sites_in_model_ = 0;
+    std::vector<std::string> function_keys_;  ///< by place
 };
 
 }  // namespace heapscope::watch

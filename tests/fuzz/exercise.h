@@ -35,15 +35,16 @@ inline std::optional<std::string> report_of(std::string_view file) {
     } catch (const Error&) {
         return std::nullopt;
     }
+    const analysis::CodeModel code(profile);
     analysis::Overview overview({});
     growth::MergedGrowth growth(3);
     std::string text;
     // Twice, for the merged view as well.
     for (int copy = 0; copy < 2; ++copy) {
-        overview.add({profile, {}});
-        growth.add(growth::analyse(profile));
+        overview.add({code, {}});
+        growth.add(growth::analyse(code));
         text += report::describe_processes(overview, {}) + report::growth_line(growth, {}) +
-                report::describe_rising_sites(growth, {}) +
+                report::describe_rising_causes(growth, {}) +
                 report::draw_overview_graph(overview, {}) +
                 report::describe_peak_stacks(overview, {});
     }

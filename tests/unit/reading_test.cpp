@@ -4,8 +4,6 @@
 #include <fstream>
 #include <random>
 
-#include "heapscope/analysis/names.h"
-#include "heapscope/analysis/runtime_code.h"
 #include "heapscope/profile/parallel.h"
 #include "tests/fuzz/exercise.h"
 
@@ -28,57 +26,6 @@ std::vector<std::int64_t> sizes(const profile::Profile& profile) {
         bytes.push_back(state.bytes());
     }
     return bytes;
-}
-
-TEST(Names, LoseWhatMakesThemLong) {
-    for (const auto& [full, expected] : std::initializer_list<std::pair<const char*, const char*>>{
-             {"main", "main"},
-             {"f.constprop.0", "f"},
-             {"fopen@@GLIBC_2.2.5", "fopen"},
-             {"Mesh::refine(int) const [clone .cold]", "Mesh::refine"},
-             {"void std::vector<int, std::allocator<int> >::_M_insert<int const&>(int const&)",
-              "std::vector::_M_insert"},
-             {"std::__cxx11::basic_string<char>::append(char const*)", "std::basic_string::append"},
-             {"std::pair<int, int> const& pick<int>(int)", "pick"},
-             {"(anonymous namespace)::Cache::add[abi:cxx11](int) &&", "Cache::add"},
-             {"run()::{lambda(int)#1}::operator()(int) const", "run::{lambda#1}::operator()"},
-             {"std::ostream& std::operator<< <char>(std::ostream&, char)", "std::operator<<"},
-             {"Grid::operator[](unsigned long)", "Grid::operator[]"},
-             {"Ptr<int>::operator->() const", "Ptr::operator->"},
-             {"operator new[](unsigned long)", "operator new[]"},
-             {"operators::add(int)", "operators::add"},
-             {"std::enable_if<(2>1), int>::type make<2>()", "make"},
-             {"A::{unnamed type#1}::f()", "A::{unnamed type#1}::f"},
-             {"non-virtual thunk to Grid<int>::~Grid()", "Grid::~Grid"},
-             {"f.cold", "f"},
-             {"app.coldstart", "app.coldstart"},
-             {"@bad {} %s", "@bad {} %s"},
-             {"me@home (a b)", "me@home (a b)"},
-             {"=1+1, [u](v)", "=1+1, [u](v)"},
-             {"main.(*Server).run", "main.(*Server).run"},
-             {"-[View draw:]", "-[View draw:]"},
-             {"<T as Trait>::f", "<T as Trait>::f"},
-             {"(below main)", "(below main)"},
-             {"broken<int(", "broken<int("}}) {
-        EXPECT_EQ(analysis::short_name(full), expected);
-    }
-}
-
-TEST(RuntimeCode, IsKnownByNameFileOrObject) {
-    using analysis::is_runtime_code;
-    EXPECT_TRUE(is_runtime_code({"push_back", "/usr/include/c++/12/bits/stl_vector.h"}));
-    EXPECT_TRUE(is_runtime_code({"push_back", "/opt/gcc/include/c++/14/bits/stl_vector.h"}));
-    EXPECT_TRUE(is_runtime_code({"push_back", "stl_vector.h"}));
-    EXPECT_TRUE(is_runtime_code({"allocate", "allocator.h"}));
-    EXPECT_TRUE(is_runtime_code({"int* std::make<int>()", "", 0, "/opt/sim"}));
-    EXPECT_TRUE(is_runtime_code({"strdup", "strdup.c"}));
-    EXPECT_TRUE(is_runtime_code({"", "", 0, "/lib/x86_64-linux-gnu/libc.so.6"}));
-
-    EXPECT_FALSE(is_runtime_code({"push_back", "/home/me/stl_vector.h"}));
-    EXPECT_FALSE(is_runtime_code({"table_add", "hashtable.h"}));
-    EXPECT_FALSE(is_runtime_code({"Mesh::add(int)", "stl_vector.h"}));
-    EXPECT_FALSE(is_runtime_code({"std::string join<int>(int)", "join.h"}));
-    EXPECT_FALSE(is_runtime_code({"inflate", "", 0, "/usr/lib/libcrypto.so.3"}));
 }
 
 TEST(Text, EscapesAllThatATerminalWouldObey) {
@@ -123,7 +70,7 @@ TEST(Readers, ReadEveryPrefixUpToItsLastWholeState) {
                 was_readable = true;
                 ASSERT_TRUE(part.states.size() == states || part.states.size() == ++states);
                 ASSERT_EQ(sizes(part), std::vector(all.data(), all.data() + states));
-                ASSERT_TRUE(part.is_massif() || !part.complete);
+                ASSERT_TRUE(!part.has.final_state || !part.complete);
                 ASSERT_NE(part.complete, !part.warnings.empty());
             } catch (const Error& error) {
                 ASSERT_FALSE(was_readable) << name << " at " << size << ": " << error.what();

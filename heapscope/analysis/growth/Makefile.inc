@@ -20,19 +20,8 @@ reading_sources += \
     %D%/growth.cpp %D%/growth.h \
     %D%/merged.cpp %D%/merged.h \
     %D%/sampling.cpp %D%/sampling.h \
-    %D%/tracks.cpp %D%/tracks.h \
-    heapscope/analysis/budgets.cpp heapscope/analysis/budgets.h \
-    heapscope/analysis/culprits.cpp heapscope/analysis/culprits.h \
-    heapscope/report/check.h \
-    heapscope/report/check_files.cpp \
-    heapscope/report/check_text.cpp \
-    heapscope/report/growth.h \
-    heapscope/report/growth_json.cpp \
-    heapscope/report/growth_text.cpp \
-    heapscope/report/growth_words.cpp
-command_sources += \
-    heapscope/cli/check.cpp \
-    heapscope/cli/growth.cpp
+    %D%/sites.cpp %D%/sites.h \
+    %D%/tracks.cpp %D%/tracks.h
 reading_tests += \
     tests/unit/growth_cases.cpp tests/unit/growth_cases.h \
     tests/unit/growth_test.cpp

@@ -35,6 +35,7 @@ struct Findings {
     std::size_t steps_needed = 0;  ///< in all, if undecided
     /// Every site that changed: growing ones, worst first, then the rest in the order of `Pattern`.
     std::vector<Finding> sites;
+    std::vector<Finding> ignored;  ///< taken out of `sites`
 };
 
 Findings find_growth(const Series& series);

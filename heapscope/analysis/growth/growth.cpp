@@ -5,6 +5,7 @@
 
 #include "heapscope/analysis/activity.h"
 #include "heapscope/analysis/growth/median.h"
+#include "heapscope/analysis/growth/sites.h"
 #include "heapscope/analysis/growth/teardown.h"
 #include "heapscope/analysis/growth/tracks.h"
 #include "heapscope/profile/timeline.h"
@@ -14,12 +15,10 @@ namespace {
 
 using profile::Profile;
 
-constexpr std::size_t trend_points = 24;
-
 /// Fills in the summary's basis and series.
 Sampling choose_sampling(const Profile& profile, const Options& options, Summary& summary) {
     std::optional<Sampling> sampling;
-    for (profile::Series& series : profile::all_series(profile)) {
+    for (profile::Series& series : profile::all_series(profile, options.series)) {
         if (!sampling && !options.over_time &&
             options.series.value_or(series.name) == series.name) {
             summary.series = series.name;
@@ -65,52 +64,6 @@ std::size_t samples_to_last(const Sampling& sampling) {
     return std::max(min_steps, 1 + static_cast<std::size_t>(std::ceil(pace * least_milliseconds)));
 }
 
-std::vector<double> trend_of(const Changes& changes, double Change::*quantity,
-                             std::span<const double> positions) {
-    const std::size_t count = std::min(trend_points, positions.size());
-    std::vector<double> values;
-    auto next = changes.begin();
-    double value = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-        const double at =
-            positions.back() * static_cast<double>(i) / static_cast<double>(count - 1);
-        for (; next != changes.end() && positions[next->step] <= std::round(at); ++next) {
-            value += (*next).*quantity;
-        }
-        values.push_back(value);
-    }
-    return values;
-}
-
-Site describe(const Finding& finding, const Profile& profile, const SiteTracks& tracks,
-              analysis::Attribution& attribution) {
-    const Changes changes = sum_of_tracks(tracks.series, finding.tracks);
-    Site site{.stacks = finding.tracks.size(),
-              .pattern = finding.pattern(),
-              .bytes_rate = finding.trend.bytes_rate,
-              .exact_rate = finding.trend.exact_rate,
-              .since = finding.trend.lead.since,
-              .trend = trend_of(changes, &Change::bytes, tracks.series.positions),
-              .contested = finding.contested};
-    site.last_bytes = site.trend.back();
-    if (!profile.is_massif()) {
-        std::vector<double> blocks = trend_of(changes, &Change::blocks, tracks.series.positions);
-        site.blocks_rate = finding.trend.blocks_rate;
-        site.last_blocks = blocks.back();
-        site.trend_in_blocks = site.bytes_rate == 0 && finding.trend.blocks_rate > 0;
-        if (site.trend_in_blocks) {
-            site.trend = std::move(blocks);
-        }
-    }
-    const profile::SiteId id = tracks.sites[finding.tracks[0]];
-    site.stack = attribution.stack_of(id);
-    site.inherited = profile.site(id).inherited;
-    if (finding.source) {
-        site.source = attribution.stack_of(tracks.sites[*finding.source]).site();
-    }
-    return site;
-}
-
 void add_up(const Findings& found, Summary& summary) {
     summary.verdict = found.verdict;
     summary.samples_needed = found.steps_needed + summary.unrecorded_steps +
@@ -122,6 +75,12 @@ void add_up(const Findings& found, Summary& summary) {
             summary.growing_sites += summary.totals_only ? 0 : 1;
         } else if (site.pattern() == Pattern::undecided) {
             summary.undecided_bytes_rate += site.trend.bytes_rate;
+        }
+    }
+    for (const Finding& site : found.ignored) {
+        if (site.pattern() <= Pattern::undecided) {
+            summary.ignored_bytes_rate += site.trend.bytes_rate;
+            summary.ignored_stacks += site.tracks.size();
         }
     }
     summary.changed_sites = summary.totals_only ? 0 : found.sites.size();
@@ -173,10 +132,13 @@ LimitForecast forecast(const Profile& profile, const Sampling& sampling, std::in
 
 }  // namespace
 
-Growth analyse(const Profile& profile, const Options& options) {
+Growth analyse(const analysis::CodeModel& code, const Options& options) {
+    const Profile& profile = code.profile();
     Growth growth{.summary = {.process = profile.process,
                               .path = profile.path,
-                              .from_massif = profile.is_massif()}};
+                              .has = profile.has,
+                              .only_thread = profile.only_thread,
+                              .is_filtered = code.is_filtered()}};
     Summary& summary = growth.summary;
     Sampling sampling = choose_sampling(profile, options, summary);
     summary.time_unit = sampling.time_unit;
@@ -186,8 +148,7 @@ Growth analyse(const Profile& profile, const Options& options) {
 
     const bool by_step = summary.basis == Basis::steps;
     Sampling judged = by_step ? while_recording(profile, sampling) : sampling;
-    analysis::Attribution attribution(profile, options.alloc_fns);
-    SiteTracks tracks = tracks_of(profile, judged, attribution);
+    SiteTracks tracks = tracks_of(code, judged, options.judges_every_stack);
     Findings found;
     if (summary.too_brief) {
         found.steps_needed = samples_to_last(sampling);
@@ -199,11 +160,17 @@ Growth analyse(const Profile& profile, const Options& options) {
     summary.unrecorded_steps = sampling.states.size() - judged.states.size();
     add_up(found, summary);
     for (std::size_t i = 0; i < std::min(options.max_sites, summary.changed_sites); ++i) {
-        growth.sites.push_back(describe(found.sites[i], profile, tracks, attribution));
-        growth.sites.back().since += judged.origin;
+        growth.sites.push_back(site_of(found.sites[i], code, tracks));
+    }
+    if (!growth.sites.empty()) {
+        Causes causes = causes_of(found.sites, code, tracks, options.max_sites);
+        growth.causes = std::move(causes.listed);
+        summary.other_causes = causes.others;
     }
     if (options.limit && summary.samples > 0) {
-        summary.forecast = forecast(profile, sampling, *options.limit, summary.bytes_rate,
+        // Ignored stacks fill the heap all the same.
+        summary.forecast = forecast(profile, sampling, *options.limit,
+                                    summary.bytes_rate + summary.ignored_bytes_rate,
                                     unrecorded_fall(profile, judged, found));
     }
     return growth;

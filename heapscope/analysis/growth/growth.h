@@ -1,17 +1,19 @@
 // What grows in one process. docs/growth.md describes the method.
 #pragma once
 
-#include "heapscope/analysis/attribution.h"
+#include <set>
+
+#include "heapscope/analysis/code/model.h"
 #include "heapscope/analysis/growth/findings.h"
 
 namespace heapscope::growth {
 
 struct Options {
-    std::optional<std::string> series;  ///< by default the longest; empty for the unnamed one
+    std::optional<std::string> series;  ///< a name or a glob; by default the longest
     bool over_time = false;             ///< even if there are requested snapshots
     std::optional<std::int64_t> limit;  ///< a size of the whole heap, to say when it is reached
-    std::vector<std::string> alloc_fns;
-    std::size_t max_sites = 10;
+    std::size_t max_sites = 10;         ///< with 0, there is only the summary
+    bool judges_every_stack = false;    ///< even those that --ignore and --focus leave out
 };
 
 /// Rates are per step, or over time per `time_unit`. Positions are steps from 0, or times.
@@ -28,10 +30,18 @@ struct Site {
     /// Live bytes at a few even positions; blocks if `trend_in_blocks`.
     std::vector<double> trend;
     bool trend_in_blocks = false;
-    std::optional<analysis::Place> source;  ///< the one site that a transfer comes from
-    bool contested = false;                 ///< see `Finding`
+    std::optional<analysis::CallStack> source;  ///< the one site that a transfer comes from
+    bool contested = false;                     ///< see `Finding`
     bool inherited = false;
     std::size_t process = 0;  ///< its position in `MergedGrowth::processes`
+};
+
+/// The sum of the sites of one `listing_group` whose stacks have their cause on the same line. Its
+/// stack and pattern are those of the fastest of them. Only growing causes add up over processes.
+struct Cause : Site {
+    std::set<std::size_t> fingerprints;  ///< of its stacks
+    std::set<std::size_t> processes;     ///< positions, like `process`
+    double largest_rate = 0;             ///< in any one process
 };
 
 struct LimitForecast {
@@ -57,13 +67,19 @@ struct Summary {
     std::size_t unrecorded_steps = 0;       ///< left out at either end
     std::size_t teardown_samples = 0;       ///< left out at the end
     bool too_brief = false;                 ///< the snapshots span under `least_milliseconds`
-    bool from_massif = false;
-    bool totals_only = false;  ///< too few of a Massif file's snapshots have stacks
+    profile::Capabilities has;
+    std::optional<std::uint32_t> only_thread;
+    bool totals_only = false;  ///< too few of the snapshots have stacks
     double bytes_rate = 0;     ///< the sum of all growing sites
     double undecided_bytes_rate = 0;
     bool exact_rate = true;
     std::size_t growing_sites = 0;
     std::size_t changed_sites = 0;
+    std::size_t other_causes = 0;  ///< those that do not grow
+    /// What would have been growing or undecided without --ignore.
+    double ignored_bytes_rate = 0;
+    std::size_t ignored_stacks = 0;
+    bool is_filtered = false;  ///< --ignore was given
     std::optional<LimitForecast> forecast;
     std::vector<profile::Note> reasons;  ///< why nothing was recorded, if the profile says
 };
@@ -72,8 +88,10 @@ struct Growth {
     Summary summary;
     /// Growing sites first, worst first; then undecided ones, transfers, replacements and the rest.
     std::vector<Site> sites;
+    /// In the same order. `max_sites` does not limit the growing ones, as their sums must be whole.
+    std::vector<Cause> causes;
 };
 
-Growth analyse(const profile::Profile& profile, const Options& options = {});
+Growth analyse(const analysis::CodeModel& code, const Options& options = {});
 
 }  // namespace heapscope::growth

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "heapscope/analysis/growth/sites.h"
+
 namespace heapscope::growth {
 namespace {
 
@@ -13,6 +15,12 @@ auto seriousness(const Summary& process) {
         process.basis == Basis::time && (process.samples < min_steps || process.too_brief);
     return std::tuple(process.basis, negligible, process.verdict, -process.bytes_rate,
                       -static_cast<double>(process.samples));
+}
+
+template <typename Sites>
+void keep_worst(Sites& sites, std::size_t most) {
+    std::ranges::stable_sort(sites, is_worse);
+    sites.resize(std::min(sites.size(), most));
 }
 
 }  // namespace
@@ -26,6 +34,8 @@ void MergedGrowth::add(Growth growth) {
     if (added.basis < basis_) {
         basis_ = added.basis;
         sites_.clear();
+        growing_.clear();
+        other_causes_.clear();
     }
     if (!counts(added)) {
         return;
@@ -34,11 +44,52 @@ void MergedGrowth::add(Growth growth) {
         site.process = processes_.size() - 1;
         sites_.push_back(std::move(site));
     }
-    std::ranges::stable_sort(sites_, {}, [](const Site& site) {
-        return std::tuple(listing_group(site.pattern), -site.bytes_rate,
-                          -site.blocks_rate.value_or(0));
-    });
-    sites_.resize(std::min(sites_.size(), max_sites_));
+    for (Cause& cause : growth.causes) {
+        cause.process = processes_.size() - 1;
+        cause.processes = {cause.process};
+        if (!is_growing(cause.pattern)) {
+            other_causes_.push_back(std::move(cause));
+            continue;
+        }
+        const std::string line = line_key(cause.stack.cause_place());
+        if (const auto sum = growing_.find(line); sum != growing_.end()) {
+            add_to(sum->second, std::move(cause));
+        } else {
+            growing_.emplace(line, std::move(cause));
+        }
+    }
+    keep_worst(sites_, max_sites_);
+    keep_worst(other_causes_, max_sites_);
+}
+
+std::vector<const Cause*> MergedGrowth::growing_causes() const {
+    std::vector<const Cause*> causes;
+    causes.reserve(growing_.size());
+    for (const auto& [line, cause] : growing_) {
+        causes.push_back(&cause);
+    }
+    std::ranges::stable_sort(causes,
+                             [](const Cause* a, const Cause* b) { return is_worse(*a, *b); });
+    return causes;
+}
+
+std::vector<const Cause*> MergedGrowth::first_causes() const {
+    std::vector<const Cause*> causes = growing_causes();
+    for (const Cause& cause : other_causes_) {
+        causes.push_back(&cause);
+    }
+    causes.resize(std::min(causes.size(), max_sites_));
+    return causes;
+}
+
+std::set<std::int64_t> ranks_of(const Cause& cause, std::span<const Summary> processes) {
+    std::set<std::int64_t> ranks;
+    for (const std::size_t position : cause.processes) {
+        if (const auto rank = processes[position].process.rank) {
+            ranks.insert(*rank);
+        }
+    }
+    return ranks;
 }
 
 }  // namespace heapscope::growth

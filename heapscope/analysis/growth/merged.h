@@ -1,4 +1,5 @@
-// One verdict on several processes, in memory that does not grow with their sites.
+// One verdict on several processes. Of their sites, it keeps the worst and a sum for each line that
+// grows.
 #pragma once
 
 #include "heapscope/analysis/growth/growth.h"
@@ -14,6 +15,11 @@ public:
     const std::vector<Summary>& processes() const { return processes_; }
     /// Those of the processes that count, in the order of `Growth::sites`.
     const std::vector<Site>& sites() const { return sites_; }
+    /// Every growing cause, summed over the processes that count, worst first.
+    std::vector<const Cause*> growing_causes() const;
+    /// The first `max_sites` of those and of the causes that do not grow.
+    std::vector<const Cause*> first_causes() const;
+    std::size_t cause_count() const { return growing_.size() + total(&Summary::other_causes); }
 
     /// Where any process has steps, the others are its shells and helpers, whose short lives are
     /// all start-up. They are listed, but the verdict does not rest on them.
@@ -38,6 +44,11 @@ private:
     std::size_t lead_ = 0;
     std::vector<Summary> processes_;
     std::vector<Site> sites_;
+    std::map<std::string, Cause> growing_;  ///< by `line_key`
+    std::vector<Cause> other_causes_;
 };
+
+/// The MPI ranks on which a cause grows. `processes` are those that its positions refer to.
+std::set<std::int64_t> ranks_of(const Cause& cause, std::span<const Summary> processes);
 
 }  // namespace heapscope::growth

@@ -21,7 +21,8 @@ using Changes = std::vector<Change>;
 
 struct Track {
     Changes changes;
-    std::uint32_t line = 0;  ///< the same for all stacks that allocate at one source line
+    std::uint32_t line = 0;   ///< the same for all stacks that allocate at one source line
+    bool is_ignored = false;  ///< it may explain another track, but is no part of the verdict
 };
 
 /// Blocks from before recording that went away since the step before, net of new ones.

@@ -1,7 +1,5 @@
 #include "heapscope/analysis/growth/tracks.h"
 
-#include <map>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -20,56 +18,49 @@ bool changes_live(const profile::Counters& change) {
 /// Gives sites their tracks, adding those that are new.
 class TrackFinder {
 public:
-    TrackFinder(const Profile& profile, analysis::Attribution& attribution, SiteTracks& tracks)
-        : profile_(profile),
-          attribution_(attribution),
-          tracks_(tracks),
-          frame_lines_(profile.frames.size()) {}
+    TrackFinder(const analysis::CodeModel& code, bool judges_every_stack, SiteTracks& tracks)
+        : code_(code), judges_every_stack_(judges_every_stack), tracks_(tracks) {}
 
     std::uint32_t find_track(SiteId id) {
-        const profile::Site& site = profile_.site(id);
-        const std::size_t origin = attribution_.levels_of(id, levels_);
-        std::u32string key{static_cast<char32_t>(site.inherited),
-                           static_cast<char32_t>(site.below_threshold)};
-        for (const analysis::Level level : levels_) {
-            key.push_back(line_of(level));
-        }
-        const auto [found, added] = stacks_.try_emplace(std::move(key), tracks_.sites.size());
+        const auto [found, added] = numbers_.try_emplace(key_of(id), tracks_.sites.size());
         if (added) {
-            // Inherited blocks are not this process's allocations at that line.
-            const bool has_line = !levels_.empty() && !site.inherited;
+            const analysis::Stack& stack = code_.stack_of(id);
+            const analysis::PlaceId origin = stack.places[stack.origin];
+            const bool is_ignored = stack.is_left_out && !judges_every_stack_;
+            // Inherited blocks are not this process's allocations at that line, and ignored stacks
+            // are never pooled with the others.
+            const bool has_line = !code_.profile().site(id).inherited &&
+                                  !code_.profile().stacks[code_.profile().site(id).stack].empty();
+            const std::uint32_t line =
+                2 * static_cast<std::uint32_t>(origin) + (is_ignored ? 1 : 0);
             tracks_.series.tracks.push_back(
-                {.line = has_line ? line_of(levels_[origin]) : UINT32_MAX - found->second});
+                {.line = has_line ? line : UINT32_MAX - found->second, .is_ignored = is_ignored});
             tracks_.sites.push_back(id);
         }
         return found->second;
     }
 
 private:
-    /// Numbers source lines from 1. Without a line number, each call instruction is its own.
-    std::uint32_t line_of(analysis::Level level) {
-        std::vector<std::uint32_t>& known = frame_lines_[index_of(level.frame)];
-        if (known.empty()) {
-            const profile::Frame& frame = profile_.frames[index_of(level.frame)];
-            for (const profile::Location& at : profile_.locations[level.frame]) {
-                const LineKey key{at.line, at.line == 0 ? frame.address : 0,
-                                  profile_.text(at.line == 0 ? frame.object : at.file),
-                                  profile_.text(at.function)};
-                known.push_back(lines_.try_emplace(key, lines_.size() + 1).first->second);
+    /// In a function without lines, each call gets its own track, so that a noisy one does not hide
+    /// a creep in another.
+    std::u32string key_of(SiteId id) const {
+        const Profile& profile = code_.profile();
+        const profile::Site& site = profile.site(id);
+        std::u32string key{static_cast<char32_t>(code_.stack_id(id)),
+                           static_cast<char32_t>(site.inherited * 2 + site.below_threshold)};
+        for (const profile::FrameId frame : profile.stacks[site.stack]) {
+            if (const profile::Location& outer = profile.locations[frame].back();
+                outer.line == 0 && !profile.text(outer.function).empty()) {
+                key.push_back(static_cast<char32_t>(profile.frames[index_of(frame)].address));
             }
         }
-        return known[level.location];
+        return key;
     }
 
-    using LineKey = std::tuple<std::uint32_t, std::uint64_t, std::string_view, std::string_view>;
-
-    const Profile& profile_;
-    analysis::Attribution& attribution_;
+    const analysis::CodeModel& code_;
+    bool judges_every_stack_;
     SiteTracks& tracks_;
-    std::vector<std::vector<std::uint32_t>> frame_lines_;
-    std::map<LineKey, std::uint32_t> lines_;
-    std::unordered_map<std::u32string, std::uint32_t> stacks_;
-    std::vector<analysis::Level> levels_;
+    std::unordered_map<std::u32string, std::uint32_t> numbers_;
 };
 
 /// Where a site's changes go. Kept small, because it is read at random for every change.
@@ -98,7 +89,7 @@ void walk(const Profile& profile, const Sampling& sampling, OnSite on_site, OnTa
 
 /// Makes the tracks, with just the room that they need.
 std::vector<Destination> lay_out(const Profile& profile, const Sampling& sampling,
-                                 analysis::Attribution& attribution, SiteTracks& tracks) {
+                                 TrackFinder finder, SiteTracks& tracks) {
     std::vector<Destination> destinations(profile.sites.size());
     walk(
         profile, sampling,
@@ -107,7 +98,6 @@ std::vector<Destination> lay_out(const Profile& profile, const Sampling& samplin
             destination.changes += std::exchange(destination.next_step, step + 1) <= step ? 1 : 0;
         },
         [](std::uint32_t, const profile::UnrecordedTally&) {});
-    TrackFinder finder(profile, attribution, tracks);
     std::vector<std::size_t> room(destinations.size());
     for (std::size_t site = 0; site < destinations.size(); ++site) {
         if (Destination& destination = destinations[site]; destination.changes > 0) {
@@ -134,14 +124,17 @@ Track total_track(const Profile& profile, const Sampling& sampling) {
 
 }  // namespace
 
-SiteTracks tracks_of(const Profile& profile, const Sampling& sampling,
-                     analysis::Attribution& attribution) {
-    SiteTracks tracks{.series = {.positions = sampling.positions, .grace = sampling.grace}};
+SiteTracks tracks_of(const analysis::CodeModel& code, const Sampling& sampling,
+                     bool judges_every_stack) {
+    const Profile& profile = code.profile();
+    SiteTracks tracks{.series = {.positions = sampling.positions, .grace = sampling.grace},
+                      .origin = sampling.origin};
     if (sampling.totals_only) {
         tracks.series.tracks.push_back(total_track(profile, sampling));
         return tracks;
     }
-    const std::vector<Destination> destinations = lay_out(profile, sampling, attribution, tracks);
+    const std::vector<Destination> destinations =
+        lay_out(profile, sampling, {code, judges_every_stack, tracks}, tracks);
     // Looking at a track's last change instead would miss the cache each time.
     std::vector<std::uint32_t> next_steps(tracks.sites.size());
     const auto on_site = [&](std::uint32_t step, SiteId site, const profile::Counters& change) {

@@ -1,7 +1,7 @@
 // From a profile's states to the series that the classifier reads.
 #pragma once
 
-#include "heapscope/analysis/attribution.h"
+#include "heapscope/analysis/code/model.h"
 #include "heapscope/analysis/growth/sampling.h"
 #include "heapscope/analysis/growth/series.h"
 
@@ -11,10 +11,11 @@ struct SiteTracks {
     Series series;
     /// One site of each track; empty if the sampling has only totals, which are the one track.
     std::vector<profile::SiteId> sites;
+    double origin = 0;  ///< the step or the time of the series' position 0
 };
 
-/// Sites whose stacks read the same are one track, whatever their threads and addresses.
-SiteTracks tracks_of(const profile::Profile& profile, const Sampling& sampling,
-                     analysis::Attribution& attribution);
+/// Sites of the same stack are one track, whatever their threads.
+SiteTracks tracks_of(const analysis::CodeModel& code, const Sampling& sampling,
+                     bool judges_every_stack);
 
 }  // namespace heapscope::growth

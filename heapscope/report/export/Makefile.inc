@@ -4,8 +4,6 @@ reading_sources += \
     %D%/folded.cpp \
     %D%/massif.cpp %D%/massif.h \
     %D%/massif_sum.cpp %D%/massif_sum.h \
-    %D%/numbering.h \
-    %D%/stack_index.cpp %D%/stack_index.h \
     %D%/stack_view.cpp %D%/stack_view.h \
     %D%/timeline.cpp %D%/timeline.h
 if HAVE_PROTOZERO

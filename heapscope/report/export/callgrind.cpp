@@ -6,13 +6,14 @@
 #include <utility>
 
 #include "config.h"
-#include "heapscope/report/export/numbering.h"
+#include "heapscope/analysis/numbering.h"
 #include "heapscope/report/export/stack_view.h"
 #include "heapscope/report/ranking.h"
 
 namespace heapscope::report::exports {
 namespace {
 
+using analysis::Numbering;
 using profile::Counter;
 using profile::Counters;
 
@@ -77,11 +78,11 @@ public:
         Numbering<std::array<std::string, 3>> numbers;
         for (const analysis::Place& place : view.table.places()) {
             const std::string name = view.function_of(place);
-            const auto number = numbers({name, place.file, place.object});
-            if (number.is_new) {
+            const auto [number, is_new] = numbers.add({name, place.file, place.object});
+            if (is_new) {
                 functions_.push_back({name, place.file, place.object});
             }
-            function_of_place_.push_back(number.value);
+            function_of_place_.push_back(number + 1);
         }
         last_entered_by_.resize(functions_.size());
         for (const analysis::StackTable::Entry& entry : view.table.entries()) {
@@ -98,7 +99,7 @@ private:
         if (change == Counters{}) {
             return;
         }
-        const auto places = view_.places_of(entry);
+        const auto places = view_.places_of(entry.stack);
         std::size_t caller = 0;
         std::uint32_t line = 0;
         for (auto place = places.rbegin(); place != places.rend(); ++place) {
@@ -126,16 +127,16 @@ private:
 class Names {
 public:
     std::string operator()(const std::string& name) {
-        const auto number = numbers_(name);
-        if (!number.is_new) {
-            return fmt::format("({})", number.value);
+        const auto [number, is_new] = numbers_.add(name);
+        if (!is_new) {
+            return fmt::format("({})", number + 1);
         }
         std::string text = name.empty() ? "???" : plain(name);
         // Readers skip blanks before a name.
         if (text.front() == ' ') {
             text.replace(0, 1, "\\x20");
         }
-        return fmt::format("({}) {}", number.value, text);
+        return fmt::format("({}) {}", number + 1, text);
     }
 
 private:

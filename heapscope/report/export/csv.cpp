@@ -61,6 +61,7 @@ std::vector<NamedCell> timeline_cells(const profile::Profile& profile, const Tim
     cells.push_back({"time_unit", text_cell(process.time_unit)});
     cells.push_back({"program", text_cell(process.program)});
     cells.push_back({"input", text_cell(profile.path)});
+    cells.push_back({"series", text_cell(row.series)});
     return cells;
 }
 
@@ -104,7 +105,7 @@ RowText text_of(const StackView& view, const analysis::Row& row) {
     RowText text{analysis::place_of(view.table, row)};
     text.place.function = view.function_of(text.place);
     if (view.query.grouping == Grouping::stack) {
-        for (const analysis::PlaceId id : view.places_of(view.table.entries()[row.entry])) {
+        for (const analysis::PlaceId id : view.places_of(row.stack)) {
             text.stack += (text.stack.empty() ? "" : " <- ") + view.line_of(view.table.place(id));
         }
     }
@@ -121,7 +122,7 @@ std::vector<NamedCell> table_cells(const StackView& view, const analysis::Row& r
     if (by != Grouping::library) {
         cells.push_back({"file", text_cell(text.place.file)});
     }
-    if (by == Grouping::line || by == Grouping::stack) {
+    if (by == Grouping::line || view.query.is_flat()) {
         cells.push_back({"line", number_if(text.place.line != 0, text.place.line)});
     }
     cells.push_back({"object", text_cell(text.place.object)});

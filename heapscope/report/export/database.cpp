@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 
 #include "heapscope/profile/error.h"
-#include "heapscope/report/export/stack_view.h"
+#include "heapscope/report/text.h"
 
 namespace heapscope::report::exports {
 namespace {

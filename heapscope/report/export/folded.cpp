@@ -42,7 +42,7 @@ std::string to_folded(const StackView& view) {
         if (counts.before == 0 && counts.after == 0) {
             continue;
         }
-        const auto places = view.places_of(entry);
+        const auto places = view.places_of(entry.stack);
         std::string stack;
         for (auto place = places.rbegin(); place != places.rend(); ++place) {
             stack.append(stack.empty() ? "" : ";").append(names[profile::index_of(*place)]);

@@ -14,7 +14,7 @@ using profile::Profile;
 
 /// The options that shaped, or would have shaped, the run's own file.
 std::vector<std::string> options_of(const Profile& profile) {
-    if (profile.is_massif()) {
+    if (!profile.has.all_stacks) {
         // Its trees have been cut once already.
         return {"--threshold=0"};
     }
@@ -43,13 +43,13 @@ void apply(const std::vector<std::string>& arguments, protocol::Options& options
 SnapshotEntry entry_of(const Profile& profile, const TimelineRow& row, const MassifStyle& style) {
     const profile::State& state = profile.states[row.state];
     // The last that is known of a killed process must survive the thinning.
-    const bool is_last_word = row.is_final && !profile.complete && !profile.is_massif();
+    const bool is_last_word = row.is_final && !profile.complete && profile.has.final_state;
     SnapshotEntry entry{massif_figures(profile, row.state), state.is_requested() || is_last_word,
                         row.state};
     if (row.is_peak && !style.only_requested && entry.snapshot.total_bytes() > 0) {
         entry.snapshot.tree = state.has_stacks ? massif::Tree::peak : massif::Tree::empty;
-    } else if (profile.is_massif() ? state.has_stacks
-                                   : row.is_final || state.kind != profile::StateKind::automatic) {
+    } else if (profile.has.steps ? row.is_final || state.kind != profile::StateKind::automatic
+                                 : state.has_stacks) {
         entry.snapshot.tree = massif::Tree::detailed;
     }
     return entry;
@@ -127,25 +127,32 @@ MassifStyle::MassifStyle(const Profile& profile, const MassifRequest& request)
       time_unit(profile.process.time_unit),
       has_heap(profile.process.measures != "none"),
       pages(profile.process.measures == "pages"),
-      whole_paths(profile.is_massif()) {
-    description.insert(description.end(), request.options.begin(), request.options.end());
+      whole_paths(!profile.has.records) {
+    description.insert(description.end(), request.begin(), request.end());
     const std::vector<std::string> recorded = options_of(profile);
     protocol::Options options;
-    if (profile.is_massif()) {
+    if (!profile.has.all_stacks) {
         options.max_snapshots = SIZE_MAX;
     }
     apply(recorded, options);
-    apply(request.options, options);
+    apply(request, options);
     only_requested = options.disable_auto_snapshots && !profile.snapshots.empty();
     threshold = options.threshold;
     max_snapshots = options.max_snapshots;
     detailed_frequency = options.detailed_frequency;
 }
 
-MassifOutput::MassifOutput(const MassifStyle& style, const StackIndex& index, const Sink& sink)
-    : style_(style), index_(index), sink_(sink), writer_(*this, style.threshold, style.pages) {
-    for (const StackIndex::Stack& stack : index.stacks()) {
-        wrapped_depths_.push_back(index.wrapped_depth(stack));
+MassifOutput::MassifOutput(const MassifStyle& style, const analysis::StackIndex& index,
+                           const Sink& sink)
+    : style_(style),
+      index_(index),
+      places_(index.places()),
+      sink_(sink),
+      writer_(*this, style.threshold, style.pages) {
+    for (analysis::Place& place : places_) {
+        for (std::string* text : {&place.function, &place.file, &place.object}) {
+            *text = plain(*text);
+        }
     }
     std::vector<std::string> texts(style.description.size());
     std::transform(style.description.begin(), style.description.end(), texts.begin(), plain);
@@ -165,21 +172,22 @@ void MassifOutput::write(massif::Snapshot snapshot, std::span<const massif::Weig
 }
 
 std::uint32_t MassifOutput::stack_count() const {
-    return static_cast<std::uint32_t>(wrapped_depths_.size());
+    return static_cast<std::uint32_t>(index_.stacks().size());
 }
 
 std::uint32_t MassifOutput::frame(std::uint32_t stack, std::size_t depth) const {
-    const std::vector<std::uint32_t>& places = index_.stacks()[stack].places;
-    depth += wrapped_depths_[stack];
-    return depth < places.size() ? places[depth] : no_frame;
+    const analysis::Stack& chosen = index_.stacks()[stack];
+    depth += chosen.wrapped;
+    return depth < chosen.places.size() ? static_cast<std::uint32_t>(chosen.places[depth])
+                                        : no_frame;
 }
 
 std::uint64_t MassifOutput::address(std::uint32_t frame) const {
-    return index_.places()[frame].address;
+    return places_[frame].address;
 }
 
 MassifOutput::Location MassifOutput::location(std::uint32_t frame, std::size_t) const {
-    const analysis::Place& place = index_.places()[frame];
+    const analysis::Place& place = places_[frame];
     const std::string_view file = place.file;
     return {place.function, style_.whole_paths ? file : base_name(file), place.line, place.object};
 }
@@ -194,8 +202,10 @@ massif::Snapshot massif_figures(const Profile& profile, std::size_t state) {
             gauge(profile::Gauge::extra_bytes), gauge(profile::Gauge::stack_bytes)};
 }
 
-LiveStacks::LiveStacks(const Profile& profile, StackIndex& index)
-    : profile_(profile), stack_of_site_(index.add(profile)), bytes_(profile.sites.size()) {}
+LiveStacks::LiveStacks(const analysis::CodeModel& code, analysis::StackIndex& index)
+    : profile_(code.profile()),
+      stack_of_site_(code.copy_stacks_to(index)),
+      bytes_(profile_.sites.size()) {}
 
 std::vector<massif::WeighedStack> LiveStacks::at(std::size_t state) {
     for (; next_state_ <= state; ++next_state_) {
@@ -206,12 +216,13 @@ std::vector<massif::WeighedStack> LiveStacks::at(std::size_t state) {
             });
     }
     // Massif counts the places that hold nothing, too, but its own files have lost them.
-    const std::int64_t least = profile_.is_massif() ? 1 : 0;
+    const std::int64_t least = profile_.has.all_stacks ? 0 : 1;
     std::vector<massif::WeighedStack> stacks;
     for (std::size_t site = 0; site < bytes_.size(); ++site) {
         const std::int64_t bytes = bytes_[site].value_or(-1);
         if (bytes >= least && !profile_.sites[site].inherited) {
-            stacks.push_back({stack_of_site_[site], static_cast<std::uint64_t>(bytes)});
+            stacks.push_back({static_cast<std::uint32_t>(stack_of_site_[site]),
+                              static_cast<std::uint64_t>(bytes)});
         }
     }
     return stacks;
@@ -226,10 +237,11 @@ void require_history(const Profile& profile) {
     }
 }
 
-void write_massif(const Profile& profile, const MassifRequest& request, const Sink& sink) {
+void write_massif(const analysis::CodeModel& code, const MassifRequest& request, const Sink& sink) {
+    const Profile& profile = code.profile();
     const MassifStyle style(profile, request);
-    StackIndex index(StackIndex::Match::by_address, request.alloc_fns);
-    LiveStacks live(profile, index);
+    analysis::StackIndex index(code.identity());
+    LiveStacks live(code, index);
     MassifOutput output(style, index, sink);
     for (const SnapshotEntry& entry : chosen_snapshots(profile, style)) {
         std::vector<massif::WeighedStack> stacks;

@@ -3,19 +3,16 @@
 
 #include <functional>
 
+#include "heapscope/analysis/code/model.h"
 #include "heapscope/massif/writer.h"
 #include "heapscope/protocol/options.h"
-#include "heapscope/report/export/stack_index.h"
 
 namespace heapscope::report::exports {
 
 using Sink = std::function<void(std::string_view)>;
 
-struct MassifRequest {
-    /// The profiler's options, such as `--threshold=0`, that replace those of the run.
-    std::vector<std::string> options;
-    std::vector<std::string> alloc_fns;
-};
+/// The profiler's options, such as `--threshold=0`, that replace those of the run.
+using MassifRequest = std::vector<std::string>;
 
 /// What a file's header says, and the settings for its snapshots.
 struct MassifStyle {
@@ -37,7 +34,7 @@ struct MassifStyle {
 /// Writes the header at once, and then one snapshot at a time.
 class MassifOutput final : massif::Symbols {
 public:
-    MassifOutput(const MassifStyle& style, const StackIndex& index, const Sink& sink);
+    MassifOutput(const MassifStyle& style, const analysis::StackIndex& index, const Sink& sink);
 
     void write(massif::Snapshot snapshot, std::span<const massif::WeighedStack> stacks);
 
@@ -49,9 +46,9 @@ private:
     Location location(std::uint32_t frame, std::size_t) const override;
 
     const MassifStyle& style_;
-    const StackIndex& index_;
+    const analysis::StackIndex& index_;
+    std::vector<analysis::Place> places_;  ///< the index's, made printable
     const Sink& sink_;
-    std::vector<std::size_t> wrapped_depths_;
     massif::Writer writer_;
 };
 
@@ -61,14 +58,15 @@ massif::Snapshot massif_figures(const profile::Profile& profile, std::size_t sta
 /// Walks forward through a profile's states, keeping each site's live bytes.
 class LiveStacks {
 public:
-    LiveStacks(const profile::Profile& profile, StackIndex& index);
+    /// Adds the stacks of `code` to `index`, whose numbers the results have.
+    LiveStacks(const analysis::CodeModel& code, analysis::StackIndex& index);
 
     /// The process's own stacks. `state` may not be earlier than in the call before.
     std::vector<massif::WeighedStack> at(std::size_t state);
 
 private:
     const profile::Profile& profile_;
-    std::vector<std::uint32_t> stack_of_site_;
+    std::vector<analysis::StackId> stack_of_site_;
     std::vector<std::optional<std::int64_t>> bytes_;  ///< nothing until the site first allocates
     std::size_t next_state_ = 0;
 };
@@ -77,6 +75,6 @@ private:
 void require_history(const profile::Profile& profile);
 
 /// One process's history, which it must have.
-void write_massif(const profile::Profile& profile, const MassifRequest& request, const Sink& sink);
+void write_massif(const analysis::CodeModel& code, const MassifRequest& request, const Sink& sink);
 
 }  // namespace heapscope::report::exports

@@ -80,14 +80,10 @@ WallClock::Moments WallClock::choose(std::size_t limit) {
     return {times, static_cast<std::size_t>(peak)};
 }
 
-MassifSum::MassifSum(MassifStyle style, const MassifRequest& request, bool is_one_process)
-    : style_(std::move(style)),
-      index_(is_one_process ? StackIndex::Match::by_address : StackIndex::Match::by_line,
-             request.alloc_fns),
-      snapshots_{{{.tree = massif::Tree::detailed}}} {}
+MassifSum::MassifSum(MassifStyle style, analysis::Identity identity)
+    : style_(std::move(style)), index_(identity), snapshots_{{{.tree = massif::Tree::detailed}}} {}
 
-MassifSum::MassifSum(MassifStyle style, const MassifRequest& request, WallClock& clock)
-    : style_(std::move(style)), index_(StackIndex::Match::by_line, request.alloc_fns) {
+MassifSum::MassifSum(MassifStyle style, WallClock& clock) : style_(std::move(style)) {
     style_.time_unit = "ms";
     const WallClock::Moments moments = clock.choose(style_.max_snapshots);
     unix_us_ = moments.unix_us;
@@ -101,16 +97,18 @@ MassifSum::MassifSum(MassifStyle style, const MassifRequest& request, WallClock&
     snapshots_[moments.peak].figures.tree = massif::Tree::peak;
 }
 
-void MassifSum::add_state(const Profile& profile, std::size_t state) {
-    LiveStacks live(profile, index_);
+void MassifSum::add_state(const analysis::CodeModel& code, std::size_t state) {
+    const Profile& profile = code.profile();
+    LiveStacks live(code, index_);
     Snapshot& sum = snapshots_.front();
     add(profile, state, live, sum);
     sum.figures.time = std::max(sum.figures.time, massif_figures(profile, state).time);
     ++processes_;
 }
 
-void MassifSum::add_history(const Profile& profile) {
-    LiveStacks live(profile, index_);
+void MassifSum::add_history(const analysis::CodeModel& code) {
+    const Profile& profile = code.profile();
+    LiveStacks live(code, index_);
     const std::vector<std::int64_t> times = state_times(profile);
     for (std::size_t i = 0; i < snapshots_.size(); ++i) {
         const auto next = std::upper_bound(times.begin(), times.end(), unix_us_[i]);

@@ -27,12 +27,12 @@ private:
 class MassifSum {
 public:
     /// One snapshot, for `add_state`. The first process gives the header.
-    MassifSum(MassifStyle style, const MassifRequest& request, bool is_one_process);
+    MassifSum(MassifStyle style, analysis::Identity identity);
     /// A snapshot for each moment, for `add_history`.
-    MassifSum(MassifStyle style, const MassifRequest& request, WallClock& clock);
+    MassifSum(MassifStyle style, WallClock& clock);
 
-    void add_state(const profile::Profile& profile, std::size_t state);
-    void add_history(const profile::Profile& profile);
+    void add_state(const analysis::CodeModel& code, std::size_t state);
+    void add_history(const analysis::CodeModel& code);
     void write(const Sink& sink);
 
 private:
@@ -45,7 +45,7 @@ private:
                     Snapshot& sum);
 
     MassifStyle style_;
-    StackIndex index_;
+    analysis::StackIndex index_;
     std::vector<std::int64_t> unix_us_;
     std::vector<Snapshot> snapshots_;
     std::size_t processes_ = 0;

@@ -4,13 +4,14 @@
 #include <algorithm>
 #include <protozero/pbf_builder.hpp>
 
+#include "heapscope/analysis/numbering.h"
 #include "heapscope/profile/error.h"
-#include "heapscope/report/export/numbering.h"
 #include "heapscope/report/export/stack_view.h"
 
 namespace heapscope::report::exports {
 namespace {
 
+using analysis::Numbering;
 using profile::Counter;
 using protozero::pbf_builder;
 using Tag = protozero::pbf_tag_type;
@@ -131,7 +132,7 @@ private:
         std::transform(types_.begin(), types_.end(), values.begin(),
                        [&](const SampleType& type) { return change[type.counter]; });
         std::vector<std::uint64_t> locations;
-        for (const analysis::PlaceId place : view_.places_of(entry)) {
+        for (const analysis::PlaceId place : view_.places_of(entry.stack)) {
             locations.push_back(location_id(place));
         }
         pbf_builder<SampleTag> message(profile_, ProfileTag::sample);
@@ -163,10 +164,10 @@ private:
 
     std::uint64_t mapping_id(const std::string& object) {
         const std::int64_t filename = string_id(object);
-        const auto number = mappings_(filename);
-        if (number.is_new) {
+        const auto [number, is_new] = mappings_.add(filename);
+        if (is_new) {
             pbf_builder<MappingTag> message(profile_, ProfileTag::mapping);
-            message.add_uint64(MappingTag::id, number.value);
+            message.add_uint64(MappingTag::id, number + 1);
             message.add_int64(MappingTag::filename, filename);
             // So that pprof does not look for symbols itself.
             for (const MappingTag tag :
@@ -175,28 +176,28 @@ private:
                 message.add_bool(tag, true);
             }
         }
-        return number.value;
+        return number + 1;
     }
 
     std::uint64_t function_id(const analysis::Place& place) {
         const std::int64_t name = string_id(view_.function_of(place));
         const std::int64_t filename = string_id(place.file);
-        const auto number = functions_({name, filename});
-        if (number.is_new) {
+        const auto [number, is_new] = functions_.add({name, filename});
+        if (is_new) {
             pbf_builder<FunctionTag> message(profile_, ProfileTag::function);
-            message.add_uint64(FunctionTag::id, number.value);
+            message.add_uint64(FunctionTag::id, number + 1);
             message.add_int64(FunctionTag::name, name);
             message.add_int64(FunctionTag::filename, filename);
         }
-        return number.value;
+        return number + 1;
     }
 
     std::int64_t string_id(const std::string& text) {
-        const auto number = strings_(text);
-        if (number.is_new) {
+        const auto [number, is_new] = strings_.add(text);
+        if (is_new) {
             profile_.add_string(ProfileTag::string_table, plain(text));
         }
-        return static_cast<std::int64_t>(number.value - 1);
+        return number;
     }
 
     const StackView& view_;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "heapscope/analysis/names.h"
 #include "heapscope/report/export/sqlite_schema.h"
 
 namespace heapscope::report::exports {
@@ -17,22 +16,22 @@ Cell integer(std::integral auto number) {
 }
 
 /// Ids count from 1, as in SQLite itself.
-Cell id_of(std::size_t number) {
-    return integer(number + 1);
+Cell id_of(auto number) {
+    return static_cast<std::int64_t>(number) + 1;
 }
 
 }  // namespace
 
-SqliteExport::SqliteExport(Database& database, std::vector<std::string> alloc_fns)
-    : database_(database), index_(StackIndex::Match::by_line, std::move(alloc_fns)) {
+SqliteExport::SqliteExport(Database& database) : database_(database) {
     database_.execute("BEGIN");
     database_.execute(sqlite_tables);
     database_.execute(sqlite_views);
 }
 
-void SqliteExport::add(const Profile& profile, std::optional<std::size_t> only_state) {
+void SqliteExport::add(const analysis::CodeModel& code, std::optional<std::size_t> only_state) {
+    const Profile& profile = code.profile();
     add_process(profile);
-    add_sites(profile);
+    add_sites(code);
     add_history(profile, only_state);
     first_site_id_ += static_cast<std::int64_t>(profile.sites.size());
 }
@@ -43,22 +42,22 @@ void SqliteExport::finish() {
 
 void SqliteExport::add_process(const Profile& profile) {
     const profile::Process& process = profile.process;
-    database_.insert("processes",
-                     {{"process_id", ++process_id_},
-                      {"pid", number_cell(process.pid)},
-                      {"parent_pid", number_cell(process.parent_pid)},
-                      {"rank", number_cell(process.rank)},
-                      {"host", text_cell(process.host)},
-                      {"run", text_cell(process.run)},
-                      {"origin", text_cell(process.origin)},
-                      {"command", text_cell(process.command)},
-                      {"start_unix_us", number_cell(process.start_unix_us)},
-                      {"time_unit", text_cell(process.time_unit)},
-                      {"measures", text_cell(process.measures)},
-                      {"complete", integer(profile.complete)},
-                      {"recorded", integer(profile.ever_recorded())},
-                      {"input", text_cell(profile.path)},
-                      {"format", text_cell(profile.is_massif() ? "massif" : "profile")}});
+    database_.insert("processes", {{"process_id", ++process_id_},
+                                   {"pid", number_cell(process.pid)},
+                                   {"parent_pid", number_cell(process.parent_pid)},
+                                   {"rank", number_cell(process.rank)},
+                                   {"host", text_cell(process.host)},
+                                   {"run", text_cell(process.run)},
+                                   {"origin", text_cell(process.origin)},
+                                   {"command", text_cell(process.command)},
+                                   {"start_unix_us", number_cell(process.start_unix_us)},
+                                   {"time_unit", text_cell(process.time_unit)},
+                                   {"measures", text_cell(process.measures)},
+                                   {"complete", integer(profile.complete)},
+                                   {"recorded", integer(profile.ever_recorded())},
+                                   {"input", text_cell(profile.path)},
+                                   {"format", text_cell(profile.has.format)},
+                                   {"title", text_cell(process.title)}});
     for (const auto& [number, thread] : profile.threads) {
         database_.insert("threads", {{"process_id", process_id_},
                                      {"thread", integer(number)},
@@ -72,10 +71,11 @@ void SqliteExport::add_process(const Profile& profile) {
     }
 }
 
-void SqliteExport::add_sites(const Profile& profile) {
+void SqliteExport::add_sites(const analysis::CodeModel& code) {
+    const Profile& profile = code.profile();
     const std::size_t known_places = index_.places().size();
     const std::size_t known_stacks = index_.stacks().size();
-    const std::vector<std::uint32_t> stack_of_site = index_.add(profile);
+    const std::vector<analysis::StackId> stack_of_site = code.copy_stacks_to(index_);
     for (std::size_t place = known_places; place < index_.places().size(); ++place) {
         add_place(place);
     }
@@ -87,7 +87,7 @@ void SqliteExport::add_sites(const Profile& profile) {
         database_.insert("sites", {{"site_id", integer(first_site_id_ + i)},
                                    {"process_id", process_id_},
                                    {"stack_id", id_of(stack_of_site[i])},
-                                   {"thread", number_if(!profile.is_massif(), site.thread)},
+                                   {"thread", number_if(profile.has.threads, site.thread)},
                                    {"inherited", integer(site.inherited)}});
     }
 }
@@ -95,20 +95,20 @@ void SqliteExport::add_sites(const Profile& profile) {
 void SqliteExport::add_place(std::size_t number) {
     const analysis::Place& place = index_.places()[number];
     const std::string address = place.function.empty() ? address_of(place) : "";
-    database_.insert("places",
-                     {{"place_id", id_of(number)},
-                      {"function", text_cell(analysis::without_clone_suffix(place.function))},
-                      {"file", text_cell(place.file)},
-                      {"line", number_if(place.line != 0, place.line)},
-                      {"object", text_cell(place.object)},
-                      {"address", text_cell(address)}});
+    database_.insert("places", {{"place_id", id_of(number)},
+                                {"function", text_cell(place.function)},
+                                {"file", text_cell(place.file)},
+                                {"line", number_if(place.line != 0, place.line)},
+                                {"object", text_cell(place.object)},
+                                {"address", text_cell(address)}});
 }
 
 void SqliteExport::add_stack(std::size_t number) {
-    const StackIndex::Stack& stack = index_.stacks()[number];
+    const analysis::Stack& stack = index_.stacks()[number];
     database_.insert("stacks", {{"stack_id", id_of(number)},
                                 {"place_id", id_of(stack.places[stack.origin])},
-                                {"charged_depth", integer(stack.origin)}});
+                                {"charged_depth", integer(stack.origin)},
+                                {"cause_depth", integer(stack.cause)}});
     for (std::size_t depth = 0; depth < stack.places.size(); ++depth) {
         database_.insert("frames", {{"stack_id", id_of(number)},
                                     {"depth", integer(depth)},
@@ -136,7 +136,9 @@ void SqliteExport::add_history(const Profile& profile, std::optional<std::size_t
             continue;
         }
         std::vector<NamedCell> cells = cells_of(profile, row);
-        cells.insert(cells.end(), {{"snapshot_id", ++snapshot_id_}, {"process_id", process_id_}});
+        cells.insert(cells.end(), {{"snapshot_id", ++snapshot_id_},
+                                   {"process_id", process_id_},
+                                   {"series", text_cell(row.series)}});
         database_.insert("snapshots", cells);
         for (; next_state <= row.state; ++next_state) {
             profile.for_each_change(next_state, note_change);
@@ -152,7 +154,7 @@ void SqliteExport::add_history(const Profile& profile, std::optional<std::size_t
 void SqliteExport::add_site_counters(const Profile& profile, std::size_t site,
                                      const Counters& counters) {
     const auto counter = [&](Counter which) {
-        return number_if(!profile.is_massif(), counters[which]);
+        return number_if(profile.has.block_counts, counters[which]);
     };
     database_.insert("site_history", {{"site_id", integer(first_site_id_ + site)},
                                       {"since_snapshot_id", snapshot_id_},

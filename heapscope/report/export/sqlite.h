@@ -1,22 +1,22 @@
 #pragma once
 
+#include "heapscope/analysis/code/model.h"
 #include "heapscope/report/export/database.h"
-#include "heapscope/report/export/stack_index.h"
 
 namespace heapscope::report::exports {
 
 /// Fills an empty database, one process at a time. docs/exports.md describes the schema.
 class SqliteExport {
 public:
-    SqliteExport(Database& database, std::vector<std::string> alloc_fns);
+    explicit SqliteExport(Database& database);
 
     /// With `only_state`, the history is that one state.
-    void add(const profile::Profile& profile, std::optional<std::size_t> only_state);
+    void add(const analysis::CodeModel& code, std::optional<std::size_t> only_state);
     void finish();
 
 private:
     void add_process(const profile::Profile& profile);
-    void add_sites(const profile::Profile& profile);
+    void add_sites(const analysis::CodeModel& code);
     void add_place(std::size_t number);
     void add_stack(std::size_t number);
     void add_history(const profile::Profile& profile, std::optional<std::size_t> only_state);
@@ -24,7 +24,7 @@ private:
                            const profile::Counters& counters);
 
     Database& database_;
-    StackIndex index_;
+    analysis::StackIndex index_;
     // The ids given out last.
     std::int64_t process_id_ = 0;
     std::int64_t snapshot_id_ = 0;

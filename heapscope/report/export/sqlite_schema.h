@@ -11,7 +11,8 @@ CREATE TABLE processes (
     process_id INTEGER PRIMARY KEY,
     pid INTEGER, parent_pid INTEGER, rank INTEGER, host TEXT, run TEXT, origin TEXT, command TEXT,
     start_unix_us INTEGER, time_unit TEXT, measures TEXT,
-    complete INTEGER NOT NULL, recorded INTEGER NOT NULL, input TEXT, format TEXT NOT NULL
+    complete INTEGER NOT NULL, recorded INTEGER NOT NULL, input TEXT, format TEXT NOT NULL,
+    title TEXT
 );
 CREATE TABLE threads (
     process_id INTEGER NOT NULL REFERENCES processes,
@@ -29,7 +30,8 @@ CREATE TABLE snapshots (
     extra_bytes INTEGER, stack_bytes INTEGER, inherited_bytes INTEGER, unrecorded_bytes INTEGER,
     resident_bytes INTEGER, mapped_bytes INTEGER, profiler_mapped_bytes INTEGER,
     recording INTEGER, has_stacks INTEGER NOT NULL,
-    is_peak INTEGER NOT NULL, is_final INTEGER NOT NULL
+    is_peak INTEGER NOT NULL, is_final INTEGER NOT NULL,
+    series TEXT -- the name, or step_* for step_0, step_1, ...
 );
 CREATE TABLE places (
     place_id INTEGER PRIMARY KEY,
@@ -39,7 +41,8 @@ CREATE TABLE places (
 CREATE TABLE stacks (
     stack_id INTEGER PRIMARY KEY,
     place_id INTEGER NOT NULL REFERENCES places, -- the place that is charged
-    charged_depth INTEGER NOT NULL
+    charged_depth INTEGER NOT NULL,
+    cause_depth INTEGER NOT NULL -- the innermost frame of the user's own code
 );
 CREATE TABLE frames (
     stack_id INTEGER NOT NULL REFERENCES stacks,
@@ -115,24 +118,25 @@ FROM site_usage WHERE is_final AND allocated_blocks
 GROUP BY function, file, line, object, address ORDER BY 6 DESC;
 
 CREATE VIEW series AS
-SELECT process_id, name, count(*) AS steps,
+SELECT process_id, series AS name, count(*) AS steps,
        min(snapshot_id) AS first_snapshot_id, max(snapshot_id) AS last_snapshot_id
-FROM snapshots WHERE step IS NOT NULL GROUP BY process_id, name;
+FROM snapshots WHERE step IS NOT NULL GROUP BY process_id, series;
 
 CREATE VIEW series_changes AS
-SELECT process_id, name, function, file, line, object, address,
+SELECT process_id, series AS name, function, file, line, object, address,
        sum(sign * bytes) AS bytes, sum(sign * blocks) AS blocks,
        1.0 * sum(sign * bytes) / (steps - 1) AS bytes_per_step
-FROM (SELECT first_snapshot_id AS snapshot_id, -1 AS sign, steps FROM series WHERE steps > 1
-      UNION ALL SELECT last_snapshot_id, 1, steps FROM series WHERE steps > 1)
+FROM (SELECT first_snapshot_id AS snapshot_id, -1 AS sign, steps, name AS series
+      FROM series WHERE steps > 1
+      UNION ALL SELECT last_snapshot_id, 1, steps, name FROM series WHERE steps > 1)
 CROSS JOIN site_usage USING (snapshot_id)
-GROUP BY process_id, name, function, file, line, object, address
+GROUP BY process_id, series, function, file, line, object, address
 HAVING sum(sign * bytes) OR sum(sign * blocks) ORDER BY 8 DESC;
 
 CREATE VIEW steps AS
-SELECT name, step, count(*) AS processes,
+SELECT series AS name, step, count(*) AS processes,
        min(bytes) AS min_bytes, avg(bytes) AS mean_bytes, max(bytes) AS max_bytes
-FROM snapshots WHERE step IS NOT NULL GROUP BY name, step;
+FROM snapshots WHERE step IS NOT NULL GROUP BY series, step;
 
 CREATE VIEW process_summary AS
 SELECT process_id, pid, rank, command, complete, count(snapshot) AS snapshots,

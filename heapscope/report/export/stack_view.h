@@ -16,8 +16,9 @@ struct StackView {
     std::string title;
 
     /// The places that `top` counts, innermost first. Never empty.
-    std::span<const analysis::PlaceId> places_of(const analysis::StackTable::Entry& entry) const {
-        return std::span(entry.places).subspan(query.runtime_frames ? 0 : entry.origin);
+    std::span<const analysis::PlaceId> places_of(analysis::StackId id) const {
+        const analysis::Stack& stack = table.stack(id);
+        return std::span(stack.places).subspan(query.first_level(stack));
     }
     /// The name of a place's function, which is never empty. Not yet printable.
     std::string function_of(const analysis::Place& place) const;

@@ -27,6 +27,7 @@ struct TimelineRow {
     std::size_t state = 0;
     std::optional<std::int64_t> snapshot;
     std::optional<std::int64_t> step;
+    std::string series;  ///< the one in which it is that step
     /// Whether the selectors `peak` and `final` name it.
     bool is_peak = false;
     bool is_final = false;

@@ -30,7 +30,6 @@ command_sources += \
     %D%/answer.cpp %D%/answer.h \
     %D%/document.cpp %D%/document.h \
     %D%/history.cpp %D%/history.h \
-    %D%/numbering.h \
     %D%/page.cpp %D%/page.h \
     %D%/process_data.cpp %D%/process_data.h \
     %D%/site_order.cpp %D%/site_order.h \

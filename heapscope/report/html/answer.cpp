@@ -1,79 +1,95 @@
 #include "heapscope/report/html/answer.h"
 
-#include "heapscope/analysis/callers.h"
+#include <fmt/format.h>
+
+#include "heapscope/analysis/code/callers.h"
 #include "heapscope/analysis/ranking.h"
-#include "heapscope/analysis/runtime_code.h"
 #include "heapscope/report/growth.h"
 #include "heapscope/report/html/writing.h"
 
 namespace heapscope::report::html {
 namespace {
 
-using analysis::Place;
 using profile::Counter;
 
-constexpr std::size_t most_callers = 3;
 constexpr std::size_t most_largest = 5;
 
-void write_stack_fields(JsonWriter& json, const analysis::CallStack& stack,
-                        std::vector<SourceLine>& lines) {
-    if (!analysis::is_runtime_code(stack.site())) {
-        lines.push_back({stack.site().file, stack.site().line});
-    }
-    write_place(json.key("place"), stack.site());
-    json.key("callers").begin_array();
-    const std::vector<std::size_t> callers = analysis::telling_callers(stack);
-    for (std::size_t i = 0; i < std::min(callers.size(), most_callers); ++i) {
-        write_place(json, stack.places[callers[i]]);
-    }
-    json.end();
-}
+class AnswerWriter {
+public:
+    AnswerWriter(std::size_t callers, std::vector<SourceLine>& lines)
+        : callers_(callers), lines_(lines) {}
 
-void write_growth(JsonWriter& json, const growth::MergedGrowth& growth,
-                  std::vector<SourceLine>& lines) {
-    const growth::Summary& lead = growth.lead();
-    json.field("verdict", growth::verdict_name(lead.verdict))
-        .field("verdictText", plain(describe_verdict(lead)))
-        .field("lead", &lead - growth.processes().data())
-        .field("series", known_if(lead.basis == growth::Basis::steps, plain(lead.series)))
-        .field("growingSites", growth.total(&growth::Summary::growing_sites));
-    json.key("growing").begin_array();
-    for (const growth::Site& site : growth.sites()) {
-        if (site.pattern <= growth::Pattern::undecided) {
-            write_stack_fields(json.begin_object(), site.stack, lines);
-            write_column(json, "trend", site.trend, [](double value) { return value; });
-            json.field("text", describe_growth(site, growth.processes()[site.process]))
-                .field("bytes", site.last_bytes)
-                .field("process", site.process)
-                .end();
-        }
+    std::string write(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak) && {
+        json_.begin_object();
+        write_growth(growth);
+        write_largest(at_peak);
+        return json_.end().take();
     }
-    json.end();
-}
 
-void write_largest(JsonWriter& json, const analysis::StackTable& table,
-                   std::vector<SourceLine>& lines) {
-    const analysis::Ranking ranking = analysis::rank(table, {.grouping = analysis::Grouping::line});
-    json.field("stackBytes", ranking.total[Counter::live_bytes]).key("largest").begin_array();
-    for (std::size_t i = 0; i < std::min(most_largest, ranking.rows.size()); ++i) {
-        const analysis::Row& row = ranking.rows[i];
-        if (row.flat[Counter::live_bytes] > 0) {
-            write_stack_fields(json.begin_object(), table.stack_of(table.entries()[row.entry]),
-                               lines);
-            json.field("bytes", row.flat[Counter::live_bytes]).end();
+private:
+    void write_cause_fields(const analysis::CallStack& stack) {
+        const analysis::Place& place = stack.cause_place();
+        if (place.role != analysis::Role::runtime) {
+            lines_.push_back({place.file, place.line});
         }
+        write_place(json_.key("place"), place);
+        json_.text_or_null("via", plain(via_of(stack))).key("callers").begin_array();
+        for (const std::size_t level : shown_callers(stack, stack.cause, callers_).levels) {
+            write_place(json_, stack.places[level]);
+        }
+        json_.end();
     }
-    json.end();
-}
+
+    void write_growth(const growth::MergedGrowth& growth) {
+        const growth::Summary& lead = growth.lead();
+        json_.field("verdict", growth::verdict_name(lead.verdict))
+            .field("verdictText", plain(describe_verdict(lead)))
+            .field("lead", &lead - growth.processes().data())
+            .field("series", known_if(lead.basis == growth::Basis::steps, plain(lead.series)))
+            .field("ignored", known_if(lead.is_filtered, describe_ignored(growth)))
+            .field("growingCauses", growth.growing_causes().size());
+        json_.key("growing").begin_array();
+        for (const growth::Cause* cause : growth.first_causes()) {
+            if (cause->pattern <= growth::Pattern::undecided) {
+                json_.begin_object();
+                write_cause_fields(cause->stack);
+                write_column(json_, "trend", cause->trend, [](double value) { return value; });
+                const std::vector<std::string> rate = describe_rate(*cause, growth.processes());
+                json_.field("rate", plain(fmt::format("{}", fmt::join(rate, ", "))))
+                    .field("pattern", describe_pattern(*cause, growth.processes()[cause->process]))
+                    .field("bytes", cause->last_bytes)
+                    .field("process", cause->process)
+                    .end();
+            }
+        }
+        json_.end();
+    }
+
+    void write_largest(const analysis::StackTable& table) {
+        const analysis::Ranking ranking =
+            analysis::rank(table, {.grouping = analysis::Grouping::cause});
+        json_.field("stackBytes", ranking.total[Counter::live_bytes]).key("largest").begin_array();
+        for (std::size_t i = 0; i < std::min(most_largest, ranking.rows.size()); ++i) {
+            const analysis::Row& row = ranking.rows[i];
+            if (row.flat[Counter::live_bytes] > 0) {
+                json_.begin_object();
+                write_cause_fields(table.call_stack(row.stack));
+                json_.field("bytes", row.flat[Counter::live_bytes]).end();
+            }
+        }
+        json_.end();
+    }
+
+    std::size_t callers_;
+    std::vector<SourceLine>& lines_;
+    JsonWriter json_;
+};
 
 }  // namespace
 
-Answer::Answer(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak) {
-    JsonWriter writer;
-    writer.begin_object();
-    write_growth(writer, growth, lines);
-    write_largest(writer, at_peak, lines);
-    json = writer.end().take();
+Answer::Answer(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak,
+               std::size_t callers) {
+    json = AnswerWriter(callers, lines).write(growth, at_peak);
 }
 
 }  // namespace heapscope::report::html

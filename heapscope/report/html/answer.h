@@ -10,7 +10,9 @@ namespace heapscope::report::html {
 struct Answer {
     static constexpr std::size_t most_sites = 10;
 
-    Answer(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak);
+    /// `callers` is the most to show below each line.
+    Answer(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak,
+           std::size_t callers);
 
     std::string json;
     std::vector<SourceLine> lines;

@@ -48,28 +48,24 @@ void write_graph(JsonWriter& json, const analysis::Overview::Graph& graph) {
 
 }  // namespace
 
-PagePart::PagePart(const profile::Profile& profile, const PageOptions& options, double share)
-    : overview(profile, options.query),
-      growth(growth::analyse(profile, {.series = options.query.series,
-                                       .over_time = options.query.by_time,
-                                       .alloc_fns = options.query.alloc_fns,
-                                       .max_sites = Answer::most_sites})) {
+PagePart::PagePart(const analysis::CodeModel& code, const PageOptions& options, double share)
+    : overview(code, options.query),
+      growth(growth::analyse(code, {.series = options.query.series,
+                                    .over_time = options.query.by_time,
+                                    .max_sites = Answer::most_sites})) {
     growth::MergedGrowth alone(Answer::most_sites);
     alone.add(growth);
-    const Answer answer(alone, overview.stacks);
-    data = reduce_process(profile, overview.summary, answer, options.query.alloc_fns,
+    const Answer answer(alone, overview.stacks, options.callers);
+    data = reduce_process(code, overview.summary, answer, options.query.series,
                           std::max(least_room, static_cast<std::size_t>(share * shared_room)));
     data.lines.insert(data.lines.begin(), answer.lines.begin(), answer.lines.end());
 }
 
 Page::Page(const PageOptions& options)
-    : with_source_(options.with_source),
-      by_time_(options.query.by_time),
-      overview_(options.query),
-      sources_(options.source_folders) {}
+    : options_(options), overview_(options.query), sources_(options.source_folders) {}
 
 void Page::add(PagePart part) {
-    if (with_source_) {
+    if (options_.with_source) {
         sources_.add_while_room(part.data.lines, part.overview.summary.process);
     }
     processes_.push_back({std::move(part.data.packed)});
@@ -110,9 +106,11 @@ void Page::write_process(JsonWriter& json, std::size_t number) const {
     };
     json.begin_object()
         .field("name", title_of(describe_process(summary.process, summary.path)))
-        .field("command", title_of(summary.process.command))
+        .field("command", title_of(summary.process.title.empty() ? summary.process.command
+                                                                 : summary.process.title))
         .field("host", title_of(summary.process.host))
         .field("rank", summary.process.rank)
+        .field("recorded", summary.recorded)
         .field("ending", ending_of(summary))
         .field("peak", if_recorded(summary.peak_bytes()))
         .field("peakIsExact", summary.peak_is_exact)
@@ -129,10 +127,13 @@ void Page::write_process(JsonWriter& json, std::size_t number) const {
 
 std::string Page::run_json() {
     JsonWriter json;
-    json.begin_object().field("byTime", by_time_).field("withSource", with_source_);
+    json.begin_object()
+        .field("byTime", options_.query.by_time)
+        .field("withSource", options_.with_source);
+    write_column(json, "filters", options_.filters, plain);
     if (processes_.size() > 1) {
-        const Answer answer(growth_, overview_.stacks());
-        for (std::size_t i = 0; with_source_ && i < answer.lines.size(); ++i) {
+        const Answer answer(growth_, overview_.stacks(), options_.callers);
+        for (std::size_t i = 0; options_.with_source && i < answer.lines.size(); ++i) {
             sources_.add(answer.lines[i], growth_.lead().process);
         }
         json.key("answer").raw(answer.json);
@@ -147,7 +148,7 @@ std::string Page::run_json() {
 }
 
 std::string Page::render() {
-    const OverviewLayout layout{{.width = 100}};
+    const OverviewLayout layout{{.width = 100, .callers = options_.callers}};
     Document document{.title = title_of(overview_.processes().front().process.command),
                       .plain_text = describe_processes(overview_, layout.style) + '\n' +
                                     draw_overview_graph(overview_, layout) + '\n' +

@@ -9,12 +9,14 @@ struct PageOptions {
     analysis::OverviewQuery query;
     bool with_source = true;
     std::vector<std::string> source_folders;
+    std::size_t callers = 0;           ///< how many to show below a line
+    std::vector<std::string> filters;  ///< sentences on what was left out
 };
 
 /// One process's part. Several can be made at once.
 struct PagePart {
     /// `share` is the process's part of the run's data, from 0 to 1.
-    PagePart(const profile::Profile& profile, const PageOptions& options, double share);
+    PagePart(const analysis::CodeModel& code, const PageOptions& options, double share);
 
     analysis::OverviewPart overview;
     growth::Growth growth;
@@ -41,8 +43,7 @@ private:
     void write_process(JsonWriter& json, std::size_t number) const;
     std::string run_json();
 
-    bool with_source_;
-    bool by_time_;
+    PageOptions options_;
     analysis::Overview overview_;
     growth::MergedGrowth growth_{Answer::most_sites};
     Sources sources_;

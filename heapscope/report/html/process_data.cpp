@@ -48,9 +48,16 @@ void write_identity(JsonWriter& json, const analysis::Summary& summary) {
     json.field("summary", describe_summary(summary, {.width = 4000, .charset = Charset::utf8}))
         .field("subject", analysis::subject_of(summary.process))
         .field("timeUnit", summary.process.time_unit)
-        .field("isMassif", summary.is_massif)
         .field("hasThreadStacks", summary.process.measures_stacks && !summary.only_thread)
         .field("snapshots", summary.snapshots);
+    json.key("has")
+        .begin_object()
+        .field("blockCounts", summary.has.block_counts)
+        .field("wallClock", summary.has.wall_clock)
+        .field("exactPeak", summary.has.exact_peak)
+        .field("finalState", summary.has.final_state)
+        .field("allStacks", summary.has.all_stacks)
+        .end();
 }
 
 double ratio(std::size_t part, std::size_t whole) {
@@ -59,14 +66,14 @@ double ratio(std::size_t part, std::size_t whole) {
 
 }  // namespace
 
-ProcessData reduce_process(const profile::Profile& profile, const analysis::Summary& summary,
-                           const Answer& answer, const std::vector<std::string>& alloc_fns,
+ProcessData reduce_process(const analysis::CodeModel& code, const analysis::Summary& summary,
+                           const Answer& answer, const std::optional<std::string>& chosen_series,
                            std::size_t room) {
-    const std::vector<profile::Series> series = profile::all_series(profile);
+    const profile::Profile& profile = code.profile();
+    const std::vector<profile::Series> series = profile::all_series(profile, chosen_series);
     const std::vector<profile::SiteId> sites = sites_by_weight(profile, series);
-    Places places(profile, alloc_fns);
     for (Detail detail(profile, sites.size());;) {
-        const StackTree tree(places, sites, detail.whole_sites);
+        const StackTree tree(code, sites, detail.whole_sites);
         const std::vector<std::size_t> states = choose_states(profile, series, detail.moments);
         JsonWriter json;
         json.begin_object().key("answer").raw(answer.json);

@@ -14,8 +14,8 @@ struct ProcessData {
 
 /// Keeps ever fewer snapshots and stacks until the data takes at most `room` bytes and is quick to
 /// open, or is as small as is of any use.
-ProcessData reduce_process(const profile::Profile& profile, const analysis::Summary& summary,
-                           const Answer& answer, const std::vector<std::string>& alloc_fns,
+ProcessData reduce_process(const analysis::CodeModel& code, const analysis::Summary& summary,
+                           const Answer& answer, const std::optional<std::string>& chosen_series,
                            std::size_t room);
 
 }  // namespace heapscope::report::html

@@ -1,7 +1,7 @@
 // Excerpts of the program's source files.
 #pragma once
 
-#include "heapscope/analysis/attribution.h"
+#include "heapscope/profile/profile.h"
 #include "heapscope/report/json.h"
 
 namespace heapscope::report::html {

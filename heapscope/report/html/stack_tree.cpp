@@ -2,96 +2,89 @@
 
 #include <set>
 
-#include "heapscope/analysis/runtime_code.h"
 #include "heapscope/report/html/writing.h"
 
 namespace heapscope::report::html {
 
 using analysis::Place;
+using analysis::PlaceId;
+using analysis::Role;
 using profile::index_of;
 
-Places::Places(const profile::Profile& profile, const std::vector<std::string>& alloc_fns)
-    : stacks_(analysis::Attribution(profile, alloc_fns)), lines_(profile.sites.size()) {
-    intern({.function = "(callers left out)"});
-    intern({.function = "(small sites)"});
-}
-
-std::size_t Places::stack_of(profile::SiteId site, std::vector<std::uint32_t>& stack) {
-    return stacks_.stack_of(site, stack, [&](Place place) { return intern(std::move(place)); });
-}
-
-std::uint32_t Places::line_of(profile::SiteId site) {
-    std::optional<std::uint32_t>& line = lines_[index_of(site)];
-    if (!line) {
-        std::vector<std::uint32_t> stack;
-        const std::size_t origin = stack_of(site, stack);
-        line = stack[origin];
-    }
-    return *line;
-}
-
-std::uint32_t Places::intern(Place place) {
-    const std::uint32_t number =
-        numbers_(label_of(place) + '\0' + place.file + '\0' + std::to_string(place.line));
-    if (number == places_.size()) {
-        places_.push_back(std::move(place));
-    }
-    return number;
-}
-
-StackTree::StackTree(Places& places, std::span<const profile::SiteId> sites, std::size_t most_whole)
-    : all_places_(places) {
-    std::set<std::uint32_t> lines;
-    std::vector<std::uint32_t> stack;
+StackTree::StackTree(const analysis::CodeModel& code, std::span<const profile::SiteId> sites,
+                     std::size_t most_whole)
+    : code_(code), stack_by_site_(code.profile().sites.size()) {
+    std::set<PlaceId> lines;
     for (const profile::SiteId site : sites) {
-        const std::uint32_t line = places.line_of(site);
+        const analysis::Stack& stack = code.stack_of(site);
+        std::optional<std::uint32_t>& number = stack_by_site_[index_of(site)];
+        if (stack.is_left_out) {
+            number = add(std::array{id_of(StandIn::ignored)});
+            continue;
+        }
         // A line is in the page with all its sites or with none, so its figures are exact.
+        const PlaceId line = stack.places[stack.origin];
         if (whole_ < most_whole || lines.size() < 2 * most_whole) {
             lines.insert(line);
         }
-        stack_by_site_.resize(std::max(stack_by_site_.size(), index_of(site) + 1));
-        std::optional<std::uint32_t>& number = stack_by_site_[index_of(site)];
         if (whole_ < most_whole) {
-            const std::size_t origin = places.stack_of(site, stack);
-            number = add(stack, origin);
+            number = add(stack.places, stack.origin, stack.cause);
             ++whole_;
         } else if (lines.contains(line)) {
-            number = add({line, Places::hidden_callers}, 0);
+            number = add_without_callers(stack);
             ++by_line_;
         } else {
-            number = merged_stack_ = add({Places::hidden_sites}, 0);
+            number = merged_stack_ = add(std::array{id_of(StandIn::sites)});
             ++merged_;
         }
     }
 }
 
-std::uint32_t StackTree::add(const std::vector<std::uint32_t>& stack, std::size_t origin) {
+PlaceId StackTree::id_of(StandIn stand_in) const {
+    return static_cast<PlaceId>(code_.places().size() + index_of(stand_in));
+}
+
+const Place& StackTree::place(PlaceId id) const {
+    static const std::array<Place, 3> stand_ins{
+        {{"(callers left out)"}, {"(small sites)"}, {"(ignored)"}}};
+    const std::size_t count = code_.places().size();
+    return index_of(id) < count ? code_.place(id) : stand_ins[index_of(id) - count];
+}
+
+std::uint32_t StackTree::add(std::span<const PlaceId> stack, std::uint32_t origin,
+                             std::uint32_t cause) {
     std::uint32_t caller = 0;
     for (auto place = stack.rbegin(); place != stack.rend(); ++place) {
         caller = nodes_({caller, places_(*place)}) + 1;
     }
-    return stacks_({caller - 1, static_cast<std::uint32_t>(origin)});
+    return stacks_({caller - 1, origin, cause});
+}
+
+std::uint32_t StackTree::add_without_callers(const analysis::Stack& stack) {
+    const PlaceId gap = id_of(StandIn::callers);
+    const std::array places{stack.places[stack.origin], gap, stack.places[stack.cause], gap};
+    return stack.cause > stack.origin ? add(places, 0, 2) : add(std::span(places).first(2));
 }
 
 void StackTree::write_places(JsonWriter& json) const {
-    Numbering<std::string> functions;
-    Numbering<std::string> files;
-    const auto& numbers = places_.keys();
+    analysis::Numbering<std::string> functions;
+    analysis::Numbering<std::string> files;
+    const std::vector<PlaceId>& ids = places_.keys();
     json.key("places").begin_object();
-    std::vector<std::uint32_t> first_places;
-    write_column(json, "function", numbers, [&](std::uint32_t place) {
-        const std::uint32_t function = functions(label_of(all_places_[place]));
-        first_places.resize(functions.keys().size(), place);
+    std::vector<PlaceId> first_places;
+    write_column(json, "function", ids, [&](PlaceId id) {
+        const std::uint32_t function = functions(function_key(place(id), true));
+        first_places.resize(functions.keys().size(), id);
         return function;
     });
-    write_column(json, "file", numbers,
-                 [&](std::uint32_t place) { return files(all_places_[place].file); });
-    write_column(json, "line", numbers,
-                 [&](std::uint32_t place) { return all_places_[place].line; });
+    write_column(json, "file", ids, [&](PlaceId id) { return files(place(id).file); });
+    write_column(json, "line", ids, [&](PlaceId id) { return place(id).line; });
+    write_column(json, "isRuntime", ids,
+                 [&](PlaceId id) { return int{place(id).role == Role::runtime}; });
     write_column(json.end(), "files", files.keys(), plain);
     json.key("functions").begin_array();
-    for (const std::uint32_t place : first_places) {
-        write_place(json, all_places_[place]);
+    for (const PlaceId id : first_places) {
+        write_place(json, place(id));
     }
     json.end();
 }
@@ -105,8 +98,9 @@ void StackTree::write_fields(JsonWriter& json) const {
                  [&](Pair node) { return ++position - node.first; });
     write_column(json, "place", nodes_.keys(), [](Pair node) { return node.second; });
     json.end().key("stacks").begin_object();
-    write_column(json, "node", stacks_.keys(), [](Pair stack) { return stack.first; });
-    write_column(json, "origin", stacks_.keys(), [](Pair stack) { return stack.second; });
+    write_column(json, "node", stacks_.keys(), [](const auto& stack) { return stack[0]; });
+    write_column(json, "origin", stacks_.keys(), [](const auto& stack) { return stack[1]; });
+    write_column(json, "cause", stacks_.keys(), [](const auto& stack) { return stack[2]; });
     json.end().key("sites").begin_object();
     json.field("whole", whole_).field("byLine", by_line_).field("merged", merged_);
     json.field("mergedStack", merged_stack_).end();
@@ -114,10 +108,9 @@ void StackTree::write_fields(JsonWriter& json) const {
 
 std::vector<SourceLine> StackTree::source_lines(std::size_t most) const {
     std::vector<SourceLine> lines;
-    for (const std::uint32_t number : places_.keys()) {
-        const Place& place = all_places_[number];
-        if (lines.size() < most && place.line != 0 && !analysis::is_runtime_code(place)) {
-            lines.push_back({place.file, place.line});
+    for (const PlaceId id : places_.keys()) {
+        if (lines.size() < most && place(id).line != 0 && place(id).role != Role::runtime) {
+            lines.push_back({place(id).file, place(id).line});
         }
     }
     return lines;

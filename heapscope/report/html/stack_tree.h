@@ -1,47 +1,26 @@
 // The call stacks of a page: the sites that matter in full, and the others merged.
 #pragma once
 
-#include "heapscope/analysis/numbered_stacks.h"
-#include "heapscope/report/html/numbering.h"
+#include <array>
+
+#include "heapscope/analysis/code/model.h"
+#include "heapscope/analysis/numbering.h"
 #include "heapscope/report/html/sources.h"
 
 namespace heapscope::report::html {
 
-/// A profile's places, one for each function and line, however many addresses they have.
-class Places {
-public:
-    /// What stands in for the frames that the page leaves out.
-    static constexpr std::uint32_t hidden_callers = 0;
-    static constexpr std::uint32_t hidden_sites = 1;
-
-    Places(const profile::Profile& profile, const std::vector<std::string>& alloc_fns);
-
-    /// Fills `stack`, innermost first and never empty, and returns the origin's position.
-    std::size_t stack_of(profile::SiteId site, std::vector<std::uint32_t>& stack);
-    /// The place that the site is charged to.
-    std::uint32_t line_of(profile::SiteId site);
-    const analysis::Place& operator[](std::uint32_t number) const { return places_[number]; }
-
-private:
-    std::uint32_t intern(analysis::Place place);
-
-    analysis::NumberedStacks<std::uint32_t> stacks_;
-    std::vector<std::optional<std::uint32_t>> lines_;  ///< by site
-    Numbering<std::string> numbers_;
-    std::vector<analysis::Place> places_;
-};
-
 /// Every site is in one *stack* of the tree, so that totals are exact. The first `most_whole` keep
-/// all their frames, the next keep the line that they are charged to, and the rest share a stack.
+/// all their frames, the next keep their origin and their cause, and the rest share a stack. So do
+/// those that `--ignore` leaves out.
 class StackTree {
 public:
-    StackTree(Places& places, std::span<const profile::SiteId> sites, std::size_t most_whole);
+    StackTree(const analysis::CodeModel& code, std::span<const profile::SiteId> sites,
+              std::size_t most_whole);
 
     std::size_t stacks() const { return stacks_.keys().size(); }
     /// Nothing for a site that is not among those given.
     std::optional<std::uint32_t> stack_of(profile::SiteId site) const {
-        const std::size_t i = profile::index_of(site);
-        return i < stack_by_site_.size() ? stack_by_site_[i] : std::nullopt;
+        return stack_by_site_[profile::index_of(site)];
     }
 
     /// Writes the fields `functions`, `files`, `places`, `nodes`, `stacks` and `sites`.
@@ -52,13 +31,21 @@ public:
 private:
     using Pair = std::pair<std::uint32_t, std::uint32_t>;
 
-    std::uint32_t add(const std::vector<std::uint32_t>& stack, std::size_t origin);
+    /// Places that stand for what the page leaves out. They are numbered behind the model's.
+    enum class StandIn : std::uint8_t { callers, sites, ignored };
+
+    analysis::PlaceId id_of(StandIn stand_in) const;
+    const analysis::Place& place(analysis::PlaceId id) const;
+    std::uint32_t add(std::span<const analysis::PlaceId> stack, std::uint32_t origin = 0,
+                      std::uint32_t cause = 0);
+    std::uint32_t add_without_callers(const analysis::Stack& stack);
     void write_places(JsonWriter& json) const;
 
-    const Places& all_places_;
-    Numbering<std::uint32_t> places_;
-    Numbering<Pair> nodes_;   ///< the caller's node plus 1, or 0, and the place
-    Numbering<Pair> stacks_;  ///< the innermost node, and how many frames lie within the origin
+    const analysis::CodeModel& code_;
+    analysis::Numbering<analysis::PlaceId> places_;
+    analysis::Numbering<Pair> nodes_;  ///< the caller's node plus 1, or 0, and the place
+    /// The innermost node, and the levels of the origin and the cause.
+    analysis::Numbering<std::array<std::uint32_t, 3>> stacks_;
     std::vector<std::optional<std::uint32_t>> stack_by_site_;
     std::optional<std::uint32_t> merged_stack_;
     std::size_t whole_ = 0;

@@ -9,10 +9,6 @@ namespace heapscope::report::html {
 /// How many series, from the longest down, can be the timeline's axis.
 inline constexpr std::size_t most_step_axes = 8;
 
-/// About `most` of the points: the ends, and the highest and lowest of each of equal stretches.
-std::vector<analysis::PlotPoint> thinned(std::span<const analysis::PlotPoint> points,
-                                         std::size_t most);
-
 /// The positions of about `most` states, in order. They include the peak, the final state and the
 /// ends of the long series. Rare kinds, such as a few named snapshots, are thinned last.
 std::vector<std::size_t> choose_states(const profile::Profile& profile,

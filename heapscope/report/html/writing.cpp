@@ -4,12 +4,13 @@
 
 #include <new>
 
-#include "heapscope/analysis/names.h"
 #include "heapscope/base/text.h"
-#include "heapscope/report/html/thinning.h"
+#include "heapscope/report/ranking.h"
 
 namespace heapscope::report::html {
 namespace {
+
+constexpr std::size_t most_label_columns = 300;
 
 std::string base64(std::span<const Bytef> bytes) {
     constexpr std::string_view digits =
@@ -32,8 +33,9 @@ std::string base64(std::span<const Bytef> bytes) {
 
 void write_place(JsonWriter& json, const analysis::Place& place) {
     json.begin_object()
-        .field("name", plain(label_of(place)))
-        .field("full", plain(analysis::without_clone_suffix(place.function)))
+        .field("name", plain(short_name_of(place)))
+        .field("full", plain(place.function))
+        .field("label", describe_row(place, {}, {.charset = Charset::utf8}, most_label_columns))
         .field("file", plain(place.file))
         .field("line", place.line)
         .field("library", plain(base_name(place.object)))

@@ -4,19 +4,21 @@
 #include <map>
 #include <vector>
 
-namespace heapscope::report::html {
+namespace heapscope::analysis {
 
 /// Numbers keys from 0, in the order of their first use.
 template <typename Key>
 class Numbering {
 public:
-    std::uint32_t operator()(const Key& key) {
+    /// Returns the key's number, and whether the key is new.
+    std::pair<std::uint32_t, bool> add(const Key& key) {
         const auto [entry, is_new] = numbers_.try_emplace(key, keys_.size());
         if (is_new) {
             keys_.push_back(key);
         }
-        return entry->second;
+        return {entry->second, is_new};
     }
+    std::uint32_t operator()(const Key& key) { return add(key).first; }
 
     const std::vector<Key>& keys() const { return keys_; }
 
@@ -25,4 +27,4 @@ private:
     std::vector<Key> keys_;
 };
 
-}  // namespace heapscope::report::html
+}  // namespace heapscope::analysis

@@ -1,17 +1,15 @@
-#include "heapscope/cli/selection.h"
+#include "heapscope/analysis/selection.h"
 
 #include <fmt/core.h>
 
 #include "heapscope/analysis/growth/merged.h"
 #include "heapscope/analysis/rebuild.h"
+#include "heapscope/profile/error.h"
 #include "heapscope/profile/timeline.h"
-#include "heapscope/report/stacks.h"
-#include "heapscope/report/summary.h"
 
-namespace heapscope::cli {
+namespace heapscope::analysis {
 namespace {
 
-using analysis::StackTable;
 using profile::Profile;
 using Selector = StackSelector::Selector;
 
@@ -56,27 +54,24 @@ Moments single_moment(const StackSelector& wanted, const Selector& given) {
     return {given.value_or(counts_events(wanted.metric) ? "final" : "peak")};
 }
 
-Selection select_in(const Profile& profile, const StackSelector& wanted, const Moments& moments) {
+Selection select_in(const CodeModel& code, const StackSelector& wanted, const Moments& moments) {
+    const Profile& profile = code.profile();
     require_heap(profile);
-    report::ProcessShare share{report::describe_process(profile.process, profile.path),
-                               profile.process.pid, profile.process.rank};
-    const auto table_at = [&](std::size_t state) {
-        return StackTable(
-            profile, state, wanted.input.alloc_fns,
-            wanted.inherited ? StackTable::Blocks::inherited : StackTable::Blocks::own);
-    };
-    const auto describe = [&](std::size_t state) {
-        return report::describe_moment(analysis::moment_of(profile, state)) + " of " + share.name;
+    ProcessShare share{profile.process, profile.path};
+    const auto blocks = wanted.inherited ? StackTable::Blocks::inherited : StackTable::Blocks::own;
+    const auto when = [&](const std::string& selector, std::size_t state) {
+        return When{selector, moments.prefers_steps, 1, moment_of(profile, state), share};
     };
     const auto [state, before] = moments.states_in(profile);
-    Selection part{.table = table_at(state),
-                   .has_massif = profile.is_massif(),
+    Selection part{.table = {code, state, blocks},
+                   .has = profile.has,
                    .counts_pages = profile.process.measures == "pages",
                    .inherited_bytes = profile.states[state].inherited_bytes,
-                   .when = describe(state)};
+                   .when = when(moments.selector, state)};
     if (before) {
-        part.table.add_before(table_at(*before));
-        part.when_before = describe(*before);
+        const StackTable table(code, *before, blocks);
+        part.table.add_before(table, table.places());
+        part.when_before = when(moments.selector_before.value_or(""), *before);
     }
     for (const StackTable::Entry& entry : part.table.entries()) {
         share.total += entry.counters - entry.before;
@@ -92,7 +87,8 @@ void add_part(Selection& whole, Selection part) {
     }
     whole.table.add(part.table);
     whole.processes.push_back(std::move(part.processes.front()));
-    whole.has_massif |= part.has_massif;
+    whole.when.processes = whole.when_before.processes = whole.processes.size();
+    whole.has = lesser_of(whole.has, part.has);
     // Children inherit the same blocks, so a sum would count them twice.
     whole.inherited_bytes = std::max(whole.inherited_bytes, part.inherited_bytes);
 }
@@ -107,18 +103,21 @@ void mark_growing(Selection& whole, const growth::MergedGrowth& verdicts) {
 
 Selection select(const StackSelector& wanted, const std::vector<std::string>& paths,
                  const Moments& moments) {
-    Processes processes(wanted.input, paths);
-    const auto part_of = [&](const Profile& profile) -> Part {
-        if (profile.is_massif() &&
+    Inputs input = wanted.input;
+    input.paths = paths;
+    Processes processes(input);
+    const auto part_of = [&](const CodeModel& code) -> Part {
+        const Profile& profile = code.profile();
+        if (!profile.has.block_counts &&
             (wanted.metric != profile::Counter::live_bytes || wanted.inherited)) {
-            throw Error(profile.path + ": a Massif file has only live bytes; " +
-                        (wanted.inherited ? "--inherited" : "this --metric") + " needs a profile");
+            throw Error(fmt::format("{}: a {} has only live bytes; {} needs a profile",
+                                    profile.path, profile.has.title,
+                                    wanted.inherited ? "--inherited" : "this --metric"));
         }
         try {
-            return {select_in(profile, wanted, moments),
+            return {select_in(code, wanted, moments),
                     wanted.with_verdicts && processes.size() > 1
-                        ? growth::analyse(profile,
-                                          {.alloc_fns = wanted.input.alloc_fns, .max_sites = 0})
+                        ? growth::analyse(code, {.max_sites = 0, .judges_every_stack = true})
                         : growth::Growth{}};
         } catch (const Error& error) {
             return {.refusal = error.what()};
@@ -126,23 +125,17 @@ Selection select(const StackSelector& wanted, const std::vector<std::string>& pa
     };
     Selection whole;
     growth::MergedGrowth verdicts(0);
-    LeftOut left_out;
+    std::vector<std::string> refusals;
     processes.for_each(part_of, [&](Part part) {
         if (part.refusal.empty()) {
             add_part(whole, std::move(part.selection));
             verdicts.add(std::move(part.growth));
         } else {
-            left_out.add(part.refusal);
+            refusals.push_back(part.refusal);
         }
     });
-    left_out.settle(processes);
-    if (const std::size_t count = whole.processes.size(); count > 1) {
-        const auto in_each = [&](const std::string& word) {
-            return fmt::format("'{}'{} in each of {} processes, added up", word,
-                               moments.prefers_steps ? " step or snapshot" : "", count);
-        };
-        whole.when = in_each(moments.selector);
-        whole.when_before = in_each(moments.selector_before.value_or(""));
+    processes.leave_out(refusals);
+    if (whole.processes.size() > 1) {
         mark_growing(whole, verdicts);
     }
     return whole;
@@ -167,12 +160,12 @@ Selection StackSelector::between_runs(const std::string& older, const Selector& 
     if (both.counts_pages != before.counts_pages) {
         throw Error("the two runs cannot be compared: only one was recorded with --pages-as-heap");
     }
-    both.table.add_before(before.table, analysis::find_counterparts(before.table, both.table));
-    both.has_massif |= before.has_massif;
+    both.table.add_before(before.table, find_counterparts(before.table, both.table));
+    both.has = lesser_of(both.has, before.has);
     both.when_before = before.when;
     // Nothing says which process of one run is which of the other.
     both.processes.clear();
     return both;
 }
 
-}  // namespace heapscope::cli
+}  // namespace heapscope::analysis

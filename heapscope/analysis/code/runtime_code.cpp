@@ -1,50 +1,31 @@
-#include "heapscope/analysis/runtime_code.h"
+#include "heapscope/analysis/code/runtime_code.h"
 
-#include <algorithm>
-
-#include "heapscope/analysis/names.h"
-#include "heapscope/base/glob.h"
-#include "heapscope/base/text.h"
+#include "heapscope/analysis/code/word_list.h"
 
 namespace heapscope::analysis {
 namespace {
 
-class Globs {
-public:
-    explicit Globs(std::string_view spaced_list) {
-        while (!spaced_list.empty()) {
-            globs_.push_back(take_until(spaced_list, ' '));
-        }
-    }
-
-    bool match(std::string_view text) const {
-        return std::any_of(globs_.begin(), globs_.end(), [&](std::string_view glob) {
-            return (glob.front() == '*' || text.starts_with(glob.front())) &&
-                   glob_matches(glob, text);
-        });
-    }
-
-private:
-    std::vector<std::string_view> globs_;
-};
-
-const Globs objects(
+const WordList objects(
     "libc.so* libc-2.* libc.musl* ld-linux* ld-2.* ld-musl* ld64.so* ld.so* libm.so* libm-2.* "
     "libdl.so* libdl-2.* libpthread.so* libpthread-2.* librt.so* libresolv* libnss_* libstdc++.so* "
     "libc++.so* libc++abi.so* libgcc_s.so* libgfortran.so* libquadmath.so* libgomp.so* libomp.so* "
     "libiomp5.so* libifcore* libflang*.so* vgpreload_* libheapscope*");
 
-const Globs folders(
+const WordList folders(
     "/usr/include/* /usr/lib/gcc/* /usr/lib64/gcc/* /usr/lib/llvm* /usr/lib/clang/* "
-    "*/include/c++/* */libstdc++-v3/* */libgfortran/* */sysdeps/* /rustc/*");
+    "*/include/c++/* */libstdc++-v3/* */libgfortran/* */sysdeps/* /rustc/* /rust/deps/* "
+    "*/rustlib/src/* */rustc-*/library/* */hashbrown-*/src/* */vendor/hashbrown*/src/*");
 
-const Globs functions(
+const WordList functions(
     "std::* __gnu_cxx::* __gnu_debug::* __cxxabiv1::* __cxa_* _gfortran_* _gfortrani_* GOMP_* "
-    "__kmp* alloc::alloc::* alloc::raw_vec::* alloc::vec::* __rust_* __rdl_* _IO_* _dl_* __libc_* "
+    "__kmp* __rust_* __rdl_* __rustc::* _IO_* _dl_* __libc_* "
     "__GI_* _nl_*");
 
+/// A C++ program may have such namespaces, but its names come with parameters.
+const WordList rust_functions("alloc::*::* core::*::* hashbrown::*");
+
 /// Where a file has no folder, these are taken for the C++ library's.
-const Globs bare_headers(
+const WordList bare_headers(
     "stl_algo.h stl_algobase.h stl_bvector.h stl_construct.h stl_deque.h stl_function.h stl_heap.h "
     "stl_iterator.h stl_list.h stl_map.h stl_multimap.h stl_multiset.h stl_pair.h stl_queue.h "
     "stl_set.h stl_stack.h stl_tempbuf.h stl_tree.h stl_uninitialized.h stl_vector.h *.tcc "
@@ -56,12 +37,12 @@ const Globs bare_headers(
     "unordered_set valarray variant vector");
 
 /// Programs have headers of these names too, so the function must be one of the library's.
-const Globs common_headers("allocator.h hashtable.h");
-const Globs common_header_functions(
+const WordList common_headers("allocator.h hashtable.h");
+const WordList common_header_functions(
     "allocate _M_* _Hashtable* _Scoped_node insert emplace rehash reserve operator=");
 
 /// The C library's sources that allocate for a caller, as its debug information names them.
-const Globs bare_sources(
+const WordList bare_sources(
     "strdup.c strndup.c wcsdup.c asprintf.c vasprintf.c asprintf_chk.c vasprintf_chk.c "
     "iogetdelim.c getline.c reallocarray.c filedoalloc.c genops.c iofopen.c iofdopen.c ioputs.c "
     "iofwrite.c iofread.c iofgets.c iopopen.c libioP.h memstream.c vfprintf-internal.c "
@@ -70,32 +51,31 @@ const Globs bare_sources(
     "tzfile.c msort.c clone.S clone3.S");
 
 /// The same, where only the function and its file together are telling.
-const Globs bare_source_functions(
+const WordList bare_source_functions(
     "printf:printf.c fprintf:fprintf.c realpath*:canonicalize.c getcwd:getcwd.c "
     "setlocale:setlocale.c");
 
-bool is_runtime_file(std::string_view file, const std::string& function) {
+bool is_runtime_file(const Place& place, std::string_view function) {
+    const std::string_view file = place.file;
     if (file.find('/') != std::string_view::npos) {
         return folders.match(file);
     }
     // Without inline information, the program's own function appears at a header's line.
-    if (function.find("::") != std::string::npos) {
-        return false;
+    if (function.find("::") != std::string_view::npos) {
+        return rust_functions.match(function) &&
+               (file.empty() ? without_parameters(place.function) == place.function
+                             : file.ends_with(".rs"));
     }
     return bare_headers.match(file) || bare_sources.match(file) ||
            (common_headers.match(file) && common_header_functions.match(function)) ||
-           bare_source_functions.match(function + ":" + std::string(file));
+           bare_source_functions.match(std::string(function) + ":" + place.file);
 }
 
 }  // namespace
 
-bool is_runtime_code(const Place& place) {
-    if (objects.match(base_name(place.object))) {
-        return true;
-    }
-    const std::string function = short_name(place.function);
-    return functions.match(function) || function.starts_with("operator new") ||
-           is_runtime_file(place.file, function);
+bool is_runtime_code(const Place& place, std::string_view function) {
+    return objects.match(base_name(place.object)) || functions.match(function) ||
+           function.starts_with("operator new") || is_runtime_file(place, function);
 }
 
 }  // namespace heapscope::analysis

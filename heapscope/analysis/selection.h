@@ -1,21 +1,39 @@
 // The stacks that `top`, `diff` and `export` show: those of one moment, or a comparison of two.
 #pragma once
 
-#include "heapscope/cli/input.h"
-#include "heapscope/report/ranking.h"
+#include "heapscope/analysis/processes.h"
+#include "heapscope/analysis/stack_table.h"
+#include "heapscope/analysis/summary.h"
 
-namespace heapscope::cli {
+namespace heapscope::analysis {
+
+/// One process's part in a merged table.
+struct ProcessShare {
+    profile::Process process;
+    std::string path;
+    profile::Counters total;  ///< in a comparison, the difference
+    bool growing = false;
+};
+
+/// Where the stacks of one side are from.
+struct When {
+    std::string selector;
+    bool prefers_steps = false;
+    std::size_t processes = 0;
+    /// These two are the first process's.
+    Moment moment;
+    ProcessShare owner;
+};
 
 /// The stacks of all the given processes, each at the state that a selector names in it.
 struct Selection {
-    analysis::StackTable table;
-    std::vector<report::ProcessShare> processes;
-    bool has_massif = false;
+    StackTable table;
+    std::vector<ProcessShare> processes;
+    profile::Capabilities has;  ///< what all of the files can tell
     bool counts_pages = false;
     std::int64_t inherited_bytes = 0;
-    /// `the peak (snapshot 7) of sim (pid 42)`, not yet printable.
-    std::string when;
-    std::string when_before;  ///< in a comparison
+    When when;
+    When when_before;  ///< in a comparison
 };
 
 /// Whether the metric adds up over the run, instead of rising and falling.
@@ -27,7 +45,7 @@ inline bool counts_events(profile::Counter metric) {
 struct StackSelector {
     using Selector = std::optional<std::string>;
 
-    const InputArguments& input;
+    Inputs input;
     profile::Counter metric = profile::Counter::live_bytes;
     bool inherited = false;
     /// Whether to mark the growing ones among several processes, which takes an analysis of each.
@@ -42,4 +60,4 @@ struct StackSelector {
                            const std::vector<std::string>& newer, const Selector& to) const;
 };
 
-}  // namespace heapscope::cli
+}  // namespace heapscope::analysis

@@ -20,4 +20,7 @@ std::string_view without_clone_suffix(std::string_view function);
 /// Without the numbers that compilers give to lambdas and outlined regions: `f._omp_fn.`.
 std::string without_serial_numbers(std::string_view function);
 
+/// An object's file name without its version: `/lib/libz.so.1.2` gives `libz.so`.
+std::string_view short_object_name(std::string_view object);
+
 }  // namespace heapscope::analysis

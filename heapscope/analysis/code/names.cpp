@@ -1,4 +1,4 @@
-#include "heapscope/analysis/names.h"
+#include "heapscope/analysis/code/names.h"
 
 #include <algorithm>
 
@@ -52,6 +52,12 @@ std::string bare_name(std::string_view function) {
     const std::string name = short_name(function);
     const std::size_t scope = name.rfind("::");
     return scope == none ? name : name.substr(scope + 2);
+}
+
+std::string_view short_object_name(std::string_view object) {
+    const std::string_view name = base_name(object);
+    const std::size_t version = name.find(".so.");
+    return version == none ? name : first_chars(name, version + 3);
 }
 
 }  // namespace heapscope::analysis

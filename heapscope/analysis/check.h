@@ -1,0 +1,24 @@
+// A whole run of `heapscope check`: its baseline, each of its processes, and their common causes.
+#pragma once
+
+#include "heapscope/analysis/budgets.h"
+#include "heapscope/analysis/growth/merged.h"
+#include "heapscope/analysis/plot.h"
+#include "heapscope/analysis/processes.h"
+
+namespace heapscope::analysis {
+
+struct RunCheck {
+    Outcome outcome = Outcome::unknown;
+    std::vector<ProcessCheck> processes;
+    /// With a growth budget, that of all the processes together.
+    growth::MergedGrowth growth{most_culprits};
+    std::optional<std::uint32_t> only_thread;
+    std::function<Plot(std::size_t process)> plot;
+};
+
+/// The results of these two read files again on demand, so `processes` must outlive them.
+std::vector<BaselineProcess> read_baseline(Processes& processes);
+RunCheck check_run(Processes& processes, const Budgets& budgets);
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace heapscope::analysis {
+
+/// The name that a function's author gave it, from the name in a profile or a Massif file. Those
+/// have C++ names demangled already, Rust's to any degree, and Fortran's not at all.
+std::string demangled(std::string_view symbol);
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,144 @@
+#include "heapscope/analysis/code/model.h"
+
+#include <algorithm>
+
+#include "heapscope/analysis/code/demangle.h"
+#include "heapscope/analysis/code/names.h"
+#include "heapscope/analysis/code/own_code.h"
+#include "heapscope/analysis/code/runtime_code.h"
+#include "heapscope/analysis/code/wrappers.h"
+
+namespace heapscope::analysis {
+namespace {
+
+using profile::index_of;
+
+Place place_at(const profile::Profile& profile, const profile::Frame& frame,
+               const profile::Location& location, Identity identity) {
+    std::string_view symbol = profile.text(location.function);
+    symbol = symbol == "???" ? "" : symbol;
+    Place place{demangled(identity == Identity::by_address ? symbol : without_clone_suffix(symbol)),
+                std::string(profile.text(location.file)), location.line,
+                std::string(profile.text(frame.object)), frame.address};
+    place.symbol = place.function == symbol ? "" : symbol;
+    return place;
+}
+
+/// How the user's patterns match a place, at any of its addresses and under any of its symbols.
+struct Matches {
+    Match alloc_fn{}, own{}, library{}, ignore{}, focus{};
+
+    void add(const Place& place, const CodeRules& rules) {
+        alloc_fn = std::max(alloc_fn, rules.alloc_fns.match(place, Match::function));
+        own = std::max(own, rules.own.match(place));
+        library = std::max(library, rules.library.match(place));
+        ignore = std::max(ignore, rules.ignore.match(place));
+        focus = std::max(focus, rules.focus.match(place));
+    }
+
+    Role correct(Role guess) const {
+        if (alloc_fn != Match::none) {
+            return Role::alloc_fn;
+        }
+        // An object or a file also holds wrappers and inlined headers, which stay what they are.
+        const bool is_settled = guess == Role::wrapper || guess == Role::runtime;
+        const Match widest = guess == Role::wrapper ? Match::function : Match::file;
+        if (own != Match::none && own >= library && (!is_settled || own >= widest)) {
+            return Role::own;
+        }
+        return library != Match::none && !is_settled ? Role::library : guess;
+    }
+
+    void apply(Place& place, const CodeRules& rules) const {
+        place.role = correct(place.role);
+        place.is_ignored = ignore != Match::none;
+        place.is_in_focus = rules.focus.empty() || focus != Match::none;
+    }
+};
+
+void guess_roles(std::vector<Place>& places) {
+    std::vector<const Place*> outside_runtimes;
+    for (Place& place : places) {
+        if (place.function.empty() && place.file.empty() && place.object.empty()) {
+            continue;
+        }
+        const std::string name = short_name(place.function);
+        if (is_runtime_code(place, name)) {
+            place.role = Role::runtime;
+        } else {
+            place.role = is_wrapper_name(name) ? Role::wrapper : Role::library;
+            outside_runtimes.push_back(&place);
+        }
+    }
+    const OwnCode own_code(outside_runtimes);
+    for (Place& place : places) {
+        if (place.role == Role::library && own_code.contains(place)) {
+            place.role = Role::own;
+        }
+    }
+}
+
+}  // namespace
+
+CodeModel::CodeModel(const profile::Profile& profile, const CodeRules& rules, Identity identity)
+    : StackIndex(identity),
+      profile_(profile),
+      is_filtered_(!rules.ignore.empty() || !rules.focus.empty()) {
+    add_stacks(add_places(rules), rules);
+}
+
+std::vector<StackId> CodeModel::copy_stacks_to(StackIndex& index) const {
+    StackCopier copier(*this, index);
+    std::vector<StackId> copies(site_stacks_.size());
+    std::ranges::transform(site_stacks_, copies.begin(),
+                           [&](StackId id) { return copier.copy(id); });
+    return copies;
+}
+
+CodeModel::FramePlaces CodeModel::add_places(const CodeRules& rules) {
+    FramePlaces frame_places;
+    std::vector<Matches> matches;
+    std::vector<PlaceId> ids;
+    for (std::size_t i = 0; i < profile_.frames.size(); ++i) {
+        ids.clear();
+        for (const auto& location : profile_.locations[static_cast<profile::FrameId>(i)]) {
+            const Place place = place_at(profile_, profile_.frames[i], location, identity());
+            ids.push_back(add(place));
+            matches.resize(places().size());
+            matches[index_of(ids.back())].add(place, rules);
+        }
+        frame_places.add(ids);
+    }
+    guess_roles(changeable_places());
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+        matches[i].apply(changeable_places()[i], rules);
+    }
+    return frame_places;
+}
+
+void CodeModel::add_stacks(const FramePlaces& frame_places, const CodeRules& rules) {
+    std::vector<PlaceId> ids;
+    site_stacks_.reserve(profile_.sites.size());
+    for (const profile::Site& site : profile_.sites) {
+        ids.clear();
+        for (const profile::FrameId frame : profile_.stacks[site.stack]) {
+            ids.insert(ids.end(), frame_places[frame].begin(), frame_places[frame].end());
+        }
+        // Beyond the loader's entry point, the unwinder takes the program's arguments for frames.
+        const auto outermost = std::find_if(
+            ids.rbegin(), ids.rend(), [&](PlaceId id) { return place(id).role != Role::unknown; });
+        if (identity() == Identity::by_line && outermost != ids.rend()) {
+            ids.erase(outermost.base(), ids.end());
+        }
+        if (ids.empty()) {
+            Place stand_in{site.below_threshold ? "(below Massif's threshold)" : "(no stack)"};
+            Matches matches;
+            matches.add(stand_in, rules);
+            matches.apply(stand_in, rules);
+            ids.push_back(add(stand_in));
+        }
+        site_stacks_.push_back(add(ids));
+    }
+}
+
+}  // namespace heapscope::analysis

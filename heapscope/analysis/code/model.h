@@ -1,0 +1,46 @@
+// The one model of a profile's code that every reader uses. It is made once, after loading:
+//
+//     frames --demangle, merge--> places --rules and guesses--> roles --> stacks, with their
+//     charges
+#pragma once
+
+#include "heapscope/analysis/code/patterns.h"
+#include "heapscope/analysis/code/stack_index.h"
+
+namespace heapscope::analysis {
+
+/// What the user has said about the code.
+struct CodeRules {
+    Patterns alloc_fns;
+    Patterns own;
+    Patterns library;
+    Patterns ignore;
+    Patterns focus;
+};
+
+class CodeModel : public StackIndex {
+public:
+    /// The profile must outlive the model. By address, stacks keep all that the unwinder gave.
+    explicit CodeModel(const profile::Profile& profile, const CodeRules& rules = {},
+                       Identity identity = Identity::by_line);
+
+    const profile::Profile& profile() const { return profile_; }
+    StackId stack_id(profile::SiteId site) const { return site_stacks_[profile::index_of(site)]; }
+    const Stack& stack_of(profile::SiteId site) const { return stack(stack_id(site)); }
+    /// Whether `--ignore` or `--focus` was given.
+    bool is_filtered() const { return is_filtered_; }
+    /// Adds the stacks to another index, and returns each site's number there.
+    std::vector<StackId> copy_stacks_to(StackIndex& index) const;
+
+private:
+    using FramePlaces = profile::Lists<profile::FrameId, PlaceId>;
+
+    FramePlaces add_places(const CodeRules& rules);
+    void add_stacks(const FramePlaces& frame_places, const CodeRules& rules);
+
+    const profile::Profile& profile_;
+    std::vector<StackId> site_stacks_;
+    bool is_filtered_;
+};
+
+}  // namespace heapscope::analysis

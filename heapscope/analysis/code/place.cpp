@@ -1,0 +1,50 @@
+#include "heapscope/analysis/code/place.h"
+
+#include <fmt/core.h>
+
+#include "heapscope/analysis/code/names.h"
+#include "heapscope/base/text.h"
+
+namespace heapscope::analysis {
+
+std::string address_of(const Place& place) {
+    return place.address == 0 ? "" : fmt::format("{:#x}", place.address);
+}
+
+std::string name_of(const Place& place) {
+    if (!place.function.empty()) {
+        return place.function;
+    }
+    return place.address == 0 ? "???" : address_of(place);
+}
+
+std::string short_name_of(const Place& place) {
+    return short_name(name_of(place));
+}
+
+std::string place_key(const Place& place) {
+    return fmt::format("{1}{0}{2}{0}{3}{0}{4} {5} {6:d}", '\0', place.function, place.file,
+                       place.object, place.line, place.function.empty() ? place.address : 0,
+                       place.is_gone);
+}
+
+std::string line_key(const Place& place) {
+    return place.line == 0 || place.file.empty()
+               ? place_key(place)
+               : fmt::format("{}:{} {:d}", place.file, place.line, place.is_gone);
+}
+
+std::string function_key(const Place& place, bool by_short_name) {
+    if (place.function.empty()) {
+        return place_key(place);
+    }
+    const std::string name = by_short_name ? short_name(place.function) : place.function;
+    // Only their files tell static functions apart, and inlined ones that are named without their
+    // class.
+    if (place.function.find_first_of(":(") != std::string::npos && name != "operator()") {
+        return name;
+    }
+    return name + '\0' + std::string(base_name(place.file.empty() ? place.object : place.file));
+}
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,218 @@
+#include "heapscope/analysis/growth/sites.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "heapscope/analysis/numbering.h"
+
+namespace heapscope::growth {
+namespace {
+
+using analysis::CodeModel;
+
+constexpr std::size_t trend_points = 24;
+
+std::vector<double> trend_of(const Changes& changes, double Change::*quantity,
+                             std::span<const double> positions) {
+    const std::size_t count = std::min(trend_points, positions.size());
+    std::vector<double> values;
+    auto next = changes.begin();
+    double value = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        const double at =
+            positions.back() * static_cast<double>(i) / static_cast<double>(count - 1);
+        for (; next != changes.end() && positions[next->step] <= std::round(at); ++next) {
+            value += (*next).*quantity;
+        }
+        values.push_back(value);
+    }
+    return values;
+}
+
+/// Numbers the lines that the tracks' causes are on.
+class CauseLines {
+public:
+    CauseLines(const CodeModel& code, const SiteTracks& tracks)
+        : code_(code), tracks_(tracks), by_place_(code.places().size()) {}
+
+    std::uint32_t of_track(std::uint32_t track) {
+        const analysis::Stack& stack = code_.stack_of(tracks_.sites[track]);
+        const analysis::PlaceId place = stack.places[stack.cause];
+        std::optional<std::uint32_t>& line = by_place_[profile::index_of(place)];
+        if (!line) {
+            line = numbers_(line_key(code_.place(place)));
+        }
+        return *line;
+    }
+
+private:
+    const CodeModel& code_;
+    const SiteTracks& tracks_;
+    analysis::Numbering<std::string> numbers_;
+    std::vector<std::optional<std::uint32_t>> by_place_;
+};
+
+/// What a track has gained since the finding's rise began.
+double gain_of(const Finding& finding, std::uint32_t track, const Series& series) {
+    double gain = 0;
+    for (const Change& change : series.tracks[track].changes) {
+        if (change.step > 0 && series.positions[change.step] >= finding.trend.lead.since) {
+            gain += finding.trend.bytes_rate > 0 ? change.bytes : change.blocks;
+        }
+    }
+    return gain;
+}
+
+/// Tracks that grow only as a sum may have several causes, as the callers of one wrapper do. Those
+/// share the rate in proportion to what they gained.
+std::map<std::uint32_t, Finding> split_by_line(const Finding& finding, const Series& series,
+                                               CauseLines& lines) {
+    std::map<std::uint32_t, std::pair<double, std::vector<std::uint32_t>>> gains;
+    for (const std::uint32_t track : finding.tracks) {
+        auto& [gain, tracks] = gains[lines.of_track(track)];
+        gain += finding.tracks.size() > 1 ? gain_of(finding, track, series) : 0;
+        tracks.push_back(track);
+    }
+    double total = 0;
+    for (const auto& [line, share] : gains) {
+        total += std::max(share.first, 0.0);
+    }
+    if (gains.size() == 1 || total == 0) {
+        return {{lines.of_track(finding.tracks.front()), finding}};
+    }
+    std::map<std::uint32_t, Finding> parts;
+    for (auto& [line, share] : gains) {
+        if (share.first > 0) {
+            Finding& part = parts[line] = finding;
+            part.tracks = std::move(share.second);
+            part.trend.bytes_rate *= share.first / total;
+            part.trend.blocks_rate *= share.first / total;
+            part.trend.exact_rate &= share.first == total;
+        }
+    }
+    return parts;
+}
+
+/// The findings come worst first, so the first of a cause stands for its pattern and its stack.
+void add_to(Finding& sum, const Finding& part) {
+    sum.tracks.insert(sum.tracks.end(), part.tracks.begin(), part.tracks.end());
+    sum.trend.bytes_rate += part.trend.bytes_rate;
+    sum.trend.blocks_rate += part.trend.blocks_rate;
+    sum.trend.exact_rate &= part.trend.exact_rate;
+    sum.trend.lead.since = std::min(sum.trend.lead.since, part.trend.lead.since);
+    sum.source = sum.source == part.source ? sum.source : std::nullopt;
+}
+
+std::vector<Finding> findings_by_cause(const std::vector<Finding>& findings, const Series& series,
+                                       CauseLines lines) {
+    std::vector<Finding> sums;
+    std::map<std::pair<std::uint32_t, Pattern>, std::size_t> positions;
+    for (const Finding& finding : findings) {
+        const Pattern group = listing_group(finding.pattern());
+        for (auto& [line, part] : split_by_line(finding, series, lines)) {
+            // A line that grows is not also listed among the steady ones.
+            if (group == Pattern::warm_up && positions.contains({line, Pattern::linear})) {
+                continue;
+            }
+            const auto [position, is_new] = positions.try_emplace({line, group}, sums.size());
+            if (is_new) {
+                sums.push_back(std::move(part));
+            } else {
+                add_to(sums[position->second], part);
+            }
+        }
+    }
+    std::ranges::stable_sort(sums, {}, [](const Finding& sum) {
+        return std::tuple(listing_group(sum.pattern()), -sum.trend.bytes_rate,
+                          -sum.trend.blocks_rate);
+    });
+    return sums;
+}
+
+}  // namespace
+
+Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tracks) {
+    const Changes changes = sum_of_tracks(tracks.series, finding.tracks);
+    const profile::SiteId id = tracks.sites[finding.tracks[0]];
+    Site site{.stack = code.call_stack(code.stack_id(id)),
+              .stacks = finding.tracks.size(),
+              .pattern = finding.pattern(),
+              .bytes_rate = finding.trend.bytes_rate,
+              .exact_rate = finding.trend.exact_rate,
+              .since = tracks.origin + finding.trend.lead.since,
+              .trend = trend_of(changes, &Change::bytes, tracks.series.positions),
+              .contested = finding.contested,
+              .inherited = code.profile().site(id).inherited};
+    site.last_bytes = site.trend.back();
+    if (code.profile().has.block_counts) {
+        std::vector<double> blocks = trend_of(changes, &Change::blocks, tracks.series.positions);
+        site.blocks_rate = finding.trend.blocks_rate;
+        site.last_blocks = blocks.back();
+        site.trend_in_blocks = site.bytes_rate == 0 && finding.trend.blocks_rate > 0;
+        if (site.trend_in_blocks) {
+            site.trend = std::move(blocks);
+        }
+    }
+    if (finding.source) {
+        site.source = code.call_stack(code.stack_id(tracks.sites[*finding.source]));
+    }
+    return site;
+}
+
+Causes causes_of(const std::vector<Finding>& findings, const CodeModel& code,
+                 const SiteTracks& tracks, std::size_t most_others) {
+    Causes causes;
+    for (const Finding& sum : findings_by_cause(findings, tracks.series, {code, tracks})) {
+        if (!is_growing(sum.pattern()) && ++causes.others > most_others) {
+            continue;
+        }
+        Cause cause{site_of(sum, code, tracks)};
+        for (const std::uint32_t track : sum.tracks) {
+            cause.fingerprints.insert(code.stack_of(tracks.sites[track]).fingerprint);
+        }
+        cause.stacks = cause.fingerprints.size();
+        cause.largest_rate = cause.bytes_rate;
+        causes.listed.push_back(std::move(cause));
+    }
+    return causes;
+}
+
+bool is_worse(const Site& site, const Site& other) {
+    const auto order = [](const Site& one) {
+        return std::tuple(listing_group(one.pattern), -one.bytes_rate,
+                          -one.blocks_rate.value_or(0));
+    };
+    return order(site) < order(other);
+}
+
+void add_to(Cause& sum, Cause part) {
+    if (part.largest_rate > sum.largest_rate) {
+        std::swap(sum, part);
+    }
+    const auto both = [](std::optional<double> a, std::optional<double> b) {
+        return a && b ? std::optional(*a + *b) : std::nullopt;
+    };
+    sum.bytes_rate += part.bytes_rate;
+    sum.blocks_rate = both(sum.blocks_rate, part.blocks_rate);
+    sum.exact_rate &= part.exact_rate;
+    sum.since = std::min(sum.since, part.since);
+    sum.last_bytes += part.last_bytes;
+    sum.last_blocks = both(sum.last_blocks, part.last_blocks);
+    if (sum.trend_in_blocks == part.trend_in_blocks) {
+        std::ranges::transform(sum.trend, resampled(part.trend, sum.trend.size()),
+                               sum.trend.begin(), std::plus());
+    }
+    sum.fingerprints.merge(part.fingerprints);
+    sum.stacks = sum.fingerprints.size();
+    sum.processes.merge(part.processes);
+}
+
+std::vector<double> resampled(const std::vector<double>& values, std::size_t count) {
+    std::vector<double> kept(count);
+    for (std::size_t i = 0; i < count; ++i) {
+        kept[i] = values[i * (values.size() - 1) / (count - 1)];
+    }
+    return kept;
+}
+
+}  // namespace heapscope::growth

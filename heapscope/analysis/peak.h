@@ -1,0 +1,22 @@
+// The peak that budgets judge, which is that of the stacks that --ignore leaves.
+#pragma once
+
+#include "heapscope/analysis/stack_table.h"
+
+namespace heapscope::analysis {
+
+struct Peak {
+    std::int64_t bytes = 0;
+    std::int64_t ignored_bytes = 0;  ///< at the same moment
+    /// The highest state that has stacks, if any has.
+    std::optional<std::size_t> state;
+};
+
+/// Only the whole heap's peak is recorded exactly. If some stacks are ignored, the highest of the
+/// saved states stands for the peak of the others.
+Peak peak_of(const CodeModel& code);
+
+/// Empty if no state has stacks.
+StackTable stacks_at_peak(const CodeModel& code);
+
+}  // namespace heapscope::analysis

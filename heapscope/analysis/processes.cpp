@@ -1,0 +1,121 @@
+#include "heapscope/analysis/processes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "heapscope/profile/error.h"
+#include "heapscope/profile/parallel.h"
+
+namespace heapscope::analysis {
+namespace {
+
+/// A killed job would otherwise say the same for each of a thousand ranks.
+constexpr std::size_t most_warnings = 5;
+
+bool knows_thread(const profile::Profile& profile, std::uint32_t thread) {
+    return profile.threads.contains(thread) ||
+           std::any_of(profile.sites.begin(), profile.sites.end(),
+                       [&](const profile::Site& site) { return site.thread == thread; });
+}
+
+}  // namespace
+
+Processes::Processes(Inputs request)
+    : request_(std::move(request)), found_(profile::find_inputs(request_.paths, request_.filter)) {
+    const std::size_t shown = std::min(found_.warnings.size(), most_warnings);
+    std::for_each_n(found_.warnings.begin(), shown, request_.warn);
+    if (shown < found_.warnings.size()) {
+        request_.warn(
+            fmt::format("warning: skipped {} more files", found_.warnings.size() - shown));
+    }
+}
+
+std::vector<std::string> Processes::paths() const {
+    std::vector<std::string> all = request_.paths;
+    all.insert(all.end(), found_.passed_over.begin(), found_.passed_over.end());
+    for (const profile::Input& input : found_.inputs) {
+        all.push_back(input.path);
+    }
+    return all;
+}
+
+Processes::Code Processes::load(std::size_t position) const {
+    struct Loaded {
+        Loaded(profile::Profile read, const CodeRules& rules)
+            : profile(std::move(read)), code(profile, rules) {}
+        profile::Profile profile;
+        CodeModel code;
+    };
+    const auto loaded = std::make_shared<const Loaded>(
+        profile::load(found_.inputs[position], request_.read_options), request_.rules);
+    return {loaded, &loaded->code};
+}
+
+void Processes::in_order(const std::function<void(const CodeModel&)>& take) {
+    visit([&](const Code& code) { return [&take, code] { take(*code); }; });
+}
+
+void Processes::at_chosen_state(const std::function<std::size_t(const profile::Profile&)>& choose,
+                                const std::function<void(const CodeModel&, std::size_t)>& take) {
+    std::vector<std::string> refusals;
+    in_order([&](const CodeModel& code) {
+        std::size_t state = 0;
+        try {
+            state = choose(code.profile());
+        } catch (const Error& error) {
+            refusals.emplace_back(error.what());
+            return;
+        }
+        take(code, state);
+    });
+    leave_out(refusals);
+}
+
+void Processes::leave_out(const std::vector<std::string>& causes) const {
+    if (causes.size() == size()) {
+        throw Error(causes.front());
+    }
+    if (!causes.empty()) {
+        request_.warn(fmt::format("warning: left out {} of {} processes, such as {}", causes.size(),
+                                  size(), causes.front()));
+    }
+}
+
+void Processes::visit(const std::function<std::function<void()>(const Code&)>& reduce) {
+    const std::optional<std::uint32_t> thread = request_.read_options.thread;
+    std::size_t warnings = 0;
+    bool thread_seen = false;
+    profile::run_in_order(size(), [&](std::size_t i) -> std::function<void()> {
+        const Code code = load(i);
+        const bool has_thread = !thread || knows_thread(code->profile(), *thread);
+        std::function<void()> merge;
+        try {
+            merge = reduce(code);
+        } catch (const Error& error) {
+            // That the file is cut off may be the very reason.
+            merge = [error] { throw Error(error); };
+        }
+        return [&, i, has_thread, messages = code->profile().warnings, merge = std::move(merge)] {
+            for (const std::string& message : messages) {
+                if (!warned_ && ++warnings <= most_warnings) {
+                    request_.warn(fmt::format("warning: {}: {}", found_.inputs[i].path, message));
+                }
+            }
+            thread_seen |= has_thread;
+            if (!thread_seen && i + 1 == size()) {
+                throw Error(fmt::format(
+                    "there is no thread {}; `heapscope report` on one process lists its threads",
+                    thread.value_or(0)));
+            }
+            merge();
+        };
+    });
+    if (warnings > most_warnings) {
+        request_.warn(
+            fmt::format("warning: {} more files are incomplete", warnings - most_warnings));
+    }
+    warned_ = true;
+}
+
+}  // namespace heapscope::analysis

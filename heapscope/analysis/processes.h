@@ -1,0 +1,69 @@
+// The processes that a command was given, loaded in parallel and each with its model of code.
+#pragma once
+
+#include <functional>
+
+#include "heapscope/analysis/code/model.h"
+#include "heapscope/profile/inputs.h"
+
+namespace heapscope::analysis {
+
+/// What to read, and how.
+struct Inputs {
+    std::vector<std::string> paths;
+    profile::InputFilter filter;
+    profile::ReadOptions read_options;
+    CodeRules rules;
+    std::function<void(const std::string&)> warn;
+};
+
+class Processes {
+public:
+    using Code = std::shared_ptr<const CodeModel>;
+
+    /// Finds them, but loads none. Throws `Error` if there are none.
+    explicit Processes(Inputs request);
+
+    const Inputs& request() const { return request_; }
+    const std::vector<profile::Input>& inputs() const { return found_.inputs; }
+    std::size_t size() const { return found_.inputs.size(); }
+    const std::vector<profile::BlankProfile>& blanks() const { return found_.blanks; }
+    std::size_t older_runs() const { return found_.older_runs; }
+    /// The files that no output may replace.
+    std::vector<std::string> paths() const;
+
+    /// The process at this position in `inputs()`. The result keeps its profile alive.
+    Code load(std::size_t position) const;
+
+    /// `reduce(const CodeModel&)` runs on several threads at once, and the profile is dropped after
+    /// it. `merge(result)` gets the results one at a time, in the order of `inputs()`. The files'
+    /// warnings are given once.
+    template <typename Reduce, typename Merge>
+    void for_each(Reduce reduce, Merge merge) {
+        visit([&](const Code& code) -> std::function<void()> {
+            auto result = std::make_shared<decltype(reduce(*code))>(reduce(*code));
+            return [&merge, result] { merge(std::move(*result)); };
+        });
+    }
+
+    /// Hands over one whole process at a time.
+    void in_order(const std::function<void(const CodeModel&)>& take);
+
+    /// The same with the state that `choose` picks. A process for which `choose` throws `Error` is
+    /// left out with a warning, unless all are.
+    void at_chosen_state(const std::function<std::size_t(const profile::Profile&)>& choose,
+                         const std::function<void(const CodeModel&, std::size_t)>& take);
+
+    /// Warns of the processes that lack what the command needs, such as the selected snapshot.
+    /// `causes` has one for each. Throws `Error` if they are all.
+    void leave_out(const std::vector<std::string>& causes) const;
+
+private:
+    void visit(const std::function<std::function<void()>(const Code&)>& reduce);
+
+    Inputs request_;
+    profile::FoundInputs found_;
+    bool warned_ = false;
+};
+
+}  // namespace heapscope::analysis

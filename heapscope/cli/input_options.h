@@ -1,0 +1,26 @@
+// The options that say what to read, and how to see the code in it.
+#pragma once
+
+#include "heapscope/analysis/processes.h"
+#include "heapscope/cli/command.h"
+
+namespace heapscope::cli {
+
+/// Adds the paths, `--all-runs`, `--pid` and `--rank`.
+void declare_processes(Options& options, analysis::Inputs& inputs);
+
+/// Adds those, `--thread` and the options of `declare_code`.
+void declare_inputs(Options& options, analysis::Inputs& inputs);
+
+/// Adds `--alloc-fn`, `--own` and `--library`.
+void declare_code(Options& options, analysis::CodeRules& rules);
+
+/// Adds `--ignore` and `--ignore-file`.
+void declare_ignore(Options& options, analysis::CodeRules& rules);
+
+/// Adds an option that may be repeated. When the command ends, it warns of the patterns that have
+/// matched nothing.
+void declare_patterns(Options& options, const std::string& name, analysis::Patterns& patterns,
+                      const std::string& help);
+
+}  // namespace heapscope::cli

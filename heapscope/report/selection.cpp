@@ -1,0 +1,54 @@
+#include "heapscope/report/selection.h"
+
+#include <fmt/core.h>
+
+#include "heapscope/report/stacks.h"
+#include "heapscope/report/summary.h"
+
+namespace heapscope::report {
+
+std::string describe_when(const analysis::When& when) {
+    if (when.processes > 1) {
+        return fmt::format("'{}'{} in each of {} processes, added up", when.selector,
+                           when.prefers_steps ? " step or snapshot" : "", when.processes);
+    }
+    return describe_moment(when.moment) + " of " +
+           describe_process(when.owner.process, when.owner.path);
+}
+
+std::string describe_thread_filter(std::uint32_t thread) {
+    return fmt::format("Only the blocks that thread {} allocated are counted (--thread).", thread);
+}
+
+std::vector<std::string> describe_filters(const analysis::Inputs& inputs) {
+    std::vector<std::string> sentences;
+    if (const auto thread = inputs.read_options.thread) {
+        sentences.push_back(describe_thread_filter(*thread));
+    }
+    if (!inputs.rules.ignore.empty()) {
+        sentences.push_back("Stacks through " + format_list(inputs.rules.ignore.texts(), "or") +
+                            " are left out (--ignore).");
+    }
+    return sentences;
+}
+
+std::string describe_limits(const profile::Capabilities& has) {
+    std::vector<std::string> lacking;
+    for (const auto& [is_there, what] : {std::pair{has.block_counts, "blocks"},
+                                         {has.threads, "threads"},
+                                         {has.steps, "steps"},
+                                         {has.exact_peak, "the exact peak"},
+                                         {has.final_state, "the final state"}}) {
+        if (!is_there) {
+            lacking.emplace_back(what);
+        }
+    }
+    return lacking.empty()
+               ? ""
+               : fmt::format("A {} cannot tell {}{}.", has.title, format_list(lacking, "or"),
+                             has.all_stacks ? ""
+                                            : ", and has stacks only for its detailed snapshots "
+                                              "and above its threshold");
+}
+
+}  // namespace heapscope::report

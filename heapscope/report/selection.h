@@ -1,0 +1,20 @@
+// What was read and what was left out, in words. Nothing here is printable yet.
+#pragma once
+
+#include "heapscope/analysis/selection.h"
+
+namespace heapscope::report {
+
+/// `the peak (snapshot 7) of sim (pid 42)`
+std::string describe_when(const analysis::When& when);
+
+/// `Only the blocks that thread 2 allocated are counted (--thread).`
+std::string describe_thread_filter(std::uint32_t thread);
+
+/// A sentence for each of `--thread` and `--ignore` that was given.
+std::vector<std::string> describe_filters(const analysis::Inputs& inputs);
+
+/// A sentence on what a file cannot tell; empty if it can tell all.
+std::string describe_limits(const profile::Capabilities& has);
+
+}  // namespace heapscope::report
