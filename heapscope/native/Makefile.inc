@@ -6,7 +6,6 @@ if BUILD_NATIVE
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
 %C%_preload_so_SOURCES = $(native_protocol_sources) $(freestanding_sources) $(recorder_sources) \
     %D%/allocators.cpp \
-    %D%/attribution.cpp %D%/attribution.h \
     %D%/block_table.h \
     %D%/closing.cpp \
     %D%/context.h \
@@ -35,6 +34,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/set_up_heap.h \
     %D%/shadow_map.h \
     %D%/signals.cpp %D%/signals.h \
+    %D%/stack_walker.cpp %D%/stack_walker.h \
     %D%/symbol_reader.cpp %D%/symbol_reader.h \
     %D%/system.h \
     %D%/threads.cpp %D%/threads.h

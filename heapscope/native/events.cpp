@@ -7,7 +7,7 @@ namespace {
 
 recorder::SiteId site_for_new_block(Thread& thread, Caller caller) {
     return the_switches.recording.load(std::memory_order_relaxed)
-               ? the_attribution->site_of(thread, caller)
+               ? the_stack_walker->site_of(thread, caller)
                : recorder::SiteId::unrecorded;
 }
 
@@ -45,7 +45,7 @@ void warn(std::string_view code, std::string_view message) {
 
 [[gnu::flatten]] void count_recorded_block(const void* block, std::size_t bytes, Caller caller) {
     Thread& thread = current_thread();
-    charge(thread, block, {the_attribution->site_of(thread, caller), bytes});
+    charge(thread, block, {the_stack_walker->site_of(thread, caller), bytes});
 }
 
 [[gnu::flatten]] void count_any_release(const void* block, BlockRecord record) {

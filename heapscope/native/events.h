@@ -4,9 +4,9 @@
 
 #include <link.h>
 
-#include "heapscope/native/attribution.h"
 #include "heapscope/native/recorder_lock.h"
 #include "heapscope/native/set_up_heap.h"
+#include "heapscope/native/stack_walker.h"
 
 namespace heapscope::native {
 
@@ -142,7 +142,7 @@ template <typename Real>
     // The loader frees its records of a library after unmapping it, and before loading another.
     // Unlike a wrapper of dlclose, this also sees what the C library unloads for itself.
     if (_r_debug.r_state == r_debug::RT_DELETE) [[unlikely]] {
-        the_attribution->note_unload();
+        the_stack_walker->note_unload();
     }
     if (const BlockRecord record = forget(block)) {
         count_release(block, record);

@@ -35,7 +35,7 @@ void before_fork() {
     this_thread.context = Context::nested;
     fork_locks = is_counting() ? ForkLocks::all : ForkLocks::recorder;
     if (fork_locks == ForkLocks::all) {
-        the_attribution->before_fork();
+        the_stack_walker->before_fork();
     }
     the_lock.lock();
     lock_memory();
@@ -49,7 +49,7 @@ void after_fork_in_parent() {
     unlock_memory();
     the_lock.unlock();
     if (fork_locks == ForkLocks::all) {
-        the_attribution->after_fork_in_parent();
+        the_stack_walker->after_fork_in_parent();
     }
     this_thread.context = Context::program;
     if (exits_after_fork) {
@@ -68,7 +68,7 @@ void after_fork_in_child() {
     unlock_memory();
     the_lock.reset();
     if (fork_locks == ForkLocks::all) {
-        the_attribution->after_fork_in_child();
+        the_stack_walker->after_fork_in_child();
     }
     forget_threads();
     close_proc_files();

@@ -78,7 +78,7 @@ bool finish_files(format::EndReason reason) {
                     recorder::explain_children(*the_recorder);
                 }
             }
-            the_attribution->report_verification();
+            the_stack_walker->report_verification();
         }
         the_recorder->finish(reason);
     });

@@ -4,9 +4,9 @@
 // rights, and the files that will be needed are opened while the old ones last.
 #include <sys/types.h>
 
-#include "heapscope/native/attribution.h"
 #include "heapscope/native/next.h"
 #include "heapscope/native/service.h"
+#include "heapscope/native/stack_walker.h"
 #include "heapscope/native/system.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists
@@ -26,7 +26,7 @@ void open_code_files() {
     if (is_outside_profiler() && is_counting() && owns_recorder()) {
         const KeptErrno kept;
         const LeavingProgram nested;
-        the_attribution->open_files();
+        the_stack_walker->open_files();
     }
 }
 

@@ -7,7 +7,6 @@
 #include <climits>
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/attribution.h"
 #include "heapscope/native/environment.h"
 #include "heapscope/native/forks.h"
 #include "heapscope/native/host_process.h"
@@ -17,6 +16,7 @@
 #include "heapscope/native/recorder_lock.h"
 #include "heapscope/native/service.h"
 #include "heapscope/native/signals.h"
+#include "heapscope/native/stack_walker.h"
 #include "heapscope/recorder/messages.h"
 
 namespace heapscope::native {
@@ -85,7 +85,7 @@ bool prepare_counting(TextBuffer& cause) {
     const SymbolReader* reader = load_symbol_reader(cause);
     if (reader != nullptr) {
         tls_modules += reader->tls_modules;
-        the_attribution.create(*reader);
+        the_stack_walker.create(*reader);
     }
     return reader != nullptr;
 }

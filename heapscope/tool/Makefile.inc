@@ -9,7 +9,6 @@ freestanding_tests += $(heap_sources) tests/unit/heap_test.cpp
 tool_sources += \
     %D%/address_map.h \
     %D%/allocator.cpp %D%/allocator.h \
-    %D%/attribution.cpp %D%/attribution.h \
     %D%/avx512.cpp %D%/avx512.h \
     %D%/client_memory.h \
     %D%/command_line.cpp %D%/command_line.h \
@@ -30,6 +29,7 @@ tool_sources += \
     %D%/runtime.cpp \
     %D%/runtime_clean_up.cpp %D%/runtime_clean_up.h \
     %D%/session.h \
+    %D%/site_finder.cpp %D%/site_finder.h \
     %D%/system_calls.cpp %D%/system_calls.h \
     %D%/system_pages.cpp \
     %D%/triggers.cpp %D%/triggers.h \

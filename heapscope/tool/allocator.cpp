@@ -1,9 +1,9 @@
 #include "heapscope/tool/allocator.h"
 
-#include "heapscope/tool/attribution.h"
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/new_failure.h"
 #include "heapscope/tool/pools.h"
+#include "heapscope/tool/site_finder.h"
 #include "heapscope/tool/xtree.h"
 
 namespace heapscope::tool {
@@ -149,7 +149,7 @@ bool has_seen_allocations() {
 SiteId site_for_new_block(ThreadId thread, Addr address) {
     seen_allocations = true;
     last_blocks[thread] = address;
-    return the_options->heap ? the_attribution->site_of(thread) : SiteId::ignored;
+    return the_options->heap ? the_site_finder->site_of(thread) : SiteId::ignored;
 }
 
 bool is_temporary(ThreadId thread, Addr address) {

@@ -1,8 +1,8 @@
 #include "heapscope/tool/direct_call.h"
 
 #include "heapscope/tool/allocator.h"
-#include "heapscope/tool/attribution.h"
 #include "heapscope/tool/core.h"
+#include "heapscope/tool/site_finder.h"
 
 namespace heapscope::tool {
 
@@ -15,11 +15,11 @@ UWord serve_request(VexGuestAMD64State* guest, Addr next_instruction) {
     guest->guest_RIP = next_instruction;
     const CallerRegisters registers{next_instruction, guest->guest_RSP,
                                     reinterpret_cast<const std::uintptr_t*>(&guest->guest_RBP)};
-    the_attribution->caller = &registers;
+    the_site_finder->caller = &registers;
     UWord result = guest->guest_RDX;
     const bool served = serve_allocator_call(VG_(get_running_tid)(), request, result) ||
                         is_request_for_memcheck_from_preload(request[0]);
-    the_attribution->caller = nullptr;
+    the_site_finder->caller = nullptr;
     guest->guest_RDX = result;
     return served ? 1 : 0;
 }

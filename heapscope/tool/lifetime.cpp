@@ -2,11 +2,11 @@
 
 #include "heapscope/recorder/advice.h"
 #include "heapscope/tool/allocator.h"
-#include "heapscope/tool/attribution.h"
 #include "heapscope/tool/avx512.h"
 #include "heapscope/tool/exec.h"
 #include "heapscope/tool/ir/instruction_count.h"
 #include "heapscope/tool/runtime_clean_up.h"
+#include "heapscope/tool/site_finder.h"
 #include "heapscope/tool/system_calls.h"
 #include "heapscope/tool/triggers.h"
 #include "heapscope/tool/xtree.h"
@@ -68,7 +68,7 @@ void in_forking_parent(ThreadId /*thread*/) {
 }
 
 void in_forked_child(ThreadId /*thread*/) {
-    the_attribution->forget_sites();
+    the_site_finder->forget_sites();
     the_recorder->become_forked_child();
 }
 
@@ -97,7 +97,7 @@ void on_process_end(Int /*exit_code*/) {
             recorder::explain_children(*the_recorder);
         }
     }
-    the_attribution->report_verification();
+    the_site_finder->report_verification();
     the_recorder->finish(asked_to_exit ? format::EndReason::exit : format::EndReason::signal);
     if (the_recorder->is_active()) {
         write_xtree(nullptr, true);

@@ -1,7 +1,6 @@
 // Where Valgrind enters the tool.
 #include "heapscope/recorder/messages.h"
 #include "heapscope/tool/allocator.h"
-#include "heapscope/tool/attribution.h"
 #include "heapscope/tool/avx512.h"
 #include "heapscope/tool/command_line.h"
 #include "heapscope/tool/core.h"
@@ -11,6 +10,7 @@
 #include "heapscope/tool/lifetime.h"
 #include "heapscope/tool/pages.h"
 #include "heapscope/tool/requests.h"
+#include "heapscope/tool/site_finder.h"
 #include "heapscope/tool/triggers.h"
 #include "heapscope/tool/version_check.h"
 #include "heapscope/tool/xtree.h"
@@ -25,7 +25,7 @@ void on_mapped(Addr address, SizeT bytes, Bool /*read*/, Bool /*write*/, Bool /*
     if (debug_info != 0) {
         read_deferred_debug_info();
     }
-    the_attribution->memory_replaced(address, bytes);
+    the_site_finder->memory_replaced(address, bytes);
     if (the_options->pages_as_heap) {
         pages_mapped(address, bytes);
     }
@@ -35,7 +35,7 @@ void on_unmapped(Addr address, SizeT bytes) {
     if (the_options->pages_as_heap) {
         pages_unmapped(address, bytes);
     }
-    the_attribution->memory_replaced(address, bytes);
+    the_site_finder->memory_replaced(address, bytes);
 }
 
 void on_stack_grown(Addr /*address*/, SizeT bytes) {
@@ -65,7 +65,7 @@ void start() {
     refuse_other_valgrind();
     settle_options();
     open_recorder();
-    the_attribution.create();
+    the_site_finder.create();
     start_allocator();
     start_xtree();
     start_triggers();

@@ -2,7 +2,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/tool/address_map.h"
-#include "heapscope/tool/attribution.h"
+#include "heapscope/tool/site_finder.h"
 #include "heapscope/tool/xtree.h"
 
 namespace heapscope::tool {
@@ -27,7 +27,7 @@ recorder::Block pages_between(SiteId site, Addr begin, Addr end) {
 SiteId current_site() {
     const ThreadId thread = VG_(get_running_tid)();
     if (thread != VG_INVALID_THREADID || !the_recorder->is_recording()) {
-        return the_attribution->site_of(thread);
+        return the_site_finder->site_of(thread);
     }
     recorder::StackBuilder nowhere(the_recorder->frames(), *the_options);
     nowhere.add(the_recorder->frames().at(0));

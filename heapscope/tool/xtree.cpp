@@ -1,6 +1,6 @@
 #include "heapscope/tool/xtree.h"
 
-#include "heapscope/tool/attribution.h"
+#include "heapscope/tool/site_finder.h"
 
 namespace heapscope::tool {
 namespace {
@@ -67,7 +67,7 @@ void remove_from_full_xtree(ThreadId thread, const recorder::Block& block) {
     ExeContext* allocated = context_of(block.site);
     ExeContext* freed = thread == VG_INVALID_THREADID
                             ? allocated
-                            : context_of(the_attribution->unwind(thread).stack());
+                            : context_of(the_site_finder->unwind(thread).stack());
     for (std::uint64_t i = 0; i < block.count; ++i) {
         VG_(XTMemory_Full_free)(block.bytes / block.count, allocated, freed);
     }

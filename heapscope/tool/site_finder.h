@@ -14,9 +14,9 @@ struct CallerRegisters {
 };
 
 /// Finds out whom to charge for what a thread is doing.
-class Attribution {
+class SiteFinder {
 public:
-    Attribution() : builder_(the_recorder->frames(), *the_options) {}
+    SiteFinder() : builder_(the_recorder->frames(), *the_options) {}
 
     /// Unwinds nothing while recording is off.
     recorder::SiteId site_of(ThreadId thread) {
@@ -63,6 +63,6 @@ private:
     std::uint64_t wrong_ = 0;
 };
 
-inline constinit Immortal<Attribution> the_attribution;
+inline constinit Immortal<SiteFinder> the_site_finder;
 
 }  // namespace heapscope::tool

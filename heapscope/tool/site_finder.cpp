@@ -1,4 +1,4 @@
-#include "heapscope/tool/attribution.h"
+#include "heapscope/tool/site_finder.h"
 
 #include "heapscope/recorder/advice.h"
 #include "heapscope/recorder/messages.h"
@@ -9,7 +9,7 @@ namespace heapscope::tool {
 
 using recorder::SiteId;
 
-const recorder::StackBuilder& Attribution::unwind(ThreadId thread) {
+const recorder::StackBuilder& SiteFinder::unwind(ThreadId thread) {
     for (auto room = static_cast<UInt>(the_options->depth) + recorder::usual_allocation_frames;;
          room *= 2) {
         Addr* addresses = addresses_.spare(room);
@@ -24,7 +24,7 @@ const recorder::StackBuilder& Attribution::unwind(ThreadId thread) {
     }
 }
 
-SiteId Attribution::walk(ThreadId thread) {
+SiteId SiteFinder::walk(ThreadId thread) {
 #if HS_FAST_PATHS
     Addr lowest = 0;
     Addr highest = VG_(thread_get_stack_max)(thread);
@@ -54,7 +54,7 @@ SiteId Attribution::walk(ThreadId thread) {
     return the_recorder->site_of(unwind(thread), thread);
 }
 
-void Attribution::verify(ThreadId thread, SiteId site) {
+void SiteFinder::verify(ThreadId thread, SiteId site) {
     ++verified_;
     if (site != the_recorder->site_of(unwind(thread), thread) && wrong_++ == 0) {
         recorder::print_message("a cached stack differs from this full unwind:");
@@ -62,13 +62,13 @@ void Attribution::verify(ThreadId thread, SiteId site) {
     }
 }
 
-void Attribution::report_verification() const {
+void SiteFinder::report_verification() const {
     if (verifies_) {
         recorder::report_verification(verified_, hits_, wrong_);
     }
 }
 
-void Attribution::memory_replaced(Addr address, SizeT bytes) {
+void SiteFinder::memory_replaced(Addr address, SizeT bytes) {
     if (the_recorder->frames().forget_code(address, address + bytes)) {
         rules_.clear();
         cache_.clear();

@@ -20,9 +20,9 @@ struct Caller {
 
 /// Finds out whom to charge for what a thread is doing: by the thread's cache, else by known frame
 /// rules, else by libunwind. Its lock comes before the recorder's; the frames change under both.
-class Attribution {
+class StackWalker {
 public:
-    explicit Attribution(const SymbolReader& reader) : reader_(reader) {}
+    explicit StackWalker(const SymbolReader& reader) : reader_(reader) {}
 
     recorder::SiteId site_of(Thread& thread, Caller caller) {
         if (thread.seen_unloads != unloads_.load(std::memory_order_acquire)) [[unlikely]] {
@@ -94,6 +94,6 @@ private:
     std::atomic<std::uint64_t> wrong_ = 0;
 };
 
-inline constinit Immortal<Attribution> the_attribution;
+inline constinit Immortal<StackWalker> the_stack_walker;
 
 }  // namespace heapscope::native

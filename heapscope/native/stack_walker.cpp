@@ -1,4 +1,4 @@
-#include "heapscope/native/attribution.h"
+#include "heapscope/native/stack_walker.h"
 
 #include "heapscope/native/recorder_lock.h"
 #include "heapscope/recorder/advice.h"
@@ -73,9 +73,9 @@ private:
 }  // namespace
 
 /// The right to call the symbol reader, and to change the rules and the frames.
-class Attribution::Learning {
+class StackWalker::Learning {
 public:
-    explicit Learning(Attribution& attribution) : lock_(attribution.lock_) {
+    explicit Learning(StackWalker& stack_walker) : lock_(stack_walker.lock_) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
         pthread_rwlock_wrlock(&lock_);
     }
@@ -91,7 +91,7 @@ private:
     int cancel_state_ = 0;
 };
 
-SiteId Attribution::site_by_options(Thread& thread, Caller caller) {
+SiteId StackWalker::site_by_options(Thread& thread, Caller caller) {
     if (!options_.heap) {
         return SiteId::ignored;
     }
@@ -106,7 +106,7 @@ SiteId Attribution::site_by_options(Thread& thread, Caller caller) {
     return site;
 }
 
-SiteId Attribution::walk(Thread& thread, Caller caller) {
+SiteId StackWalker::walk(Thread& thread, Caller caller) {
     pthread_rwlock_rdlock(&lock_);
     Walk result = rules_.size() == 0 ? Walk::lacks_rule : follow_rules(thread, caller, false);
     pthread_rwlock_unlock(&lock_);
@@ -122,7 +122,7 @@ SiteId Attribution::walk(Thread& thread, Caller caller) {
     return site;
 }
 
-Attribution::Walk Attribution::follow_rules(Thread& thread, Caller caller, bool may_learn) {
+StackWalker::Walk StackWalker::follow_rules(Thread& thread, Caller caller, bool may_learn) {
     Walk if_stopped = Walk::needs_unwinder;
     RuleFitter fitter(thread);
     const auto rule_at = [&](std::uintptr_t instruction, std::uintptr_t stack_pointer,
@@ -141,7 +141,7 @@ Attribution::Walk Attribution::follow_rules(Thread& thread, Caller caller, bool 
     return ended && if_stopped != Walk::lacks_rule ? Walk::whole : if_stopped;
 }
 
-SiteId Attribution::unwind(Thread& thread, Caller caller) {
+SiteId StackWalker::unwind(Thread& thread, Caller caller) {
     const auto add = [&](std::uintptr_t return_address) {
         const StepRule* step = known_rule(return_address - 1);
         step = step != nullptr ? step : &learn_rule(return_address - 1);
@@ -159,12 +159,12 @@ SiteId Attribution::unwind(Thread& thread, Caller caller) {
     }
 }
 
-const StepRule* Attribution::known_rule(std::uintptr_t address) {
+const StepRule* StackWalker::known_rule(std::uintptr_t address) {
     const StepRule* step = rules_.find(address);
     return step != nullptr && step->rule.frame != FrameId::none ? step : nullptr;
 }
 
-const StepRule& Attribution::learn_rule(std::uintptr_t address) {
+const StepRule& StackWalker::learn_rule(std::uintptr_t address) {
     prepared_description = reader_.describe(address);
     StepRule& step = rules_[address] = prepared_description.step;
     const Holding holding(current_thread());
@@ -172,7 +172,7 @@ const StepRule& Attribution::learn_rule(std::uintptr_t address) {
     return step;
 }
 
-void Attribution::catch_up_with_unloads(Thread& thread) {
+void StackWalker::catch_up_with_unloads(Thread& thread) {
     const Learning learning(*this);
     thread.seen_unloads = unloads_;
     if (std::exchange(handled_unloads_, thread.seen_unloads) != thread.seen_unloads) {
@@ -185,7 +185,7 @@ void Attribution::catch_up_with_unloads(Thread& thread) {
     }
 }
 
-void Attribution::forget(AddressRange range) {
+void StackWalker::forget(AddressRange range) {
     const Holding holding(current_thread());
     if (!the_recorder->frames().forget_code(range.begin, range.end)) {
         return;
@@ -198,12 +198,12 @@ void Attribution::forget(AddressRange range) {
     }
 }
 
-void Attribution::open_files() {
+void StackWalker::open_files() {
     const Learning learning(*this);
     reader_.open_files();
 }
 
-void Attribution::report_verification() const {
+void StackWalker::report_verification() const {
     if (options_.verify_stacks) {
         recorder::report_verification(verified_, hits_, wrong_);
     }
