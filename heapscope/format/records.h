@@ -77,6 +77,7 @@ inline constexpr std::string_view version = "version";
 inline constexpr std::string_view time_unit = "time_unit";
 inline constexpr std::string_view measures = "measures";
 inline constexpr std::string_view stacks = "stacks";
+inline constexpr std::string_view addresses = "addresses";
 inline constexpr std::string_view massif_file = "massif_file";
 inline constexpr std::string_view threshold = "threshold";
 inline constexpr std::string_view max_snapshots = "max_snapshots";

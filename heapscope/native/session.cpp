@@ -64,8 +64,11 @@ protocol::Names program_arguments() {
 const recorder::Program& describe_program() {
     static std::array<char, PATH_MAX> folder;
     system_call(SYS_getcwd, folder.data(), folder.size());
-    return *create<recorder::Program>(
-        recorder::Program{program_arguments(), folder.data(), "native", coarse_monotonic_us});
+    return *create<recorder::Program>(recorder::Program{.arguments = program_arguments(),
+                                                        .working_folder = folder.data(),
+                                                        .engine = "native",
+                                                        .coarse_monotonic_us = coarse_monotonic_us,
+                                                        .has_random_layout = true});
 }
 
 /// The first process of a run has not begun yet, so nothing is lost by stopping it.

@@ -50,7 +50,7 @@ public:
 
     void object(std::string_view path, std::uintptr_t bias) override {
         frame_.object = frames_.strings.intern(path);
-        frame_.address -= bias;
+        frame_.address = frame_.run_time_address - bias;
     }
 
     void location(std::string_view function, std::string_view file, std::uint32_t line) override {
@@ -65,7 +65,8 @@ private:
 };
 
 FrameId Frames::describe(std::uintptr_t address) {
-    Frame frame{.address = address, .first_location = locations_.count()};
+    Frame frame{
+        .address = address, .run_time_address = address, .first_location = locations_.count()};
     Collector collector(*this, frame);
     host::describe_code(address, collector);
     if (frame.location_count == 0) {

@@ -20,7 +20,9 @@ struct Location {
 };
 
 struct Frame {
+    /// The address in the object file, which is the same in every process.
     std::uintptr_t address = 0;
+    std::uintptr_t run_time_address = 0;
     StringId object = StringId::empty;
     std::uint32_t first_location = 0;
     std::uint32_t location_count = 0;

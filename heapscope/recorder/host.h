@@ -68,7 +68,7 @@ void print_line(std::string_view line);
 
 class SymbolSink {
 public:
-    /// `bias` is taken off the address, so that processes with random layouts agree.
+    /// `bias` is what the loader has added to the addresses in the object file.
     virtual void object(std::string_view path, std::uintptr_t bias) = 0;
     /// Called for the innermost inlined function first. What is unknown is empty or 0.
     virtual void location(std::string_view function, std::string_view file, std::uint32_t line) = 0;

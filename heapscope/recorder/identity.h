@@ -15,6 +15,8 @@ struct Program {
     std::string_view engine;
     /// A cheaper clock, for what happens at each event.
     std::uint64_t (*coarse_monotonic_us)() = host::monotonic_us;
+    /// Whether code is loaded at other addresses in each run, which it is not under Valgrind.
+    bool has_random_layout = false;
 };
 
 /// `/proc/PID/NAME`; empty if it cannot be read.

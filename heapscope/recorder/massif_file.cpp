@@ -43,8 +43,10 @@ std::uint32_t MassifFile::frame(std::uint32_t stack, std::size_t depth) const {
     return depth < frames.size() ? index_of(frames[depth]) : no_frame;
 }
 
+/// Massif prints run-time addresses. Random ones would keep two files from being compared.
 std::uint64_t MassifFile::address(std::uint32_t frame) const {
-    return frames_[FrameId{frame}].address;
+    const Frame& found = frames_[FrameId{frame}];
+    return program_.has_random_layout ? found.address : found.run_time_address;
 }
 
 std::size_t MassifFile::location_count(std::uint32_t frame) const {

@@ -52,6 +52,7 @@ ListEncoder describe_process(const protocol::Options& options, const Identity& i
     if (options.stacks) {
         add(key::stacks, "yes");
     }
+    add(key::addresses, "object");
     if (massif_file.is_open()) {
         add(key::massif_file, massif_file.path());
     }

@@ -30,6 +30,7 @@ tool_sources += \
     %D%/runtime_clean_up.cpp %D%/runtime_clean_up.h \
     %D%/session.h \
     %D%/site_finder.cpp %D%/site_finder.h \
+    %D%/symbols.cpp %D%/symbols.h \
     %D%/system_calls.cpp %D%/system_calls.h \
     %D%/system_pages.cpp \
     %D%/triggers.cpp %D%/triggers.h \

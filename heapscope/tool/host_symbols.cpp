@@ -2,7 +2,7 @@
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 #include "heapscope/recorder/host.h"
-#include "heapscope/tool/valgrind.h"
+#include "heapscope/tool/symbols.h"
 
 namespace heapscope::host {
 namespace {
@@ -39,12 +39,13 @@ bool returns_to_context_start(DiEpoch epoch, Addr address) {
 
 // The core tells of inlined calls only as text, and only its XML form is unambiguous.
 void describe_code(std::uintptr_t address, SymbolSink& sink) {
+    const tool::LoadedObject object = tool::object_at(address);
+    sink.object(object.path, object.bias);
     const DiEpoch epoch = VG_(current_DiEpoch)();
     const Bool was_xml = std::exchange(VG_(clo_xml), Bool{True});
     InlIPCursor* cursor = VG_(new_IIPC)(epoch, address);
     do {
         const std::string_view xml = VG_(describe_IP)(epoch, address, cursor);
-        sink.object(element(xml, "<obj>").view(), 0);
         const TextBuffer function = element(xml, "<fn>");
         TextBuffer path = element(xml, "<file>");
         if (const TextBuffer folder = element(xml, "<dir>");

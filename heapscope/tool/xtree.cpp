@@ -18,7 +18,7 @@ void keep_all_frames(Addr* /*addresses*/, Int count, UInt* first, UInt* kept) {
 ExeContext* context_of(std::span<const recorder::FrameId> stack) {
     Vector<Addr> addresses;
     for (const recorder::FrameId frame : stack) {
-        addresses.push_back(the_recorder->frames()[frame].address);
+        addresses.push_back(the_recorder->frames()[frame].run_time_address);
     }
     addresses.grow_to(1);
     return VG_(make_ExeContext_from_StackTrace)(addresses.data(), addresses.count());

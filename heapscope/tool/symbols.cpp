@@ -1,0 +1,37 @@
+#include "heapscope/tool/symbols.h"
+
+namespace heapscope::tool {
+namespace {
+
+/// The core finds an object only by its `.text`, but code may lie in any section beside that.
+const DebugInfo* object_in_same_mapping(Addr address) {
+    const NSegment* mapping = VG_(am_find_nsegment)(address);
+    if (mapping == nullptr || mapping->kind != SkFileC) {
+        return nullptr;
+    }
+    for (const DebugInfo* object = nullptr; (object = VG_(next_DebugInfo)(object)) != nullptr;) {
+        const NSegment* text = VG_(am_find_nsegment)(VG_(DebugInfo_get_text_avma)(object));
+        if (text != nullptr && text->dev == mapping->dev && text->ino == mapping->ino &&
+            text->start - static_cast<Addr>(text->offset) ==
+                mapping->start - static_cast<Addr>(mapping->offset)) {
+            return object;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+LoadedObject object_at(Addr address) {
+    const DiEpoch epoch = VG_(current_DiEpoch)();
+    const DebugInfo* object = VG_(find_DebugInfo)(epoch, address);
+    object = object != nullptr ? object : object_in_same_mapping(address);
+    if (object != nullptr) {
+        return {VG_(DebugInfo_get_filename)(object),
+                static_cast<Addr>(VG_(DebugInfo_get_text_bias)(object))};
+    }
+    const HChar* path = nullptr;
+    return {VG_(get_objname)(epoch, address, &path) != 0 ? path : ""};
+}
+
+}  // namespace heapscope::tool

@@ -1,0 +1,17 @@
+// What the core knows of the code at an address.
+#pragma once
+
+#include "heapscope/base/text_buffer.h"
+#include "heapscope/tool/valgrind.h"
+
+namespace heapscope::tool {
+
+struct LoadedObject {
+    std::string_view path;
+    /// What the loader has added to the addresses in the file; 0 if there is no such file.
+    Addr bias = 0;
+};
+
+LoadedObject object_at(Addr address);
+
+}  // namespace heapscope::tool
