@@ -8,6 +8,22 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <string>]], [[throw std::to_string(1)
 LDFLAGS=$hs_saved_ldflags
 ])
 
+# With libiberty, --alloc-fn and --ignore-fn take Rust's names. It comes only as an archive, which
+# must be fit to link into a shared library.
+AC_DEFUN([HS_NATIVE_RUST_NAMES], [
+hs_saved_ldflags=$LDFLAGS
+hs_saved_libs=$LIBS
+LDFLAGS="$LDFLAGS -shared -fPIC -Wl,-z,defs"
+LIBS="$LIBS -liberty"
+AS_IF([test "$with_libiberty" != no],
+  [AC_LINK_IFELSE([AC_LANG_PROGRAM([[#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>]], [[return rust_demangle("", 0) != nullptr;]])],
+    [AC_DEFINE([HAVE_NATIVE_RUST_NAMES], [1], [Define if native mode can demangle Rust.])
+     NATIVE_LIBS="$NATIVE_LIBS -liberty"])])
+LDFLAGS=$hs_saved_ldflags
+LIBS=$hs_saved_libs
+])
+
 # Native mode needs libunwind, libdw and glibc's dlmopen. Without them, only it is left out.
 AC_DEFUN([HS_NATIVE], [
 AC_ARG_WITH([native], [AS_HELP_STRING([--without-native], [build without `heapscope run --native'])])
@@ -20,7 +36,8 @@ static_assert(sizeof(void*) == 8);]], [[dlmopen(LM_ID_NEWLM, "", RTLD_NOW);]])],
     [hs_state="no (needs a 64-bit glibc)"])])
 AS_IF([test "$hs_state" = yes],
   [AC_DEFINE([HAVE_NATIVE], [1], [Define to build native mode.])
-   HS_STATIC_RUNTIME],
+   HS_STATIC_RUNTIME
+   HS_NATIVE_RUST_NAMES],
   [test "$with_native" = yes], [AC_MSG_ERROR([--with-native was given, but native mode: $hs_state])])
 AC_DEFINE_UNQUOTED([HS_NATIVE_STATE], ["$hs_state"], [What configure said of native mode.])
 AM_CONDITIONAL([BUILD_NATIVE], [test "$hs_state" = yes])

@@ -74,7 +74,9 @@ bool finish_files(format::EndReason reason) {
         if (reason != format::EndReason::exec) {
             if (recorder::should_explain(*the_recorder)) {
                 recorder::explain_empty_native_profile(*the_recorder, program_has_own_malloc());
-                if (!the_recorder->has_recorded() && has_children()) {
+                if (!has_children()) {
+                    recorder::warn_of_unmatched_functions(*the_recorder);
+                } else if (!the_recorder->has_recorded()) {
                     recorder::explain_children(*the_recorder);
                 }
             }

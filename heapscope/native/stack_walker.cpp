@@ -216,6 +216,7 @@ namespace heapscope::host {
 void describe_code(std::uintptr_t /*address*/, SymbolSink& sink) {
     const native::CodeDescription& code = native::prepared_description;
     sink.object(code.object, code.bias);
+    sink.rust_name(code.rust_name);
     for (const native::SourceLocation& location : code.locations) {
         const bool is_hidden = !native::the_settings->options.show_below_main &&
                                recorder::is_below_main(location.function);

@@ -30,6 +30,8 @@ struct CodeDescription {
     std::uintptr_t bias = 0;
     /// The innermost inlined function first.
     std::span<const SourceLocation> locations;
+    /// Of the outermost function; empty unless that is Rust's.
+    std::string_view rust_name;
     StepRule step;
 };
 

@@ -8,6 +8,7 @@ recorder_sources = \
     %D%/encoder.h \
     %D%/frame_walk.h \
     %D%/frames.cpp %D%/frames.h \
+    %D%/function_patterns.cpp %D%/function_patterns.h \
     %D%/history_grid.h \
     %D%/host.h \
     %D%/identity.cpp %D%/identity.h \

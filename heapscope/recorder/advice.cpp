@@ -46,6 +46,20 @@ void explain_empty_native_profile(Recorder& recorder, bool program_has_own_mallo
     }
 }
 
+void warn_of_unmatched_functions(Recorder& recorder) {
+    const auto warn = [&](std::string_view option, const protocol::Names& patterns) {
+        for (const std::string_view pattern : patterns) {
+            recorder.warn("unmatched-function",
+                          TextBuffer::of(option, '=', pattern,
+                                         " never matched: no recorded stack holds it. Check the "
+                                         "name with `heapscope top`, or try a glob.")
+                              .view());
+        }
+    };
+    warn("--alloc-fn", recorder.frames().unmatched_alloc_functions());
+    warn("--ignore-fn", recorder.frames().unmatched_ignored_functions());
+}
+
 void explain_children(Recorder& recorder) {
     recorder.warn("has-children",
                   TextBuffer::of("that is true of process ", recorder.identity().pid,

@@ -14,8 +14,12 @@ void explain_empty_profile(Recorder& recorder, bool intercepted);
 /// The same for native mode, which has other remedies.
 void explain_empty_native_profile(Recorder& recorder, bool program_has_own_malloc);
 
-/// After such advice, in a process with children: a wrapper script records nothing, while the
-/// program that it starts does.
+/// At the end of a process, warns of each `--alloc-fn` and `--ignore-fn` that matched nothing. Call
+/// it only in a process without children: a wrapper's or a master's patterns are meant for those.
+void warn_of_unmatched_functions(Recorder& recorder);
+
+/// After advice on an empty profile, in a process with children: a wrapper script records nothing,
+/// while the program that it starts does.
 void explain_children(Recorder& recorder);
 
 /// The outcome of `--verify-stacks=yes`.

@@ -7,16 +7,32 @@
 namespace heapscope::recorder {
 namespace {
 
+constexpr std::string_view allocation_functions[] = {"malloc",
+                                                     "calloc",
+                                                     "realloc",
+                                                     "reallocarray",
+                                                     "memalign",
+                                                     "posix_memalign",
+                                                     "aligned_alloc",
+                                                     "valloc",
+                                                     "pvalloc",
+                                                     "operator new",
+                                                     "operator new[]",
+                                                     "__builtin_new",
+                                                     "__builtin_vec_new",
+                                                     "mallocx",
+                                                     "rallocx"};
+
+std::string_view bare_name(std::string_view function) {
+    return without_parameters(first_chars(function, function.find('@')));
+}
+
 bool is_one_of(std::string_view function, std::initializer_list<std::string_view> names) {
-    function = without_parameters(first_chars(function, function.find('@')));
-    return std::find(names.begin(), names.end(), function) != names.end();
+    return std::ranges::count(names, bare_name(function)) != 0;
 }
 
 bool is_allocation_function(std::string_view function) {
-    return is_one_of(function,
-                     {"malloc", "calloc", "realloc", "reallocarray", "memalign", "posix_memalign",
-                      "aligned_alloc", "valloc", "pvalloc", "operator new", "operator new[]",
-                      "__builtin_new", "__builtin_vec_new", "mallocx", "rallocx"});
+    return std::ranges::count(allocation_functions, bare_name(function)) != 0;
 }
 
 bool is_main_or_below(std::string_view function) {
@@ -30,12 +46,6 @@ bool begins_a_stack(std::string_view function) {
 
 bool is_profiler(std::string_view object) {
     return object.starts_with("vgpreload_heapscope") || object.starts_with("libheapscope-native");
-}
-
-bool matches_any(const protocol::Names& patterns, std::string_view function) {
-    return std::any_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
-        return function_matches(pattern, function);
-    });
 }
 
 }  // namespace
@@ -57,6 +67,10 @@ public:
         frames_.locations_.push_back(
             {frames_.strings.intern(function), frames_.strings.intern(file), line});
         ++frame_.location_count;
+    }
+
+    void rust_name(std::string_view name) override {
+        frame_.rust_name = frames_.strings.intern(name);
     }
 
 private:
@@ -115,25 +129,44 @@ FrameId Frames::add(Frame frame) {
     return FrameId{frames_.count() - 1};
 }
 
-/// Whatever is inlined into an allocation function is part of it.
-std::uint32_t Frames::count_allocator_locations(const Frame& frame) const {
-    if (is_profiler(base_name(strings[frame.object]))) {
-        return frame.location_count;
+FunctionNames Frames::names_of(const Frame& frame, std::uint32_t location) const {
+    const std::string_view name = strings[locations(frame)[location].function];
+    if (location + 1 < frame.location_count) {
+        return {.name = name};
     }
-    std::uint32_t count = frame.location_count;
-    for (; count > 0; --count) {
-        const std::string_view function = strings[locations(frame)[count - 1].function];
-        if (is_allocation_function(function) || matches_any(options_.alloc_functions, function)) {
-            break;
-        }
-    }
-    return count;
+    return {name, strings[frame.rust_name], strings[frame.object], frame.address};
 }
 
-bool Frames::is_ignored(const Frame& frame) const {
-    return std::ranges::any_of(locations(frame), [&](const Location& location) {
-        return matches_any(options_.ignored_functions, strings[location.function]);
+// This and `is_ignored` try every location, so that each pattern that matches is known to.
+std::uint32_t Frames::count_allocator_locations(const Frame& frame) {
+    std::uint32_t count = 0;
+    for (std::uint32_t i = 0; i < frame.location_count; ++i) {
+        const FunctionNames function = names_of(frame, i);
+        // Whatever is inlined into an allocation function is part of it.
+        if (alloc_functions_.match(function) || is_allocation_function(function.name)) {
+            count = i + 1;
+        }
+    }
+    return is_profiler(base_name(strings[frame.object])) ? frame.location_count : count;
+}
+
+bool Frames::is_ignored(const Frame& frame) {
+    bool ignored = false;
+    for (std::uint32_t i = 0; i < frame.location_count; ++i) {
+        ignored = ignored_functions_.match(names_of(frame, i)) || ignored;
+    }
+    return ignored;
+}
+
+// Naming a standard allocation function is no mistake, though native mode has no frames for them.
+protocol::Names Frames::unmatched_alloc_functions() const {
+    protocol::Names patterns = alloc_functions_.unmatched();
+    patterns.erase_if([](std::string_view pattern) {
+        return std::ranges::any_of(allocation_functions, [&](std::string_view function) {
+            return glob_matches(first_chars(pattern, pattern.find('(')), function);
+        });
     });
+    return patterns;
 }
 
 bool Frames::forget_code(std::uintptr_t begin, std::uintptr_t end) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "heapscope/protocol/options.h"
+#include "heapscope/recorder/function_patterns.h"
 #include "heapscope/recorder/strings.h"
 
 namespace heapscope::recorder {
@@ -24,6 +25,7 @@ struct Frame {
     std::uintptr_t address = 0;
     std::uintptr_t run_time_address = 0;
     StringId object = StringId::empty;
+    StringId rust_name = StringId::empty;
     std::uint32_t first_location = 0;
     std::uint32_t location_count = 0;
     /// This frame without its allocation functions; `none` if it is one itself.
@@ -40,7 +42,10 @@ struct Frame {
 /// library is still loaded.
 class Frames {
 public:
-    explicit Frames(const protocol::Options& options) : options_(options) {}
+    explicit Frames(const protocol::Options& options)
+        : options_(options),
+          alloc_functions_(options.alloc_functions),
+          ignored_functions_(options.ignored_functions) {}
 
     FrameId at(std::uintptr_t address) {
         const Binding* binding = by_address_.find(address);
@@ -55,6 +60,10 @@ public:
     std::span<const Location> locations(const Frame& frame) const {
         return locations_.slice(frame.first_location, frame.location_count);
     }
+
+    /// The values of `--alloc-fn` and of `--ignore-fn` that have matched none of the frames.
+    protocol::Names unmatched_alloc_functions() const;
+    protocol::Names unmatched_ignored_functions() const { return ignored_functions_.unmatched(); }
 
     Strings strings;
 
@@ -74,10 +83,13 @@ private:
 
     FrameId describe(std::uintptr_t address);
     FrameId add(Frame frame);
-    std::uint32_t count_allocator_locations(const Frame& frame) const;
-    bool is_ignored(const Frame& frame) const;
+    FunctionNames names_of(const Frame& frame, std::uint32_t location) const;
+    std::uint32_t count_allocator_locations(const Frame& frame);
+    bool is_ignored(const Frame& frame);
 
     const protocol::Options& options_;
+    FunctionPatterns alloc_functions_;
+    FunctionPatterns ignored_functions_;
     Vector<Frame> frames_;
     Vector<Location> locations_;
     WordMap<Binding> by_address_;

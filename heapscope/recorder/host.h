@@ -72,6 +72,9 @@ public:
     virtual void object(std::string_view path, std::uintptr_t bias) = 0;
     /// Called for the innermost inlined function first. What is unknown is empty or 0.
     virtual void location(std::string_view function, std::string_view file, std::uint32_t line) = 0;
+    /// The name that the reports print for a Rust function whose symbol the host's usual demangler
+    /// does not fully decode. Patterns are tried on it too; the files do not hold it.
+    virtual void rust_name(std::string_view name) = 0;
 
 protected:
     ~SymbolSink() = default;

@@ -24,6 +24,11 @@ Int VG_(check_executable)(Bool* is_privileged, const HChar* path, Bool allow_pri
 SysRes VG_(am_mmap_client_heap)(SizeT bytes, Int protection);
 SysRes VG_(am_munmap_client)(Bool* need_discard, Addr address, SizeT bytes);
 
+Bool VG_(get_fnname_raw)(DiEpoch epoch, Addr address, const HChar** symbol);
+/// The result lasts until the next name is looked up.
+void VG_(demangle)(Bool demangles_languages, Bool decodes_redirections, const HChar* symbol,
+                   const HChar** name);
+
 void VG_(stack_limits)(Addr stack_pointer, Addr* lowest, Addr* highest);
 #if defined(VGP_amd64_linux)
 struct UnwindRegisters {

@@ -41,6 +41,7 @@ bool returns_to_context_start(DiEpoch epoch, Addr address) {
 void describe_code(std::uintptr_t address, SymbolSink& sink) {
     const tool::LoadedObject object = tool::object_at(address);
     sink.object(object.path, object.bias);
+    sink.rust_name(tool::rust_name_at(address).view());
     const DiEpoch epoch = VG_(current_DiEpoch)();
     const Bool was_xml = std::exchange(VG_(clo_xml), Bool{True});
     InlIPCursor* cursor = VG_(new_IIPC)(epoch, address);

@@ -96,6 +96,9 @@ void on_process_end(Int /*exit_code*/) {
         if ((warn_of_unmatched_triggers() || !the_recorder->has_recorded()) && has_children) {
             recorder::explain_children(*the_recorder);
         }
+        if (!has_children) {
+            recorder::warn_of_unmatched_functions(*the_recorder);
+        }
     }
     the_site_finder->report_verification();
     the_recorder->finish(asked_to_exit ? format::EndReason::exit : format::EndReason::signal);

@@ -1,5 +1,8 @@
 #include "heapscope/tool/symbols.h"
 
+#include "heapscope/base/text.h"
+#include "heapscope/tool/core.h"
+
 namespace heapscope::tool {
 namespace {
 
@@ -32,6 +35,20 @@ LoadedObject object_at(Addr address) {
     }
     const HChar* path = nullptr;
     return {VG_(get_objname)(epoch, address, &path) != 0 ? path : ""};
+}
+
+TextBuffer rust_name_at(Addr address) {
+    const HChar* name = nullptr;
+    if (VG_(get_fnname_raw)(VG_(current_DiEpoch)(), address, &name) == 0) {
+        return {};
+    }
+    const std::size_t ending = std::string_view(name).rfind(".llvm.");
+    if (ending == std::string_view::npos) {
+        return {};
+    }
+    TextBuffer symbol = TextBuffer::of(first_chars(name, ending));
+    VG_(demangle)(True, False, symbol.c_str(), &name);
+    return TextBuffer::of(name);
 }
 
 }  // namespace heapscope::tool

@@ -14,4 +14,8 @@ struct LoadedObject {
 
 LoadedObject object_at(Addr address);
 
+/// The name of a function whose symbol ends in `.llvm.` and a number, which keeps the core from
+/// demangling it as Rust. Empty for any other.
+TextBuffer rust_name_at(Addr address);
+
 }  // namespace heapscope::tool

@@ -3,6 +3,7 @@
 #include "heapscope/base/glob.h"
 #include "heapscope/tool/ir/block_builder.h"
 #include "heapscope/tool/session.h"
+#include "heapscope/tool/symbols.h"
 
 namespace heapscope::tool {
 namespace {
@@ -17,16 +18,18 @@ struct Trigger {
 };
 
 constinit Immortal<Vector<Trigger>> triggers;
+/// Without one, no instruction's object file need be looked up.
+constinit bool has_address_trigger = false;
 
 /// By thread: the entry that it has jumped to within one call, or 0.
 constinit Immortal<Vector<Addr>> continued_entries;
 
-void fire(Trigger& trigger) {
-    trigger.fired = true;
-    if (trigger.action == Action::snapshot) {
-        the_recorder->request_snapshot(trigger.function);
+void fire(Trigger* trigger) {
+    trigger->fired = true;
+    if (trigger->action == Action::snapshot) {
+        the_recorder->request_snapshot(trigger->function);
     } else {
-        the_recorder->set_recording(trigger.action == Action::start);
+        the_recorder->set_recording(trigger->action == Action::start);
     }
 }
 
@@ -38,7 +41,7 @@ Addr& continued_entry() {
 
 void on_entry(Trigger* trigger, Addr entry) {
     if (continued_entry() != entry) {
-        fire(*trigger);
+        fire(trigger);
     }
 }
 
@@ -60,25 +63,42 @@ bool is_fragment(std::string_view name) {
     return name.find(".cold") != name.npos || name.find(".part.") != name.npos;
 }
 
-/// The triggers of the function that begins at `address`, if any.
-Vector<Trigger*> triggers_at(Addr address) {
-    Vector<Trigger*> found;
+TextBuffer function_at(Addr address) {
     const HChar* name = nullptr;
-    if (VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &name) != 0) {
-        for (Trigger& trigger : *triggers) {
-            if (function_matches(trigger.function, name) &&
-                (!is_fragment(name) || is_fragment(trigger.function))) {
-                found.push_back(&trigger);
-            }
+    return TextBuffer::of(VG_(get_fnname)(VG_(current_DiEpoch)(), address, &name) != 0 ? name : "");
+}
+
+bool is_address(std::string_view pattern) {
+    return pattern.starts_with("0x");
+}
+
+bool names_address(const Trigger& trigger, Addr address) {
+    if (!has_address_trigger) {
+        return false;
+    }
+    const LoadedObject object = object_at(address);
+    return address_matches(trigger.function, address - object.bias, object.path);
+}
+
+/// The triggers of the function that begins at `address`, if any. In code without symbols, any
+/// instruction may be the beginning of one.
+Vector<Trigger*> triggers_at(Addr address) {
+    const HChar* found_name = nullptr;
+    const bool is_entry =
+        VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &found_name) != 0;
+    const TextBuffer name = is_entry ? TextBuffer::of(found_name) : TextBuffer();
+    const TextBuffer rust_name = is_entry ? rust_name_at(address) : TextBuffer();
+    Vector<Trigger*> found;
+    for (Trigger& trigger : *triggers) {
+        const bool by_name = (function_matches(trigger.function, name.view()) ||
+                              function_matches(trigger.function, rust_name.view())) &&
+                             (!is_fragment(name.view()) || is_fragment(trigger.function));
+        if (by_name ||
+            (names_address(trigger, address) && (is_entry || function_at(address).empty()))) {
+            found.push_back(&trigger);
         }
     }
     return found;
-}
-
-TextBuffer function_at(Addr address) {
-    const HChar* name = "";
-    VG_(get_fnname)(VG_(current_DiEpoch)(), address, &name);
-    return TextBuffer::of(name);
 }
 
 /// Going round a loop that begins at a function's first instruction is no new call. Nor is the jump
@@ -89,7 +109,7 @@ bool continues_call(Addr from, Addr to) {
     }
     const TextBuffer source = function_at(from);
     const TextBuffer target = function_at(to);
-    return (from >= to && source.view() == target.view()) ||
+    return (from >= to && !source.empty() && source.view() == target.view()) ||
            source.view().ends_with(TextBuffer::of("thunk to ", target).view());
 }
 
@@ -106,8 +126,48 @@ void add_triggers_at(IRSB* block, Addr from, Addr entry) {
     add_call(block, set_continued_entry, mkIRExprVec_1(mkIRExpr_HWord(0)));
 }
 
+Addr address_in(const IRConst& constant) {
+    if (constant.tag == Ico_U64) {
+        return constant.Ico.U64;
+    }
+    return constant.tag == Ico_U32 ? constant.Ico.U32 : 0;
+}
+
+/// Whether the instruction whose mark leads `rest` is a call. VEX follows calls within a block, so
+/// the only sign on every machine is that it saves the address of the next instruction.
+bool is_call(std::span<IRStmt* const> rest, Int instruction_pointer_offset) {
+    const Addr next = rest[0]->Ist.IMark.addr + rest[0]->Ist.IMark.len;
+    for (const IRStmt* statement : rest.subspan(1)) {
+        const IRExpr* saved = nullptr;
+        if (statement->tag == Ist_IMark) {
+            break;
+        }
+        if (statement->tag == Ist_Store) {
+            saved = statement->Ist.Store.data;
+        } else if (statement->tag == Ist_Put &&
+                   statement->Ist.Put.offset != instruction_pointer_offset) {
+            saved = statement->Ist.Put.data;
+        }
+        if (saved != nullptr && saved->tag == Iex_Const &&
+            address_in(*saved->Iex.Const.con) == next) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// The reports print the address of a call's last byte.
+void add_triggers_at_call(IRSB* block, std::span<IRStmt* const> rest) {
+    const Addr last_byte = rest[0]->Ist.IMark.addr + rest[0]->Ist.IMark.len - 1;
+    for (Trigger& trigger : *triggers) {
+        if (names_address(trigger, last_byte) && is_call(rest, block->offsIP)) {
+            add_call(block, fire, mkIRExprVec_1(mkIRExpr_HWord(reinterpret_cast<HWord>(&trigger))));
+        }
+    }
+}
+
 void note_jump(IRSB* block, Addr from, const IRConst& target, IRExpr* guard) {
-    const Addr to = target.tag == Ico_U64 ? target.Ico.U64 : target.Ico.U32;
+    const Addr to = address_in(target);
     if (!triggers_at(to).empty() && continues_call(from, to)) {
         add_call(block, set_continued_entry, mkIRExprVec_1(mkIRExpr_HWord(to)), guard);
     }
@@ -122,6 +182,7 @@ void start_triggers() {
     const auto add = [](Action action, std::string_view option, const protocol::Names& functions) {
         for (const std::string_view function : functions) {
             triggers->push_back({action, option, function});
+            has_address_trigger = has_address_trigger || is_address(function);
         }
     };
     add(Action::start, "--start-at", the_options->start_at);
@@ -136,7 +197,8 @@ IRSB* add_triggers(IRSB* block) {
     IRSB* result = deepCopyIRSBExceptStmts(block);
     // The instruction that control comes from, unless that is a call, which VEX marks with a hint.
     Addr from = 0;
-    for (IRStmt* statement : statements(*block)) {
+    for (std::span rest = statements(*block); !rest.empty(); rest = rest.subspan(1)) {
+        IRStmt* statement = rest.front();
         if (statement->tag == Ist_Exit && statement->Ist.Exit.jk == Ijk_Boring) {
             note_jump(result, from, *statement->Ist.Exit.dst, statement->Ist.Exit.guard);
         }
@@ -145,6 +207,7 @@ IRSB* add_triggers(IRSB* block) {
             from = 0;
         } else if (statement->tag == Ist_IMark) {
             add_triggers_at(result, from, statement->Ist.IMark.addr);
+            add_triggers_at_call(result, rest);
             from = statement->Ist.IMark.addr;
         }
     }
@@ -159,9 +222,12 @@ bool warn_of_unmatched_triggers() {
     for (const Trigger& trigger : *triggers) {
         if (!trigger.fired) {
             const TextBuffer message = TextBuffer::of(
-                trigger.option, '=', trigger.function,
-                " never matched: no function of that name was called. Check the name with nm -C, "
-                "or try a glob; an inlined function has no entry to match.");
+                trigger.option, '=', trigger.function, " never matched: ",
+                is_address(trigger.function)
+                    ? "no call or function at that address ran. Give it as the reports print it, "
+                      "from a profile of the same build."
+                    : "no function of that name was called. Check the name with nm -C, "
+                      "or try a glob; an inlined function has no entry to match.");
             the_recorder->warn("unmatched-trigger", message.view());
             warned = true;
         }

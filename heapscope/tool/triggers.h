@@ -6,7 +6,8 @@
 namespace heapscope::tool {
 
 void start_triggers();
-/// Returns `block` with a call at the entry of each function that a trigger names.
+/// Returns `block` with a call at each function's entry and each call instruction that a trigger
+/// names.
 IRSB* add_triggers(IRSB* block);
 /// Returns whether there was one.
 bool warn_of_unmatched_triggers();

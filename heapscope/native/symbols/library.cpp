@@ -11,6 +11,7 @@ namespace {
 struct State {
     CodeMap code;
     std::string object;
+    std::string rust_name;
     std::vector<SourcePlace> places;
     std::vector<SourceLocation> locations;
     std::vector<std::uintptr_t> addresses;
@@ -30,11 +31,12 @@ CodeDescription describe_now(std::uintptr_t address) {
     const std::uintptr_t bias = code->layout().dlpi_addr;
     state->object = code->mapping().path;
     state->places = file.places_at(address - bias);
+    state->rust_name = file.rust_name_at(address - bias);
     state->locations.clear();
     for (const SourcePlace& place : state->places) {
         state->locations.push_back({place.function, place.file, place.line});
     }
-    return {state->object, bias, state->locations, file.step_at(address - bias)};
+    return {state->object, bias, state->locations, state->rust_name, file.step_at(address - bias)};
 }
 
 CodeDescription describe(std::uintptr_t address) {

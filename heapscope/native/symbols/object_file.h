@@ -14,6 +14,9 @@ public:
 
     /// At least one; the innermost inlined function first.
     std::vector<SourcePlace> places_at(std::uintptr_t address);
+    std::string rust_name_at(std::uintptr_t address) const {
+        return symbols_.rust_name_at(address);
+    }
     StepRule step_at(std::uintptr_t address) const;
 
 private:

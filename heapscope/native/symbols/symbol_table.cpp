@@ -1,5 +1,7 @@
 #include "heapscope/native/symbols/symbol_table.h"
 
+#include "config.h"
+
 #include <cxxabi.h>
 
 #include <cstdlib>
@@ -7,6 +9,12 @@
 #include <tuple>
 
 #include "heapscope/base/text.h"
+
+#if defined(HAVE_NATIVE_RUST_NAMES)
+// Otherwise the header declares a `basename` that clashes with the C library's.
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#endif
 
 namespace heapscope::native {
 namespace {
@@ -24,6 +32,19 @@ std::string demangled(const char* name) {
                          : nullptr;
     std::string result = readable != nullptr ? readable : name;
     std::free(readable);
+    return result;
+}
+
+std::string demangled_as_rust([[maybe_unused]] std::string_view symbol) {
+    std::string result;
+#if defined(HAVE_NATIVE_RUST_NAMES)
+    // Older versions of the demangler refuse a symbol with this ending.
+    const std::string plain(first_chars(symbol, symbol.rfind(".llvm.")));
+    if (char* readable = rust_demangle(plain.c_str(), DMGL_NO_OPTS)) {
+        result = readable;
+        std::free(readable);
+    }
+#endif
     return result;
 }
 
@@ -57,11 +78,20 @@ void SymbolTable::add_section(Elf* elf, Elf_Scn* section) {
     }
 }
 
-std::string SymbolTable::function_at(std::uintptr_t address) const {
+const char* SymbolTable::symbol_at(std::uintptr_t address) const {
     const auto* function = functions_.find(
         address, [](const char* one, const char* other) { return rank_of(one) < rank_of(other); });
-    if (function != nullptr) {
-        return demangled(function->value);
+    return function != nullptr ? function->value : nullptr;
+}
+
+std::string SymbolTable::rust_name_at(std::uintptr_t address) const {
+    const char* symbol = symbol_at(address);
+    return symbol != nullptr ? demangled_as_rust(symbol) : "";
+}
+
+std::string SymbolTable::function_at(std::uintptr_t address) const {
+    if (const char* symbol = symbol_at(address)) {
+        return demangled(symbol);
     }
     // A coroutine's first function returns to the first byte of this, so that no call precedes it.
     const auto* next = functions_.find(address + 1);

@@ -17,8 +17,12 @@ public:
 
     /// Demangled; empty if it is unknown.
     std::string function_at(std::uintptr_t address) const;
+    /// Without its hash. Empty if the function is not Rust's, or in a build without libiberty.
+    std::string rust_name_at(std::uintptr_t address) const;
 
 private:
+    /// Null if it is unknown.
+    const char* symbol_at(std::uintptr_t address) const;
     void add_section(Elf* elf, Elf_Scn* section);
 
     RangeIndex<const char*> functions_;
