@@ -22,6 +22,7 @@ enum class RecordType : std::uint8_t {
     thread = 8,
     note = 9,
     end = 10,
+    title = 11,
 };
 
 enum class StateKind : std::uint8_t { automatic = 1, requested = 2, timed = 3, checkpoint = 4 };

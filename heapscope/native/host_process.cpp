@@ -143,6 +143,10 @@ std::optional<MemoryUse> memory_use() {
     return MemoryUse{resident_pages * page, mapped_pages * page};
 }
 
+bool is_readable(std::uintptr_t address) {
+    return native::ReadablePages().contains(address);
+}
+
 /// A copy of standard error would keep a daemon's pipe open, and whatever has taken its number is
 /// the program's. Warnings are in the profile too.
 void print_line(std::string_view line) {

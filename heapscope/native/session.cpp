@@ -64,11 +64,13 @@ protocol::Names program_arguments() {
 const recorder::Program& describe_program() {
     static std::array<char, PATH_MAX> folder;
     system_call(SYS_getcwd, folder.data(), folder.size());
-    return *create<recorder::Program>(recorder::Program{.arguments = program_arguments(),
-                                                        .working_folder = folder.data(),
-                                                        .engine = "native",
-                                                        .coarse_monotonic_us = coarse_monotonic_us,
-                                                        .has_random_layout = true});
+    return *create<recorder::Program>(recorder::Program{
+        .arguments = program_arguments(),
+        .working_folder = folder.data(),
+        .engine = "native",
+        .coarse_monotonic_us = coarse_monotonic_us,
+        .has_random_layout = true,
+        .first_argument = reinterpret_cast<std::uintptr_t>(program_invocation_name)});
 }
 
 /// The first process of a run has not begun yet, so nothing is lost by stopping it.

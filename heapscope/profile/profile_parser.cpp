@@ -105,7 +105,7 @@ StringId ProfileParser::string_id(std::uint64_t number) const {
 }
 
 void ProfileParser::read_record(const format::Record& record) {
-    if (record.type < RecordType::process || record.type > RecordType::end) {
+    if (record.type < RecordType::process || record.type > RecordType::title) {
         return;
     }
     if (has_process_ == (record.type == RecordType::process)) {
@@ -147,6 +147,9 @@ void ProfileParser::read_record(const format::Record& record) {
             break;
         case RecordType::end:
             profile_.end_reason = static_cast<format::EndReason>(in.uint());
+            break;
+        case RecordType::title:
+            profile_.process.title = in.text();
             break;
     }
     if (!in.ok()) {

@@ -17,6 +17,7 @@ recorder_sources = \
     %D%/messages.cpp %D%/messages.h \
     %D%/output_file.cpp %D%/output_file.h \
     %D%/outputs.cpp %D%/outputs.h \
+    %D%/process_title.cpp %D%/process_title.h \
     %D%/profile_writer.cpp %D%/profile_writer.h \
     %D%/recorder.cpp %D%/recorder.h \
     %D%/recorder_lifetime.cpp \

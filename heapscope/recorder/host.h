@@ -59,6 +59,8 @@ TextBuffer host_name();
 ThreadIdentity current_thread();
 const char* environment_variable(const char* name);
 std::optional<MemoryUse> memory_use();
+/// Whether the program's page at this address can be read without a fault.
+bool is_readable(std::uintptr_t address);
 /// Gives the program's free heap back to the system.
 void release_free_heap();
 /// Prints one line of a warning or an error.

@@ -17,6 +17,8 @@ struct Program {
     std::uint64_t (*coarse_monotonic_us)() = host::monotonic_us;
     /// Whether code is loaded at other addresses in each run, which it is not under Valgrind.
     bool has_random_layout = false;
+    /// Where the string of the program's own `argv[0]` lies.
+    std::uintptr_t first_argument = 0;
 };
 
 /// `/proc/PID/NAME`; empty if it cannot be read.

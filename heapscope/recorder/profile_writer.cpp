@@ -121,6 +121,13 @@ void ProfileWriter::add_note(std::string_view code, std::string_view message) {
     unwritten_.record(RecordType::note, payload_.text(code).text(message));
 }
 
+void ProfileWriter::add_title(std::string_view title) {
+    const std::size_t before = unwritten_.size();
+    unwritten_.record(RecordType::title, payload_.text(title));
+    checkpoint_bytes_ += unwritten_.size() - before;
+    ++marks_.titles;
+}
+
 // Thinning needs room for a second copy. With snapshots held to a third of the limit and
 // checkpoints to an eighth, the file stays within it even then.
 void ProfileWriter::commit() {

@@ -29,6 +29,7 @@ public:
     void add_switch(bool recording, const format::Gauges& gauges);
     void add_thread(std::uint32_t number, std::uint64_t system_id, std::string_view name);
     void add_note(std::string_view code, std::string_view message);
+    void add_title(std::string_view title);
 
     /// Puts all that was added into the file, where it survives a kill.
     void commit();
@@ -50,7 +51,7 @@ private:
     format::Header header_;
     HistoryGrid grid_;
     StateMarks marks_;
-    /// Written since the last thinning.
+    /// The checkpoints and titles written since the last thinning.
     std::uint64_t checkpoint_bytes_ = 0;
     /// What thinning could not shrink.
     std::uint64_t irreducible_history_bytes_ = 0;

@@ -4,6 +4,7 @@
 #include "heapscope/recorder/clock.h"
 #include "heapscope/recorder/dump_trigger.h"
 #include "heapscope/recorder/massif_file.h"
+#include "heapscope/recorder/process_title.h"
 #include "heapscope/recorder/profile_writer.h"
 
 namespace heapscope::recorder {
@@ -85,7 +86,7 @@ public:
     void tick(bool woke);
     /// Brings the profile up to date. Call before the process may go idle.
     void checkpoint();
-    bool has_unwritten_changes() const;
+    bool has_unwritten_changes() const { return has_unwritten_state() || title_.has_changed(); }
     void become_forked_child();
     /// Completes both files.
     void finish(format::EndReason reason);
@@ -154,6 +155,9 @@ private:
     std::uint64_t last_written_us() const {
         return static_cast<std::uint64_t>(last_written_.gauges[format::Gauge::wall_us]);
     }
+    bool has_unwritten_state() const;
+    void write_checkpoint();
+    void write_title();
     void write_massif_file();
 
     const protocol::Options& options_;
@@ -178,7 +182,9 @@ private:
     std::uint64_t next_timed_us_ = 0;
     std::uint64_t last_look_us_ = 0;
     std::uint64_t last_measured_us_ = 0;
+    std::uint64_t next_title_us_ = 0;
     DumpTrigger dump_trigger_;
+    ProcessTitle title_;
 
     Identity identity_;
     Outputs outputs_;

@@ -18,6 +18,7 @@ Recorder::Recorder(const protocol::Options& options, const Program& program)
       clock_(options.time_unit, program.coarse_monotonic_us),
       frames_(options),
       accounts_(sites_),
+      title_(program.first_argument),
       identity_(options, program),
       massif_file_(options, program, frames_, sites_),
       table_(std::in_place, options),
@@ -78,19 +79,36 @@ void Recorder::tick(bool woke) {
             take_automatic(massif::Tree::detailed, StateKind::timed);
         }
     }
+    // The title has a timer of its own, since frequent snapshots put off the checkpoints for good.
+    if (now >= next_title_us_ && title_.has_changed()) {
+        next_title_us_ = now + checkpoint_interval_us;
+        write_title();
+    }
     if (now >= last_written_us() + checkpoint_interval_us) {
-        checkpoint();
+        write_checkpoint();
     }
 }
 
-bool Recorder::has_unwritten_changes() const {
+bool Recorder::has_unwritten_state() const {
     return !accounts_.ledger.changes().empty() ||
            flags() != (last_written_.flags & format::state_flag::recording) ||
            accounts_.unrecorded.bytes != last_written_.gauges[format::Gauge::unrecorded_bytes];
 }
 
 void Recorder::checkpoint() {
-    if (outputs_.profile.is_open() && has_unwritten_changes()) {
+    write_title();
+    write_checkpoint();
+}
+
+void Recorder::write_title() {
+    if (title_.has_changed()) {
+        profile_->add_title(title_.update());
+        profile_->commit();
+    }
+}
+
+void Recorder::write_checkpoint() {
+    if (outputs_.profile.is_open() && has_unwritten_state()) {
         write_state(StateKind::checkpoint, StringId::empty,
                     last_written_us() >= last_measured_us_ + checkpoint_interval_us / 2);
     }
@@ -112,7 +130,8 @@ void Recorder::become_forked_child() {
     last_written_ = {};
     known_threads_.clear();
     last_total_ = total_bytes();
-    requested_count_ = last_look_us_ = last_measured_us_ = 0;
+    title_.forget();
+    requested_count_ = last_look_us_ = last_measured_us_ = next_title_us_ = 0;
     if (TextBuffer cause; !open_files(cause)) {
         print_message((cause << ". Process " << identity_.pid << " is not recorded.").view());
         recording_ = automatic_ = false;
@@ -134,6 +153,7 @@ void Recorder::finish(format::EndReason reason) {
         }
         table_->mark_last_if_peak();
     }
+    write_title();
     write_state(StateKind::checkpoint, StringId::empty, true);
     write_massif_file();
     profile_->end(reason);

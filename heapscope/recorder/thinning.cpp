@@ -20,6 +20,11 @@ public:
     void add(const format::Record& record, format::Bytes encoded) {
         if (record.type == RecordType::state) {
             add_state(record.payload);
+        } else if (record.type == RecordType::title) {
+            if (++seen_titles_ == old_marks_.titles) {
+                out.raw(encoded);
+                marks.titles = 1;
+            }
         } else if (record.type != RecordType::end) {
             out.raw(encoded);
         }
@@ -64,6 +69,7 @@ private:
     HistoryGrid& grid_;
     const StateMarks& old_marks_;
     std::uint64_t seen_ = 0;
+    std::uint64_t seen_titles_ = 0;
     format::Gauges gauges_;
     format::Gauges written_gauges_;
     WordMap<format::Counters> sites_;

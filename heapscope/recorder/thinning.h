@@ -12,6 +12,8 @@ struct StateMarks {
     std::uint64_t peak = 0;
     /// The bytes that the automatic and timed snapshots take.
     std::uint64_t history_bytes = 0;
+    /// How many title records there are. Only the last one stays.
+    std::uint64_t titles = 0;
 
     void add(const format::StateHead& head, std::size_t record_bytes) {
         if ((head.flags & format::state_flag::peak) != 0) {
@@ -24,9 +26,9 @@ struct StateMarks {
     }
 };
 
-/// Rewrites the profile without its old checkpoints and the snapshots that `grid` does not admit,
-/// in the steps of docs/format.md, and brings the other arguments up to date. Returns 0 or an errno
-/// value; either way the file is readable.
+/// Rewrites the profile without its old checkpoints and titles and the snapshots that `grid` does
+/// not admit, in the steps of docs/format.md, and brings the other arguments up to date. Returns 0
+/// or an errno value; either way the file is readable.
 int thin_profile(OutputFile& file, format::Header& header, HistoryGrid& grid, StateMarks& marks);
 
 }  // namespace heapscope::recorder

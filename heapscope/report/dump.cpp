@@ -13,8 +13,8 @@ namespace {
 using format::Cursor;
 using format::RecordType;
 
-constexpr std::array record_names{"process", "strings",   "frames", "stacks", "sites",
-                                  "state",   "recording", "thread", "note",   "end"};
+constexpr std::array record_names{"process",   "strings", "frames", "stacks", "sites", "state",
+                                  "recording", "thread",  "note",   "end",    "title"};
 constexpr std::array kind_names{"automatic", "requested", "timed", "checkpoint"};
 constexpr std::array end_names{"exit", "exec", "signal"};
 constexpr std::array<const char*, format::Gauges::size> gauge_names{
@@ -141,6 +141,8 @@ std::string RecordDumper::describe_payload(RecordType type, Cursor& in) {
             return " " + two_texts();
         case RecordType::end:
             return " " + name_in(end_names, in.uint());
+        case RecordType::title:
+            return quoted(in.text());
     }
     return "";
 }

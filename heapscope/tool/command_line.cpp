@@ -18,6 +18,15 @@ protocol::Names names_in(XArray* arguments) {
     return names;
 }
 
+/// On the program's initial stack, `argc`, `argv` and a null pointer precede the environment.
+Addr first_client_argument() {
+    const Addr* arguments = reinterpret_cast<const Addr*>(VG_(client_envp)) - 1;
+    for (Addr count = 0; arguments[-1] != count; ++count) {
+        --arguments;
+    }
+    return arguments[0];
+}
+
 Bool process_option(const HChar* argument) {
     // None of the options can be changed while the program runs.
     if (VG_(Clo_Mode)() != cloP) {
@@ -91,6 +100,7 @@ recorder::Program describe_program() {
     recorder::Program program{{}, folder != nullptr ? folder : "", "valgrind"};
     program.arguments.push_back(VG_(args_the_exename));
     program.arguments.append(names_in(VG_(args_for_client)));
+    program.first_argument = first_client_argument();
     return program;
 }
 

@@ -119,6 +119,10 @@ std::optional<MemoryUse> memory_use() {
                      *valgrind_bytes};
 }
 
+bool is_readable(std::uintptr_t address) {
+    return VG_(am_is_valid_for_client)(address, 1, VKI_PROT_READ) != 0;
+}
+
 void release_free_heap() {
     tool::the_heap->release_free_memory();
 }

@@ -112,6 +112,10 @@ std::optional<MemoryUse> memory_use() {
     return std::nullopt;
 }
 
+bool is_readable(std::uintptr_t /*address*/) {
+    return true;
+}
+
 void release_free_heap() {}
 
 void print_line(std::string_view line) {

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace heapscope::recorder {
+
+/// Follows the title that a process gives itself for `ps`. It does so by overwriting the strings of
+/// its arguments, and of its environment if it needs the room, so the title is the string that now
+/// begins where the first argument did.
+class ProcessTitle {
+public:
+    /// Longer titles are cut.
+    static constexpr std::size_t max_bytes = 256;
+
+    /// Call before the program runs. With an address of 0 there is never a title.
+    explicit ProcessTitle(std::uintptr_t first_argument);
+
+    bool has_changed() const { return read().view() != known_.view(); }
+    /// Takes note of the present title, and returns it. It is empty if there is none.
+    std::string_view update() { return (known_ = read()).view(); }
+    /// For a new profile, which does not hold the title yet.
+    void forget() { known_ = {}; }
+
+private:
+    struct Text {
+        std::array<char, max_bytes> chars{};
+        std::size_t length = 0;
+
+        std::string_view view() const { return {chars.data(), length}; }
+    };
+
+    Text read_area() const;
+    Text read() const;
+
+    std::uintptr_t first_argument_;
+    /// The area as it began, with spaces between its strings.
+    Text command_;
+    Text known_;
+};
+
+}  // namespace heapscope::recorder
