@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <set>
 
 #include "heapscope/profile/read.h"
 #include "heapscope/profile/timeline.h"
@@ -52,6 +53,7 @@ public:
                       protocol::ParseResult::accepted);
         }
         program_.arguments.push_back("program");
+        program_.first_argument = reinterpret_cast<std::uintptr_t>(arguments_.data());
         recorder.emplace(options_, program_);
         EXPECT_TRUE(recorder->open(cause));
         recorder->begin();
@@ -70,6 +72,10 @@ public:
                 recorder->checkpoint();
             }
         }
+    }
+
+    void set_title(const std::string& title) {
+        std::ranges::copy(title + '\0', arguments_.begin());
     }
 
     static const std::string& profile_file() { return world.files.at("heapscope.100.hsp"); }
@@ -112,6 +118,7 @@ private:
     std::mt19937 random_;
     protocol::Options options_;
     Program program_;
+    std::array<char, ProcessTitle::max_bytes> arguments_{"program"};
     std::vector<std::pair<std::uint64_t, Block>> blocks_;
     std::int64_t total_ = 0;
     std::int64_t peak_total_ = 0;
@@ -178,6 +185,52 @@ TEST(Recorder, HistoryStaysWithinItsRoomAndEvenlySpaced) {
     std::sort(gaps.begin(), gaps.end());
     // The peak may split one gap in two.
     EXPECT_LT(gaps.back(), gaps[2] + gaps[2] / 10);
+}
+
+TEST(Recorder, TitleIsWrittenTwiceASecondAmongFrequentSnapshots) {
+    RandomRun run(6, {});
+    std::set<std::string> written;
+    for (int step = 0; step < 200; ++step) {
+        run.set_title("step " + std::to_string(step));
+        run.recorder->request_snapshot("step");
+        run.recorder->tick(false);
+        written.insert(parse(RandomRun::profile_file()).process.title);
+        world.now_us += 10'000;
+    }
+    EXPECT_EQ(written, (std::set<std::string>{"step 0", "step 50", "step 100", "step 150"}));
+}
+
+TEST(Recorder, LatestTitleSurvivesThinningUntilItIsTakenBack) {
+    RandomRun run(7, {"--max-profile-size=4K"});
+    for (const char* title : {"first", "second"}) {
+        run.set_title(title);
+        run.run(1000, ~0U);
+        EXPECT_EQ(parse(RandomRun::profile_file()).process.title, title);
+    }
+    EXPECT_EQ(RandomRun::profile_file().find("first"), std::string::npos);
+    run.set_title("program");
+    run.recorder->finish(format::EndReason::exit);
+    const profile::Profile file = parse(RandomRun::profile_file());
+    EXPECT_EQ(file.process.title, "");
+    EXPECT_TRUE(file.complete);
+}
+
+TEST(Recorder, OnlyTheProfileSaysThatItsAddressesAreTheObjectFiles) {
+    RandomRun run(8, {});
+    run.recorder->finish(format::EndReason::exit);
+    EXPECT_TRUE(parse(RandomRun::profile_file()).process.has_object_addresses);
+    EXPECT_FALSE(parse(RandomRun::massif_file()).process.has_object_addresses);
+}
+
+TEST(Recorder, ProfileOfTheFirstReleaseHasObjectAddressesOnlyFromNativeMode) {
+    for (const std::string_view engine : {"valgrind", "native"}) {
+        Encoder file;
+        Encoder payload;
+        file.raw(format::encode_header({}));
+        file.record(format::RecordType::process, payload.uint(1).text("engine").text(engine));
+        const std::string content(file.bytes().begin(), file.bytes().end());
+        EXPECT_EQ(parse(content).process.has_object_addresses, engine == "native");
+    }
 }
 
 TEST(Recorder, FullDiskGivesOneWarningAndReadableFiles) {

@@ -89,6 +89,8 @@ class Profile:
     states: list[State] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     switches: list[bool] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)
+    addresses: set[tuple[str, int]] = field(default_factory=set)  # with their object files
     end: str | None = None
     peak_position: int = 0
     was_being_thinned: bool = False
@@ -156,13 +158,15 @@ class Reader:
             self.profile.notes.append(payload.text())
         elif kind == 10:
             self.profile.end = ["exit", "exec", "signal"][payload.uint() - 1]
+        elif kind == 11:
+            self.profile.titles.append(payload.text())
 
     def define(self, kind: int, p: Cursor) -> None:
         if kind == 2:
             self.strings.append(p.text())
         elif kind == 3:
-            p.uint()  # the address
-            p.uint()  # the object file
+            address = p.uint()
+            self.profile.addresses.add((self.string(p), address))
             self.frames.append(
                 [Location(self.string(p), self.string(p), p.uint()) for _ in p.items()]
             )
