@@ -206,8 +206,8 @@ def test_callgrind_annotates_the_source(runs, export, run):
 
 def test_massif_export_is_the_recorders_file(runs, export):
     # The run's own file has run-time addresses, which differ from the profile's by whole pages.
-    exported, own = (re.sub(r"0x[0-9A-F]*([0-9A-F]{3}):", r"\1:", path.read_text())
-                     for path in (export("massif", runs["small"]), runs["small"].with_suffix(".out")))
+    paths = export("massif", runs["small"]), runs["small"].with_suffix(".out")
+    exported, own = (re.sub(r"0x[0-9A-F]*([0-9A-F]{3}):", r"\1:", x.read_text()) for x in paths)
     assert exported == own
 
 

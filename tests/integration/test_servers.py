@@ -106,7 +106,8 @@ def test_each_nginx_worker_has_its_own_profile(heapscope, serve, port, ask, tmp_
     assert {process["pid"] for process in ask("report")["processes"]} == {master, *workers}
     assert ' title "nginx: master process ' in heapscope("dump", f"heapscope.{master}.hsp").stdout
     for worker in workers:
-        assert ' title "nginx: worker process"' in heapscope("dump", f"heapscope.{worker}.hsp").stdout
+        records = heapscope("dump", f"heapscope.{worker}.hsp").stdout
+        assert ' title "nginx: worker process"' in records
         diff = ask("diff", f"heapscope.{worker}.hsp", "--from", "before", "--to", "after")
         held = {row["function"]: row["cum_bytes"] for row in diff["rows"]}
         assert held["ngx_event_accept"] > 0  # The pools of the connections that are kept open.

@@ -54,9 +54,11 @@ def test_the_tools_massif_file_has_massifs_addresses(valgrind, program, tmp_path
 @pytest.mark.parametrize("suffix", ["", " (in my prog)"])
 def test_alloc_fn_and_ignore_fn_take_addresses(record, program, strip, suffix):
     built = program("call_sites")
-    (wrapped,), (ignored,) = calls(built, "wrapper", "malloc"), calls(built, "outside_text", "malloc")
+    (wrapped,) = calls(built, "wrapper", "malloc")
+    (ignored,) = calls(built, "outside_text", "malloc")
     binary = strip(built, "my prog")
-    recording = record(f"--alloc-fn={wrapped:#x}{suffix}", f"--ignore-fn={ignored:#x}{suffix}", binary)
+    options = f"--alloc-fn={wrapped:#x}{suffix}", f"--ignore-fn={ignored:#x}{suffix}"
+    recording = record(*options, binary)
     assert recording.profile.final.total() == 300 and "never matched" not in recording.messages
     assert (str(binary), wrapped) not in recording.profile.addresses
     assert (str(binary), *calls(built, "main", "wrapper")) in recording.profile.addresses
@@ -76,8 +78,8 @@ def test_triggers_take_addresses(record_with_tool, program, strip, stripped):
     binary = strip(built, "call_sites") if stripped else built
     (outer,), (inner,) = calls(built, "main", "wrapper"), calls(built, "wrapper", "malloc")
     at_call, at_entry = (f"{x:#x} (in call_sites)" for x in (inner, entry(built, "wrapper")))
-    recording = record_with_tool(f"--start-at={outer:#x} (in call_sites)", f"--snapshot-at={at_call}",
-                                 f"--snapshot-at={at_entry}", binary)
+    recording = record_with_tool(f"--start-at={outer:#x} (in call_sites)",
+                                 f"--snapshot-at={at_call}", f"--snapshot-at={at_entry}", binary)
     assert [(state.name, state.total()) for state in recording.profile.requested] == [
         (name, size) for size in (0, 100, 200) for name in (at_entry, at_call)]
     assert recording.profile.final.total() == 300 and recording.messages == ""
