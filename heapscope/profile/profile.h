@@ -69,8 +69,6 @@ struct Process {
     std::string time_unit = "i";
     std::string measures = "heap";
     bool measures_stacks = false;
-    /// Whether the frames' addresses are those in the object files, and not those at run time.
-    bool has_object_addresses = false;
     std::string massif_file;
     std::vector<std::string> options;
     /// The process record as it stands, for the keys that have no member above.

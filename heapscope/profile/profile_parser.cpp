@@ -42,9 +42,6 @@ void set_key(Process& process, std::string_view key, std::string_view value) {
         process.options.emplace_back(value);
     } else if (key == keys::stacks) {
         process.measures_stacks = value == "yes";
-    } else if ((key == keys::addresses && value == "object") ||
-               (key == keys::engine && value == "native")) {
-        process.has_object_addresses = true;
     }
     process.keys.emplace_back(key, value);
 }

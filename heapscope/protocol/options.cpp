@@ -43,8 +43,9 @@ const char* heap_admin(Options& options, std::string_view value) {
 }
 
 const char* depth(Options& options, std::string_view value) {
-    return store_within(parse_count(value), 1, 200, options.depth) ? nullptr
-                                                                   : "a number from 1 to 200";
+    const bool is_valid = store_within(parse_count(value), 1, 200, options.depth);
+    options.extended_depth = options.depth;
+    return is_valid ? nullptr : "a number from 1 to 200";
 }
 
 const char* detailed_frequency(Options& options, std::string_view value) {
@@ -114,7 +115,8 @@ constexpr OptionSpec table[] = {
      yes_or_no<&Options::stacks>},
     {massif, "--pages-as-heap", "yes|no", "profile mapped pages, not blocks [no]",
      yes_or_no<&Options::pages_as_heap>},
-    {massif, "--depth", "N", "frames kept of each call stack [30]", depth},
+    {massif, "--depth", "N", "frames kept of each call stack [30, or up to 60 to leave a library]",
+     depth},
     {massif, "--alloc-fn", "FUNCTION", "charge its allocations to its caller",
      another_name<&Options::alloc_functions>},
     {massif, "--ignore-fn", "FUNCTION", "leave out its allocations",

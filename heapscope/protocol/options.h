@@ -36,6 +36,9 @@ struct Options {
     bool stacks = false;
     bool pages_as_heap = false;
     std::uint64_t depth = 30;
+    /// A stack that is still inside libraries at `depth` goes on to the program's first frame, as
+    /// the line to blame may lie there. This limits it.
+    std::uint64_t extended_depth = 2 * depth;
     Names alloc_functions;
     Names ignored_functions;
     Percent threshold{Percent::one};

@@ -36,6 +36,8 @@ struct Frame {
     bool ignored = false;
     /// `main`, or where a thread or a coroutine begins.
     bool outermost = false;
+    /// In the executable, and not in a shared library.
+    bool in_program = false;
 };
 
 /// Code addresses with their names. An address is described when it is first seen, while its

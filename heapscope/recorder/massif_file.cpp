@@ -40,7 +40,8 @@ int MassifFile::write(OutputFile& file, std::span<const massif::SnapshotEntry> e
 
 std::uint32_t MassifFile::frame(std::uint32_t stack, std::size_t depth) const {
     const std::span<const FrameId> frames = sites_.frames(StackId{stack});
-    return depth < frames.size() ? index_of(frames[depth]) : no_frame;
+    return depth < std::min<std::size_t>(frames.size(), options_.depth) ? index_of(frames[depth])
+                                                                        : no_frame;
 }
 
 /// Massif prints run-time addresses. Random ones would keep two files from being compared.

@@ -26,11 +26,12 @@ inline constexpr std::uint32_t most_unwound_frames = 4096;
 class StackBuilder {
 public:
     StackBuilder(const Frames& frames, const protocol::Options& options)
-        : frames_(frames), max_depth_(options.depth) {}
+        : frames_(frames), depth_(options.depth), extended_depth_(options.extended_depth) {}
 
     void reset() {
         stack_.clear();
         ignored_ = false;
+        max_depth_ = extended_depth_;
     }
 
     /// Returns whether the caller's frame is wanted too.
@@ -44,6 +45,7 @@ public:
             ignored_ = frames_[id].ignored;
         }
         stack_.push_back(id);
+        max_depth_ = frame.in_program ? depth_ : max_depth_;
         return !frame.outermost && !ignored_ && stack_.size() < max_depth_;
     }
 
@@ -52,7 +54,9 @@ public:
 
 private:
     const Frames& frames_;
-    std::uint64_t max_depth_;
+    std::uint64_t depth_;
+    std::uint64_t extended_depth_;
+    std::uint64_t max_depth_ = extended_depth_;
     Vector<FrameId> stack_;
     bool ignored_ = false;
 };

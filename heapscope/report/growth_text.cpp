@@ -40,7 +40,7 @@ std::string trend_line(const std::vector<double>& values) {
 }
 
 /// Why the site is listed as it is, where the pattern's name does not say enough.
-std::vector<std::string> remarks_on(const Site& site, const Style& style) {
+std::vector<std::string> remarks_on(const Cause& site, const Style& style) {
     std::vector<std::string> remarks;
     if (site.pattern == Pattern::transfer) {
         remarks.push_back(site.source ? "as much is freed from " +
@@ -52,6 +52,10 @@ std::vector<std::string> remarks_on(const Site& site, const Style& style) {
     } else if (site.contested) {
         remarks.emplace_back(
             "a site below rises alike, and only one of them is made up for by frees");
+    }
+    if (site.may_be_cut) {
+        remarks.emplace_back(
+            "the stack ends before it reaches your code; record with a larger --depth");
     }
     return remarks;
 }

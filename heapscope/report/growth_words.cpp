@@ -205,7 +205,7 @@ std::vector<std::string> describe_rate(const growth::Cause& cause,
 
 std::string describe_pattern(const Site& site, const Summary& process) {
     std::string text(pattern_name(site.pattern));
-    if (site.blocks_rate) {
+    if (site.blocks_rate > 0) {
         const auto [unit, length] = rate_unit(process);
         const double blocks = *site.blocks_rate * length;
         text += fmt::format(": +{} {} {}", format_fraction(blocks),

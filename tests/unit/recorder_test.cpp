@@ -215,24 +215,6 @@ TEST(Recorder, LatestTitleSurvivesThinningUntilItIsTakenBack) {
     EXPECT_TRUE(file.complete);
 }
 
-TEST(Recorder, OnlyTheProfileSaysThatItsAddressesAreTheObjectFiles) {
-    RandomRun run(8, {});
-    run.recorder->finish(format::EndReason::exit);
-    EXPECT_TRUE(parse(RandomRun::profile_file()).process.has_object_addresses);
-    EXPECT_FALSE(parse(RandomRun::massif_file()).process.has_object_addresses);
-}
-
-TEST(Recorder, ProfileOfTheFirstReleaseHasObjectAddressesOnlyFromNativeMode) {
-    for (const std::string_view engine : {"valgrind", "native"}) {
-        Encoder file;
-        Encoder payload;
-        file.raw(format::encode_header({}));
-        file.record(format::RecordType::process, payload.uint(1).text("engine").text(engine));
-        const std::string content(file.bytes().begin(), file.bytes().end());
-        EXPECT_EQ(parse(content).process.has_object_addresses, engine == "native");
-    }
-}
-
 TEST(Recorder, FullDiskGivesOneWarningAndReadableFiles) {
     for (std::size_t room = 1000; room < 9000; room += 701) {
         RandomRun run(4, {"--max-profile-size=4K"});

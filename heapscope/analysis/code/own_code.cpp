@@ -34,10 +34,6 @@ const WordList known_objects(
 const WordList known_projects("petsc slepc hdf5 fftw3 openmpi ompi mpich openssl curl sqlite");
 const WordList known_sources("sqlite3.c");
 
-bool is_library(std::string_view object) {
-    return object.ends_with(".so") || base_name(object).find(".so.") != none;
-}
-
 bool is_main(std::string_view function) {
     return function == "main" || function == "MAIN__" || function.ends_with("::main");
 }
@@ -90,7 +86,7 @@ std::string_view prefix_of_library(std::string_view library) {
 
 OwnCode::OwnCode(std::span<const Place* const> places) {
     for (const Place* place : places) {
-        if (!is_library(place->object)) {
+        if (!is_shared_library(place->object)) {
             executable_ = place->object.empty() ? executable_ : place->object;
             has_lines_ |= place->line != 0;
             main_file_ = is_main(place->function) && place->line != 0 ? place->file : main_file_;
@@ -98,7 +94,8 @@ OwnCode::OwnCode(std::span<const Place* const> places) {
     }
     for (const Place* place : places) {
         const std::string_view prefix = prefix_of_library(place->object);
-        if (is_library(place->object) && !prefix.empty() && !is_built_beside(place->object)) {
+        if (is_shared_library(place->object) && !prefix.empty() &&
+            !is_built_beside(place->object)) {
             foreign_prefixes_.insert(prefix);
         }
     }
@@ -115,7 +112,7 @@ bool OwnCode::contains(const Place& place) const {
 
 bool OwnCode::is_own_object(const Place& place) const {
     const std::string_view object = place.object;
-    if (!is_library(object)) {
+    if (!is_shared_library(object)) {
         return true;
     }
     const std::string_view common = common_folder(object, executable_);

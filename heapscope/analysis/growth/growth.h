@@ -41,7 +41,10 @@ struct Site {
 struct Cause : Site {
     std::set<std::size_t> fingerprints;  ///< of its stacks
     std::set<std::size_t> processes;     ///< positions, like `process`
-    double largest_rate = 0;             ///< in any one process
+    /// Its stack ends before any of the user's code, and may be cut short by the profiler's
+    /// --depth.
+    bool may_be_cut = false;
+    double largest_rate = 0;  ///< in any one process
 };
 
 struct LimitForecast {

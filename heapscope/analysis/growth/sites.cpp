@@ -9,6 +9,7 @@ namespace heapscope::growth {
 namespace {
 
 using analysis::CodeModel;
+using analysis::Role;
 
 constexpr std::size_t trend_points = 24;
 
@@ -129,6 +130,13 @@ std::vector<Finding> findings_by_cause(const std::vector<Finding>& findings, con
     return sums;
 }
 
+/// A whole stack ends in `main`, or in a runtime's start of a thread or of a library.
+bool stops_inside_library(const analysis::CallStack& stack) {
+    const analysis::Place& outermost = stack.places.back();
+    return stack.cause_place().role != Role::own && outermost.role != Role::runtime &&
+           outermost.role != Role::unknown && outermost.function != "main";
+}
+
 }  // namespace
 
 Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tracks) {
@@ -161,6 +169,8 @@ Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tr
 
 Causes causes_of(const std::vector<Finding>& findings, const CodeModel& code,
                  const SiteTracks& tracks, std::size_t most_others) {
+    const bool has_own_code =
+        std::ranges::count(code.places(), Role::own, &analysis::Place::role) > 0;
     Causes causes;
     for (const Finding& sum : findings_by_cause(findings, tracks.series, {code, tracks})) {
         if (!is_growing(sum.pattern()) && ++causes.others > most_others) {
@@ -172,6 +182,7 @@ Causes causes_of(const std::vector<Finding>& findings, const CodeModel& code,
         }
         cause.stacks = cause.fingerprints.size();
         cause.largest_rate = cause.bytes_rate;
+        cause.may_be_cut = has_own_code && stops_inside_library(cause.stack);
         causes.listed.push_back(std::move(cause));
     }
     return causes;
