@@ -121,7 +121,8 @@ std::string describe_owners(const growth::Cause& cause, std::span<const Summary>
         return "in " + count_of(cause.processes.size(), "process", "processes");
     }
     const Summary& process = processes[cause.process];
-    return processes.size() > 1 ? "in " + describe_process(process.process, process.path) : "";
+    const bool has_peers = std::ranges::count(processes, process.basis, &Summary::basis) > 1;
+    return has_peers ? "in " + describe_process(process.process, process.path) : "";
 }
 
 std::string describe_bytes_rate(double rate, const Summary& process) {

@@ -104,6 +104,18 @@ recorder::Program describe_program() {
     return program;
 }
 
+void detach_core_environment() {
+    constexpr const char* purpose = "heapscope.environment";
+    SizeT count = 0;
+    while (VG_(client_envp)[count] != nullptr) {
+        ++count;
+    }
+    auto** copy = static_cast<HChar**>(VG_(calloc)(purpose, count + 1, sizeof(HChar*)));
+    std::transform(VG_(client_envp), VG_(client_envp) + count, copy,
+                   [](const HChar* variable) { return VG_(strdup)(purpose, variable); });
+    VG_(client_envp) = copy;
+}
+
 void refuse(std::string_view cause) {
     recorder::print_message(cause);
     VG_(exit)(1);

@@ -84,6 +84,7 @@ void start() {
     if (the_options->optimize_code) {
         tune_translation();
     }
+    detach_core_environment();
 }
 
 IRSB* instrument(VgCallbackClosure* /*closure*/, IRSB* block, const VexGuestLayout* layout,
