@@ -194,7 +194,7 @@ def test_junit_and_markdown_keep_names_as_text(check, tmp_path):
     markdown = (tmp_path / "m.md").read_text()
     rows = [line for line in markdown.splitlines() if line.startswith("| ")]
     assert len(rows) == 7 and all(row.count("|") == 5 for row in rows)
-    graph = text.split("\n\n")[0]
+    graph = text.split("\n\n")[1]
     assert graph.count("\n") > 10 and graph in markdown
     assert "\x1b" not in text + markdown
 

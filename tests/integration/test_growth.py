@@ -41,7 +41,7 @@ def test_names_the_line_and_its_rate(growth, heapscope):
     assert [frame["function"] for frame in site["stack"]] == ["advance", "main"]
     text = heapscope("growth").stdout
     for part in ('growing by 4 B a step, over 20 steps of the series "step"', "sim.c:12",
-                 "+4 B and +1 block a step", "[__..", "describes the steps seen"):
+                 "+4 B a step", "+1 block a step", "[__..", "describes the steps seen"):
         assert part in text
 
 

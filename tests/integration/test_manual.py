@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, HEAPSCOPE, SOURCE, TOOL_FOLDER, configured
+from system_programs import LOCAL_MPI
 
 README = SOURCE / "README.md"
 PAGES = [README, *sorted((SOURCE / "docs").glob("*.md"))]
@@ -19,15 +20,6 @@ SIMULATION = """#include <stdlib.h>
 static void* set_up(void) { return malloc(1000000); }
 static void* advance(void) { return malloc(24); }
 """
-
-LOCAL_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": 1,
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-    "OMPI_MCA_rmaps_base_oversubscribe": 1,
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_plm": "isolated",
-    "MPIEXEC_TIMEOUT": 100,
-}
 
 
 def blocks(page, language):

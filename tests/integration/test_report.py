@@ -53,7 +53,7 @@ def test_the_growing_process_and_its_line_are_named(heapscope, report, tmp_path)
     creeping(base=1 << 20, pid=2).save(tmp_path / "2.hsp")
     text = heapscope("report").stdout
     assert "Growth:    sim (pid 2) is growing by 4 B a step" in text
-    assert " 1. advance (a.c:9)\n" in text
+    assert " 1. advance (a.c:9): +" in text
     assert "1.00 MiB  [growing] sim (pid 2)\n1.00 GiB  sim (pid 1)\n" in heapscope("top").stdout
     assert " +36 B  [growing] sim (pid 2)\n   0 B  sim (pid 1)\n" in heapscope("diff").stdout
     growth = report()["growth"]

@@ -1,14 +1,17 @@
 """Real servers and an MPI job, on loopback: controlled from outside, and killed."""
 
 import contextlib
+import glob
 import http.client
 import os
-import shutil
 import signal
 import socket
+import tempfile
+from subprocess import PIPE
 
 import pytest
-from harness import heapscope_command, is_running, wait_until
+from harness import heapscope_command, is_running, make, wait_until
+from system_programs import installed
 
 NGINX_CONFIG = """
 daemon off; worker_processes 2; pid nginx.pid; error_log stderr;
@@ -20,11 +23,6 @@ http {{
     server {{ listen 127.0.0.1:{port} reuseport; return 200 $pid; }}
 }}
 """
-
-
-def installed(name):
-    path = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
-    return path or pytest.skip(f"{name} is not installed")
 
 
 @pytest.fixture
@@ -113,6 +111,44 @@ def test_each_nginx_worker_has_its_own_profile(heapscope, serve, port, ask, tmp_
         assert held["ngx_event_accept"] > 0  # The pools of the connections that are kept open.
 
 
+@pytest.fixture
+def open_folder():
+    """A folder that every user can reach, with heapscope installed in it."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        make("install", f"prefix={folder}")
+        yield folder
+
+
+def test_postgresql_is_named_by_its_callers_and_titles(heapscope, run, background, ask, host,
+                                                       open_folder):
+    """It is stripped, refuses to run as root, and writes its titles over its environment."""
+    initdb = installed("initdb", *glob.glob("/usr/lib/postgresql/*/bin"))
+    tools = os.path.dirname(os.path.realpath(initdb))
+    options = {"cwd": open_folder, "user": "nobody" if os.geteuid() == 0 else None,
+               "env": {"PGHOST": open_folder, "PGUSER": "tester", "USER": "tester", "LC_ALL": "C"}}
+    run([f"{tools}/initdb", "--no-sync", "-U", "tester", "-D", "data"], **options)
+    background([f"{open_folder}/bin/heapscope", "run", *host, f"{tools}/postgres", "-D", "data",
+                "-k", open_folder, "-c", "listen_addresses=", "-c", "autovacuum=off"], **options)
+    wait_until(lambda: run([f"{tools}/pg_isready"], status=None, **options).returncode == 0)
+    client = background([f"{tools}/psql", "-qAtX", "postgres"], stdin=PIPE, stdout=PIPE, **options)
+    for step in range(8):
+        for number in range(10):
+            client.stdin.write(f"PREPARE s{step}_{number} AS SELECT relname FROM pg_class;\n")
+        client.stdin.write("SELECT pg_backend_pid();\n")
+        client.stdin.flush()
+        backend = int(client.stdout.readline())
+        heapscope("ctl", backend, "snapshot")
+
+    text = heapscope("growth", open_folder, "--top", 1).stdout
+    assert "from PrepareQuery (in postgres)" in text and "0x" not in text
+    cause = ask("top", open_folder, "--pid", backend, "--by", "cause", "--at", "last")["rows"][0]
+    watched = heapscope("watch", backend, "--count", 1).stdout
+    assert f"largest {cause['function']} " in watched and "postgres: tester postgres" in watched
+    assert "postgres: checkpointer" in heapscope("report", open_folder).stdout
+    run([f"{tools}/pg_ctl", "stop", "-D", "data", "-m", "immediate"], **options)
+
+
 def test_mpi_ranks_are_told_apart(heapscope, run, program, ask, tmp_path, host):
     binary = program("mpi_creep", compiler=installed("mpicc"))
     local_only = "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca plm isolated"
@@ -128,4 +164,5 @@ def test_mpi_ranks_are_told_apart(heapscope, run, program, ask, tmp_path, host):
     assert [process["rank"] for process in ask("report")["processes"]] == [0, 1, 2, 3]
     (site,) = ask("growth")["sites"]
     assert (site["rank"], site["function"], site["bytes_per_step"]) == (2, "keep_halo", 256)
+    assert ask("growth")["causes"][0]["ranks"] == [2]
     assert "rank 2" in heapscope("report").stdout

@@ -1,0 +1,26 @@
+"""Finding the system's programs and libraries, and keeping its MPI on this machine."""
+
+import os
+import shutil
+
+import harness
+import pytest
+
+LOCAL_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": 1,
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+    "OMPI_MCA_rmaps_base_oversubscribe": 1,
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_plm": "isolated",
+    "MPIEXEC_TIMEOUT": 100,
+}
+
+
+def installed(name, *more_folders):
+    path = shutil.which(name, path=":".join([os.environ["PATH"], "/usr/sbin", *more_folders]))
+    return path or pytest.skip(f"{name} is not installed")
+
+
+def library_flags(package):
+    found = harness.run(["pkg-config", "--cflags", "--libs", package], status=None)
+    return found.stdout.split() or pytest.skip(f"{package} is not installed")
