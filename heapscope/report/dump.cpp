@@ -167,10 +167,10 @@ std::string dump_massif(const profile::Profile& profile, const Style& style) {
                             state.time(), state.bytes(), state.gauges[format::Gauge::extra_bytes],
                             state.gauges[format::Gauge::stack_bytes]);
         profile.for_each_change(i, [&](profile::SiteId site, const format::Counters& change) {
-            text += fmt::format(
-                "  site {}{} {}\n", profile::index_of(site),
-                describe_changes(counter_names, change.values),
-                describe_place(code.call_stack(code.stack_id(site)).site(), style, style.width));
+            text +=
+                fmt::format("  site {}{} {}\n", profile::index_of(site),
+                            describe_changes(counter_names, change.values),
+                            describe_place(code.call_stack_of(site).site(), style, style.width));
         });
     }
     return text;

@@ -66,6 +66,18 @@ def test_the_released_fields_keep_their_meaning(ask, one):
     assert ask("top")["rows"][0]["function"] == "grid_log"
 
 
+def test_a_site_keeps_its_own_addresses_in_a_function_without_lines(ask, tmp_path):
+    writer = ProfileWriter()
+    sites = [writer.site(name, Frame((Location("serve"),), address=address))
+             for name, address in (("add_key", 0x10), ("add_value", 0x20))]
+    for _ in range(10):
+        writer.allocate(sites[0], 16)
+        writer.allocate(sites[1], 8)
+        writer.snapshot()
+    writer.save(tmp_path / "heapscope.1.hsp")
+    assert [site["stack"][1]["address"] for site in ask("growth")["sites"]] == ["0x10", "0x20"]
+
+
 def test_top_and_diff_by_cause(ask, one):
     def rows(command):
         return [(row["function"], row["line"], row["via"], row["flat_bytes"])

@@ -145,7 +145,7 @@ def test_postgresql_is_named_by_its_callers_and_titles(heapscope, run, backgroun
     cause = ask("top", open_folder, "--pid", backend, "--by", "cause", "--at", "last")["rows"][0]
     watched = heapscope("watch", backend, "--count", 1).stdout
     assert f"largest {cause['function']} " in watched and "postgres: tester postgres" in watched
-    assert "postgres: checkpointer" in heapscope("report", open_folder).stdout
+    assert "postgres: checkpointer" in heapscope("report", open_folder, "--width", 120).stdout
     run([f"{tools}/pg_ctl", "stop", "-D", "data", "-m", "immediate"], **options)
 
 

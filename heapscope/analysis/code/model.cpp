@@ -87,6 +87,19 @@ CodeModel::CodeModel(const profile::Profile& profile, const CodeRules& rules, Id
     add_stacks(add_places(rules), rules);
 }
 
+CallStack CodeModel::call_stack_of(profile::SiteId site) const {
+    CallStack stack = call_stack(stack_id(site));
+    std::size_t level = 0;
+    for (const profile::FrameId frame : profile_.stacks[profile_.site(site).stack]) {
+        const std::size_t end =
+            std::min(level + profile_.locations[frame].size(), stack.places.size());
+        for (; level < end; ++level) {
+            stack.places[level].address = profile_.frames[index_of(frame)].address;
+        }
+    }
+    return stack;
+}
+
 std::vector<StackId> CodeModel::copy_stacks_to(StackIndex& index) const {
     StackCopier copier(*this, index);
     std::vector<StackId> copies(site_stacks_.size());

@@ -27,6 +27,8 @@ public:
     const profile::Profile& profile() const { return profile_; }
     StackId stack_id(profile::SiteId site) const { return site_stacks_[profile::index_of(site)]; }
     const Stack& stack_of(profile::SiteId site) const { return stack(stack_id(site)); }
+    /// With the site's own addresses, where a place stands for several.
+    CallStack call_stack_of(profile::SiteId site) const;
     /// Whether `--ignore` or `--focus` was given.
     bool is_filtered() const { return is_filtered_; }
     /// Adds the stacks to another index, and returns each site's number there.

@@ -142,7 +142,7 @@ bool stops_inside_library(const analysis::CallStack& stack) {
 Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tracks) {
     const Changes changes = sum_of_tracks(tracks.series, finding.tracks);
     const profile::SiteId id = tracks.sites[finding.tracks[0]];
-    Site site{.stack = code.call_stack(code.stack_id(id)),
+    Site site{.stack = code.call_stack_of(id),
               .stacks = finding.tracks.size(),
               .pattern = finding.pattern(),
               .bytes_rate = finding.trend.bytes_rate,
@@ -162,7 +162,7 @@ Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tr
         }
     }
     if (finding.source) {
-        site.source = code.call_stack(code.stack_id(tracks.sites[*finding.source]));
+        site.source = code.call_stack_of(tracks.sites[*finding.source]);
     }
     return site;
 }
