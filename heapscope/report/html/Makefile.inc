@@ -21,7 +21,8 @@ html_scripts = \
     %D%/assets/run_view.js \
     %D%/assets/main.js
 html_assets = %D%/embed.sh %D%/assets/page.html %D%/assets/page.css $(html_scripts)
-EXTRA_DIST += $(html_assets) tests/bench/html_scale.py
+EXTRA_DIST += $(html_assets) tests/bench/html_scale.py \
+    .npmrc eslint.config.mjs package.json package-lock.json
 
 command_sources += heapscope/cli/report_html.cpp heapscope/cli/report_html.h
 
