@@ -1,134 +1,24 @@
 """`report --html`, driven in headless Chromium."""
 
 import json
-import os
 import random
 import re
 
 import pytest
 
 import harness
+from html_sample import simulation
 from profile_writer import AUTOMATIC, RECORDING, Frame, Location, ProfileWriter, uint
 
 pytest.importorskip("selenium")
-pytestmark = pytest.mark.skipif("HAVE_CHARTJS 1" not in (harness.BUILD / "config.h").read_text(),
-                                reason="built without Chart.js")
+pytest_plugins = ["html_fixtures"]
+pytestmark = pytest.mark.usefixtures("with_html")
 
-from selenium.webdriver import ActionChains, Keys  # noqa: E402
-from selenium.webdriver.support.select import Select  # noqa: E402
-
-import browser  # noqa: E402
-
-
-class Page:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def __getitem__(self, selector):
-        return self.driver.find_element("css selector", selector)
-
-    def js(self, script, *arguments):
-        return self.driver.execute_script(script, *arguments)
-
-    def texts(self, selector):
-        return self.js("return [...document.querySelectorAll(arguments[0])]"
-                       ".map(node => node.innerText.replace(/\\s+/g, ' ').trim())", selector)
-
-    def text(self, selector):
-        return " ".join(self.texts(selector))
-
-    def frames(self, kind=""):
-        return self.js("return [...document.querySelectorAll(arguments[0])]"
-                       ".map(node => node.ariaLabel)", ".frame" + kind)
-
-    def figures(self):
-        """By function, the exact self and total figures in the table."""
-        rows = self.js("return [...document.querySelectorAll('#function-table tbody tr')].map("
-                       "row => [row.querySelector('.name').textContent,"
-                       "...[...row.querySelectorAll('.figure')].map(figure => figure.title)])")
-        return {name: tuple(int(re.sub(r"[^-\d]", "", title)) for title in titles)
-                for name, *titles in rows}
-
-    def choose(self, selector, value):
-        Select(self[selector]).select_by_value(str(value))
-
-    def press(self, *keys):
-        self.driver.switch_to.active_element.send_keys(*keys)
-
-    def click_timeline(self, x, shift=False):
-        canvas = self["#timeline canvas"]
-        offset = self.js("const [canvas, x] = arguments; canvas.scrollIntoView({block: 'center'});"
-                         "return Chart.getChart(canvas).scales.x.getPixelForValue(x)"
-                         " - canvas.clientWidth / 2", canvas, x)
-        actions = ActionChains(self.driver, duration=0)
-        if shift:
-            actions.key_down(Keys.SHIFT)
-        actions.move_to_element_with_offset(canvas, int(offset), 0).click()
-        actions.key_up(Keys.SHIFT).perform()
-
-    def timeline_labels(self):
-        return self.js("const chart = Chart.getChart(document.querySelector('#timeline canvas'));"
-                       "const labels = []; chart.ctx.fillText = text => labels.push(text);"
-                       "chart.draw(); delete chart.ctx.fillText; return labels")
-
-    def wait_for(self, selector, text):
-        harness.wait_until(lambda: text in self.text(selector))
-
-
-@pytest.fixture(scope="module")
-def driver():
-    if not (browser.CHROMIUM and browser.DRIVER):
-        pytest.skip("needs chromium and chromedriver")
-    with browser.chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def report(heapscope, driver, tmp_path):
-    """Makes and opens a page. A script error or a refused request fails the test."""
-
-    def open_report(*arguments, **view):
-        heapscope("report", "--html", "report.html", *arguments)
-        browser.open_page(driver, tmp_path / "report.html", **view)
-        return Page(driver)
-
-    yield open_report
-    assert driver.get_log("browser") == []
+from selenium.webdriver import Keys  # noqa: E402
 
 
 def figures_of(rows):
     return {row["function"]: (row["flat_bytes"], row["cum_bytes"]) for row in rows}
-
-
-def simulation(creep=100, source="sim.c", **keys):
-    """Ten steps, with a peak between steps 4 and 5."""
-    writer = ProfileWriter(**keys)
-    main = f"main {source}:30"
-    mesh = writer.site(f"build_mesh {source}:5", main)
-    library = "std::vector<int>::push_back(int) /usr/include/c++/12/vector:9"
-    history = writer.site(library, f"remember {source}:12", f"advance {source}:20", main)
-    cache = writer.site(f"lookup {source}:16", f"advance {source}:21", main)
-    scratch = writer.site(f"solve {source}:25", f"advance {source}:22", main)
-    writer.allocate(mesh, 4000)
-    writer.allocate(cache, 500)
-    writer.snapshot("mesh built")
-    for step in range(10):
-        writer.snapshot("step")
-        if creep:
-            writer.allocate(history, creep)
-        if step == 4:
-            writer.allocate(scratch, 8000)
-            writer.snapshot(kind=AUTOMATIC)
-            writer.free(scratch, 8000)
-            writer.free(cache, 500)
-    return writer
-
-
-@pytest.fixture
-def sim(tmp_path):
-    (tmp_path / "sim.c").write_text("".join(f"statement({n});\n" for n in range(1, 41)))
-    os.utime(tmp_path / "sim.c", (0, 0))
-    return simulation(cwd=str(tmp_path)).save(tmp_path / "sim.hsp")
 
 
 def test_opens_on_the_answer_and_leads_from_it_to_the_source(report, sim):
@@ -142,7 +32,7 @@ def test_opens_on_the_answer_and_leads_from_it_to_the_source(report, sim):
     assert page.js("return performance.getEntriesByType('resource').length") == 0
 
     page["#largest .link"].click()
-    assert page.frames(".match") == ["solve: 7.81 KiB"]
+    assert page.frames("[aria-current]") == ["solve: 7.81 KiB"]
     assert page.texts("#source .hot") == ["7.81 KiB 25 statement(25);"]
 
 
@@ -162,11 +52,34 @@ def test_timeline_is_stacked_marked_and_picks_snapshots(report, sim, heapscope):
     rows = json.loads(heapscope("diff", sim, "--from=3", "--to=9", "--json").stdout)["rows"]
     assert {name: pair for name, pair in page.figures().items() if any(pair)} == figures_of(rows)
 
-    page["#above-least"].click()
+    page["#changes"].click()
     assert page.texts(".legend .name") == ["remember", "lookup"]
     page.choose("#axis", 1)
     assert {"Instructions", "mesh built", "peak 12.7 KiB"} <= set(page.timeline_labels())
     assert page.texts(".legend .name")[0] == "solve"
+
+
+def test_the_peak_between_steps_has_its_own_legend(report, sim):
+    page = report(sim)
+    page["#show-peak"].click()
+    assert page.texts(".legend li") == ["solve sim.c:25 7.81 KiB", "build_mesh sim.c:5 3.91 KiB",
+                                        "remember sim.c:12 500 B", "lookup sim.c:16 500 B"]
+
+
+def test_search_finds_a_line_as_the_text_reports_print_it(report, sim):
+    page = report(sim)
+    page["#show-peak"].click()
+    for query in ("sim.c:22", "advance (sim.c:22)"):
+        page.type("#search", query)
+        assert page.frames(".match") == ["advance: 8.79 KiB"]
+        assert page.text(".found") == "Matches: 7.81 KiB (61.5%)"
+    page.type("#filter", "sim.c:12")
+    assert list(page.figures()) == ["remember"]
+    page.type("#search", "sim.c:2")
+    assert page.text(".found") == "No match"
+    page["#show-end"].click()
+    page.type("#search", "sim.c:22")
+    assert page.text(".found") == "No match here, but elsewhere in the run"
 
 
 def test_pauses_in_recording_are_marked(report, tmp_path):
@@ -187,7 +100,7 @@ def test_flame_graph_zooms_searches_and_inverts(report, sim):
     assert page.frames(".ancestor") == ["all: 12.7 KiB", "main: 12.7 KiB"]
     assert "build_mesh: 3.91 KiB" not in page.frames()
     page["#flame-reset"].click()
-    page["#flame-search"].send_keys("MESH")
+    page["#search"].send_keys("MESH")
     assert page.frames(".match") == ["build_mesh: 3.91 KiB"]
     assert page.text(".found") == "Matches: 3.91 KiB (30.8%)"
     page["#invert"].click()
@@ -213,7 +126,7 @@ def test_functions_equal_top_sort_and_lead_to_their_neighbours(report, sim, heap
     assert page.texts("#source .hot code") == [f"statement({n});" for n in (20, 21, 22)]
     page["#callers .link"].click()
     assert page.text("h3") == "main"
-    page["#function-filter"].send_keys("look")
+    page["#filter"].send_keys("look")
     assert list(page.figures()) == ["lookup"]
 
 
@@ -261,7 +174,7 @@ def test_ranks_have_an_overview_and_a_chooser(report, tmp_path):
     page.choose("#process", 3)
     page.wait_for(".warning", "The profile is incomplete")
     assert "Steady" in page.text("#verdict") and "Latest" in page.text("#final")
-    page.choose("#process", "")
+    page.choose("#process", "all")
     page.wait_for("#count", "4 1 growing")
 
 

@@ -1,22 +1,29 @@
 # In the order in which the page runs them.
 html_scripts = \
     %D%/assets/dom.js \
+    %D%/assets/focus.js \
+    %D%/assets/address.js \
     %D%/assets/format.js \
+    %D%/assets/data.js \
     %D%/assets/process.js \
+    %D%/assets/search.js \
     %D%/assets/selection.js \
     %D%/assets/table.js \
     %D%/assets/source.js \
     %D%/assets/answer.js \
     %D%/assets/axes.js \
     %D%/assets/charts.js \
+    %D%/assets/curves.js \
     %D%/assets/bands.js \
     %D%/assets/marks.js \
+    %D%/assets/legend.js \
     %D%/assets/timeline.js \
     %D%/assets/picker.js \
     %D%/assets/call_tree.js \
     %D%/assets/flame.js \
     %D%/assets/function_detail.js \
     %D%/assets/functions.js \
+    %D%/assets/explorer.js \
     %D%/assets/process_view.js \
     %D%/assets/run_view.js \
     %D%/assets/main.js

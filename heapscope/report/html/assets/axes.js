@@ -9,7 +9,9 @@ function timeScale(unit) {
             format: time => formatTime(time, unit)};
 }
 
-const wallScale = {title: "Wall clock", format: formatDuration};
+/** The ticks of a short run lie between whole milliseconds. */
+const wallScale = {title: "Wall clock",
+                   format: time => time < 1e6 ? `${time / 1000} ms` : formatDuration(time)};
 
 /**
  * An axis is a scale with the `moments` that are drawn on it, and `position(instant)` for any

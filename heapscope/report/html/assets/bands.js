@@ -58,9 +58,8 @@ function bandsOf(process, moments, aboveLeast) {
     const {least, most} = rangesByLine(process, moments);
     const floor = aboveLeast ? least : least.fill(0);
     const height = place => most[place] - floor[place];
-    const merged = process.originPlaces[process.data.sites.mergedStack];
     const bands = [...most.keys()]
-        .filter(place => height(place) > 0 && place !== merged)
+        .filter(place => height(place) > 0 && place !== process.mergedPlace)
         .sort((a, b) => height(b) - height(a))
         .slice(0, bandColours.length)
         .map((place, i) => ({place, colour: bandColours[i], values: []}));

@@ -7,14 +7,14 @@ class CallNode {
     stacks = [];
     #children = null;
 
-    /** `functionAt(stack, depth)` is undefined beyond the stack's end. */
-    constructor(functionAt, parent = null, number = null) {
-        Object.assign(this, {functionAt, parent, number, depth: parent ? parent.depth + 1 : 0});
+    /** `path` has the numbers of the functions from the root down to here, as in `4.0.17`. */
+    constructor(tree, parent = null, number = null) {
+        Object.assign(this, {tree, parent, number, depth: parent ? parent.depth + 1 : 0});
+        this.path = parent?.parent ? `${parent.path}.${number}` : `${number ?? ""}`;
     }
 
     static rootOf(selection, inverted) {
-        const root = new CallNode(({places}, depth) =>
-            selection.process.functionOf(places[inverted ? depth : places.length - 1 - depth]));
+        const root = new CallNode({process: selection.process, inverted});
         selection.stacks.forEach(stack => root.add(stack));
         return root;
     }
@@ -25,14 +25,20 @@ class CallNode {
         this.weight += Math.abs(stack.value);
     }
 
+    /** The place of `stack` in this node, or `below` levels down; undefined beyond its end. */
+    placeIn({places}, below = 0) {
+        const depth = this.depth + below;
+        return places[this.tree.inverted ? depth - 1 : places.length - depth];
+    }
+
     /** The widest first. */
     get children() {
         if (!this.#children) {
             const byFunction = new Map();
             for (const stack of this.stacks) {
-                const number = this.functionAt(stack, this.depth);
+                const number = this.tree.process.functionOf(this.placeIn(stack, 1));
                 if (number !== undefined && !byFunction.has(number)) {
-                    byFunction.set(number, new CallNode(this.functionAt, this, number));
+                    byFunction.set(number, new CallNode(this.tree, this, number));
                 }
                 byFunction.get(number)?.add(stack);
             }
@@ -46,11 +52,11 @@ class CallNode {
         return this.parent ? [...this.parent.lineage, this] : [this];
     }
 
-    /** The node with the same calls as `other` of another tree, or as much of them as there is. */
-    counterpartOf(other) {
+    /** The node at `path`, or at as much of it as this tree has. */
+    descend(path) {
         let node = this;
-        for (const {number} of other.lineage.slice(1)) {
-            const child = node.children.find(candidate => candidate.number === number);
+        for (const step of path.split(".")) {
+            const child = node.children.find(({number}) => `${number}` === step);
             if (!child) {
                 break;
             }

@@ -12,11 +12,14 @@ function sizeStep(highest) {
 }
 
 function chartScale(format, ticks) {
+    // Where rounding makes two ticks read the same, only the first has a label.
+    const callback = (value, i, all) =>
+        i > 0 && format(all[i - 1].value) === format(value) ? "" : withoutZeros(format(value));
     return {
         type: "linear",
         grid: {color: () => themeColour("rule"), drawBorder: false, drawTicks: false},
         ticks: {color: () => themeColour("muted"), padding: 8, maxRotation: 0, precision: 0,
-                callback: value => withoutZeros(format(value)), ...ticks},
+                callback, ...ticks},
     };
 }
 

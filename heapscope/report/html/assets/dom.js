@@ -21,8 +21,11 @@ function isPresent(value) {
     return value !== null && value !== undefined && value !== false;
 }
 
+/** Replaces the children. If one of them had the focus, its successor gets it. */
 function fill(node, ...children) {
+    const mark = node.contains(document.activeElement) ? focusMark() : null;
     node.replaceChildren(...children.flat(Infinity).filter(isPresent));
+    restoreFocus(mark);
     return node;
 }
 
@@ -42,16 +45,6 @@ function select(id, choices, onchange) {
 
 function labelled(label, control) {
     return el("label", {}, el("span", {}, label), control);
-}
-
-function checkbox(id, label, onchange) {
-    const box = el("input", {id, type: "checkbox", onchange: () => onchange(box.checked)});
-    return el("label.check", {}, box, label);
-}
-
-function searchBox(id, label, oninput) {
-    return el("input", {id, type: "search", placeholder: label, "aria-label": label,
-                        oninput: event => oninput(event.target.value)});
 }
 
 function section(id, title, controls, ...content) {

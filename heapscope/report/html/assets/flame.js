@@ -3,14 +3,6 @@
 const frameHeight = 22;
 const narrowestFrame = 3;
 
-function hashOf(text) {
-    let hash = 7;
-    for (let i = 0; i < text.length; ++i) {
-        hash = (hash * 31 + text.charCodeAt(i)) % 9973;
-    }
-    return hash;
-}
-
 /** The functions of one file, class or library have like hues. */
 function hueOf(fn) {
     const family = fn.file || fn.name.split("::").slice(0, -1).join() || fn.library;
@@ -18,26 +10,21 @@ function hueOf(fn) {
 }
 
 class FlameGraph {
-    #inverted = false;
     #matches = null;
     #elements = new Map();
 
     constructor(selection, openFunction) {
-        Object.assign(this, {selection, openFunction, functions: selection.process.functions});
-        this.search = searchBox("flame-search", "Search", query => this.find(query));
-        this.reset = button("Reset zoom", () => this.#zoomTo(this.root), {id: "flame-reset"});
+        const {address, process} = selection;
+        Object.assign(this, {selection, address, openFunction, functions: process.functions});
+        this.reset = button("Reset zoom", () => address.go({zoom: null}), {id: "flame-reset"});
         this.caption = el("p.caption", {"aria-live": "polite"});
         this.found = el("span.found");
-        this.graph = el("div.flames", {onkeydown: event => this.#onKey(event)});
-        this.status = el("p.status");
+        this.graph = el("div.flames", {id: "frames", onkeydown: event => this.#onKey(event)});
+        this.status = el("p.status", {id: "frame-status"});
         this.element = section("flame", "Flame graph", [
-            checkbox("invert", "Invert", checked => {
-                this.#inverted = checked;
-                this.zoomed = null;
-                this.#rebuild();
-            }),
-            checkbox("library", "Library frames", withLibrary => selection.set({withLibrary})),
-            this.search, this.reset,
+            flagBox(address, "invert", "Invert", {zoom: null}),
+            flagBox(address, "library", "Library frames"),
+            searchBox(address, "search", "Search"), this.reset,
         ], picker(selection), this.caption,
         el("div.flame-window", {onmouseleave: () => this.#describe(this.zoomed)}, this.graph),
         this.status);
@@ -45,7 +32,11 @@ class FlameGraph {
 
     /** Once the element is in the document. */
     start() {
-        this.selection.follow(() => this.#rebuild());
+        const {selection, address} = this;
+        selection.follow(() => this.#rebuild(), ["invert"]);
+        address.follow(["search"],
+            () => this.#matches = matchingPlaces(selection.process, address.text("search")));
+        selection.follow(() => this.#draw(), ["invert", "search", "zoom", "function"]);
         let width = this.graph.clientWidth;
         new ResizeObserver(() => {
             if (Math.abs(this.graph.clientWidth - width) > 50) {
@@ -55,25 +46,19 @@ class FlameGraph {
         }).observe(this.graph);
     }
 
-    find(query) {
-        this.search.value = query;
-        this.#matches = query.trim() ? this.functions.map(matcher(query)) : null;
-        this.#draw();
-    }
-
     #rebuild() {
         const {selection} = this;
-        this.root = CallNode.rootOf(selection, this.#inverted);
-        this.zoomed = this.zoomed ? this.root.counterpartOf(this.zoomed) : this.root;
+        this.root = CallNode.rootOf(selection, this.address.flag("invert"));
         fill(this.caption, `${selection.describe()}: `,
             el("strong", {}, selection.figure(this.root.value)),
             selection.isDifference && el("span.key", {},
                 swatch("hsl(4 var(--strong))"), "grew", swatch("hsl(215 var(--strong))"), "shrank"),
             this.found);
-        this.#draw();
     }
 
     #draw() {
+        this.zoomed = this.root.descend(this.address.text("zoom"));
+        this.chosen = this.address.index("function", this.functions);
         this.#elements.clear();
         this.graphWidth = Math.max(this.graph.clientWidth, 300);
         this.zoomed.lineage.slice(0, -1).forEach(node => this.#addFrame(node, 0, 1, ".ancestor"));
@@ -83,9 +68,14 @@ class FlameGraph {
         this.graph.classList.toggle("searching", this.#matches !== null);
         fill(this.graph, [...this.#elements.values()]);
         this.#elements.get(this.zoomed).tabIndex = 0;
-        this.reset.disabled = this.zoomed === this.root;
+        // A button that is truly disabled would drop the focus when it is pressed.
+        this.reset.ariaDisabled = this.zoomed === this.root;
         fill(this.found, this.#matches && this.#describeMatches());
         this.#describe(this.zoomed);
+        // A zoom on frames that are gone must not come back with a later choice.
+        if (this.zoomed.path !== this.address.text("zoom")) {
+            this.address.adjust({zoom: this.zoomed.path});
+        }
     }
 
     #addFrames(node, left, narrowest) {
@@ -101,9 +91,11 @@ class FlameGraph {
         const name = this.#nameOf(node);
         const amount = this.selection.format(node.value);
         const pixels = width * this.graphWidth;
-        const match = this.#matches?.[node.number] ? ".match" : "";
-        this.#elements.set(node, el(`button.frame${kind}${match}`, {
-            type: "button", tabindex: -1,
+        const matches =
+            this.#matches && node.stacks.some(stack => this.#matches[node.placeIn(stack)]);
+        this.#elements.set(node, el(`button.frame${kind}${matches ? ".match" : ""}`, {
+            type: "button", tabindex: -1, "data-key": node.path,
+            "aria-current": node.number === this.chosen && "true",
             "aria-label": `${name}: ${amount}`,
             style: `left:${100 * left}%;width:${100 * width}%;top:${node.depth * frameHeight}px;` +
                 `--colour:${this.#colourOf(node)}`,
@@ -121,7 +113,7 @@ class FlameGraph {
     /** A change is strong where it was allocated, and pale in the callers. */
     #colourOf(node) {
         if (this.selection.isDifference && node.value !== 0) {
-            const allocates = this.#inverted ? node.depth === 1
+            const allocates = node.tree.inverted ? node.depth === 1
                 : node.children.reduce((sum, child) => sum + child.weight, 0) < node.weight / 2;
             const strength = allocates ? "strong" : "soft";
             return `hsl(${node.value > 0 ? 4 : 215} var(--${strength}))`;
@@ -132,11 +124,11 @@ class FlameGraph {
     }
 
     #describeMatches() {
-        const {process} = this.selection;
         const matched = this.root.stacks.filter(
-            ({places}) => places.some(place => this.#matches[process.functionOf(place)]));
+            ({places}) => places.some(place => this.#matches[place]));
         const sum = matched.reduce((all, stack) => all + stack.value, 0);
-        return matched.length === 0 ? "No match" : `Matches: ${this.#withShare(sum)}`;
+        return matched.length > 0 ? `Matches: ${this.#withShare(sum)}`
+            : this.#matches.includes(true) ? "No match here, but elsewhere in the run" : "No match";
     }
 
     #withShare(value) {
@@ -159,8 +151,7 @@ class FlameGraph {
     }
 
     #zoomTo(node) {
-        this.zoomed = node;
-        this.#draw();
+        this.address.go({zoom: node.path});
         this.#elements.get(node).focus({preventScroll: true});
     }
 

@@ -1,8 +1,15 @@
 // Numbers and names in words, as the text reports have them.
 
+/** Like `toFixed`, but an exact tie goes to the even digit, as it does in C++. */
+function fixed(value, decimals) {
+    const isTie = Math.abs(value * 2 ** (decimals + 1)) % 2 === 1;
+    const text = value.toFixed(decimals);
+    return isTie ? text.replace(/[13579]$/, digit => digit - 1) : text;
+}
+
 function threeDigits(value) {
     const size = Math.abs(value);
-    return value.toFixed(size < 9.995 ? 2 : size < 99.95 ? 1 : 0);
+    return fixed(value, size < 9.995 ? 2 : size < 99.95 ? 1 : 0);
 }
 
 function scaled(value, base, units) {
@@ -29,13 +36,13 @@ function formatSize(bytes) {
 }
 
 function formatPercent(part, whole) {
-    return whole ? `${(100 * part / whole).toFixed(1)}%` : "-";
+    return whole ? `${fixed(100 * part / whole, 1)}%` : "-";
 }
 
 function formatDuration(microseconds) {
     const seconds = microseconds / 1e6;
     if (seconds < 1) {
-        return `${Number((microseconds / 1000).toPrecision(3))} ms`;
+        return `${Math.trunc(microseconds / 1000)} ms`;
     }
     const [length, unit] = seconds < 120 ? [1, "s"] : seconds < 7200 ? [60, "min"] : [3600, "h"];
     return `${threeDigits(seconds / length)} ${unit}`;
@@ -82,9 +89,10 @@ function seriesLabel(name) {
     return name ? `“${clip(name, 48)}”` : "the unnamed series";
 }
 
-/** A test for functions: does the name, file or library contain `query`, in any case? */
-function matcher(query) {
-    const wanted = query.trim().toLowerCase();
-    return fn => [fn.name, fn.full, baseName(fn.file), fn.library]
-        .some(text => text.toLowerCase().includes(wanted));
+function hashOf(text) {
+    let hash = 7;
+    for (let i = 0; i < text.length; ++i) {
+        hash = (hash * 31 + text.charCodeAt(i)) % 2147483647;
+    }
+    return hash;
 }

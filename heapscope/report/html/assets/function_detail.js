@@ -33,22 +33,22 @@ function neighbourList(selection, title, sums, total, open) {
             rows.length > most && hint(`These are the largest ${most}.`)));
 }
 
-function sourceListings(selection, lines, sources) {
-    const figuresByFile = new Map();
+function sourceListings(selection, lines, chosenPlace, sources) {
+    const byFile = new Map();
     for (const [place, value] of lines) {
         const {file, line} = selection.process.describePlace(place);
         if (line !== 0) {
-            figuresByFile.set(
-                file, (figuresByFile.get(file) ?? new Map()).set(line, selection.figure(value)));
+            byFile.set(file, (byFile.get(file) ?? new Map()).set(line,
+                {value, figure: selection.figure(value), isChosen: place === chosenPlace}));
         }
     }
     return el("div", {id: "source"},
-        [...figuresByFile].map(([file, figures]) => sources.listing(file, figures)),
-        lines.size > 0 && figuresByFile.size === 0 &&
+        [...byFile].map(([file, costs]) => sources.listing(file, costs)),
+        lines.size > 0 && byFile.size === 0 &&
             [el("h4", {}, "Source"), hint("No lines are known. Build with -g to get them.")]);
 }
 
-function functionDetail(selection, number, sources, open) {
+function functionDetail(selection, number, chosenPlace, sources, open) {
     const fn = selection.process.functions[number];
     const {callers, callees, lines, self, total} = neighboursOf(selection, number);
     return [
@@ -58,6 +58,6 @@ function functionDetail(selection, number, sources, open) {
             ", with its callees ", el("strong", {}, selection.figure(total))),
         neighbourList(selection, "Callers", callers, total, open),
         neighbourList(selection, "Callees", callees, total, open),
-        sourceListings(selection, lines, sources),
+        sourceListings(selection, lines, chosenPlace, sources),
     ];
 }

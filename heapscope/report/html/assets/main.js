@@ -1,58 +1,92 @@
 // The header, the theme, and the way between the overview and the processes.
 
-function setTheme(dark) {
-    document.documentElement.dataset.theme = dark ? "dark" : "light";
-    Object.values(Chart.instances).forEach(chart => chart.update());
-}
-
-function themeButton() {
-    const system = matchMedia("(prefers-color-scheme: dark)");
-    system.addEventListener("change", () => setTheme(system.matches));
-    setTheme(system.matches);
-    return button("Light / dark",
-        () => setTheme(document.documentElement.dataset.theme !== "dark"), {id: "theme"});
-}
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
 class Page {
+    #entry;
+    #overviewBookmark = null;
+
     constructor(run) {
         this.run = run;
+        this.address = new Address(dataFingerprint(), saved => this.update(saved));
         this.title = el("h1");
-        this.main = el("main");
+        this.main = el("main", {id: "main"});
         this.chooser = run.processes.length > 1 && select("process",
-            [["", `All ${formatCount(run.processes.length)} processes`],
-             ...run.processes.map(({number, name}) => [number, name])],
-            number => location.hash = number && `process=${number}`);
+            [["all", allProcesses(run)], ...run.processes.map(({number, name}) => [number, name])],
+            process => this.address.goAfresh({process}));
+        const theme = button("Light / dark",
+            () => this.address.adjust({theme: this.#theme === "dark" ? "light" : "dark"}),
+            {id: "theme"});
+        systemIsDark.addEventListener("change", () => this.#paint());
         document.body.prepend(
             el("header", {}, el("span.brand", {}, "heapscope"), this.title, el("div.controls", {},
-                this.chooser && labelled("Process", this.chooser), themeButton())),
+                this.chooser && labelled("Process", this.chooser), theme)),
             this.main);
     }
 
-    /** The process that the address names; nothing for the overview. */
-    #wanted() {
-        const {processes} = this.run;
-        return processes[processes.length === 1 ? 0 : /^#process=(\d+)$/.exec(location.hash)?.[1]];
+    get #theme() {
+        return ["light", "dark"].find(name => name === this.address.text("theme")) ??
+            (systemIsDark.matches ? "dark" : "light");
     }
 
-    async show() {
-        this.main.ariaBusy = true;
-        const entry = this.#wanted();
-        const data = entry && await unpack(`process-${entry.number}`);
-        if (entry !== this.#wanted()) {
+    #paint() {
+        if (document.documentElement.dataset.theme !== this.#theme) {
+            document.documentElement.dataset.theme = this.#theme;
+            Object.values(Chart.instances).forEach(chart => chart.update());
+        }
+    }
+
+    /** The process that the address names, or null for the overview. */
+    get #wanted() {
+        const {processes} = this.run;
+        if (this.chooser && this.address.text("process") === "all") {
+            return null;
+        }
+        return processes[this.address.index("process", processes)] ?? soleSubject(processes);
+    }
+
+    /** `saved` is the bookmark of a view that the user comes back to. */
+    update(saved) {
+        this.#paint();
+        if (this.#wanted !== this.#entry) {
+            this.#replaceView(saved).catch(showPlainText);
+        } else if (saved) {
+            // By then the parts of the view have followed the address.
+            queueMicrotask(() => returnTo(saved));
+        }
+    }
+
+    async #replaceView(saved) {
+        const {run, address, main} = this;
+        const isFirst = this.#entry === undefined;
+        if (this.#entry === null) {
+            this.#overviewBookmark = bookmark();
+        }
+        const entry = this.#entry = this.#wanted;
+        address.dropFollowers();
+        main.ariaBusy = true;
+        const process = await (entry && loadProcess(entry.number));
+        if (entry !== this.#entry) {
             return;
         }
+        address.dropFollowers();
         Object.values(Chart.instances).forEach(chart => chart.destroy());
-        const {command} = entry ?? this.run.processes[0];
+        const {command} = entry ?? run.processes.find(other => !isIdleHelper(other)) ??
+            run.processes[0];
         fill(this.title, command).title = command;
         if (this.chooser) {
-            this.chooser.value = entry?.number ?? "";
+            this.chooser.value = entry?.number ?? "all";
         }
-        if (entry) {
-            showProcess(this.main, this.run, entry, data);
-        } else {
-            showRun(this.main, this.run);
+        const explorer = entry ? showProcess(main, run, address, entry, process)
+            : showRun(main, run, address);
+        const isChoosing = document.activeElement === this.chooser;
+        const place = saved ?? (entry || isChoosing ? null : this.#overviewBookmark);
+        if (place) {
+            returnTo(place);
+        } else if (!explorer?.functions.revealChosen() && !isFirst) {
+            returnTo({scroll: 0, focus: isChoosing ? null : {id: main.id}});
         }
-        this.main.ariaBusy = false;
+        main.ariaBusy = false;
     }
 }
 
@@ -68,9 +102,7 @@ async function start() {
     const run = await unpack("run");
     run.sources = new Sources(run);
     run.processes.forEach((entry, number) => entry.number = number);
-    const page = new Page(run);
-    addEventListener("hashchange", () => page.show().then(() => scrollTo(0, 0), showPlainText));
-    await page.show();
+    new Page(run).update(history.state);
 }
 
 start().catch(showPlainText);

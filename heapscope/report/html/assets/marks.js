@@ -82,7 +82,10 @@ class Marks {
         this.#label(`${word} ${formatSize(moment.bytes)}${when}`, x, top - 35, "bad", "panel");
     }
 
-    choice({moment, base}) {
+    choice({moment, base, metric}) {
+        if (metric.wholeRun) {
+            return;
+        }
         const {top, bottom} = this.area;
         const x = this.#pixel(moment);
         if (base) {

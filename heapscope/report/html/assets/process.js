@@ -1,24 +1,5 @@
 // One process's data: its moments, its stacks, and what each stack held when.
 
-function dataElement(name) {
-    return document.getElementById(`data-${name}`);
-}
-
-/** The content of a data element, or null if the page has none of that name. */
-async function unpack(name) {
-    const element = dataElement(name);
-    if (!element) {
-        return null;
-    }
-    const text = atob(element.textContent);
-    const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; ++i) {
-        bytes[i] = text.charCodeAt(i);
-    }
-    return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate")))
-        .json();
-}
-
 /** `{a: [1, 2], b: [3, 4]}` gives `[{index: 0, a: 1, b: 3}, {index: 1, a: 2, b: 4}]`. */
 function rowsOf(columns) {
     const names = Object.keys(columns);
@@ -42,6 +23,20 @@ class Process {
         this.final = data.isMassif ? undefined : this.moments.at(-1);
         this.originPlaces = data.stacks.node.map(
             (_, stack) => data.nodes.place[this.#firstNode(stack, false)]);
+        this.mergedPlace = this.originPlaces[data.sites.mergedStack];
+    }
+
+    /** The peak, or in its stead the highest moment that has stacks. */
+    get highest() {
+        return this.peak.hasStacks ? this.peak
+            : this.selectable.reduce((a, b) => b.bytes > a.bytes ? b : a);
+    }
+
+    /** The last and the first step, by preference of the series that the verdict is about. */
+    get stepsToCompare() {
+        const {series} = this.data.answer;
+        const {moments} = this.series.find(({name}) => name === series) ?? this.series[0] ?? {};
+        return moments?.length > 1 ? [moments.at(-1), moments[0]] : null;
     }
 
     #linkSeries({name, isAxis, moments, steps}) {
@@ -77,6 +72,32 @@ class Process {
         const {file, line} = this.data.places;
         return {...this.functions[this.functionOf(place)],
                 file: this.data.files[file[place]], line: line[place]};
+    }
+
+    /** The number of a place of the answer, or -1 if the page left its stacks out. */
+    findPlace({name, file, line}) {
+        return this.data.places.line.findIndex((_, number) => {
+            const place = this.describePlace(number);
+            return place.line === line && place.name === name && place.file === file;
+        });
+    }
+
+    stacksThrough(place) {
+        return [...this.originPlaces.keys()]
+            .filter(stack => this.placesOf(stack, false).includes(place));
+    }
+
+    /** The first moment at which `stacks` together hold the most. */
+    fullestMoment(stacks) {
+        const wanted = new Set(stacks);
+        let [held, most, fullest] = [0, 0, this.highest];
+        for (const moment of this.moments) {
+            this.forEachChange(moment, (stack, bytes) => held += wanted.has(stack) ? bytes : 0);
+            if (held > most && moment.hasStacks) {
+                [most, fullest] = [held, moment];
+            }
+        }
+        return fullest;
     }
 
     /** Calls `visit(stack, bytes, blocks)` for what differs from the moment before. */

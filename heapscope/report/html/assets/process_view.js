@@ -53,40 +53,6 @@ function factsPanel(summary) {
         facts.map(([, label, text]) => [el("dt", {}, label), el("dd", {}, text)])));
 }
 
-/** The timeline, the flame graph and the functions, which follow one selection. */
-class Explorer {
-    constructor(process, run) {
-        this.selection = new Selection(process);
-        const {verdict, series} = process.data.answer;
-        if (verdict === "growing" && series !== null) {
-            this.selection.show(...stepsToCompare(process) ?? [this.selection.highest]);
-        }
-        this.functions = new FunctionsPanel(this.selection, run.sources);
-        const openFunction = number => this.functions.open(number);
-        this.timeline = new Timeline(this.selection, run.byTime, openFunction);
-        this.flame = new FlameGraph(this.selection, openFunction);
-        this.elements = [this.timeline.element, this.flame.element, this.functions.element];
-    }
-
-    start() {
-        this.timeline.start();
-        this.flame.start();
-    }
-
-    /** Shows a line of the answer: what it gained if it grows, else what it held at the peak. */
-    openSite(site) {
-        const {selection} = this;
-        const {process} = selection;
-        const growth = stepsToCompare(process) ?? [selection.highest, process.selectable[0]];
-        selection.show(...site.trend ? growth : [selection.highest]);
-        this.flame.find(site.place.name);
-        const number = process.functions.findIndex(({name}) => name === site.place.name);
-        if (number >= 0) {
-            this.functions.open(number);
-        }
-    }
-}
-
 /** What can be drawn where the heap has no stacks, or was not measured. */
 function totalsOnly(entry, {moments, data}) {
     const layer = (label, name) => ({label, points: moments.map(at => [at.time, at[name]])});
@@ -99,23 +65,28 @@ function totalsOnly(entry, {moments, data}) {
     ];
 }
 
-function showProcess(main, run, entry, data) {
-    if (!data) {
-        fill(main, warningsOf(entry), processCards(entry, entry), el("p.notice", {id: "left-out"},
+function backLink(run, address, entry) {
+    return run.processes.length > 1 && el("nav", {id: "back"},
+        address.link({process: "all"}, `← ${allProcesses(run)}`), el("span.place", {}, entry.name));
+}
+
+/** Returns the explorer, if the process has stacks to explore. */
+function showProcess(main, run, address, entry, process) {
+    const head = [backLink(run, address, entry), warningsOf(entry)];
+    if (!process) {
+        fill(main, head, processCards(entry, entry), el("p.notice", {id: "left-out"},
             "The page had no room for this process’s stacks. Make one with --pid or --rank."));
-        return;
+        return null;
     }
-    const process = new Process(data);
-    const explorer =
-        entry.peak !== null && process.selectable.length > 0 && new Explorer(process, run);
-    fill(main, warningsOf(entry), processCards(entry, data.answer),
+    const {data} = process;
+    const explorer = canExplore(entry, process) ? new Explorer(process, run, address) : null;
+    fill(main, head, processCards(entry, data.answer),
         guiltyLines(data.answer, run.sources, {
             open: explorer && (site => explorer.openSite(site)),
             largestNote: !process.peak?.hasStacks && "At the highest snapshot that has stacks.",
         }),
         explorer && omissionsNote(process),
         explorer ? explorer.elements : totalsOnly(entry, process), factsPanel(data.summary));
-    if (explorer) {
-        explorer.start();
-    }
+    explorer?.start();
+    return explorer;
 }

@@ -1,29 +1,5 @@
 // The page of several processes: how they compare, and the way to each.
 
-/** A chart of plain curves. `graph` has an `axis`, and `layers` of `{label, points}`. */
-function curvesPanel(title, graph, caption) {
-    const scale = {step: stepScale(graph.series), time: timeScale(graph.timeUnit),
-                   wall: wallScale}[graph.axis];
-    const isSpread = graph.layers.length === 3;
-    const colours = isSpread ? [2, 0, 1] : [0, 1];
-    const datasets = graph.layers.map(({label, points}, i) => ({
-        label, data: points.map(([x, y]) => ({x, y})), stepped: graph.axis === "wall",
-        borderColor: bandColours[colours[i]], backgroundColor: `${bandColours[0]}22`,
-        borderWidth: 2, fill: isSpread ? i > 0 && "-1" : i === 0,
-    }));
-    const highest = Math.max(...graph.layers.flatMap(({points}) => points.map(([, y]) => y)));
-    const canvas = el("canvas", {role: "img", "aria-label": caption});
-    const tooltip = {displayColors: false, callbacks: {
-        title: ([{parsed}]) => scale.format(parsed.x),
-        label: ({dataset, parsed}) => `${dataset.label}: ${formatSize(parsed.y)}`,
-    }};
-    // By then the canvas is in the document, and has a size.
-    queueMicrotask(() => drawChart(canvas, {scale, datasets, highest, tooltip}));
-    return section("curves", title,
-        el("span.key", {}, datasets.map(({label, borderColor}) => [swatch(borderColor), label])),
-        el("div.chart", {}, canvas), hint(caption));
-}
-
 function overviewPanel({graph, processes}) {
     const whose = graph.process !== null ? `of ${processes[graph.process].name}`
         : `${graph.axis === "step" ? "across" : "summed over"} ` +
@@ -32,11 +8,33 @@ function overviewPanel({graph, processes}) {
         curvesPanel("Overview", graph, `${graph.subject || "Live heap"}, ${whose}.`);
 }
 
-function processLink(entry) {
-    return el("a", {href: `#process=${entry.number}`}, entry.name);
+function allProcesses({processes}) {
+    return `All ${formatCount(processes.length)} processes`;
 }
 
-function processTable(run, largest) {
+/** A process that ran to its end without recording, such as the daemon that MPI starts. */
+function isIdleHelper(entry) {
+    return entry.peak === null && entry.ending !== "incomplete" && entry.rank === null;
+}
+
+/** The process that the page opens on, or null if there are several to compare. */
+function soleSubject(processes) {
+    const subjects = processes.length === 1 ? processes
+        : processes.filter(entry => !isIdleHelper(entry));
+    return subjects.length === 1 ? subjects[0] : null;
+}
+
+function processLink(address, entry) {
+    return address.link({process: entry.number}, entry.name);
+}
+
+async function openSiteIn(address, entry, site) {
+    const process = await loadProcess(entry.number);
+    address.goAfresh(
+        {process: entry.number, ...canExplore(entry, process) && viewOfSite(process, site)});
+}
+
+function processTable(run, address, largest) {
     const size = (title, name, kind) => ({
         title, kind, key: entry => entry[name] ?? -1,
         cell: entry => entry[name] === null ? "unknown" : formatSize(entry[name]),
@@ -44,7 +42,7 @@ function processTable(run, largest) {
     const seriousness = {steady: -2, undecided: -1};
     const table = new SortableTable("process-table", [
         {title: "Process", kind: "wide", key: entry => entry.number, cell: entry => [
-            el("div.place", {}, processLink(entry), " ",
+            el("div.place", {}, processLink(address, entry), " ",
                 entry.ending !== "exited" && el("span.tag", {}, entry.ending), " ",
                 entry.warnings.length > 0 && el("span.tag", {}, "warnings")),
             el("div.place.muted", {title: entry.command},
@@ -57,7 +55,7 @@ function processTable(run, largest) {
          key: entry => !entry.counts ? -3 : seriousness[entry.verdict] ?? entry.rate,
          cell: entry => el(`span.${entry.counts ? entry.verdict : "muted"}`,
             {title: entry.verdictText}, entry.counts ? splitVerdict(entry)[0] : "not counted")},
-    ], {sortBy: 0, descending: false, pageSize: 32});
+    ], {address, orderKey: "order", usualOrder: "Process", pageSize: 32});
     table.show(run.processes);
     const bare = run.processes.filter(({number}) => !dataElement(`process-${number}`));
     return section("processes", "Processes", [], table.element,
@@ -65,13 +63,14 @@ function processTable(run, largest) {
             `the stacks of the ${plural(bare.length, "smallest process", "smallest processes")}.`));
 }
 
-function showRun(main, run) {
+function showRun(main, run, address) {
     const {answer, processes} = run;
     const largest = processes.reduce((a, b) => (b.peak ?? -1) > (a.peak ?? -1) ? b : a);
     const count = test => processes.filter(test).length;
     const incomplete = count(entry => entry.ending === "incomplete");
     const growing = count(entry => entry.counts && entry.verdict === "growing");
-    const warned = count(entry => entry.warnings.length > 0);
+    const recorded = largest.peak !== null;
+    const warned = count(entry => entry.warnings.length > 0 && !(isIdleHelper(entry) && recorded));
     fill(main,
         incomplete > 0 && el("p.warning", {},
             `${plural(incomplete, "profile is", "profiles are")} incomplete.`),
@@ -79,12 +78,13 @@ function showRun(main, run) {
             `${plural(warned, "process has", "processes have")} warnings: see the list below.`),
         el("div.cards", {},
             verdictCard(answer, answer.verdict !== "steady" && processes[answer.lead].name),
-            sizeCard("peak", "Highest peak", largest.peak, ["in ", processLink(largest)]),
+            sizeCard("peak", "Highest peak", largest.peak, ["in ", processLink(address, largest)]),
             card("count", "Processes", formatCount(processes.length),
                 `${formatCount(growing)} growing`)),
         guiltyLines(answer, run.sources, {
-            owner: site => [", in ", processLink(processes[site.process])],
+            open: site => openSiteIn(address, processes[site.process] ?? largest, site),
+            owner: site => [", in ", processLink(address, processes[site.process])],
             largestNote: "Each process at its own peak, added up.",
         }),
-        overviewPanel(run), processTable(run, largest));
+        overviewPanel(run), processTable(run, address, largest));
 }

@@ -7,35 +7,49 @@ const metrics = {
     allocatedBlocks: {label: "Blocks allocated", unit: "blocks", wholeRun: true},
 };
 
+const selectionKeys = ["at", "from", "show", "library"];
+
+/** The keys that show `moment`, or what changed from `base` to it. */
+function viewOfMoments(moment, base) {
+    return {at: moment.index, from: base === moment ? null : base?.index};
+}
+
 class Selection {
-    base = null;
-    metric = metrics.bytes;
-    withLibrary = false;
-    #listeners = [];
     #stacks = null;
 
-    constructor(process) {
-        this.process = process;
-        this.moment = this.highest = process.peak.hasStacks ? process.peak
-            : process.selectable.reduce((a, b) => b.bytes > a.bytes ? b : a);
+    constructor(process, address) {
+        Object.assign(this, {process, address});
+        this.metricNames = process.data.isMassif ? ["bytes"] : Object.keys(metrics);
+        address.follow(selectionKeys, () => this.#read());
     }
 
-    /** Calls `listener` now and after each change. */
-    follow(listener) {
-        this.#listeners.push(listener);
-        listener();
-    }
-
-    set(changes) {
-        Object.assign(this, changes);
+    #read() {
+        const {process, address} = this;
+        const [at, from] = ["at", "from"]
+            .map(key => process.moments[address.index(key, process.moments)])
+            .map(moment => moment?.hasStacks ? moment : null);
+        [this.moment, this.base = null] = at ? [at, from === at ? null : from] : this.#opening();
+        this.metricName = this.metricNames.find(name => name === address.text("show")) ?? "bytes";
+        this.metric = metrics[this.metricName];
+        this.withLibrary = address.flag("library");
         this.#stacks = null;
-        this.#listeners.forEach(listener => listener());
+    }
+
+    #opening() {
+        const {data: {answer}, stepsToCompare, highest} = this.process;
+        return answer.verdict === "growing" && answer.series !== null && stepsToCompare
+            ? stepsToCompare : [highest];
+    }
+
+    /** Calls `listener` now, and after each change of the selection or of `otherKeys`. */
+    follow(listener, otherKeys = []) {
+        this.address.follow([...selectionKeys, ...otherKeys], listener);
     }
 
     /** Shows a moment, or what changed from `base` to it. */
-    show(moment, base = null) {
-        this.set({moment, base: base === moment ? null : base,
-                  metric: this.metric.wholeRun ? metrics.bytes : this.metric});
+    show(moment, base = null, gesture = null) {
+        this.address.go({...viewOfMoments(moment, base), ...this.metric.wholeRun && {show: null}},
+            gesture);
     }
 
     get isDifference() {

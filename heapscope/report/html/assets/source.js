@@ -1,5 +1,16 @@
 // The excerpts of source files that came with the page.
 
+function withoutCommonIndent(texts) {
+    const indent = Math.min(...texts.map(text => text.search(/\S/)).filter(at => at >= 0));
+    return texts.map(text => text.slice(indent));
+}
+
+/** Scrolls a listing, and not the page, to its chosen line, or else to its largest. */
+function scrollToLeadingLine(listing) {
+    const {offsetTop, offsetHeight} = listing.querySelector(".leading");
+    listing.scrollTop = offsetTop - Math.max(0, listing.clientHeight - offsetHeight) / 2;
+}
+
 class Sources {
     constructor(run) {
         this.files = new Map(run.sources.map(source => [source.file, source]));
@@ -18,27 +29,33 @@ class Sources {
             el("p.hint.stale", {}, "This file is newer than the run: its lines may have moved.");
     }
 
-    /** The lines in `figures`, a map from line number to element, among their neighbours. */
-    listing(file, figures) {
-        const numbers = new Set(figures.keys());
-        for (const line of figures.keys()) {
+    /** The lines in `costs`, a map from number to `{value, figure, isChosen}`, in their context. */
+    listing(file, costs) {
+        const numbers = new Set(costs.keys());
+        for (const line of costs.keys()) {
             for (let near = line - 3; near <= line + 3; ++near) {
                 if (this.text(file, near) !== undefined) {
                     numbers.add(near);
                 }
             }
         }
-        const rows = [...numbers].sort((a, b) => a - b).map((line, i, all) => {
-            const gap = i > 0 && all[i - 1] !== line - 1 ? ".gap" : "";
-            return el(`div.line${gap}${figures.has(line) ? ".hot" : ""}`, {},
-                el("span.cost", {}, figures.get(line)), el("span.line-number", {}, line),
-                el("code", {}, this.text(file, line)));
+        const lines = [...numbers].sort((a, b) => a - b);
+        const texts = withoutCommonIndent(lines.map(line => this.text(file, line) ?? ""));
+        const weight = cost => cost.isChosen ? Infinity : Math.abs(cost.value);
+        const leading = [...costs.values()].reduce((a, b) => weight(b) > weight(a) ? b : a);
+        const rows = lines.map((line, i) => {
+            const cost = costs.get(line);
+            const kinds = [i > 0 && lines[i - 1] !== line - 1 && "gap", cost && "hot",
+                           cost === leading && "leading", cost?.isChosen && "chosen"];
+            return el(["div.line", ...kinds.filter(Boolean)].join("."), {},
+                el("span.cost", {}, cost?.figure), el("span.line-number", {}, line),
+                el("code", {}, texts[i]));
         });
         return [
             el("h4", {title: file}, baseName(file)),
             el("div.listing", {tabindex: 0, role: "group", "aria-label": baseName(file)},
-                el("div", {}, rows)),
-            [...figures.keys()].some(line => this.text(file, line) !== undefined)
+                rows),
+            lines.some(line => this.text(file, line) !== undefined)
                 ? this.caveat(file) : hint(this.whyMissing),
         ];
     }

@@ -1,50 +1,40 @@
 // The heap over the run, stacked by line. Clicks and keys choose the moments to show.
 
 class Timeline {
-    #aboveLeast = false;
-
-    /** `openFunction(number)` leads to a function's details. */
-    constructor(selection, prefersTime, openFunction) {
-        const {process} = selection;
-        Object.assign(this, {selection, process, openFunction});
-        const axes = axesOf(process);
-        this.axis = (prefersTime ? axes.find(axis => !axis.series)
-            : axes.find(axis => axis.series?.name === process.data.answer.series)) ?? axes[0];
-        const axisChooser = select("axis", axes.map((axis, i) => [i, axis.title]), i => {
-            this.axis = axes[i];
-            this.draw();
-        });
-        axisChooser.value = axes.indexOf(this.axis);
+    /** `openPlace(place)` leads to a line's details. */
+    constructor(selection, prefersTime, openPlace) {
+        const {process, address} = selection;
+        Object.assign(this, {selection, process, address, axes: axesOf(process)});
+        this.usualAxis = Math.max(0, this.axes.findIndex(({series}) =>
+            prefersTime ? !series : series?.name === process.data.answer.series));
+        this.axisChooser = select("axis", this.axes.map((axis, i) => [i, axis.title]),
+            axis => address.adjust({axis}));
         this.canvas = el("canvas", {
-            tabindex: 0, role: "slider", "aria-label": "The snapshot to show",
+            id: "snapshots", tabindex: 0, role: "slider", "aria-label": "The snapshot to show",
             "aria-valuemin": 0, "aria-valuemax": process.moments.length - 1,
             onclick: event => this.#choose(this.#nearest(event), event.shiftKey),
             onkeydown: event => this.#onKey(event),
             onmousedown: event => event.shiftKey && event.preventDefault(),
-            onmousemove: event => this.#drawLegend(this.#nearest(event)),
-            onmouseleave: () => this.#drawLegend(selection.moment),
+            onmousemove: event => this.legend.draw(this.#nearest(event), this),
+            onmouseleave: () => this.legend.draw(selection.moment, this),
         });
-        this.readout = el("p.readout");
-        this.legend = el("ul.legend");
-        this.element = section("timeline", "Timeline", [
-            checkbox("above-least", "Only what changes", checked => {
-                this.#aboveLeast = checked;
-                this.draw();
-            }),
-            labelled("By", axisChooser),
-        ], el("div.chart", {}, this.canvas), this.readout, this.legend, hint(this.#explanation()));
+        this.legend = new Legend(process, openPlace);
+        this.element = section("timeline", "Timeline",
+            [flagBox(address, "changes", "Only what changes"), labelled("By", this.axisChooser)],
+            el("div.chart", {}, this.canvas), this.legend.elements, hint(this.#explanation()));
     }
 
     /** Once the element is in the document. */
     start() {
-        this.draw();
+        const chartKeys = ["axis", "changes"];
+        this.address.follow(chartKeys, () => this.#draw());
         this.selection.follow(() => {
             const {moment} = this.selection;
             this.canvas.ariaValueNow = moment.index;
             this.canvas.ariaValueText = this.selection.describe();
             this.chart.draw();
-            this.#drawLegend(moment);
-        });
+            this.legend.draw(moment, this);
+        }, chartKeys);
     }
 
     #explanation() {
@@ -58,21 +48,23 @@ class Timeline {
         ];
     }
 
-    draw() {
+    #draw() {
+        this.axisChooser.value = this.address.index("axis", this.axes) ?? this.usualAxis;
+        this.axis = this.axes[this.axisChooser.value];
+        this.aboveLeast = this.address.flag("changes");
         this.moments = this.axis.moments.filter(moment => moment.hasStacks);
         this.positions = this.moments.map(moment => this.axis.position(moment));
-        this.bands = bandsOf(this.process, this.moments, this.#aboveLeast);
+        this.bands = bandsOf(this.process, this.moments, this.aboveLeast);
         const datasets = [...this.#lines(), ...this.#layers()];
         const highest = Math.max(...datasets.map(({data}) => Math.max(...data.map(({y}) => y))));
         this.chart = drawChart(this.canvas, {
             scale: this.axis, datasets, highest, headroom: marksHeadroom,
             plugins: [{id: "marks", afterDatasetsDraw: chart => this.#drawMarks(chart)}],
         });
-        this.#drawLegend(this.selection.moment);
     }
 
     #layers() {
-        const spread = this.process.data.isMassif && !this.#aboveLeast;
+        const spread = this.process.data.isMassif && !this.aboveLeast;
         const moments = spread ? this.axis.moments : this.moments;
         const positions = spread ? moments.map(at => this.axis.position(at)) : this.positions;
         const tops = moments.map(() => 0);
@@ -90,7 +82,7 @@ class Timeline {
             borderColor: () => themeColour("text"), borderWidth: 1, ...style,
         });
         const {isMassif, hasThreadStacks} = this.process.data;
-        return this.#aboveLeast ? [] : [
+        return this.aboveLeast ? [] : [
             isMassif && line(at => at.bytes, {
                 pointRadius: this.axis.moments.map(at => at.hasStacks ? 2.5 : 0),
                 backgroundColor: () => themeColour("text"),
@@ -110,22 +102,6 @@ class Timeline {
         chart.ctx.restore();
     }
 
-    #drawLegend(moment) {
-        const {process} = this;
-        const at = this.moments.indexOf(moment);
-        fill(this.readout,
-            `${process.data.subject}, at ${process.describeMoment(moment)}: `,
-            el("strong", {}, formatSize(moment.bytes)),
-            process.data.hasThreadStacks &&
-                `; thread stacks (dashed) add ${formatSize(moment.threadStacks)}`,
-            this.#aboveLeast && ". Each layer is what its line holds above its own lowest.");
-        fill(this.legend, this.bands.map(({place, colour, values}) => el("li", {}, swatch(colour),
-            place === undefined ? el("span.place.muted", {}, "all other lines")
-                : linkButton(placeLabel(process.describePlace(place)),
-                    () => this.openFunction(process.functionOf(place))),
-            el("span.amount", {}, at >= 0 && formatSize(values[at])))));
-    }
-
     /** The peak is too thin a spike to hit, so it draws the pointer from a few pixels away. */
     #nearest(event) {
         const distances = this.positions.map((position, i) =>
@@ -135,16 +111,16 @@ class Timeline {
     }
 
     /** A comparison made here runs from the earlier moment to the later. */
-    #choose(moment, compare) {
+    #choose(moment, compare, gesture = null) {
         const {selection} = this;
         if (!compare) {
-            selection.show(moment);
+            selection.show(moment, null, gesture);
             return;
         }
         if (!selection.base || ![selection.base, selection.moment].includes(this.anchor)) {
             this.anchor = selection.base ?? selection.moment;
         }
-        selection.show(...[moment, this.anchor].sort((a, b) => b.index - a.index));
+        selection.show(...[moment, this.anchor].sort((a, b) => b.index - a.index), gesture);
     }
 
     #onKey(event) {
@@ -157,7 +133,7 @@ class Timeline {
             const ahead = distance > 0 ? this.moments.filter(at => at.index > moving.index)
                 : this.moments.filter(at => at.index < moving.index).reverse();
             this.#choose(ahead[Math.min(Math.abs(distance), ahead.length) - 1] ?? moving,
-                event.shiftKey);
+                event.shiftKey, "keys");
             event.preventDefault();
         } else if (event.key === "Escape") {
             this.selection.show(moment);

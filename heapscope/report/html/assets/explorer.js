@@ -1,0 +1,53 @@
+// The timeline, the flame graph and the functions, and the ways from a line to its details.
+
+/**
+ * The keys that show the details of `place`: at `moment`, compared with `base`, if it has
+ * anything there, and else where it holds the most. Whatever could hide it is cleared.
+ */
+function viewOfPlace(process, place, moment, base) {
+    const stacks = process.stacksThrough(place);
+    const live = process.live("bytes", moment, base);
+    const moments = stacks.some(stack => live[stack] !== 0) ? [moment, base]
+        : [process.fullestMoment(stacks)];
+    return {...viewOfMoments(...moments), ...viewOfFunction(process.functionOf(place), place),
+            show: null, zoom: null, search: null, filter: null};
+}
+
+/** Shows a line of the answer: what it gained if it grows, else what it held at the peak. */
+function viewOfSite(process, site) {
+    const place = process.findPlace(site.place);
+    const growth = process.stepsToCompare ?? [process.highest, process.selectable[0]];
+    return place < 0 ? {} : viewOfPlace(process, place, ...site.trend ? growth : [process.highest]);
+}
+
+function canExplore(entry, process) {
+    return entry.peak !== null && process?.selectable.length > 0;
+}
+
+class Explorer {
+    constructor(process, run, address) {
+        const selection = new Selection(process, address);
+        Object.assign(this, {process, address});
+        this.functions = new FunctionsPanel(selection, run.sources);
+        this.timeline = new Timeline(selection, run.byTime,
+            place => this.#open(viewOfPlace(process, place, selection.moment, selection.base)));
+        this.flame = new FlameGraph(selection, number => this.#open(viewOfFunction(number)));
+        this.elements = [this.timeline.element, this.flame.element, this.functions.element];
+    }
+
+    /** Once the elements are in the document. */
+    start() {
+        this.timeline.start();
+        this.flame.start();
+        this.functions.start();
+    }
+
+    openSite(site) {
+        this.#open(viewOfSite(this.process, site));
+    }
+
+    #open(view) {
+        this.address.go(view);
+        this.functions.revealChosen();
+    }
+}
