@@ -25,7 +25,7 @@ def test_opens_on_the_answer_and_leads_from_it_to_the_source(report, sim):
     page = report(sim)
     assert "Growing by 100 B a step" in page.text("#verdict")
     assert "12.7 KiB exactly 13,000 bytes" in page.text("#peak")
-    assert page.texts("#growing .site-head") == ["remember sim.c:12"]
+    assert page.texts("#growing .site-head") == ["remember (sim.c:12) via std::vector::push_back"]
     assert page.text("#growing .quote") == "statement(12);"
     assert page.texts("#largest .site-head .name")[:2] == ["solve", "build_mesh"]
     assert not page.texts("#left-out, .stale, .warning")
@@ -62,8 +62,9 @@ def test_timeline_is_stacked_marked_and_picks_snapshots(report, sim, heapscope):
 def test_the_peak_between_steps_has_its_own_legend(report, sim):
     page = report(sim)
     page["#show-peak"].click()
-    assert page.texts(".legend li") == ["solve sim.c:25 7.81 KiB", "build_mesh sim.c:5 3.91 KiB",
-                                        "remember sim.c:12 500 B", "lookup sim.c:16 500 B"]
+    assert page.texts(".legend li") == [
+        "solve (sim.c:25) 7.81 KiB", "build_mesh (sim.c:5) 3.91 KiB", "remember (sim.c:12) 500 B",
+        "lookup (sim.c:16) 500 B"]
 
 
 def test_search_finds_a_line_as_the_text_reports_print_it(report, sim):
@@ -105,7 +106,7 @@ def test_flame_graph_zooms_searches_and_inverts(report, sim):
     assert page.text(".found") == "Matches: 3.91 KiB (30.8%)"
     page["#invert"].click()
     assert page.frames()[1:4] == ["solve: 7.81 KiB", "advance: 7.81 KiB", "main: 7.81 KiB"]
-    page["#library"].click()
+    page["#runtime"].click()
     assert "std::vector::push_back: 500 B" in page.frames()
     page.choose("#metric", "allocatedBlocks")
     assert page.frames()[:2] == ["all: 12", "std::vector::push_back: 9"]
@@ -121,7 +122,7 @@ def test_functions_equal_top_sort_and_lead_to_their_neighbours(report, sim, heap
     page["#function-table th button"].click()
     assert list(page.figures()) == sorted(page.figures())
     page["#function-table tbody .link"].click()
-    assert page.texts("#callers li") == ["main sim.c 8.79 KiB"]
+    assert page.texts("#callers li") == ["main (sim.c) 8.79 KiB"]
     assert page.texts("#callees .name")[0] == "solve"
     assert page.texts("#source .hot code") == [f"statement({n});" for n in (20, 21, 22)]
     page["#callers .link"].click()
@@ -164,7 +165,7 @@ def test_ranks_have_an_overview_and_a_chooser(report, tmp_path):
         writer.save(tmp_path / f"heapscope.{100 + rank}.hsp", complete=rank != 3)
     page = report(tmp_path, width=400)
     assert page.js("return document.documentElement.scrollWidth") == 400
-    assert "in rank 2" in page.text("#verdict") and "in rank 2" in page.text("#growing")
+    assert "in rank 2" in page.text("#verdict") and "on rank 2" in page.text("#growing")
     assert page.text(".warning") == "1 profile is incomplete."
     assert page.text("#curves .key") == "minimummeanmaximum"
     page["#process-table th:last-child button"].click()

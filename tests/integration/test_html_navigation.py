@@ -37,7 +37,7 @@ def test_reload_keeps_the_view_the_sort_and_the_theme(report, sim):
     page.click_timeline(7, shift=True)
     page.choose("#metric", "blocks")
     page.choose("#axis", 1)
-    for control in ("#theme", "#changes", "#invert", "#library", "#function-table th button",
+    for control in ("#theme", "#changes", "#invert", "#runtime", "#function-table th button",
                     ".frame[aria-label^=lookup]"):
         page[control].click()
     page.type("#search", "a&b=#c")
@@ -73,7 +73,7 @@ def test_back_undoes_each_choice_and_keeps_the_sort_and_the_theme(report, sim):
 def test_a_bad_or_stale_url_gives_the_usual_view(report, sim, tmp_path):
     page = report(sim)
     usual, plain_url = view_of(page), page.driver.current_url
-    keys = "process at from show library invert zoom function place axis changes sort theme"
+    keys = "process at from show runtime invert zoom function line axis changes sort theme"
     for value in ("99999", "-1", "__proto__", "length", "%E0<img src=x>"):
         page.visit(plain_url + "#" + "&".join(f"{key}={value}" for key in keys.split()))
         assert view_of(page) == usual

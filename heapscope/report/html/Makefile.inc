@@ -4,7 +4,9 @@ html_scripts = \
     %D%/assets/focus.js \
     %D%/assets/address.js \
     %D%/assets/format.js \
+    %D%/assets/names.js \
     %D%/assets/data.js \
+    %D%/assets/code.js \
     %D%/assets/process.js \
     %D%/assets/search.js \
     %D%/assets/selection.js \

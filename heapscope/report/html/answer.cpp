@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "heapscope/analysis/code/callers.h"
+#include "heapscope/analysis/code/names.h"
 #include "heapscope/analysis/ranking.h"
 #include "heapscope/report/growth.h"
 #include "heapscope/report/html/writing.h"
@@ -14,10 +15,14 @@ using profile::Counter;
 
 constexpr std::size_t most_largest = 5;
 
+analysis::Ranking rank_causes(const analysis::StackTable& table) {
+    return analysis::rank(table, {.grouping = analysis::Grouping::cause});
+}
+
 class AnswerWriter {
 public:
-    AnswerWriter(std::size_t callers, std::vector<SourceLine>& lines)
-        : callers_(callers), lines_(lines) {}
+    AnswerWriter(std::size_t callers, const LargestHolders& holders, Answer& answer)
+        : callers_(callers), holders_(holders), answer_(answer) {}
 
     std::string write(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak) && {
         json_.begin_object();
@@ -27,17 +32,30 @@ public:
     }
 
 private:
+    void write_place(const analysis::Place& place) {
+        json_.begin_object()
+            .field("name", plain(short_name_of(place)))
+            .field("full", plain(place.function))
+            .field("file", plain(place.file))
+            .field("line", place.line)
+            .field("library", plain(analysis::short_object_name(place.object)))
+            .end();
+    }
+
     void write_cause_fields(const analysis::CallStack& stack) {
         const analysis::Place& place = stack.cause_place();
+        answer_.causes.insert(line_key(place));
         if (place.role != analysis::Role::runtime) {
-            lines_.push_back({place.file, place.line});
+            answer_.lines.push_back({place.file, place.line});
         }
-        write_place(json_.key("place"), place);
+        json_.key("place");
+        write_place(place);
+        const auto [levels, left_out] = shown_callers(stack, stack.cause, callers_);
         json_.text_or_null("via", plain(via_of(stack))).key("callers").begin_array();
-        for (const std::size_t level : shown_callers(stack, stack.cause, callers_).levels) {
-            write_place(json_, stack.places[level]);
+        for (const std::size_t level : levels) {
+            write_place(stack.places[level]);
         }
-        json_.end();
+        json_.end().field("moreCallers", callers_ == 0 ? 0 : left_out);
     }
 
     void write_growth(const growth::MergedGrowth& growth) {
@@ -66,30 +84,48 @@ private:
     }
 
     void write_largest(const analysis::StackTable& table) {
-        const analysis::Ranking ranking =
-            analysis::rank(table, {.grouping = analysis::Grouping::cause});
-        json_.field("stackBytes", ranking.total[Counter::live_bytes]).key("largest").begin_array();
+        const analysis::Ranking ranking = rank_causes(table);
+        json_.field("stackBytes", ranking.total[Counter::live_bytes])
+            .field("ignoredBytes", (ranking.total - ranking.selected)[Counter::live_bytes]);
+        json_.key("largest").begin_array();
         for (std::size_t i = 0; i < std::min(most_largest, ranking.rows.size()); ++i) {
             const analysis::Row& row = ranking.rows[i];
             if (row.flat[Counter::live_bytes] > 0) {
                 json_.begin_object();
                 write_cause_fields(table.call_stack(row.stack));
-                json_.field("bytes", row.flat[Counter::live_bytes]).end();
+                json_.field("bytes", row.flat[Counter::live_bytes])
+                    .field("process", holders_.process_of(place_of(table, row)))
+                    .end();
             }
         }
         json_.end();
     }
 
     std::size_t callers_;
-    std::vector<SourceLine>& lines_;
+    const LargestHolders& holders_;
+    Answer& answer_;
     JsonWriter json_;
 };
 
 }  // namespace
 
+void LargestHolders::add(const analysis::StackTable& at_peak, std::size_t process) {
+    for (const analysis::Row& row : rank_causes(at_peak).rows) {
+        auto& largest = largest_[line_key(place_of(at_peak, row))];
+        if (row.flat[Counter::live_bytes] > largest.first) {
+            largest = {row.flat[Counter::live_bytes], process};
+        }
+    }
+}
+
+std::size_t LargestHolders::process_of(const analysis::Place& cause) const {
+    const auto found = largest_.find(line_key(cause));
+    return found == largest_.end() ? 0 : found->second.second;
+}
+
 Answer::Answer(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak,
-               std::size_t callers) {
-    json = AnswerWriter(callers, lines).write(growth, at_peak);
+               std::size_t callers, const LargestHolders& holders) {
+    json = AnswerWriter(callers, holders, *this).write(growth, at_peak);
 }
 
 }  // namespace heapscope::report::html

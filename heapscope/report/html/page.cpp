@@ -68,6 +68,7 @@ void Page::add(PagePart part) {
     if (options_.with_source) {
         sources_.add_while_room(part.data.lines, part.overview.summary.process);
     }
+    holders_.add(part.overview.stacks, processes_.size());
     processes_.push_back({std::move(part.data.packed)});
     if (const auto& layers = part.overview.plot.layers; !layers.empty()) {
         processes_.back().curve = thinned(layers.front().points, sparkline_points);
@@ -132,7 +133,7 @@ std::string Page::run_json() {
         .field("withSource", options_.with_source);
     write_column(json, "filters", options_.filters, plain);
     if (processes_.size() > 1) {
-        const Answer answer(growth_, overview_.stacks(), options_.callers);
+        const Answer answer(growth_, overview_.stacks(), options_.callers, holders_);
         for (std::size_t i = 0; options_.with_source && i < answer.lines.size(); ++i) {
             sources_.add(answer.lines[i], growth_.lead().process);
         }
@@ -147,13 +148,20 @@ std::string Page::run_json() {
     return json.end().end().take();
 }
 
-std::string Page::render() {
+std::string Page::plain_text() const {
     const OverviewLayout layout{{.width = 100, .callers = options_.callers}};
-    Document document{.title = title_of(overview_.processes().front().process.command),
-                      .plain_text = describe_processes(overview_, layout.style) + '\n' +
-                                    draw_overview_graph(overview_, layout) + '\n' +
-                                    growth_section(growth_, layout.style) + '\n' +
-                                    describe_peak_stacks(overview_, layout),
+    std::string text;
+    for (const std::string& filter : options_.filters) {
+        text += wrap("", layout.style.safe(filter), layout.style.width);
+    }
+    return text + growth_section(growth_, layout.style) + '\n' +
+           describe_processes(overview_, layout.style) + '\n' +
+           draw_overview_graph(overview_, layout) + '\n' + describe_peak_stacks(overview_, layout);
+}
+
+std::string Page::render() {
+    Document document{.title = title_of(lead().process.command),
+                      .plain_text = plain_text(),
                       .data = data_element(std::nullopt, pack(run_json()))};
     drop_details_beyond(most_page_bytes - std::min(most_page_bytes, document.html().size()));
     for (std::size_t number = 0; number < processes_.size(); ++number) {

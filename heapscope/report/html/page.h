@@ -42,10 +42,12 @@ private:
     void drop_details_beyond(std::size_t room);
     void write_process(JsonWriter& json, std::size_t number) const;
     std::string run_json();
+    std::string plain_text() const;
 
     PageOptions options_;
     analysis::Overview overview_;
     growth::MergedGrowth growth_{Answer::most_sites};
+    LargestHolders holders_;
     Sources sources_;
     std::vector<Process> processes_;
 };

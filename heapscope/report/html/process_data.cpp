@@ -73,7 +73,7 @@ ProcessData reduce_process(const analysis::CodeModel& code, const analysis::Summ
     const std::vector<profile::Series> series = profile::all_series(profile, chosen_series);
     const std::vector<profile::SiteId> sites = sites_by_weight(profile, series);
     for (Detail detail(profile, sites.size());;) {
-        const StackTree tree(code, sites, detail.whole_sites);
+        const StackTree tree(code, sites, detail.whole_sites, answer.causes);
         const std::vector<std::size_t> states = choose_states(profile, series, detail.moments);
         JsonWriter json;
         json.begin_object().key("answer").raw(answer.json);

@@ -1,7 +1,6 @@
 #include "heapscope/report/html/stack_tree.h"
 
-#include <set>
-
+#include "heapscope/analysis/code/names.h"
 #include "heapscope/report/html/writing.h"
 
 namespace heapscope::report::html {
@@ -12,25 +11,23 @@ using analysis::Role;
 using profile::index_of;
 
 StackTree::StackTree(const analysis::CodeModel& code, std::span<const profile::SiteId> sites,
-                     std::size_t most_whole)
+                     std::size_t most_whole, std::set<std::string> kept_causes)
     : code_(code), stack_by_site_(code.profile().sites.size()) {
-    std::set<PlaceId> lines;
     for (const profile::SiteId site : sites) {
         const analysis::Stack& stack = code.stack_of(site);
         std::optional<std::uint32_t>& number = stack_by_site_[index_of(site)];
         if (stack.is_left_out) {
-            number = add(std::array{id_of(StandIn::ignored)});
+            number = ignored_stack_ = add(std::array{id_of(StandIn::ignored)});
             continue;
         }
-        // A line is in the page with all its sites or with none, so its figures are exact.
-        const PlaceId line = stack.places[stack.origin];
-        if (whole_ < most_whole || lines.size() < 2 * most_whole) {
-            lines.insert(line);
+        const std::string cause = line_key(place(stack.places[stack.cause]));
+        if (whole_ < most_whole || kept_causes.size() < 2 * most_whole) {
+            kept_causes.insert(cause);
         }
         if (whole_ < most_whole) {
             number = add(stack.places, stack.origin, stack.cause);
             ++whole_;
-        } else if (lines.contains(line)) {
+        } else if (kept_causes.contains(cause)) {
             number = add_without_callers(stack);
             ++by_line_;
         } else {
@@ -61,32 +58,46 @@ std::uint32_t StackTree::add(std::span<const PlaceId> stack, std::uint32_t origi
 }
 
 std::uint32_t StackTree::add_without_callers(const analysis::Stack& stack) {
-    const PlaceId gap = id_of(StandIn::callers);
-    const std::array places{stack.places[stack.origin], gap, stack.places[stack.cause], gap};
-    return stack.cause > stack.origin ? add(places, 0, 2) : add(std::span(places).first(2));
+    std::vector<PlaceId> places;
+    std::uint32_t cause = 0;
+    for (std::size_t level = stack.origin; level < stack.places.size(); ++level) {
+        cause = level == stack.cause ? static_cast<std::uint32_t>(places.size()) : cause;
+        if (level == stack.origin || level == stack.cause) {
+            places.push_back(stack.places[level]);
+        } else if (places.back() != id_of(StandIn::callers)) {
+            places.push_back(id_of(StandIn::callers));
+        }
+    }
+    return add(places, 0, cause);
 }
 
+/// A place's `function` is its row in `top`, and its `lineId` is its row in `top --by cause`.
 void StackTree::write_places(JsonWriter& json) const {
     analysis::Numbering<std::string> functions;
-    analysis::Numbering<std::string> files;
-    const std::vector<PlaceId>& ids = places_.keys();
+    analysis::Numbering<std::string> lines;
+    analysis::Numbering<std::string> texts;
+    std::vector<std::string> names;
+    const auto column = [&](std::string_view name, auto get) {
+        write_column(json, name, places_.keys(), [&](PlaceId id) { return get(place(id)); });
+    };
     json.key("places").begin_object();
-    std::vector<PlaceId> first_places;
-    write_column(json, "function", ids, [&](PlaceId id) {
-        const std::uint32_t function = functions(function_key(place(id), true));
-        first_places.resize(functions.keys().size(), id);
-        return function;
+    column("function", [&](const Place& one) {
+        const auto [number, is_new] = functions.add(function_key(one, true));
+        if (is_new) {
+            names.push_back(short_name_of(one));
+        }
+        return number;
     });
-    write_column(json, "file", ids, [&](PlaceId id) { return files(place(id).file); });
-    write_column(json, "line", ids, [&](PlaceId id) { return place(id).line; });
-    write_column(json, "isRuntime", ids,
-                 [&](PlaceId id) { return int{place(id).role == Role::runtime}; });
-    write_column(json.end(), "files", files.keys(), plain);
-    json.key("functions").begin_array();
-    for (const PlaceId id : first_places) {
-        write_place(json, place(id));
-    }
-    json.end();
+    column("lineId", [&](const Place& one) { return lines(line_key(one)); });
+    column("full", [&](const Place& one) { return texts(one.function); });
+    column("file", [&](const Place& one) { return texts(one.file); });
+    column("library", [&](const Place& one) {
+        return texts(std::string(analysis::short_object_name(one.object)));
+    });
+    column("line", [](const Place& one) { return one.line; });
+    column("isRuntime", [](const Place& one) { return int{one.role == Role::runtime}; });
+    write_column(json.end(), "texts", texts.keys(), plain);
+    write_column(json, "functions", names, plain);
 }
 
 void StackTree::write_fields(JsonWriter& json) const {
@@ -103,7 +114,7 @@ void StackTree::write_fields(JsonWriter& json) const {
     write_column(json, "cause", stacks_.keys(), [](const auto& stack) { return stack[2]; });
     json.end().key("sites").begin_object();
     json.field("whole", whole_).field("byLine", by_line_).field("merged", merged_);
-    json.field("mergedStack", merged_stack_).end();
+    json.field("mergedStack", merged_stack_).field("ignoredStack", ignored_stack_).end();
 }
 
 std::vector<SourceLine> StackTree::source_lines(std::size_t most) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 
 #include "heapscope/analysis/code/model.h"
 #include "heapscope/analysis/numbering.h"
@@ -11,11 +12,13 @@ namespace heapscope::report::html {
 
 /// Every site is in one *stack* of the tree, so that totals are exact. The first `most_whole` keep
 /// all their frames, the next keep their origin and their cause, and the rest share a stack. So do
-/// those that `--ignore` leaves out.
+/// those that `--ignore` leaves out. A cause is in the tree with all its sites or with none, so its
+/// figures are exact too.
 class StackTree {
 public:
+    /// The causes whose `line_key` is in `kept_causes` stay, however small they are.
     StackTree(const analysis::CodeModel& code, std::span<const profile::SiteId> sites,
-              std::size_t most_whole);
+              std::size_t most_whole, std::set<std::string> kept_causes);
 
     std::size_t stacks() const { return stacks_.keys().size(); }
     /// Nothing for a site that is not among those given.
@@ -23,7 +26,7 @@ public:
         return stack_by_site_[profile::index_of(site)];
     }
 
-    /// Writes the fields `functions`, `files`, `places`, `nodes`, `stacks` and `sites`.
+    /// Writes the fields `functions`, `texts`, `places`, `nodes`, `stacks` and `sites`.
     void write_fields(JsonWriter& json) const;
     /// The lines of the first `most` places.
     std::vector<SourceLine> source_lines(std::size_t most) const;
@@ -48,6 +51,7 @@ private:
     analysis::Numbering<std::array<std::uint32_t, 3>> stacks_;
     std::vector<std::optional<std::uint32_t>> stack_by_site_;
     std::optional<std::uint32_t> merged_stack_;
+    std::optional<std::uint32_t> ignored_stack_;
     std::size_t whole_ = 0;
     std::size_t by_line_ = 0;
     std::size_t merged_ = 0;

@@ -4,13 +4,8 @@
 
 #include <new>
 
-#include "heapscope/base/text.h"
-#include "heapscope/report/ranking.h"
-
 namespace heapscope::report::html {
 namespace {
-
-constexpr std::size_t most_label_columns = 300;
 
 std::string base64(std::span<const Bytef> bytes) {
     constexpr std::string_view digits =
@@ -30,18 +25,6 @@ std::string base64(std::span<const Bytef> bytes) {
 }
 
 }  // namespace
-
-void write_place(JsonWriter& json, const analysis::Place& place) {
-    json.begin_object()
-        .field("name", plain(short_name_of(place)))
-        .field("full", plain(place.function))
-        .field("label", describe_row(place, {}, {.charset = Charset::utf8}, most_label_columns))
-        .field("file", plain(place.file))
-        .field("line", place.line)
-        .field("library", plain(base_name(place.object)))
-        .text_or_null("address", address_of(place))
-        .end();
-}
 
 void write_curve(JsonWriter& json, std::span<const analysis::PlotPoint> points, std::size_t most) {
     json.begin_array();

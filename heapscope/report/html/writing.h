@@ -1,16 +1,11 @@
 // The pieces that the page's data is written with.
 #pragma once
 
-#include "heapscope/analysis/code/place.h"
 #include "heapscope/analysis/plot.h"
 #include "heapscope/report/json.h"
 #include "heapscope/report/text.h"
 
 namespace heapscope::report::html {
-
-/// Writes `{"name", "full", "label", "file", "line", "library", "address"}`. The label is the text
-/// of the function's row in `top`.
-void write_place(JsonWriter& json, const analysis::Place& place);
 
 /// Writes about `most` of the points, as `[[x, bytes], ...]`.
 void write_curve(JsonWriter& json, std::span<const analysis::PlotPoint> points, std::size_t most);

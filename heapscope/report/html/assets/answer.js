@@ -21,22 +21,38 @@ function sizeCard(id, label, bytes, note) {
     return card(id, label, bytes === null ? "Unknown" : formatSize(bytes), note);
 }
 
-/** `open(site)` leads from a site to its details; `owner(site)` may name its process. */
-function guiltyLines(answer, sources, {open, owner, largestNote}) {
-    const title = site => open ? linkButton(placeLabel(site.place), () => open(site))
-        : placeLabel(site.place);
+/** What --thread and --ignore left out of all that the page shows. */
+function filtersNote({filters}, answer) {
+    const amount = answer?.ignored &&
+        ` Ignored: ${answer.ignored}; ${formatSize(answer.ignoredBytes)} at the peak.`;
+    return filters.length > 0 && el("p.filters", {id: "filters"}, filters.join(" "), amount);
+}
+
+function withPlacesToldApart(sites) {
+    return toldApart(sites.map(site => site.place)).map(
+        (shown, i) => ({...sites[i], shown}));
+}
+
+/** `open(site)` leads from a cause to its details. */
+function guiltyLines(answer, sources, {open, largestNote}) {
+    const title = site => {
+        const label = el("span.cause", {}, placeLabel(site.shown),
+            site.via && [" ", el("span.via", {title: site.via}, `via ${site.via}`)]);
+        return open ? linkButton(label, () => open(site)) : label;
+    };
     const code = ({place}) => {
         const text = sources.text(place.file, place.line)?.trim();
         return Boolean(text) && [el("code.quote", {title: text}, text), sources.caveat(place.file)];
     };
-    const callers = (words, places) => el("div.callers", {},
-        places.map(caller => el("div", {}, words, placeLabel(caller))));
+    const callers = (words, places, more = 0) => el("div.callers", {},
+        places.map(caller => el("div", {}, words, placeLabel(caller))),
+        more > 0 && el("div", {}, `… ${plural(more, "more caller")}`));
 
     const growing = site => el("li", {},
         el("div.site-head", {}, title(site), sparkline(site.trend.map((y, x) => [x, y]))),
-        el("div.rate", {}, capitalized(site.text), el("span.muted", {},
-            `; reaches ${formatSize(Math.round(site.bytes))}`, owner?.(site))),
-        code(site), callers("from ", site.callers));
+        el("div.rate", {}, site.rate),
+        el("div.pattern", {}, `${site.pattern}; reaches ${formatSize(Math.round(site.bytes))}`),
+        code(site), callers("from ", site.callers, site.moreCallers));
     const largest = site => el("li", {},
         el("div.site-head", {}, title(site), el("span.amount", {}, formatSize(site.bytes),
             el("span.muted.share", {}, formatPercent(site.bytes, answer.stackBytes)))),
@@ -44,21 +60,23 @@ function guiltyLines(answer, sources, {open, owner, largestNote}) {
         code(site) || callers("e.g. from ", site.callers.slice(0, 1)));
 
     const shownAtFirst = 2;
-    const rest = answer.growing.slice(shownAtFirst);
-    const unlisted = answer.growingSites - answer.growing.length;
+    const causes = withPlacesToldApart(answer.growing);
+    const rest = causes.slice(shownAtFirst);
+    const unlisted = answer.growingCauses - answer.growing.length;
     return el("div.guilty", {},
         answer.growing.length > 0 && section("growing",
             answer.verdict === "growing" ? "What grows" : "What may be growing", [],
-            el("ol.sites", {}, answer.growing.slice(0, shownAtFirst).map(growing)),
+            el("ol.sites", {}, causes.slice(0, shownAtFirst).map(growing)),
             rest.length > 0 && el("details", {},
-                el("summary", {}, plural(rest.length, "more site")),
+                el("summary", {}, plural(rest.length, "more cause")),
                 el("ol.sites", {}, rest.map(growing)),
                 unlisted > 0 &&
                     hint(`heapscope growth --top N lists ${formatCount(unlisted)} more.`)),
             answer.series === null && hint("Judged by time, so start-up and caches that fill " +
                 "count as growth. A snapshot in each step (--snapshot-at) gives bytes a step.")),
         answer.largest.length > 0 && section("largest", "Largest at the peak", [],
-            el("ol.sites", {}, answer.largest.map(largest)), largestNote && hint(largestNote)));
+            el("ol.sites", {}, withPlacesToldApart(answer.largest).map(largest)),
+            largestNote && hint(largestNote)));
 }
 
 function warningsOf(entry) {

@@ -26,7 +26,7 @@ function axesOf(process) {
             position: instant => stepPosition(series.moments, instant),
         })),
         clock(timeScale(process.data.timeUnit), "time"),
-        ...process.data.isMassif ? [] : [clock(wallScale, "wall")],
+        ...process.data.has.wallClock ? [clock(wallScale, "wall")] : [],
     ];
 }
 

@@ -1,30 +1,31 @@
-// The timeline's layers: the lines that hold the most, and the rest.
+// The timeline's layers: the causes that hold the most, and the rest.
 
-/** Calls `visit(bytesByPlace, changedPlaces)` at each of `moments`. */
-function replayByLine(process, moments, visit) {
-    const bytesByPlace = new Float64Array(process.data.places.line.length);
+/** Calls `visit(bytesByCause, changedCauses)` at each of `moments`. */
+function replayByCause(process, moments, visit) {
+    const {causes, places} = process.code;
+    const bytesByCause = new Float64Array(places.lineId.length);
     const visited = new Set(moments);
     let changed = [];
     for (const moment of process.moments) {
         process.forEachChange(moment, (stack, bytes) => {
-            bytesByPlace[process.originPlaces[stack]] += bytes;
-            changed.push(process.originPlaces[stack]);
+            bytesByCause[causes[stack]] += bytes;
+            changed.push(causes[stack]);
         });
         if (visited.has(moment)) {
-            visit(bytesByPlace, changed);
+            visit(bytesByCause, changed);
             changed = [];
         }
     }
 }
 
-function rangesByLine(process, moments) {
+function rangesByCause(process, moments) {
     let least, most;
-    replayByLine(process, moments, (bytes, changed) => {
+    replayByCause(process, moments, (bytes, changed) => {
         least ??= bytes.slice();
         most ??= bytes.slice();
-        for (const place of changed) {
-            least[place] = Math.min(least[place], bytes[place]);
-            most[place] = Math.max(most[place], bytes[place]);
+        for (const cause of changed) {
+            least[cause] = Math.min(least[cause], bytes[cause]);
+            most[cause] = Math.max(most[cause], bytes[cause]);
         }
     });
     return {least, most};
@@ -51,20 +52,20 @@ function spreadOver(all, known, values) {
 }
 
 /**
- * Bands of `{place, colour, values}` from the bottom up; the last has no place, and is the rest.
- * With `aboveLeast`, each line counts only for what it holds above its own lowest.
+ * Bands of `{cause, colour, values}` from the bottom up; the last has no cause, and is the rest.
+ * With `aboveLeast`, each cause counts only for what it holds above its own lowest.
  */
 function bandsOf(process, moments, aboveLeast) {
-    const {least, most} = rangesByLine(process, moments);
+    const {least, most} = rangesByCause(process, moments);
     const floor = aboveLeast ? least : least.fill(0);
-    const height = place => most[place] - floor[place];
+    const height = cause => most[cause] - floor[cause];
     const bands = [...most.keys()]
-        .filter(place => height(place) > 0 && place !== process.mergedPlace)
+        .filter(cause => height(cause) > 0 && cause !== process.code.mergedCause)
         .sort((a, b) => height(b) - height(a))
         .slice(0, bandColours.length)
-        .map((place, i) => ({place, colour: bandColours[i], values: []}));
-    replayByLine(process, moments, bytes =>
-        bands.forEach(({place, values}) => values.push(bytes[place] - floor[place])));
+        .map((cause, i) => ({cause, colour: bandColours[i], values: []}));
+    replayByCause(process, moments, bytes =>
+        bands.forEach(({cause, values}) => values.push(bytes[cause] - floor[cause])));
     const allFloors = floor.reduce((sum, bytes) => sum + bytes, 0);
     const rest = moments.map((moment, i) =>
         bands.reduce((left, band) => left - band.values[i], moment.bytes - allFloors));

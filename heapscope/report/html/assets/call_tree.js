@@ -14,8 +14,8 @@ class CallNode {
     }
 
     static rootOf(selection, inverted) {
-        const root = new CallNode({process: selection.process, inverted});
-        selection.stacks.forEach(stack => root.add(stack));
+        const root = new CallNode({code: selection.code, inverted});
+        selection.stacks.forEach(stack => stack.value !== 0 && root.add(stack));
         return root;
     }
 
@@ -36,7 +36,7 @@ class CallNode {
         if (!this.#children) {
             const byFunction = new Map();
             for (const stack of this.stacks) {
-                const number = this.tree.process.functionOf(this.placeIn(stack, 1));
+                const number = this.tree.code.functionOf(this.placeIn(stack, 1));
                 if (number !== undefined && !byFunction.has(number)) {
                     byFunction.set(number, new CallNode(this.tree, this, number));
                 }

@@ -39,8 +39,9 @@ function linkButton(label, onclick, attributes = {}) {
 
 /** `choices` are pairs of value and label. */
 function select(id, choices, onchange) {
+    const options = numberNamesakes(choices.map(([value, name]) => ({value, name})));
     return el("select", {id, onchange: event => onchange(event.target.value)},
-        choices.map(([value, label]) => el("option", {value}, label)));
+        options.map(({value, name}) => el("option", {value}, name)));
 }
 
 function labelled(label, control) {

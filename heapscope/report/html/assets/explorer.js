@@ -1,23 +1,24 @@
 // The timeline, the flame graph and the functions, and the ways from a line to its details.
 
 /**
- * The keys that show the details of `place`: at `moment`, compared with `base`, if it has
+ * The keys that show the details of `cause`: at `moment`, compared with `base`, if it has
  * anything there, and else where it holds the most. Whatever could hide it is cleared.
  */
-function viewOfPlace(process, place, moment, base) {
-    const stacks = process.stacksThrough(place);
-    const live = process.live("bytes", moment, base);
-    const moments = stacks.some(stack => live[stack] !== 0) ? [moment, base]
-        : [process.fullestMoment(stacks)];
-    return {...viewOfMoments(...moments), ...viewOfFunction(process.functionOf(place), place),
+function viewOfCause(process, cause, moment, base) {
+    const {code} = process;
+    const hasAny = process.live("bytes", moment, base)
+        .some((bytes, stack) => bytes !== 0 && code.causes[stack] === cause);
+    return {...hasAny ? viewOfMoments(moment, base) : viewOfMoments(process.fullestMoment(cause)),
+            ...viewOfFunction(code.functionOf(code.placeOfCause(cause)), cause),
             show: null, zoom: null, search: null, filter: null};
 }
 
-/** Shows a line of the answer: what it gained if it grows, else what it held at the peak. */
+/** Shows a cause of the answer: what it gained if it grows, else what it held at the peak. */
 function viewOfSite(process, site) {
-    const place = process.findPlace(site.place);
+    const cause = process.code.findCause(site.place);
     const growth = process.stepsToCompare ?? [process.highest, process.selectable[0]];
-    return place < 0 ? {} : viewOfPlace(process, place, ...site.trend ? growth : [process.highest]);
+    return cause === undefined ? {}
+        : viewOfCause(process, cause, ...site.trend ? growth : [process.highest]);
 }
 
 function canExplore(entry, process) {
@@ -30,7 +31,7 @@ class Explorer {
         Object.assign(this, {process, address});
         this.functions = new FunctionsPanel(selection, run.sources);
         this.timeline = new Timeline(selection, run.byTime,
-            place => this.#open(viewOfPlace(process, place, selection.moment, selection.base)));
+            cause => this.#open(viewOfCause(process, cause, selection.moment, selection.base)));
         this.flame = new FlameGraph(selection, number => this.#open(viewOfFunction(number)));
         this.elements = [this.timeline.element, this.flame.element, this.functions.element];
     }

@@ -9,13 +9,21 @@ function hueOf(fn) {
     return [215, 30, 160, 262, 45, 195, 15, 110][hashOf(family) % 8] + hashOf(fn.name) % 33 - 16;
 }
 
+/** A frame has little room, so it says where its function is only if the name does not tell. */
+function frameNames(functions) {
+    const places = toldApart(functions);
+    const ambiguous = new Set(namesakes(places, place => place.name).flat());
+    return places.map(place => ambiguous.has(place) || !place.full ? placeText(place) : place.name);
+}
+
 class FlameGraph {
     #matches = null;
     #elements = new Map();
 
     constructor(selection, openFunction) {
-        const {address, process} = selection;
-        Object.assign(this, {selection, address, openFunction, functions: process.functions});
+        const {address, code} = selection;
+        Object.assign(this, {selection, address, openFunction, functions: code.functions});
+        this.names = frameNames(code.functions);
         this.reset = button("Reset zoom", () => address.go({zoom: null}), {id: "flame-reset"});
         this.caption = el("p.caption", {"aria-live": "polite"});
         this.found = el("span.found");
@@ -23,11 +31,11 @@ class FlameGraph {
         this.status = el("p.status", {id: "frame-status"});
         this.element = section("flame", "Flame graph", [
             flagBox(address, "invert", "Invert", {zoom: null}),
-            flagBox(address, "library", "Library frames"),
+            flagBox(address, "runtime", "Runtime frames"),
             searchBox(address, "search", "Search"), this.reset,
         ], picker(selection), this.caption,
         el("div.flame-window", {onmouseleave: () => this.#describe(this.zoomed)}, this.graph),
-        this.status);
+        this.status, shortenedCaveat(code));
     }
 
     /** Once the element is in the document. */
@@ -35,7 +43,7 @@ class FlameGraph {
         const {selection, address} = this;
         selection.follow(() => this.#rebuild(), ["invert"]);
         address.follow(["search"],
-            () => this.#matches = matchingPlaces(selection.process, address.text("search")));
+            () => this.#matches = matchingPlaces(selection.code, address.text("search")));
         selection.follow(() => this.#draw(), ["invert", "search", "zoom", "function"]);
         let width = this.graph.clientWidth;
         new ResizeObserver(() => {
@@ -49,8 +57,7 @@ class FlameGraph {
     #rebuild() {
         const {selection} = this;
         this.root = CallNode.rootOf(selection, this.address.flag("invert"));
-        fill(this.caption, `${selection.describe()}: `,
-            el("strong", {}, selection.figure(this.root.value)),
+        fill(this.caption, selection.caption(),
             selection.isDifference && el("span.key", {},
                 swatch("hsl(4 var(--strong))"), "grew", swatch("hsl(215 var(--strong))"), "shrank"),
             this.found);
@@ -107,7 +114,7 @@ class FlameGraph {
     }
 
     #nameOf(node) {
-        return node.parent ? this.functions[node.number].name : "all";
+        return node.parent ? this.names[node.number] : "all";
     }
 
     /** A change is strong where it was allocated, and pale in the callers. */
@@ -133,7 +140,7 @@ class FlameGraph {
 
     #withShare(value) {
         return this.selection.format(value) +
-            (this.selection.isDifference ? "" : ` (${formatPercent(value, this.root.value)})`);
+            (this.selection.isDifference ? "" : ` (${formatPercent(value, this.selection.total)})`);
     }
 
     #describe(node) {

@@ -1,4 +1,4 @@
-// Numbers and names in words, as the text reports have them.
+// Numbers in words, as the text reports have them.
 
 /** Like `toFixed`, but an exact tie goes to the even digit, as it does in C++. */
 function fixed(value, decimals) {
@@ -66,23 +66,6 @@ function capitalized(text) {
 
 function clip(text, length) {
     return text.length > length ? `${text.slice(0, length - 1)}…` : text;
-}
-
-function baseName(path) {
-    return path.slice(path.lastIndexOf("/") + 1);
-}
-
-/** `mesh.cpp:42`, else the library without its version, else the address of a nameless call. */
-function whereabouts(place) {
-    if (place.file) {
-        return baseName(place.file) + (place.line ? `:${place.line}` : "");
-    }
-    return place.full ? place.library.replace(/\.so\..*/, ".so") : place.address ?? "";
-}
-
-function placeLabel(place) {
-    return el("span.place", {title: place.full || place.name},
-        el("span.name", {}, place.name), " ", el("span.where", {}, whereabouts(place)));
 }
 
 function seriesLabel(name) {

@@ -2,16 +2,18 @@
 
 /** What passes through function `number`. A stack counts once, however deep its recursion. */
 function neighboursOf(selection, number) {
-    const {process} = selection;
+    const {code} = selection;
     const sums = {callers: new Map(), callees: new Map(), lines: new Map(), self: 0, total: 0};
     const add = (map, keys, value) => new Set(keys).forEach(
-        key => key !== undefined && map.set(key, (map.get(key) ?? 0) + value));
+        key => map.set(key, (map.get(key) ?? 0) + value));
     for (const {places, value} of selection.stacks) {
-        if (places.some(place => process.functionOf(place) === number)) {
-            const levels = [...places.keys()].filter(i => process.functionOf(places[i]) === number);
-            add(sums.callers, levels.map(i => process.functionOf(places[i + 1])), value);
-            add(sums.callees, levels.map(i => process.functionOf(places[i - 1])), value);
-            add(sums.lines, levels.map(i => places[i]), value);
+        if (places.some(place => code.functionOf(place) === number)) {
+            const levels = [...places.keys()].filter(i => code.functionOf(places[i]) === number);
+            const others = distance => levels.map(i => code.functionOf(places[i + distance]))
+                .filter(other => other !== undefined && other !== number);
+            add(sums.callers, others(1), value);
+            add(sums.callees, others(-1), value);
+            add(sums.lines, levels.map(i => code.lineOf(places[i])), value);
             sums.self += levels[0] === 0 ? value : 0;
             sums.total += value;
         }
@@ -20,44 +22,69 @@ function neighboursOf(selection, number) {
 }
 
 function neighbourList(selection, title, sums, total, open) {
-    const rows = [...sums].sort(([, a], [, b]) => Math.abs(b) - Math.abs(a));
-    const list = some => el("ul.neighbours", {}, some.map(([number, value]) => el("li", {},
-        linkButton(placeLabel(selection.process.functions[number]), () => open(number)),
-        shareBar(value, total), el("span.amount", {}, selection.figure(value)))));
     const [shownAtFirst, most] = [6, 200];
+    const rows = [...sums].sort(([, a], [, b]) => Math.abs(b) - Math.abs(a));
+    const places = toldApart(rows.map(([number]) => selection.code.functions[number]));
+    const list = (from, to) => el("ul.neighbours", {}, rows.slice(from, to).map(
+        ([number, value], i) => el("li", {},
+            linkButton(placeLabel(places[from + i]), () => open(number)),
+            shareBar(value, total), el("span.amount", {}, selection.figure(value)))));
     return el("div", {id: title.toLowerCase()}, el("h4", {}, title),
-        rows.length === 0 ? hint("None.") : list(rows.slice(0, shownAtFirst)),
+        rows.length === 0 ? hint("None.") : list(0, shownAtFirst),
         rows.length > shownAtFirst && el("details", {},
             el("summary", {}, `${formatCount(rows.length - shownAtFirst)} more`),
-            list(rows.slice(shownAtFirst, most)),
+            list(shownAtFirst, most),
             rows.length > most && hint(`These are the largest ${most}.`)));
 }
 
-function sourceListings(selection, lines, chosenPlace, sources) {
+function sourceListings(selection, lines, chosenLine, sources) {
+    const {code} = selection;
+    const placeOfLine = new Map(code.places.lineId.map((id, place) => [id, place]));
     const byFile = new Map();
-    for (const [place, value] of lines) {
-        const {file, line} = selection.process.describePlace(place);
+    for (const [id, value] of lines) {
+        const {file, line} = code.describePlace(placeOfLine.get(id));
         if (line !== 0) {
             byFile.set(file, (byFile.get(file) ?? new Map()).set(line,
-                {value, figure: selection.figure(value), isChosen: place === chosenPlace}));
+                {value, figure: selection.figure(value), isChosen: id === chosenLine}));
         }
     }
+    const files = [...byFile.keys()].map(file => ({file}));
+    showFolders(files);
     return el("div", {id: "source"},
-        [...byFile].map(([file, costs]) => sources.listing(file, costs)),
+        files.map(({file, path}) => sources.listing(file, path, byFile.get(file))),
         lines.size > 0 && byFile.size === 0 &&
             [el("h4", {}, "Source"), hint("No lines are known. Build with -g to get them.")]);
 }
 
-function functionDetail(selection, number, chosenPlace, sources, open) {
-    const fn = selection.process.functions[number];
+/** A line's figure in the source also counts the causes further in, so this one may be less. */
+function causeSummary(selection, line) {
+    const {code, stacks} = selection;
+    const place = code.placeOfCause(line);
+    const sum = stacks.reduce((all, {cause, value}) => cause === line ? all + value : all, 0);
+    return place !== undefined && el("p", {id: "cause"}, placeText(code.describePlace(place)),
+        " is the cause of ", el("strong", {}, selection.figure(sum)));
+}
+
+function shortenedCaveat(code) {
+    return code.isShortened && el("p.hint.inexact", {}, "The figures of functions and of their " +
+        "source lines are not exact: they lack the callers and the sites that this page left out.");
+}
+
+function functionDetail(selection, number, chosenLine, sources, open) {
+    const {code} = selection;
+    const {name} = code.functions[number];
+    const signatures = code.signaturesOf(number);
     const {callers, callees, lines, self, total} = neighboursOf(selection, number);
     return [
-        el("h3", {}, fn.name),
-        fn.full !== fn.name && el("p.signature", {}, fn.full),
+        el("h3", {}, name),
+        signatures.some(full => full !== name) &&
+            el("div.signature", {}, signatures.map(full => el("p", {}, full))),
+        lines.has(chosenLine) && causeSummary(selection, chosenLine),
         el("p", {}, "Self ", el("strong", {}, selection.figure(self)),
             ", with its callees ", el("strong", {}, selection.figure(total))),
+        shortenedCaveat(code),
         neighbourList(selection, "Callers", callers, total, open),
         neighbourList(selection, "Callees", callees, total, open),
-        sourceListings(selection, lines, chosenPlace, sources),
+        sourceListings(selection, lines, chosenLine, sources),
     ];
 }

@@ -1,32 +1,45 @@
 // The table of functions, beside the details of one of them.
 
-/** `{number, self, total}` for each function in the selection, by falling total. */
-function functionRows(selection) {
+/**
+ * `{number, place, self, total, blocks}` for each function in the selection, by falling total. As
+ * in `top`, the place is the function's in the largest stack that it allocates, or else is in.
+ */
+function functionRows({code, stacks}) {
     const rows = new Map();
-    for (const stack of selection.stacks) {
+    for (const stack of stacks) {
         stack.places.forEach((place, level) => {
-            const number = selection.process.functionOf(place);
+            const number = code.functionOf(place);
             if (!rows.has(number)) {
-                rows.set(number, {number, self: 0, total: 0, lastStack: null});
+                rows.set(number, {number, self: 0, total: 0, blocks: 0, size: -1, isSelf: false});
             }
             const row = rows.get(number);
-            row.self += level === 0 ? stack.value : 0;
-            row.total += row.lastStack === stack ? 0 : stack.value;
-            row.lastStack = stack;
+            if (row.lastStack !== stack) {
+                const [isSelf, size] = [level === 0, Math.abs(stack.value)];
+                if ((isSelf - row.isSelf || size - row.size) > 0) {
+                    Object.assign(row, {place, isSelf, size});
+                }
+                row.self += isSelf ? stack.value : 0;
+                row.blocks += isSelf ? stack.blocks : 0;
+                row.total += stack.value;
+                row.lastStack = stack;
+            }
         });
     }
-    return [...rows.values()].sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
+    const sorted = [...rows.values()].sort(
+        (a, b) => Math.abs(b.total) - Math.abs(a.total) || Math.abs(b.self) - Math.abs(a.self));
+    const places = toldApart(sorted.map(({place}) => code.describeFunctionAt(place)));
+    return sorted.map((row, i) => ({...row, place: places[i]}));
 }
 
-/** The keys that show a function's details, with the line at `place` marked if it is given. */
-function viewOfFunction(number, place = null) {
-    return {function: number, place};
+/** The keys that show a function's details, with the `line` of that number marked. */
+function viewOfFunction(number, line = null) {
+    return {function: number, line};
 }
 
 class FunctionsPanel {
     constructor(selection, sources) {
-        const {address, process} = selection;
-        Object.assign(this, {selection, sources, address, process, functions: process.functions});
+        const {address, code} = selection;
+        Object.assign(this, {selection, sources, address, code});
         this.table = new SortableTable("function-table", this.#columns(),
             {address, orderKey: "sort", usualOrder: "-Self", pageSize: 15});
         this.caption = el("p.caption");
@@ -41,12 +54,11 @@ class FunctionsPanel {
         const {selection} = this;
         selection.follow(() => {
             this.rows = functionRows(selection);
-            this.sum = selection.total;
             this.element.classList.toggle("difference", selection.isDifference);
-            fill(this.caption, selection.describe());
+            fill(this.caption, selection.caption());
         });
         selection.follow(() => this.#filter(), ["filter"]);
-        selection.follow(() => this.#drawDetail(), ["filter", "function", "place"]);
+        selection.follow(() => this.#drawDetail(), ["filter", "function", "line"]);
     }
 
     /** Takes the user to the details, if a function is chosen, and says whether one is. */
@@ -76,39 +88,49 @@ class FunctionsPanel {
             {title, kind: "number", key: row => Math.abs(row[name]),
              cell: row => this.selection.figure(row[name])},
             {title: "%", kind: "number percent optional",
-             cell: row => formatPercent(row[name], this.sum)},
+             cell: row => formatPercent(row[name], this.selection.total)},
         ];
         return [
             {title: "Function", kind: "wide",
-             key: ({number}) => this.functions[number].name.toLowerCase(),
-             cell: ({number}) =>
-                linkButton(placeLabel(this.functions[number]), () => this.#choose(number),
+             key: ({place}) => placeText(place).toLowerCase(),
+             cell: ({number, place}) =>
+                linkButton(placeLabel(place), () => this.#choose(number),
                     {"aria-current": number === this.detailed && "true"})},
             ...amount("Self", "self"), ...amount("Total", "total"),
         ];
     }
 
     #filter() {
-        const matches = matchingPlaces(this.process, this.address.text("filter"));
-        const found = new Set(matches?.map((is, place) => is && this.process.functionOf(place)));
-        this.listed = matches ? this.rows.filter(row => found.has(row.number)) : this.rows;
+        const matches = matchingPlaces(this.code, this.address.text("filter"));
+        const found = new Set(matches?.map((is, place) => is && this.code.functionOf(place)));
+        // As in `diff`, a function whose rises and falls cancel has no row.
+        this.listed = this.rows.filter(({number, self, total, blocks}) =>
+            (self || total || blocks) && (!matches || found.has(number)));
         this.table.show(this.listed);
     }
 
+    /** With nothing chosen, a change has the details of the worst cause, if that is in it. */
+    #usualFunction() {
+        const {code, listed, selection: {process, isDifference}} = this;
+        const [worst] = process.data.answer.growing;
+        const place = isDifference && worst ? code.placeOfCause(code.findCause(worst.place)) : null;
+        return listed.find(({number}) => number === code.functionOf(place)) ??
+            listed.reduce((a, b) => Math.abs(b.self) > Math.abs(a.self) ? b : a, listed[0]);
+    }
+
     #drawDetail() {
-        const {address, listed} = this;
-        const wanted = address.index("function", this.functions);
+        const {address, code} = this;
+        const wanted = address.index("function", code.functions);
         const chosen = this.rows.find(row => row.number === wanted);
         // A function that has nothing in what is now shown is chosen no longer.
         if (!chosen && address.text("function") !== "") {
             address.adjust(viewOfFunction(null));
             return;
         }
-        this.detailed = (chosen ?? listed.reduce(
-            (a, b) => Math.abs(b.self) > Math.abs(a.self) ? b : a, listed[0]))?.number;
-        const place = address.index("place", this.process.data.places.line);
+        this.detailed = (chosen ?? this.#usualFunction())?.number;
+        const line = address.index("line", code.places.lineId);
         fill(this.detail, this.detailed !== undefined && functionDetail(this.selection,
-            this.detailed, place, this.sources, next => this.#choose(next)));
+            this.detailed, line, this.sources, next => this.#choose(next)));
         this.detail.querySelectorAll(".listing").forEach(scrollToLeadingLine);
         this.table.draw();
     }

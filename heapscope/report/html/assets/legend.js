@@ -1,26 +1,22 @@
-// Under the timeline: what each line holds at one moment.
+// Under the timeline: what each cause holds, as in `top --by cause`, at one moment.
 
 /** The chart has no layers at a moment that is not on its axis, so these are that moment's own. */
-function largestLinesAt(process, moment, bands) {
-    const bytesByPlace = new Map();
-    process.live("bytes", moment).forEach((bytes, stack) => {
-        const place = process.originPlaces[stack];
-        bytesByPlace.set(place, (bytesByPlace.get(place) ?? 0) + bytes);
-    });
-    const lines = [...bytesByPlace]
-        .filter(([place, bytes]) => bytes > 0 && place !== process.mergedPlace)
+function largestCausesAt(process, moment, bands) {
+    const {least: bytesByCause} = rangesByCause(process, [moment]);
+    const lines = [...bytesByCause.entries()]
+        .filter(([cause, bytes]) => bytes > 0 && cause !== process.code.mergedCause)
         .sort(([, a], [, b]) => b - a)
         .slice(0, bandColours.length)
-        .map(([place, bytes]) => ({place, bytes,
-            colour: bands.find(band => band.place === place)?.colour ?? "transparent"}));
+        .map(([cause, bytes]) => ({cause, bytes,
+            colour: bands.find(band => band.cause === cause)?.colour ?? "transparent"}));
     const rest = lines.reduce((left, line) => left - line.bytes, moment.bytes);
     return rest > 0 ? [...lines, {colour: otherColour, bytes: rest}] : lines;
 }
 
 class Legend {
-    /** `openPlace(place)` leads to a line's details. */
-    constructor(process, openPlace) {
-        Object.assign(this, {process, openPlace});
+    /** `openCause(cause)` leads to a line's details. */
+    constructor(process, openCause) {
+        Object.assign(this, {process, openCause});
         this.readout = el("p.readout");
         this.list = el("ul.legend", {id: "legend"});
         this.elements = [this.readout, this.list];
@@ -30,7 +26,7 @@ class Legend {
     draw(moment, {moments, bands, aboveLeast}) {
         const {process} = this;
         const at = moments.indexOf(moment);
-        const lines = at < 0 ? largestLinesAt(process, moment, bands)
+        const lines = at < 0 ? largestCausesAt(process, moment, bands)
             : bands.map(band => ({...band, bytes: band.values[at]}));
         fill(this.readout,
             `${process.data.subject}, at ${process.describeMoment(moment)}: `,
@@ -39,9 +35,13 @@ class Legend {
                 `; thread stacks (dashed) add ${formatSize(moment.threadStacks)}`,
             at < 0 ? ". That is not one of the steps drawn; these lines are its largest."
                 : aboveLeast && ". Each layer is what its line holds above its own lowest.");
-        fill(this.list, lines.map(({place, colour, bytes}) => el("li", {}, swatch(colour),
-            place === undefined ? el("span.place.muted", {}, "all other lines")
-                : linkButton(placeLabel(process.describePlace(place)), () => this.openPlace(place)),
+        const {code} = process;
+        const places = toldApart(lines.filter(({cause}) => cause !== undefined)
+            .map(({cause}) => code.describePlace(code.placeOfCause(cause))));
+        fill(this.list, lines.map(({cause, colour, bytes}, i) => el("li", {}, swatch(colour),
+            cause === undefined || cause === code.ignoredCause
+                ? el("span.place.muted", {}, places[i]?.name ?? "all other lines")
+                : linkButton(placeLabel(places[i]), () => this.openCause(cause)),
             el("span.amount", {}, formatSize(bytes)))));
     }
 }

@@ -101,7 +101,7 @@ async function start() {
     Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
     const run = await unpack("run");
     run.sources = new Sources(run);
-    run.processes.forEach((entry, number) => entry.number = number);
+    numberNamesakes(run.processes).forEach((entry, number) => entry.number = number);
     new Page(run).update(history.state);
 }
 

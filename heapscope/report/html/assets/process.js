@@ -1,4 +1,4 @@
-// One process's data: its moments, its stacks, and what each stack held when.
+// One process's data: its moments, and what each stack held when.
 
 /** `{a: [1, 2], b: [3, 4]}` gives `[{index: 0, a: 1, b: 3}, {index: 1, a: 2, b: 4}]`. */
 function rowsOf(columns) {
@@ -13,17 +13,12 @@ function rowsOf(columns) {
 class Process {
     constructor(data) {
         this.data = data;
-        // A function stands for many lines and addresses, and came with those of its first.
-        this.functions = data.functions.map(fn => ({...fn, line: 0, address: null}));
-        this.stackCount = data.stacks.node.length;
+        this.code = new Code(data);
         this.moments = rowsOf(data.moments);
         this.series = data.series.map(series => this.#linkSeries(series));
         this.selectable = this.moments.filter(moment => moment.hasStacks);
         this.peak = this.moments[data.peak];
-        this.final = data.isMassif ? undefined : this.moments.at(-1);
-        this.originPlaces = data.stacks.node.map(
-            (_, stack) => data.nodes.place[this.#firstNode(stack, false)]);
-        this.mergedPlace = this.originPlaces[data.sites.mergedStack];
+        this.final = data.has.finalState ? this.moments.at(-1) : undefined;
     }
 
     /** The peak, or in its stead the highest moment that has stacks. */
@@ -45,54 +40,13 @@ class Process {
         return series;
     }
 
-    #firstNode(stack, withLibrary) {
-        let node = this.data.stacks.node[stack];
-        for (let skip = withLibrary ? 0 : this.data.stacks.origin[stack]; skip > 0; --skip) {
-            node -= this.data.nodes.distanceToCaller[node];
-        }
-        return node;
-    }
-
-    /** A stack's places, innermost first, from the line that it is charged to or `withLibrary`. */
-    placesOf(stack, withLibrary) {
-        const {distanceToCaller, place} = this.data.nodes;
-        const places = [];
-        for (let node = this.#firstNode(stack, withLibrary); node >= 0;
-             node -= distanceToCaller[node]) {
-            places.push(place[node]);
-        }
-        return places;
-    }
-
-    functionOf(place) {
-        return this.data.places.function[place];
-    }
-
-    describePlace(place) {
-        const {file, line} = this.data.places;
-        return {...this.functions[this.functionOf(place)],
-                file: this.data.files[file[place]], line: line[place]};
-    }
-
-    /** The number of a place of the answer, or -1 if the page left its stacks out. */
-    findPlace({name, file, line}) {
-        return this.data.places.line.findIndex((_, number) => {
-            const place = this.describePlace(number);
-            return place.line === line && place.name === name && place.file === file;
-        });
-    }
-
-    stacksThrough(place) {
-        return [...this.originPlaces.keys()]
-            .filter(stack => this.placesOf(stack, false).includes(place));
-    }
-
-    /** The first moment at which `stacks` together hold the most. */
-    fullestMoment(stacks) {
-        const wanted = new Set(stacks);
+    /** The first moment at which the stacks of a cause together hold the most. */
+    fullestMoment(cause) {
+        const {causes} = this.code;
         let [held, most, fullest] = [0, 0, this.highest];
         for (const moment of this.moments) {
-            this.forEachChange(moment, (stack, bytes) => held += wanted.has(stack) ? bytes : 0);
+            this.forEachChange(moment,
+                (stack, bytes) => held += causes[stack] === cause ? bytes : 0);
             if (held > most && moment.hasStacks) {
                 [most, fullest] = [held, moment];
             }
@@ -111,7 +65,7 @@ class Process {
 
     /** By stack, the `"bytes"` or `"blocks"` live at `moment`, less those at `base` if given. */
     live(unit, moment, base) {
-        const values = new Float64Array(this.stackCount);
+        const values = new Float64Array(this.code.causes.length);
         const ends = [base ? base.index : -1, moment.index];
         const sign = Math.sign(ends[1] - ends[0]);
         for (const passed of this.moments.slice(Math.min(...ends) + 1, Math.max(...ends) + 1)) {
@@ -134,7 +88,7 @@ class Process {
     /** `step 3 of “solve” (snapshot 12)`, `the peak` */
     describeMoment(moment) {
         const names = [
-            moment === this.peak && (this.data.isMassif ? "the highest" : "the peak"),
+            moment === this.peak && (this.data.has.exactPeak ? "the peak" : "the highest"),
             moment === this.final && "the end",
             moment.series && this.#describeStep(moment),
             moment.snapshot !== null && `snapshot ${moment.snapshot}`,

@@ -30,9 +30,10 @@ function omissionsOf(process) {
             "the highest and lowest of each stretch, the peak and the ends.",
         sites.whole < allSites && `Of ${plural(allSites, "site")}, ` +
             `${formatCount(sites.whole)} have their whole stack and ${formatCount(sites.byLine)} ` +
-            "only their line, under “(callers left out)”.",
+            "only their cause and the line that allocates, under “(callers left out)”.",
         sites.merged > 0 && `${formatCount(sites.merged)} are merged into “(small sites)”.`,
-        sites.whole < allSites && "The heap’s totals are exact; a function’s lack those parts.",
+        sites.whole < allSites &&
+            "The figures of the heap and of each cause are exact; a function’s lack those parts.",
         pausesLeftOut > 0 &&
             `The last ${plural(pausesLeftOut, "pause")} in recording are not drawn.`,
     ].filter(Boolean);
@@ -72,7 +73,8 @@ function backLink(run, address, entry) {
 
 /** Returns the explorer, if the process has stacks to explore. */
 function showProcess(main, run, address, entry, process) {
-    const head = [backLink(run, address, entry), warningsOf(entry)];
+    const head = [backLink(run, address, entry), filtersNote(run, process?.data.answer),
+                  warningsOf(entry)];
     if (!process) {
         fill(main, head, processCards(entry, entry), el("p.notice", {id: "left-out"},
             "The page had no room for this process’s stacks. Make one with --pid or --rank."));

@@ -14,7 +14,7 @@ function allProcesses({processes}) {
 
 /** A process that ran to its end without recording, such as the daemon that MPI starts. */
 function isIdleHelper(entry) {
-    return entry.peak === null && entry.ending !== "incomplete" && entry.rank === null;
+    return !entry.recorded && entry.ending !== "incomplete" && entry.rank === null;
 }
 
 /** The process that the page opens on, or null if there are several to compare. */
@@ -71,7 +71,7 @@ function showRun(main, run, address) {
     const growing = count(entry => entry.counts && entry.verdict === "growing");
     const recorded = largest.peak !== null;
     const warned = count(entry => entry.warnings.length > 0 && !(isIdleHelper(entry) && recorded));
-    fill(main,
+    fill(main, filtersNote(run, answer),
         incomplete > 0 && el("p.warning", {},
             `${plural(incomplete, "profile is", "profiles are")} incomplete.`),
         warned > 0 && el("p.warning", {},
@@ -82,8 +82,7 @@ function showRun(main, run, address) {
             card("count", "Processes", formatCount(processes.length),
                 `${formatCount(growing)} growing`)),
         guiltyLines(answer, run.sources, {
-            open: site => openSiteIn(address, processes[site.process] ?? largest, site),
-            owner: site => [", in ", processLink(address, processes[site.process])],
+            open: site => openSiteIn(address, processes[site.process], site),
             largestNote: "Each process at its own peak, added up.",
         }),
         overviewPanel(run), processTable(run, address, largest));

@@ -7,7 +7,7 @@ const metrics = {
     allocatedBlocks: {label: "Blocks allocated", unit: "blocks", wholeRun: true},
 };
 
-const selectionKeys = ["at", "from", "show", "library"];
+const selectionKeys = ["at", "from", "show", "runtime"];
 
 /** The keys that show `moment`, or what changed from `base` to it. */
 function viewOfMoments(moment, base) {
@@ -15,11 +15,9 @@ function viewOfMoments(moment, base) {
 }
 
 class Selection {
-    #stacks = null;
-
     constructor(process, address) {
-        Object.assign(this, {process, address});
-        this.metricNames = process.data.isMassif ? ["bytes"] : Object.keys(metrics);
+        Object.assign(this, {process, address, code: process.code});
+        this.metricNames = process.data.has.blockCounts ? Object.keys(metrics) : ["bytes"];
         address.follow(selectionKeys, () => this.#read());
     }
 
@@ -31,8 +29,31 @@ class Selection {
         [this.moment, this.base = null] = at ? [at, from === at ? null : from] : this.#opening();
         this.metricName = this.metricNames.find(name => name === address.text("show")) ?? "bytes";
         this.metric = metrics[this.metricName];
-        this.withLibrary = address.flag("library");
-        this.#stacks = null;
+        this.#findStacks();
+    }
+
+    /**
+     * Sets `stacks` to those that have any of the metric, as `{value, blocks, cause, places}`. As
+     * in `top`, blocks of no bytes count, and what --ignore left out is only in the `total`.
+     */
+    #findStacks() {
+        const {process, code, metric} = this;
+        const live = unit => process.live(unit, this.moment, this.base);
+        const values = metric.wholeRun ? process.data.allocated[metric.unit] : live(metric.unit);
+        const blocks = metric === metrics.bytes && process.data.has.blockCounts ? live("blocks")
+            : values;
+        const withRuntimes = this.address.flag("runtime");
+        Object.assign(this, {stacks: [], total: 0, ignored: 0});
+        code.causes.forEach((cause, stack) => {
+            const value = values[stack];
+            this.total += value;
+            if (cause === code.ignoredCause) {
+                this.ignored += value;
+            } else if (value !== 0 || blocks[stack] !== 0) {
+                this.stacks.push({value, blocks: blocks[stack], cause,
+                                  places: code.placesOf(stack, withRuntimes)});
+            }
+        });
     }
 
     #opening() {
@@ -56,23 +77,6 @@ class Selection {
         return this.base !== null && !this.metric.wholeRun;
     }
 
-    /** The stacks that have any of the metric, as `{value, places}`, innermost place first. */
-    get stacks() {
-        if (!this.#stacks) {
-            const {process, metric} = this;
-            const values = metric.wholeRun ? process.data.allocated[metric.unit]
-                : process.live(metric.unit, this.moment, this.base);
-            this.#stacks = [];
-            values.forEach((value, stack) => value !== 0 &&
-                this.#stacks.push({value, places: process.placesOf(stack, this.withLibrary)}));
-        }
-        return this.#stacks;
-    }
-
-    get total() {
-        return this.stacks.reduce((sum, stack) => sum + stack.value, 0);
-    }
-
     format(value) {
         const sign = this.isDifference && value > 0 ? "+" : "";
         return sign + (this.metric.unit === "bytes" ? formatSize(value) : formatCount(value));
@@ -83,6 +87,12 @@ class Selection {
         const tone = value === 0 ? ".zero" : !this.isDifference ? "" : value > 0 ? ".up" : ".down";
         return el(`span.figure${tone}`, {title: `${formatCount(value)} ${this.metric.unit}`},
             this.format(value));
+    }
+
+    /** What is shown, with its total. */
+    caption() {
+        return [`${this.describe()}: `, el("strong", {}, this.figure(this.total)),
+                this.ignored !== 0 && [", of which ", this.figure(this.ignored), " is ignored"]];
     }
 
     describe() {

@@ -30,7 +30,7 @@ class Sources {
     }
 
     /** The lines in `costs`, a map from number to `{value, figure, isChosen}`, in their context. */
-    listing(file, costs) {
+    listing(file, title, costs) {
         const numbers = new Set(costs.keys());
         for (const line of costs.keys()) {
             for (let near = line - 3; near <= line + 3; ++near) {
@@ -52,9 +52,8 @@ class Sources {
                 el("code", {}, texts[i]));
         });
         return [
-            el("h4", {title: file}, baseName(file)),
-            el("div.listing", {tabindex: 0, role: "group", "aria-label": baseName(file)},
-                rows),
+            el("h4", {title: file}, title),
+            el("div.listing", {tabindex: 0, role: "group", "aria-label": title}, rows),
             lines.some(line => this.text(file, line) !== undefined)
                 ? this.caveat(file) : hint(this.whyMissing),
         ];

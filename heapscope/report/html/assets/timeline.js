@@ -1,8 +1,8 @@
-// The heap over the run, stacked by line. Clicks and keys choose the moments to show.
+// The heap over the run, stacked by cause. Clicks and keys choose the moments to show.
 
 class Timeline {
-    /** `openPlace(place)` leads to a line's details. */
-    constructor(selection, prefersTime, openPlace) {
+    /** `openCause(cause)` leads to a line's details. */
+    constructor(selection, prefersTime, openCause) {
         const {process, address} = selection;
         Object.assign(this, {selection, process, address, axes: axesOf(process)});
         this.usualAxis = Math.max(0, this.axes.findIndex(({series}) =>
@@ -18,7 +18,7 @@ class Timeline {
             onmousemove: event => this.legend.draw(this.#nearest(event), this),
             onmouseleave: () => this.legend.draw(selection.moment, this),
         });
-        this.legend = new Legend(process, openPlace);
+        this.legend = new Legend(process, openCause);
         this.element = section("timeline", "Timeline",
             [flagBox(address, "changes", "Only what changes"), labelled("By", this.axisChooser)],
             el("div.chart", {}, this.canvas), this.legend.elements, hint(this.#explanation()));
@@ -42,7 +42,7 @@ class Timeline {
         return [
             "Click a snapshot, or use the arrow keys; with Shift, compare two. ",
             series.length > 0 && "The ticks on top are requested snapshots. ",
-            data.isMassif ? "Only the dots have stacks; between them the layers are a guess."
+            !data.has.allStacks ? "Only the dots have stacks; between them the layers are a guess."
                 : data.pauses.length > 0 ? "Where it is shaded, recording was off."
                 : "Recording was on throughout.",
         ];
@@ -64,7 +64,7 @@ class Timeline {
     }
 
     #layers() {
-        const spread = this.process.data.isMassif && !this.aboveLeast;
+        const spread = !this.process.data.has.allStacks && !this.aboveLeast;
         const moments = spread ? this.axis.moments : this.moments;
         const positions = spread ? moments.map(at => this.axis.position(at)) : this.positions;
         const tops = moments.map(() => 0);
@@ -81,9 +81,9 @@ class Timeline {
             data: this.axis.moments.map(at => ({x: this.axis.position(at), y: bytesAt(at)})),
             borderColor: () => themeColour("text"), borderWidth: 1, ...style,
         });
-        const {isMassif, hasThreadStacks} = this.process.data;
+        const {has, hasThreadStacks} = this.process.data;
         return this.aboveLeast ? [] : [
-            isMassif && line(at => at.bytes, {
+            !has.allStacks && line(at => at.bytes, {
                 pointRadius: this.axis.moments.map(at => at.hasStacks ? 2.5 : 0),
                 backgroundColor: () => themeColour("text"),
             }),
@@ -97,7 +97,7 @@ class Timeline {
         const marks = new Marks(chart, this.axis);
         marks.pauses(data.pauses);
         marks.requested(series);
-        marks.peak(peak, data.isMassif ? "highest" : "peak");
+        marks.peak(peak, data.has.exactPeak ? "peak" : "highest");
         marks.choice(this.selection);
         chart.ctx.restore();
     }
