@@ -1,8 +1,8 @@
-"""A small profile for the tests of the HTML report."""
+"""Small profiles for the tests of the HTML report."""
 
 from typing import Any
 
-from profile_writer import AUTOMATIC, ProfileWriter
+from profile_writer import AUTOMATIC, Frame, Location, ProfileWriter
 
 
 def simulation(creep: int = 100, source: str = "sim.c", **keys: Any) -> ProfileWriter:
@@ -26,4 +26,22 @@ def simulation(creep: int = 100, source: str = "sim.c", **keys: Any) -> ProfileW
             writer.snapshot(kind=AUTOMATIC)
             writer.free(scratch, 8000)
             writer.free(cache, 500)
+    return writer
+
+
+def in_library(*functions: str) -> list[Frame]:
+    return [Frame((Location(name),), "/usr/lib/libsolver.so.3") for name in functions]
+
+
+def stepper(**keys: Any) -> ProfileWriter:
+    """A library calls `watch` back in each step, which keeps three of the library's blocks."""
+    writer = ProfileWriter(**keys)
+    parts = [writer.site(*in_library("Allocate", f"Create{part}", "Duplicate"), "watch sim.c:19",
+                         *in_library("Monitor", "Solve"), "main sim.c:31")
+             for part in ("Header", "Map", "Array")]
+    writer.allocate(writer.site(*in_library("Allocate", "SetUp", "Solve"), "main sim.c:31"), 9800)
+    for step in range(10):
+        for site, size in zip(parts, (100, 300, 1200) if step else ()):
+            writer.allocate(site, size)
+        writer.snapshot("step")
     return writer

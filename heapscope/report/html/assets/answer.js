@@ -54,7 +54,7 @@ function guiltyLines(answer, sources, {open, largestNote}) {
         el("div.pattern", {}, `${site.pattern}; reaches ${formatSize(Math.round(site.bytes))}`),
         code(site), callers("from ", site.callers, site.moreCallers));
     const largest = site => el("li", {},
-        el("div.site-head", {}, title(site), el("span.amount", {}, formatSize(site.bytes),
+        el("div.site-head", {}, title(site), el("span.amount", {}, formatSize(site.bytes), " ",
             el("span.muted.share", {}, formatPercent(site.bytes, answer.stackBytes)))),
         shareBar(site.bytes, answer.stackBytes),
         code(site) || callers("e.g. from ", site.callers.slice(0, 1)));
