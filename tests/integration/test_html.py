@@ -83,6 +83,18 @@ def test_search_finds_a_line_as_the_text_reports_print_it(report, sim):
     assert page.text(".found") == "No match here, but elsewhere in the run"
 
 
+def test_a_glob_chooses_a_part_of_a_numbered_series(report, tmp_path):
+    writer = ProfileWriter()
+    site = writer.site("main a.c:1")
+    for step in range(20):
+        writer.allocate(site, 10)
+        writer.snapshot(f"step_{step}")
+    page = report(writer.save(tmp_path / "a.hsp"), "--name=step_1?")
+    assert re.search(r"step 0 of “step_1\?” .*step 9 .*: \+90 B", page.text("#flame .caption"))
+    page.click_timeline(2)
+    assert page.text("#flame .caption .figure") == "130 B"
+
+
 def test_pauses_in_recording_are_marked(report, tmp_path):
     writer = ProfileWriter()
     writer.allocate(writer.site("main a.c:1"), 64)

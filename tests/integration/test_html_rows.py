@@ -119,8 +119,7 @@ def test_the_rows_are_those_of_top_and_diff(report, heapscope, program, tmp_path
     headlines = re.findall(r"^ ?\d+\. (.*)", heapscope("growth", "--width", 1000).stdout, re.M)
     growing = page.each("#growing li", "[...node.querySelectorAll('.cause, .rate')]"
                         ".map(part => part.textContent).join(': ')")
-    assert growing == headlines[:len(growing)]
-    assert growing or "Growing" not in page.text("#verdict")
+    assert growing == headlines
     page["#invert"].click()
     seen = []
 
@@ -158,6 +157,7 @@ def test_ignore_leaves_the_rows_that_it_leaves_in_top(report, heapscope, tmp_pat
 def test_a_stripped_programs_addresses_are_found(report, heapscope, program, tmp_path):
     stripped(heapscope, program, tmp_path)
     page = report()
+    assert "Steady" in page.text("#verdict") and "is no growth" in page.text("#growing")
     page["#show-steps"].click()
     for name, change in printed_rows(heapscope, ["cum"], "diff"):
         for query in (name, name.split()[0]):

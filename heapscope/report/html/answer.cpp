@@ -68,13 +68,14 @@ private:
             .field("growingCauses", growth.growing_causes().size());
         json_.key("growing").begin_array();
         for (const growth::Cause* cause : growth.first_causes()) {
-            if (cause->pattern <= growth::Pattern::undecided) {
+            if (cause->pattern <= growth::Pattern::replacement) {
                 json_.begin_object();
                 write_cause_fields(cause->stack);
                 write_column(json_, "trend", cause->trend, [](double value) { return value; });
                 const std::vector<std::string> rate = describe_rate(*cause, growth.processes());
                 json_.field("rate", plain(fmt::format("{}", fmt::join(rate, ", "))))
                     .field("pattern", describe_pattern(*cause, growth.processes()[cause->process]))
+                    .field("isOffset", cause->pattern > growth::Pattern::undecided)
                     .field("bytes", cause->last_bytes)
                     .field("process", cause->process)
                     .end();

@@ -65,13 +65,16 @@ function guiltyLines(answer, sources, {open, largestNote}) {
     const unlisted = answer.growingCauses - answer.growing.length;
     return el("div.guilty", {},
         answer.growing.length > 0 && section("growing",
-            answer.verdict === "growing" ? "What grows" : "What may be growing", [],
+            {growing: "What grows", undecided: "What may be growing",
+             steady: "What rises without growing the heap"}[answer.verdict], [],
             el("ol.sites", {}, causes.slice(0, shownAtFirst).map(growing)),
             rest.length > 0 && el("details", {},
                 el("summary", {}, plural(rest.length, "more cause")),
                 el("ol.sites", {}, rest.map(growing)),
                 unlisted > 0 &&
                     hint(`heapscope growth --top N lists ${formatCount(unlisted)} more.`)),
+            causes.some(cause => cause.isOffset) && hint("A transfer or a replacement is no " +
+                "growth, since as much is freed elsewhere. heapscope growth says where."),
             answer.series === null && hint("Judged by time, so start-up and caches that fill " +
                 "count as growth. A snapshot in each step (--snapshot-at) gives bytes a step.")),
         answer.largest.length > 0 && section("largest", "Largest at the peak", [],
