@@ -54,6 +54,20 @@ def test_a_line_of_the_overview_opens_in_a_process_that_has_it(report, tmp_path)
     assert page.text("#cause") == "scatter (a.c:2) is the cause of 4.88 KiB"
 
 
+def test_a_line_in_two_functions_is_one_cause(report, tmp_path):
+    writer = ProfileWriter()
+    table, entry = (writer.site(f"{name} a.c:4", "main a.c:9") for name in ("make_table", "append"))
+    writer.allocate(table, 9000)
+    for _ in range(8):
+        writer.snapshot("step")
+        writer.allocate(entry, 10)
+    writer.snapshot("step")
+    page = report(writer.save(tmp_path / "a.hsp"))
+    assert page.texts("#legend .amount") == ["8.87 KiB"]
+    page["#growing .link"].click()
+    assert page.text("#cause") == "append (a.c:4) is the cause of +80 B"
+
+
 @pytest.mark.parametrize("depth, callers", [
     (0, []),
     (1, ["from Monitor (in libsolver.so)", "… 2 more callers"]),

@@ -12,8 +12,8 @@ class Code {
         const firstPlaces = [];
         places.function.forEach((number, place) => firstPlaces[number] ??= place);
         this.functions = firstPlaces.map(place => this.describeFunctionAt(place));
-        this.causes = stacks.cause.map((level, stack) => {
-            const place = nodes.place[this.#nodeAt(stack, level)];
+        this.causes = stacks.cause.map((_, stack) => {
+            const place = this.causePlaceIn(stack);
             const line = this.lineOf(place);
             this.#causePlaces.set(line, this.#causePlaces.get(line) ?? place);
             return line;
@@ -41,6 +41,10 @@ class Code {
         const {isRuntime} = this.places;
         return withRuntimes || isRuntime[places[0]] ? places
             : places.filter(place => !isRuntime[place]);
+    }
+
+    causePlaceIn(stack) {
+        return this.nodes.place[this.#nodeAt(stack, this.stacks.cause[stack])];
     }
 
     functionOf(place) {

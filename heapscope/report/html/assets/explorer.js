@@ -6,10 +6,14 @@
  */
 function viewOfCause(process, cause, moment, base) {
     const {code} = process;
-    const hasAny = process.live("bytes", moment, base)
-        .some((bytes, stack) => bytes !== 0 && code.causes[stack] === cause);
-    return {...hasAny ? viewOfMoments(moment, base) : viewOfMoments(process.fullestMoment(cause)),
-            ...viewOfFunction(code.functionOf(code.placeOfCause(cause)), cause),
+    // One line can be in several functions, such as a lambda and its parent.
+    const largestStack = (...moments) => process.live("bytes", ...moments).reduce(
+        (best, bytes, stack) => code.causes[stack] === cause && Math.abs(bytes) > best.size
+            ? {stack, size: Math.abs(bytes)} : best, {size: 0}).stack;
+    const moments = largestStack(moment, base) === undefined ? [process.fullestMoment(cause)]
+        : [moment, base];
+    const place = code.causePlaceIn(largestStack(...moments) ?? code.causes.indexOf(cause));
+    return {...viewOfMoments(...moments), ...viewOfFunction(code.functionOf(place), cause),
             show: null, zoom: null, search: null, filter: null};
 }
 

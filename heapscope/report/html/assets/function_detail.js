@@ -57,17 +57,18 @@ function sourceListings(selection, lines, chosenLine, sources) {
 }
 
 /** A line's figure in the source also counts the causes further in, so this one may be less. */
-function causeSummary(selection, line) {
+function causeSummary(selection, line, name) {
     const {code, stacks} = selection;
     const place = code.placeOfCause(line);
     const sum = stacks.reduce((all, {cause, value}) => cause === line ? all + value : all, 0);
-    return place !== undefined && el("p", {id: "cause"}, placeText(code.describePlace(place)),
+    return place !== undefined && el("p", {id: "cause"},
+        placeText({...code.describePlace(place), name}),
         " is the cause of ", el("strong", {}, selection.figure(sum)));
 }
 
 function shortenedCaveat(code) {
     return code.isShortened && el("p.hint.inexact", {}, "The figures of functions and of their " +
-        "source lines are not exact: they lack the callers and the sites that this page left out.");
+        "source lines may lack what this page left out. Those of causes are exact.");
 }
 
 function functionDetail(selection, number, chosenLine, sources, open) {
@@ -79,7 +80,7 @@ function functionDetail(selection, number, chosenLine, sources, open) {
         el("h3", {}, name),
         signatures.some(full => full !== name) &&
             el("div.signature", {}, signatures.map(full => el("p", {}, full))),
-        lines.has(chosenLine) && causeSummary(selection, chosenLine),
+        lines.has(chosenLine) && causeSummary(selection, chosenLine, name),
         el("p", {}, "Self ", el("strong", {}, selection.figure(self)),
             ", with its callees ", el("strong", {}, selection.figure(total))),
         shortenedCaveat(code),
