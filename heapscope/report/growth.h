@@ -23,6 +23,9 @@ void write_growth_site(JsonWriter& json, const growth::Site& site, const growth:
 std::string describe_rising_cause(std::size_t number, const growth::Cause& cause,
                                   std::span<const growth::Summary> processes, const Style& style);
 
+/// Why a cause is listed as it is, where the pattern's name does not say enough. Printable.
+std::vector<std::string> describe_remarks(const growth::Cause& cause, const Style& style);
+
 // Plain sentences, not yet printable, for other views.
 
 /// `growing by 4 B a step, over 100 steps of the series "step"`

@@ -39,27 +39,6 @@ std::string trend_line(const std::vector<double>& values) {
     return '[' + line + ']';
 }
 
-/// Why the site is listed as it is, where the pattern's name does not say enough.
-std::vector<std::string> remarks_on(const Cause& site, const Style& style) {
-    std::vector<std::string> remarks;
-    if (site.pattern == Pattern::transfer) {
-        remarks.push_back(site.source ? "as much is freed from " +
-                                            describe_cause(*site.source, style, style.width)
-                                      : "as much is freed from other sites");
-    } else if (site.pattern == Pattern::replacement) {
-        remarks.emplace_back(
-            "as many older, unrecorded blocks of that size are freed, so the heap stays level");
-    } else if (site.contested) {
-        remarks.emplace_back(
-            "a site below rises alike, and only one of them is made up for by frees");
-    }
-    if (site.may_be_cut) {
-        remarks.emplace_back(
-            "the stack ends before it reaches your code; record with a larger --depth");
-    }
-    return remarks;
-}
-
 std::string process_name(const Summary& process, const Style& style) {
     return style.safe(describe_process(process.process, process.path));
 }
@@ -154,6 +133,26 @@ Tone tone_of(Verdict verdict) {
 
 }  // namespace
 
+std::vector<std::string> describe_remarks(const Cause& cause, const Style& style) {
+    std::vector<std::string> remarks;
+    if (cause.pattern == Pattern::transfer) {
+        remarks.push_back(cause.source ? "as much is freed from " +
+                                             describe_cause(*cause.source, style, style.width)
+                                       : "as much is freed from other sites");
+    } else if (cause.pattern == Pattern::replacement) {
+        remarks.emplace_back(
+            "as many older, unrecorded blocks of that size are freed, so the heap stays level");
+    } else if (cause.contested) {
+        remarks.emplace_back(
+            "a site below rises alike, and only one of them is made up for by frees");
+    }
+    if (cause.may_be_cut) {
+        remarks.emplace_back(
+            "the stack ends before it reaches your code; record with a larger --depth");
+    }
+    return remarks;
+}
+
 std::string describe_rising_cause(std::size_t number, const Cause& cause,
                                   std::span<const Summary> processes, const Style& style) {
     const std::string label = fmt::format("{:>2}. ", number);
@@ -164,7 +163,7 @@ std::string describe_rising_cause(std::size_t number, const Cause& cause,
     const std::string trend = trend_line(cause.trend);
     text += joined(indent + style.paint(Tone::curve, trend) + ' ', indent.size() + trend.size() + 1,
                    "to " + describe_holding(cause), style);
-    for (const std::string& remark : remarks_on(cause, style)) {
+    for (const std::string& remark : describe_remarks(cause, style)) {
         text += wrap(indent, remark, style.width);
     }
     return text;

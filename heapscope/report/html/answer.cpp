@@ -72,10 +72,12 @@ private:
                 json_.begin_object();
                 write_cause_fields(cause->stack);
                 write_column(json_, "trend", cause->trend, [](double value) { return value; });
+                write_column(json_, "remarks",
+                             describe_remarks(*cause, {.width = 300, .charset = Charset::utf8}),
+                             std::identity());
                 const std::vector<std::string> rate = describe_rate(*cause, growth.processes());
                 json_.field("rate", plain(fmt::format("{}", fmt::join(rate, ", "))))
                     .field("pattern", describe_pattern(*cause, growth.processes()[cause->process]))
-                    .field("isOffset", cause->pattern > growth::Pattern::undecided)
                     .field("bytes", cause->last_bytes)
                     .field("process", cause->process)
                     .end();

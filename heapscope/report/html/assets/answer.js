@@ -52,6 +52,7 @@ function guiltyLines(answer, sources, {open, largestNote}) {
         el("div.site-head", {}, title(site), sparkline(site.trend.map((y, x) => [x, y]))),
         el("div.rate", {}, site.rate),
         el("div.pattern", {}, `${site.pattern}; reaches ${formatSize(Math.round(site.bytes))}`),
+        site.remarks.map(remark => el("div.pattern", {}, remark)),
         code(site), callers("from ", site.callers, site.moreCallers));
     const largest = site => el("li", {},
         el("div.site-head", {}, title(site), el("span.amount", {}, formatSize(site.bytes), " ",
@@ -73,8 +74,6 @@ function guiltyLines(answer, sources, {open, largestNote}) {
                 el("ol.sites", {}, rest.map(growing)),
                 unlisted > 0 &&
                     hint(`heapscope growth --top N lists ${formatCount(unlisted)} more.`)),
-            causes.some(cause => cause.isOffset) && hint("A transfer or a replacement is no " +
-                "growth, since as much is freed elsewhere. heapscope growth says where."),
             answer.series === null && hint("Judged by time, so start-up and caches that fill " +
                 "count as growth. A snapshot in each step (--snapshot-at) gives bytes a step.")),
         answer.largest.length > 0 && section("largest", "Largest at the peak", [],
