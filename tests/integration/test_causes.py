@@ -36,6 +36,16 @@ def simulation(pid=100, rank=None, names=lambda step: "step"):
     return writer
 
 
+def save_two_leaks(folder, larger, smaller):
+    writer = ProfileWriter()
+    sizes = {writer.site(*larger): 24, writer.site(*smaller): 8}
+    for _ in range(10):
+        for site, size in sizes.items():
+            writer.allocate(site, size)
+        writer.snapshot()
+    writer.save(folder / "heapscope.1.hsp")
+
+
 @pytest.fixture
 def one(tmp_path):
     return simulation().save(tmp_path / "heapscope.100.hsp")
@@ -67,14 +77,8 @@ def test_the_released_fields_keep_their_meaning(ask, one):
 
 
 def test_a_site_keeps_its_own_addresses_in_a_function_without_lines(ask, tmp_path):
-    writer = ProfileWriter()
-    sites = [writer.site(name, Frame((Location("serve"),), address=address))
-             for name, address in (("add_key", 0x10), ("add_value", 0x20))]
-    for _ in range(10):
-        writer.allocate(sites[0], 16)
-        writer.allocate(sites[1], 8)
-        writer.snapshot()
-    writer.save(tmp_path / "heapscope.1.hsp")
+    save_two_leaks(tmp_path, ["add_key", Frame((Location("serve"),), address=0x10)],
+                   ["add_value", Frame((Location("serve"),), address=0x20)])
     assert [site["stack"][1]["address"] for site in ask("growth")["sites"]] == ["0x10", "0x20"]
 
 
@@ -89,14 +93,8 @@ def test_top_and_diff_by_cause(ask, one):
 
 @pytest.mark.parametrize("wrapper", ["xmalloc", "zmalloc", "xrealloc", "safe_calloc", "xstrdup"])
 def test_wrappers_are_looked_through(ask, tmp_path, wrapper):
-    writer = ProfileWriter()
-    sites = [writer.site(f"{wrapper} util.c:5", f"{caller} sim.c:{line}", "main sim.c:9")
-             for caller, line in (("refine", 20), ("reallocate_mesh", 30))]
-    for _ in range(10):
-        writer.allocate(sites[0], 24)
-        writer.allocate(sites[1], 8)
-        writer.snapshot()
-    writer.save(tmp_path / "heapscope.1.hsp")
+    save_two_leaks(tmp_path, [f"{wrapper} util.c:5", "refine sim.c:20", "main sim.c:9"],
+                   [f"{wrapper} util.c:5", "reallocate_mesh sim.c:30", "main sim.c:9"])
     assert [(x["function"], x["via"], x["bytes_per_step"]) for x in ask("growth")["causes"]] == [
         ("refine", wrapper, 24), ("reallocate_mesh", wrapper, 8)]
     assert [x["function"] for x in ask("growth", "--own", wrapper)["causes"]] == [wrapper]

@@ -77,7 +77,7 @@ def test_a_solver_deeper_than_massifs_stacks_is_charged_to_its_calls(record, bui
 
 
 def test_hdf5s_free_lists_move_the_blame(record, build):
-    """docs/growth.md says so, and how to turn them off."""
+    """docs/causes.md says so, and how to turn them off."""
     causes = record(build("hdf5", ["hdf5-serial"], "-DWITH_FREE_LISTS"), "forget")
     assert causes and faulty_line("hdf5.c") not in lines_of(causes)
 

@@ -1,7 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <random>
+
+#include "heapscope/analysis/code/callers.h"
 #include "heapscope/analysis/code/names.h"
+#include "heapscope/analysis/code/roles.h"
 #include "heapscope/analysis/code/runtime_code.h"
+#include "heapscope/analysis/code/wrappers.h"
 
 namespace heapscope::analysis {
 namespace {
@@ -58,6 +64,69 @@ TEST(RuntimeCode, IsKnownByNameFileOrObject) {
     EXPECT_FALSE(is_runtime({"Mesh::add(int)", "stl_vector.h"}));
     EXPECT_FALSE(is_runtime({"std::string join<int>(int)", "join.h"}));
     EXPECT_FALSE(is_runtime({"inflate", "", 0, "/usr/lib/libcrypto.so.3"}));
+}
+
+TEST(Wrappers, AreKnownByTheirNames) {
+    for (const char* name : {"xmalloc", "xstrdup", "zmalloc_usable", "ztrycalloc", "g_malloc0",
+                             "g_try_realloc_n", "PetscMallocAlign", "CRYPTO_zalloc", "palloc0",
+                             "sqlite3_malloc64", "malloc_or_die", "util::aligned_malloc"}) {
+        EXPECT_TRUE(is_wrapper_name(name)) << name;
+    }
+    for (const char* name : {"", "main", "reallocate_mesh", "malloc_particles", "allocate_grid",
+                             "Mesh::allocate", "test_leaks_with_malloc", "dealloc"}) {
+        EXPECT_FALSE(is_wrapper_name(name)) << name;
+    }
+}
+
+/// The role of a function in `file` and `object`, in the program /home/ann/sim/build/sim.
+Role role_of(const std::string& file, const std::string& object) {
+    std::vector<Place> places{{"f", file, file.empty() ? 0U : 7U, object},
+                              {"main", "/home/ann/sim/src/main.c", 3, "/home/ann/sim/build/sim"}};
+    guess_roles(places);
+    EXPECT_EQ(places.back().role, Role::own);
+    return places.front().role;
+}
+
+TEST(OwnCode, IsTheProgramAndWhatIsBuiltWithIt) {
+    const std::string program = "/home/ann/sim/build/sim";
+    EXPECT_EQ(role_of("/home/ann/sim/src/mesh.c", program), Role::own);
+    EXPECT_EQ(role_of("/home/ann/sim/include/mesh.h", program), Role::own);
+    EXPECT_EQ(role_of("/home/ann/sim/lib/io.c", "/home/ann/sim/build/lib/libio.so"), Role::own);
+
+    EXPECT_EQ(role_of("", program), Role::library);
+    EXPECT_EQ(role_of("/home/ann/sim/third_party/json/json.c", program), Role::library);
+    EXPECT_EQ(role_of("/home/ann/sim/src/sqlite3.c", program), Role::library);
+    EXPECT_EQ(role_of("/home/ann/sim/build/_deps/fmt-src/format.cc", program), Role::library);
+    EXPECT_EQ(role_of("/home/ann/.local/include/grid/grid.h", program), Role::library);
+    EXPECT_EQ(role_of("/home/ann/src/grid/grid.c", program), Role::library);
+    EXPECT_EQ(role_of("/home/ann/src/grid/grid.c", "/home/ann/.local/lib/libgrid.so.1"),
+              Role::library);
+    EXPECT_EQ(role_of("./src/grid.c", "/usr/lib/x86_64-linux-gnu/libgrid.so.1"), Role::library);
+    EXPECT_EQ(role_of("/usr/include/eigen3/Eigen/Core", program), Role::runtime);
+}
+
+TEST(Callers, AlwaysIncludeTheCause) {
+    std::mt19937 random(11);
+    for (int round = 0; round < 2000; ++round) {
+        StackIndex index;
+        std::vector<PlaceId> ids(1 + random() % 12);
+        for (PlaceId& id : ids) {
+            const auto role = static_cast<Role>(random() % 4);
+            const std::string name = std::to_string(random() % 4);
+            id = index.add(Place{.function = name == "0" && role != Role::own ? "" : name,
+                                 .line = static_cast<std::uint32_t>(role),
+                                 .role = role});
+        }
+        const CallStack stack = index.call_stack(index.add(ids));
+        const auto own = std::ranges::find(stack.places, Role::own, &Place::role);
+        if (own != stack.places.end()) {
+            ASSERT_EQ(&*own, &stack.cause_place());
+        }
+        const std::size_t most = random() % 4;
+        const std::vector<std::size_t> shown = shown_callers(stack, stack.origin, most).levels;
+        ASSERT_LE(shown.size(), std::max<std::size_t>(most, 1));
+        ASSERT_TRUE(stack.cause == stack.origin || std::ranges::count(shown, stack.cause) == 1);
+    }
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ reading_sources += \
     %D%/pattern_file.cpp %D%/pattern_file.h \
     %D%/patterns.cpp %D%/patterns.h \
     %D%/place.cpp %D%/place.h \
+    %D%/roles.cpp %D%/roles.h \
     %D%/runtime_code.cpp %D%/runtime_code.h \
     %D%/stack_index.cpp %D%/stack_index.h \
     %D%/word_list.h \

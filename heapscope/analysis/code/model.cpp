@@ -4,9 +4,6 @@
 
 #include "heapscope/analysis/code/demangle.h"
 #include "heapscope/analysis/code/names.h"
-#include "heapscope/analysis/code/own_code.h"
-#include "heapscope/analysis/code/runtime_code.h"
-#include "heapscope/analysis/code/wrappers.h"
 
 namespace heapscope::analysis {
 namespace {
@@ -22,60 +19,6 @@ Place place_at(const profile::Profile& profile, const profile::Frame& frame,
                 std::string(profile.text(frame.object)), frame.address};
     place.symbol = place.function == symbol ? "" : symbol;
     return place;
-}
-
-/// How the user's patterns match a place, at any of its addresses and under any of its symbols.
-struct Matches {
-    Match alloc_fn{}, own{}, library{}, ignore{}, focus{};
-
-    void add(const Place& place, const CodeRules& rules) {
-        alloc_fn = std::max(alloc_fn, rules.alloc_fns.match(place, Match::function));
-        own = std::max(own, rules.own.match(place));
-        library = std::max(library, rules.library.match(place));
-        ignore = std::max(ignore, rules.ignore.match(place));
-        focus = std::max(focus, rules.focus.match(place));
-    }
-
-    Role correct(Role guess) const {
-        if (alloc_fn != Match::none) {
-            return Role::alloc_fn;
-        }
-        // An object or a file also holds wrappers and inlined headers, which stay what they are.
-        const bool is_settled = guess == Role::wrapper || guess == Role::runtime;
-        const Match widest = guess == Role::wrapper ? Match::function : Match::file;
-        if (own != Match::none && own >= library && (!is_settled || own >= widest)) {
-            return Role::own;
-        }
-        return library != Match::none && !is_settled ? Role::library : guess;
-    }
-
-    void apply(Place& place, const CodeRules& rules) const {
-        place.role = correct(place.role);
-        place.is_ignored = ignore != Match::none;
-        place.is_in_focus = rules.focus.empty() || focus != Match::none;
-    }
-};
-
-void guess_roles(std::vector<Place>& places) {
-    std::vector<const Place*> outside_runtimes;
-    for (Place& place : places) {
-        if (place.function.empty() && place.file.empty() && place.object.empty()) {
-            continue;
-        }
-        const std::string name = short_name(place.function);
-        if (is_runtime_code(place, name)) {
-            place.role = Role::runtime;
-        } else {
-            place.role = is_wrapper_name(name) ? Role::wrapper : Role::library;
-            outside_runtimes.push_back(&place);
-        }
-    }
-    const OwnCode own_code(outside_runtimes);
-    for (Place& place : places) {
-        if (place.role == Role::library && own_code.contains(place)) {
-            place.role = Role::own;
-        }
-    }
 }
 
 }  // namespace
@@ -110,7 +53,7 @@ std::vector<StackId> CodeModel::copy_stacks_to(StackIndex& index) const {
 
 CodeModel::FramePlaces CodeModel::add_places(const CodeRules& rules) {
     FramePlaces frame_places;
-    std::vector<Matches> matches;
+    std::vector<RuleMatches> matches;
     std::vector<PlaceId> ids;
     for (std::size_t i = 0; i < profile_.frames.size(); ++i) {
         ids.clear();
@@ -145,7 +88,7 @@ void CodeModel::add_stacks(const FramePlaces& frame_places, const CodeRules& rul
         }
         if (ids.empty()) {
             Place stand_in{site.below_threshold ? "(below Massif's threshold)" : "(no stack)"};
-            Matches matches;
+            RuleMatches matches;
             matches.add(stand_in, rules);
             matches.apply(stand_in, rules);
             ids.push_back(add(stand_in));

@@ -4,19 +4,10 @@
 //     charges
 #pragma once
 
-#include "heapscope/analysis/code/patterns.h"
+#include "heapscope/analysis/code/roles.h"
 #include "heapscope/analysis/code/stack_index.h"
 
 namespace heapscope::analysis {
-
-/// What the user has said about the code.
-struct CodeRules {
-    Patterns alloc_fns;
-    Patterns own;
-    Patterns library;
-    Patterns ignore;
-    Patterns focus;
-};
 
 class CodeModel : public StackIndex {
 public:
