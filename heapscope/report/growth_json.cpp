@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "heapscope/report/growth.h"
 #include "heapscope/report/stacks.h"
 
@@ -57,7 +59,7 @@ void write_cause(JsonWriter& json, const growth::Cause& cause, std::span<const S
         }
         json.end();
     }
-    json.field("processes", cause.processes.size()).key("held_by").null();
+    json.field("processes", std::ranges::count(cause.is_in_process, true)).key("held_by").null();
     write_stack(json.key("stack"), cause.stack);
     json.end();
 }

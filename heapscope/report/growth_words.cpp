@@ -117,8 +117,8 @@ std::string describe_owners(const growth::Cause& cause, std::span<const Summary>
     if (!ranks.empty()) {
         return (ranks.size() == 1 ? "on rank " : "on ranks ") + list;
     }
-    if (cause.processes.size() > 1) {
-        return "in " + count_of(cause.processes.size(), "process", "processes");
+    if (const std::size_t count = std::ranges::count(cause.is_in_process, true); count > 1) {
+        return "in " + count_of(count, "process", "processes");
     }
     const Summary& process = processes[cause.process];
     const bool has_peers = std::ranges::count(processes, process.basis, &Summary::basis) > 1;

@@ -10,7 +10,8 @@ using Levels = std::vector<const Place*>;
 /// Leaves out what would only push the telling callers out of sight: a runtime's plumbing, as of
 /// `std::function` or a thread's start; the same place again in a recursion; and nameless frames
 /// before a name, but for the way into another object.
-std::vector<std::size_t> telling_callers(const Levels& levels, std::size_t head) {
+std::vector<std::size_t> telling_callers(const Levels& levels, std::size_t head,
+                                         std::size_t cause) {
     const bool starts_in_runtime = levels[head]->role == Role::runtime;
     std::vector<std::size_t> callers;
     std::size_t last_named = head;
@@ -20,14 +21,14 @@ std::vector<std::size_t> telling_callers(const Levels& levels, std::size_t head)
             return !place.function.empty() && inner->line == place.line &&
                    inner->function == place.function && inner->file == place.file;
         });
-        if ((starts_in_runtime || place.role != Role::runtime) && !is_repeated) {
+        if (i == cause || ((starts_in_runtime || place.role != Role::runtime) && !is_repeated)) {
             callers.push_back(i);
             last_named = place.function.empty() ? last_named : i;
         }
     }
     // Where no name follows, addresses are all that there is to go by.
     std::erase_if(callers, [&](std::size_t i) {
-        return i < last_named && levels[i]->function.empty() &&
+        return i != cause && i < last_named && levels[i]->function.empty() &&
                levels[i]->object == levels[i - 1]->object;
     });
     return callers;
@@ -35,7 +36,7 @@ std::vector<std::size_t> telling_callers(const Levels& levels, std::size_t head)
 
 ShownCallers shown_callers(const Levels& levels, std::size_t head, std::size_t cause,
                            std::size_t most) {
-    ShownCallers shown{telling_callers(levels, head)};
+    ShownCallers shown{telling_callers(levels, head, cause)};
     const std::size_t all = shown.levels.size();
     shown.levels.resize(std::min(all, most));
     if (cause > (shown.levels.empty() ? head : shown.levels.back())) {

@@ -1,6 +1,6 @@
 #include "heapscope/analysis/code/place.h"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include "heapscope/analysis/code/names.h"
 #include "heapscope/base/text.h"
@@ -23,15 +23,15 @@ std::string short_name_of(const Place& place) {
 }
 
 std::string place_key(const Place& place) {
-    return fmt::format("{1}{0}{2}{0}{3}{0}{4} {5} {6:d}", '\0', place.function, place.file,
-                       place.object, place.line, place.function.empty() ? place.address : 0,
+    return fmt::format(FMT_COMPILE("{}{}{}{}{}{}{} {} {}"), place.function, '\0', place.file, '\0',
+                       place.object, '\0', place.line, place.function.empty() ? place.address : 0,
                        place.is_gone);
 }
 
 std::string line_key(const Place& place) {
     return place.line == 0 || place.file.empty()
                ? place_key(place)
-               : fmt::format("{}:{} {:d}", place.file, place.line, place.is_gone);
+               : fmt::format(FMT_COMPILE("{}:{} {}"), place.file, place.line, place.is_gone);
 }
 
 std::string function_key(const Place& place, bool by_short_name) {

@@ -40,7 +40,7 @@ struct Site {
 /// stack and pattern are those of the fastest of them. Only growing causes add up over processes.
 struct Cause : Site {
     std::set<std::size_t> fingerprints;  ///< of its stacks
-    std::set<std::size_t> processes;     ///< positions, like `process`
+    std::vector<bool> is_in_process;     ///< by position, like `process`
     /// Its stack ends before any of the user's code, and may be cut short by the profiler's
     /// --depth.
     bool may_be_cut = false;

@@ -46,20 +46,23 @@ void MergedGrowth::add(Growth growth) {
     }
     for (Cause& cause : growth.causes) {
         cause.process = processes_.size() - 1;
-        cause.processes = {cause.process};
-        if (!is_growing(cause.pattern)) {
-            other_causes_.push_back(std::move(cause));
-            continue;
-        }
-        const std::string line = line_key(cause.stack.cause_place());
-        if (const auto sum = growing_.find(line); sum != growing_.end()) {
-            add_to(sum->second, std::move(cause));
-        } else {
-            growing_.emplace(line, std::move(cause));
-        }
+        Cause& kept = is_growing(cause.pattern) ? add_growing(std::move(cause))
+                                                : other_causes_.emplace_back(std::move(cause));
+        kept.is_in_process.resize(processes_.size());
+        kept.is_in_process.back() = true;
     }
     keep_worst(sites_, max_sites_);
     keep_worst(other_causes_, max_sites_);
+}
+
+Cause& MergedGrowth::add_growing(Cause cause) {
+    const auto [entry, is_new] = growing_.try_emplace(line_key(cause.stack.cause_place()));
+    if (is_new) {
+        entry->second = std::move(cause);
+    } else {
+        add_to(entry->second, std::move(cause));
+    }
+    return entry->second;
 }
 
 std::vector<const Cause*> MergedGrowth::growing_causes() const {
@@ -84,8 +87,8 @@ std::vector<const Cause*> MergedGrowth::first_causes() const {
 
 std::set<std::int64_t> ranks_of(const Cause& cause, std::span<const Summary> processes) {
     std::set<std::int64_t> ranks;
-    for (const std::size_t position : cause.processes) {
-        if (const auto rank = processes[position].process.rank) {
+    for (std::size_t i = 0; i < cause.is_in_process.size(); ++i) {
+        if (const auto rank = processes[i].process.rank; rank && cause.is_in_process[i]) {
             ranks.insert(*rank);
         }
     }

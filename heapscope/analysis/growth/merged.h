@@ -39,6 +39,8 @@ public:
     }
 
 private:
+    Cause& add_growing(Cause cause);
+
     std::size_t max_sites_;
     Basis basis_ = Basis::no_such_series;
     std::size_t lead_ = 0;

@@ -66,8 +66,11 @@ Trend leading_trend(const Trend& bytes, const Trend& blocks) {
 }  // namespace
 
 Changes combined(Changes changes) {
-    std::ranges::stable_sort(changes, {}, &Change::step);
+    if (!std::ranges::is_sorted(changes, {}, &Change::step)) {
+        std::ranges::stable_sort(changes, {}, &Change::step);
+    }
     Changes sums;
+    sums.reserve(changes.size());
     for (const Change& change : changes) {
         if (sums.empty() || sums.back().step != change.step) {
             sums.push_back({.step = change.step});
@@ -87,6 +90,7 @@ Changes sum_of_tracks(const Series& series, std::span<const std::uint32_t> track
     // Many changes are added up in place, which needs neither a sort nor a copy of them.
     const bool dense = count > series.positions.size();
     Changes all(dense ? series.positions.size() : 0);
+    all.reserve(dense ? 0 : count);
     for (const std::uint32_t track : tracks) {
         for (const Change& change : series.tracks[track].changes) {
             Change& sum = dense ? all[change.step] : all.emplace_back();

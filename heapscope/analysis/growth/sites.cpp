@@ -199,6 +199,7 @@ bool is_worse(const Site& site, const Site& other) {
 void add_to(Cause& sum, Cause part) {
     if (part.largest_rate > sum.largest_rate) {
         std::swap(sum, part);
+        std::swap(sum.is_in_process, part.is_in_process);
     }
     const auto both = [](std::optional<double> a, std::optional<double> b) {
         return a && b ? std::optional(*a + *b) : std::nullopt;
@@ -215,7 +216,6 @@ void add_to(Cause& sum, Cause part) {
     }
     sum.fingerprints.merge(part.fingerprints);
     sum.stacks = sum.fingerprints.size();
-    sum.processes.merge(part.processes);
 }
 
 std::vector<double> resampled(const std::vector<double>& values, std::size_t count) {

@@ -20,7 +20,7 @@ Causes causes_of(const std::vector<Finding>& findings, const analysis::CodeModel
 /// The order of all lists: by `listing_group`, then the fastest first.
 bool is_worse(const Site& site, const Site& other);
 
-/// Adds the same cause in another process.
+/// Adds the figures of the same cause in another process.
 void add_to(Cause& sum, Cause part);
 
 /// `count` of the values, evenly spaced from the first to the last.
