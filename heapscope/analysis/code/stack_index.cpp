@@ -75,6 +75,7 @@ StackId StackIndex::add(const std::vector<PlaceId>& places) {
 
 CallStack StackIndex::call_stack(StackId id) const {
     CallStack copy{.origin = stack(id).origin, .cause = stack(id).cause};
+    copy.places.reserve(stack(id).places.size());
     for (const PlaceId level : stack(id).places) {
         copy.places.push_back(place(level));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 namespace heapscope::growth {
 namespace {
@@ -47,12 +48,19 @@ std::vector<Finding> ranked(const Series& series, std::vector<Finding> sites) {
                            -largest_move(series.tracks[site.tracks[0]].changes), order.size());
     }
     std::ranges::sort(order);
-    std::vector<Finding> sorted;
-    sorted.reserve(sites.size());
-    for (const auto& key : order) {
-        sorted.push_back(std::move(sites[std::get<std::size_t>(key)]));
+    // In place, one cycle of the permutation at a time, as a copy would set the peak of memory.
+    const auto source = [&](std::size_t i) -> std::size_t& {
+        return std::get<std::size_t>(order[i]);
+    };
+    for (std::size_t start = 0; start < sites.size(); ++start) {
+        std::size_t i = start;
+        while (source(i) != start) {
+            std::swap(sites[i], sites[source(i)]);
+            i = std::exchange(source(i), i);
+        }
+        source(i) = i;
     }
-    return sorted;
+    return sites;
 }
 
 std::size_t steps_needed(const Series& series, const std::vector<Finding>& sites) {

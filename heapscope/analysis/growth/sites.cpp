@@ -17,6 +17,7 @@ std::vector<double> trend_of(const Changes& changes, double Change::*quantity,
                              std::span<const double> positions) {
     const std::size_t count = std::min(trend_points, positions.size());
     std::vector<double> values;
+    values.reserve(count);
     auto next = changes.begin();
     double value = 0;
     for (std::size_t i = 0; i < count; ++i) {
