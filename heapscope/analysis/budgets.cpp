@@ -36,6 +36,9 @@ BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, double allowed
     if (std::ranges::any_of(code.stacks(), &Stack::is_left_out)) {
         result.ignored = static_cast<double>(peak.ignored_bytes);
     }
+    if (static_cast<double>(peak.at_most) > allowed) {
+        cast_doubt(result, Doubt::unsaved_peak);
+    }
     return result;
 }
 

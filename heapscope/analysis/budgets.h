@@ -44,7 +44,8 @@ enum class Doubt : std::uint8_t {
     no_series,
     serves_the_steps,  ///< it takes none, and is a parent or a helper of a process that does
     undecided,
-    unmeasured,  ///< a site gains blocks, and noise hides their bytes
+    unmeasured,    ///< a site gains blocks, and noise hides their bytes
+    unsaved_peak,  ///< without the ignored stacks, the peak may lie between two saved states
     not_in_baseline,
     incomplete_baseline,
     other_measure,  ///< of the baseline and the run, one counts pages and the other blocks

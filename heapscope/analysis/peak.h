@@ -7,7 +7,8 @@ namespace heapscope::analysis {
 
 struct Peak {
     std::int64_t bytes = 0;
-    std::int64_t ignored_bytes = 0;  ///< at the same moment
+    std::int64_t at_most = 0;        ///< what it could have been between two saved states
+    std::int64_t ignored_bytes = 0;  ///< the most that the ignored stacks held in one state
     /// The highest state that has stacks, if any has.
     std::optional<std::size_t> state;
 };

@@ -25,6 +25,7 @@ void RankingArguments::declare(Options& options) {
     declare_patterns(options, "--focus", input.rules.focus,
                      "Only stacks through this function, file, FILE:LINE or library");
     declare_ignore(options, input.rules);
+    input.rules.ignores_programs = true;
     options.flag("--cum", query_.by_cumulative, "Sort by the cumulative column");
     options.number("-n,--rows", most_rows_, 0, UINT32_MAX,
                    "Rows to show; 0 for all [20; in JSON, all]");

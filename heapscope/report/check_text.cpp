@@ -42,6 +42,9 @@ std::string describe_doubt(const BudgetResult& result, const ProcessCheck& proce
                        : "some sites are undecided, and could break it: run more steps";
         case Doubt::unmeasured:
             return "a site gains blocks, and noise hides how many bytes they add: run more steps";
+        case Doubt::unsaved_peak:
+            return "the other stacks may have broken it between two snapshots; for an exact peak, "
+                   "record with --ignore-fn";
         case Doubt::not_in_baseline:
             return "the baseline has no process of this program";
         case Doubt::incomplete_baseline:
@@ -133,10 +136,10 @@ std::string describe_result(const BudgetResult& result, const ProcessCheck& proc
     std::string figures = describe_figures(result, *result.measured, *result.allowed);
     if (result.ignored) {
         const std::string size = format_fractional_size(*result.ignored);
-        figures +=
-            result.kind == BudgetKind::growth
-                ? " (without " + size + " a step that is ignored)"
-                : " (the highest snapshot without the ignored stacks, which held " + size + ")";
+        figures += result.kind == BudgetKind::growth
+                       ? " (without " + size + " a step that is ignored)"
+                       : " (the highest snapshot without the ignored stacks, which held up to " +
+                             size + ")";
     }
     return doubt.empty() ? figures : figures + ", but " + doubt;
 }

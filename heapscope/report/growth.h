@@ -24,7 +24,8 @@ std::string describe_rising_cause(std::size_t number, const growth::Cause& cause
                                   std::span<const growth::Summary> processes, const Style& style);
 
 /// Why a cause is listed as it is, where the pattern's name does not say enough. Printable.
-std::vector<std::string> describe_remarks(const growth::Cause& cause, const Style& style);
+std::vector<std::string> describe_remarks(const growth::Cause& cause,
+                                          const growth::Summary& process, const Style& style);
 
 // Plain sentences, not yet printable, for other views.
 
@@ -35,6 +36,12 @@ std::string describe_missing_series(const growth::Summary& process);
 /// The clauses of a cause's headline: `+2.93 KiB a step`, `in 6 stacks`, `on ranks 0-1`.
 std::vector<std::string> describe_rate(const growth::Cause& cause,
                                        std::span<const growth::Summary> processes);
+/// For a function without lines, the parts of its rate, by the calls and callers that tell them
+/// apart: `of which +900 B a step from handle_login`. Empty if there is only one.
+std::vector<std::string> describe_routes(const growth::Cause& cause,
+                                         const growth::Summary& process);
+/// `+2.93 KiB a step`
+std::string describe_bytes_rate(double rate, const growth::Summary& process);
 /// `linear: +1 block a step, from step 1`
 std::string describe_pattern(const growth::Site& site, const growth::Summary& process);
 /// What --ignore left out: `+4.26 KiB a step, in 19 stacks`.

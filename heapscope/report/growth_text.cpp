@@ -110,7 +110,10 @@ std::string process_table(const MergedGrowth& merged, const Style& style) {
 /// clauses, so that a search of the output finds each whole.
 std::string headline(const std::string& label, const Cause& cause,
                      std::span<const Summary> processes, const Style& style) {
-    const std::string place = describe_cause(cause.stack, style, room_after(label + ":", style));
+    const std::size_t room = room_after(label + ":", style);
+    const std::string place = makes_several_calls(cause)
+                                  ? describe_place(cause.stack.cause_place(), style, room)
+                                  : describe_cause(cause.stack, style, room);
     std::string text = label + style.paint(Tone::heading, place) + ':';
     std::size_t column = label.size() + columns_of(place) + 1;
     const std::vector<std::string> clauses = describe_rate(cause, processes);
@@ -133,8 +136,12 @@ Tone tone_of(Verdict verdict) {
 
 }  // namespace
 
-std::vector<std::string> describe_remarks(const Cause& cause, const Style& style) {
-    std::vector<std::string> remarks;
+std::vector<std::string> describe_remarks(const Cause& cause, const Summary& process,
+                                          const Style& style) {
+    std::vector<std::string> remarks = describe_routes(cause, process);
+    for (std::string& remark : remarks) {
+        remark = style.safe(remark);
+    }
     if (cause.pattern == Pattern::transfer) {
         remarks.push_back(cause.source ? "as much is freed from " +
                                              describe_cause(*cause.source, style, style.width)
@@ -163,7 +170,7 @@ std::string describe_rising_cause(std::size_t number, const Cause& cause,
     const std::string trend = trend_line(cause.trend);
     text += joined(indent + style.paint(Tone::curve, trend) + ' ', indent.size() + trend.size() + 1,
                    "to " + describe_holding(cause), style);
-    for (const std::string& remark : describe_remarks(cause, style)) {
+    for (const std::string& remark : describe_remarks(cause, processes[cause.process], style)) {
         text += wrap(indent, remark, style.width);
     }
     return text;

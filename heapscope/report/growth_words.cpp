@@ -125,12 +125,12 @@ std::string describe_owners(const growth::Cause& cause, std::span<const Summary>
     return has_peers ? "in " + describe_process(process.process, process.path) : "";
 }
 
+}  // namespace
+
 std::string describe_bytes_rate(double rate, const Summary& process) {
     const auto [unit, length] = rate_unit(process);
     return fmt::format("+{} {}", format_fractional_size(rate * length), unit);
 }
-
-}  // namespace
 
 std::string format_fractional_size(double bytes) {
     return bytes < 1000 ? format_fraction(bytes) + " B" : format_size(whole(bytes));

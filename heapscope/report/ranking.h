@@ -25,7 +25,7 @@ struct RankingView {
 };
 
 /// The text of a place's row, printable and within `room`.
-std::string describe_row(const analysis::Place& place, const analysis::RankingQuery& query,
+std::string describe_row(const analysis::Place& one, const analysis::RankingQuery& query,
                          const Style& style, std::size_t room);
 
 /// A row for each, the growing and the largest first; nothing for a single process.

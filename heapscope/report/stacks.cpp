@@ -59,7 +59,7 @@ std::string describe_place(const Place& place, const Style& style, std::size_t w
 
 std::string describe_cause(const analysis::CallStack& stack, const Style& style,
                            std::size_t width) {
-    const std::string place = describe_place(stack.cause_place(), style, width);
+    std::string place = describe_place(stack.cause_place(), style, width);
     const std::string via = style.safe(analysis::via_of(stack));
     constexpr std::size_t shortest_via = 16;
     const std::size_t room = width - std::min(width, columns_of(place) + 5);

@@ -16,11 +16,11 @@ LOCAL_MPI = {
 }
 
 
-def installed(name, *more_folders):
+def installed(name: str, *more_folders: str) -> str:
     path = shutil.which(name, path=":".join([os.environ["PATH"], "/usr/sbin", *more_folders]))
     return path or pytest.skip(f"{name} is not installed")
 
 
-def library_flags(package):
+def library_flags(package: str) -> list[str]:
     found = harness.run(["pkg-config", "--cflags", "--libs", package], status=None)
-    return found.stdout.split() or pytest.skip(f"{package} is not installed")
+    return str(found.stdout).split() or pytest.skip(f"{package} is not installed")

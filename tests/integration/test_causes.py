@@ -82,6 +82,21 @@ def test_a_site_keeps_its_own_addresses_in_a_function_without_lines(ask, tmp_pat
     assert [site["stack"][1]["address"] for site in ask("growth")["sites"]] == ["0x10", "0x20"]
 
 
+@pytest.mark.parametrize("larger, smaller, lines", [
+    (["pool_get", "dispatch", "handle_query"], ["pool_get", "dispatch", "handle_login"],
+     ["1. pool_get (in sim): +32 B a step", "+24 B a step from handle_query",
+      "+8 B a step from handle_login"]),
+    ([*in_library("GridCopy"), "serve"], [*in_library("GridWrite"), "serve"],
+     ["1. serve (in sim): +32 B a step", "+24 B a step via GridCopy",
+      "+8 B a step via GridWrite"])])
+def test_without_lines_the_stacks_of_a_cause_are_told_apart(heapscope, tmp_path, larger, smaller,
+                                                            lines):
+    save_two_leaks(tmp_path, [*larger, "main"], [*smaller, "main"])
+    for command in "growth", "report", "check --max-growth 0 --markdown -":
+        text = heapscope(*command.split(), status=None).stdout
+        assert [line for line in lines if line not in text] == []
+
+
 def test_top_and_diff_by_cause(ask, one):
     def rows(command):
         return [(row["function"], row["line"], row["via"], row["flat_bytes"])
@@ -115,11 +130,36 @@ def test_ignore_says_how_much_it_left_out(heapscope, ask, one, pattern):
     result = ask("growth", "--ignore", pattern)
     assert (result["bytes_per_step"], result["ignored_bytes_per_step"]) == (30, 1000)
     for command in "growth", "report":
-        assert re.search(r"Ignored: +\+1000 B a step", heapscope(command, "--ignore", pattern).stdout)
+        text = heapscope(command, "--ignore", pattern).stdout
+        assert re.search(r"Ignored: +\+1000 B a step", text)
     heapscope("check", "--max-growth", 30, status=1)
     passed = heapscope("check", "--max-growth", 30, "--ignore", pattern)
     assert "without 1000 B a step" in " ".join(passed.stdout.split()) and passed.stderr == ""
     heapscope("check", "--max-growth", 29, "--ignore", pattern, status=1)
+
+
+def test_ignoring_a_function_does_not_ignore_the_program_of_its_name(heapscope, ask, tmp_path):
+    save_two_leaks(tmp_path, ["sim a.c:1", "main a.c:9"], ["leak a.c:2", "main a.c:9"])
+    assert ask("growth", "--ignore", "sim")["bytes_per_step"] == 8
+    heapscope("check", "--max-growth", 0, "--ignore", "sim", status=1)
+
+
+@pytest.mark.parametrize("spike, budget, status", [(0, 100, 0), (0, 99, 1), (5000, 100, 2),
+                                                   (5000, 5100, 0)])
+def test_a_peak_that_ignore_hides_does_not_pass(heapscope, tmp_path, spike, budget, status):
+    writer = ProfileWriter()
+    known, other = writer.site("known a.c:1"), writer.site("other a.c:2")
+    writer.allocate(known, 10_000)
+    writer.allocate(other, 100)
+    writer.snapshot()
+    writer.free(known, 10_000)
+    writer.allocate(other, spike)
+    writer.free(other, spike)
+    writer.snapshot()
+    writer.save(tmp_path / "heapscope.1.hsp")
+    result = heapscope("check", "--max-peak", budget, "--ignore", "known", "--json", status=status)
+    (verdict,) = json.loads(result.stdout)["budgets"]
+    assert (verdict["measured_bytes"], verdict["ignored_bytes"]) == (100, 10_000)
 
 
 @pytest.mark.parametrize("content", [

@@ -157,7 +157,7 @@ def test_ignore_leaves_the_rows_that_it_leaves_in_top(report, heapscope, tmp_pat
 def test_a_stripped_programs_addresses_are_found(report, heapscope, program, tmp_path):
     stripped(heapscope, program, tmp_path)
     page = report()
-    assert "Steady" in page.text("#verdict") and "is no growth" in page.text("#growing")
+    assert "Steady" in page.text("#verdict") and "as much is freed" in page.text("#growing")
     page["#show-steps"].click()
     for name, change in printed_rows(heapscope, ["cum"], "diff"):
         for query in (name, name.split()[0]):

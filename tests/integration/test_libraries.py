@@ -65,7 +65,7 @@ def test_without_the_fault_there_is_no_cause(record, build, name):
     assert record(build(name, LIBRARIES[name][0])) == []
 
 
-def test_a_solver_deeper_than_massifs_stacks_is_charged_to_its_calls(record, build, heapscope, host):
+def test_a_solver_deeper_than_30_frames_is_charged_to_its_calls(record, build, heapscope, host):
     binary = build("petsc_solver", LIBRARIES["petsc"][0])
     causes = record(binary, "forget")
     name, first = faulty_line("petsc_solver.c")

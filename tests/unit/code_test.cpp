@@ -67,13 +67,14 @@ TEST(RuntimeCode, IsKnownByNameFileOrObject) {
 }
 
 TEST(Wrappers, AreKnownByTheirNames) {
-    for (const char* name : {"xmalloc", "xstrdup", "zmalloc_usable", "ztrycalloc", "g_malloc0",
-                             "g_try_realloc_n", "PetscMallocAlign", "CRYPTO_zalloc", "palloc0",
-                             "sqlite3_malloc64", "malloc_or_die", "util::aligned_malloc"}) {
+    for (const char* name :
+         {"xmalloc", "xstrdup", "zmalloc_usable", "ztrycalloc", "g_malloc0", "g_try_realloc_n",
+          "PetscMallocAlign", "CRYPTO_zalloc", "palloc0", "sqlite3_malloc64", "malloc_or_die",
+          "util::aligned_malloc", "Node::operator new"}) {
         EXPECT_TRUE(is_wrapper_name(name)) << name;
     }
     for (const char* name : {"", "main", "reallocate_mesh", "malloc_particles", "allocate_grid",
-                             "Mesh::allocate", "test_leaks_with_malloc", "dealloc"}) {
+                             "Mesh::allocate", "test_leaks_with_malloc", "dealloc", "AllocSetup"}) {
         EXPECT_FALSE(is_wrapper_name(name)) << name;
     }
 }
@@ -92,7 +93,10 @@ TEST(OwnCode, IsTheProgramAndWhatIsBuiltWithIt) {
     EXPECT_EQ(role_of("/home/ann/sim/src/mesh.c", program), Role::own);
     EXPECT_EQ(role_of("/home/ann/sim/include/mesh.h", program), Role::own);
     EXPECT_EQ(role_of("/home/ann/sim/lib/io.c", "/home/ann/sim/build/lib/libio.so"), Role::own);
+    EXPECT_EQ(role_of("/home/ann/sim/lib/hdf5/writer.c", program), Role::own);
 
+    EXPECT_EQ(role_of("/home/ann/sim/petsc/src/vec.c", program), Role::library);
+    EXPECT_EQ(role_of("/home/ann/sim/conda/envs/x/include/grid.h", program), Role::library);
     EXPECT_EQ(role_of("", program), Role::library);
     EXPECT_EQ(role_of("/home/ann/sim/third_party/json/json.c", program), Role::library);
     EXPECT_EQ(role_of("/home/ann/sim/src/sqlite3.c", program), Role::library);
@@ -103,6 +107,21 @@ TEST(OwnCode, IsTheProgramAndWhatIsBuiltWithIt) {
               Role::library);
     EXPECT_EQ(role_of("./src/grid.c", "/usr/lib/x86_64-linux-gnu/libgrid.so.1"), Role::library);
     EXPECT_EQ(role_of("/usr/include/eigen3/Eigen/Core", program), Role::runtime);
+}
+
+TEST(OwnCode, IsFoundWithoutTheProgramsOwnMain) {
+    const auto roles = [](std::vector<Place> places) {
+        guess_roles(places);
+        return std::pair(places[0].role, places[1].role);
+    };
+    const std::pair own_and_library{Role::own, Role::library};
+    EXPECT_EQ(roles({{"f", "/home/ann/sim/mesh.c", 3, "/tmp/b/test"},
+                     {"main", "/usr/src/googletest/src/gtest_main.cc", 5, "/tmp/b/test"}}),
+              own_and_library);
+    EXPECT_EQ(
+        roles({{"worker", "/home/ann/sim-1.2/pool.c", 3, "/home/ann/sim-1.2/sim"},
+               {"parse", "/home/ann/sim-1.2/third_party/json.c", 5, "/home/ann/sim-1.2/sim"}}),
+        own_and_library);
 }
 
 TEST(Callers, AlwaysIncludeTheCause) {

@@ -14,18 +14,21 @@ const WordList shared_folders(
     "/ /home/ /root/ /tmp/ /var/ /var/tmp/ /usr/ /usr/local/ /usr/src/ /usr/local/src/ /opt/ /mnt/ "
     "/srv/ /scratch/ /nix/store/");
 const WordList shared_folders_at_home(
-    ".local Downloads build code dev git opt projects repos software src work");
+    ".local Desktop Documents Downloads Projects build code dev git opt projects repos software "
+    "src work workspace");
 
 const WordList system_programs("/bin/* /sbin/* /usr/bin/* /usr/sbin/* /usr/lib* /nix/store/*");
 
-/// Where a project keeps other people's code. A version number marks an unpacked release.
+/// Where a project keeps other people's code.
 const WordList dependency_folders(
     "third_party third-party thirdparty ThirdParty 3rdparty extern external externals "
     "externalpackages vendor vendored deps _deps subprojects vcpkg_installed .conan .conan2 .cargo "
-    "site-packages dist-packages node_modules spack-stage* *-0.* *-1.* *-2.* *-3.* *-4.* *-5.* "
-    "*-6.* *-7.* *-8.* *-9.*");
-const WordList prefix_folders("prefix install* local .local usr opt");
-const WordList build_folders("build* *-build *_build cmake-build-* out target bazel-*");
+    "conda .conda miniconda* anaconda* miniforge* micromamba .pixi site-packages dist-packages "
+    "node_modules spack-stage*");
+/// A version number marks an unpacked release.
+const WordList release_folders("*-0.* *-1.* *-2.* *-3.* *-4.* *-5.* *-6.* *-7.* *-8.* *-9.*");
+const WordList prefix_folders("prefix inst install* local .local usr opt sw");
+const WordList build_folders("build* Build* *-build *_build cmake-build-* out target bazel-*");
 
 /// Well-known libraries, which people also use straight from the folders that they build them in.
 const WordList known_objects(
@@ -33,6 +36,8 @@ const WordList known_objects(
     "libcurl* libsqlite3*");
 const WordList known_projects("petsc slepc hdf5 fftw3 openmpi ompi mpich openssl curl sqlite");
 const WordList known_sources("sqlite3.c");
+/// These bring a `main` of their own, which says nothing of where the user's sources are.
+const WordList test_frameworks("googletest* googlemock gtest Catch2* catch2* doctest* boost");
 
 bool is_main(std::string_view function) {
     return function == "main" || function == "MAIN__" || function.ends_with("::main");
@@ -69,6 +74,10 @@ bool has_folder(std::string_view path, const WordList& names) {
     return false;
 }
 
+bool is_in_dependency(std::string_view path) {
+    return has_folder(path, dependency_folders) || has_folder(path, release_folders);
+}
+
 /// `/opt/x/` for `/opt/x/lib/libx.so`; empty if the file is under no such folder.
 std::string_view prefix_of(std::string_view path, std::initializer_list<std::string_view> folders) {
     std::size_t at = none;
@@ -89,7 +98,10 @@ OwnCode::OwnCode(std::span<const Place* const> places) {
         if (!is_shared_library(place->object)) {
             executable_ = place->object.empty() ? executable_ : place->object;
             has_lines_ |= place->line != 0;
-            main_file_ = is_main(place->function) && place->line != 0 ? place->file : main_file_;
+            if (is_main(place->function) && place->line != 0 &&
+                !has_folder(place->file, test_frameworks)) {
+                main_file_ = place->file;
+            }
         }
     }
     for (const Place* place : places) {
@@ -117,7 +129,7 @@ bool OwnCode::is_own_object(const Place& place) const {
     }
     const std::string_view common = common_folder(object, executable_);
     if (known_objects.match(base_name(object)) ||
-        has_folder(without_first(object, common.size()), dependency_folders)) {
+        is_in_dependency(without_first(object, common.size()))) {
         return false;
     }
     const std::string_view prefix = prefix_of_library(object);
@@ -142,9 +154,9 @@ bool OwnCode::is_own_source(std::string_view file_as_recorded) const {
     const std::string file = normal(file_as_recorded);
     const std::string main_file = normal(main_file_);
     const bool is_below_main = !main_file.empty() && file.starts_with(folder_of(main_file));
+    // Both are beginnings of the same path, so the greater is the deeper.
     const std::string_view common =
-        std::ranges::max({common_folder(file, main_file), common_folder(file, executable_)}, {},
-                         &std::string_view::size);
+        std::max(common_folder(file, main_file), common_folder(file, executable_));
     if (main_file.starts_with('/') && file.starts_with('/') && !is_below_main &&
         is_shared(common)) {
         return false;
@@ -156,10 +168,12 @@ bool OwnCode::is_own_source(std::string_view file_as_recorded) const {
         prefix.size() > common.size() &&
         (foreign_prefixes_.contains(prefix) ||
          prefix_folders.match(base_name(first_chars(prefix, prefix.size() - 1))));
-    // Without `main`, the program's own folders are unknown, and might have any of these names.
+    // Without `main` or a folder in common, the program's own folder might have any of these names.
+    const bool is_placed = !main_file.empty() || !is_shared(common);
+    const bool is_checkout =
+        !is_below_main && known_projects.match(first_chars(rest, rest.find('/')));
     const bool is_dependency =
-        !main_file.empty() && (has_folder(rest, dependency_folders) ||
-                               (!is_below_main && has_folder(rest, known_projects)));
+        (is_placed && (is_in_dependency(rest) || is_checkout)) || has_folder(rest, test_frameworks);
     return !is_installed_header && !is_dependency && !known_sources.match(base_name(file)) &&
            file.find("/.cargo/") == none;
 }

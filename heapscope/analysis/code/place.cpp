@@ -29,16 +29,17 @@ std::string place_key(const Place& place) {
 }
 
 std::string line_key(const Place& place) {
-    return place.line == 0 || place.file.empty()
-               ? place_key(place)
-               : fmt::format(FMT_COMPILE("{}:{} {}"), place.file, place.line, place.is_gone);
+    return (place.line == 0 || place.file.empty()
+                ? function_key(place, true)
+                : fmt::format(FMT_COMPILE("{}:{}"), place.file, place.line)) +
+           (place.is_gone ? " gone" : "");
 }
 
 std::string function_key(const Place& place, bool by_short_name) {
     if (place.function.empty()) {
         return place_key(place);
     }
-    const std::string name = by_short_name ? short_name(place.function) : place.function;
+    std::string name = by_short_name ? short_name(place.function) : place.function;
     // Only their files tell static functions apart, and inlined ones that are named without their
     // class.
     if (place.function.find_first_of(":(") != std::string::npos && name != "operator()") {

@@ -6,6 +6,7 @@
 #include "heapscope/analysis/code/own_code.h"
 #include "heapscope/analysis/code/runtime_code.h"
 #include "heapscope/analysis/code/wrappers.h"
+#include "heapscope/base/text.h"
 
 namespace heapscope::analysis {
 
@@ -35,7 +36,8 @@ void RuleMatches::add(const Place& place, const CodeRules& rules) {
     alloc_fn_ = std::max(alloc_fn_, rules.alloc_fns.match(place, Match::function));
     own_ = std::max(own_, rules.own.match(place));
     library_ = std::max(library_, rules.library.match(place));
-    ignore_ = std::max(ignore_, rules.ignore.match(place));
+    const bool by_object = rules.ignores_programs || is_shared_library(place.object);
+    ignore_ = std::max(ignore_, rules.ignore.match(place, by_object ? Match::object : Match::file));
     focus_ = std::max(focus_, rules.focus.match(place));
 }
 

@@ -12,6 +12,9 @@ struct CodeRules {
     Patterns library;
     Patterns ignore;
     Patterns focus;
+    /// Whether `ignore` can name the executable. A verdict must not rest on that, as a function
+    /// often has its program's name, and to ignore the program is to ignore everything.
+    bool ignores_programs = false;
 };
 
 /// Sets the role of all the places of one process.

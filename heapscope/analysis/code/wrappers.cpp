@@ -11,7 +11,8 @@ namespace {
 /// Allocators whose names do not follow the rule in `is_wrapper_name`.
 const WordList known(
     "xalloc x2nrealloc g_slice_alloc* ngx_alloc ngx_palloc_* ngx_pnalloc apr_pcalloc "
-    "MemoryContextAlloc* AllocSet* _PyObject_GC_* *llocator::allocate *llocator::do_allocate");
+    "MemoryContextAlloc* AllocSetAlloc* AllocSetRealloc AllocSetContextCreate* _PyObject_GC_* "
+    "*llocator::allocate *llocator::do_allocate *::operator?new*");
 
 /// With a short prefix too, as in `xmalloc` and `ztrycalloc`.
 const WordList allocating_words(

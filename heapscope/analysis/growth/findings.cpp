@@ -106,11 +106,11 @@ Findings find_growth(const Series& series) {
     join_related_sites(series, found.sites);
     explain_by_frees(series, found.sites);
     doubt_lucky_rises(series, found.sites);
-    const auto ignored = std::ranges::stable_partition(found.sites, [&](const Finding& site) {
-        return !series.tracks[site.tracks[0]].is_ignored;
-    });
-    found.ignored.assign(ignored.begin(), ignored.end());
-    found.sites.erase(ignored.begin(), ignored.end());
+    const auto ignored = std::stable_partition(
+        found.sites.begin(), found.sites.end(),
+        [&](const Finding& site) { return !series.tracks[site.tracks[0]].is_ignored; });
+    found.ignored.assign(ignored, found.sites.end());
+    found.sites.erase(ignored, found.sites.end());
     found.sites = ranked(series, std::move(found.sites));
     const Pattern worst = found.sites.empty() ? Pattern::level : found.sites[0].pattern();
     if (is_growing(worst)) {

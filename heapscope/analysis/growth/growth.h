@@ -1,6 +1,7 @@
 // What grows in one process. docs/growth.md describes the method.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "heapscope/analysis/code/model.h"
@@ -36,11 +37,16 @@ struct Site {
     std::size_t process = 0;  ///< its position in `MergedGrowth::processes`
 };
 
+/// What a function called, and then its callers from the nearest outwards, by their short names.
+using Route = std::vector<std::string>;
+
 /// The sum of the sites of one `listing_group` whose stacks have their cause on the same line. Its
 /// stack and pattern are those of the fastest of them. Only growing causes add up over processes.
 struct Cause : Site {
     std::set<std::size_t> fingerprints;  ///< of its stacks
     std::vector<bool> is_in_process;     ///< by position, like `process`
+    /// A function without lines stands for all its calls. These are the rates of each.
+    std::map<Route, double> routes;
     /// Its stack ends before any of the user's code, and may be cut short by the profiler's
     /// --depth.
     bool may_be_cut = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "heapscope/analysis/code/callers.h"
 #include "heapscope/analysis/numbering.h"
 
 namespace heapscope::growth {
@@ -31,20 +32,32 @@ std::vector<double> trend_of(const Changes& changes, double Change::*quantity,
     return values;
 }
 
-/// Numbers the lines that the tracks' causes are on.
-class CauseLines {
+Route route_of(const analysis::CallStack& stack) {
+    Route route{via_of(stack)};
+    for (const std::size_t level : shown_callers(stack, stack.cause, SIZE_MAX).levels) {
+        route.push_back(short_name_of(stack.places[level]));
+    }
+    return route;
+}
+
+/// The line of a track's cause, by its number, and the route to it if it is a whole function.
+using Way = std::pair<std::uint32_t, Route>;
+
+class WayFinder {
 public:
-    CauseLines(const CodeModel& code, const SiteTracks& tracks)
+    WayFinder(const CodeModel& code, const SiteTracks& tracks)
         : code_(code), tracks_(tracks), by_place_(code.places().size()) {}
 
-    std::uint32_t of_track(std::uint32_t track) {
-        const analysis::Stack& stack = code_.stack_of(tracks_.sites[track]);
+    Way of_track(std::uint32_t track, bool with_route) {
+        const analysis::StackId id = code_.stack_id(tracks_.sites[track]);
+        const analysis::Stack& stack = code_.stack(id);
         const analysis::PlaceId place = stack.places[stack.cause];
         std::optional<std::uint32_t>& line = by_place_[profile::index_of(place)];
         if (!line) {
             line = numbers_(line_key(code_.place(place)));
         }
-        return *line;
+        return {*line, with_route && code_.place(place).line == 0 ? route_of(code_.call_stack(id))
+                                                                  : Route{}};
     }
 
 private:
@@ -67,25 +80,25 @@ double gain_of(const Finding& finding, std::uint32_t track, const Series& series
 
 /// Tracks that grow only as a sum may have several causes, as the callers of one wrapper do. Those
 /// share the rate in proportion to what they gained.
-std::map<std::uint32_t, Finding> split_by_line(const Finding& finding, const Series& series,
-                                               CauseLines& lines) {
-    std::map<std::uint32_t, std::pair<double, std::vector<std::uint32_t>>> gains;
+std::map<Way, Finding> split_by_way(const Finding& finding, const Series& series, WayFinder& ways) {
+    const bool grows = is_growing(finding.pattern());
+    std::map<Way, std::pair<double, std::vector<std::uint32_t>>> gains;
     for (const std::uint32_t track : finding.tracks) {
-        auto& [gain, tracks] = gains[lines.of_track(track)];
+        auto& [gain, tracks] = gains[ways.of_track(track, grows)];
         gain += finding.tracks.size() > 1 ? gain_of(finding, track, series) : 0;
         tracks.push_back(track);
     }
     double total = 0;
-    for (const auto& [line, share] : gains) {
+    for (const auto& [way, share] : gains) {
         total += std::max(share.first, 0.0);
     }
     if (gains.size() == 1 || total == 0) {
-        return {{lines.of_track(finding.tracks.front()), finding}};
+        return {{ways.of_track(finding.tracks.front(), grows), finding}};
     }
-    std::map<std::uint32_t, Finding> parts;
-    for (auto& [line, share] : gains) {
+    std::map<Way, Finding> parts;
+    for (auto& [way, share] : gains) {
         if (share.first > 0) {
-            Finding& part = parts[line] = finding;
+            Finding& part = parts[way] = finding;
             part.tracks = std::move(share.second);
             part.trend.bytes_rate *= share.first / total;
             part.trend.blocks_rate *= share.first / total;
@@ -105,22 +118,31 @@ void add_to(Finding& sum, const Finding& part) {
     sum.source = sum.source == part.source ? sum.source : std::nullopt;
 }
 
-std::vector<Finding> findings_by_cause(const std::vector<Finding>& findings, const Series& series,
-                                       CauseLines lines) {
-    std::vector<Finding> sums;
+struct CauseFinding : Finding {
+    std::map<Route, double> routes;
+};
+
+std::vector<CauseFinding> findings_by_cause(const std::vector<Finding>& findings,
+                                            const Series& series, WayFinder ways) {
+    std::vector<CauseFinding> sums;
     std::map<std::pair<std::uint32_t, Pattern>, std::size_t> positions;
     for (const Finding& finding : findings) {
         const Pattern group = listing_group(finding.pattern());
-        for (auto& [line, part] : split_by_line(finding, series, lines)) {
+        for (auto& [way, part] : split_by_way(finding, series, ways)) {
+            const auto& [line, route] = way;
+            const double rate = part.trend.bytes_rate;
             // A line that grows is not also listed among the steady ones.
             if (group == Pattern::warm_up && positions.contains({line, Pattern::linear})) {
                 continue;
             }
             const auto [position, is_new] = positions.try_emplace({line, group}, sums.size());
             if (is_new) {
-                sums.push_back(std::move(part));
+                sums.push_back({std::move(part)});
             } else {
                 add_to(sums[position->second], part);
+            }
+            if (!route.empty()) {
+                sums[position->second].routes[route] += rate;
             }
         }
     }
@@ -168,12 +190,17 @@ Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tr
     return site;
 }
 
+bool makes_several_calls(const Cause& cause) {
+    return !cause.routes.empty() &&
+           cause.routes.begin()->first.front() != cause.routes.rbegin()->first.front();
+}
+
 Causes causes_of(const std::vector<Finding>& findings, const CodeModel& code,
                  const SiteTracks& tracks, std::size_t most_others) {
     const bool has_own_code =
         std::ranges::count(code.places(), Role::own, &analysis::Place::role) > 0;
     Causes causes;
-    for (const Finding& sum : findings_by_cause(findings, tracks.series, {code, tracks})) {
+    for (CauseFinding& sum : findings_by_cause(findings, tracks.series, {code, tracks})) {
         if (!is_growing(sum.pattern()) && ++causes.others > most_others) {
             continue;
         }
@@ -182,8 +209,10 @@ Causes causes_of(const std::vector<Finding>& findings, const CodeModel& code,
             cause.fingerprints.insert(code.stack_of(tracks.sites[track]).fingerprint);
         }
         cause.stacks = cause.fingerprints.size();
+        cause.routes = std::move(sum.routes);
         cause.largest_rate = cause.bytes_rate;
-        cause.may_be_cut = has_own_code && stops_inside_library(cause.stack);
+        cause.may_be_cut =
+            has_own_code && code.profile().has.all_stacks && stops_inside_library(cause.stack);
         causes.listed.push_back(std::move(cause));
     }
     return causes;
@@ -214,6 +243,9 @@ void add_to(Cause& sum, Cause part) {
     if (sum.trend_in_blocks == part.trend_in_blocks) {
         std::ranges::transform(sum.trend, resampled(part.trend, sum.trend.size()),
                                sum.trend.begin(), std::plus());
+    }
+    for (const auto& [route, rate] : part.routes) {
+        sum.routes[route] += rate;
     }
     sum.fingerprints.merge(part.fingerprints);
     sum.stacks = sum.fingerprints.size();

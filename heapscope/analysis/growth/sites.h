@@ -8,6 +8,9 @@ namespace heapscope::growth {
 
 Site site_of(const Finding& finding, const analysis::CodeModel& code, const SiteTracks& tracks);
 
+/// Whether its routes begin with different calls, so that no one `via` holds for its whole rate.
+bool makes_several_calls(const Cause& cause);
+
 struct Causes {
     /// Every growing one, then at most `most_others` of the rest, in the order of `is_worse`.
     std::vector<Cause> listed;

@@ -4,6 +4,7 @@
 
 #include "heapscope/analysis/code/callers.h"
 #include "heapscope/analysis/code/names.h"
+#include "heapscope/analysis/growth/sites.h"
 #include "heapscope/analysis/ranking.h"
 #include "heapscope/report/growth.h"
 #include "heapscope/report/html/writing.h"
@@ -42,7 +43,7 @@ private:
             .end();
     }
 
-    void write_cause_fields(const analysis::CallStack& stack) {
+    void write_cause_fields(const analysis::CallStack& stack, bool with_via = true) {
         const analysis::Place& place = stack.cause_place();
         answer_.causes.insert(line_key(place));
         if (place.role != analysis::Role::runtime) {
@@ -51,7 +52,9 @@ private:
         json_.key("place");
         write_place(place);
         const auto [levels, left_out] = shown_callers(stack, stack.cause, callers_);
-        json_.text_or_null("via", plain(via_of(stack))).key("callers").begin_array();
+        json_.text_or_null("via", with_via ? plain(via_of(stack)) : "")
+            .key("callers")
+            .begin_array();
         for (const std::size_t level : levels) {
             write_place(stack.places[level]);
         }
@@ -70,10 +73,11 @@ private:
         for (const growth::Cause* cause : growth.first_causes()) {
             if (cause->pattern <= growth::Pattern::replacement) {
                 json_.begin_object();
-                write_cause_fields(cause->stack);
+                write_cause_fields(cause->stack, !makes_several_calls(*cause));
                 write_column(json_, "trend", cause->trend, [](double value) { return value; });
                 write_column(json_, "remarks",
-                             describe_remarks(*cause, {.width = 300, .charset = Charset::utf8}),
+                             describe_remarks(*cause, growth.processes()[cause->process],
+                                              {.width = 300, .charset = Charset::utf8}),
                              std::identity());
                 const std::vector<std::string> rate = describe_rate(*cause, growth.processes());
                 json_.field("rate", plain(fmt::format("{}", fmt::join(rate, ", "))))
