@@ -14,7 +14,7 @@ def in_library(*functions):
     return [Frame((Location(name),), "/usr/lib/libgrid.so.2") for name in functions]
 
 
-MAIN = "main /work/sim/main.c:9"
+MAIN = "main /srv/sim/main.c:9"
 HEADLINE = "1. advance (sim.c:12) via GridCopy: +"
 
 
@@ -22,12 +22,12 @@ def simulation(pid=100, rank=None, names=lambda step: "step"):
     """Line 12 keeps 3 * 10 bytes a step, deep in a library; the library itself keeps 1,000."""
     writer = ProfileWriter(pid=pid, rank=rank)
     inner = [f"grid_level_{i}" for i in range(8)]
-    copy = [*in_library(*inner, "GridCopy"), "advance /work/sim/sim.c:12"]
-    leaks = [writer.site(*in_library("grid_cells"), *copy, "solve /work/sim/sim.c:30", MAIN),
-             writer.site(*in_library("grid_faces"), *copy, "solve /work/sim/sim.c:30", MAIN),
-             writer.site(*in_library("grid_faces"), *copy, "solve /work/sim/sim.c:30", MAIN,
+    copy = [*in_library(*inner, "GridCopy"), "advance /srv/sim/sim.c:12"]
+    leaks = [writer.site(*in_library("grid_cells"), *copy, "solve /srv/sim/sim.c:30", MAIN),
+             writer.site(*in_library("grid_faces"), *copy, "solve /srv/sim/sim.c:30", MAIN),
+             writer.site(*in_library("grid_faces"), *copy, "solve /srv/sim/sim.c:30", MAIN,
                          thread=2)]
-    log = writer.site(*in_library("grid_log", "GridWrite"), "output /work/sim/io.c:4", MAIN)
+    log = writer.site(*in_library("grid_log", "GridWrite"), "output /srv/sim/io.c:4", MAIN)
     for step in range(20):
         for site in leaks:
             writer.allocate(site, 10)
