@@ -111,8 +111,8 @@ def test_no_two_entries_read_the_same(report, tmp_path):
             "add(int) /src/a.c:2")]
         sites += map(writer.site, in_library("reserve(int)", "reserve(double)"))
         for _ in range(8):
-            for size, site in enumerate(sites):
-                writer.allocate(site, 100 - size)
+            for site, size in zip(sites, (100, 99, 98, 97, 20, 10)):
+                writer.allocate(site, size)
             writer.snapshot("step")
         (tmp_path / folder).mkdir()
         writer.save(tmp_path / folder / "a.hsp")
