@@ -30,8 +30,8 @@ void cast_doubt(BudgetResult& result, Doubt doubt) {
     }
 }
 
-BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, double allowed) {
-    const Peak peak = peak_of(code);
+BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, const Peak& peak,
+                          double allowed) {
     BudgetResult result = compare(kind, static_cast<double>(peak.bytes), allowed);
     if (std::ranges::any_of(code.stacks(), &Stack::is_left_out)) {
         result.ignored = static_cast<double>(peak.ignored_bytes);
@@ -42,10 +42,10 @@ BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, double allowed
     return result;
 }
 
-BudgetResult check_peak(const CodeModel& code, std::int64_t allowed) {
-    BudgetResult result = compare_peak(BudgetKind::peak, code, static_cast<double>(allowed));
+BudgetResult check_peak(const CodeModel& code, const Peak& peak, std::int64_t allowed) {
+    BudgetResult result = compare_peak(BudgetKind::peak, code, peak, static_cast<double>(allowed));
     if (result.outcome == Outcome::broken) {
-        result.culprits = largest_rises(stacks_at_peak(code), most_culprits);
+        result.culprits = largest_rises(stacks_at(code, peak), most_culprits);
     }
     return result;
 }
@@ -84,25 +84,25 @@ const BaselineProcess* counterpart(const std::vector<BaselineProcess>& baseline,
                                                                                    : nullptr;
 }
 
-BudgetResult check_baseline(const CodeModel& code, const Budgets& budgets,
+BudgetResult check_baseline(const CodeModel& code, const Peak& peak, const Budgets& budgets,
                             const BaselineProcess* old) {
-    const auto peak = static_cast<double>(peak_of(code).bytes);
+    const auto measured = static_cast<double>(peak.bytes);
     if (old == nullptr || !(old->complete || budgets.allow_incomplete)) {
         return {.kind = BudgetKind::baseline,
                 .doubt = old == nullptr ? Doubt::not_in_baseline : Doubt::incomplete_baseline,
-                .measured = peak};
+                .measured = measured};
     }
     if (old->process.measures != code.profile().process.measures) {
-        return {.kind = BudgetKind::baseline, .doubt = Doubt::other_measure, .measured = peak};
+        return {.kind = BudgetKind::baseline, .doubt = Doubt::other_measure, .measured = measured};
     }
     const auto old_peak = static_cast<double>(old->peak_bytes);
     BudgetResult result =
-        compare_peak(BudgetKind::baseline, code,
+        compare_peak(BudgetKind::baseline, code, peak,
                      old_peak + std::floor(old_peak * budgets.tolerance_percent / 100 + 1e-6));
     result.baseline_bytes = old->peak_bytes;
     if (result.outcome == Outcome::broken) {
         const StackTable before = old->stacks();
-        StackTable table = stacks_at_peak(code);
+        StackTable table = stacks_at(code, peak);
         table.add_before(before, find_counterparts(before, table));
         result.culprits = largest_rises(table, most_culprits);
     }
@@ -166,8 +166,9 @@ ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
         .activity = activity_of(profile),
         .may_have_more = incomplete && (profile.ever_recorded() || profile.states.empty()),
         .called_exec = profile.end_reason == format::EndReason::exec};
+    const Peak peak = budgets.max_peak || budgets.baseline ? peak_of(code) : Peak{};
     if (budgets.max_peak) {
-        check.results.push_back(check_peak(code, *budgets.max_peak));
+        check.results.push_back(check_peak(code, peak, *budgets.max_peak));
     }
     if (budgets.max_growth) {
         growth::Options options = budgets.growth;
@@ -182,7 +183,7 @@ ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
     }
     if (budgets.baseline) {
         check.results.push_back(
-            check_baseline(code, budgets, counterpart(*budgets.baseline, profile.process)));
+            check_baseline(code, peak, budgets, counterpart(*budgets.baseline, profile.process)));
     }
     for (BudgetResult& result : check.results) {
         if (check.activity == Activity::none && !check.may_have_more) {

@@ -16,7 +16,8 @@ std::vector<BaselineProcess> read_baseline(Processes& processes) {
         },
         [&](auto result) {
             result.first.stacks = [&processes, own_position = position++] {
-                return stacks_at_peak(*processes.load(own_position));
+                const Processes::Code code = processes.load(own_position);
+                return stacks_at(*code, peak_of(*code));
             };
             if (result.second != Activity::none) {
                 baseline.push_back(std::move(result.first));

@@ -58,7 +58,7 @@ std::vector<Rise> by_cause(std::vector<Rise> rises, const StackTable& table) {
     std::vector<Rise> sums;
     for (const Rise& rise : rises) {
         const Stack& stack = table.stack(rise.entry->stack);
-        const std::size_t number = lines(line_key(table.place(stack.places[stack.cause])));
+        const std::size_t number = lines(line_key(table.place(stack.cause_place())));
         sums.resize(lines.keys().size(), {rise.entry, 0});
         sums[number].bytes += rise.bytes;
     }
@@ -71,7 +71,7 @@ Culprits largest_rises(const StackTable& table, std::size_t most) {
     std::vector<StackTable::Entry> entries = table.entries();
     std::erase_if(entries, [&](const auto& entry) { return table.stack(entry.stack).is_left_out; });
     const auto origin_of = [&](const StackTable::Entry& entry) {
-        return table.stack(entry.stack).places[table.stack(entry.stack).origin];
+        return table.stack(entry.stack).origin_place();
     };
     // A stack that keeps its exact size has only moved, even if its line has too.
     std::multimap<std::int64_t, PlaceId> vanished;

@@ -57,9 +57,8 @@ Peak peak_of(const CodeModel& code) {
         has_stacks ? std::optional(profile::select_state(code.profile(), "peak")) : std::nullopt};
 }
 
-StackTable stacks_at_peak(const CodeModel& code) {
-    const std::optional<std::size_t> state = peak_of(code).state;
-    return state ? StackTable(code, *state) : StackTable();
+StackTable stacks_at(const CodeModel& code, const Peak& peak) {
+    return peak.state ? StackTable(code, *peak.state) : StackTable();
 }
 
 }  // namespace heapscope::analysis

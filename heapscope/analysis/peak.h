@@ -18,6 +18,6 @@ struct Peak {
 Peak peak_of(const CodeModel& code);
 
 /// Empty if no state has stacks.
-StackTable stacks_at_peak(const CodeModel& code);
+StackTable stacks_at(const CodeModel& code, const Peak& peak);
 
 }  // namespace heapscope::analysis

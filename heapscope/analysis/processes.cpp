@@ -42,13 +42,13 @@ std::vector<std::string> Processes::paths() const {
 
 Processes::Code Processes::load(std::size_t position) const {
     struct Loaded {
-        Loaded(profile::Profile read, const CodeRules& rules)
-            : profile(std::move(read)), code(profile, rules) {}
+        Loaded(profile::Profile read, const CodeRules& rules, Identity identity)
+            : profile(std::move(read)), code(profile, rules, identity) {}
         profile::Profile profile;
         CodeModel code;
     };
     const auto loaded = std::make_shared<const Loaded>(
-        profile::load(found_.inputs[position], request_.read_options), request_.rules);
+        profile::load(found_.inputs[position], request_.read_options), request_.rules, identity_);
     return {loaded, &loaded->code};
 }
 

@@ -32,6 +32,9 @@ public:
     /// The files that no output may replace.
     std::vector<std::string> paths() const;
 
+    /// For the models that are made from now on.
+    void set_identity(Identity identity) { identity_ = identity; }
+
     /// The process at this position in `inputs()`. The result keeps its profile alive.
     Code load(std::size_t position) const;
 
@@ -63,6 +66,7 @@ private:
 
     Inputs request_;
     profile::FoundInputs found_;
+    Identity identity_ = Identity::by_line;
     bool warned_ = false;
 };
 

@@ -46,6 +46,8 @@ struct Ranking {
     profile::Counters total;
     profile::Counters total_before;
     profile::Counters selected;  ///< what --focus and --ignore leave of `total`
+
+    std::int64_t left_out_bytes() const { return (total - selected)[profile::Counter::live_bytes]; }
 };
 
 Ranking rank(const StackTable& table, const RankingQuery& query);

@@ -19,7 +19,6 @@ namespace {
 
 namespace exports = report::exports;
 using analysis::CodeModel;
-using analysis::Identity;
 using analysis::Processes;
 using profile::Profile;
 
@@ -40,7 +39,12 @@ public:
           inputs_(input_files(request)) {}
 
     void run() {
-        if (request_.output.ends_with('/') || is_folder(request_.output)) {
+        const bool has_file_for_each = request_.output.ends_with('/') || is_folder(request_.output);
+        // Addresses differ between processes, so only a file of one process can keep them apart.
+        if (has_file_for_each || processes_.size() == 1) {
+            processes_.set_identity(analysis::Identity::by_address);
+        }
+        if (has_file_for_each) {
             write_each();
         } else if (request_.at || processes_.size() == 1) {
             write_one();
@@ -61,11 +65,6 @@ private:
         return arguments;
     }
 
-    /// Addresses differ between processes, so only a file of one process can keep them apart.
-    CodeModel by_address(const CodeModel& code) const {
-        return CodeModel(code.profile(), request_.input.rules, Identity::by_address);
-    }
-
     static exports::Sink sink_of(OutputFile& file) {
         return [&file](std::string_view text) { file.write(text); };
     }
@@ -76,18 +75,13 @@ private:
         std::optional<exports::MassifSum> sum;
         processes_.at_chosen_state(chooser(request_.at), [&](const CodeModel& code, auto state) {
             if (!request_.at) {
-                exports::write_massif(by_address(code), settings_, sink_of(file));
+                exports::write_massif(code, settings_, sink_of(file));
                 return;
             }
             if (!sum) {
-                sum.emplace(exports::MassifStyle(code.profile(), settings_),
-                            processes_.size() == 1 ? Identity::by_address : Identity::by_line);
+                sum.emplace(exports::MassifStyle(code.profile(), settings_), code.identity());
             }
-            if (processes_.size() == 1) {
-                sum->add_state(by_address(code), state);
-            } else {
-                sum->add_state(code, state);
-            }
+            sum->add_state(code, state);
         });
         if (sum) {
             sum->write(sink_of(file));
@@ -122,7 +116,7 @@ private:
         }
         processes_.at_chosen_state(chooser(request_.at), [&](const CodeModel& code, auto) {
             OutputFile file(path_for(code.profile()), inputs_);
-            exports::write_massif(by_address(code), settings_, sink_of(file));
+            exports::write_massif(code, settings_, sink_of(file));
             file.commit();
         });
     }

@@ -84,7 +84,6 @@ private:
         Part part{{code, query_},
                   growth::analyse(code, {.series = query_.series,
                                          .over_time = query_.by_time,
-
                                          .max_sites = growth_sites})};
         if (json_) {
             part.json = report::process_json(code.profile(), part.overview.summary);

@@ -74,9 +74,7 @@ std::string describe_peak_stacks(const Overview& overview, const OverviewLayout&
     if (overview.processes().size() == 1 && moment && !moment->is_peak) {
         when += ", the highest that has stacks";
     }
-    if (const std::int64_t ignored =
-            (ranking.total - ranking.selected)[profile::Counter::live_bytes];
-        ignored != 0) {
+    if (const std::int64_t ignored = ranking.left_out_bytes(); ignored != 0) {
         when += ", without " + format_size(ignored) + " that is ignored";
     }
     return layout.style.heading("Largest stacks at " + layout.style.safe(when)) +
@@ -88,7 +86,7 @@ void write_overview_fields(JsonWriter& json, const Overview& overview,
     const analysis::RankingQuery query{.grouping = analysis::Grouping::stack};
     const analysis::Ranking ranking = analysis::rank(overview.stacks(), query);
     write_rows(json.key("stacks"), stacks_view(overview, query, layout), ranking.rows);
-    json.field("ignored_bytes", (ranking.total - ranking.selected)[profile::Counter::live_bytes]);
+    json.field("ignored_bytes", ranking.left_out_bytes());
     write_comparison_fields(json, overview);
 }
 

@@ -129,8 +129,7 @@ void WatchedProcess::add_figures(FiguresByFunction& figures,
             (now[Counter::live_blocks] == 0 && recent[site] == 0)) {
             continue;
         }
-        const analysis::Stack& stack = code_->stack_of(static_cast<SiteId>(site));
-        const analysis::PlaceId cause = stack.places[stack.cause];
+        const analysis::PlaceId cause = code_->stack_of(static_cast<SiteId>(site)).cause_place();
         FunctionFigures& sum = figures[function_keys_[profile::index_of(cause)]];
         sum.place = &code_->place(cause);
         sum.bytes += now[Counter::live_bytes];

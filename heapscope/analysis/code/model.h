@@ -1,7 +1,6 @@
 // The one model of a profile's code that every reader uses. It is made once, after loading:
 //
-//     frames --demangle, merge--> places --rules and guesses--> roles --> stacks, with their
-//     charges
+//     frames --demangle, merge--> places --rules and guesses--> roles --> charged stacks
 #pragma once
 
 #include "heapscope/analysis/code/roles.h"

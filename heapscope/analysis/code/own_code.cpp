@@ -100,7 +100,7 @@ OwnCode::OwnCode(std::span<const Place* const> places) {
             has_lines_ |= place->line != 0;
             if (is_main(place->function) && place->line != 0 &&
                 !has_folder(place->file, test_frameworks)) {
-                main_file_ = place->file;
+                main_file_ = normal(place->file);
             }
         }
     }
@@ -152,12 +152,11 @@ bool OwnCode::is_built_beside(std::string_view library) const {
 
 bool OwnCode::is_own_source(std::string_view file_as_recorded) const {
     const std::string file = normal(file_as_recorded);
-    const std::string main_file = normal(main_file_);
-    const bool is_below_main = !main_file.empty() && file.starts_with(folder_of(main_file));
+    const bool is_below_main = !main_file_.empty() && file.starts_with(folder_of(main_file_));
     // Both are beginnings of the same path, so the greater is the deeper.
     const std::string_view common =
-        std::max(common_folder(file, main_file), common_folder(file, executable_));
-    if (main_file.starts_with('/') && file.starts_with('/') && !is_below_main &&
+        std::max(common_folder(file, main_file_), common_folder(file, executable_));
+    if (main_file_.starts_with('/') && file.starts_with('/') && !is_below_main &&
         is_shared(common)) {
         return false;
     }
@@ -169,7 +168,7 @@ bool OwnCode::is_own_source(std::string_view file_as_recorded) const {
         (foreign_prefixes_.contains(prefix) ||
          prefix_folders.match(base_name(first_chars(prefix, prefix.size() - 1))));
     // Without `main` or a folder in common, the program's own folder might have any of these names.
-    const bool is_placed = !main_file.empty() || !is_shared(common);
+    const bool is_placed = !main_file_.empty() || !is_shared(common);
     const bool is_checkout =
         !is_below_main && known_projects.match(first_chars(rest, rest.find('/')));
     const bool is_dependency =

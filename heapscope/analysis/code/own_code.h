@@ -1,5 +1,5 @@
 // The guess at which code is the user's own. It goes by paths alone, since a profile is often read
-// on another machine. docs/commands.md states the rules for users.
+// on another machine. docs/causes.md states the rules for users.
 #pragma once
 
 #include <set>
@@ -25,7 +25,7 @@ private:
     bool is_built_beside(std::string_view library) const;
 
     std::string_view executable_;
-    std::string_view main_file_;
+    std::string main_file_;  ///< without `.` and `..`
     bool has_lines_ = false;
     /// The folders in whose `lib` other people's libraries are installed.
     std::set<std::string_view> foreign_prefixes_;

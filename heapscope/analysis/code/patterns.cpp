@@ -31,13 +31,6 @@ bool names_line(std::string_view pattern, const Place& place) {
            names_path(pattern.substr(0, colon), place.file);
 }
 
-}  // namespace
-
-bool names_function(std::string_view pattern, const Place& place) {
-    return function_matches(pattern, place.function) || function_matches(pattern, place.symbol) ||
-           address_matches(pattern, place.address, place.object);
-}
-
 Match match_of(std::string_view pattern, const Place& place) {
     if (names_line(pattern, place)) {
         return Match::line;
@@ -51,6 +44,13 @@ Match match_of(std::string_view pattern, const Place& place) {
     return names_path(pattern, place.object) || pattern == short_object_name(place.object)
                ? Match::object
                : Match::none;
+}
+
+}  // namespace
+
+bool names_function(std::string_view pattern, const Place& place) {
+    return function_matches(pattern, place.function) || function_matches(pattern, place.symbol) ||
+           address_matches(pattern, place.address, place.object);
 }
 
 void Patterns::add(std::string text) {

@@ -1,4 +1,5 @@
-// The patterns by which users name code.
+// The patterns by which users name code: a name or a glob for a function, a file or an object, or
+// `FILE:LINE`, or an address.
 #pragma once
 
 #include <atomic>
@@ -11,10 +12,6 @@ namespace heapscope::analysis {
 
 /// What a pattern names of a place, from the widest to the narrowest.
 enum class Match : std::uint8_t { none, object, file, function, line };
-
-/// A pattern is a name or a glob for a function, a file or an object, or `FILE:LINE`, or an
-/// address.
-Match match_of(std::string_view pattern, const Place& place);
 
 /// Whether `pattern` names the place's function, in any spelling, or its address.
 bool names_function(std::string_view pattern, const Place& place);

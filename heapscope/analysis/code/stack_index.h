@@ -35,6 +35,9 @@ struct Stack {
     /// The same in every index that has this stack.
     std::size_t fingerprint = 0;
     bool is_left_out = false;  ///< by `--ignore` or `--focus`
+
+    PlaceId origin_place() const { return places[origin]; }
+    PlaceId cause_place() const { return places[cause]; }
 };
 
 /// A stack with its text, for results that outlive the index.

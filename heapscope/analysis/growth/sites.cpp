@@ -50,8 +50,7 @@ public:
 
     Way of_track(std::uint32_t track, bool with_route) {
         const analysis::StackId id = code_.stack_id(tracks_.sites[track]);
-        const analysis::Stack& stack = code_.stack(id);
-        const analysis::PlaceId place = stack.places[stack.cause];
+        const analysis::PlaceId place = code_.stack(id).cause_place();
         std::optional<std::uint32_t>& line = by_place_[profile::index_of(place)];
         if (!line) {
             line = numbers_(line_key(code_.place(place)));

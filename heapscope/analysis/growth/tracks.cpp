@@ -25,14 +25,13 @@ public:
         const auto [found, added] = numbers_.try_emplace(key_of(id), tracks_.sites.size());
         if (added) {
             const analysis::Stack& stack = code_.stack_of(id);
-            const analysis::PlaceId origin = stack.places[stack.origin];
             const bool is_ignored = stack.is_left_out && !judges_every_stack_;
             // Inherited blocks are not this process's allocations at that line, and ignored stacks
             // are never pooled with the others.
             const bool has_line = !code_.profile().site(id).inherited &&
                                   !code_.profile().stacks[code_.profile().site(id).stack].empty();
             const std::uint32_t line =
-                2 * static_cast<std::uint32_t>(origin) + (is_ignored ? 1 : 0);
+                2 * static_cast<std::uint32_t>(stack.origin_place()) + (is_ignored ? 1 : 0);
             tracks_.series.tracks.push_back(
                 {.line = has_line ? line : UINT32_MAX - found->second, .is_ignored = is_ignored});
             tracks_.sites.push_back(id);

@@ -106,7 +106,7 @@ void SqliteExport::add_place(std::size_t number) {
 void SqliteExport::add_stack(std::size_t number) {
     const analysis::Stack& stack = index_.stacks()[number];
     database_.insert("stacks", {{"stack_id", id_of(number)},
-                                {"place_id", id_of(stack.places[stack.origin])},
+                                {"place_id", id_of(stack.origin_place())},
                                 {"charged_depth", integer(stack.origin)},
                                 {"cause_depth", integer(stack.cause)}});
     for (std::size_t depth = 0; depth < stack.places.size(); ++depth) {

@@ -93,7 +93,7 @@ private:
     void write_largest(const analysis::StackTable& table) {
         const analysis::Ranking ranking = rank_causes(table);
         json_.field("stackBytes", ranking.total[Counter::live_bytes])
-            .field("ignoredBytes", (ranking.total - ranking.selected)[Counter::live_bytes]);
+            .field("ignoredBytes", ranking.left_out_bytes());
         json_.key("largest").begin_array();
         for (std::size_t i = 0; i < std::min(most_largest, ranking.rows.size()); ++i) {
             const analysis::Row& row = ranking.rows[i];

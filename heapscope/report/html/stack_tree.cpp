@@ -13,6 +13,7 @@ using profile::index_of;
 StackTree::StackTree(const analysis::CodeModel& code, std::span<const profile::SiteId> sites,
                      std::size_t most_whole, std::set<std::string> kept_causes)
     : code_(code), stack_by_site_(code.profile().sites.size()) {
+    std::vector<std::string> line_keys(code.places().size());
     for (const profile::SiteId site : sites) {
         const analysis::Stack& stack = code.stack_of(site);
         std::optional<std::uint32_t>& number = stack_by_site_[index_of(site)];
@@ -20,7 +21,10 @@ StackTree::StackTree(const analysis::CodeModel& code, std::span<const profile::S
             number = ignored_stack_ = add(std::array{id_of(StandIn::ignored)});
             continue;
         }
-        const std::string cause = line_key(place(stack.places[stack.cause]));
+        std::string& cause = line_keys[index_of(stack.cause_place())];
+        if (cause.empty()) {
+            cause = line_key(place(stack.cause_place()));
+        }
         if (whole_ < most_whole || kept_causes.size() < 2 * most_whole) {
             kept_causes.insert(cause);
         }
