@@ -15,6 +15,10 @@ LOCAL_MPI = {
     "MPIEXEC_TIMEOUT": 100,
 }
 
+# For a program that is started without mpirun.
+LONE_MPI = {"OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1", "OMPI_MCA_ess_singleton_isolated": 1,
+            "OMPI_MCA_oob_tcp_if_include": "lo", "OMP_NUM_THREADS": 1}
+
 
 def installed(name: str, *more_folders: str) -> str:
     path = shutil.which(name, path=":".join([os.environ["PATH"], "/usr/sbin", *more_folders]))

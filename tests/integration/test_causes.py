@@ -7,12 +7,8 @@ import sqlite3
 from xml.etree import ElementTree
 
 import pytest
+from html_sample import in_library
 from profile_writer import Frame, Location, ProfileWriter
-
-
-def in_library(*functions):
-    return [Frame((Location(name),), "/usr/lib/libgrid.so.2") for name in functions]
-
 
 MAIN = "main /srv/sim/main.c:9"
 HEADLINE = "1. advance (sim.c:12) via GridCopy: +"

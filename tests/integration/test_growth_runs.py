@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from harness import PROGRAMS
+from system_programs import LONE_MPI
 
 
 @pytest.fixture
@@ -66,8 +67,7 @@ def test_a_file_from_massif_itself(valgrind, heapscope, program, arguments, verd
 @pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
 @pytest.mark.parametrize("leak", [0, 1])
 def test_lammps(growth_of, tmp_path, leak):
-    alone = {"OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1", "OMPI_MCA_ess_singleton_isolated": 1,
-             "OMPI_MCA_oob_tcp_if_include": "lo", "OMP_NUM_THREADS": 1, "TMPDIR": tmp_path}
+    alone = {**LONE_MPI, "TMPDIR": tmp_path}
     result = growth_of("--start-at=LAMMPS_NS::Verlet::run",
                        "--snapshot-at=LAMMPS_NS::FixNVE::initial_integrate",
                        "lmp", "-in", PROGRAMS / "melt.lmp", "-var", "leak", leak, "-log", "none",

@@ -8,6 +8,7 @@ import pytest
 from harness import PROGRAMS
 from html_sample import stepper
 from profile_writer import ProfileWriter
+from system_programs import LONE_MPI
 
 pytest.importorskip("selenium")
 pytest_plugins = ["html_fixtures"]
@@ -36,8 +37,7 @@ def cpython(heapscope, program, folder):
 
 
 def lammps(heapscope, program, folder):
-    alone = {"OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1", "OMPI_MCA_ess_singleton_isolated": 1,
-             "OMPI_MCA_oob_tcp_if_include": "lo", "OMP_NUM_THREADS": 1, "TMPDIR": folder}
+    alone = {**LONE_MPI, "TMPDIR": folder}
     heapscope("run", "--start-at=LAMMPS_NS::Verlet::run",
               "--snapshot-at=LAMMPS_NS::FixNVE::initial_integrate",
               "lmp", "-in", PROGRAMS / "melt.lmp", "-var", "leak", 1, "-log", "none", env=alone)

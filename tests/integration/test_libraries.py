@@ -4,10 +4,9 @@ import shutil
 
 import pytest
 from harness import PROGRAMS, include_flags
-from system_programs import LOCAL_MPI, installed, library_flags
+from system_programs import LONE_MPI, installed, library_flags
 
 SOURCES = PROGRAMS / "libraries"
-ALONE = {**LOCAL_MPI, "OMPI_MCA_btl": "self", "OMPI_MCA_ess_singleton_isolated": 1}
 
 # Each program's packages, and the call on its faulty line.
 LIBRARIES = {
@@ -37,7 +36,7 @@ def record(heapscope, ask, host):
     """Runs a program, and gives the causes of its growth."""
 
     def causes(*command):
-        heapscope("run", *host, "--record-from-start=no", *command, env=ALONE)
+        heapscope("run", *host, "--record-from-start=no", *command, env=LONE_MPI)
         return ask("growth")["causes"]
 
     return causes

@@ -5,6 +5,7 @@ import shutil
 
 import harness
 import pytest
+from system_programs import installed
 
 
 def calls(path, caller, callee):
@@ -95,7 +96,7 @@ def test_a_trigger_ignores_the_last_byte_of_what_is_no_call(record_with_tool, pr
 
 @pytest.fixture(params=["legacy", "v0", "legacy.llvm.123", "v0.llvm.123"])
 def rust_program(request, run, tmp_path):
-    rustc = shutil.which("rustc") or pytest.skip("rustc is not installed")
+    rustc = installed("rustc")
     mangling, dot, ending = request.param.partition(".")
     # Only a nightly compiler can be asked for the legacy mangling, and not all default to it.
     flags = ["-Zunstable-options", f"-Csymbol-mangling-version={mangling}"]
