@@ -88,12 +88,14 @@ struct AllocatingFunction {
 };
 
 // The tag differs in each function, so that neither compiler nor linker can fold them into one.
+// NOLINTBEGIN(bugprone-macro-parentheses): it takes the pointer type for a product.
 #define DEFINE_ALLOCATING_FUNCTION(name)                               \
     [[gnu::noinline]] inline void* name(size_t size) {                 \
         void* block = use_wrapper ? xmalloc(size) : std::malloc(size); \
         KEEP(block, __COUNTER__);                                      \
         return block;                                                  \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 #define LIST_ALLOCATING_FUNCTION(name) {name, #name},
 
 // clang-format off
