@@ -51,6 +51,7 @@ public:
                        [this](Options::Text text) { budgets_.max_growth = parse_rate(text); });
         options.text("--name", budgets_.growth.series, "SERIES",
                      "The series of snapshots for --max-growth; a name or a glob [the longest]");
+        declare_range(options, budgets_.growth);
         options.text("--baseline", baseline_path_, "FILE",
                      "A file or folder whose peak may not be exceeded");
         options.custom("--tolerance", "PCT", "By how much the baseline's peak may be exceeded [0%]",
@@ -110,6 +111,9 @@ private:
         }
         if (budgets_.growth.series && !budgets_.max_growth) {
             throw Error("--name needs --max-growth");
+        }
+        if ((budgets_.growth.from || budgets_.growth.to) && !budgets_.max_growth) {
+            throw Error("--from and --to need --max-growth");
         }
         if (budgets_.allow_stepless && !budgets_.max_growth) {
             throw Error("--allow-stepless needs --max-growth");

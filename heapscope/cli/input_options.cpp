@@ -41,6 +41,12 @@ void declare_code(Options& options, analysis::CodeRules& rules) {
     declare_patterns(options, "--library", rules.library, "Count it as someone else's");
 }
 
+void declare_range(Options& options, growth::Options& growth) {
+    options.text("--from", growth.from, "SEL",
+                 "Judge the growth from here on: step:N, a duration such as 30s, or a snapshot");
+    options.text("--to", growth.to, "SEL", "Judge the growth up to here");
+}
+
 void declare_ignore(Options& options, analysis::CodeRules& rules) {
     declare_patterns(options, "--ignore", rules.ignore,
                      "Leave out the stacks through this function, file, FILE:LINE or library");

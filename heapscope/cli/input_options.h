@@ -1,6 +1,7 @@
 // The options that say what to read, and how to see the code in it.
 #pragma once
 
+#include "heapscope/analysis/growth/growth.h"
 #include "heapscope/analysis/processes.h"
 #include "heapscope/cli/command.h"
 
@@ -17,6 +18,8 @@ void declare_code(Options& options, analysis::CodeRules& rules);
 
 /// Adds `--ignore` and `--ignore-file`.
 void declare_ignore(Options& options, analysis::CodeRules& rules);
+/// --from and --to, for a verdict on growth.
+void declare_range(Options& options, growth::Options& growth);
 
 /// Adds an option that may be repeated. When the command ends, it warns of the patterns that have
 /// matched nothing.

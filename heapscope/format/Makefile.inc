@@ -1,5 +1,6 @@
 freestanding_sources += \
     %D%/framing.cpp %D%/framing.h \
+    %D%/frees.h \
     %D%/records.h \
     %D%/state.h \
     %D%/wire.h

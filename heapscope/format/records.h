@@ -50,6 +50,8 @@ enum class Gauge : std::uint8_t {
     resident_bytes,
     mapped_bytes,
     profiler_mapped_bytes,
+    epoch,
+    processor_us,
     count,
 };
 

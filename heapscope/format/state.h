@@ -3,8 +3,8 @@
 
 #include <array>
 
+#include "heapscope/format/frees.h"
 #include "heapscope/format/records.h"
-#include "heapscope/format/wire.h"
 
 namespace heapscope::format {
 
@@ -71,18 +71,15 @@ struct Fields {
 using Gauges = Fields<Gauge>;
 using Counters = Fields<Counter>;
 
+inline std::uint32_t epoch_of(const Gauges& gauges) {
+    return static_cast<std::uint32_t>(gauges[Gauge::epoch]);
+}
+
 struct StateHead {
     StateKind kind = StateKind::checkpoint;
     std::uint64_t flags = 0;
     std::uint64_t name = 0;
     Gauges gauge_changes;
-};
-
-/// Unrecorded blocks of one size that were freed and allocated between two states.
-struct UnrecordedTally {
-    std::uint64_t size = 0;
-    std::uint64_t freed = 0;
-    std::uint64_t allocated = 0;
 };
 
 inline StateHead read_state_head(Cursor& in) {
@@ -98,9 +95,9 @@ inline StateHead read_state_head(Cursor& in) {
     return head;
 }
 
-/// Reads what follows the head: `on_site(site, changes)` and `on_tally(tally)` for each entry.
-template <typename OnSite, typename OnTally>
-void read_state_lists(Cursor& in, OnSite on_site, OnTally on_tally) {
+/// Reads the list that follows the head, and calls `on_site(site, changes)` for each entry.
+template <typename OnSite>
+void read_site_changes(Cursor& in, OnSite on_site) {
     std::uint64_t site = 0;
     for (std::size_t left = in.count(); left > 0; --left) {
         site += static_cast<std::uint64_t>(in.sint());
@@ -109,13 +106,6 @@ void read_state_lists(Cursor& in, OnSite on_site, OnTally on_tally) {
             return;
         }
         on_site(site, changes);
-    }
-    for (std::size_t left = in.count(); left > 0; --left) {
-        const UnrecordedTally tally{in.uint(), in.uint(), in.uint()};
-        if (!in.ok()) {
-            return;
-        }
-        on_tally(tally);
     }
 }
 

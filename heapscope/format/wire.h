@@ -82,6 +82,7 @@ public:
     }
 
     std::size_t remaining() const { return static_cast<std::size_t>(end_ - next_); }
+    Bytes rest() const { return {next_, end_}; }
     bool ok() const { return ok_; }
 
 private:

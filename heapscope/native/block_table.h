@@ -9,6 +9,7 @@ namespace heapscope::native {
 
 struct BlockRecord {
     recorder::SiteId site = recorder::SiteId::none;
+    recorder::Stamp stamp{};  ///< kept in `the_stamps`
     std::uint64_t bytes = 0;
 
     explicit operator bool() const { return site != recorder::SiteId::none; }
@@ -49,7 +50,7 @@ public:
         if (form == two_more) [[unlikely]] {
             bytes |= std::uint64_t{slot[2] >> form_bits} << value_bits;
         }
-        return {recorder::SiteId{(first >> form_bits) - site_shift}, bytes};
+        return {recorder::SiteId{(first >> form_bits) - site_shift}, {}, bytes};
     }
 
 private:

@@ -2,17 +2,20 @@
 
 namespace heapscope::native {
 
-void count_early_block_slowly(const void* block, std::size_t bytes) {
-    const BlockRecord record{recorder::SiteId::unrecorded, bytes};
-    EarlySize* slot = the_early_blocks.find_or_add(block);
+void count_early_block_slowly(const void* block, EarlyBlock early) {
+    Thread& thread = current_thread();
+    EarlyBlock* slot = the_early_blocks.find_or_add(block);
     if (slot == nullptr) {
-        charge(current_thread(), block, record);
+        charge(thread, block, early.record());
         return;
     }
-    if (const EarlySize unseen_release = std::exchange(*slot, static_cast<EarlySize>(bytes))) {
-        count_any_release(block, {recorder::SiteId::unrecorded, unseen_release});
+    if (const EarlyBlock unseen_release = std::exchange(*slot, early); unseen_release.bytes != 0) {
+        count_any_release(block, unseen_release.record());
     }
-    announce(current_thread(), block, record);
+    thread.last_block = block;
+    tell_recorder(thread, [=](recorder::Recorder& recorder) {
+        recorder.allocated(accounted(early.record()));
+    });
 }
 
 }  // namespace heapscope::native

@@ -1,9 +1,7 @@
 // A short cut for the set-up, which may be most of a run. Until recording first starts, a block has
-// no site and the recorder only adds up sizes. So a small block takes one byte of a table that
-// stays in the processor's cache, and a path with few instructions.
+// no site and the recorder only adds up sizes. So a small block takes one word of a table,
+// for its size and its caller, and a path with few instructions.
 #pragma once
-
-#include <limits>
 
 #include "heapscope/native/events.h"
 
@@ -24,7 +22,7 @@ namespace heapscope::native {
     });
 }
 
-void count_early_block_slowly(const void* block, std::size_t bytes);
+void count_early_block_slowly(const void* block, EarlyBlock early);
 
 // Out of line, so that the short cut does not save the registers that the long way needs.
 template <typename Real>
@@ -41,7 +39,7 @@ template <typename Real>
 template <typename Real>
 [[gnu::always_inline]] inline void* allocate_quickly(Caller caller, std::size_t bytes, Real real) {
     if (!is_early() || this_thread.context != Context::program ||
-        bytes - 1 >= std::numeric_limits<EarlySize>::max()) {
+        bytes - 1 >= EarlyBlock::most_bytes) {
         void* block = allocate_apart(caller, bytes, real);
         // No tail call: `caller` points into this frame.
         asm volatile("" : "+r"(block));
@@ -50,12 +48,14 @@ template <typename Real>
     const LeavingProgram nested;
     void* block = real();
     if (block != nullptr) [[likely]] {
-        EarlySize* slot = the_early_blocks.find(block);
-        if (slot != nullptr && *slot == 0 && count_early(bytes, 1)) [[likely]] {
-            *slot = static_cast<EarlySize>(bytes);
+        const EarlyBlock early{static_cast<std::uint8_t>(bytes),
+                               index_of(caller.tag()) & format::caller_tag_mask};
+        EarlyBlock* slot = the_early_blocks.find(block);
+        if (slot != nullptr && slot->bytes == 0 && count_early(bytes, 1)) [[likely]] {
+            *slot = early;
             this_thread.state->last_block = block;
         } else {
-            count_early_block_slowly(block, bytes);
+            count_early_block_slowly(block, early);
         }
     }
     return block;
@@ -67,16 +67,17 @@ template <typename Real>
     // The allocator will want the block's header and start. Their misses overlap with the table's.
     __builtin_prefetch(static_cast<const char*>(block) - sizeof(std::size_t), 1);
     __builtin_prefetch(block, 1);
-    EarlySize* slot = is_early() && this_thread.context == Context::program
-                          ? the_early_blocks.find(block)
-                          : nullptr;
-    if (slot == nullptr || *slot == 0) {
+    EarlyBlock* slot = is_early() && this_thread.context == Context::program
+                           ? the_early_blocks.find(block)
+                           : nullptr;
+    if (slot == nullptr || slot->bytes == 0) {
         release_apart(caller, block, real);
         return;
     }
     const LeavingProgram nested;
-    if (const EarlySize bytes = std::exchange(*slot, 0); !count_early(bytes, -1)) [[unlikely]] {
-        count_any_release(block, {recorder::SiteId::unrecorded, bytes});
+    if (const EarlyBlock early = std::exchange(*slot, {}); !count_early(early.bytes, -1))
+        [[unlikely]] {
+        count_any_release(block, early.record());
     }
     real();
 }

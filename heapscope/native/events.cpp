@@ -5,10 +5,10 @@
 namespace heapscope::native {
 namespace {
 
-recorder::SiteId site_for_new_block(Thread& thread, Caller caller) {
+BlockRecord new_block(Thread& thread, std::size_t bytes, Caller caller) {
     return the_switches.recording.load(std::memory_order_relaxed)
-               ? the_stack_walker->site_of(thread, caller)
-               : recorder::SiteId::unrecorded;
+               ? BlockRecord{the_stack_walker->site_of(thread, caller), {}, bytes}
+               : unrecorded_block(bytes, caller);
 }
 
 }  // namespace
@@ -29,15 +29,21 @@ void warn(std::string_view code, std::string_view message) {
     }
 }
 
-[[gnu::noinline]] bool clear_slot(Thread& thread, BlockTable::Slot* slot) {
+[[gnu::noinline]] void warn_of_missed_blocks() {
+    static bool has_warned = false;
+    if (!std::exchange(has_warned, true)) {
+        the_recorder->warn("blocks-missed",
+                           "there is no address space left for the table of blocks, so some blocks "
+                           "are not counted. Raise the limit that `ulimit -v` shows.");
+    }
+}
+
+[[gnu::noinline]] bool clear_slot(Thread& thread, const void* block, const BlockTable::Slot* slot) {
     tell_recorder(thread, [&](recorder::Recorder& recorder) {
-        static bool has_warned = false;
         if (slot != nullptr) {
-            recorder.freed(accounted(BlockTable::take(slot)), false);
-        } else if (!std::exchange(has_warned, true)) {
-            recorder.warn("blocks-missed",
-                          "there is no address space left for the table of blocks, so some blocks "
-                          "are not counted. Raise the limit that `ulimit -v` shows.");
+            recorder.freed(accounted(forget(block)), false);
+        } else {
+            warn_of_missed_blocks();
         }
     });
     return slot != nullptr;
@@ -45,7 +51,7 @@ void warn(std::string_view code, std::string_view message) {
 
 [[gnu::flatten]] void count_recorded_block(const void* block, std::size_t bytes, Caller caller) {
     Thread& thread = current_thread();
-    charge(thread, block, {the_stack_walker->site_of(thread, caller), bytes});
+    charge(thread, block, {the_stack_walker->site_of(thread, caller), {}, bytes});
 }
 
 [[gnu::flatten]] void count_any_release(const void* block, BlockRecord record) {
@@ -62,18 +68,21 @@ void count_resize(const void* old, BlockRecord before, const void* block, std::s
     }
     Thread& thread = current_thread();
     if (block == nullptr && bytes != 0) {
-        remember(thread, old, before);
+        if (remember(thread, old, before) && before.stamp != recorder::Stamp{}) {
+            keep_stamp(old, before.stamp);
+        }
         return;
     }
     const bool needs_site = block != nullptr && before.site != recorder::SiteId::ignored;
-    const BlockRecord after{needs_site ? site_for_new_block(thread, caller) : before.site, bytes};
+    const BlockRecord after =
+        needs_site ? new_block(thread, bytes, caller) : BlockRecord{before.site, {}, bytes};
     if (block == nullptr || !remember(thread, block, after)) {
         count_release(old, before);
         return;
     }
     const bool temporary = std::exchange(thread.last_block, block) == old;
     tell_recorder(thread, [&](recorder::Recorder& recorder) {
-        recorder.reallocated(accounted(before), accounted(after), temporary);
+        recorder.reallocated(accounted(before), accounted(stamped(block, after)), temporary);
     });
 }
 

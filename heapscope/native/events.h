@@ -14,7 +14,9 @@ void run_due_timers();
 /// Prints it and keeps it in the profile. Call without the lock.
 void warn(std::string_view code, std::string_view message);
 /// For a slot that is missing, or still holds a block whose release went unseen. False if missing.
-bool clear_slot(Thread& thread, BlockTable::Slot* slot);
+bool clear_slot(Thread& thread, const void* block, const BlockTable::Slot* slot);
+/// Call under the recorder's lock.
+void warn_of_missed_blocks();
 
 /// Whether this call is the program's own, and is to be counted.
 [[gnu::always_inline]] inline bool should_count(const void* caller) {
@@ -29,7 +31,7 @@ bool clear_slot(Thread& thread, BlockTable::Slot* slot);
 }
 
 [[gnu::always_inline]] inline recorder::Block accounted(BlockRecord record) {
-    return the_recorder->heap_block(record.site, record.bytes);
+    return the_recorder->heap_block(record.site, record.stamp, record.bytes);
 }
 
 template <typename Event>
@@ -47,7 +49,7 @@ template <typename Event>
 [[gnu::always_inline]] inline bool remember(Thread& thread, const void* block, BlockRecord record) {
     BlockTable::Slot* slot = the_blocks.find_or_add(block);
     if (slot == nullptr || BlockTable::is_taken(slot)) [[unlikely]] {
-        if (!clear_slot(thread, slot)) {
+        if (!clear_slot(thread, block, slot)) {
             return false;
         }
     }
@@ -55,28 +57,52 @@ template <typename Event>
     return true;
 }
 
+[[gnu::always_inline]] inline bool keep_stamp(const void* block, recorder::Stamp stamp) {
+    recorder::Stamp* slot = the_stamps.find_or_add(block);
+    if (slot != nullptr) [[likely]] {
+        *slot = stamp;
+    }
+    return slot != nullptr;
+}
+
+inline BlockRecord unrecorded_block(std::size_t bytes, Caller caller) {
+    return {recorder::SiteId::unrecorded, recorder::Stamp{index_of(caller.tag())}, bytes};
+}
+
 [[gnu::always_inline]] inline BlockRecord forget(const void* block) {
     BlockTable::Slot* slot = the_blocks.find(block);
     if (slot != nullptr && BlockTable::is_taken(slot)) [[likely]] {
-        return BlockTable::take(slot);
+        BlockRecord record = BlockTable::take(slot);
+        if (recorder::Stamp* stamp = the_stamps.find(block);
+            stamp != nullptr && *stamp != recorder::Stamp{}) {
+            record.stamp = std::exchange(*stamp, {});
+        }
+        return record;
     }
-    EarlySize* size = the_early_blocks.find(block);
-    return size != nullptr && *size != 0
-               ? BlockRecord{recorder::SiteId::unrecorded, std::exchange(*size, 0)}
-               : BlockRecord{};
+    EarlyBlock* early = the_early_blocks.find(block);
+    return early != nullptr && early->bytes != 0 ? std::exchange(*early, {}).record()
+                                                 : BlockRecord{};
 }
 
-/// For a block that is in a table.
-[[gnu::always_inline]] inline void announce(Thread& thread, const void* block, BlockRecord record) {
-    thread.last_block = block;
-    tell_recorder(
-        thread, [=](recorder::Recorder & recorder)
-                    __attribute__((always_inline)) { recorder.allocated(accounted(record)); });
+/// Call under the recorder's lock for a recorded block, so that no snapshot ends its epoch before
+/// it is counted.
+[[gnu::always_inline]] inline BlockRecord stamped(const void* block, BlockRecord record) {
+    if (recorder::is_recorded(record.site)) {
+        record.stamp = the_recorder->accounts().stamp_for(record.site);
+    }
+    if (record.stamp != recorder::Stamp{} && !keep_stamp(block, record.stamp)) [[unlikely]] {
+        warn_of_missed_blocks();
+    }
+    return record;
 }
 
 [[gnu::always_inline]] inline void charge(Thread& thread, const void* block, BlockRecord record) {
     if (remember(thread, block, record)) [[likely]] {
-        announce(thread, block, record);
+        thread.last_block = block;
+        tell_recorder(
+            thread, [=](recorder::Recorder & recorder) __attribute__((always_inline)) {
+                recorder.allocated(accounted(stamped(block, record)));
+            });
     }
 }
 
@@ -97,13 +123,13 @@ void count_any_release(const void* block, BlockRecord record);
     if (the_switches.recording.load(std::memory_order_relaxed)) {
         count_recorded_block(block, bytes, caller);
     } else {
-        charge(current_thread(), block, {recorder::SiteId::unrecorded, bytes});
+        charge(current_thread(), block, unrecorded_block(bytes, caller));
     }
 }
 
 [[gnu::always_inline]] inline void count_release(const void* block, BlockRecord record) {
     if (record.site == recorder::SiteId::unrecorded) {
-        discharge(block, {recorder::SiteId::unrecorded, record.bytes});
+        discharge(block, {recorder::SiteId::unrecorded, record.stamp, record.bytes});
     } else {
         count_any_release(block, record);
     }

@@ -98,6 +98,10 @@ std::uint64_t monotonic_us() {
     return native::clock_us(CLOCK_MONOTONIC);
 }
 
+std::uint64_t processor_time_us() {
+    return native::clock_us(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 std::uint64_t unix_time_us() {
     return native::clock_us(CLOCK_REALTIME);
 }

@@ -83,7 +83,7 @@ void give_up(TextBuffer& cause) {
 }
 
 bool prepare_counting(TextBuffer& cause) {
-    if (!the_blocks.open() || !the_early_blocks.open()) {
+    if (!the_blocks.open() || !the_stamps.open() || !the_early_blocks.open()) {
         cause << "there is no address space left for the table of blocks";
         return false;
     }

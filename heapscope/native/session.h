@@ -27,9 +27,22 @@ inline constinit Switches the_switches;
 inline constinit Immortal<protocol::Settings> the_settings;
 inline constinit Immortal<recorder::Recorder> the_recorder;
 inline constinit BlockTable the_blocks;
-/// See `early_blocks.h`. 0 is no block.
-using EarlySize = std::uint8_t;
-inline constinit ShadowMap<EarlySize> the_early_blocks;
+/// Apart from the blocks, so that it takes no memory where all stamps are 0: in a run that records
+/// from the start, until the first step.
+inline constinit ShadowMap<recorder::Stamp> the_stamps;
+
+/// See `early_blocks.h`.
+struct EarlyBlock {
+    static constexpr std::size_t most_bytes = 255;
+
+    std::uint32_t bytes : 32 - format::caller_tag_bits;  ///< 0 is no block
+    std::uint32_t caller : format::caller_tag_bits;
+
+    BlockRecord record() const {
+        return {recorder::SiteId::unrecorded, recorder::Stamp{caller}, bytes};
+    }
+};
+inline constinit ShadowMap<EarlyBlock> the_early_blocks;
 
 inline bool is_counting() {
     return the_switches.counting.load(std::memory_order_relaxed);

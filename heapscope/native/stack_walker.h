@@ -10,6 +10,10 @@ namespace heapscope::native {
 struct Caller {
     const void* return_address;
     const std::uintptr_t* frame;
+
+    format::CallerTag tag() const {
+        return format::tag_of(reinterpret_cast<std::uintptr_t>(return_address) - 1);
+    }
 };
 
 #define HS_CALLER                                                          \

@@ -13,8 +13,8 @@ bool Profile::ever_recorded() const {
 }
 
 void Profile::add_state(const State& state, std::span<const SiteChange> changes,
-                        std::span<const UnrecordedTally> tallies) {
-    const std::size_t room = (2 + changes.size() + 3 * tallies.size()) * format::max_uint_bytes +
+                        format::Bytes frees) {
+    const std::size_t room = (1 + changes.size()) * format::max_uint_bytes +
                              changes.size() * Counters::max_encoded_bytes;
     scratch_.resize(std::max(scratch_.size(), room));
     std::uint8_t* out = format::put_uint(scratch_.data(), changes.size());
@@ -24,12 +24,7 @@ void Profile::add_state(const State& state, std::span<const SiteChange> changes,
         out = change.put(format::put_sint(out, number - previous));
         previous = number;
     }
-    out = format::put_uint(out, tallies.size());
-    for (const UnrecordedTally& tally : tallies) {
-        for (const std::uint64_t value : {tally.size, tally.freed, tally.allocated}) {
-            out = format::put_uint(out, value);
-        }
-    }
+    frees_.add(frees);
     changes_.add({scratch_.data(), out});
     if (state.is_snapshot()) {
         snapshots.push_back(states.size());

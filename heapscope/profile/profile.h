@@ -20,7 +20,6 @@ using format::Counters;
 using format::Gauge;
 using format::Gauges;
 using format::StateKind;
-using format::UnrecordedTally;
 
 enum class StringId : std::uint32_t {};
 enum class FrameId : std::uint32_t {};
@@ -84,6 +83,7 @@ struct Location {
 struct Frame {
     std::uint64_t address = 0;
     StringId object{};
+    format::CallerTag tag{};
 };
 
 struct Site {
@@ -175,30 +175,33 @@ struct Profile {
     /// Whether the recording switch was ever on.
     bool ever_recorded() const;
 
+    /// `frees` is the rest of the state's record, from the tallies on, if it has any.
     void add_state(const State& state, std::span<const SiteChange> changes,
-                   std::span<const UnrecordedTally> tallies = {});
+                   format::Bytes frees = {});
 
     /// Calls `on_site(SiteId, const Counters& change)` for each site that differs from the state
-    /// before, inherited ones included, then `on_tally(const UnrecordedTally&)`.
-    template <typename OnSite, typename OnTally>
-    void for_each_change(std::size_t state, OnSite on_site, OnTally on_tally) const {
-        format::Cursor in(changes_[state]);
-        format::read_state_lists(
-            in,
-            [&](std::uint64_t id, const Counters& change) {
-                on_site(static_cast<SiteId>(id), change);
-            },
-            on_tally);
-    }
-
+    /// before, inherited ones included.
     template <typename OnSite>
     void for_each_change(std::size_t state, OnSite on_site) const {
-        for_each_change(state, on_site, [](const UnrecordedTally&) {});
+        format::Cursor in(changes_[state]);
+        format::read_site_changes(in, [&](std::uint64_t id, const Counters& change) {
+            on_site(static_cast<SiteId>(id), change);
+        });
+    }
+
+    /// Calls `on_frees` with each entry of the state's lists of frees; see `format::read_frees`.
+    /// They cover all threads, whatever `only_thread` says.
+    template <typename OnFrees>
+    void for_each_free(std::size_t state, OnFrees on_frees) const {
+        if (format::Cursor in(frees_[state]); in.remaining() > 0) {
+            format::read_frees(in, format::epoch_of(states[state].gauges), on_frees);
+        }
     }
 
 private:
     // In the file's encoding, which is a sixth of the size and quick to walk.
     Lists<std::size_t, std::uint8_t> changes_;
+    Lists<std::size_t, std::uint8_t> frees_;
     std::vector<std::uint8_t> scratch_;
 };
 

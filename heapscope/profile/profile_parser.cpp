@@ -118,7 +118,7 @@ void ProfileParser::read_record(const format::Record& record) {
                        [&] { profile_.strings.emplace_back(in.text()); });
             break;
         case RecordType::frames:
-            read_table(in, profile_.frames.size(), [&] { read_frame(in); });
+            read_frames(in);
             break;
         case RecordType::stacks:
             read_table(in, profile_.stacks.size(), [&] { read_stack(in); });
@@ -164,6 +164,14 @@ void ProfileParser::read_process(Cursor& in) {
         set_key(profile_.process, key, in.text());
     });
     has_process_ = true;
+}
+
+void ProfileParser::read_frames(Cursor& in) {
+    const std::size_t first = profile_.frames.size();
+    read_table(in, first, [&] { read_frame(in); });
+    for (std::size_t i = first; i < profile_.frames.size() && in.remaining() > 0; ++i) {
+        profile_.frames[i].tag = format::tag_of(in.uint());
+    }
 }
 
 void ProfileParser::read_frame(Cursor& in) {
@@ -215,13 +223,15 @@ void ProfileParser::read_state(Cursor& in) {
     state.gauges += head.gauge_changes;
 
     changes_.clear();
-    tallies_.clear();
-    format::read_state_lists(
-        in,
-        [&](std::uint64_t site, const Counters& change) {
-            apply_change(state, defined<SiteId>(site, profile_.sites.size(), "site"), change);
-        },
-        [&](const UnrecordedTally& tally) { tallies_.push_back(tally); });
+    format::read_site_changes(in, [&](std::uint64_t site, const Counters& change) {
+        apply_change(state, defined<SiteId>(site, profile_.sites.size(), "site"), change);
+    });
+    const format::Bytes frees = in.rest();
+    format::read_frees(in, format::epoch_of(state.gauges), [&]<typename Entry>(const Entry& entry) {
+        if constexpr (std::is_same_v<Entry, format::CohortFrees>) {
+            defined<SiteId>(entry.site, profile_.sites.size(), "site");
+        }
+    });
     state.inherited_bytes = inherited_[Counter::live_bytes];
     state.inherited_blocks = inherited_[Counter::live_blocks];
 
@@ -233,7 +243,7 @@ void ProfileParser::read_state(Cursor& in) {
     if (is_peak) {
         profile_.peak = profile_.states.size();
     }
-    profile_.add_state(state, changes_, tallies_);
+    profile_.add_state(state, changes_, frees);
 }
 
 void ProfileParser::apply_change(State& state, SiteId id, const Counters& change) {

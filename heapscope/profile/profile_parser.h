@@ -28,6 +28,7 @@ public:
 private:
     void read_record(const format::Record& record);
     void read_process(format::Cursor& in);
+    void read_frames(format::Cursor& in);
     void read_frame(format::Cursor& in);
     void read_stack(format::Cursor& in);
     void read_site(format::Cursor& in);
@@ -50,7 +51,6 @@ private:
     std::vector<Location> locations_;
     std::vector<FrameId> frames_;
     std::vector<SiteChange> changes_;
-    std::vector<UnrecordedTally> tallies_;
 };
 
 }  // namespace heapscope::profile

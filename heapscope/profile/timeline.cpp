@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
@@ -71,6 +72,28 @@ std::size_t select_name(const Profile& profile, std::string_view name) {
                                 name, names.empty() ? " or final" : ", final or one of ", known));
 }
 
+bool has_name(const Profile& profile, std::string_view name) {
+    return std::ranges::any_of(profile.states, [&](const State& state) {
+        return state.is_requested() && profile.text(state.name) == name;
+    });
+}
+
+/// The last state with stacks that is no later than this, or else the first.
+std::size_t select_time(const Profile& profile, std::uint64_t us) {
+    if (!profile.has.wall_clock && profile.process.time_unit != "ms") {
+        refuse(profile, "it has no clock to select a duration by; record it with --time-unit=ms");
+    }
+    std::optional<std::size_t> found;
+    for (std::size_t index = 0; index < profile.states.size(); ++index) {
+        const State& state = profile.states[index];
+        const bool is_due = profile.has.wall_clock
+                                ? std::cmp_less_equal(state.gauges[Gauge::wall_us], us)
+                                : std::cmp_less_equal(state.time(), us / 1000);
+        found = state.has_stacks && (is_due || !found) ? index : found;
+    }
+    return found ? *found : snapshots_with_stacks(profile).front();
+}
+
 std::size_t select_peak(const Profile& profile) {
     if (profile.states[profile.peak].has_stacks) {
         return profile.peak;
@@ -121,6 +144,10 @@ std::size_t select_state(const Profile& profile, std::string_view selector) {
     }
     if (const auto index = parse_count(selector)) {
         return select_index(profile, *index);
+    }
+    if (const auto duration = parse_duration_us(selector);
+        duration && !has_name(profile, selector)) {
+        return select_time(profile, *duration);
     }
     consume(selector, "name:");
     return select_name(profile, selector);

@@ -24,6 +24,7 @@ recorder_sources = \
     %D%/sites.cpp %D%/sites.h \
     %D%/snapshot_table.cpp %D%/snapshot_table.h \
     %D%/stack_cache.cpp %D%/stack_cache.h \
+    %D%/state_encoder.cpp %D%/state_encoder.h \
     %D%/strings.h \
     %D%/thinning.cpp %D%/thinning.h
 

@@ -1,13 +1,14 @@
 #pragma once
 
-#include "heapscope/recorder/encoder.h"
 #include "heapscope/recorder/ledger.h"
+#include "heapscope/recorder/state_encoder.h"
 
 namespace heapscope::recorder {
 
 /// A block, or a run of pages, as the accounts see it.
 struct Block {
     SiteId site = SiteId::none;
+    Stamp stamp{};
     std::uint64_t bytes = 0;
     /// Admin and rounding.
     std::uint64_t extra_bytes = 0;
@@ -21,7 +22,7 @@ public:
 
     void add(const Block& block) {
         if (!is_recorded(block.site)) {
-            count_unrecorded(block, 1, &Tally::allocated);
+            count_unrecorded(block, 1);
             return;
         }
         format::Counters& changes = change(block, 1);
@@ -32,11 +33,19 @@ public:
     /// Call `mark_peak` first if `is_at_new_peak`.
     void remove(const Block& block, bool temporary) {
         if (!is_recorded(block.site)) {
-            count_unrecorded(block, -1, &Tally::freed);
+            count_unrecorded(block, -1);
             return;
         }
         change(block, -1)[format::Counter::temporary_blocks] +=
             temporary && !sites_.is_inherited(block.site) ? 1 : 0;
+        if (index_of(block.stamp) != epoch) {
+            count_age(block);
+        }
+    }
+
+    /// For a new block. A host keeps it with the block's site.
+    Stamp stamp_for(SiteId site, format::CallerTag caller = {}) const {
+        return Stamp{is_recorded(site) ? epoch : static_cast<std::uint32_t>(caller)};
     }
 
     /// Changes what a live block is charged, as when a pool hands out part of it.
@@ -59,7 +68,9 @@ public:
     Ledger ledger;
     /// Nothing is tallied during the set-up, where it would tell nothing and cost time.
     bool keeps_tallies = false;
-    Tallies tallies;
+    Frees frees;
+    /// The number of requested and timed snapshots so far.
+    std::uint32_t epoch = 0;
 
 private:
     format::Counters& change(const Block& block, std::int64_t sign) {
@@ -78,18 +89,19 @@ private:
         return changes;
     }
 
-    void count_unrecorded(const Block& block, std::int64_t sign, std::uint64_t Tally::*event) {
+    void count_unrecorded(const Block& block, std::int64_t sign) {
         if (block.site != SiteId::unrecorded) {
             return;
         }
         unrecorded.bytes += sign * static_cast<std::int64_t>(block.bytes);
         unrecorded.blocks += sign * static_cast<std::int64_t>(block.count);
         if (keeps_tallies) {
-            tally(block, event);
+            tally(block, sign);
         }
     }
 
-    void tally(const Block& block, std::uint64_t Tally::*event);
+    void tally(const Block& block, std::int64_t sign);
+    void count_age(const Block& block);
 
     const Sites& sites_;
     std::int64_t marked_peak_bytes_ = 0;

@@ -24,6 +24,7 @@ std::uint32_t Definitions::number_of(FrameId id) {
     return frame_table_.number(index_of(id), [&](Encoder& item) {
         const Frame& frame = frames_[id];
         item.uint(frame.address).uint(number_of(frame.object)).uint(frame.location_count);
+        caller_tags_.uint(index_of(format::tag_of(frame.run_time_address)));
         for (const Location& location : frames_.locations(frame)) {
             item.uint(number_of(location.function));
             item.uint(number_of(location.file)).uint(location.line);
@@ -59,6 +60,10 @@ void Definitions::flush() {
                                       {sites, &site_table_}}) {
         if (!table->pending.empty()) {
             table->pending.move_to(payload_);
+            if (type == frames) {
+                payload_.raw(caller_tags_.bytes());
+                caller_tags_.clear();
+            }
             out_.record(type, payload_);
         }
     }

@@ -39,6 +39,7 @@ private:
     Table frame_table_;
     Table stack_table_;
     Table site_table_;
+    Encoder caller_tags_;  ///< of the pending frames
     Encoder payload_;
 };
 

@@ -74,37 +74,4 @@ private:
     std::uint64_t count_ = 0;
 };
 
-struct Tally {
-    std::uint64_t freed = 0;
-    std::uint64_t allocated = 0;
-};
-
-/// Unrecorded blocks by their size.
-using Tallies = WordMap<Tally>;
-
-/// Builds one state record at a time.
-class StateEncoder {
-public:
-    void add_site(std::uint32_t site, const format::Counters& changes) {
-        sites_.add_item().sint(site - last_site_).fields(changes);
-        last_site_ = site;
-    }
-
-    void finish(const format::StateHead& head, const Tallies& tallies, Encoder& out) {
-        payload_.uint(static_cast<std::uint64_t>(head.kind)).uint(head.flags).uint(head.name);
-        sites_.move_to(payload_.fields(head.gauge_changes));
-        payload_.uint(tallies.size());
-        for (const auto& [size, tally] : tallies) {
-            payload_.uint(size).uint(tally.freed).uint(tally.allocated);
-        }
-        out.record(format::RecordType::state, payload_);
-        last_site_ = 0;
-    }
-
-private:
-    ListEncoder sites_;
-    Encoder payload_;
-    std::int64_t last_site_ = 0;
-};
-
 }  // namespace heapscope::recorder

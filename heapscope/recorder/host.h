@@ -38,6 +38,8 @@ std::optional<FileStatus> file_status(int file);
 
 std::uint64_t monotonic_us();
 std::uint64_t unix_time_us();
+/// What all threads of the process have used, the profiler included.
+std::uint64_t processor_time_us();
 std::uint64_t executed_instructions();
 
 // The process.

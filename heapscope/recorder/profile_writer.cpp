@@ -85,7 +85,7 @@ void ProfileWriter::add_site(SiteId site, const format::Counters& changes) {
     }
 }
 
-void ProfileWriter::add_state(State state, const Tallies& tallies) {
+void ProfileWriter::add_state(State state, Frees& frees) {
     if (!is_open()) {
         return;
     }
@@ -94,9 +94,11 @@ void ProfileWriter::add_state(State state, const Tallies& tallies) {
     }
     const format::StateHead head{state.kind, state.flags, definitions_.number_of(state.name),
                                  state.gauges - std::exchange(gauges_, state.gauges)};
+    frees.renumber_sites(
+        [&](std::uint64_t site) { return definitions_.number_of(static_cast<SiteId>(site)); });
     definitions_.flush();
     const std::size_t before = unwritten_.size();
-    state_.finish(head, tallies, unwritten_);
+    state_.finish(head, format::epoch_of(state.gauges), frees, unwritten_);
     const std::size_t record_bytes = unwritten_.size() - before;
     marks_.add(head, record_bytes);
     if (state.kind == StateKind::checkpoint) {

@@ -2,6 +2,7 @@
 
 #include "heapscope/recorder/definitions.h"
 #include "heapscope/recorder/outputs.h"
+#include "heapscope/recorder/state_encoder.h"
 #include "heapscope/recorder/thinning.h"
 
 namespace heapscope::recorder {
@@ -25,7 +26,7 @@ public:
 
     /// Adds a site's differences to the next state.
     void add_site(SiteId site, const format::Counters& changes);
-    void add_state(State state, const Tallies& tallies);
+    void add_state(State state, Frees& frees);
     void add_switch(bool recording, const format::Gauges& gauges);
     void add_thread(std::uint32_t number, std::uint64_t system_id, std::string_view name);
     void add_note(std::string_view code, std::string_view message);

@@ -59,6 +59,11 @@ bool Recorder::set_recording(bool on) {
         automatic_ = !options_.disable_auto_snapshots;
         take_first_snapshot();
     }
+    // It shows what the last step did. A switch that flips in a hot loop writes no more states
+    // than the snapshots do.
+    if (!on && std::exchange(has_snapshot_since_stop_, false)) {
+        write_checkpoint();
+    }
     return !on;
 }
 
@@ -92,6 +97,7 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
         state.gauges[Gauge::mapped_bytes] = static_cast<std::int64_t>(use->mapped_bytes);
         state.gauges[Gauge::profiler_mapped_bytes] =
             static_cast<std::int64_t>(use->profiler_mapped_bytes);
+        state.gauges[Gauge::processor_us] = static_cast<std::int64_t>(host::processor_time_us());
         last_measured_us_ = wall_us;
     }
     if (accounts_.is_at_new_peak()) {
@@ -105,7 +111,8 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
         for (const Ledger::Change& change : ledger.changes()) {
             profile_->add_site(change.site, ledger.until_peak(change));
         }
-        profile_->add_state(*peak_, {});
+        Frees none;
+        profile_->add_state(*peak_, none);
     }
     for (const Ledger::Change& change : ledger.changes()) {
         profile_->add_site(change.site,
@@ -114,14 +121,18 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
             table_->log(change.site, change.total[format::Counter::live_bytes]);
         }
     }
-    profile_->add_state(state, accounts_.tallies);
+    profile_->add_state(state, accounts_.frees);
     profile_->commit();
 
     ledger.settle();
-    accounts_.tallies.clear();
+    accounts_.frees.clear();
+    accounts_.epoch += kind == StateKind::requested || kind == StateKind::timed ? 1 : 0;
     peak_.reset();
     last_written_ = state;
-    snapshot_is_current_ = snapshot_is_current_ || kind != StateKind::checkpoint;
+    if (kind != StateKind::checkpoint) {
+        snapshot_is_current_ = true;
+        has_snapshot_since_stop_ = has_snapshot_since_stop_ || recording_;
+    }
     return massif_snapshot(state.gauges, massif::Tree::empty);
 }
 
@@ -133,6 +144,7 @@ format::Gauges Recorder::gauges() {
     now[Gauge::stack_bytes] = stack_bytes_;
     now[Gauge::unrecorded_bytes] = accounts_.unrecorded.bytes;
     now[Gauge::unrecorded_blocks] = accounts_.unrecorded.blocks;
+    now[Gauge::epoch] = accounts_.epoch;
     return now;
 }
 

@@ -33,8 +33,8 @@ public:
 
     // Events.
 
-    Block heap_block(SiteId site, std::uint64_t bytes) const {
-        return {site, bytes, options_.heap_admin + ((0 - bytes) & (options_.alignment - 1))};
+    Block heap_block(SiteId site, Stamp stamp, std::uint64_t bytes) const {
+        return {site, stamp, bytes, options_.heap_admin + ((0 - bytes) & (options_.alignment - 1))};
     }
 
     void allocated(const Block& block) {
@@ -55,7 +55,7 @@ public:
         accounts_.unrecorded.bytes += sign * static_cast<std::int64_t>(bytes);
         accounts_.unrecorded.blocks += sign;
         if (clock_.counts_bytes()) [[unlikely]] {
-            clock_.add_bytes(bytes + heap_block(SiteId::unrecorded, bytes).extra_bytes);
+            clock_.add_bytes(bytes + heap_block(SiteId::unrecorded, {}, bytes).extra_bytes);
         }
     }
 
@@ -167,6 +167,7 @@ private:
     bool recording_ = false;
     bool automatic_ = false;
     bool snapshot_is_current_ = false;
+    bool has_snapshot_since_stop_ = false;
     std::int64_t stack_bytes_ = 0;
     std::uint64_t last_total_ = 0;
     Clock clock_;

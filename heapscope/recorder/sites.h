@@ -13,6 +13,10 @@ enum class SiteId : std::uint32_t {
     none = ~0U,            ///< for a host to mark what is not a block
 };
 
+/// The second word that a host keeps for each block: the epoch in which a recorded block was born,
+/// or the `format::CallerTag` of an unrecorded one.
+enum class Stamp : std::uint32_t {};
+
 constexpr bool is_recorded(SiteId site) {
     return site < SiteId::ignored;
 }

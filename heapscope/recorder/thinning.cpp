@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-#include "heapscope/recorder/encoder.h"
+#include "heapscope/recorder/state_encoder.h"
 
 namespace heapscope::recorder {
 namespace {
@@ -38,16 +38,15 @@ private:
         format::Cursor in(payload);
         format::StateHead head = format::read_state_head(in);
         gauges_ += head.gauge_changes;
-        format::read_state_lists(
-            in, [&](std::uint64_t site, const auto& changes) { sites_[site] += changes; },
-            [&](const format::UnrecordedTally& entry) {
-                Tally& tally = tallies_[entry.size];
-                tally = {tally.freed + entry.freed, tally.allocated + entry.allocated};
-            });
+        format::read_site_changes(
+            in, [&](std::uint64_t site, const auto& changes) { sites_[site] += changes; });
+        format::read_frees(in, format::epoch_of(gauges_),
+                           [&](const auto& entry) { frees_.add(entry); });
         const std::uint64_t number = seen_++;
         const bool wanted = head.kind == StateKind::requested ||
                             (HistoryGrid::governs(head.kind) && grid_.admit(head.kind, gauges_));
-        if (wanted || number == 0 || number == old_marks_.peak || seen_ == old_marks_.count) {
+        if (wanted || number == 0 || number == old_marks_.peak || number == old_marks_.stop ||
+            seen_ == old_marks_.count) {
             head.gauge_changes = gauges_ - std::exchange(written_gauges_, gauges_);
             write_state(head);
         }
@@ -60,10 +59,9 @@ private:
             }
         }
         const std::size_t before = out.size();
-        state_.finish(head, tallies_, out);
+        state_.finish(head, format::epoch_of(gauges_), frees_, out);
         marks.add(head, out.size() - before);
         sites_.clear();
-        tallies_.clear();
     }
 
     HistoryGrid& grid_;
@@ -73,7 +71,7 @@ private:
     format::Gauges gauges_;
     format::Gauges written_gauges_;
     WordMap<format::Counters> sites_;
-    Tallies tallies_;
+    Frees frees_;
     StateEncoder state_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "heapscope/format/framing.h"
 #include "heapscope/recorder/history_grid.h"
 #include "heapscope/recorder/output_file.h"
@@ -10,6 +12,9 @@ namespace heapscope::recorder {
 struct StateMarks {
     std::uint64_t count = 0;
     std::uint64_t peak = 0;
+    /// The last state that found recording off after it was on.
+    std::uint64_t stop = 0;
+    bool was_recording = false;
     /// The bytes that the automatic and timed snapshots take.
     std::uint64_t history_bytes = 0;
     /// How many title records there are. Only the last one stays.
@@ -18,6 +23,10 @@ struct StateMarks {
     void add(const format::StateHead& head, std::size_t record_bytes) {
         if ((head.flags & format::state_flag::peak) != 0) {
             peak = count;
+        }
+        const bool recording = (head.flags & format::state_flag::recording) != 0;
+        if (std::exchange(was_recording, recording) && !recording) {
+            stop = count;
         }
         if (HistoryGrid::governs(head.kind)) {
             history_bytes += record_bytes;

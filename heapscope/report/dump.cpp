@@ -17,10 +17,18 @@ constexpr std::array record_names{"process",   "strings", "frames", "stacks", "s
                                   "recording", "thread",  "note",   "end",    "title"};
 constexpr std::array kind_names{"automatic", "requested", "timed", "checkpoint"};
 constexpr std::array end_names{"exit", "exec", "signal"};
-constexpr std::array<const char*, format::Gauges::size> gauge_names{
-    "time",         "time_before_start",    "wall_us",           "extra_bytes",
-    "stack_bytes",  "unrecorded_bytes",     "unrecorded_blocks", "resident_bytes",
-    "mapped_bytes", "profiler_mapped_bytes"};
+constexpr std::array<const char*, format::Gauges::size> gauge_names{"time",
+                                                                    "time_before_start",
+                                                                    "wall_us",
+                                                                    "extra_bytes",
+                                                                    "stack_bytes",
+                                                                    "unrecorded_bytes",
+                                                                    "unrecorded_blocks",
+                                                                    "resident_bytes",
+                                                                    "mapped_bytes",
+                                                                    "profiler_mapped_bytes",
+                                                                    "epoch",
+                                                                    "processor_us"};
 constexpr std::array<const char*, format::Counters::size> counter_names{
     "live_bytes", "live_blocks", "allocated_bytes", "allocated_blocks", "temporary_blocks"};
 
@@ -65,7 +73,22 @@ std::string describe_frame(Cursor& in) {
            });
 }
 
-std::string describe_state(Cursor& in) {
+std::string describe_frees(const format::UnrecordedTally& tally) {
+    return fmt::format("\n  unrecorded size={} freed={} allocated={}", tally.size, tally.freed,
+                       tally.allocated);
+}
+
+std::string describe_frees(const format::CohortFrees& frees) {
+    return fmt::format("\n  freed site={} born={}..{} blocks={} bytes={}", frees.site,
+                       frees.cohort.first, frees.cohort.end() - 1, frees.blocks, frees.bytes);
+}
+
+std::string describe_frees(const format::CallerFrees& frees) {
+    return fmt::format("\n  freed caller={:#x} size={} blocks={}", profile::index_of(frees.caller),
+                       frees.size, frees.blocks);
+}
+
+std::string describe_state(Cursor& in, format::Gauges& gauges) {
     const std::uint64_t kind = Cursor(in).uint();
     const format::StateHead head = format::read_state_head(in);
     std::string text = " " + name_in(kind_names, kind);
@@ -76,16 +99,11 @@ std::string describe_state(Cursor& in) {
     }
     text += fmt::format(" name={}\n  gauges{}", head.name,
                         describe_changes(gauge_names, head.gauge_changes.values));
-    format::read_state_lists(
-        in,
-        [&](std::uint64_t site, const format::Counters& change) {
-            text +=
-                fmt::format("\n  site {}{}", site, describe_changes(counter_names, change.values));
-        },
-        [&](const format::UnrecordedTally& tally) {
-            text += fmt::format("\n  unrecorded size={} freed={} allocated={}", tally.size,
-                                tally.freed, tally.allocated);
-        });
+    format::read_site_changes(in, [&](std::uint64_t site, const format::Counters& change) {
+        text += fmt::format("\n  site {}{}", site, describe_changes(counter_names, change.values));
+    });
+    format::read_frees(in, format::epoch_of(gauges += head.gauge_changes),
+                       [&](const auto& frees) { text += describe_frees(frees); });
     return text;
 }
 
@@ -119,8 +137,14 @@ std::string RecordDumper::describe_payload(RecordType type, Cursor& in) {
             return describe_list(in, [&] { return "\n  " + two_texts(); });
         case RecordType::strings:
             return table(strings_, [&] { return quoted(in.text()); });
-        case RecordType::frames:
-            return table(frames_, [&] { return describe_frame(in); });
+        case RecordType::frames: {
+            std::size_t tagged = frames_;
+            std::string text = table(frames_, [&] { return describe_frame(in); });
+            for (; tagged < frames_ && in.remaining() > 0; ++tagged) {
+                text += fmt::format("\n  {}: tag={:#x}", tagged, in.uint());
+            }
+            return text;
+        }
         case RecordType::stacks:
             return table(stacks_, [&] {
                 return describe_list(in, [&] { return fmt::format(" {}", in.uint()); });
@@ -130,7 +154,7 @@ std::string RecordDumper::describe_payload(RecordType type, Cursor& in) {
                 return describe_numbers(in, {"stack", "thread", "flags"});
             });
         case RecordType::state:
-            return describe_state(in);
+            return describe_state(in, gauges_);
         case RecordType::recording:
             return describe_numbers(in, {"on", "time", "wall_us"});
         case RecordType::thread: {

@@ -23,6 +23,7 @@ private:
     std::size_t frames_ = 0;
     std::size_t stacks_ = 0;
     std::size_t sites_ = 0;
+    format::Gauges gauges_;
 };
 
 std::string describe_header(const format::Header& header);

@@ -44,6 +44,8 @@ std::vector<std::string> describe_routes(const growth::Cause& cause,
 std::string describe_bytes_rate(double rate, const growth::Summary& process);
 /// `linear: +1 block a step, from step 1`
 std::string describe_pattern(const growth::Site& site, const growth::Summary& process);
+/// `38 blocks from the first 48 steps are still alive; the others live about 8 steps`
+std::string describe_ages(const growth::Ages& ages, const growth::Summary& process);
 /// What --ignore left out: `+4.26 KiB a step, in 19 stacks`.
 std::string describe_ignored(const growth::MergedGrowth& merged);
 /// `400 B in 100 blocks`

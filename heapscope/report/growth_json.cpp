@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "heapscope/report/growth.h"
 #include "heapscope/report/stacks.h"
@@ -35,12 +36,31 @@ void write_verdict_fields(JsonWriter& json, const Summary& process, double rate,
         .field("snapshots", process.samples)
         .text_or_null("time_unit", process.time_unit);
     write_rate(json, "bytes", known_if(decided, rate), process);
+    write_rate(json, "detectable_bytes",
+               known_if(process.verdict == Verdict::steady, process.detectable_rate), process);
+    json.field("idle_ms", known_if(process.basis == Basis::time && process.has.wall_clock,
+                                   std::round(process.idle_us / 1000)));
     json.field("growing_sites", known_if(decided && !process.totals_only, growing_sites));
     if (process.forecast) {
         json.field("limit_bytes", process.forecast->limit)
-            .field("heap_bytes", process.forecast->heap_bytes);
-        write_position(json, "limit", process.forecast->position, process);
+            .field("heap_bytes", process.forecast->heap_bytes)
+            .field("speeds_up", process.forecast->speeds_up);
+        write_position(json, "limit", process.forecast->time, process);
     }
+}
+
+void write_ages(JsonWriter& json, const growth::Site& site) {
+    json.key("ages");
+    if (!site.ages) {
+        json.null();
+        return;
+    }
+    json.begin_object()
+        .field("old_blocks", std::round(site.ages->old_blocks))
+        .field("exact", site.ages->is_exact)
+        .field("born_within", site.ages->born_within)
+        .field("usual_life", site.ages->usual_life)
+        .end();
 }
 
 void write_cause(JsonWriter& json, const growth::Cause& cause, std::span<const Summary> processes) {
@@ -60,6 +80,7 @@ void write_cause(JsonWriter& json, const growth::Cause& cause, std::span<const S
         json.end();
     }
     json.field("processes", std::ranges::count(cause.is_in_process, true)).key("held_by").null();
+    write_ages(json, cause);
     write_stack(json.key("stack"), cause.stack);
     json.end();
 }
@@ -77,10 +98,12 @@ void write_growth_site(JsonWriter& json, const growth::Site& site, const Summary
     json.field("exact_rate", known_if(rises, site.exact_rate))
         .field("bytes", site.last_bytes)
         .field("blocks", site.last_blocks)
+        .field("gained_bytes", site.gain)
         .field("pid", process.process.pid)
         .field("rank", process.process.rank)
         .field("inherited", site.inherited)
         .field("stacks", site.stacks);
+    write_ages(json, site);
     if (site.source) {
         write_place_fields(json.key("source").begin_object(), site.source->site());
         json.end();

@@ -142,13 +142,16 @@ std::vector<std::string> describe_remarks(const Cause& cause, const Summary& pro
     for (std::string& remark : remarks) {
         remark = style.safe(remark);
     }
+    if (cause.ages) {
+        remarks.push_back(describe_ages(*cause.ages, process));
+    }
     if (cause.pattern == Pattern::transfer) {
         remarks.push_back(cause.source ? "as much is freed from " +
                                              describe_cause(*cause.source, style, style.width)
                                        : "as much is freed from other sites");
     } else if (cause.pattern == Pattern::replacement) {
         remarks.emplace_back(
-            "as many older, unrecorded blocks of that size are freed, so the heap stays level");
+            "as many older, unrecorded blocks like these are freed, so the heap stays level");
     } else if (cause.contested) {
         remarks.emplace_back(
             "a site below rises alike, and only one of them is made up for by frees");

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "heapscope/analysis/growth/sampling.h"
+#include "heapscope/analysis/growth/thresholds.h"
 #include "heapscope/report/growth.h"
 #include "heapscope/report/selection.h"
 #include "heapscope/report/stacks.h"
@@ -17,8 +17,17 @@ using growth::Site;
 using growth::Summary;
 using growth::Verdict;
 
-constexpr std::string_view snapshot_advice =
-    "take a snapshot in each step, with VALGRIND_TAKE_DETAILED_SNAPSHOT or --snapshot-at=FUNCTION";
+bool is_native(const Summary& process) {
+    return process.process.engine == "native";
+}
+
+std::string snapshot_advice(const Summary& process) {
+    return fmt::format(
+        "take a snapshot in each step: with VALGRIND_TAKE_DETAILED_SNAPSHOT{}, or for a server "
+        "with "
+        "`heapscope ctl PID snapshot` after each round of load",
+        is_native(process) ? "" : " or --snapshot-at=FUNCTION");
+}
 
 std::int64_t whole(double number) {
     return std::llround(std::clamp(number, -9e18, 9e18));
@@ -44,7 +53,7 @@ std::pair<std::string_view, double> rate_unit(const Summary& process) {
         return {"a step", 1};
     }
     if (process.time_unit == "ms") {
-        return {"a second", 1e3};
+        return {process.idle_us > 0 ? "a second of activity" : "a second", 1e3};
     }
     if (process.time_unit == "B") {
         return {"per MiB allocated and freed", 1 << 20};
@@ -82,15 +91,33 @@ std::string describe_forecast(const growth::LimitForecast& forecast, const Summa
     };
     const std::string limit = size(forecast.limit);
     const std::string heap = "The whole heap ends at " + size(heap_bytes);
-    if (!forecast.position) {
+    if (forecast.is_offset) {
+        return heap +
+               ". It is not rising, since as much is freed elsewhere, so there is no date for " +
+               limit + '.';
+    }
+    if (!forecast.time) {
         return heap + (process.verdict == Verdict::undecided
                            ? ". It is too early to say when it reaches " + limit + '.'
-                           : ", and at this rate never reaches " + limit + '.');
+                           : ". It shows no rise, so there is no date for " + limit + '.');
     }
-    const std::string when = describe_position(*forecast.position, process);
-    return forecast.already_reached
-               ? heap + ", and had reached " + limit + " by " + when + '.'
-               : heap + ", and at this rate reaches " + limit + " at " + when + '.';
+    const std::string when = describe_position(*forecast.time, process);
+    if (forecast.already_reached) {
+        return heap + ", and had reached " + limit + " by " + when + '.';
+    }
+    return fmt::format("{}{} reaches {} at {}{}.", heap,
+                       forecast.speeds_up ? ". Its growth speeds up, and if that goes on it"
+                                          : ", and at this rate",
+                       limit, when, process.idle_us > 0 ? ", if the load has no more pauses" : "");
+}
+
+/// A length on the axis: `48 steps`, `1.50 s`.
+std::string describe_length(double length, const Summary& process) {
+    if (process.basis == Basis::steps) {
+        return format_count(whole(length), "step");
+    }
+    return format_time(whole(length), process.time_unit) +
+           (process.time_unit == "i" ? " instructions" : "");
 }
 
 /// `0-3,7`
@@ -141,7 +168,9 @@ std::string describe_verdict(const Summary& process) {
         return "undecided: nothing was recorded";
     }
     if (process.basis == Basis::no_such_series) {
-        return "undecided: no snapshot of " + series_name(process.series);
+        return process.range_error.empty()
+                   ? "undecided: no snapshot of " + series_name(process.series)
+                   : "undecided: it lacks the part that --from or --to names";
     }
     if (process.samples == 0) {
         return "undecided: no snapshot holds a block";
@@ -149,8 +178,8 @@ std::string describe_verdict(const Summary& process) {
     if (process.too_brief) {
         return fmt::format(
             "undecided: the snapshots span less than the {} ms that are needed; run longer, or "
-            "with --time-unit=i",
-            growth::least_milliseconds);
+            "with --time-unit={}",
+            growth::threshold::milliseconds, is_native(process) ? 'B' : 'i');
     }
     if (process.verdict == Verdict::undecided) {
         const std::size_t off = process.unrecorded_steps;
@@ -178,12 +207,15 @@ std::string describe_verdict(const Summary& process) {
 
 std::string describe_missing_series(const Summary& process) {
     constexpr std::size_t most_names = 8;
+    if (!process.range_error.empty()) {
+        return process.range_error;
+    }
     if (!process.has.steps) {
         return fmt::format("{} is a {}, which has no series of steps: give the .hsp profile",
                            process.path, process.has.title);
     }
     if (process.other_series.empty()) {
-        return fmt::format("{} has no series of steps: {}", process.path, snapshot_advice);
+        return fmt::format("{} has no series of steps: {}", process.path, snapshot_advice(process));
     }
     std::string names;
     for (std::size_t i = 0; i < std::min(most_names, process.other_series.size()); ++i) {
@@ -215,6 +247,13 @@ std::string describe_pattern(const Site& site, const Summary& process) {
     return text + ", from " + describe_position(site.since, process);
 }
 
+std::string describe_ages(const growth::Ages& ages, const Summary& process) {
+    return fmt::format("{}{} from the first {} are still alive; the others live about {}",
+                       ages.is_exact ? "" : "about ", format_count(whole(ages.old_blocks), "block"),
+                       describe_length(ages.born_within, process),
+                       describe_length(ages.usual_life, process));
+}
+
 std::string describe_ignored(const growth::MergedGrowth& merged) {
     const std::size_t stacks = merged.total(&Summary::ignored_stacks);
     return stacks == 0
@@ -234,12 +273,21 @@ std::vector<std::string> growth_footnotes(const Summary& process) {
     if (process.forecast) {
         notes.push_back(describe_forecast(*process.forecast, process));
     }
-    if (process.verdict != Verdict::undecided) {
-        notes.push_back(fmt::format("The verdict describes the {} seen: {}.",
-                                    process.basis == Basis::steps ? "steps" : "time",
-                                    process.verdict == Verdict::growing
-                                        ? "a cache that is still filling counts as growth"
-                                        : "a longer run may show a slower rise"));
+    const std::string_view seen = process.basis == Basis::steps ? "steps" : "time";
+    if (process.verdict == Verdict::growing) {
+        notes.push_back(fmt::format(
+            "The verdict describes the {} seen: a cache that is still filling counts as growth.",
+            seen));
+    } else if (process.verdict == Verdict::steady) {
+        notes.push_back(
+            fmt::format("The verdict describes the {} seen: a creep of {} would have shown even at "
+                        "the noisiest "
+                        "line. A longer run may show a slower one.",
+                        seen, describe_bytes_rate(process.detectable_rate, process).substr(1)));
+    }
+    if (process.idle_us > 0) {
+        notes.push_back("Left out because the process was idle: " +
+                        format_time(whole(process.idle_us / 1000), "ms") + '.');
     }
     if (process.unrecorded_steps > 0) {
         notes.push_back("Left out because recording was off: " +
@@ -249,7 +297,7 @@ std::vector<std::string> growth_footnotes(const Summary& process) {
         notes.push_back("Left out as the program's teardown: " +
                         count_of(process.teardown_samples, "snapshot") + '.');
     }
-    if (process.totals_only && process.samples >= growth::min_steps) {
+    if (process.totals_only && process.samples >= growth::threshold::samples) {
         notes.emplace_back(
             "Too few snapshots have stacks, so this judges the total and names no site. "
             "Record with --detailed-freq=1.");
@@ -257,7 +305,7 @@ std::vector<std::string> growth_footnotes(const Summary& process) {
     if (!process.has.steps) {
         notes.push_back(describe_limits(process.has));
     } else if (process.basis == Basis::time && process.other_series.empty()) {
-        notes.push_back(fmt::format("For bytes a step, {}.", snapshot_advice));
+        notes.push_back(fmt::format("For bytes a step, {}.", snapshot_advice(process)));
     }
     if (process.basis == Basis::steps && !process.other_series.empty()) {
         notes.push_back(

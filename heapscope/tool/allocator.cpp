@@ -15,15 +15,16 @@ using recorder::SiteId;
 Addr* last_blocks = nullptr;
 bool seen_allocations = false;
 
-recorder::Block accounted(const HeapBlock& block) {
-    return the_recorder->heap_block(*block.site, block.size);
+[[gnu::always_inline]] inline void assign(const HeapBlock& block, SiteId site, ThreadId thread) {
+    *block.site = site;
+    block.stamp() = the_site_finder->stamp_for(site, thread);
 }
 
 [[gnu::always_inline]] inline void* allocate(ThreadId thread, SizeT size, SizeT alignment,
                                              bool zeroed) {
     HeapBlock block = the_heap->allocate(size, alignment, zeroed);
     if (block) {
-        *block.site = site_for_new_block(thread, block.address);
+        assign(block, site_for_new_block(thread, block.address), thread);
         charge(accounted(block));
     }
     return reinterpret_cast<void*>(block.address);
@@ -85,8 +86,10 @@ void* on_realloc(ThreadId thread, void* pointer, SizeT size) {
     }
     close_arena(thread, old);
     const bool temporary = is_temporary(thread, old.address);
-    *block.site = before.site == SiteId::ignored ? SiteId::ignored
-                                                 : site_for_new_block(thread, block.address);
+    assign(block,
+           before.site == SiteId::ignored ? SiteId::ignored
+                                          : site_for_new_block(thread, block.address),
+           thread);
     recharge(thread, before, accounted(block), temporary);
     return reinterpret_cast<void*>(block.address);
 }
@@ -150,6 +153,10 @@ SiteId site_for_new_block(ThreadId thread, Addr address) {
     seen_allocations = true;
     last_blocks[thread] = address;
     return the_options->heap ? the_site_finder->site_of(thread) : SiteId::ignored;
+}
+
+recorder::Block accounted(const HeapBlock& block) {
+    return the_recorder->heap_block(*block.site, block.stamp(), block.size);
 }
 
 bool is_temporary(ThreadId thread, Addr address) {

@@ -20,6 +20,7 @@ bool has_seen_allocations();
 
 /// The site for a new block, recorded or not.
 recorder::SiteId site_for_new_block(ThreadId thread, Addr address);
+recorder::Block accounted(const HeapBlock& block);
 /// Whether the block is the last that the thread allocated.
 bool is_temporary(ThreadId thread, Addr address);
 

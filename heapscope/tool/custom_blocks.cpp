@@ -24,7 +24,7 @@ void free_block(ThreadId thread, CustomBlock* custom) {
 void disown_heap_block(ThreadId thread, Addr address) {
     if (const HeapBlock block = the_heap->find(address)) {
         close_arena(thread, block);
-        discharge(thread, address, the_recorder->heap_block(*block.site, block.size));
+        discharge(thread, address, accounted(block));
         *block.site = recorder::SiteId::ignored;
     }
 }
@@ -38,7 +38,9 @@ void custom_block_allocated(ThreadId thread, Addr address, SizeT size) {
     if (CustomBlock* stale = blocks.find(address)) {
         free_block(thread, stale);
     }
-    const recorder::Block block{site_for_new_block(thread, address), size, the_options->heap_admin};
+    const recorder::SiteId site = site_for_new_block(thread, address);
+    const recorder::Block block{site, the_recorder->accounts().stamp_for(site), size,
+                                the_options->heap_admin};
     blocks.insert({address, block});
     charge(block);
 }

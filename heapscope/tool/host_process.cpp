@@ -59,6 +59,10 @@ std::uint64_t monotonic_us() {
     return clock_us(VKI_CLOCK_MONOTONIC);
 }
 
+std::uint64_t processor_time_us() {
+    return clock_us(VKI_CLOCK_PROCESS_CPUTIME_ID);
+}
+
 std::uint64_t unix_time_us() {
     return clock_us(VKI_CLOCK_REALTIME);
 }

@@ -15,12 +15,13 @@ struct Run {
     Addr last_byte;
     Addr address;
     SiteId site;
+    recorder::Stamp stamp;
 };
 
 constinit AddressMap<Run> runs;
 
-recorder::Block pages_between(SiteId site, Addr begin, Addr end) {
-    return {site, end - begin, 0, (end - begin) / VKI_PAGE_SIZE};
+recorder::Block pages_between(const Run& run, Addr begin, Addr end) {
+    return {run.site, run.stamp, end - begin, 0, (end - begin) / VKI_PAGE_SIZE};
 }
 
 /// The start-up mappings are made before there is a thread.
@@ -40,13 +41,13 @@ void remove_runs(recorder::Accounts& accounts, Addr begin, Addr end) {
         const Run run = *found;
         runs.erase(found);
         if (run.address < begin) {
-            runs.insert({begin - 1, run.address, run.site});
+            runs.insert({begin - 1, run.address, run.site, run.stamp});
         }
         if (run.last_byte >= end) {
-            runs.insert({run.last_byte, end, run.site});
+            runs.insert({run.last_byte, end, run.site, run.stamp});
         }
         const recorder::Block gone =
-            pages_between(run.site, std::max(run.address, begin), std::min(run.last_byte + 1, end));
+            pages_between(run, std::max(run.address, begin), std::min(run.last_byte + 1, end));
         accounts.remove(gone, false);
         xtree_freed(VG_(get_running_tid)(), gone);
     }
@@ -95,12 +96,14 @@ void pages_mapped(Addr address, SizeT bytes) {
     if (begin == end) {
         return;
     }
-    const recorder::Block block = pages_between(current_site(), begin, end);
+    const SiteId site = current_site();
+    const Run run{end - 1, begin, site, the_recorder->accounts().stamp_for(site)};
+    const recorder::Block block = pages_between(run, begin, end);
     the_recorder->compound_event(false, [&](recorder::Accounts& accounts) {
         remove_runs(accounts, begin, end);
         accounts.add(block);
     });
-    runs.insert({end - 1, begin, block.site});
+    runs.insert(run);
     xtree_allocated(block);
 }
 

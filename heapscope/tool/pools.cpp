@@ -111,7 +111,8 @@ void add_chunk(ThreadId thread, Pool* pool, Addr address, SizeT size, SiteId sit
         site = lender = SiteId::ignored;
     }
 
-    const recorder::Block block{site, size, the_options->heap_admin};
+    const recorder::Block block{site, the_recorder->accounts().stamp_for(site), size,
+                                the_options->heap_admin};
     Chunk* chunk = siblings->insert({last_byte_of(address, size),
                                      address,
                                      block,

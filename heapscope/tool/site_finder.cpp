@@ -24,24 +24,63 @@ const recorder::StackBuilder& SiteFinder::unwind(ThreadId thread) {
     }
 }
 
-SiteId SiteFinder::walk(ThreadId thread) {
 #if HS_FAST_PATHS
+namespace {
+
+/// The end of the readable stack, or 0 if the stack pointer is not in a known one.
+Addr stack_end_of(ThreadId thread, Addr stack_pointer) {
     Addr lowest = 0;
     Addr highest = VG_(thread_get_stack_max)(thread);
-    VG_(stack_limits)(caller->stack_pointer, &lowest, &highest);
-    const Addr stack_end = VG_PGROUNDUP(highest) - sizeof(Addr);
-    const auto rule_at = [&](Addr instruction, Addr stack_pointer, Addr frame_pointer) {
-        if (const recorder::FrameRule* known = rules_.find(instruction)) {
-            return *known;
+    VG_(stack_limits)(stack_pointer, &lowest, &highest);
+    return highest > stack_pointer ? VG_PGROUNDUP(highest) - sizeof(Addr) : 0;
+}
+
+}  // namespace
+
+recorder::FrameRule SiteFinder::rule_at(Addr instruction, Addr stack_pointer, Addr frame_pointer,
+                                        Addr stack_end) {
+    if (const recorder::FrameRule* known = rules_.find(instruction)) {
+        return *known;
+    }
+    recorder::FrameRule rule =
+        learn_frame_rule(instruction, stack_pointer, frame_pointer, stack_end);
+    rule.frame = the_recorder->frames().at(instruction);
+    return rules_[instruction] = rule;
+}
+#endif
+
+format::CallerTag SiteFinder::caller_tag(ThreadId thread) {
+#if HS_FAST_PATHS
+    if (caller != nullptr) {
+        const recorder::FrameRule* rule = rules_.find(caller->instruction);
+        if (rule != nullptr && rule->base != recorder::FrameRule::Base::other) [[likely]] {
+            // The frame is that of the replacement, which is running, so its return address is
+            // there.
+            const Addr base = rule->base == recorder::FrameRule::Base::frame_pointer
+                                  ? *caller->frame_pointer
+                                  : caller->stack_pointer;
+            return format::tag_of(reinterpret_cast<const Addr*>(base + rule->caller_offset)[-1] -
+                                  1);
         }
-        recorder::FrameRule rule =
-            learn_frame_rule(instruction, stack_pointer, frame_pointer, stack_end);
-        rule.frame = the_recorder->frames().at(instruction);
-        return rules_[instruction] = rule;
+        if (const Addr stack_end = stack_end_of(thread, caller->stack_pointer)) {
+            rule_at(caller->instruction, caller->stack_pointer, *caller->frame_pointer, stack_end);
+        }
+    }
+#endif
+    std::array<Addr, 2> addresses{};
+    VG_(get_StackTrace)(thread, addresses.data(), addresses.size(), nullptr, nullptr, 0);
+    return format::tag_of(addresses[1]);
+}
+
+SiteId SiteFinder::walk(ThreadId thread) {
+#if HS_FAST_PATHS
+    const Addr stack_end = stack_end_of(thread, caller->stack_pointer);
+    const auto rules = [&](Addr instruction, Addr stack_pointer, Addr frame_pointer) {
+        return rule_at(instruction, stack_pointer, frame_pointer, stack_end);
     };
-    if (highest > caller->stack_pointer && VG_(clo_merge_recursive_frames) == 0 &&
+    if (stack_end != 0 && VG_(clo_merge_recursive_frames) == 0 &&
         recorder::walk_frames(
-            {caller->instruction, caller->stack_pointer, caller->frame_pointer, stack_end}, rule_at,
+            {caller->instruction, caller->stack_pointer, caller->frame_pointer, stack_end}, rules,
             builder_, reads_)) {
         const SiteId site = the_recorder->site_of(builder_, thread);
         cache_.add(reads_, site);

@@ -38,6 +38,11 @@ public:
         return site;
     }
 
+    recorder::Stamp stamp_for(recorder::SiteId site, ThreadId thread) {
+        return the_recorder->accounts().stamp_for(
+            site, site == recorder::SiteId::unrecorded ? caller_tag(thread) : format::CallerTag{});
+    }
+
     /// The thread's stack by the core's unwinder.
     const recorder::StackBuilder& unwind(ThreadId thread);
 
@@ -50,6 +55,9 @@ public:
 
 private:
     recorder::SiteId walk(ThreadId thread);
+    format::CallerTag caller_tag(ThreadId thread);
+    recorder::FrameRule rule_at(Addr instruction, Addr stack_pointer, Addr frame_pointer,
+                                Addr stack_end);
     void verify(ThreadId thread, recorder::SiteId site);
 
     bool verifies_ = the_options->verify_stacks;

@@ -80,6 +80,10 @@ std::uint64_t monotonic_us() {
     return world.now_us;
 }
 
+std::uint64_t processor_time_us() {
+    return world.now_us;
+}
+
 std::uint64_t unix_time_us() {
     return world.now_us;
 }

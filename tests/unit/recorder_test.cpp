@@ -93,7 +93,9 @@ private:
         builder.add(recorder->frames().at(address));
         builder.add(recorder->frames().at(100 + random_() % 3));
         const SiteId site = recorder->site_of(builder, 1 + random_() % 2);
-        blocks_.emplace_back(address, recorder->heap_block(site, 1 + random_() % 1000));
+        blocks_.emplace_back(
+            address,
+            recorder->heap_block(site, recorder->accounts().stamp_for(site), 1 + random_() % 1000));
         recorder->allocated(blocks_.back().second);
         account(address, static_cast<std::int64_t>(blocks_.back().second.bytes));
     }

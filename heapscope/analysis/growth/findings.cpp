@@ -2,124 +2,224 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
-#include <utility>
+#include <numbers>
+
+#include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth {
 namespace {
 
-/// The accepted chance that some noisy site of a run rises like a growing one.
-constexpr double accepted_chance = 0.005;
-/// Each further rise makes chance at least this many times less likely.
-constexpr double odds_of_a_rise = 5;
+/// The steps of the method, with what they share.
+class Judge {
+public:
+    explicit Judge(const Series& series) : series_(series), rise_of_(series.tracks.size(), none) {}
 
-/// The more sites fluctuate, the more it takes to believe a few irregular rises.
-void doubt_lucky_rises(const Series& series, std::vector<Finding>& sites) {
-    const auto noisy = static_cast<double>(std::ranges::count_if(sites, [](const Finding& site) {
-        return site.trend.fluctuates && site.pattern() > Pattern::replacement;
-    }));
-    const double end = series.positions.back();
-    for (Finding& site : sites) {
-        Trend& trend = site.trend.lead;
-        const double excess =
-            trend.chance * (noisy + (site.trend.fluctuates ? 1 : 0)) / accepted_chance;
-        if (is_growing(trend.pattern) && excess > 1) {
-            const double rises_wanted = std::ceil(std::log(excess) / std::log(odds_of_a_rise));
-            trend.pattern = Pattern::undecided;
-            trend.decided_at = end + rises_wanted * (trend.decided_at - end);
+    Findings run() && {
+        test_tracks();
+        for (const TrackList& family : find_families(series_)) {
+            test_family(family);
+        }
+        offset_rises(series_, found_.peers, rises_);
+        for (const Rise& rise : rises_) {
+            add(finding_of(rise));
+        }
+        for (std::uint32_t track = 0; track < series_.tracks.size(); ++track) {
+            if (rise_of_[track] == none && series_.tracks[track].kind != Track::Kind::unrecorded) {
+                add_steady(track);
+            }
+        }
+        std::ranges::stable_sort(
+            found_.sites, {}, [](const Finding& site) { return order_of(site, site.blocks_rate); });
+        conclude();
+        return std::move(found_);
+    }
+
+private:
+    static constexpr std::uint32_t none = ~0U;
+
+    void add_rise(Rise rise) {
+        for (const std::uint32_t track : rise.tracks) {
+            rise_of_[track] = static_cast<std::uint32_t>(rises_.size());
+        }
+        rises_.push_back(std::move(rise));
+    }
+
+    void test_tracks() {
+        std::vector<Rise> rising;
+        for (std::uint32_t track = 0; track < series_.tracks.size(); ++track) {
+            if (series_.tracks[track].kind == Track::Kind::own) {
+                const Trend trend = find_trend(series_, {&track, 1});
+                found_.peers.add(trend);
+                if (trend.evidence.test != Test::none) {
+                    rising.push_back({{track}, trend});
+                }
+            }
+        }
+        for (Rise& rise : rising) {
+            if (rise.verdict = found_.peers.verdict_on(rise.trend);
+                rise.verdict != Verdict::steady) {
+                add_rise(std::move(rise));
+            }
         }
     }
-}
 
-double largest_move(const Changes& changes) {
-    double largest = 0;
-    for (const Change& change : changes) {
-        largest = std::max(largest, change.step == 0 ? 0 : std::abs(change.bytes));
-    }
-    return largest;
-}
-
-std::vector<Finding> ranked(const Series& series, std::vector<Finding> sites) {
-    std::vector<std::tuple<Pattern, double, double, double, std::size_t>> order;
-    order.reserve(sites.size());
-    for (const Finding& site : sites) {
-        order.emplace_back(listing_group(site.pattern()), -site.trend.bytes_rate,
-                           -site.trend.blocks_rate,
-                           -largest_move(series.tracks[site.tracks[0]].changes), order.size());
-    }
-    std::ranges::sort(order);
-    // In place, one cycle of the permutation at a time, as a copy would set the peak of memory.
-    const auto source = [&](std::size_t i) -> std::size_t& {
-        return std::get<std::size_t>(order[i]);
-    };
-    for (std::size_t start = 0; start < sites.size(); ++start) {
-        std::size_t i = start;
-        while (source(i) != start) {
-            std::swap(sites[i], sites[source(i)]);
-            i = std::exchange(source(i), i);
+    /// The tracks that do not grow by themselves may do so together. Those that do may be taking
+    /// turns, so their rates are held to that of their sum.
+    void test_family(const TrackList& family) {
+        TrackList rest;
+        TrackList accused;
+        std::vector<Rise*> growing;
+        for (const std::uint32_t track : family) {
+            const bool grows =
+                rise_of_[track] != none && rises_[rise_of_[track]].verdict == Verdict::growing;
+            (grows ? accused : rest).push_back(track);
+            if (grows) {
+                growing.push_back(&rises_[rise_of_[track]]);
+            }
         }
-        source(i) = i;
-    }
-    return sites;
-}
-
-std::size_t steps_needed(const Series& series, const std::vector<Finding>& sites) {
-    const double end = series.positions.back();
-    double decided_at = end + 1;
-    for (const Finding& site : sites) {
-        if (site.pattern() == Pattern::undecided) {
-            decided_at = std::max(decided_at, site.trend.lead.decided_at);
+        const auto is_exact = [](const Rise* rise) { return rise->trend.exact_rate; };
+        if (accused.size() > 1 && !std::ranges::all_of(growing, is_exact)) {
+            share_rate(growing, find_trend(series_, accused));
+        }
+        if (rest.size() < 2) {
+            return;
+        }
+        Rise sum{rest, find_trend(series_, rest)};
+        sum.verdict = found_.peers.verdict_on(sum.trend);
+        const auto has_rise = [&](std::uint32_t track) { return rise_of_[track] != none; };
+        if (sum.verdict == Verdict::growing ||
+            (sum.verdict == Verdict::undecided && std::ranges::none_of(rest, has_rise))) {
+            for (const std::uint32_t track : rest) {
+                if (has_rise(track)) {
+                    rises_[rise_of_[track]] = {};
+                }
+            }
+            const auto gain = [&](std::uint32_t track) {
+                return gain_after(series_, series_.tracks[track].changes, sum.trend.quantity, 0);
+            };
+            std::iter_swap(sum.tracks.begin(), std::ranges::max_element(sum.tracks, {}, gain));
+            add_rise(std::move(sum));
         }
     }
-    const auto gaps = static_cast<double>(series.positions.size() - 1);
-    return 1 + static_cast<std::size_t>(std::ceil(gaps * decided_at / end));
-}
+
+    Finding finding_of(const Rise& rise) const {
+        if (rise.tracks.empty()) {
+            return {};
+        }
+        const Changes changes = sum_of_tracks(series_, rise.tracks);
+        const Trend& trend = rise.trend;
+        const bool has_survivors = rise.verdict != Verdict::steady && trend.survivors &&
+                                   trend.survivors->evidence.test == Test::ages;
+        return {
+            .tracks = rise.tracks,
+            .pattern =
+                rise.offset ? *rise.offset : pattern_of(series_, changes, trend, rise.verdict),
+            .exact_rate = trend.exact_rate,
+            .contested = rise.contested,
+            .samples = trend.samples,
+            .source = rise.source,
+            .bytes_rate = trend.bytes_rate,
+            .blocks_rate = trend.blocks_rate,
+            .since = trend.evidence.since,
+            .gain = gain_after(series_, changes, &Change::bytes, 0),
+            .survivors = has_survivors ? std::make_shared<Survivors>(*trend.survivors) : nullptr};
+    }
+
+    void add_steady(std::uint32_t track) {
+        const Changes& changes = series_.tracks[track].changes;
+        const bool shows_end =
+            !changes.empty() && changes.back().step == series_.whole_steps() &&
+            (changes.back().bytes > 0 || series_.open_end == OpenEnd::later_steps);
+        const auto samples =
+            static_cast<std::uint32_t>(series_.whole_steps() + (shows_end ? 1 : 0));
+        const Curve bytes = Curve::of(changes, &Change::bytes, series_, samples);
+        const Trend trend{.samples = samples,
+                          .changes = static_cast<std::uint32_t>(bytes.changes()),
+                          .swing = bytes.range()};
+        const Pattern pattern = pattern_of(series_, changes, trend, Verdict::steady);
+        add({.tracks = {track},
+             .pattern = pattern,
+             .samples = samples,
+             .gain = bytes.points.back().value - bytes.points[0].value});
+        if (pattern == Pattern::noise || pattern == Pattern::sawtooth) {
+            const double noise = bytes.deepest_drawdown(0, bytes.end);
+            if (noise > noisiest_depth_ && !series_.tracks[track].is_ignored) {
+                noisiest_depth_ = noise;
+                noisiest_ = trend;
+            }
+        }
+    }
+
+    void add(Finding finding) {
+        if (finding.pattern != Pattern::level) {
+            const bool is_ignored = series_.tracks[finding.tracks[0]].is_ignored;
+            (is_ignored ? found_.ignored : found_.sites).push_back(std::move(finding));
+        }
+    }
+
+    /// Where the evidence of an undecided group would suffice, if it went on as it has.
+    double decided_at(const Rise& rise) const {
+        const Evidence& evidence = rise.trend.evidence;
+        const double end = series_.positions[rise.trend.samples - 1];
+        if (evidence.due > 0) {
+            return evidence.due;
+        }
+        const double shortfall = found_.peers.surprise_needed(rise.trend) / evidence.surprise;
+        return evidence.since + (end - evidence.since) * (evidence.is_provisional ? 2 : shortfall);
+    }
+
+    void conclude() {
+        const double end = series_.positions[series_.whole_steps() - 1];
+        double decided = 0;
+        found_.verdict = Verdict::steady;
+        for (const Rise& rise : rises_) {
+            if (rise.verdict != Verdict::steady && !series_.tracks[rise.tracks[0]].is_ignored) {
+                found_.verdict = std::min(found_.verdict, rise.verdict);
+                decided = std::max(decided, decided_at(rise));
+            }
+        }
+        if (found_.verdict == Verdict::undecided) {
+            const auto gaps = static_cast<double>(series_.whole_steps() - 1);
+            found_.steps_needed =
+                1 + static_cast<std::size_t>(std::max(gaps + 1, std::ceil(gaps * decided / end)));
+        }
+        // The slope test needs a rise of one drawdown for each bit of surprise, and as much again
+        // to outweigh the falls. Without noise, three rises of a byte will do.
+        const double units = 2 * found_.peers.surprise_needed(noisiest_) / std::numbers::ln2;
+        found_.detectable_rate = std::max(threshold::rises, units * noisiest_depth_) / end;
+    }
+
+    const Series& series_;
+    Findings found_;
+    std::vector<Rise> rises_;
+    std::vector<std::uint32_t> rise_of_;  ///< by track
+    Trend noisiest_;
+    double noisiest_depth_ = 0;
+};
 
 }  // namespace
 
-std::string_view verdict_name(Verdict verdict) {
-    if (verdict == Verdict::growing) {
-        return "growing";
+void share_rate(std::span<Rise* const> rises, const Trend& sum) {
+    for (const auto rate : {&Trend::bytes_rate, &Trend::blocks_rate}) {
+        double total = 0;
+        for (const Rise* rise : rises) {
+            total += rise->trend.*rate;
+        }
+        // Estimates that differ by a hundredth are the same.
+        if (sum.*rate > 0 && sum.*rate < 0.99 * total) {
+            for (Rise* rise : rises) {
+                rise->trend.*rate *= sum.*rate / total;
+                rise->trend.exact_rate = sum.exact_rate && rises.size() == 1;
+            }
+        }
     }
-    return verdict == Verdict::steady ? "steady" : "undecided";
-}
-
-std::vector<std::uint32_t> all_tracks(const Group& group) {
-    std::vector<std::uint32_t> tracks;
-    for (const Finding* site : group) {
-        tracks.insert(tracks.end(), site->tracks.begin(), site->tracks.end());
-    }
-    return tracks;
 }
 
 Findings find_growth(const Series& series) {
-    if (series.positions.size() < min_steps) {
-        return {.steps_needed = min_steps};
+    if (series.whole_steps() < threshold::samples) {
+        return {.steps_needed = threshold::samples};
     }
-    Findings found{.verdict = Verdict::steady};
-    for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
-        const SiteTrend trend = judge(series.tracks[track].changes, series);
-        if (trend.lead.pattern != Pattern::level) {
-            found.sites.push_back({.tracks = {track}, .trend = trend});
-        }
-    }
-    join_related_sites(series, found.sites);
-    explain_by_frees(series, found.sites);
-    doubt_lucky_rises(series, found.sites);
-    const auto ignored = std::stable_partition(
-        found.sites.begin(), found.sites.end(),
-        [&](const Finding& site) { return !series.tracks[site.tracks[0]].is_ignored; });
-    found.ignored.assign(ignored, found.sites.end());
-    found.sites.erase(ignored, found.sites.end());
-    found.sites = ranked(series, std::move(found.sites));
-    const Pattern worst = found.sites.empty() ? Pattern::level : found.sites[0].pattern();
-    if (is_growing(worst)) {
-        found.verdict = Verdict::growing;
-    } else if (worst == Pattern::undecided) {
-        found.verdict = Verdict::undecided;
-        found.steps_needed = steps_needed(series, found.sites);
-    }
-    return found;
+    return Judge(series).run();
 }
 
 }  // namespace heapscope::growth

@@ -1,49 +1,68 @@
-// From the trends of single sites to the verdict on a series.
+// From the tracks to the verdict on a series: group, test, correct for luck, offset, and name.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <vector>
+#include <memory>
 
-#include "heapscope/analysis/growth/series.h"
+#include "heapscope/analysis/growth/pattern.h"
 
 namespace heapscope::growth {
 
-/// From the most serious down.
-enum class Verdict : std::uint8_t { growing, undecided, steady };
-
-std::string_view verdict_name(Verdict verdict);
-
-struct Finding {
-    /// One track, or several that grow only as a sum. The one that best stands for them is first.
-    std::vector<std::uint32_t> tracks;
-    SiteTrend trend;
+/// A group that rises, or rose until its rise was offset.
+struct Rise {
+    /// One track, or several that rise only as a sum. The one that gained most is first.
+    TrackList tracks;
+    Trend trend;
+    Verdict verdict = Verdict::steady;
+    /// `transfer` or `replacement`, if frees balance it.
+    std::optional<Pattern> offset;
     /// For a transfer from a single site, its track.
     std::optional<std::uint32_t> source;
-    /// Another site was given the very frees that would explain this one, so either may be growing.
+    /// The frees that explain another site would explain this one as well.
     bool contested = false;
-
-    Pattern pattern() const { return trend.lead.pattern; }
 };
 
-using Group = std::vector<Finding*>;
-
-std::vector<std::uint32_t> all_tracks(const Group& group);
+/// What the reports need to know of a group. It is small, as a run may have very many.
+struct Finding {
+    TrackList tracks;
+    Pattern pattern = Pattern::level;
+    bool exact_rate = false;
+    bool contested = false;
+    std::uint32_t samples = 0;
+    std::optional<std::uint32_t> source;
+    double bytes_rate = 0;  ///< 0 unless it rises
+    double blocks_rate = 0;
+    double since = 0;
+    double gain = 0;  ///< in bytes, from the first sample to the last
+    std::shared_ptr<const Survivors> survivors;
+};
 
 struct Findings {
     Verdict verdict = Verdict::undecided;
     std::size_t steps_needed = 0;  ///< in all, if undecided
-    /// Every site that changed: growing ones, worst first, then the rest in the order of `Pattern`.
+    /// The slowest creep that would have shown in even the noisiest group.
+    double detectable_rate = 0;
+    /// Every group that changed, in the order of `order_of`.
     std::vector<Finding> sites;
     std::vector<Finding> ignored;  ///< taken out of `sites`
+    Peers peers;
 };
+
+/// The order of all lists: by `listing_group`, then the fastest first, or the largest gain.
+template <typename Site>
+auto order_of(const Site& site, double blocks_rate) {
+    return std::tuple(listing_group(site.pattern), -site.bytes_rate, -blocks_rate, -site.gain);
+}
 
 Findings find_growth(const Series& series);
 
-/// Joins sites that grow only together: the stacks of one line, or the holders of one buffer.
-void join_related_sites(const Series& series, std::vector<Finding>& sites);
+/// Sets of tracks that are judged as a sum too: the stacks of one cause, joined with the sites
+/// between which one buffer moves as it is reallocated.
+std::vector<TrackList> find_families(const Series& series);
 
-/// Marks the rising sites that only take the place of other blocks.
-void explain_by_frees(const Series& series, std::vector<Finding>& sites);
+/// Clears the rises that frees of like blocks balance.
+void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises);
+
+/// Scales the rates down so that they add up to no more than that of `sum`, if that rises.
+void share_rate(std::span<Rise* const> rises, const Trend& sum);
 
 }  // namespace heapscope::growth

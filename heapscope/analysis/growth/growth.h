@@ -5,16 +5,27 @@
 #include <set>
 
 #include "heapscope/analysis/code/model.h"
-#include "heapscope/analysis/growth/findings.h"
+#include "heapscope/analysis/growth/forecast.h"
 
 namespace heapscope::growth {
 
 struct Options {
     std::optional<std::string> series;  ///< a name or a glob; by default the longest
     bool over_time = false;             ///< even if there are requested snapshots
+    /// Selectors of the part of the run to judge: those of `profile::select_state`, or `step:N`.
+    std::optional<std::string> from;
+    std::optional<std::string> to;
     std::optional<std::int64_t> limit;  ///< a size of the whole heap, to say when it is reached
     std::size_t max_sites = 10;         ///< with 0, there is only the summary
     bool judges_every_stack = false;    ///< even those that --ignore and --focus leave out
+};
+
+/// What the ages of a site's blocks show.
+struct Ages {
+    double old_blocks = 0;  ///< born in the span's first `born_within`, and still alive
+    bool is_exact = false;
+    double born_within = 0;
+    double usual_life = 0;  ///< of the blocks that died
 };
 
 /// Rates are per step, or over time per `time_unit`. Positions are steps from 0, or times.
@@ -26,13 +37,15 @@ struct Site {
     std::optional<double> blocks_rate;
     bool exact_rate = false;  ///< else it is a mean or an estimate
     double since = 0;         ///< the position of the first rise, unless steady
+    double gain = 0;          ///< in bytes, over the span
+    std::optional<Ages> ages;
     double last_bytes = 0;
     std::optional<double> last_blocks;
     /// Live bytes at a few even positions; blocks if `trend_in_blocks`.
     std::vector<double> trend;
     bool trend_in_blocks = false;
     std::optional<analysis::CallStack> source;  ///< the one site that a transfer comes from
-    bool contested = false;                     ///< see `Finding`
+    bool contested = false;                     ///< see `Rise`
     bool inherited = false;
     std::size_t process = 0;  ///< its position in `MergedGrowth::processes`
 };
@@ -53,13 +66,6 @@ struct Cause : Site {
     double largest_rate = 0;  ///< in any one process
 };
 
-struct LimitForecast {
-    std::int64_t limit = 0;
-    double heap_bytes = 0;           ///< at the last step, with the unrecorded and inherited blocks
-    std::optional<double> position;  ///< nothing if the limit is not in sight
-    bool already_reached = false;
-};
-
 /// What the verdict rests on.
 enum class Basis : std::uint8_t { steps, time, never_recorded, no_such_series };
 
@@ -75,13 +81,16 @@ struct Summary {
     std::size_t samples_needed = 0;         ///< in all, if undecided
     std::size_t unrecorded_steps = 0;       ///< left out at either end
     std::size_t teardown_samples = 0;       ///< left out at the end
-    bool too_brief = false;                 ///< the snapshots span under `least_milliseconds`
+    double idle_us = 0;                     ///< left out as pauses
+    bool too_brief = false;                 ///< the snapshots span under `threshold::milliseconds`
+    std::string range_error;  ///< why `from` or `to` selects nothing, with `no_such_series`
     profile::Capabilities has;
     std::optional<std::uint32_t> only_thread;
     bool totals_only = false;  ///< too few of the snapshots have stacks
     double bytes_rate = 0;     ///< the sum of all growing sites
     double undecided_bytes_rate = 0;
     bool exact_rate = true;
+    double detectable_rate = 0;  ///< see `Findings`
     std::size_t growing_sites = 0;
     std::size_t changed_sites = 0;
     std::size_t other_causes = 0;  ///< those that do not grow

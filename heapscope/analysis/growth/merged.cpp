@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "heapscope/analysis/growth/sites.h"
+#include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth {
 namespace {
@@ -12,9 +13,9 @@ namespace {
 auto seriousness(const Summary& process) {
     // Over time, a process too short to judge must not keep the others from a verdict.
     const bool negligible =
-        process.basis == Basis::time && (process.samples < min_steps || process.too_brief);
+        process.basis == Basis::time && (process.samples < threshold::samples || process.too_brief);
     return std::tuple(process.basis, negligible, process.verdict, -process.bytes_rate,
-                      -static_cast<double>(process.samples));
+                      -process.detectable_rate, -static_cast<double>(process.samples));
 }
 
 template <typename Sites>

@@ -25,7 +25,8 @@ public:
     /// all start-up. They are listed, but the verdict does not rest on them.
     bool counts(const Summary& process) const { return process.basis == basis_; }
 
-    /// The process that stands for the verdict: the fastest growing one, if any. Needs one `add`.
+    /// The process that stands for the verdict: the fastest growing one, or the steady one that
+    /// could hide most. Needs one `add`.
     const Summary& lead() const { return processes_[lead_]; }
 
     /// The sum of a member over the processes that count.

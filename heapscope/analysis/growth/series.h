@@ -1,15 +1,14 @@
-// A process's sites over a series of snapshots, by their changes alone.
+// A process's sites over a series of snapshots, by their changes alone, so that the cost follows
+// the changes and not snapshots times sites.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "heapscope/analysis/growth/trend.h"
-
 namespace heapscope::growth {
 
-/// A difference from the step before. A change at step 0 gives the first values.
+/// A difference from the sample before. A change at step 0 gives the first values.
 struct Change {
     std::uint32_t step = 0;
     double bytes = 0;
@@ -18,25 +17,59 @@ struct Change {
 
 /// In order of step, with at most one change for each.
 using Changes = std::vector<Change>;
+using Quantity = double Change::*;
 
-struct Track {
-    Changes changes;
-    std::uint32_t line = 0;   ///< the same for all stacks that allocate at one source line
-    bool is_ignored = false;  ///< it may explain another track, but is no part of the verdict
+/// Blocks that were first seen at a step from `first_birth` to `last_birth`, and are gone at
+/// `step`.
+struct Deaths {
+    std::uint32_t step = 0;
+    std::uint32_t first_birth = 0;
+    std::uint32_t last_birth = 0;
+    float blocks = 0;
+    double bytes = 0;
 };
 
-/// Blocks from before recording that went away since the step before, net of new ones.
-struct OlderFrees {
-    std::uint32_t step = 0;
-    double size = 0;
-    double blocks = 0;
+/// One stack, or the unrecorded blocks of one caller and size.
+struct Track {
+    enum class Kind : std::uint8_t { own, inherited, unrecorded };
+
+    Changes changes;
+    std::vector<Deaths> deaths;
+    Kind kind = Kind::own;
+    bool is_ignored = false;   ///< it may explain another track, but is no part of the verdict
+    bool has_freed = false;    ///< between the samples, too
+    std::uint32_t cause = 0;   ///< the same for all stacks through one line of the user's code
+    std::uint32_t caller = 0;  ///< the same for one call of the allocator; 0 if unknown
+    /// The range of its blocks' sizes, which is an estimate unless they are all the same.
+    double smallest = 0;
+    double largest = 0;
+
+    bool has_one_size() const { return smallest == largest; }
+};
+
+using TrackList = std::vector<std::uint32_t>;
+
+/// What the last sample is, if it is no whole step.
+enum class OpenEnd : std::uint8_t {
+    none,
+    /// The stop, after the last snapshot. Frees in it may be the clean-up, so only a rise counts.
+    stop,
+    /// All the steps after recording ended. Any change counts.
+    later_steps,
 };
 
 struct Series {
-    std::vector<double> positions;  ///< of each step: whole numbers that rise from 0
-    double grace = 0;               ///< see `Curve`
+    std::vector<double> positions;  ///< of each sample, from 0
+    bool over_time = false;
+    double epilogue = 0;  ///< a level tail this long is no evidence
+    OpenEnd open_end = OpenEnd::none;
+    /// The samples at which the ages of blocks are known; none if the profile has no ages.
+    std::vector<std::uint32_t> aged_samples;
     std::vector<Track> tracks;
-    std::vector<OlderFrees> older_frees;
+
+    std::size_t whole_steps() const { return positions.size() - (open_end != OpenEnd::none); }
+    /// Drops the later samples.
+    void keep_first(std::size_t count);
 };
 
 /// Orders any changes by step, adds those of one step, and drops those that cancel.
@@ -44,19 +77,7 @@ Changes combined(Changes changes);
 
 Changes sum_of_tracks(const Series& series, std::span<const std::uint32_t> tracks);
 
-/// What the bytes and the blocks of a site say together.
-struct SiteTrend {
-    Trend lead;  ///< of the bytes, or of the blocks where they tell more
-    double bytes_rate = 0;
-    double blocks_rate = 0;
-    bool exact_rate = false;  ///< the bytes repeat exactly, so their rate is no estimate
-    bool fluctuates = false;  ///< the bytes both rise and fall
-};
-
-SiteTrend judge(const Changes& changes, std::span<const double> positions, double grace = 0);
-
-inline SiteTrend judge(const Changes& changes, const Series& series) {
-    return judge(changes, series.positions, series.grace);
-}
+/// What was gained after the position `from`, within the whole steps.
+double gain_after(const Series& series, const Changes& changes, Quantity quantity, double from);
 
 }  // namespace heapscope::growth

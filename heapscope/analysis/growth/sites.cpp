@@ -70,8 +70,8 @@ private:
 double gain_of(const Finding& finding, std::uint32_t track, const Series& series) {
     double gain = 0;
     for (const Change& change : series.tracks[track].changes) {
-        if (change.step > 0 && series.positions[change.step] >= finding.trend.lead.since) {
-            gain += finding.trend.bytes_rate > 0 ? change.bytes : change.blocks;
+        if (change.step > 0 && series.positions[change.step] >= finding.since) {
+            gain += finding.bytes_rate > 0 ? change.bytes : change.blocks;
         }
     }
     return gain;
@@ -80,7 +80,7 @@ double gain_of(const Finding& finding, std::uint32_t track, const Series& series
 /// Tracks that grow only as a sum may have several causes, as the callers of one wrapper do. Those
 /// share the rate in proportion to what they gained.
 std::map<Way, Finding> split_by_way(const Finding& finding, const Series& series, WayFinder& ways) {
-    const bool grows = is_growing(finding.pattern());
+    const bool grows = is_growing(finding.pattern);
     std::map<Way, std::pair<double, std::vector<std::uint32_t>>> gains;
     for (const std::uint32_t track : finding.tracks) {
         auto& [gain, tracks] = gains[ways.of_track(track, grows)];
@@ -99,9 +99,10 @@ std::map<Way, Finding> split_by_way(const Finding& finding, const Series& series
         if (share.first > 0) {
             Finding& part = parts[way] = finding;
             part.tracks = std::move(share.second);
-            part.trend.bytes_rate *= share.first / total;
-            part.trend.blocks_rate *= share.first / total;
-            part.trend.exact_rate &= share.first == total;
+            part.bytes_rate *= share.first / total;
+            part.blocks_rate *= share.first / total;
+            part.gain *= share.first / total;
+            part.exact_rate &= share.first == total;
         }
     }
     return parts;
@@ -110,10 +111,12 @@ std::map<Way, Finding> split_by_way(const Finding& finding, const Series& series
 /// The findings come worst first, so the first of a cause stands for its pattern and its stack.
 void add_to(Finding& sum, const Finding& part) {
     sum.tracks.insert(sum.tracks.end(), part.tracks.begin(), part.tracks.end());
-    sum.trend.bytes_rate += part.trend.bytes_rate;
-    sum.trend.blocks_rate += part.trend.blocks_rate;
-    sum.trend.exact_rate &= part.trend.exact_rate;
-    sum.trend.lead.since = std::min(sum.trend.lead.since, part.trend.lead.since);
+    sum.bytes_rate += part.bytes_rate;
+    sum.blocks_rate += part.blocks_rate;
+    sum.exact_rate &= part.exact_rate;
+    sum.since = std::min(sum.since, part.since);
+    sum.gain += part.gain;
+    sum.samples = std::max(sum.samples, part.samples);
     sum.source = sum.source == part.source ? sum.source : std::nullopt;
 }
 
@@ -126,10 +129,10 @@ std::vector<CauseFinding> findings_by_cause(const std::vector<Finding>& findings
     std::vector<CauseFinding> sums;
     std::map<std::pair<std::uint32_t, Pattern>, std::size_t> positions;
     for (const Finding& finding : findings) {
-        const Pattern group = listing_group(finding.pattern());
+        const Pattern group = listing_group(finding.pattern);
         for (auto& [way, part] : split_by_way(finding, series, ways)) {
             const auto& [line, route] = way;
-            const double rate = part.trend.bytes_rate;
+            const double rate = part.bytes_rate;
             // A line that grows is not also listed among the steady ones.
             if (group == Pattern::warm_up && positions.contains({line, Pattern::linear})) {
                 continue;
@@ -145,10 +148,8 @@ std::vector<CauseFinding> findings_by_cause(const std::vector<Finding>& findings
             }
         }
     }
-    std::ranges::stable_sort(sums, {}, [](const Finding& sum) {
-        return std::tuple(listing_group(sum.pattern()), -sum.trend.bytes_rate,
-                          -sum.trend.blocks_rate);
-    });
+    std::ranges::stable_sort(sums, {},
+                             [](const Finding& sum) { return order_of(sum, sum.blocks_rate); });
     return sums;
 }
 
@@ -161,27 +162,33 @@ bool stops_inside_library(const analysis::CallStack& stack) {
 
 }  // namespace
 
-Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tracks) {
+Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tracks,
+             const Span& span) {
+    const std::span<const double> positions = std::span(span.positions).first(finding.samples);
     const Changes changes = sum_of_tracks(tracks.series, finding.tracks);
     const profile::SiteId id = tracks.sites[finding.tracks[0]];
     Site site{.stack = code.call_stack_of(id),
               .stacks = finding.tracks.size(),
-              .pattern = finding.pattern(),
-              .bytes_rate = finding.trend.bytes_rate,
-              .exact_rate = finding.trend.exact_rate,
-              .since = tracks.origin + finding.trend.lead.since,
-              .trend = trend_of(changes, &Change::bytes, tracks.series.positions),
+              .pattern = finding.pattern,
+              .bytes_rate = finding.bytes_rate,
+              .exact_rate = finding.exact_rate,
+              .since = span.time_at(finding.since),
+              .gain = finding.gain,
+              .trend = trend_of(changes, &Change::bytes, positions),
               .contested = finding.contested,
               .inherited = code.profile().site(id).inherited};
     site.last_bytes = site.trend.back();
     if (code.profile().has.block_counts) {
-        std::vector<double> blocks = trend_of(changes, &Change::blocks, tracks.series.positions);
-        site.blocks_rate = finding.trend.blocks_rate;
+        std::vector<double> blocks = trend_of(changes, &Change::blocks, positions);
+        site.blocks_rate = finding.blocks_rate;
         site.last_blocks = blocks.back();
-        site.trend_in_blocks = site.bytes_rate == 0 && finding.trend.blocks_rate > 0;
+        site.trend_in_blocks = site.bytes_rate == 0 && finding.blocks_rate > 0;
         if (site.trend_in_blocks) {
             site.trend = std::move(blocks);
         }
+    }
+    if (const Survivors* old = finding.survivors.get()) {
+        site.ages = {old->blocks, old->is_exact, old->born_by, old->usual_life};
     }
     if (finding.source) {
         site.source = code.call_stack_of(tracks.sites[*finding.source]);
@@ -195,15 +202,15 @@ bool makes_several_calls(const Cause& cause) {
 }
 
 Causes causes_of(const std::vector<Finding>& findings, const CodeModel& code,
-                 const SiteTracks& tracks, std::size_t most_others) {
+                 const SiteTracks& tracks, const Span& span, std::size_t most_others) {
     const bool has_own_code =
         std::ranges::count(code.places(), Role::own, &analysis::Place::role) > 0;
     Causes causes;
     for (CauseFinding& sum : findings_by_cause(findings, tracks.series, {code, tracks})) {
-        if (!is_growing(sum.pattern()) && ++causes.others > most_others) {
+        if (!is_growing(sum.pattern) && ++causes.others > most_others) {
             continue;
         }
-        Cause cause{site_of(sum, code, tracks)};
+        Cause cause{site_of(sum, code, tracks, span)};
         for (const std::uint32_t track : sum.tracks) {
             cause.fingerprints.insert(code.stack_of(tracks.sites[track]).fingerprint);
         }
@@ -218,11 +225,8 @@ Causes causes_of(const std::vector<Finding>& findings, const CodeModel& code,
 }
 
 bool is_worse(const Site& site, const Site& other) {
-    const auto order = [](const Site& one) {
-        return std::tuple(listing_group(one.pattern), -one.bytes_rate,
-                          -one.blocks_rate.value_or(0));
-    };
-    return order(site) < order(other);
+    return order_of(site, site.blocks_rate.value_or(0)) <
+           order_of(other, other.blocks_rate.value_or(0));
 }
 
 void add_to(Cause& sum, Cause part) {
@@ -237,6 +241,7 @@ void add_to(Cause& sum, Cause part) {
     sum.blocks_rate = both(sum.blocks_rate, part.blocks_rate);
     sum.exact_rate &= part.exact_rate;
     sum.since = std::min(sum.since, part.since);
+    sum.gain += part.gain;
     sum.last_bytes += part.last_bytes;
     sum.last_blocks = both(sum.last_blocks, part.last_blocks);
     if (sum.trend_in_blocks == part.trend_in_blocks) {

@@ -6,7 +6,8 @@
 
 namespace heapscope::growth {
 
-Site site_of(const Finding& finding, const analysis::CodeModel& code, const SiteTracks& tracks);
+Site site_of(const Finding& finding, const analysis::CodeModel& code, const SiteTracks& tracks,
+             const Span& span);
 
 /// Whether its routes begin with different calls, so that no one `via` holds for its whole rate.
 bool makes_several_calls(const Cause& cause);
@@ -18,9 +19,9 @@ struct Causes {
 };
 
 Causes causes_of(const std::vector<Finding>& findings, const analysis::CodeModel& code,
-                 const SiteTracks& tracks, std::size_t most_others);
+                 const SiteTracks& tracks, const Span& span, std::size_t most_others);
 
-/// The order of all lists: by `listing_group`, then the fastest first.
+/// By `order_of`.
 bool is_worse(const Site& site, const Site& other);
 
 /// Adds the figures of the same cause in another process.

@@ -1,14 +1,12 @@
 // A snapshot after the clean-up shows a creep as freed, which it was all along going to be.
 #pragma once
 
-#include "heapscope/analysis/growth/findings.h"
+#include "heapscope/analysis/growth/series.h"
 
 namespace heapscope::growth {
 
-/// More steps than this after the first frees are part of the run.
-inline constexpr std::size_t most_teardown_steps = 3;
-
-/// `find_growth`, but it first removes up to `most` last steps if what had grown is freed in them.
-Findings find_growth_before_teardown(Series& series, std::size_t most = most_teardown_steps);
+/// How many whole steps come before the teardown, which takes `most` steps at most. It begins where
+/// a site, or the sum of all, gives back half of its gain in a fall like none before.
+std::size_t steps_before_teardown(const Series& series, std::size_t most);
 
 }  // namespace heapscope::growth

@@ -1,90 +1,53 @@
-// One quantity of one site over a run, and what can be said about its shape.
+// What the tests say about one group of tracks, and whether that is more than luck.
 #pragma once
 
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <span>
+#include <array>
 #include <string_view>
+
+#include "heapscope/analysis/growth/evidence.h"
 
 namespace heapscope::growth {
 
-/// The fewest steps in which a creep differs from a warm-up.
-inline constexpr std::size_t min_steps = 5;
+/// From the most serious down.
+enum class Verdict : std::uint8_t { growing, undecided, steady };
 
-/// From `at` on, the quantity is `value`. Doubles hold every real size exactly, and cannot
-/// overflow.
-struct Point {
-    double at = 0;
-    double value = 0;
-};
-
-/// A step function, by its changes alone. The first point is at 0, and neighbours differ in value.
-struct Curve {
-    std::span<const Point> points;
-    double end = 0;           ///< the position of the last sample
-    double second = 1;        ///< the position of the second sample
-    std::size_t samples = 0;  ///< how many were taken, changed or not
-    double grace =
-        0;  ///< a level tail this long says nothing, since programs do other things before they end
-    bool is_one_block = false;  ///< it is the size of a single buffer
-
-    bool over_time() const { return grace > 0; }
-    /// A warm-up is taken to be over by here.
-    double half_way() const { return std::floor((end + 1) / 2); }
-};
-
-enum class Pattern : std::uint8_t {
-    // Growing.
-    linear,
-    periodic,
-    doubling,
-    irregular,
-    late,
-    rising_floor,
-    // Might be growing.
-    undecided,
-    // Rising, at the expense of other blocks.
-    transfer,
-    replacement,
-    // Steady.
-    warm_up,
-    jump,
-    sawtooth,
-    noise,
-    falling,
-    level,
-};
-
-constexpr bool is_growing(Pattern pattern) {
-    return pattern < Pattern::undecided;
-}
-
-/// Sites are listed by this, then by rate. The growing patterns are one group, as are the steady.
-constexpr Pattern listing_group(Pattern pattern) {
-    if (is_growing(pattern)) {
-        return Pattern::linear;
-    }
-    return pattern < Pattern::warm_up ? pattern : Pattern::warm_up;
-}
-
-std::string_view pattern_name(Pattern pattern);
-
-/// How well a rise is told from unrelated one-off allocations that happen to add up.
-enum class Evidence : std::uint8_t { weak, strong, exact };
+std::string_view verdict_name(Verdict verdict);
 
 struct Trend {
-    Pattern pattern = Pattern::level;
-    Evidence evidence = Evidence::weak;
-    double rate = 0;        ///< gain per unit of position
-    double since = 0;       ///< where the growth began
-    double chance = 0;      ///< that one site of bounded noise would rise like this
-    double decided_at = 0;  ///< by when one more rise would show, where one is wanted
+    Evidence evidence;                   ///< the strongest, of the bytes or of the blocks
+    Quantity quantity = &Change::bytes;  ///< blocks, if those rise
+    double bytes_rate = 0;
+    double blocks_rate = 0;
+    bool exact_rate = false;  ///< the bytes repeat exactly, so their rate is no estimate
+    std::optional<Survivors> survivors;
+    std::uint32_t samples = 0;  ///< with the open end, if that counts for this group
+    std::uint32_t changes = 0;
+    double swing = 0;  ///< from its fewest bytes to its most
 };
 
-Trend classify(const Curve& curve);
+/// The strongest evidence, with the rate of the most exact test that accounts for the second half.
+Evidence test_curve(const Curve& curve);
 
-/// The slope of the curve's floor from `since` on, for a quantity that has no trend of its own.
-double floor_slope(const Curve& curve, double since);
+Trend find_trend(const Series& series, std::span<const std::uint32_t> tracks);
+
+/// The correction for the number of groups. Among many groups of noise, one will rise by luck. A
+/// group is measured against its peers: those that show no rise, and could have looked like it.
+class Peers {
+public:
+    void add(const Trend& trend);
+
+    Verdict verdict_on(const Trend& trend) const;
+    /// The surprise that would make it growing.
+    double surprise_needed(const Trend& trend) const;
+
+private:
+    static constexpr std::size_t classes = 64;
+
+    double count_for(const Trend& trend) const;
+
+    /// By the half-octave of their changes, and the octave of their swing.
+    std::array<std::array<std::uint32_t, classes>, classes> counts_{};
+    double with_old_blocks_ = 0;
+};
 
 }  // namespace heapscope::growth

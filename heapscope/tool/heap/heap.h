@@ -17,6 +17,7 @@ struct HeapBlock {
     /// Null for a large block.
     Slot* slot = nullptr;
 
+    recorder::Stamp& stamp() const { return slot != nullptr ? slot->stamp : span->block_stamp; }
     explicit operator bool() const { return address != 0; }
 };
 
@@ -35,7 +36,7 @@ public:
     Heap& operator=(const Heap&) = delete;
     ~Heap();
 
-    /// The block's site is the caller's to set. `alignment` is 0 or a power of two.
+    /// The block's site and stamp are the caller's to set. `alignment` is 0 or a power of two.
     HeapBlock allocate(std::size_t size, std::size_t alignment = 0, bool zeroed = false) {
         alignment = std::max(alignment, alignment_);
         if (size > max_small || alignment > max_small / 2 || room_for(size, alignment) > max_small)
@@ -73,7 +74,7 @@ public:
             pages_.give_back(span);
             return;
         }
-        *block.slot = {recorder::SiteId::none, 0, span->free_slot};
+        *block.slot = {recorder::SiteId::none, {}, 0, span->free_slot};
         span->free_slot = static_cast<std::uint16_t>(block.slot - span->slots);
         if (span->used_slots-- == span->slot_count) [[unlikely]] {
             with_room_[span->size_class].push(span);
@@ -116,7 +117,9 @@ private:
         }
         const std::uintptr_t start = span->start + std::size_t{index} * span->slot_bytes;
         const std::uintptr_t address = round_up(start, alignment);
-        slot = {recorder::SiteId::unrecorded, static_cast<std::uint16_t>(size),
+        slot = {recorder::SiteId::unrecorded,
+                {},
+                static_cast<std::uint16_t>(size),
                 static_cast<std::uint16_t>(address - start)};
         return {address, size, &slot.site, span, &slot};
     }

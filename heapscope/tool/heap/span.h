@@ -17,6 +17,7 @@ constexpr std::size_t round_up(std::size_t value, std::size_t power_of_two) {
 /// The record of a small block. It is kept away from the block, out of reach of an overrun.
 struct Slot {
     recorder::SiteId site;  ///< `none` while free
+    recorder::Stamp stamp;
     std::uint16_t size;
     /// Live: from the slot to the block, for alignment. Free: the next free slot.
     std::uint16_t offset_or_next;
@@ -47,6 +48,7 @@ struct Span {
     std::uintptr_t block_address = 0;
     std::size_t block_size = 0;
     recorder::SiteId block_site = recorder::SiteId::none;
+    recorder::Stamp block_stamp{};
 
     /// The mapping that the span was cut from.
     std::uintptr_t mapping = 0;

@@ -75,7 +75,7 @@ function guiltyLines(answer, sources, {open, largestNote}) {
                 unlisted > 0 &&
                     hint(`heapscope growth --top N lists ${formatCount(unlisted)} more.`)),
             answer.series === null && hint("Judged by time, so start-up and caches that fill " +
-                "count as growth. A snapshot in each step (--snapshot-at) gives bytes a step.")),
+                "count as growth. A snapshot in each step gives bytes a step.")),
         answer.largest.length > 0 && section("largest", "Largest at the peak", [],
             el("ol.sites", {}, withPlacesToldApart(answer.largest).map(largest)),
             largestNote && hint(largestNote)));

@@ -1,0 +1,221 @@
+// The level of a busy site hides a small leak, but the leaked blocks grow old and the others do
+// not.
+//
+// In a bounded population, blocks reach any age as often as blocks past that age die. So the
+// survivors, which have reached an age and are still alive, are a fair coin's toss against the
+// blocks that were past it at some earlier time and have died. That holds for any distribution of
+// lifetimes.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "heapscope/analysis/growth/evidence.h"
+#include "heapscope/analysis/growth/thresholds.h"
+
+namespace heapscope::growth {
+namespace {
+
+constexpr std::size_t most_bins = 32;
+/// The ages that are tried, as shares of the span.
+constexpr std::array old_ages{1.0 / 8, 1.0 / 4, 1.0 / 3, 1.0 / 2, 2.0 / 3};
+/// Fewer survivors cannot be convincing, and fewer bins cannot show how they are spread.
+constexpr std::size_t fewest = 8;
+
+struct Amount {
+    double blocks = 0;
+    double bytes = 0;
+};
+
+/// Which blocks were alive when. Births and times are in bins, of which 0 is the first sample.
+class LifeTable {
+public:
+    LifeTable(const Series& series, std::span<const std::uint32_t> tracks, const Changes& changes) {
+        // Widths that are powers of two line up with the cohorts in the profile.
+        const std::vector<std::uint32_t>& samples = series.aged_samples;
+        const std::size_t width = std::bit_ceil((samples.size() + most_bins - 1) / most_bins);
+        for (std::size_t i = 0; i < samples.size(); i += width) {
+            ends_.push_back(samples[i]);
+        }
+        ends_.back() = samples.back();
+        alive_.resize(ends_.size());
+        is_exact_.assign(ends_.size(), true);
+        fill(changes, deaths_of(series, tracks), series.positions);
+    }
+
+    std::size_t last() const { return ends_.size() - 1; }
+    std::uint32_t last_sample_of(std::size_t bin) const { return ends_[bin]; }
+    /// The blocks born up to the bin `birth` that were alive at the end of the bin `time`.
+    Amount born_by(std::size_t birth, std::size_t time) const { return sums_[time][birth]; }
+    double survivors_of(std::size_t birth) const { return alive_[birth].blocks; }
+    bool is_exact_up_to(std::size_t birth) const { return is_exact_[0] && is_exact_[birth]; }
+    double mean_life() const { return lives_ / std::max(dead_, 1.0); }
+
+private:
+    static std::vector<Deaths> deaths_of(const Series& series,
+                                         std::span<const std::uint32_t> tracks) {
+        std::vector<Deaths> deaths;
+        for (const std::uint32_t index : tracks) {
+            const Track& track = series.tracks[index];
+            deaths.insert(deaths.end(), track.deaths.begin(), track.deaths.end());
+            for (const Change& change : track.changes) {
+                if (track.kind != Track::Kind::own && change.step > 0) {
+                    deaths.push_back(
+                        {change.step, 0, 0, static_cast<float>(-change.blocks), -change.bytes});
+                }
+            }
+        }
+        if (tracks.size() > 1) {
+            std::ranges::stable_sort(deaths, {}, &Deaths::step);
+        }
+        return deaths;
+    }
+
+    std::size_t bin_of(std::uint32_t step) const {
+        return static_cast<std::size_t>(std::ranges::lower_bound(ends_, step) - ends_.begin());
+    }
+
+    void fill(const Changes& changes, const std::vector<Deaths>& deaths,
+              std::span<const double> positions) {
+        auto change = changes.begin();
+        auto dead = deaths.begin();
+        for (std::size_t time = 0; time < ends_.size(); ++time) {
+            Amount& born = alive_[time];
+            for (; change != changes.end() && change->step <= ends_[time]; ++change) {
+                born = {born.blocks + change->blocks, born.bytes + change->bytes};
+            }
+            const auto first_dead = dead;
+            for (; dead != deaths.end() && dead->step <= ends_[time]; ++dead) {
+                born = {born.blocks + dead->blocks, born.bytes + dead->bytes};
+            }
+            for (const Deaths& some : std::span(first_dead, dead)) {
+                remove(some);
+                const double birth = (positions[some.first_birth] + positions[some.last_birth]) / 2;
+                lives_ += some.last_birth > 0 ? some.blocks * (positions[some.step] - birth) : 0;
+                dead_ += some.last_birth > 0 ? some.blocks : 0;
+            }
+            Amount sum;
+            std::vector<Amount>& sums = sums_.emplace_back();
+            for (const Amount& amount : std::span(alive_).first(time + 1)) {
+                sums.push_back(sum = {sum.blocks + amount.blocks, sum.bytes + amount.bytes});
+            }
+        }
+    }
+
+    /// A cohort that covers several bins loses its blocks evenly from those that are left.
+    void remove(const Deaths& deaths) {
+        const std::size_t first = bin_of(deaths.first_birth);
+        const std::size_t last = bin_of(deaths.last_birth);
+        double left = 0;
+        for (std::size_t bin = first; bin <= last; ++bin) {
+            left += std::max(0.0, alive_[bin].blocks);
+        }
+        for (std::size_t bin = first; bin <= last; ++bin) {
+            Amount& alive = alive_[bin];
+            const double share = left > 0 ? std::max(0.0, alive.blocks) / left : bin == last;
+            alive = {alive.blocks - share * deaths.blocks, alive.bytes - share * deaths.bytes};
+            is_exact_[bin] = is_exact_[bin] && bin == last;
+        }
+    }
+
+    std::vector<std::uint32_t> ends_;
+    std::vector<Amount> alive_;
+    std::vector<std::vector<Amount>> sums_;
+    std::vector<bool> is_exact_;
+    double lives_ = 0;
+    double dead_ = 0;
+};
+
+/// Blocks that are born together may die together. This is how many of them make one toss.
+double batch_size(const LifeTable& table, std::size_t cut, double survivors) {
+    const auto bins = static_cast<double>(cut - 1);
+    double squares = 0;
+    for (std::size_t bin = 2; bin <= cut; ++bin) {
+        squares += std::pow(table.survivors_of(bin) - survivors / bins, 2);
+    }
+    return std::max(1.0, squares / survivors * bins / (bins - 1));
+}
+
+/// A warm-up leaves mostly early survivors, and a long-lived population mostly late ones.
+bool is_even(const LifeTable& table, std::size_t cut, double batch) {
+    double early = 0;
+    double late = 0;
+    for (std::size_t i = 0; i < (cut - 1) / 2; ++i) {
+        early += table.survivors_of(2 + i);
+        late += table.survivors_of(cut - i);
+    }
+    const double variance = batch * (early + late);
+    return !fades(early, late, variance) && !fades(late, early, variance);
+}
+
+/// The most blocks that were past an age at one time, and have died since.
+Amount most_old_deaths(const LifeTable& table, std::size_t age) {
+    Amount most;
+    for (std::size_t birth = 1; birth + age < table.last(); ++birth) {
+        const Amount then = table.born_by(birth, birth + age);
+        const Amount now = table.born_by(birth, table.last());
+        if (then.blocks - now.blocks > most.blocks) {
+            most = {then.blocks - now.blocks, then.bytes - now.bytes};
+        }
+    }
+    return most;
+}
+
+}  // namespace
+
+std::optional<Survivors> test_ages(const Series& series, std::span<const std::uint32_t> tracks,
+                                   const Changes& changes, const Curve& blocks) {
+    const auto has_deaths = [&](std::uint32_t track) {
+        return !series.tracks[track].deaths.empty();
+    };
+    if (series.aged_samples.size() <= fewest || blocks.range() < fewest ||
+        std::ranges::none_of(tracks, has_deaths)) {
+        return std::nullopt;
+    }
+    const LifeTable table(series, tracks, changes);
+    const auto position_of = [&](std::size_t bin) {
+        return series.positions[table.last_sample_of(bin)];
+    };
+    // What the level could have gained in the second half, for all that its noise lets us see.
+    const double half = blocks.end - blocks.half_way();
+    const double room = blocks.points.back().value - blocks.value_at(blocks.half_way()) +
+                        blocks.deepest_drawdown(blocks.half_way(), blocks.end);
+    std::optional<Survivors> best;
+    for (const double share : old_ages) {
+        // The first bin is left out, as it has the blocks that the first steps set up.
+        const auto age =
+            static_cast<std::size_t>(std::ceil(share * static_cast<double>(table.last())));
+        const std::size_t cut = table.last() - age;
+        const Amount early = table.born_by(1, table.last());
+        const Amount all = table.born_by(cut, table.last());
+        const Amount kept{all.blocks - early.blocks, all.bytes - early.bytes};
+        if (kept.blocks < fewest || cut < 3) {
+            continue;
+        }
+        best = best.value_or(Survivors{});
+        const Amount died = most_old_deaths(table, age);
+        const double batch = batch_size(table, cut, kept.blocks);
+        const double duration = position_of(cut) - position_of(1);
+        const double blocks_rate = (kept.blocks - died.blocks) / duration;
+        if (kept.blocks < threshold::survivors * died.blocks || !is_even(table, cut, batch) ||
+            room < threshold::fading * blocks_rate * half) {
+            continue;
+        }
+        // The greatest age has the fewest healthy blocks in it, and so gives the figures.
+        const double surprise = sign_test(kept.blocks / batch, died.blocks / batch);
+        if (surprise >= threshold::slowing * best->evidence.surprise) {
+            best = {{.test = Test::ages,
+                     .surprise = std::max(surprise, best->evidence.surprise),
+                     .rate = kept.bytes / kept.blocks * blocks_rate,
+                     .since = series.positions[1]},
+                    blocks_rate,
+                    all.blocks - table.born_by(0, table.last()).blocks,
+                    table.is_exact_up_to(cut),
+                    position_of(cut),
+                    table.mean_life()};
+        }
+    }
+    return best;
+}
+
+}  // namespace heapscope::growth

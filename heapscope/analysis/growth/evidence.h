@@ -1,0 +1,60 @@
+// The four tests. Each asks how unlikely a group's rise would be if the group were bounded noise,
+// for which a fall is as likely as a rise. None knows of the other groups.
+#pragma once
+
+#include <optional>
+
+#include "heapscope/analysis/growth/curve.h"
+
+namespace heapscope::growth {
+
+enum class Test : std::uint8_t { none, repetition, pace, slope, ages };
+
+struct Evidence {
+    Test test = Test::none;
+    /// Minus the natural logarithm of the chance that one group of noise would look like this.
+    double surprise = 0;
+    /// The rise has no exception at all, so only other groups' noise can cast doubt on it.
+    bool is_flawless = false;
+    /// The run is too short to show whether the rise goes on, however unlikely it is.
+    bool is_provisional = false;
+    bool is_geometric = false;
+    double rate = 0;    ///< for each unit of position
+    double since = 0;   ///< the position of the first rise
+    double due = 0;     ///< the position by which one more rise would show, if that is known
+    double period = 0;  ///< of a repetition
+};
+
+/// The last changes repeat exactly, in rounds that each gain.
+Evidence test_repetition(const Curve& curve);
+
+/// Each rise lasts in proportion to its size, as the room of a buffer does that fills at an even
+/// pace and grows geometrically.
+Evidence test_pace(const Curve& curve);
+
+/// New highs outnumber falls, both counted in units of the curve's usual drawdown.
+Evidence test_slope(const Curve& curve);
+
+/// The blocks that outlive the others.
+struct Survivors {
+    Evidence evidence;  ///< its rate is in bytes
+    double blocks_rate = 0;
+    double blocks = 0;      ///< born after the first sample, up to the position `born_by`
+    bool is_exact = false;  ///< else the records of frees do not quite settle `blocks`
+    double born_by = 0;
+    double usual_life = 0;  ///< the mean age of the blocks that died
+};
+
+/// Blocks from all through the run stay alive, and few blocks die that are as old. Nothing if the
+/// group has too few old blocks to be tested. `blocks` is the sum of the tracks.
+std::optional<Survivors> test_ages(const Series& series, std::span<const std::uint32_t> tracks,
+                                   const Changes& changes, const Curve& blocks);
+
+/// The sign test: the surprise of this many rises against falls, by Chernoff's bound.
+double sign_test(double rises, double falls);
+
+/// Whether the second of two amounts falls short of the first by more than chance would explain.
+/// `variance` is that of their difference.
+bool fades(double first, double second, double variance);
+
+}  // namespace heapscope::growth

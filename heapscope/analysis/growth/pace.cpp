@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "heapscope/analysis/growth/evidence.h"
+#include "heapscope/analysis/growth/thresholds.h"
+
+namespace heapscope::growth {
+namespace {
+
+/// A snapshot may catch a buffer while both its old and its new block are live. Other falls mean
+/// that this is no buffer.
+bool is_staircase(const Curve& curve, const Curve& stairs) {
+    double time_above = 0;
+    for (std::size_t i = 0; i < curve.changes(); ++i) {
+        if (curve.points[i].value > stairs.value_at(curve.points[i].at)) {
+            time_above += curve.points[i + 1].at - curve.points[i].at;
+        }
+    }
+    return time_above <= threshold::epilogue * curve.end;
+}
+
+/// The room that a rise added, and how long it lasted.
+struct Stair {
+    double room = 0;
+    double duration = 0;
+    double rounding = 0;  ///< the share of the duration by which the samples may be off
+
+    double pace() const { return room / duration; }
+};
+
+Stair stair_at(const Curve& stairs, std::size_t i) {
+    const Point& from = stairs.points[i];
+    const Point& to = stairs.points[i + 1];
+    // A buffer that was there before recording began has added only a part of its first size.
+    const bool is_replacement = stairs.points[i - 1].value == 0 && i + 2 < stairs.points.size() &&
+                                stairs.change(i + 2) >= threshold::geometric * stairs.change(i + 1);
+    return {is_replacement ? stairs.change(i + 1) * from.value / to.value : stairs.change(i),
+            to.at - from.at, std::max(from.slack, to.slack) / (to.at - from.at)};
+}
+
+}  // namespace
+
+Evidence test_pace(const Curve& curve) {
+    const Curve stairs = curve.envelope();
+    const std::size_t last = stairs.changes();
+    if (static_cast<double>(last) < threshold::rises || !is_staircase(curve, stairs)) {
+        return {};
+    }
+    const Stair latest = stair_at(stairs, last - 1);
+    Stair sum = latest;
+    Stair later = latest;
+    double surprise = 2 * std::numbers::ln2;
+    bool is_exact = true;
+    std::size_t first = last - 1;
+    for (; first > 1; --first) {
+        const Stair stair = stair_at(stairs, first - 1);
+        const double rounding = std::min(stair.rounding + later.rounding, 1.0) / 2;
+        const double error = std::abs(std::log(stair.pace() / sum.pace()));
+        // Rises in every sample have no timing to speak of. They are the slope test's.
+        const bool is_dense =
+            later.rounding > 0.5 && later.room < threshold::geometric * stair.room;
+        if (is_dense || error > threshold::pace + rounding) {
+            break;
+        }
+        // The logarithm of a ratio of random durations lies within x of 0 with a chance below x.
+        surprise += std::numbers::ln2 - std::log(std::max(error, rounding));
+        is_exact = is_exact && error <= rounding;
+        sum = {sum.room + stair.room, sum.duration + stair.duration};
+        later = stair;
+    }
+    const Point& newest = stairs.points[last];
+    const double room_lasts = stairs.change(last) / sum.pace();
+    const double tail = curve.end - newest.at - curve.epilogue;
+    if (first == last - 1 || tail > room_lasts * std::exp(is_exact ? 0 : threshold::pace)) {
+        return {};
+    }
+    const bool is_geometric = stairs.change(last) >= threshold::geometric * later.room;
+    return {.test = Test::pace,
+            .surprise = surprise,
+            .is_flawless = is_exact && is_geometric && first == 1,
+            .is_provisional = newest.at <= curve.half_way(),
+            .is_geometric = is_geometric,
+            .rate = sum.pace(),
+            .since = stairs.points[first].at,
+            .due = newest.at + room_lasts};
+}
+
+}  // namespace heapscope::growth

@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "heapscope/analysis/growth/evidence.h"
+#include "heapscope/analysis/growth/thresholds.h"
+
+namespace heapscope::growth {
+namespace {
+
+/// From the end backwards: the last change, the gap before it, the change before that, and so on.
+/// The first value counts as a change at 0, since a step may allocate before its snapshot.
+std::vector<double> reversed_tokens(const Curve& curve) {
+    std::vector<double> tokens;
+    tokens.reserve(2 * curve.points.size());
+    for (std::size_t i = curve.changes(); i > 0; --i) {
+        tokens.push_back(curve.change(i));
+        tokens.push_back(curve.points[i].at - curve.points[i - 1].at);
+    }
+    tokens.push_back(curve.points[0].value);
+    return tokens;
+}
+
+/// The Z-function: for each shift, how many tokens agree with those from the beginning.
+std::vector<std::size_t> agreements(std::span<const double> tokens) {
+    std::vector<std::size_t> lengths(tokens.size());
+    std::size_t left = 0;
+    std::size_t right = 0;
+    for (std::size_t shift = 1; shift < tokens.size(); ++shift) {
+        std::size_t length = shift < right ? std::min(right - shift, lengths[shift - left]) : 0;
+        while (shift + length < tokens.size() && tokens[length] == tokens[shift + length]) {
+            ++length;
+        }
+        lengths[shift] = length;
+        if (shift + length > right) {
+            left = shift;
+            right = shift + length;
+        }
+    }
+    return lengths;
+}
+
+/// How many of the last changes repeat, and how many of them make a round.
+struct Streak {
+    std::size_t changes = 0;
+    std::size_t round = 1;
+};
+
+/// The one with the most repeated changes, among those whose next change is not overdue.
+Streak longest_streak(const Curve& curve) {
+    const std::vector<double> tokens = reversed_tokens(curve);
+    const std::vector<std::size_t> lengths = agreements(tokens);
+    const double tail = curve.end - curve.points.back().at;
+    Streak best;
+    std::size_t most_repeats = 0;
+    for (std::size_t round = 1; 2 * round < tokens.size(); ++round) {
+        const std::size_t repeats = (lengths[2 * round] + 1) / 2;
+        if (repeats >= round && repeats > most_repeats && tail < tokens[2 * round - 1]) {
+            best = {round + repeats, round};
+            most_repeats = repeats;
+        }
+    }
+    return best;
+}
+
+}  // namespace
+
+Evidence test_repetition(const Curve& curve) {
+    const Streak streak = curve.over_time ? Streak{} : longest_streak(curve);
+    if (streak.changes == 0) {
+        return {};
+    }
+    const std::span<const Point> points = curve.points;
+    const std::size_t last = curve.changes();
+    const std::size_t first = points.size() - streak.changes;
+    const double period = points[last].at - points[last - streak.round].at;
+    const double gain = points[last].value - points[last - streak.round].value;
+    if (gain <= 0) {
+        return {};
+    }
+    // Noise repeats a change's sign half of the time, and a gap of g steps about once in e * g.
+    double surprise = std::numbers::ln2 * static_cast<double>(streak.changes - streak.round + 1);
+    for (std::size_t i = first + streak.round + 1; i <= last; ++i) {
+        surprise += std::log1p(std::numbers::e * (points[i].at - points[i - 1].at - 1));
+    }
+    // A rhythm that reaches back to the start has met one more deadline.
+    surprise += points[first].at <= period && first <= 1 ? std::numbers::ln2 : 0;
+    // A streak that gains no more than earlier falls gave back may be one more tooth of a saw.
+    const double fallen =
+        curve.deepest_drawdown(threshold::start_up * curve.end, points[first].at - 1);
+    surprise *= gain / std::max(gain, fallen);
+
+    const double rounds = static_cast<double>(streak.changes) / static_cast<double>(streak.round);
+    const bool only_rises = !curve.ever_falls();
+    if (only_rises && period == 1 && points[first].at <= 2) {
+        // The creep that heapscope is for, which must show after a few steps beside any noise.
+        surprise = std::numeric_limits<double>::infinity();
+    }
+    return {.test = Test::repetition,
+            .surprise = surprise,
+            .is_flawless = only_rises && rounds >= threshold::rises &&
+                           (first <= 1 || points[first].at - period <= curve.half_way()),
+            .is_provisional = rounds < threshold::rises,
+            .rate = gain / period,
+            .since = points[std::max<std::size_t>(first, 1)].at,
+            .due = points[last + 1 - streak.round].at + period,
+            .period = period};
+}
+
+}  // namespace heapscope::growth

@@ -1,0 +1,190 @@
+// A sign test that allows for autocorrelation. Noise that moves in runs, such as a sawtooth or a
+// bursty queue, shows their size in its drawdowns. So rises and falls are counted in units of the
+// usual drawdown, and each unit is one toss of a coin. Short-lived noise is smoothed first by
+// taking the floor of the curve, and a warm-up is left out by trying the later parts of the span
+// alone.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "heapscope/analysis/growth/evidence.h"
+#include "heapscope/analysis/growth/thresholds.h"
+
+namespace heapscope::growth {
+namespace {
+
+/// The parts of the span that are tried: all of it, its second half, and so on.
+constexpr std::array window_shares{1.0, 0.5, 0.25, 0.125};
+/// Into how many stretches a window is cut for its floor.
+constexpr std::array floor_stretches{32.0, 16.0};
+/// Snapshots over time come in bursts, so they are evened out to this many.
+constexpr double stretches_over_time = 128;
+
+/// Each new high after `from`, with the amount by which it is one.
+std::vector<Point> new_highs(const Curve& curve, double from) {
+    std::vector<Point> highs;
+    double high = curve.value_at(from);
+    for (const Point& point : std::span(curve.points).subspan(curve.index_at(from))) {
+        if (point.value > high) {
+            highs.push_back({point.at, point.value - high});
+            high = point.value;
+        }
+    }
+    return highs;
+}
+
+bool has_stopped(const Curve& curve, std::span<const Point> highs) {
+    double longest_gap = 0;
+    for (std::size_t i = std::max<std::size_t>(highs.size() / 2, 1); i < highs.size(); ++i) {
+        longest_gap = std::max(longest_gap, highs[i].at - highs[i - 1].at);
+    }
+    return curve.end - highs.back().at - curve.epilogue >= threshold::stopped_gaps * longest_gap;
+}
+
+/// Compares the gains of a window's two halves. The noise is that between neighbouring eighths.
+bool is_fading(const Curve& curve, double from) {
+    std::array<double, 9> values{};
+    const double length = curve.end - curve.epilogue * (curve.end - from) / curve.end - from;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const double at = from + length * static_cast<double>(i) / 8;
+        values[i] = curve.value_at(curve.over_time ? at : std::round(at - 0.25));
+    }
+    double variance = 0;
+    for (std::size_t i = 2; i < values.size(); ++i) {
+        variance += std::pow(values[i] - 2 * values[i - 1] + values[i - 2], 2) / (2 * 7) * 8;
+    }
+    return fades(values[4] - values[0], curve.points.back().value - values[4], variance);
+}
+
+/// The depth of the drawdown that a fallen byte is typically part of, or else the median rise.
+double unit_of(const Curve& curve, double from, std::vector<Point> highs) {
+    double depths = 0;
+    double squares = 0;
+    for (const Drawdown& drawdown : curve.drawdowns(from, curve.end)) {
+        depths += drawdown.depth;
+        squares += drawdown.depth * drawdown.depth;
+    }
+    const auto middle = highs.begin() + static_cast<std::ptrdiff_t>((highs.size() - 1) / 2);
+    std::ranges::nth_element(highs, middle, {}, &Point::value);
+    return std::max(middle->value, depths > 0 ? squares / depths : 0);
+}
+
+/// Over the second half, so that no warm-up inflates it, unless the first half agrees.
+double rate_of(const Curve& curve, double from, double since) {
+    const auto mean_rate = [&](double start) {
+        return (curve.points.back().value - curve.value_at(start)) / (curve.end - start);
+    };
+    const double start = since > curve.half_way() ? since : std::max(from, curve.half_way());
+    const double recent = mean_rate(start);
+    const bool agrees = !curve.over_time && since <= threshold::start_up * curve.end &&
+                        std::abs(mean_rate(from) - recent) <= (1 - threshold::slowing) * recent / 2;
+    return std::max(0.0, agrees ? mean_rate(from) : recent);
+}
+
+Evidence test_window(const Curve& curve, double from) {
+    const std::vector<Point> highs = new_highs(curve, from);
+    if (static_cast<double>(highs.size()) < threshold::rises || has_stopped(curve, highs) ||
+        is_fading(curve, from)) {
+        return {};
+    }
+    const double unit = unit_of(curve, std::min(from, threshold::start_up * curve.end), highs);
+    double rises = 0;
+    double falls = 0;
+    for (const Point& high : highs) {
+        rises += std::min(1.0, high.value / unit);
+    }
+    for (const Drawdown& drawdown : curve.drawdowns(from, curve.end)) {
+        falls += drawdown.depth / unit;
+        rises += drawdown.at < highs.back().at ? drawdown.depth / unit : 0;
+    }
+    const double base = curve.value_at(from);
+    std::size_t onset = curve.changes();
+    while (onset > 1 && curve.points[onset - 1].value > base && curve.points[onset - 1].at > from) {
+        --onset;
+    }
+    const double since = std::min(curve.points[onset].at, highs[highs.size() - 2].at);
+    // A short window shows a late onset, or else it may be the last of a long warm-up.
+    const bool follows_a_rise =
+        from > curve.half_way() && base - curve.value_at(2 * from - curve.end) >=
+                                       threshold::slowing * (curve.points.back().value - base);
+    return {.test = Test::slope,
+            .surprise = sign_test(rises, falls),
+            .is_provisional = follows_a_rise,
+            .rate = rate_of(curve, from, since),
+            .since = since};
+}
+
+Evidence test_windows(const Curve& curve) {
+    Evidence best;
+    Evidence provisional;
+    const auto consider = [&](Evidence evidence, double weight) {
+        Evidence& rival = evidence.is_provisional ? provisional : best;
+        evidence.surprise *= weight;
+        rival = evidence.surprise > rival.surprise ? evidence : rival;
+    };
+    const double finest = curve.over_time ? curve.end / stretches_over_time : 1;
+    const bool ever_falls = curve.ever_falls();
+    const Curve even = curve.over_time ? curve.floor(finest) : Curve{};
+    for (const double share : window_shares) {
+        const double from = std::floor(curve.end * (1 - share));
+        consider(test_window(curve.over_time ? even : curve, from), 1);
+        for (const double stretches : floor_stretches) {
+            const double width = finest * std::round(share * curve.end / stretches / finest);
+            if (ever_falls && width > finest) {
+                consider(test_window(curve.floor(width), from), threshold::floor_discount);
+            }
+        }
+    }
+    // The longer windows have at least twice the evidence, unless they fade.
+    return best.surprise >= provisional.surprise / 2 ? best : provisional;
+}
+
+/// The change that is far larger than all others in its direction, or 0.
+std::size_t find_stray(const Curve& curve, double sign) {
+    std::size_t largest = 0;
+    std::array<double, 2> sizes{};
+    for (std::size_t i = 1; i < curve.points.size(); ++i) {
+        const double size = sign * curve.change(i);
+        largest = size > sizes[0] ? i : largest;
+        sizes = {std::max(sizes[0], size), std::max(sizes[1], std::min(sizes[0], size))};
+    }
+    return sizes[0] > threshold::stray * sizes[1] ? largest : 0;
+}
+
+}  // namespace
+
+double sign_test(double rises, double falls) {
+    const auto term = [&](double count) {
+        return count > 0 ? count * std::log(2 * count / (rises + falls)) : 0;
+    };
+    return rises > falls ? term(rises) + term(falls) : 0;
+}
+
+bool fades(double first, double second, double variance) {
+    return second < threshold::fading * first ||
+           (second < threshold::slowing * first &&
+            first - second > threshold::significant * std::sqrt(variance));
+}
+
+Evidence test_slope(const Curve& curve) {
+    // A single event is no trend, and no noise either.
+    const std::size_t jump = find_stray(curve, 1);
+    Curve usual = jump != 0 ? curve.without_change(jump) : curve;
+    const std::size_t fall = find_stray(usual, -1);
+    bool has_recovered = true;
+    if (fall != 0) {
+        const double high = usual.points[fall - 1].value;
+        if (-usual.change(fall) < threshold::cycle * (high - usual.points[0].value)) {
+            has_recovered = usual.points.back().value > high;
+            usual = usual.without_change(fall);
+        }
+    }
+    Evidence evidence = test_windows(usual);
+    // The fall still counts against the rises, as one.
+    evidence.surprise -= fall != 0 && evidence.surprise > 0 ? std::log1p(evidence.surprise) : 0;
+    evidence.is_provisional = evidence.is_provisional || !has_recovered;
+    evidence.is_flawless = curve.changes() + 1 == curve.samples && !curve.ever_falls();
+    return evidence;
+}
+
+}  // namespace heapscope::growth

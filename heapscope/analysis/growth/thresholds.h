@@ -1,0 +1,97 @@
+// Every number that the verdict depends on. docs/growth.md describes the method.
+#pragma once
+
+#include <cstddef>
+
+namespace heapscope::growth::threshold {
+
+// The verdict.
+
+/// A first step of set-up, then three rises: the least in which a creep differs from a warm-up.
+inline constexpr std::size_t samples = 5;
+/// Two rises give one interval, and the third shows that it recurs.
+inline constexpr double rises = 3;
+/// How many groups of a healthy run may be expected to look as convincing by luck. This is half of
+/// the false alarms that we accept, since a group takes several tests.
+inline constexpr double luck_for_growing = 0.005;
+/// The same for undecided. It admits three rises in a row (1/8) where nothing else could have
+/// done that. For noisy groups the tests overstate luck, so far fewer runs than this are undecided.
+inline constexpr double luck_for_undecided = 0.13;
+/// A group's peers change at most this much more often; a busier one would have shown its falls.
+inline constexpr double peer_changes = 1.5;
+/// And they move at least this share of its bytes, so that trifles do not excuse a large gain.
+inline constexpr double peer_swing = 0.25;
+
+// The span.
+
+/// Falls in this first share of the span are start-up, and say nothing about the later noise.
+inline constexpr double start_up = 0.25;
+/// A clean-up may be followed by a snapshot or two. More steps than this are part of the run.
+inline constexpr std::size_t teardown_steps = 3;
+/// Over time, the longest share of the run that a clean-up may take. Counted in bytes, freeing
+/// takes as long as allocating did.
+inline constexpr double teardown_time = 1.0 / 3;
+inline constexpr double teardown_bytes = 0.55;
+/// Over time, a program may spend this last share of its run on output, and need not rise in it.
+inline constexpr double epilogue = 0.1;
+/// About the instructions of a short program's last output and its way out.
+inline constexpr double exit_instructions = 20'000;
+/// In less time, the clock's ticks are too coarse, and most of them go to start-up.
+inline constexpr double milliseconds = 100;
+/// A start-up ends when the process first waits this long, or after a second at the latest. Its
+/// allocations would make any load look idle.
+inline constexpr double first_wait_us = 10'000;
+inline constexpr double start_up_us = 1'000'000;
+/// An idle process allocates at under this share of its mean pace, and under 1,000 times a second.
+/// The timers of idle servers stay well below both.
+inline constexpr double idle_allocations = 0.05;
+inline constexpr double idle_allocations_per_us = 0.001;
+/// And it uses under this share of a processor, which a computation that allocates nothing exceeds.
+inline constexpr double idle_processor = 0.1;
+/// So many pauses of like length are the rhythm of the load, and count as a part of it.
+inline constexpr std::size_t rhythm_pauses = 6;
+
+// The tests.
+
+/// A rise has stopped once it has paused for this many times its longest recent gap. At random
+/// intervals, that befalls fewer than 1% of the groups that have risen 16 times.
+inline constexpr double stopped_gaps = 3;
+/// A rise fades if its second half gains less than this share of the first. At random intervals,
+/// that befalls fewer than 1% of the groups that have risen 20 times.
+inline constexpr double fading = 1.0 / 3;
+/// Or less than this share, if the difference is `significant` as well.
+inline constexpr double slowing = 2.0 / 3;
+/// In standard errors.
+inline constexpr double significant = 3;
+/// A change is a stray if it is this many times larger than any other in its direction.
+inline constexpr double stray = 3;
+/// A single fall that gives back this much of the gain may be the end of a cycle.
+inline constexpr double cycle = 0.75;
+/// The lowest values of neighbouring stretches of a random walk rise together in 60% of the cases
+/// and not in half, so their evidence counts only ln(0.6) / ln(0.5).
+inline constexpr double floor_discount = 0.74;
+/// How far a buffer's pace of filling may vary, as a logarithm. One that follows the extremes of a
+/// random walk halves its pace with each doubling (0.69).
+inline constexpr double pace = 0.35;
+/// The smallest growth factor of a container that counts as geometric; most use 1.5 or 2.
+inline constexpr double geometric = 1.4;
+/// Survivors must be this many times the old blocks that did die. A change in the load can double
+/// a healthy population's old blocks.
+inline constexpr double survivors = 3;
+
+// Offsets.
+
+/// Frees account for a rise if they come to this share of it; the test of the sum does the rest.
+inline constexpr double covered = 0.5;
+/// A sum is level if all its noise is within this share of the rise.
+inline constexpr double level = 1.0 / 3;
+/// Sizes within this many standard deviations of a site's mean size are like its own.
+inline constexpr double like_sizes = 3;
+
+// The forecast.
+
+/// The t statistic at which rates that rise from stretch to stretch mean a speed-up. One step from
+/// a lower rate to a higher one scores 4.4 at most.
+inline constexpr double speeding_up = 6;
+
+}  // namespace heapscope::growth::threshold
