@@ -156,6 +156,9 @@ std::vector<std::string> describe_remarks(const Cause& cause, const Summary& pro
         remarks.emplace_back(
             "a site below rises alike, and only one of them is made up for by frees");
     }
+    if (cause.may_be_free_list && cause.pattern == Pattern::undecided) {
+        remarks.emplace_back("Python's own free lists and caches gain small objects like these, up to some thousands");
+    }
     if (cause.may_be_cut) {
         remarks.emplace_back(
             "the stack ends before it reaches your code; record with a larger --depth");

@@ -10,6 +10,7 @@
 
 #include "heapscope/analysis/growth/findings.h"
 #include "heapscope/analysis/growth/teardown.h"
+#include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth::cases {
 namespace {
@@ -64,8 +65,7 @@ public:
 
     template <typename LevelAt>
     void add(LevelAt level_at, bool on_last_line = false) {
-        Track track{.line = on_last_line ? series.tracks.back().line
-                                         : static_cast<std::uint32_t>(series.tracks.size())};
+        Track track{.cause = on_last_line ? series.tracks.back().cause : static_cast<std::uint32_t>(series.tracks.size())};
         Level before;
         for (Int step = starts_empty_ ? 1 : 0; step < steps; ++step) {
             const Level now = level_at(step);
@@ -76,6 +76,7 @@ public:
             }
             before = now;
         }
+        describe_blocks(track);
         series.tracks.push_back(std::move(track));
     }
 
@@ -83,16 +84,18 @@ public:
     Int older_size() { return next_older_size_ += 8 * pick(1, 9); }
 
     void free_older(Int size, Int blocks) {
-        for (std::uint32_t step = 1; step < steps; ++step) {
-            series.older_frees.push_back(
-                {step, static_cast<double>(size), static_cast<double>(blocks)});
-        }
+        add([=](Int step) { return blocks_of(size, -blocks * step); });
+        series.tracks.back().kind = Track::Kind::unrecorded;
+        series.tracks.back().cause.reset();
     }
 
     /// Adds a step after the program's clean-up.
     void free_everything() {
         series.positions.push_back(static_cast<double>(steps));
         for (Track& track : series.tracks) {
+            if (track.kind != Track::Kind::own) {
+ continue;
+}
             Change last{.step = static_cast<std::uint32_t>(steps)};
             for (const Change& change : track.changes) {
                 last = {last.step, last.bytes - change.bytes, last.blocks - change.blocks};
@@ -446,7 +449,8 @@ void score_run(Run run, bool grows, Score& score) {
     if (run.pick(0, 4) == 0) {
         run.free_everything();
     }
-    const Findings found = find_growth_before_teardown(run.series);
+    run.series.keep_first(steps_before_teardown(run.series, threshold::teardown_steps));
+    const Findings found = find_growth(run.series);
     const auto blame = [&](std::size_t& count, std::string_view fault, std::size_t track) {
         ++count;
         ++score.culprits[std::string(fault) + ": " + std::string(names[track])];
@@ -462,12 +466,27 @@ void score_run(Run run, bool grows, Score& score) {
         blame(score.misses, "missed", innocent);
     } else if (found.sites[0].tracks[0] < innocent) {
         blame(score.misses, "wrongly first", found.sites[0].tracks[0]);
-    } else if (run.rate && std::abs(found.sites[0].trend.bytes_rate - *run.rate) > 1e-9) {
+    } else if (run.rate && std::abs(found.sites[0].bytes_rate - *run.rate) > 1e-9) {
         blame(score.wrong_rates, "wrong rate", innocent);
     }
 }
 
 }  // namespace
+
+void describe_blocks(Track& track) {
+    std::vector<double> sizes;
+    Change level;
+    for (const Change& change : track.changes) {
+        level = {0, level.bytes + change.bytes, level.blocks + change.blocks};
+        // With as many blocks as before, one has been replaced.
+        track.freeing_steps += change.blocks <= 0 ? 1 : 0;
+        sizes.push_back(change.blocks != 0 ? change.bytes / change.blocks : level.bytes / level.blocks);
+    }
+    if (!sizes.empty()) {
+        track.smallest = std::ranges::min(sizes);
+        track.largest = std::ranges::max(sizes);
+    }
+}
 
 Score score_runs(std::uint64_t seed, std::size_t runs, std::size_t fewest_steps,
                  std::size_t most_steps) {

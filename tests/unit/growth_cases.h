@@ -6,7 +6,12 @@
 #include <map>
 #include <string>
 
+#include "heapscope/analysis/growth/series.h"
+
 namespace heapscope::growth::cases {
+
+/// Sets what a profile would tell about the blocks behind these changes.
+void describe_blocks(Track& track);
 
 struct Score {
     std::size_t steady_runs = 0;

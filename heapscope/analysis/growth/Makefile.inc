@@ -6,6 +6,7 @@ reading_sources += \
     %D%/findings.cpp %D%/findings.h \
     %D%/forecast.cpp %D%/forecast.h \
     %D%/growth.cpp %D%/growth.h \
+    %D%/likeness.cpp %D%/likeness.h \
     %D%/merged.cpp %D%/merged.h \
     %D%/offsets.cpp \
     %D%/pace.cpp \

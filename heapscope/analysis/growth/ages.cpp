@@ -9,6 +9,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "heapscope/analysis/growth/evidence.h"
 #include "heapscope/analysis/growth/thresholds.h"
@@ -18,7 +19,7 @@ namespace {
 
 constexpr std::size_t most_bins = 32;
 /// The ages that are tried, as shares of the span.
-constexpr std::array old_ages{1.0 / 8, 1.0 / 4, 1.0 / 3, 1.0 / 2, 2.0 / 3};
+constexpr std::array old_ages{1.0 / 8, 1.0 / 4, 1.0 / 3, 5.0 / 12, 1.0 / 2, 2.0 / 3};
 /// Fewer survivors cannot be convincing, and fewer bins cannot show how they are spread.
 constexpr std::size_t fewest = 8;
 
@@ -49,6 +50,7 @@ public:
     Amount born_by(std::size_t birth, std::size_t time) const { return sums_[time][birth]; }
     double survivors_of(std::size_t birth) const { return alive_[birth].blocks; }
     bool is_exact_up_to(std::size_t birth) const { return is_exact_[0] && is_exact_[birth]; }
+    double dead() const { return dead_; }
     double mean_life() const { return lives_ / std::max(dead_, 1.0); }
 
 private:
@@ -116,6 +118,11 @@ private:
             alive = {alive.blocks - share * deaths.blocks, alive.bytes - share * deaths.bytes};
             is_exact_[bin] = is_exact_[bin] && bin == last;
         }
+        // If a bin has given more than its share, the next older one still has those blocks.
+        for (std::size_t bin = last; bin > 1 && alive_[bin].blocks < 0; --bin) {
+            const Amount debt = std::exchange(alive_[bin], {});
+            alive_[bin - 1] = {alive_[bin - 1].blocks + debt.blocks, alive_[bin - 1].bytes + debt.bytes};
+        }
     }
 
     std::vector<std::uint32_t> ends_;
@@ -137,7 +144,7 @@ double batch_size(const LifeTable& table, std::size_t cut, double survivors) {
 }
 
 /// A warm-up leaves mostly early survivors, and a long-lived population mostly late ones.
-bool is_even(const LifeTable& table, std::size_t cut, double batch) {
+bool is_even(const LifeTable& table, std::size_t cut, double batch, double usual) {
     double early = 0;
     double late = 0;
     for (std::size_t i = 0; i < (cut - 1) / 2; ++i) {
@@ -145,20 +152,46 @@ bool is_even(const LifeTable& table, std::size_t cut, double batch) {
         late += table.survivors_of(cut - i);
     }
     const double variance = batch * (early + late);
-    return !fades(early, late, variance) && !fades(late, early, variance);
+    return !fades(early, late, variance) && !fades(late - usual, early, variance);
 }
 
-/// The most blocks that were past an age at one time, and have died since.
-Amount most_old_deaths(const LifeTable& table, std::size_t age) {
-    Amount most;
-    for (std::size_t birth = 1; birth + age < table.last(); ++birth) {
-        const Amount then = table.born_by(birth, birth + age);
-        const Amount now = table.born_by(birth, table.last());
-        if (then.blocks - now.blocks > most.blocks) {
-            most = {then.blocks - now.blocks, then.bytes - now.bytes};
-        }
+/// A long-lived population that is still building up has survivors too, but its old blocks are as
+/// likely to die as its young ones. This is the surprise that they die as rarely as they do.
+double test_hazard(const LifeTable& table, std::size_t age, double batch) {
+    double old_lives = 0;
+    double old_deaths = 0;
+    double young_lives = 0;
+    const auto alive = [&](std::size_t birth, std::size_t time) {
+        return table.born_by(birth, time).blocks - table.born_by(0, time).blocks;
+    };
+    for (std::size_t time = 1; time < table.last(); ++time) {
+        const std::size_t old = time - std::min(time, age);
+        old_lives += alive(old, time);
+        old_deaths += alive(old, time) - alive(old, time + 1);
+        young_lives += alive(time, time) - alive(old, time);
     }
-    return most;
+    const double young_deaths = table.dead() - old_deaths;
+    return young_lives > 0 && old_lives > 0 && young_deaths / young_lives >= threshold::hazard_drop * old_deaths / old_lives
+               ? sign_test(young_deaths, std::max(0.0, old_deaths), old_lives / young_lives) / batch
+               : 0;
+}
+
+/// The blocks born up to one bin that were still alive at another, and have died since.
+double died_since(const LifeTable& table, std::size_t birth, std::size_t time) {
+    time = std::min(time, table.last());
+    return std::max(0.0, table.born_by(birth, time).blocks - table.born_by(birth, table.last()).blocks);
+}
+
+/// How many blocks are usually past an age, and yet die. Early counts may lack a population that
+/// is still filling, and late ones the blocks that have had no time to die, so both are left out.
+double usual_old_blocks(const LifeTable& table, std::size_t age) {
+    const std::size_t cuts = table.last() - age;
+    double sum = 0;
+    double count = 0;
+    for (std::size_t birth = 1 + cuts / 4; birth <= 1 + cuts / 2; ++birth, ++count) {
+        sum += died_since(table, birth, birth + age);
+    }
+    return std::max(sum / count, died_since(table, 1, 1 + age));
 }
 
 }  // namespace
@@ -181,6 +214,7 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
     const double room = blocks.points.back().value - blocks.value_at(blocks.half_way()) +
                         blocks.deepest_drawdown(blocks.half_way(), blocks.end);
     std::optional<Survivors> best;
+    double strongest = 0;
     for (const double share : old_ages) {
         // The first bin is left out, as it has the blocks that the first steps set up.
         const auto age =
@@ -192,20 +226,24 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
         if (kept.blocks < fewest || cut < 3) {
             continue;
         }
-        best = best.value_or(Survivors{});
-        const Amount died = most_old_deaths(table, age);
+        const double usual = usual_old_blocks(table, age);
         const double batch = batch_size(table, cut, kept.blocks);
         const double duration = position_of(cut) - position_of(1);
-        const double blocks_rate = (kept.blocks - died.blocks) / duration;
-        if (kept.blocks < threshold::survivors * died.blocks || !is_even(table, cut, batch) ||
+        const double blocks_rate = (kept.blocks - usual) / duration;
+        if (kept.blocks < threshold::survivors * usual || !is_even(table, cut, batch, usual) ||
             room < threshold::fading * blocks_rate * half) {
             continue;
         }
         // The greatest age has the fewest healthy blocks in it, and so gives the figures.
-        const double surprise = sign_test(kept.blocks / batch, died.blocks / batch);
-        if (surprise >= threshold::slowing * best->evidence.surprise) {
+        // The survivors must stand out from the tail of the short lives, and the rest of them must
+        // outnumber the deaths of blocks that are older still. The weakest finding counts.
+        const double surprise =
+            std::min({test_hazard(table, age, batch), sign_test(kept.blocks / batch, threshold::looks * usual / batch, threshold::looks),
+                     sign_test((kept.blocks - usual) / batch, died_since(table, 1, 1 + age + age / 2) / batch)});
+        strongest = std::max(strongest, surprise);
+        if (surprise > 0 && surprise >= threshold::slowing * strongest) {
             best = {{.test = Test::ages,
-                     .surprise = std::max(surprise, best->evidence.surprise),
+                     .surprise = strongest,
                      .rate = kept.bytes / kept.blocks * blocks_rate,
                      .since = series.positions[1]},
                     blocks_rate,

@@ -107,10 +107,13 @@ Curve Curve::envelope() const {
 }
 
 Curve Curve::without_change(std::size_t point) const {
+    // In a curve that changes in every step, the step has its usual change as well.
+    const std::size_t neighbour = point > 1 ? point - 1 : std::min<std::size_t>(2, changes());
+    const bool is_dense = !over_time && changes() + 2 >= samples;
+    const double excess = change(point) - (is_dense ? change(neighbour) : 0);
     Curve rest = blank();
     for (std::size_t i = 0; i < points.size(); ++i) {
-        rest.add(
-            {points[i].at, points[i].value - (i >= point ? change(point) : 0), points[i].slack});
+        rest.add({points[i].at, points[i].value - (i >= point ? excess : 0), points[i].slack});
     }
     return rest;
 }

@@ -32,8 +32,14 @@ Evidence test_repetition(const Curve& curve);
 /// pace and grows geometrically.
 Evidence test_pace(const Curve& curve);
 
+/// Whether its last three rises are geometric, whatever their timing.
+bool multiplies(const Curve& curve);
+
 /// New highs outnumber falls, both counted in units of the curve's usual drawdown.
 Evidence test_slope(const Curve& curve);
+
+/// Without the one change in either direction that is far larger than all others.
+Curve without_strays(const Curve& curve);
 
 /// The blocks that outlive the others.
 struct Survivors {
@@ -45,13 +51,14 @@ struct Survivors {
     double usual_life = 0;  ///< the mean age of the blocks that died
 };
 
-/// Blocks from all through the run stay alive, and few blocks die that are as old. Nothing if the
-/// group has too few old blocks to be tested. `blocks` is the sum of the tracks.
+/// Blocks from all through the run stay alive, and few blocks die that are as old. `changes` and `blocks` are
+/// the sum of the tracks.
 std::optional<Survivors> test_ages(const Series& series, std::span<const std::uint32_t> tracks,
                                    const Changes& changes, const Curve& blocks);
 
 /// The sign test: the surprise of this many rises against falls, by Chernoff's bound.
-double sign_test(double rises, double falls);
+/// `odds` is how much likelier a fall is.
+double sign_test(double rises, double falls, double odds = 1);
 
 /// Whether the second of two amounts falls short of the first by more than chance would explain.
 /// `variance` is that of their difference.

@@ -80,9 +80,9 @@ std::vector<TrackList> find_families(const Series& series) {
     join_holders(series, families);
     std::map<std::uint32_t, std::uint32_t> first_of_cause;
     for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
-        if (series.tracks[track].kind == Track::Kind::own) {
+        if (series.tracks[track].kind == Track::Kind::own && series.tracks[track].cause) {
             families.join(
-                track, first_of_cause.try_emplace(series.tracks[track].cause, track).first->second);
+                track, first_of_cause.try_emplace(*series.tracks[track].cause, track).first->second);
         }
     }
     std::vector<TrackList> members(series.tracks.size());

@@ -20,8 +20,12 @@ public:
             test_family(family);
         }
         offset_rises(series_, found_.peers, rises_);
+        if (count_offset_rises_as_peers()) {
+            offset_rises(series_, found_.peers, rises_);
+        }
         for (const Rise& rise : rises_) {
             add(finding_of(rise));
+            note_noise(rise.pool_noise, rise.trend);
         }
         for (std::uint32_t track = 0; track < series_.tracks.size(); ++track) {
             if (rise_of_[track] == none && series_.tracks[track].kind != Track::Kind::unrecorded) {
@@ -49,10 +53,11 @@ private:
         for (std::uint32_t track = 0; track < series_.tracks.size(); ++track) {
             if (series_.tracks[track].kind == Track::Kind::own) {
                 const Trend trend = find_trend(series_, {&track, 1});
-                found_.peers.add(trend);
-                if (trend.evidence.test != Test::none) {
+                if (shows_a_rise(trend.evidence)) {
                     rising.push_back({{track}, trend});
-                }
+                } else {
+ found_.peers.add_noise(trend);
+}
             }
         }
         for (Rise& rise : rising) {
@@ -61,26 +66,53 @@ private:
                 add_rise(std::move(rise));
             }
         }
-    }
-
-    /// The tracks that do not grow by themselves may do so together. Those that do may be taking
-    /// turns, so their rates are held to that of their sum.
-    void test_family(const TrackList& family) {
-        TrackList rest;
-        TrackList accused;
-        std::vector<Rise*> growing;
-        for (const std::uint32_t track : family) {
-            const bool grows =
-                rise_of_[track] != none && rises_[rise_of_[track]].verdict == Verdict::growing;
-            (grows ? accused : rest).push_back(track);
-            if (grows) {
-                growing.push_back(&rises_[rise_of_[track]]);
+        for (const Rise& rise : rising) {
+            if (rise.verdict == Verdict::steady) {
+                found_.peers.add_noise(rise.trend);
             }
         }
-        const auto is_exact = [](const Rise* rise) { return rise->trend.exact_rate; };
-        if (accused.size() > 1 && !std::ranges::all_of(growing, is_exact)) {
-            share_rate(growing, find_trend(series_, accused));
+    }
+
+    /// Stacks may take turns, as when a line's caller changes. Then their sum has the true rate, and
+    /// vouches for one that has only just taken over.
+    void settle_turns(std::vector<Rise*> rising) const {
+        TrackList tracks;
+        double known_rate = 0;
+        for (const Rise* rise : rising) {
+            tracks.push_back(rise->tracks[0]);
+            known_rate += rise->verdict == Verdict::growing ? rise->trend.bytes_rate : 0;
         }
+        const auto is_exact = [](const Rise* rise) { return rise->trend.exact_rate; };
+        if (known_rate == 0 || std::ranges::all_of(rising, is_exact)) {
+            return;
+        }
+        const Trend sum = find_trend(series_, tracks);
+        if (found_.peers.verdict_on(sum) == Verdict::growing && sum.bytes_rate > known_rate) {
+            for (Rise* rise : rising) {
+                rise->verdict = Verdict::growing;
+                rise->trend.evidence.surprise = std::max(rise->trend.evidence.surprise, sum.evidence.surprise);
+                rise->trend.evidence.is_provisional = false;
+            }
+        }
+        std::erase_if(rising, [](const Rise* rise) { return rise->verdict != Verdict::growing; });
+        share_rate(rising, sum);
+    }
+
+    /// The tracks that do not grow by themselves may do so together.
+    void test_family(const TrackList& family) {
+        TrackList rest;
+        std::vector<Rise*> rising;
+        for (const std::uint32_t track : family) {
+            if (rise_of_[track] != none && !rises_[rise_of_[track]].trend.may_be_free_list) {
+                rising.push_back(&rises_[rise_of_[track]]);
+            }
+        }
+        if (rising.size() > 1) {
+            settle_turns(rising);
+        }
+        std::ranges::copy_if(family, std::back_inserter(rest), [&](std::uint32_t track) {
+            return rise_of_[track] == none || rises_[rise_of_[track]].verdict != Verdict::growing;
+        });
         if (rest.size() < 2) {
             return;
         }
@@ -102,6 +134,22 @@ private:
         }
     }
 
+    /// They have turned out to be noise, so the rises that are left have more peers than it seemed.
+    /// Returns whether there were any.
+    bool count_offset_rises_as_peers() {
+        bool found_any = false;
+        for (const Rise& rise : rises_) {
+            if (rise.offset) {
+                found_.peers.add_noise(rise.trend);
+                found_any = true;
+            }
+        }
+        for (Rise& rise : rises_) {
+            rise.verdict = std::max(rise.verdict, found_.peers.verdict_on(rise.trend));
+        }
+        return found_any;
+    }
+
     Finding finding_of(const Rise& rise) const {
         if (rise.tracks.empty()) {
             return {};
@@ -109,13 +157,14 @@ private:
         const Changes changes = sum_of_tracks(series_, rise.tracks);
         const Trend& trend = rise.trend;
         const bool has_survivors = rise.verdict != Verdict::steady && trend.survivors &&
-                                   trend.survivors->evidence.test == Test::ages;
+                                   is_convincing(trend.survivors->evidence);
         return {
             .tracks = rise.tracks,
             .pattern =
                 rise.offset ? *rise.offset : pattern_of(series_, changes, trend, rise.verdict),
             .exact_rate = trend.exact_rate,
             .contested = rise.contested,
+.may_be_free_list = trend.may_be_free_list,
             .samples = trend.samples,
             .source = rise.source,
             .bytes_rate = trend.bytes_rate,
@@ -134,19 +183,22 @@ private:
             static_cast<std::uint32_t>(series_.whole_steps() + (shows_end ? 1 : 0));
         const Curve bytes = Curve::of(changes, &Change::bytes, series_, samples);
         const Trend trend{.samples = samples,
-                          .changes = static_cast<std::uint32_t>(bytes.changes()),
+                          .busy_steps = std::max(series_.tracks[track].busy_steps, static_cast<std::uint32_t>(bytes.changes())),
                           .swing = bytes.range()};
         const Pattern pattern = pattern_of(series_, changes, trend, Verdict::steady);
         add({.tracks = {track},
              .pattern = pattern,
              .samples = samples,
              .gain = bytes.points.back().value - bytes.points[0].value});
-        if (pattern == Pattern::noise || pattern == Pattern::sawtooth) {
-            const double noise = bytes.deepest_drawdown(0, bytes.end);
-            if (noise > noisiest_depth_ && !series_.tracks[track].is_ignored) {
-                noisiest_depth_ = noise;
-                noisiest_ = trend;
-            }
+        if ((pattern == Pattern::noise || pattern == Pattern::sawtooth) && !series_.tracks[track].is_ignored) {
+            note_noise(bytes.deepest_drawdown(0, bytes.end), trend);
+        }
+    }
+
+    void note_noise(double depth, const Trend& trend) {
+        if (depth > noisiest_depth_) {
+            noisiest_depth_ = depth;
+            noisiest_ = trend;
         }
     }
 

@@ -19,6 +19,7 @@ struct Rise {
     std::optional<std::uint32_t> source;
     /// The frees that explain another site would explain this one as well.
     bool contested = false;
+    double pool_noise = 0;  ///< in bytes, of the sum that has offset it
 };
 
 /// What the reports need to know of a group. It is small, as a run may have very many.
@@ -27,6 +28,7 @@ struct Finding {
     Pattern pattern = Pattern::level;
     bool exact_rate = false;
     bool contested = false;
+    bool may_be_free_list = false;
     std::uint32_t samples = 0;
     std::optional<std::uint32_t> source;
     double bytes_rate = 0;  ///< 0 unless it rises

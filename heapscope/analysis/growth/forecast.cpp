@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "heapscope/analysis/growth/thresholds.h"
@@ -34,10 +35,14 @@ struct Motion {
     double acceleration = 0;
 };
 
-/// Fits a line to the rates of eight stretches. Nothing unless it clearly rises.
-std::optional<Motion> speed_up_of(const Curve& curve) {
-    const double width = curve.over_time ? curve.end / 8 : std::max(1.0, std::floor(curve.end / 8));
-    const double count = std::min(8.0, std::round(curve.end / width));
+/// Fits a line to the rates of eight stretches after `since`. Nothing unless it clearly rises.
+std::optional<Motion> speed_up_of(const Curve& curve, double since) {
+    const double length = curve.end - since;
+    const double width = curve.over_time ? length / 8 : std::max(1.0, std::floor(length / 8));
+    const double count = std::min(8.0, std::round(length / width));
+    if (!(count > threshold::rises)) {
+        return std::nullopt;
+    }
     double mean = 0;
     double moment = 0;
     double squares = 0;
@@ -72,12 +77,16 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span, const 
     // Ignored stacks fill the heap all the same.
     TrackList accused;
     Motion motion;
+    double fastest = 0;
+    double since = 0;
     std::size_t samples = span.whole_steps();
     for (const std::vector<Finding>* list : {&found.sites, &found.ignored}) {
         for (const Finding& site : *list) {
             if (is_growing(site.pattern)) {
                 accused.insert(accused.end(), site.tracks.begin(), site.tracks.end());
                 motion.rate += site.bytes_rate;
+                since = site.bytes_rate > fastest ? std::max(0.0, site.since - 1) : since;
+                fastest = std::max(fastest, site.bytes_rate);
             }
             samples = site.pattern <= Pattern::undecided
                           ? std::max<std::size_t>(samples, site.samples)
@@ -106,9 +115,8 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span, const 
     const double accused_rate = motion.rate;
     const double others = signed_rate(
         Curve::of(combined(std::move(heap)), &Change::bytes, series, span.whole_steps()));
-    const double recent_gain = accused_rate * (whole.end - whole.half_way());
-    const bool is_level = motion.rate + others <= threshold::level * accused_rate / 3 ||
-                          (others < 0 && whole.range(whole.half_way()) < recent_gain / 10);
+    // Estimates that cancel to within a tenth are a level heap.
+    const bool is_level = accused_rate > 0 ? std::abs(accused_rate + others) <= accused_rate / 10 : others <= 0;
     if (is_level) {
         result.is_offset = accused_rate > 0;
         return result;
@@ -116,14 +124,14 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span, const 
     const bool doubles = std::ranges::any_of(
         found.sites, [](const Finding& site) { return site.pattern == Pattern::doubling; });
     const auto speed_up = speed_up_of(
-        accused.empty() ? whole : Curve::of(gains, &Change::bytes, series, span.whole_steps()));
+        accused.empty() ? whole : Curve::of(gains, &Change::bytes, series, span.whole_steps()), accused.empty() ? 0 : since);
     result.speeds_up = speed_up && !doubles;
     motion = result.speeds_up ? *speed_up : motion;
     motion.rate += result.speeds_up && accused.empty() ? 0 : others;
     motion.rate += motion.acceleration * (span.positions[samples - 1] - whole.end);
 
     const double room = static_cast<double>(limit) - result.heap_bytes;
-    double distance = distance_to(room, motion);
+    double distance = motion.rate > 0 ? distance_to(room, motion) : std::numeric_limits<double>::infinity();
     if (others < 0) {
         // The rest of the heap can fall only until it is gone.
         const double rest = result.heap_bytes -

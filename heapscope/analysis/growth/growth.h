@@ -46,6 +46,7 @@ struct Site {
     bool trend_in_blocks = false;
     std::optional<analysis::CallStack> source;  ///< the one site that a transfer comes from
     bool contested = false;                     ///< see `Rise`
+    bool may_be_free_list = false;
     bool inherited = false;
     std::size_t process = 0;  ///< its position in `MergedGrowth::processes`
 };

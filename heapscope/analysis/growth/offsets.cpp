@@ -1,290 +1,339 @@
 // A rise is no growth if frees of like blocks balance it. A pool is all the tracks of like blocks,
 // recorded or not, and its sum takes the same tests as any group. The closest likeness is tried
 // first, so that the noise of a wide pool does not hide what a narrow one can tell.
+//
+// A noisy sum may not show one small leak among its members. So the more a group looks like a leak
+// by itself, the more exactly the frees have to match it.
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "heapscope/analysis/growth/likeness.h"
 #include "heapscope/analysis/growth/findings.h"
 #include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth {
 namespace {
 
-struct Likeness {
-    bool same_caller;
-    bool same_size;  ///< else, without the same caller, sizes whose ranges overlap
-};
-
-constexpr std::array likenesses{Likeness{true, true}, Likeness{true, false}, Likeness{false, true},
-                                Likeness{false, false}};
-
-/// A caller and a size, either of which may be 0 for any.
-using PoolKey = std::pair<std::uint32_t, double>;
 using Rises = std::vector<Rise*>;
 
-class Offsets {
+TrackList tracks_of(const Rises& rises, TrackList tracks = {}) {
+    for (const Rise* rise : rises) {
+        tracks.insert(tracks.end(), rise->tracks.begin(), rise->tracks.end());
+    }
+    return tracks;
+}
+
+double rate_of(const Rise& rise, Quantity quantity) {
+    return quantity == &Change::bytes ? rise.trend.bytes_rate : rise.trend.blocks_rate;
+}
+
+/// How much a group looks like a leak.
+enum class Looks : std::uint8_t {
+    mortal,    ///< its old blocks die too, as those of a population that is taking over
+    immortal,  ///< they do not, which a long life would explain as well
+    leak,      ///< and it keeps them in an exact rhythm, or while its other blocks die young
+};
+
+class Pool {
 public:
-    Offsets(const Series& series, const Peers& peers, std::vector<Rise>& rises)
+    /// `others` are the members that are no suspects.
+    Pool(const Series& series, const Peers& peers, Rises suspects, TrackList others, Likeness likeness)
         : series_(series),
           peers_(peers),
-          rises_(rises),
-          half_way_(series.positions[series.whole_steps() - 1] / 2),
-          rise_of_(series.tracks.size()) {
-        for (Rise& rise : rises) {
-            for (const std::uint32_t track : rise.tracks) {
-                rise_of_[track] = &rise;
+          end_(series.positions[series.whole_steps() - 1]),
+          suspects_(std::move(suspects)),
+          others_(std::move(others)),
+          is_one_line_(likeness == Likeness::line),
+ is_widest_(likeness == Likeness::range_of_sizes) {
+        // Blocks are free of the noise of their sizes, so they tell more where they rise at all.
+        const auto by_blocks = [](const Rise* rise) { return rise->trend.quantity == &Change::blocks; };
+        quantity_ = std::ranges::any_of(suspects_, by_blocks) ? &Change::blocks : &Change::bytes;
+        // The frees of a line that still allocates are there for that line alone.
+        std::set<std::optional<std::uint32_t>> busy_lines;
+        for (const std::uint32_t track : tracks_of(suspects_)) {
+            busy_lines.insert(series.tracks[track].cause);
+        }
+        for (const std::uint32_t track : others_) {
+            if (!only_frees(series, series.tracks[track])) {
+                busy_lines.insert(series.tracks[track].cause);
+                has_bystanders_ = true;
             }
         }
-        for (const Track& track : series.tracks) {
-            if (track.kind == Track::Kind::own && !only_falls(track)) {
-                active_callers_.insert(track.caller);
+        for (const std::uint32_t track : others_) {
+            const std::optional<std::uint32_t> line = series.tracks[track].cause;
+            const double freed = -gain_after(series, series.tracks[track].changes, quantity_, end_ / 2);
+            const bool is_spare = only_frees(series, series.tracks[track]) && (is_one_line_ || !line || !busy_lines.contains(line));
+            if (freed > 0) {
+                sources_.push_back({track, freed, is_spare});
             }
         }
     }
 
-    void try_pools(Likeness likeness) {
-        likeness_ = likeness;
-        if (!likeness.same_caller && !likeness.same_size) {
-            find_size_ranges();
+    /// Returns whether the members balance so exactly that no other pool has a use for them.
+    bool settle() {
+        add_up();
+        if (verdict_ != Verdict::steady && suspects_.size() > 1) {
+            set_leaks_aside();
         }
-        std::map<PoolKey, Rises> suspects;
-        std::map<PoolKey, TrackList> members;
-        for (Rise& rise : rises_) {
-            if (const auto key = is_open(&rise) ? key_of(rise.tracks[0]) : std::nullopt) {
-                suspects[*key].push_back(&rise);
+        if (verdict_ == Verdict::growing) {
+            // Where the frees take back most of a rise, only the rest is a gain.
+            if ((is_one_line_ && !has_bystanders_) || (suspects_.size() > 1 && level_.range(end_ / 2) <= threshold::level * rise_of(suspects_))) {
+                share_rate(suspects_, trend_);
             }
+            return false;
         }
-        for (std::uint32_t track = 0; track < series_.tracks.size() && !suspects.empty(); ++track) {
-            if (const auto key = is_open(rise_of_[track]) ? std::nullopt : key_of(track)) {
-                members[*key].push_back(track);
-            }
+        if (!is_one_line_ && falls_faster()) {
+            return false;
         }
-        for (auto& [lead_key, rises] : suspects) {
-            std::set<PoolKey> keys;
-            for (const std::uint32_t track : tracks_of(rises)) {
-                keys.insert(key_of(track).value_or(lead_key));
-            }
-            TrackList others;
-            for (const PoolKey& key : keys) {
-                others.insert(others.end(), members[key].begin(), members[key].end());
-            }
-            if (!others.empty()) {
-                try_pool(std::move(rises), others);
+        std::map<Looks, Rises> alike;
+        for (Rise* rise : suspects_) {
+            alike[looks_of(*rise)].push_back(rise);
+        }
+        for (const auto& [looks, rises] : alike) {
+            for (Rise* rise : rises) {
+                const Verdict verdict = verdict_on(*rise, looks, looks == Looks::leak ? Rises{rise} : rises);
+                rise->verdict = std::max(rise->verdict, std::min(verdict, verdict_));
             }
         }
+        name_the_frees();
+        const auto is_cleared = [](const Rise* rise) { return rise->verdict == Verdict::steady; };
+        return std::ranges::all_of(suspects_, is_cleared) && level_.range(end_ / 2) <= 1;
     }
 
 private:
-    static bool is_open(const Rise* rise) {
-        return rise != nullptr && rise->verdict != Verdict::steady;
-    }
-
-    static TrackList tracks_of(const Rises& rises, TrackList tracks = {}) {
-        for (const Rise* rise : rises) {
-            tracks.insert(tracks.end(), rise->tracks.begin(), rise->tracks.end());
-        }
-        return tracks;
-    }
-
-    bool only_falls(const Track& track) const {
-        return std::ranges::none_of(track.changes, [&](const Change& change) {
-            return change.blocks > 0 && series_.positions[change.step] > half_way_ / 2;
-        });
-    }
-
-    /// Merges the size ranges of the suspects, and of each caller's unrecorded blocks.
-    void find_size_ranges() {
-        std::vector<std::pair<double, double>> ranges;
-        std::map<std::uint32_t, std::pair<double, double>> by_caller;
-        for (std::uint32_t index = 0; index < series_.tracks.size(); ++index) {
-            const Track& track = series_.tracks[index];
-            if (track.kind == Track::Kind::unrecorded) {
-                auto& range = by_caller.try_emplace(track.caller, track.smallest, 0).first->second;
-                range = {std::min(range.first, track.smallest),
-                         std::max(range.second, track.largest)};
-            } else if (is_open(rise_of_[index]) || is_source(index)) {
-                ranges.emplace_back(track.smallest, track.largest);
-            }
-        }
-        for (const auto& [caller, range] : by_caller) {
-            ranges.push_back(range);
-        }
-        std::ranges::sort(ranges);
-        for (const auto& [smallest, largest] : ranges) {
-            if (size_ranges_.empty() || smallest > size_ranges_.rbegin()->second) {
-                size_ranges_[smallest] = largest;
-            }
-            size_ranges_.rbegin()->second = std::max(size_ranges_.rbegin()->second, largest);
-        }
-    }
-
-    std::optional<PoolKey> key_of(std::uint32_t index) const {
-        const Track& track = series_.tracks[index];
-        if ((likeness_.same_caller && track.caller == 0) ||
-            (likeness_.same_size && !track.has_one_size())) {
-            return std::nullopt;
-        }
-        if (likeness_.same_caller || likeness_.same_size) {
-            return PoolKey{likeness_.same_caller ? track.caller : 0,
-                           likeness_.same_size ? track.smallest : 0};
-        }
-        const double size = (track.smallest + track.largest) / 2;
-        auto range = size_ranges_.upper_bound(size);
-        if (range == size_ranges_.begin() || size > (--range)->second) {
-            return std::nullopt;
-        }
-        return PoolKey{0, range->first};
-    }
-
-    /// Whether its frees are there to be taken. Those of a caller that still allocates are its own.
-    bool is_source(std::uint32_t index) const {
-        const Track& track = series_.tracks[index];
-        if (track.kind == Track::Kind::own) {
-            return track.has_freed && only_falls(track);
-        }
-        return likeness_.same_caller || track.caller == 0 ||
-               !active_callers_.contains(track.caller);
-    }
-
-    double recent_gain(std::uint32_t track, Quantity quantity) const {
-        return gain_after(series_, series_.tracks[track].changes, quantity, half_way_);
-    }
-
-    /// What the frees in the second half say about some rises.
-    struct Balance {
-        Trend sum;
-        Verdict verdict = Verdict::growing;
-        double rise = 0;
-        bool is_sharp = false;  ///< the sum stays within a small part of the rise
+    /// A member that has lost some of its blocks in the second half.
+    struct Source {
+        std::uint32_t track;
+        double freed;
+        bool is_spare;  ///< it only frees, and no other stack of its line takes its place
     };
 
-    Balance balance_of(const Rises& rises, const TrackList& others) const {
-        const TrackList all = tracks_of(rises, others);
-        const Quantity quantity = std::ranges::max(rises, {}, [](const Rise* rise) {
-                                      return rise->trend.bytes_rate;
-                                  })->trend.quantity;
-        Balance balance{find_trend(series_, all)};
+    void add_up() {
+        const TrackList all = tracks_of(suspects_, others_);
+        sum_ = sum_of_tracks(series_, all);
+        level_ = Curve::of(sum_, quantity_, series_, series_.whole_steps());
+        trend_ = find_trend(series_, all);
+        verdict_ = peers_.verdict_on(trend_);
+    }
+
+    /// How much of the sum's movement goes away without a suspect, as a sum of squares.
+    double share_in_sum(const Rise& rise) const {
+        double share = 0;
+        for (const Change& change : sum_of_tracks(series_, rise.tracks)) {
+            const auto all = std::ranges::lower_bound(sum_, change.step, {}, &Change::step);
+            const double total = all != sum_.end() && all->step == change.step ? (*all).*quantity_ : 0;
+            share += series_.positions[change.step] > end_ / 2 ? change.*quantity_ * (2 * total - change.*quantity_) : 0;
+        }
+        return share;
+    }
+
+    /// The suspect whose changes the sum follows best, and whether another does so as well.
+    std::pair<Rise*, bool> likeliest_leak() const {
+        std::vector<std::pair<std::pair<double, bool>, Rise*>> ranks;
+        for (Rise* rise : suspects_) {
+            ranks.push_back({{share_in_sum(*rise), series_.tracks[rise->tracks[0]].has_one_size()}, rise});
+        }
+        std::ranges::stable_sort(ranks, [](const auto& one, const auto& other) { return one.first > other.first; });
+        return {ranks[0].second, ranks[0].first == ranks[1].first};
+    }
+
+    /// If the sum grows, some suspects may be leaks and the others healthy. The leaks are the few
+    /// that account for the sum's changes, or if noise hides that, those that look the part.
+    void set_leaks_aside() {
+        constexpr int most_leaks = 4;
+        const Rises all = suspects_;
+        const double movement = level_.range(end_ / 2);
+        for (int i = 0; i < most_leaks && verdict_ != Verdict::steady && suspects_.size() > 1; ++i) {
+            const auto [leak, is_contested] = likeliest_leak();
+            std::erase(suspects_, leak);
+            add_up();
+            if (verdict_ == Verdict::steady && level_.range(end_ / 2) <= threshold::level * movement) {
+                leak->contested = is_contested;
+                return;
+            }
+        }
+        for (const Looks looks : {Looks::leak, Looks::immortal}) {
+            suspects_ = all;
+            std::erase_if(suspects_, [&](const Rise* rise) { return looks_of(*rise) >= looks; });
+            add_up();
+            if (verdict_ == Verdict::steady && !suspects_.empty()) {
+                return;
+            }
+        }
+        suspects_ = all;
+        add_up();
+    }
+
+    /// Frees on other lines that outrun the rise are not its counterpart, unless they are of the
+    /// same call's blocks and cover it in every step.
+    bool falls_faster() const {
+        const Curve mirrored = level_.mirrored();
+        const auto has_its_caller = [&](std::uint32_t track) {
+            return series_.tracks[track].caller == series_.tracks[suspects_[0]->tracks[0]].caller;
+        };
+        return (mirrored.ever_falls() || !std::ranges::all_of(others_, has_its_caller)) &&
+               level_.value_at(end_ / 2) - level_.points.back().value > threshold::level * rise_of(suspects_) &&
+               peers_.verdict_on({.evidence = test_curve(mirrored), .busy_steps = trend_.busy_steps}) == Verdict::growing;
+    }
+
+    Looks looks_of(const Rise& rise) const {
+        const Trend& trend = rise.trend;
+        const bool frees = std::ranges::any_of(
+            rise.tracks, [&](std::uint32_t track) { return series_.tracks[track].freeing_steps > 1; });
+        const bool has_survivors = trend.survivors && peers_.verdict_on({.evidence = trend.survivors->evidence}) == Verdict::growing;
+        // A population that takes another's place gains blocks, and at random.
+        if ((trend.evidence.test == Test::repetition && trend.evidence.since - trend.evidence.period <= std::ceil(end_ / 2)) || trend.quantity == &Change::bytes || has_survivors) {
+            return Looks::leak;
+        }
+        return frees ? Looks::mortal : Looks::immortal;
+    }
+
+    /// What they gained in the second half.
+    double rise_of(const Rise& rise) const {
+        return rate_of(rise, quantity_) * (end_ - std::max(end_ / 2, rise.trend.evidence.since - 1));
+    }
+
+    double rise_of(const Rises& rises) const {
+        double gain = 0;
         for (const Rise* rise : rises) {
-            const Trend& trend = rise->trend;
-            balance.rise += (quantity == &Change::bytes ? trend.bytes_rate : trend.blocks_rate) *
-                            (2 * half_way_ - std::max(half_way_, trend.evidence.since - 1));
+            gain += rise_of(*rise);
         }
-        double freed = 0;
-        bool has_bystanders = false;
-        for (const std::uint32_t track : others) {
-            const bool is_taker = rise_of_[track] != nullptr;
-            freed -= is_source(track) || is_taker ? recent_gain(track, quantity) : 0;
-            has_bystanders = has_bystanders || !is_source(track);
-        }
-        const Curve sum =
-            Curve::of(sum_of_tracks(series_, all), quantity, series_, series_.whole_steps());
-        balance.is_sharp = sum.range(half_way_) <= threshold::level * balance.rise;
-        // The older blocks of the suspects' own caller are simply part of their level.
-        const bool is_covered = balance.is_sharp || freed >= threshold::covered * balance.rise ||
-                                (likeness_.same_caller && !has_bystanders);
-        // Frees elsewhere that come faster than the rise are not its counterpart.
-        const bool is_exceeded =
-            !likeness_.same_caller &&
-            peers_.verdict_on({.evidence = test_curve(sum.mirrored()),
-                               .changes = balance.sum.changes}) == Verdict::growing;
-        if (is_covered && !is_exceeded) {
-            balance.verdict = peers_.verdict_on(balance.sum);
-        }
-        return balance;
+        return gain;
     }
 
-    void clear(const Rises& rises, const TrackList& others, Verdict verdict) const {
+    /// Whether there are enough frees for a suspect.
+    template <typename Counts>
+    bool is_covered(const Rise& suspect, Counts counts) const {
+        double wanted = threshold::covered * rise_of(suspect);
+        return std::ranges::any_of(sources_, [&](const Source& source) {
+            return counts(source, series_.tracks[suspect.tracks[0]]) && (wanted -= source.freed) <= 0;
+        });
+    }
+
+    /// On a suspect, given that the sum does not grow. `alike` are those that it is measured with.
+    Verdict verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const {
+        const double rise = rise_of(alike);
+        const double noise = level_.range(end_ / 2);
+        // Without bystanders, the sum is simply the suspects' level with the older blocks counted in.
+        const bool is_own_level = !has_bystanders_ && alike.size() == suspects_.size();
+        // The less the sum shows, the more alike the sizes have to be.
+        const auto overlaps = [&](const Source& source, const Track& own) {
+            const Track& freed = series_.tracks[source.track];
+            return is_one_line_ || covers(own, freed) || covers(freed, own);
+        };
+        const auto is_spare = [&](const Source& source, const Track& own) {
+            const Track& freed = series_.tracks[source.track];
+            const bool is_same = covers(own, freed) && (covers(freed, own) || freed.kind == Track::Kind::unrecorded);
+            return source.is_spare && (looks == Looks::mortal || is_own_level ? overlaps(source, own) : is_same);
+        };
+        if ((is_own_level && is_one_line_) || (noise <= threshold::level * rise && is_covered(suspect, overlaps))) {
+            return Verdict::steady;
+        }
+        // A noisy sum may lack members, so it leaves the last word to the widest pool.
+        if (looks == Looks::leak || !(is_own_level || is_widest_ || is_one_line_) || !is_covered(suspect, is_spare)) {
+            return Verdict::growing;
+        }
+        if (looks == Looks::mortal || is_own_level) {
+            return Verdict::steady;
+        }
+        if (noise <= rise) {
+            const double left_over = level_.points.back().value - level_.value_at(end_ / 2);
+            return 2 * left_over < rise ? Verdict::steady : Verdict::undecided;
+        }
+        // The frees may be its counterpart or not. It stays in doubt if half its evidence would do.
+        Trend halved = suspect.trend;
+        halved.evidence.surprise /= 2;
+        return std::max(Verdict::undecided, peers_.verdict_on(halved));
+    }
+
+    void name_the_frees() const {
         double unrecorded = 0;
-        std::map<std::uint32_t, double> recorded;
-        for (const std::uint32_t track : others) {
-            const double freed =
-                -gain_after(series_, series_.tracks[track].changes, &Change::blocks,
-                            half_way_ / 2) -
-                gain_after(series_, series_.tracks[track].changes, &Change::bytes, half_way_ / 2);
-            if (freed > 0) {
-                (series_.tracks[track].kind == Track::Kind::unrecorded ? unrecorded
-                                                                       : recorded[track]) += freed;
+        double recorded = 0;
+        for (const Source& source : sources_) {
+            (series_.tracks[source.track].kind == Track::Kind::unrecorded ? unrecorded : recorded) += source.freed;
+        }
+        const double noise = Curve::of(sum_, &Change::bytes, series_, series_.whole_steps()).range(end_ / 2);
+        for (Rise* rise : suspects_) {
+            if (rise->verdict == Verdict::steady) {
+                rise->pool_noise = noise;
+                rise->offset = unrecorded > recorded ? Pattern::replacement : Pattern::transfer;
+                rise->source = sources_.size() == 1 && recorded > 0 ? std::optional(sources_[0].track) : std::nullopt;
             }
         }
-        double all_recorded = 0;
-        for (const auto& [track, freed] : recorded) {
-            all_recorded += freed;
-        }
-        for (Rise* rise : rises) {
-            rise->verdict = std::max(rise->verdict, verdict);
-            if (verdict == Verdict::steady) {
-                rise->offset =
-                    unrecorded >= all_recorded ? Pattern::replacement : Pattern::transfer;
-                if (recorded.size() == 1 && rise->offset == Pattern::transfer) {
-                    rise->source = recorded.begin()->first;
-                }
-            }
-        }
-    }
-
-    /// A site that keeps every block, all of one size, looks just like a leak. Frees of other sizes
-    /// clear it only if their sum would show even its own rise.
-    bool needs_sharp_pool(const Rise* rise) const {
-        return !likeness_.same_size && std::ranges::all_of(rise->tracks, [&](std::uint32_t track) {
-            return series_.tracks[track].has_one_size() && !series_.tracks[track].has_freed;
-        });
-    }
-
-    void try_pool(Rises rises, const TrackList& others) const {
-        Balance balance = balance_of(rises, others);
-        if (balance.verdict == Verdict::growing && rises.size() > 1) {
-            // One of them may be the leak, and the others healthy. It would match what is left
-            // over.
-            const auto mismatch = [&](const Rise* rise) {
-                return std::abs(rise->trend.blocks_rate - balance.sum.blocks_rate) +
-                       std::abs(
-                           std::log((rise->trend.bytes_rate + 1) / (balance.sum.bytes_rate + 1))) +
-                       (series_.tracks[rise->tracks[0]].has_freed ? 1 : 0);
-            };
-            std::ranges::stable_sort(rises, {}, mismatch);
-            const Rises rest(rises.begin() + 1, rises.end());
-            if (const Balance without = balance_of(rest, others);
-                without.verdict == Verdict::steady) {
-                rises[0]->contested = mismatch(rises[0]) == mismatch(rises[1]);
-                rises.erase(rises.begin());
-                balance = without;
-            }
-        }
-        if (balance.verdict == Verdict::growing) {
-            if (likeness_.same_caller && peers_.verdict_on(balance.sum) == Verdict::growing &&
-                std::ranges::all_of(others,
-                                    [&](std::uint32_t track) { return is_source(track); })) {
-                share_rate(rises, balance.sum);
-            }
-            return;
-        }
-        const Curve blocks = Curve::of(sum_of_tracks(series_, tracks_of(rises, others)),
-                                       &Change::blocks, series_, series_.whole_steps());
-        std::erase_if(rises, [&](const Rise* rise) {
-            return needs_sharp_pool(rise) &&
-                   blocks.range(half_way_) > threshold::level * rise->trend.blocks_rate * half_way_;
-        });
-        clear(rises, others, balance.verdict);
     }
 
     const Series& series_;
     const Peers& peers_;
-    std::vector<Rise>& rises_;
-    double half_way_;
-    std::vector<const Rise*> rise_of_;  ///< by track
-    std::set<std::uint32_t> active_callers_;
-    Likeness likeness_{};
-    std::map<double, double> size_ranges_;  ///< the largest size, by the smallest
+    double end_;
+    Rises suspects_;
+    TrackList others_;
+    bool is_one_line_;
+    bool is_widest_;
+    Quantity quantity_;
+    std::vector<Source> sources_;
+    bool has_bystanders_ = false;
+
+    Changes sum_;
+    Curve level_;
+    Trend trend_;
+    Verdict verdict_ = Verdict::growing;
 };
+
+void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rises, Likeness likeness, std::vector<bool>& is_settled) {
+    Rises open;
+    for (Rise& rise : rises) {
+        if (rise.verdict != Verdict::steady) {
+            open.push_back(&rise);
+        }
+    }
+    if (open.empty()) {
+        return;
+    }
+    const TrackList accused = tracks_of(open);
+    const std::vector<std::optional<PoolId>> pool_of = find_pools(series, likeness, accused);
+    std::vector<bool> is_accused(series.tracks.size());
+    for (const std::uint32_t track : accused) {
+        is_accused[track] = true;
+    }
+    std::map<PoolId, TrackList> members;
+    for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
+        if (pool_of[track] && !is_accused[track] && !is_settled[track]) {
+            members[*pool_of[track]].push_back(track);
+        }
+    }
+    std::map<PoolId, Rises> suspects;
+    for (Rise* rise : open) {
+        if (const std::optional<PoolId> pool = pool_of[rise->tracks[0]]) {
+            suspects[*pool].push_back(rise);
+        }
+    }
+    for (auto& [lead, group] : suspects) {
+        // A rise of several tracks may reach into several pools.
+        std::set<PoolId> pools;
+        for (const std::uint32_t track : tracks_of(group)) {
+            pools.insert(pool_of[track].value_or(lead));
+        }
+        TrackList others;
+        for (const PoolId& pool : pools) {
+            others.insert(others.end(), members[pool].begin(), members[pool].end());
+        }
+        if (!others.empty() && Pool(series, peers, group, others, likeness).settle()) {
+            // A leak that was set aside is still accused, and so stays in later pools.
+            for (const std::uint32_t track : tracks_of(group, others)) {
+                is_settled[track] = true;
+            }
+        }
+    }
+}
 
 }  // namespace
 
 void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises) {
-    Offsets offsets(series, peers, rises);
-    for (const Likeness likeness : likenesses) {
-        offsets.try_pools(likeness);
+    std::vector<bool> is_settled(series.tracks.size());
+    for (const Likeness likeness : {Likeness::line, Likeness::size, Likeness::rhythm, Likeness::range_of_sizes}) {
+        try_pools(series, peers, rises, likeness, is_settled);
     }
 }
 

@@ -41,6 +41,15 @@ Stair stair_at(const Curve& stairs, std::size_t i) {
 
 }  // namespace
 
+bool multiplies(const Curve& curve) {
+    const Curve stairs = curve.envelope();
+    const std::size_t last = stairs.changes();
+    const auto is_multiplied = [&](std::size_t i) {
+        return stairs.points[i].value >= threshold::geometric * stairs.points[i - 1].value;
+    };
+    return last >= 3 && is_multiplied(last) && is_multiplied(last - 1) && is_multiplied(last - 2) && is_staircase(curve, stairs);
+}
+
 Evidence test_pace(const Curve& curve) {
     const Curve stairs = curve.envelope();
     const std::size_t last = stairs.changes();
@@ -65,7 +74,7 @@ Evidence test_pace(const Curve& curve) {
         }
         // The logarithm of a ratio of random durations lies within x of 0 with a chance below x.
         surprise += std::numbers::ln2 - std::log(std::max(error, rounding));
-        is_exact = is_exact && error <= rounding;
+        is_exact = is_exact && error <= 2 * rounding;
         sum = {sum.room + stair.room, sum.duration + stair.duration};
         later = stair;
     }
@@ -75,13 +84,18 @@ Evidence test_pace(const Curve& curve) {
     if (first == last - 1 || tail > room_lasts * std::exp(is_exact ? 0 : threshold::pace)) {
         return {};
     }
-    const bool is_geometric = stairs.change(last) >= threshold::geometric * later.room;
+    const bool is_geometric = stairs.change(last) >= threshold::geometric * stairs.change(first + 1) &&
+                              stairs.change(last) >= threshold::least_growth * newest.value && stairs.change(last) <= threshold::most_growth * newest.value;
+    // Equal rises at equal intervals are a repetition, but over time no sample shows that exactly.
+    if (!is_geometric && (!curve.over_time || stairs.points[first].at > curve.half_way() || newest.at <= curve.half_way())) {
+        return {};
+    }
     return {.test = Test::pace,
             .surprise = surprise,
             .is_flawless = is_exact && is_geometric && first == 1,
             .is_provisional = newest.at <= curve.half_way(),
             .is_geometric = is_geometric,
-            .rate = sum.pace(),
+            .rate = (is_geometric ? latest : sum).pace(),
             .since = stairs.points[first].at,
             .due = newest.at + room_lasts};
 }

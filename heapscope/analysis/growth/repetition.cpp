@@ -76,14 +76,19 @@ Evidence test_repetition(const Curve& curve) {
     const std::size_t first = points.size() - streak.changes;
     const double period = points[last].at - points[last - streak.round].at;
     const double gain = points[last].value - points[last - streak.round].value;
-    if (gain <= 0) {
+    // Two equal changes this far apart are the first step's and any other.
+    if (gain <= 0 || period > threshold::slowing * curve.end) {
         return {};
     }
-    // Noise repeats a change's sign half of the time, and a gap of g steps about once in e * g.
+    // Noise repeats a change's sign half of the time, and changes in each step with one chance.
     double surprise = std::numbers::ln2 * static_cast<double>(streak.changes - streak.round + 1);
+    const double chance = static_cast<double>(last) / curve.end;
     for (std::size_t i = first + streak.round + 1; i <= last; ++i) {
-        surprise += std::log1p(std::numbers::e * (points[i].at - points[i - 1].at - 1));
+        const double quiet = points[i].at - points[i - 1].at - 1;
+        surprise -= std::log(chance) + (quiet > 0 ? quiet * std::log1p(-chance) : 0);
     }
+    // Rounds of every length were tried, and share the chance as 1/2, 1/6, 1/12 and so on.
+    surprise -= std::log(static_cast<double>(streak.round * (streak.round + 1)) / 2);
     // A rhythm that reaches back to the start has met one more deadline.
     surprise += points[first].at <= period && first <= 1 ? std::numbers::ln2 : 0;
     // A streak that gains no more than earlier falls gave back may be one more tooth of a saw.
@@ -93,14 +98,15 @@ Evidence test_repetition(const Curve& curve) {
 
     const double rounds = static_cast<double>(streak.changes) / static_cast<double>(streak.round);
     const bool only_rises = !curve.ever_falls();
-    if (only_rises && period == 1 && points[first].at <= 2) {
+    const bool covers_second_half = points[first].at - period <= curve.end - curve.half_way();
+    if (only_rises && covers_second_half && period == 1 && last + 2 >= curve.samples && rounds >= threshold::rises) {
         // The creep that heapscope is for, which must show after a few steps beside any noise.
         surprise = std::numeric_limits<double>::infinity();
     }
     return {.test = Test::repetition,
             .surprise = surprise,
             .is_flawless = only_rises && rounds >= threshold::rises &&
-                           (first <= 1 || points[first].at - period <= curve.half_way()),
+                           (first <= 1 || covers_second_half),
             .is_provisional = rounds < threshold::rises,
             .rate = gain / period,
             .since = points[std::max<std::size_t>(first, 1)].at,

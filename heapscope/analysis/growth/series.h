@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,13 +38,18 @@ struct Track {
     std::vector<Deaths> deaths;
     Kind kind = Kind::own;
     bool is_ignored = false;   ///< it may explain another track, but is no part of the verdict
-    bool has_freed = false;    ///< between the samples, too
-    std::uint32_t cause = 0;   ///< the same for all stacks through one line of the user's code
+    bool is_interpreters = false;  ///< an interpreter allocates it for itself, as it runs a script
+    std::uint32_t busy_steps = 0;  ///< those in which it allocated or freed
+    std::uint32_t freeing_steps = 0;
+    /// The same for all stacks through one line of the user's code. Unrecorded blocks have one if
+    /// only one line uses their caller.
+    std::optional<std::uint32_t> cause;
     std::uint32_t caller = 0;  ///< the same for one call of the allocator; 0 if unknown
     /// The range of its blocks' sizes, which is an estimate unless they are all the same.
     double smallest = 0;
     double largest = 0;
 
+    double mean_size() const { return (smallest + largest) / 2; }
     bool has_one_size() const { return smallest == largest; }
 };
 

@@ -7,8 +7,8 @@
 #include <array>
 #include <cmath>
 
-#include "heapscope/analysis/growth/evidence.h"
 #include "heapscope/analysis/growth/thresholds.h"
+#include "heapscope/analysis/growth/trend.h"
 
 namespace heapscope::growth {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 /// The parts of the span that are tried: all of it, its second half, and so on.
 constexpr std::array window_shares{1.0, 0.5, 0.25, 0.125};
 /// Into how many stretches a window is cut for its floor.
-constexpr std::array floor_stretches{32.0, 16.0};
+constexpr std::array floor_stretches{45.0, 32.0, 23.0, 16.0, 11.0};
 /// Snapshots over time come in bursts, so they are evened out to this many.
 constexpr double stretches_over_time = 128;
 
@@ -81,6 +81,26 @@ double rate_of(const Curve& curve, double from, double since) {
     return std::max(0.0, agrees ? mean_rate(from) : recent);
 }
 
+/// Whether a window's rise was under way in the stretch before it already.
+bool rises_before(const Curve& curve, double from) {
+    const double base = curve.value_at(from);
+    return base - curve.value_at(2 * from - curve.end) >=
+           threshold::slowing * (curve.points.back().value - base);
+}
+
+/// Where the rise that a window shows left the level before it for good.
+double onset_of(const Curve& curve, double from) {
+    while (from > 0 && rises_before(curve, from)) {
+        from = 2 * from - curve.end;
+    }
+    const double base = curve.value_at(from);
+    std::size_t onset = curve.changes();
+    while (onset > 1 && curve.points[onset - 1].value > base && curve.points[onset - 1].at > from) {
+        --onset;
+    }
+    return curve.points[onset].at;
+}
+
 Evidence test_window(const Curve& curve, double from) {
     const std::vector<Point> highs = new_highs(curve, from);
     if (static_cast<double>(highs.size()) < threshold::rises || has_stopped(curve, highs) ||
@@ -97,19 +117,11 @@ Evidence test_window(const Curve& curve, double from) {
         falls += drawdown.depth / unit;
         rises += drawdown.at < highs.back().at ? drawdown.depth / unit : 0;
     }
-    const double base = curve.value_at(from);
-    std::size_t onset = curve.changes();
-    while (onset > 1 && curve.points[onset - 1].value > base && curve.points[onset - 1].at > from) {
-        --onset;
-    }
-    const double since = std::min(curve.points[onset].at, highs[highs.size() - 2].at);
-    // A short window shows a late onset, or else it may be the last of a long warm-up.
-    const bool follows_a_rise =
-        from > curve.half_way() && base - curve.value_at(2 * from - curve.end) >=
-                                       threshold::slowing * (curve.points.back().value - base);
+    const double since = std::min(onset_of(curve, from), highs[highs.size() - 2].at);
     return {.test = Test::slope,
             .surprise = sign_test(rises, falls),
-            .is_provisional = follows_a_rise,
+            // A short window shows a late onset, or else it may be the last of a long warm-up.
+.is_provisional = from > curve.half_way() && rises_before(curve, from),
             .rate = rate_of(curve, from, since),
             .since = since};
 }
@@ -120,7 +132,10 @@ Evidence test_windows(const Curve& curve) {
     const auto consider = [&](Evidence evidence, double weight) {
         Evidence& rival = evidence.is_provisional ? provisional : best;
         evidence.surprise *= weight;
-        rival = evidence.surprise > rival.surprise ? evidence : rival;
+        const double strongest = std::max(rival.surprise, evidence.surprise);
+        // Longer and finer views come first, and give the better figures if they convince at all.
+        rival = evidence.surprise > rival.surprise && !is_convincing(rival) ? evidence : rival;
+        rival.surprise = strongest;
     };
     const double finest = curve.over_time ? curve.end / stretches_over_time : 1;
     const bool ever_falls = curve.ever_falls();
@@ -128,9 +143,11 @@ Evidence test_windows(const Curve& curve) {
     for (const double share : window_shares) {
         const double from = std::floor(curve.end * (1 - share));
         consider(test_window(curve.over_time ? even : curve, from), 1);
+        double narrower = finest;
         for (const double stretches : floor_stretches) {
             const double width = finest * std::round(share * curve.end / stretches / finest);
-            if (ever_falls && width > finest) {
+            if (ever_falls && width > narrower) {
+                narrower = width;
                 consider(test_window(curve.floor(width), from), threshold::floor_discount);
             }
         }
@@ -148,22 +165,32 @@ std::size_t find_stray(const Curve& curve, double sign) {
         largest = size > sizes[0] ? i : largest;
         sizes = {std::max(sizes[0], size), std::max(sizes[1], std::min(sizes[0], size))};
     }
-    return sizes[0] > threshold::stray * sizes[1] ? largest : 0;
+    return sizes[0] > threshold::stray * sizes[1] && (sign < 0 || sizes[1] > 0) ? largest : 0;
 }
 
 }  // namespace
 
-double sign_test(double rises, double falls) {
-    const auto term = [&](double count) {
-        return count > 0 ? count * std::log(2 * count / (rises + falls)) : 0;
+double sign_test(double rises, double falls, double odds) {
+    const auto term = [&](double count, double chance) {
+        return count > 0 ? count * std::log(count / (rises + falls) / chance) : 0;
     };
-    return rises > falls ? term(rises) + term(falls) : 0;
+    return odds * rises > falls ? term(rises, 1 / (1 + odds)) + term(falls, odds / (1 + odds)) : 0;
 }
 
 bool fades(double first, double second, double variance) {
     return second < threshold::fading * first ||
            (second < threshold::slowing * first &&
             first - second > threshold::significant * std::sqrt(variance));
+}
+
+Curve without_strays(const Curve& curve) {
+    Curve usual = curve;
+    for (const double sign : {1, -1}) {
+        if (const std::size_t stray = find_stray(usual, sign)) {
+            usual = usual.without_change(stray);
+        }
+    }
+    return usual;
 }
 
 Evidence test_slope(const Curve& curve) {
@@ -180,6 +207,12 @@ Evidence test_slope(const Curve& curve) {
         }
     }
     Evidence evidence = test_windows(usual);
+    if (curve.over_time && evidence.test != Test::none && !usual.ever_falls()) {
+        // From one rise to another, the rate has no error from the stretches or the epilogue.
+        const Point& last = usual.points.back();
+        const Point& first = usual.points[std::min(usual.index_at(std::max(evidence.since, usual.half_way())) + 1, usual.changes() - 2)];
+        evidence.rate = (last.value - first.value) / (last.at - first.at);
+    }
     // The fall still counts against the rises, as one.
     evidence.surprise -= fall != 0 && evidence.surprise > 0 ? std::log1p(evidence.surprise) : 0;
     evidence.is_provisional = evidence.is_provisional || !has_recovered;

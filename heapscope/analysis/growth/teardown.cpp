@@ -2,28 +2,25 @@
 
 #include <algorithm>
 
-#include "heapscope/analysis/growth/curve.h"
 #include "heapscope/analysis/growth/thresholds.h"
+#include "heapscope/analysis/growth/trend.h"
 
 namespace heapscope::growth {
 namespace {
 
-/// The step from `earliest` on at which the curve begins such a fall, or else its number of
-/// samples.
-std::size_t clean_up_of(const Curve& curve, std::size_t earliest) {
+/// The step from `earliest` on at which the curve begins to give back half of its gain, in a fall
+/// like none before.
+std::optional<std::size_t> clean_up_of(const Curve& curve, std::size_t earliest) {
     const std::span<const Point> points = curve.points;
-    for (std::size_t i = curve.index_at(static_cast<double>(earliest) - 1) + 1; i < points.size();
-         ++i) {
+    for (std::size_t i = curve.index_at(static_cast<double>(earliest) - 1) + 1; i < points.size(); ++i) {
         const double high = points[i - 1].value;
-        const double gain = high - points[0].value;
         const double fall = high - std::ranges::min(points.subspan(i), {}, &Point::value).value;
-        // One rise and one fall are a buffer that came and went.
-        if (i > 2 && gain > 0 && 2 * fall >= gain && -threshold::stray * curve.change(i) >= fall &&
+        if (2 * fall >= high - points[0].value && -threshold::stray * curve.change(i) >= fall &&
             fall > threshold::stray * curve.deepest_drawdown(0, points[i - 1].at)) {
             return static_cast<std::size_t>(points[i].at);
         }
     }
-    return curve.samples;
+    return std::nullopt;
 }
 
 }  // namespace
@@ -32,11 +29,18 @@ std::size_t steps_before_teardown(const Series& series, std::size_t most) {
     const std::size_t steps = series.whole_steps();
     const std::size_t earliest = std::max(threshold::samples, steps - std::min(steps, most));
     std::size_t kept = steps;
-    const auto look_at = [&](const Changes& changes) {
-        if (!changes.empty() && changes.back().step >= earliest) {
-            for (const Quantity quantity : {&Change::bytes, &Change::blocks}) {
-                kept = std::min(kept,
-                                clean_up_of(Curve::of(changes, quantity, series, steps), earliest));
+    const auto look_at = [&](const Changes& changes, bool is_the_heap) {
+        if (changes.empty() || changes.back().step < earliest) {
+            return;
+        }
+        for (const Quantity quantity : {&Change::bytes, &Change::blocks}) {
+            const Curve curve = Curve::of(changes, quantity, series, steps);
+            if (const std::optional<std::size_t> step = clean_up_of(curve, earliest); step && step < kept) {
+                // Noise often gives back a lucky rise, but seldom a regular one, or half of the heap.
+                const Evidence before = test_curve(Curve::of(changes, quantity, series, *step));
+                const bool had_grown = is_convincing(before) || (shows_a_rise(before) && before.test != Test::slope);
+                const bool empties = is_the_heap && 2 * curve.points.back().value < curve.value_at(static_cast<double>(*step) - 1);
+                kept = had_grown || empties ? *step : kept;
             }
         }
     };
@@ -44,11 +48,11 @@ std::size_t steps_before_teardown(const Series& series, std::size_t most) {
         TrackList own;
         for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
             if (series.tracks[track].kind == Track::Kind::own) {
-                look_at(series.tracks[track].changes);
+                look_at(series.tracks[track].changes, false);
                 own.push_back(track);
             }
         }
-        look_at(sum_of_tracks(series, own));
+        look_at(sum_of_tracks(series, own), true);
     }
     return kept;
 }

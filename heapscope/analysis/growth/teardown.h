@@ -6,7 +6,7 @@
 namespace heapscope::growth {
 
 /// How many whole steps come before the teardown, which takes `most` steps at most. It begins where
-/// a site, or the sum of all, gives back half of its gain in a fall like none before.
+/// a site that had grown gives back half of its gain, or where the heap halves.
 std::size_t steps_before_teardown(const Series& series, std::size_t most);
 
 }  // namespace heapscope::growth

@@ -14,11 +14,13 @@ inline constexpr double rises = 3;
 /// How many groups of a healthy run may be expected to look as convincing by luck. This is half of
 /// the false alarms that we accept, since a group takes several tests.
 inline constexpr double luck_for_growing = 0.005;
-/// The same for undecided. It admits three rises in a row (1/8) where nothing else could have
-/// done that. For noisy groups the tests overstate luck, so far fewer runs than this are undecided.
-inline constexpr double luck_for_undecided = 0.13;
-/// A group's peers change at most this much more often; a busier one would have shown its falls.
-inline constexpr double peer_changes = 1.5;
+/// The same for undecided, which fails a gate too. We accept that for 5% of the healthy runs.
+inline constexpr double luck_for_undecided = 0.04;
+/// What is likelier than three rises in a row (1/8) is no sign of a rise at all.
+inline constexpr double luck_for_a_sign = 0.13;
+/// A group's peers are busy in at most this many times its steps. A busier one has so many more
+/// chances to fall that it adds nothing to the luck.
+inline constexpr double peer_activity = 1.25;
 /// And they move at least this share of its bytes, so that trifles do not excuse a large gain.
 inline constexpr double peer_swing = 0.25;
 
@@ -75,14 +77,27 @@ inline constexpr double floor_discount = 0.74;
 inline constexpr double pace = 0.35;
 /// The smallest growth factor of a container that counts as geometric; most use 1.5 or 2.
 inline constexpr double geometric = 1.4;
+/// The share of its size that any container adds when it grows. Python's lists add a ninth,
+/// and a buffer that has doubled three times between two snapshots has added seven eighths.
+inline constexpr double least_growth = 0.08;
+inline constexpr double most_growth = 0.9;
 /// Survivors must be this many times the old blocks that did die. A change in the load can double
 /// a healthy population's old blocks.
 inline constexpr double survivors = 3;
+/// The usual number of old blocks is a mean over time, and worth this many independent counts.
+inline constexpr double looks = 3;
+/// Old blocks must die this many times more rarely than young ones. With many blocks, even a
+/// slight difference would be significant.
+inline constexpr double hazard_drop = 2;
+/// CPython's largest pool of small objects is its cache of attribute names, which has this many
+/// entries; its free lists hold 2,000 at most. Its small objects have up to this many bytes.
+inline constexpr double free_list_blocks = 4096;
+inline constexpr double free_list_size = 512;
 
 // Offsets.
 
 /// Frees account for a rise if they come to this share of it; the test of the sum does the rest.
-inline constexpr double covered = 0.5;
+inline constexpr double covered = 1.0 / 3;
 /// A sum is level if all its noise is within this share of the rise.
 inline constexpr double level = 1.0 / 3;
 /// Sizes within this many standard deviations of a site's mean size are like its own.

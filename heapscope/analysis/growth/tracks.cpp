@@ -100,6 +100,8 @@ public:
         std::vector<SizeSpread> spreads(tracks_.size());
         // Looking at a track's last change instead would miss the cache each time.
         std::vector<std::uint32_t> next_steps(tracks_.size());
+        std::vector<std::uint32_t> last_busy(tracks_.size());
+        std::vector<std::uint32_t> last_freeing(tracks_.size());
         for_each_state([&](std::uint32_t step, std::size_t state) {
             profile_.for_each_change(state, [&](SiteId site, const profile::Counters& counters) {
                 const std::uint32_t index = destinations_[index_of(site)].track;
@@ -116,8 +118,9 @@ public:
                                    count(Counter::allocated_blocks));
                 spreads[index].add(freed_bytes, freed_blocks);
                 Track& track = tracks_[index];
-                track.has_freed |=
-                    step < span_.whole_steps() && (freed_blocks > 0 || change.bytes < 0);
+                const bool frees = step < span_.whole_steps() && (freed_blocks > 0 || change.bytes < 0);
+ track.freeing_steps += frees && std::exchange(last_freeing[index], step) != step ? 1 : 0;
+                track.busy_steps += std::exchange(last_busy[index], step) != step ? 1 : 0;
                 add_change(track.changes, change, next_steps[index]);
             });
         });
@@ -136,14 +139,29 @@ public:
                 profile_.for_each_free(state, [&](const auto& frees) { add(step, frees); });
             }
         });
+        // By caller: its line, if only one uses it, and the widest range of its sizes.
+        std::map<std::uint32_t, Track> lines;
+        for (const Track& track : tracks_) {
+            const auto [entry, is_new] = lines.try_emplace(track.caller);
+            Track& line = entry->second;
+            line.cause = is_new || line.cause == track.cause ? track.cause : std::nullopt;
+            if (track.largest - track.smallest > line.largest - line.smallest) {
+                line.smallest = track.smallest;
+                line.largest = track.largest;
+            }
+        }
         for (auto& [key, changes] : unrecorded_) {
             const auto size = static_cast<double>(key.second);
+            const Track& line = lines[key.first];
+            // One size among a line's many is no likeness to a site of just that size.
+            const bool varies = line.cause && !line.has_one_size();
             if (changes = combined(std::move(changes)); !changes.empty()) {
                 tracks_.push_back({.changes = std::move(changes),
                                    .kind = Track::Kind::unrecorded,
+                                   .cause = line.cause,
                                    .caller = key.first,
-                                   .smallest = size,
-                                   .largest = size});
+                                   .smallest = varies ? line.smallest : size,
+                                   .largest = varies ? line.largest : size});
             }
         }
     }
@@ -188,18 +206,23 @@ private:
                                                     (1U << format::caller_tag_bits));
     }
 
+    bool is_interpreters(const analysis::Stack& stack) const {
+        const std::string& object = code_.place(stack.places.front()).object;
+        return std::ranges::any_of(stack.places, [&](analysis::PlaceId id) {
+            return code_.place(id).function.starts_with("_PyEval_EvalFrame") && code_.place(id).object == object;
+        });
+    }
+
     void add_track(SiteId id, bool judges_every_stack) {
         const analysis::Stack& stack = code_.stack_of(id);
         const bool is_ignored = stack.is_left_out && !judges_every_stack;
         // Ignored stacks are never added to the others, and empty ones have nothing in common.
-        const std::uint32_t cause =
-            caller_of(id) != 0
-                ? 2 * static_cast<std::uint32_t>(stack.cause_place()) + (is_ignored ? 1 : 0)
-                : UINT32_MAX - static_cast<std::uint32_t>(tracks_.size());
+        const auto cause = 2 * static_cast<std::uint32_t>(stack.cause_place()) + (is_ignored ? 1 : 0);
         tracks_.push_back(
             {.kind = profile_.site(id).inherited ? Track::Kind::inherited : Track::Kind::own,
              .is_ignored = is_ignored,
-             .cause = cause,
+.is_interpreters = is_interpreters(stack),
+             .cause = caller_of(id) != 0 ? std::optional(cause) : std::nullopt,
              .caller = caller_of(id)});
         sites_.push_back(id);
     }

@@ -9,10 +9,6 @@
 namespace heapscope::growth {
 namespace {
 
-bool shows_a_rise(const Evidence& evidence) {
-    return evidence.surprise >= -std::log(threshold::luck_for_undecided);
-}
-
 /// Evidence that settles the matter comes before evidence that cannot.
 double strength(const Evidence& evidence) {
     const double decisive = -std::log(threshold::luck_for_growing);
@@ -31,41 +27,83 @@ double recent_rate(const Curve& curve, double since) {
     return std::max(0.0, curve.points.back().value - curve.value_at(from)) / (curve.end - from);
 }
 
+std::uint32_t busy_steps_of(const Series& series, std::span<const std::uint32_t> tracks, const Changes& changes) {
+    auto steps = static_cast<std::uint32_t>(std::ranges::count_if(changes, [](const Change& change) { return change.step > 0; }));
+    for (const std::uint32_t track : tracks) {
+        steps = std::max(steps, series.tracks[track].busy_steps);
+    }
+    return steps;
+}
+
+/// It also falls, or it is topped up a little now and then, like a buffer that follows the largest
+/// demand so far.
+bool could_be_noise(const Curve& bytes, const Curve& blocks) {
+    return blocks.changes() > 0 ? blocks.ever_falls()
+                                : bytes.ever_falls() || 2 * bytes.value_at(threshold::start_up * bytes.end) > bytes.points.back().value;
+}
+
+/// An interpreter keeps the objects that a script is done with, until its lists are full. Fewer
+/// blocks than those hold prove nothing.
+void wait_for_free_lists(const Series& series, std::span<const std::uint32_t> tracks, const Curve& blocks, Trend& trend) {
+    const double room = threshold::free_list_blocks - (blocks.points.back().value - blocks.points[0].value);
+    const auto is_pooled = [&](std::uint32_t track) {
+        return series.tracks[track].is_interpreters && series.tracks[track].mean_size() <= threshold::free_list_size;
+    };
+    if (trend.quantity == &Change::blocks && trend.blocks_rate > 0 && room > 0 && is_pooled(*std::ranges::max_element(tracks, {}, [&](std::uint32_t track) { return gain_after(series, series.tracks[track].changes, &Change::bytes, 0); }))) {
+        trend.evidence.is_provisional = trend.may_be_free_list = true;
+        trend.evidence.due = blocks.end + room / trend.blocks_rate;
+    }
+}
+
 Trend trend_over(const Series& series, std::span<const std::uint32_t> tracks,
                  const Changes& changes, std::size_t samples) {
     const Curve byte_curve = Curve::of(changes, &Change::bytes, series, samples);
     const Curve block_curve = Curve::of(changes, &Change::blocks, series, samples);
-    const Evidence bytes = test_curve(byte_curve);
-    const Evidence blocks = test_curve(block_curve);
+    Evidence bytes = test_curve(byte_curve);
+    // A few blocks of ever larger sizes may pass for a buffer by luck.
+    bytes.is_flawless = bytes.is_flawless && (!bytes.is_geometric || block_curve.range(bytes.since) <= 1);
+    Evidence blocks = test_curve(block_curve);
+    if (!shows_a_rise(bytes) && byte_curve.changes() > 0 && static_cast<double>(block_curve.changes()) <= threshold::rises &&
+        !(blocks.is_flawless && blocks.test == Test::repetition)) {
+        // Unrelated allocations all add one block, so a few of them show nothing unless in a rhythm.
+        blocks = {};
+    }
+    const double last_change = std::max(byte_curve.points.back().at, block_curve.points.back().at);
     Trend trend{.evidence = stronger(bytes, blocks),
                 .survivors = test_ages(series, tracks, changes, block_curve),
                 .samples = static_cast<std::uint32_t>(samples),
-                .changes = static_cast<std::uint32_t>(
-                    std::max(byte_curve.changes(), block_curve.changes())),
+                .busy_steps = busy_steps_of(series, tracks, changes),
+.could_be_noise = could_be_noise(byte_curve, block_curve),
+.could_imitate = last_change > byte_curve.half_way() && (byte_curve.mirrored().ever_falls() || block_curve.mirrored().ever_falls()),
+.multiplies = multiplies(byte_curve),
                 .swing = byte_curve.range()};
     if (trend.survivors && strength(trend.survivors->evidence) > strength(trend.evidence)) {
         trend.evidence = trend.survivors->evidence;
         trend.quantity = &Change::blocks;
         trend.bytes_rate = trend.evidence.rate;
         trend.blocks_rate = trend.survivors->blocks_rate;
+        wait_for_free_lists(series, tracks, block_curve, trend);
         return trend;
     }
     if (!shows_a_rise(trend.evidence)) {
         return trend;
     }
     const auto rate_of = [&](const Evidence& own, const Curve& curve) {
-        return shows_a_rise(own) ? own.rate : recent_rate(curve, trend.evidence.since);
+        return shows_a_rise(own) ? own.rate : recent_rate(without_strays(curve), trend.evidence.since);
     };
-    trend.quantity = shows_a_rise(blocks) ? &Change::blocks : &Change::bytes;
     trend.bytes_rate = rate_of(bytes, byte_curve);
     trend.blocks_rate =
         bytes.is_geometric && !shows_a_rise(blocks) ? 0 : rate_of(blocks, block_curve);
+    // Either the blocks rise, or their sizes do.
+    const bool blocks_account = 2 * trend.blocks_rate * byte_curve.points.back().value > trend.bytes_rate * block_curve.points.back().value;
+    trend.quantity = shows_a_rise(blocks) || blocks_account ? &Change::blocks : &Change::bytes;
     trend.exact_rate = byte_curve.changes() == 0 || bytes.test == Test::repetition;
     if (!trend.exact_rate && trend.survivors && shows_a_rise(trend.survivors->evidence)) {
         // The survivors' bytes are free of the noise of the other blocks.
         trend.bytes_rate =
             trend.survivors->evidence.rate * trend.blocks_rate / trend.survivors->blocks_rate;
     }
+    wait_for_free_lists(series, tracks, block_curve, trend);
     return trend;
 }
 
@@ -75,6 +113,14 @@ std::size_t class_of(double amount, double classes_in_an_octave) {
 }
 
 }  // namespace
+
+bool shows_a_rise(const Evidence& evidence) {
+    return evidence.surprise >= -std::log(threshold::luck_for_a_sign);
+}
+
+bool is_convincing(const Evidence& evidence) {
+    return evidence.surprise >= -std::log(threshold::luck_for_growing);
+}
 
 std::string_view verdict_name(Verdict verdict) {
     if (verdict == Verdict::growing) {
@@ -134,39 +180,48 @@ Trend find_trend(const Series& series, std::span<const std::uint32_t> tracks) {
     return trend;
 }
 
-void Peers::add(const Trend& trend) {
-    if (!shows_a_rise(trend.evidence) && trend.changes >= 2) {
-        ++counts_[class_of(trend.changes, 2)][class_of(trend.swing, 1)];
-        with_old_blocks_ += trend.survivors ? 1 : 0;
+void Peers::add_noise(const Trend& trend) {
+    if (trend.busy_steps >= 2 && trend.could_imitate) {
+        ++counts_[class_of(trend.busy_steps, 4)][class_of(trend.swing, 1)];
+        multiplying_ += trend.multiplies ? 1 : 0;
+        with_survivors_ += trend.survivors ? 1 : 0;
     }
 }
 
 double Peers::count_for(const Trend& trend) const {
     if (trend.evidence.test == Test::ages) {
-        return with_old_blocks_ + 1;
+        return with_survivors_;
+    }
+    if (trend.evidence.test == Test::pace && trend.multiplies) {
+        return multiplying_;
     }
     const auto smallest =
         static_cast<std::ptrdiff_t>(class_of(threshold::peer_swing * trend.swing, 1));
-    double count = trend.evidence.is_flawless ? 0 : 1;
-    for (std::size_t row = 0; row <= class_of(threshold::peer_changes * trend.changes, 2); ++row) {
+    double count = 0;
+    for (std::size_t row = 0; row <= class_of(threshold::peer_activity * trend.busy_steps, 4); ++row) {
         count = std::accumulate(counts_[row].begin() + smallest, counts_[row].end(), count);
     }
     return count;
 }
 
 double Peers::surprise_needed(const Trend& trend) const {
-    return std::log(std::max(1.0, count_for(trend)) / threshold::luck_for_growing);
+    return std::log((count_for(trend) + 1) / threshold::luck_for_growing);
 }
 
 Verdict Peers::verdict_on(const Trend& trend) const {
     if (!shows_a_rise(trend.evidence)) {
         return Verdict::steady;
     }
-    const double luck = count_for(trend) * std::exp(-trend.evidence.surprise);
-    if (luck <= threshold::luck_for_growing && !trend.evidence.is_provisional) {
+    // A group may be noise itself, unless it shows none.
+    const double others = count_for(trend);
+    const double chance = std::exp(-trend.evidence.surprise);
+    if ((others + (trend.evidence.is_flawless ? 0 : 1)) * chance <= threshold::luck_for_growing &&
+        !trend.evidence.is_provisional) {
         return Verdict::growing;
     }
-    return luck <= threshold::luck_for_undecided ? Verdict::undecided : Verdict::steady;
+    return (others + (trend.could_be_noise ? 1 : 0)) * chance <= threshold::luck_for_undecided
+               ? Verdict::undecided
+               : Verdict::steady;
 }
 
 }  // namespace heapscope::growth

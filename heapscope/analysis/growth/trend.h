@@ -19,11 +19,19 @@ struct Trend {
     double bytes_rate = 0;
     double blocks_rate = 0;
     bool exact_rate = false;  ///< the bytes repeat exactly, so their rate is no estimate
+    bool may_be_free_list = false;
     std::optional<Survivors> survivors;
     std::uint32_t samples = 0;  ///< with the open end, if that counts for this group
-    std::uint32_t changes = 0;
+    std::uint32_t busy_steps = 0;
+    bool could_be_noise = true;
+    bool could_imitate = false;  ///< it has risen, and still changes in the second half
+    bool multiplies = false;
     double swing = 0;  ///< from its fewest bytes to its most
 };
+
+bool shows_a_rise(const Evidence& evidence);
+/// Whether it would do for a verdict of growing in a group without peers.
+bool is_convincing(const Evidence& evidence);
 
 /// The strongest evidence, with the rate of the most exact test that accounts for the second half.
 Evidence test_curve(const Curve& curve);
@@ -34,7 +42,7 @@ Trend find_trend(const Series& series, std::span<const std::uint32_t> tracks);
 /// group is measured against its peers: those that show no rise, and could have looked like it.
 class Peers {
 public:
-    void add(const Trend& trend);
+    void add_noise(const Trend& trend);
 
     Verdict verdict_on(const Trend& trend) const;
     /// The surprise that would make it growing.
@@ -45,9 +53,10 @@ private:
 
     double count_for(const Trend& trend) const;
 
-    /// By the half-octave of their changes, and the octave of their swing.
+    /// By the quarter-octave of their busy steps, and the octave of their swing.
     std::array<std::array<std::uint32_t, classes>, classes> counts_{};
-    double with_old_blocks_ = 0;
+    double with_survivors_ = 0;
+    double multiplying_ = 0;
 };
 
 }  // namespace heapscope::growth

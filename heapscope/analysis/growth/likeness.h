@@ -1,0 +1,29 @@
+// Which blocks can take each other's place.
+#pragma once
+
+#include <optional>
+
+#include "heapscope/analysis/growth/series.h"
+
+namespace heapscope::growth {
+
+enum class Likeness : std::uint8_t {
+    line,            ///< they have one cause
+    size,            ///< they all have one size
+    rhythm,  ///< their ranges of sizes overlap, and one gains a block whenever the other loses one
+    range_of_sizes,  ///< their sizes vary over ranges that overlap
+};
+
+using PoolId = std::pair<double, std::size_t>;
+
+/// For each track, its pool, if it is in one.
+std::vector<std::optional<PoolId>> find_pools(const Series& series, Likeness likeness,
+                                              const TrackList& suspects);
+
+/// Whether the other's mean size is within the range of the first.
+bool covers(const Track& wide, const Track& other);
+
+/// Whether a track has not risen in the second half.
+bool only_frees(const Series& series, const Track& track);
+
+}  // namespace heapscope::growth
