@@ -157,7 +157,9 @@ std::vector<std::string> describe_remarks(const Cause& cause, const Summary& pro
             "a site below rises alike, and only one of them is made up for by frees");
     }
     if (cause.may_be_free_list && cause.pattern == Pattern::undecided) {
-        remarks.emplace_back("Python's own free lists and caches gain small objects like these, up to some thousands");
+        remarks.emplace_back(
+            "Python's own free lists and caches gain small objects like these, up to some "
+            "thousands");
     }
     if (cause.may_be_cut) {
         remarks.emplace_back(

@@ -65,7 +65,8 @@ public:
 
     template <typename LevelAt>
     void add(LevelAt level_at, bool on_last_line = false) {
-        Track track{.cause = on_last_line ? series.tracks.back().cause : static_cast<std::uint32_t>(series.tracks.size())};
+        Track track{.cause = on_last_line ? series.tracks.back().cause
+                                          : static_cast<std::uint32_t>(series.tracks.size())};
         Level before;
         for (Int step = starts_empty_ ? 1 : 0; step < steps; ++step) {
             const Level now = level_at(step);
@@ -94,8 +95,8 @@ public:
         series.positions.push_back(static_cast<double>(steps));
         for (Track& track : series.tracks) {
             if (track.kind != Track::Kind::own) {
- continue;
-}
+                continue;
+            }
             Change last{.step = static_cast<std::uint32_t>(steps)};
             for (const Change& change : track.changes) {
                 last = {last.step, last.bytes - change.bytes, last.blocks - change.blocks};
@@ -480,7 +481,8 @@ void describe_blocks(Track& track) {
         level = {0, level.bytes + change.bytes, level.blocks + change.blocks};
         // With as many blocks as before, one has been replaced.
         track.freeing_steps += change.blocks <= 0 ? 1 : 0;
-        sizes.push_back(change.blocks != 0 ? change.bytes / change.blocks : level.bytes / level.blocks);
+        sizes.push_back(change.blocks != 0 ? change.bytes / change.blocks
+                                           : level.bytes / level.blocks);
     }
     if (!sizes.empty()) {
         track.smallest = std::ranges::min(sizes);

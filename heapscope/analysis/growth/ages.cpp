@@ -121,7 +121,8 @@ private:
         // If a bin has given more than its share, the next older one still has those blocks.
         for (std::size_t bin = last; bin > 1 && alive_[bin].blocks < 0; --bin) {
             const Amount debt = std::exchange(alive_[bin], {});
-            alive_[bin - 1] = {alive_[bin - 1].blocks + debt.blocks, alive_[bin - 1].bytes + debt.bytes};
+            alive_[bin - 1] = {alive_[bin - 1].blocks + debt.blocks,
+                               alive_[bin - 1].bytes + debt.bytes};
         }
     }
 
@@ -171,7 +172,8 @@ double test_hazard(const LifeTable& table, std::size_t age, double batch) {
         young_lives += alive(time, time) - alive(old, time);
     }
     const double young_deaths = table.dead() - old_deaths;
-    return young_lives > 0 && old_lives > 0 && young_deaths / young_lives >= threshold::hazard_drop * old_deaths / old_lives
+    return young_lives > 0 && old_lives > 0 &&
+                   young_deaths / young_lives >= threshold::hazard_drop * old_deaths / old_lives
                ? sign_test(young_deaths, std::max(0.0, old_deaths), old_lives / young_lives) / batch
                : 0;
 }
@@ -179,7 +181,8 @@ double test_hazard(const LifeTable& table, std::size_t age, double batch) {
 /// The blocks born up to one bin that were still alive at another, and have died since.
 double died_since(const LifeTable& table, std::size_t birth, std::size_t time) {
     time = std::min(time, table.last());
-    return std::max(0.0, table.born_by(birth, time).blocks - table.born_by(birth, table.last()).blocks);
+    return std::max(0.0,
+                    table.born_by(birth, time).blocks - table.born_by(birth, table.last()).blocks);
 }
 
 /// How many blocks are usually past an age, and yet die. Early counts may lack a population that
@@ -237,9 +240,11 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
         // The greatest age has the fewest healthy blocks in it, and so gives the figures.
         // The survivors must stand out from the tail of the short lives, and the rest of them must
         // outnumber the deaths of blocks that are older still. The weakest finding counts.
-        const double surprise =
-            std::min({test_hazard(table, age, batch), sign_test(kept.blocks / batch, threshold::looks * usual / batch, threshold::looks),
-                     sign_test((kept.blocks - usual) / batch, died_since(table, 1, 1 + age + age / 2) / batch)});
+        const double surprise = std::min(
+            {test_hazard(table, age, batch),
+             sign_test(kept.blocks / batch, threshold::looks * usual / batch, threshold::looks),
+             sign_test((kept.blocks - usual) / batch,
+                       died_since(table, 1, 1 + age + age / 2) / batch)});
         strongest = std::max(strongest, surprise);
         if (surprise > 0 && surprise >= threshold::slowing * strongest) {
             best = {{.test = Test::ages,

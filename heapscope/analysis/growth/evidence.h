@@ -51,8 +51,8 @@ struct Survivors {
     double usual_life = 0;  ///< the mean age of the blocks that died
 };
 
-/// Blocks from all through the run stay alive, and few blocks die that are as old. `changes` and `blocks` are
-/// the sum of the tracks.
+/// Blocks from all through the run stay alive, and few blocks die that are as old. `changes` and
+/// `blocks` are the sum of the tracks.
 std::optional<Survivors> test_ages(const Series& series, std::span<const std::uint32_t> tracks,
                                    const Changes& changes, const Curve& blocks);
 

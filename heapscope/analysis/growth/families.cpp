@@ -82,7 +82,8 @@ std::vector<TrackList> find_families(const Series& series) {
     for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
         if (series.tracks[track].kind == Track::Kind::own && series.tracks[track].cause) {
             families.join(
-                track, first_of_cause.try_emplace(*series.tracks[track].cause, track).first->second);
+                track,
+                first_of_cause.try_emplace(*series.tracks[track].cause, track).first->second);
         }
     }
     std::vector<TrackList> members(series.tracks.size());

@@ -56,8 +56,8 @@ private:
                 if (shows_a_rise(trend.evidence)) {
                     rising.push_back({{track}, trend});
                 } else {
- found_.peers.add_noise(trend);
-}
+                    found_.peers.add_noise(trend);
+                }
             }
         }
         for (Rise& rise : rising) {
@@ -73,8 +73,8 @@ private:
         }
     }
 
-    /// Stacks may take turns, as when a line's caller changes. Then their sum has the true rate, and
-    /// vouches for one that has only just taken over.
+    /// Stacks may take turns, as when a line's caller changes. Then their sum has the true rate,
+    /// and vouches for one that has only just taken over.
     void settle_turns(std::vector<Rise*> rising) const {
         TrackList tracks;
         double known_rate = 0;
@@ -90,7 +90,8 @@ private:
         if (found_.peers.verdict_on(sum) == Verdict::growing && sum.bytes_rate > known_rate) {
             for (Rise* rise : rising) {
                 rise->verdict = Verdict::growing;
-                rise->trend.evidence.surprise = std::max(rise->trend.evidence.surprise, sum.evidence.surprise);
+                rise->trend.evidence.surprise =
+                    std::max(rise->trend.evidence.surprise, sum.evidence.surprise);
                 rise->trend.evidence.is_provisional = false;
             }
         }
@@ -164,7 +165,7 @@ private:
                 rise.offset ? *rise.offset : pattern_of(series_, changes, trend, rise.verdict),
             .exact_rate = trend.exact_rate,
             .contested = rise.contested,
-.may_be_free_list = trend.may_be_free_list,
+            .may_be_free_list = trend.may_be_free_list,
             .samples = trend.samples,
             .source = rise.source,
             .bytes_rate = trend.bytes_rate,
@@ -183,14 +184,16 @@ private:
             static_cast<std::uint32_t>(series_.whole_steps() + (shows_end ? 1 : 0));
         const Curve bytes = Curve::of(changes, &Change::bytes, series_, samples);
         const Trend trend{.samples = samples,
-                          .busy_steps = std::max(series_.tracks[track].busy_steps, static_cast<std::uint32_t>(bytes.changes())),
+                          .busy_steps = std::max(series_.tracks[track].busy_steps,
+                                                 static_cast<std::uint32_t>(bytes.changes())),
                           .swing = bytes.range()};
         const Pattern pattern = pattern_of(series_, changes, trend, Verdict::steady);
         add({.tracks = {track},
              .pattern = pattern,
              .samples = samples,
              .gain = bytes.points.back().value - bytes.points[0].value});
-        if ((pattern == Pattern::noise || pattern == Pattern::sawtooth) && !series_.tracks[track].is_ignored) {
+        if ((pattern == Pattern::noise || pattern == Pattern::sawtooth) &&
+            !series_.tracks[track].is_ignored) {
             note_noise(bytes.deepest_drawdown(0, bytes.end), trend);
         }
     }

@@ -116,7 +116,8 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span, const 
     const double others = signed_rate(
         Curve::of(combined(std::move(heap)), &Change::bytes, series, span.whole_steps()));
     // Estimates that cancel to within a tenth are a level heap.
-    const bool is_level = accused_rate > 0 ? std::abs(accused_rate + others) <= accused_rate / 10 : others <= 0;
+    const bool is_level =
+        accused_rate > 0 ? std::abs(accused_rate + others) <= accused_rate / 10 : others <= 0;
     if (is_level) {
         result.is_offset = accused_rate > 0;
         return result;
@@ -124,14 +125,16 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span, const 
     const bool doubles = std::ranges::any_of(
         found.sites, [](const Finding& site) { return site.pattern == Pattern::doubling; });
     const auto speed_up = speed_up_of(
-        accused.empty() ? whole : Curve::of(gains, &Change::bytes, series, span.whole_steps()), accused.empty() ? 0 : since);
+        accused.empty() ? whole : Curve::of(gains, &Change::bytes, series, span.whole_steps()),
+        accused.empty() ? 0 : since);
     result.speeds_up = speed_up && !doubles;
     motion = result.speeds_up ? *speed_up : motion;
     motion.rate += result.speeds_up && accused.empty() ? 0 : others;
     motion.rate += motion.acceleration * (span.positions[samples - 1] - whole.end);
 
     const double room = static_cast<double>(limit) - result.heap_bytes;
-    double distance = motion.rate > 0 ? distance_to(room, motion) : std::numeric_limits<double>::infinity();
+    double distance =
+        motion.rate > 0 ? distance_to(room, motion) : std::numeric_limits<double>::infinity();
     if (others < 0) {
         // The rest of the heap can fall only until it is gone.
         const double rest = result.heap_bytes -

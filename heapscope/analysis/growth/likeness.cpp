@@ -9,15 +9,16 @@
 namespace heapscope::growth {
 namespace {
 
-/// The ranges of the suspects and of the tracks that gain blocks or only free, merged where they overlap: the
-/// largest size by the smallest.
+/// The ranges of the suspects and of the tracks that gain blocks or only free, merged where they
+/// overlap: the largest size by the smallest.
 std::map<double, double> size_ranges(const Series& series, const TrackList& suspects) {
     std::vector<std::pair<double, double>> ranges;
     for (const std::uint32_t track : suspects) {
         ranges.emplace_back(series.tracks[track].smallest, series.tracks[track].largest);
     }
     for (const Track& track : series.tracks) {
-        if (only_frees(series, track) || gain_after(series, track.changes, &Change::blocks, series.positions.back() / 2) > 1) {
+        if (only_frees(series, track) ||
+            gain_after(series, track.changes, &Change::blocks, series.positions.back() / 2) > 1) {
             ranges.emplace_back(track.smallest, track.largest);
         }
     }
@@ -38,8 +39,10 @@ std::vector<std::size_t> rhythms_of(const Series& series) {
     const auto hash_of = [&](const Changes& changes) {
         std::size_t hash = 0;
         for (const Change& change : changes) {
-            if (change.blocks != 0 && 2 * change.step > series.whole_steps() && change.step < series.whole_steps()) {
-                hash = mix_hash(mix_hash(hash, change.step), static_cast<std::uint64_t>(std::abs(change.blocks)));
+            if (change.blocks != 0 && 2 * change.step > series.whole_steps() &&
+                change.step < series.whole_steps()) {
+                hash = mix_hash(mix_hash(hash, change.step),
+                                static_cast<std::uint64_t>(std::abs(change.blocks)));
             }
         }
         return hash;
@@ -48,7 +51,8 @@ std::vector<std::size_t> rhythms_of(const Series& series) {
     std::map<std::pair<std::optional<std::uint32_t>, std::uint32_t>, TrackList> bundles;
     for (const Track& track : series.tracks) {
         if (only_frees(series, track)) {
-            bundles[{track.cause, track.cause ? 0 : track.caller}].push_back(static_cast<std::uint32_t>(hashes.size()));
+            bundles[{track.cause, track.cause ? 0 : track.caller}].push_back(
+                static_cast<std::uint32_t>(hashes.size()));
         }
         hashes.push_back(hash_of(track.changes));
     }
@@ -66,8 +70,11 @@ std::vector<std::size_t> rhythms_of(const Series& series) {
 std::vector<std::optional<PoolId>> find_pools(const Series& series, Likeness likeness,
                                               const TrackList& suspects) {
     const bool by_range = likeness == Likeness::rhythm || likeness == Likeness::range_of_sizes;
-    const std::map<double, double> ranges = by_range ? size_ranges(series, suspects) : std::map<double, double>{};
-    const std::vector<std::size_t> rhythms = likeness == Likeness::rhythm ? rhythms_of(series) : std::vector<std::size_t>(series.tracks.size());
+    const std::map<double, double> ranges =
+        by_range ? size_ranges(series, suspects) : std::map<double, double>{};
+    const std::vector<std::size_t> rhythms = likeness == Likeness::rhythm
+                                                 ? rhythms_of(series)
+                                                 : std::vector<std::size_t>(series.tracks.size());
     std::vector<std::optional<PoolId>> pools;
     for (const Track& track : series.tracks) {
         const std::size_t rhythm = rhythms[pools.size()];

@@ -8,8 +8,8 @@
 namespace heapscope::growth {
 
 enum class Likeness : std::uint8_t {
-    line,            ///< they have one cause
-    size,            ///< they all have one size
+    line,    ///< they have one cause
+    size,    ///< they all have one size
     rhythm,  ///< their ranges of sizes overlap, and one gains a block whenever the other loses one
     range_of_sizes,  ///< their sizes vary over ranges that overlap
 };

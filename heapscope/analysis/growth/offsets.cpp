@@ -9,8 +9,8 @@
 #include <map>
 #include <set>
 
-#include "heapscope/analysis/growth/likeness.h"
 #include "heapscope/analysis/growth/findings.h"
+#include "heapscope/analysis/growth/likeness.h"
 #include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth {
@@ -39,16 +39,19 @@ enum class Looks : std::uint8_t {
 class Pool {
 public:
     /// `others` are the members that are no suspects.
-    Pool(const Series& series, const Peers& peers, Rises suspects, TrackList others, Likeness likeness)
+    Pool(const Series& series, const Peers& peers, Rises suspects, TrackList others,
+         Likeness likeness)
         : series_(series),
           peers_(peers),
           end_(series.positions[series.whole_steps() - 1]),
           suspects_(std::move(suspects)),
           others_(std::move(others)),
           is_one_line_(likeness == Likeness::line),
- is_widest_(likeness == Likeness::range_of_sizes) {
+          is_widest_(likeness == Likeness::range_of_sizes) {
         // Blocks are free of the noise of their sizes, so they tell more where they rise at all.
-        const auto by_blocks = [](const Rise* rise) { return rise->trend.quantity == &Change::blocks; };
+        const auto by_blocks = [](const Rise* rise) {
+            return rise->trend.quantity == &Change::blocks;
+        };
         quantity_ = std::ranges::any_of(suspects_, by_blocks) ? &Change::blocks : &Change::bytes;
         // The frees of a line that still allocates are there for that line alone.
         std::set<std::optional<std::uint32_t>> busy_lines;
@@ -63,8 +66,10 @@ public:
         }
         for (const std::uint32_t track : others_) {
             const std::optional<std::uint32_t> line = series.tracks[track].cause;
-            const double freed = -gain_after(series, series.tracks[track].changes, quantity_, end_ / 2);
-            const bool is_spare = only_frees(series, series.tracks[track]) && (is_one_line_ || !line || !busy_lines.contains(line));
+            const double freed =
+                -gain_after(series, series.tracks[track].changes, quantity_, end_ / 2);
+            const bool is_spare = only_frees(series, series.tracks[track]) &&
+                                  (is_one_line_ || !line || !busy_lines.contains(line));
             if (freed > 0) {
                 sources_.push_back({track, freed, is_spare});
             }
@@ -79,7 +84,9 @@ public:
         }
         if (verdict_ == Verdict::growing) {
             // Where the frees take back most of a rise, only the rest is a gain.
-            if ((is_one_line_ && !has_bystanders_) || (suspects_.size() > 1 && level_.range(end_ / 2) <= threshold::level * rise_of(suspects_))) {
+            if ((is_one_line_ && !has_bystanders_) ||
+                (suspects_.size() > 1 &&
+                 level_.range(end_ / 2) <= threshold::level * rise_of(suspects_))) {
                 share_rate(suspects_, trend_);
             }
             return false;
@@ -93,7 +100,8 @@ public:
         }
         for (const auto& [looks, rises] : alike) {
             for (Rise* rise : rises) {
-                const Verdict verdict = verdict_on(*rise, looks, looks == Looks::leak ? Rises{rise} : rises);
+                const Verdict verdict =
+                    verdict_on(*rise, looks, looks == Looks::leak ? Rises{rise} : rises);
                 rise->verdict = std::max(rise->verdict, std::min(verdict, verdict_));
             }
         }
@@ -123,8 +131,11 @@ private:
         double share = 0;
         for (const Change& change : sum_of_tracks(series_, rise.tracks)) {
             const auto all = std::ranges::lower_bound(sum_, change.step, {}, &Change::step);
-            const double total = all != sum_.end() && all->step == change.step ? (*all).*quantity_ : 0;
-            share += series_.positions[change.step] > end_ / 2 ? change.*quantity_ * (2 * total - change.*quantity_) : 0;
+            const double total =
+                all != sum_.end() && all->step == change.step ? (*all).*quantity_ : 0;
+            share += series_.positions[change.step] > end_ / 2
+                         ? change.*quantity_ * (2 * total - change.*quantity_)
+                         : 0;
         }
         return share;
     }
@@ -133,9 +144,11 @@ private:
     std::pair<Rise*, bool> likeliest_leak() const {
         std::vector<std::pair<std::pair<double, bool>, Rise*>> ranks;
         for (Rise* rise : suspects_) {
-            ranks.push_back({{share_in_sum(*rise), series_.tracks[rise->tracks[0]].has_one_size()}, rise});
+            ranks.push_back(
+                {{share_in_sum(*rise), series_.tracks[rise->tracks[0]].has_one_size()}, rise});
         }
-        std::ranges::stable_sort(ranks, [](const auto& one, const auto& other) { return one.first > other.first; });
+        std::ranges::stable_sort(
+            ranks, [](const auto& one, const auto& other) { return one.first > other.first; });
         return {ranks[0].second, ranks[0].first == ranks[1].first};
     }
 
@@ -145,11 +158,13 @@ private:
         constexpr int most_leaks = 4;
         const Rises all = suspects_;
         const double movement = level_.range(end_ / 2);
-        for (int i = 0; i < most_leaks && verdict_ != Verdict::steady && suspects_.size() > 1; ++i) {
+        for (int i = 0; i < most_leaks && verdict_ != Verdict::steady && suspects_.size() > 1;
+             ++i) {
             const auto [leak, is_contested] = likeliest_leak();
             std::erase(suspects_, leak);
             add_up();
-            if (verdict_ == Verdict::steady && level_.range(end_ / 2) <= threshold::level * movement) {
+            if (verdict_ == Verdict::steady &&
+                level_.range(end_ / 2) <= threshold::level * movement) {
                 leak->contested = is_contested;
                 return;
             }
@@ -174,17 +189,24 @@ private:
             return series_.tracks[track].caller == series_.tracks[suspects_[0]->tracks[0]].caller;
         };
         return (mirrored.ever_falls() || !std::ranges::all_of(others_, has_its_caller)) &&
-               level_.value_at(end_ / 2) - level_.points.back().value > threshold::level * rise_of(suspects_) &&
-               peers_.verdict_on({.evidence = test_curve(mirrored), .busy_steps = trend_.busy_steps}) == Verdict::growing;
+               level_.value_at(end_ / 2) - level_.points.back().value >
+                   threshold::level * rise_of(suspects_) &&
+               peers_.verdict_on({.evidence = test_curve(mirrored),
+                                  .busy_steps = trend_.busy_steps}) == Verdict::growing;
     }
 
     Looks looks_of(const Rise& rise) const {
         const Trend& trend = rise.trend;
-        const bool frees = std::ranges::any_of(
-            rise.tracks, [&](std::uint32_t track) { return series_.tracks[track].freeing_steps > 1; });
-        const bool has_survivors = trend.survivors && peers_.verdict_on({.evidence = trend.survivors->evidence}) == Verdict::growing;
+        const bool frees = std::ranges::any_of(rise.tracks, [&](std::uint32_t track) {
+            return series_.tracks[track].freeing_steps > 1;
+        });
+        const bool has_survivors =
+            trend.survivors &&
+            peers_.verdict_on({.evidence = trend.survivors->evidence}) == Verdict::growing;
         // A population that takes another's place gains blocks, and at random.
-        if ((trend.evidence.test == Test::repetition && trend.evidence.since - trend.evidence.period <= std::ceil(end_ / 2)) || trend.quantity == &Change::bytes || has_survivors) {
+        if ((trend.evidence.test == Test::repetition &&
+             trend.evidence.since - trend.evidence.period <= std::ceil(end_ / 2)) ||
+            trend.quantity == &Change::bytes || has_survivors) {
             return Looks::leak;
         }
         return frees ? Looks::mortal : Looks::immortal;
@@ -192,7 +214,8 @@ private:
 
     /// What they gained in the second half.
     double rise_of(const Rise& rise) const {
-        return rate_of(rise, quantity_) * (end_ - std::max(end_ / 2, rise.trend.evidence.since - 1));
+        return rate_of(rise, quantity_) *
+               (end_ - std::max(end_ / 2, rise.trend.evidence.since - 1));
     }
 
     double rise_of(const Rises& rises) const {
@@ -208,7 +231,8 @@ private:
     bool is_covered(const Rise& suspect, Counts counts) const {
         double wanted = threshold::covered * rise_of(suspect);
         return std::ranges::any_of(sources_, [&](const Source& source) {
-            return counts(source, series_.tracks[suspect.tracks[0]]) && (wanted -= source.freed) <= 0;
+            return counts(source, series_.tracks[suspect.tracks[0]]) &&
+                   (wanted -= source.freed) <= 0;
         });
     }
 
@@ -216,7 +240,8 @@ private:
     Verdict verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const {
         const double rise = rise_of(alike);
         const double noise = level_.range(end_ / 2);
-        // Without bystanders, the sum is simply the suspects' level with the older blocks counted in.
+        // Without bystanders, the sum is simply the suspects' level with the older blocks counted
+        // in.
         const bool is_own_level = !has_bystanders_ && alike.size() == suspects_.size();
         // The less the sum shows, the more alike the sizes have to be.
         const auto overlaps = [&](const Source& source, const Track& own) {
@@ -225,14 +250,18 @@ private:
         };
         const auto is_spare = [&](const Source& source, const Track& own) {
             const Track& freed = series_.tracks[source.track];
-            const bool is_same = covers(own, freed) && (covers(freed, own) || freed.kind == Track::Kind::unrecorded);
-            return source.is_spare && (looks == Looks::mortal || is_own_level ? overlaps(source, own) : is_same);
+            const bool is_same =
+                covers(own, freed) && (covers(freed, own) || freed.kind == Track::Kind::unrecorded);
+            return source.is_spare &&
+                   (looks == Looks::mortal || is_own_level ? overlaps(source, own) : is_same);
         };
-        if ((is_own_level && is_one_line_) || (noise <= threshold::level * rise && is_covered(suspect, overlaps))) {
+        if ((is_own_level && is_one_line_) ||
+            (noise <= threshold::level * rise && is_covered(suspect, overlaps))) {
             return Verdict::steady;
         }
         // A noisy sum may lack members, so it leaves the last word to the widest pool.
-        if (looks == Looks::leak || !(is_own_level || is_widest_ || is_one_line_) || !is_covered(suspect, is_spare)) {
+        if (looks == Looks::leak || !(is_own_level || is_widest_ || is_one_line_) ||
+            !is_covered(suspect, is_spare)) {
             return Verdict::growing;
         }
         if (looks == Looks::mortal || is_own_level) {
@@ -252,14 +281,19 @@ private:
         double unrecorded = 0;
         double recorded = 0;
         for (const Source& source : sources_) {
-            (series_.tracks[source.track].kind == Track::Kind::unrecorded ? unrecorded : recorded) += source.freed;
+            (series_.tracks[source.track].kind == Track::Kind::unrecorded ? unrecorded
+                                                                          : recorded) +=
+                source.freed;
         }
-        const double noise = Curve::of(sum_, &Change::bytes, series_, series_.whole_steps()).range(end_ / 2);
+        const double noise =
+            Curve::of(sum_, &Change::bytes, series_, series_.whole_steps()).range(end_ / 2);
         for (Rise* rise : suspects_) {
             if (rise->verdict == Verdict::steady) {
                 rise->pool_noise = noise;
                 rise->offset = unrecorded > recorded ? Pattern::replacement : Pattern::transfer;
-                rise->source = sources_.size() == 1 && recorded > 0 ? std::optional(sources_[0].track) : std::nullopt;
+                rise->source = sources_.size() == 1 && recorded > 0
+                                   ? std::optional(sources_[0].track)
+                                   : std::nullopt;
             }
         }
     }
@@ -281,7 +315,8 @@ private:
     Verdict verdict_ = Verdict::growing;
 };
 
-void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rises, Likeness likeness, std::vector<bool>& is_settled) {
+void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rises,
+               Likeness likeness, std::vector<bool>& is_settled) {
     Rises open;
     for (Rise& rise : rises) {
         if (rise.verdict != Verdict::steady) {
@@ -332,7 +367,8 @@ void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rise
 
 void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises) {
     std::vector<bool> is_settled(series.tracks.size());
-    for (const Likeness likeness : {Likeness::line, Likeness::size, Likeness::rhythm, Likeness::range_of_sizes}) {
+    for (const Likeness likeness :
+         {Likeness::line, Likeness::size, Likeness::rhythm, Likeness::range_of_sizes}) {
         try_pools(series, peers, rises, likeness, is_settled);
     }
 }

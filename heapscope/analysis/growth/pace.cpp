@@ -47,7 +47,8 @@ bool multiplies(const Curve& curve) {
     const auto is_multiplied = [&](std::size_t i) {
         return stairs.points[i].value >= threshold::geometric * stairs.points[i - 1].value;
     };
-    return last >= 3 && is_multiplied(last) && is_multiplied(last - 1) && is_multiplied(last - 2) && is_staircase(curve, stairs);
+    return last >= 3 && is_multiplied(last) && is_multiplied(last - 1) && is_multiplied(last - 2) &&
+           is_staircase(curve, stairs);
 }
 
 Evidence test_pace(const Curve& curve) {
@@ -84,10 +85,13 @@ Evidence test_pace(const Curve& curve) {
     if (first == last - 1 || tail > room_lasts * std::exp(is_exact ? 0 : threshold::pace)) {
         return {};
     }
-    const bool is_geometric = stairs.change(last) >= threshold::geometric * stairs.change(first + 1) &&
-                              stairs.change(last) >= threshold::least_growth * newest.value && stairs.change(last) <= threshold::most_growth * newest.value;
+    const bool is_geometric =
+        stairs.change(last) >= threshold::geometric * stairs.change(first + 1) &&
+        stairs.change(last) >= threshold::least_growth * newest.value &&
+        stairs.change(last) <= threshold::most_growth * newest.value;
     // Equal rises at equal intervals are a repetition, but over time no sample shows that exactly.
-    if (!is_geometric && (!curve.over_time || stairs.points[first].at > curve.half_way() || newest.at <= curve.half_way())) {
+    if (!is_geometric && (!curve.over_time || stairs.points[first].at > curve.half_way() ||
+                          newest.at <= curve.half_way())) {
         return {};
     }
     return {.test = Test::pace,

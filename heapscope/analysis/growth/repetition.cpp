@@ -99,14 +99,15 @@ Evidence test_repetition(const Curve& curve) {
     const double rounds = static_cast<double>(streak.changes) / static_cast<double>(streak.round);
     const bool only_rises = !curve.ever_falls();
     const bool covers_second_half = points[first].at - period <= curve.end - curve.half_way();
-    if (only_rises && covers_second_half && period == 1 && last + 2 >= curve.samples && rounds >= threshold::rises) {
+    if (only_rises && covers_second_half && period == 1 && last + 2 >= curve.samples &&
+        rounds >= threshold::rises) {
         // The creep that heapscope is for, which must show after a few steps beside any noise.
         surprise = std::numeric_limits<double>::infinity();
     }
     return {.test = Test::repetition,
             .surprise = surprise,
-            .is_flawless = only_rises && rounds >= threshold::rises &&
-                           (first <= 1 || covers_second_half),
+            .is_flawless =
+                only_rises && rounds >= threshold::rises && (first <= 1 || covers_second_half),
             .is_provisional = rounds < threshold::rises,
             .rate = gain / period,
             .since = points[std::max<std::size_t>(first, 1)].at,

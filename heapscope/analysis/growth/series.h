@@ -37,7 +37,7 @@ struct Track {
     Changes changes;
     std::vector<Deaths> deaths;
     Kind kind = Kind::own;
-    bool is_ignored = false;   ///< it may explain another track, but is no part of the verdict
+    bool is_ignored = false;       ///< it may explain another track, but is no part of the verdict
     bool is_interpreters = false;  ///< an interpreter allocates it for itself, as it runs a script
     std::uint32_t busy_steps = 0;  ///< those in which it allocated or freed
     std::uint32_t freeing_steps = 0;

@@ -176,7 +176,7 @@ Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tr
               .gain = finding.gain,
               .trend = trend_of(changes, &Change::bytes, positions),
               .contested = finding.contested,
-.may_be_free_list = finding.may_be_free_list,
+              .may_be_free_list = finding.may_be_free_list,
               .inherited = code.profile().site(id).inherited};
     site.last_bytes = site.trend.back();
     if (code.profile().has.block_counts) {

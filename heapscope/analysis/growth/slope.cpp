@@ -121,7 +121,7 @@ Evidence test_window(const Curve& curve, double from) {
     return {.test = Test::slope,
             .surprise = sign_test(rises, falls),
             // A short window shows a late onset, or else it may be the last of a long warm-up.
-.is_provisional = from > curve.half_way() && rises_before(curve, from),
+            .is_provisional = from > curve.half_way() && rises_before(curve, from),
             .rate = rate_of(curve, from, since),
             .since = since};
 }
@@ -210,7 +210,8 @@ Evidence test_slope(const Curve& curve) {
     if (curve.over_time && evidence.test != Test::none && !usual.ever_falls()) {
         // From one rise to another, the rate has no error from the stretches or the epilogue.
         const Point& last = usual.points.back();
-        const Point& first = usual.points[std::min(usual.index_at(std::max(evidence.since, usual.half_way())) + 1, usual.changes() - 2)];
+        const Point& first = usual.points[std::min(
+            usual.index_at(std::max(evidence.since, usual.half_way())) + 1, usual.changes() - 2)];
         evidence.rate = (last.value - first.value) / (last.at - first.at);
     }
     // The fall still counts against the rises, as one.

@@ -12,7 +12,8 @@ namespace {
 /// like none before.
 std::optional<std::size_t> clean_up_of(const Curve& curve, std::size_t earliest) {
     const std::span<const Point> points = curve.points;
-    for (std::size_t i = curve.index_at(static_cast<double>(earliest) - 1) + 1; i < points.size(); ++i) {
+    for (std::size_t i = curve.index_at(static_cast<double>(earliest) - 1) + 1; i < points.size();
+         ++i) {
         const double high = points[i - 1].value;
         const double fall = high - std::ranges::min(points.subspan(i), {}, &Point::value).value;
         if (2 * fall >= high - points[0].value && -threshold::stray * curve.change(i) >= fall &&
@@ -35,11 +36,16 @@ std::size_t steps_before_teardown(const Series& series, std::size_t most) {
         }
         for (const Quantity quantity : {&Change::bytes, &Change::blocks}) {
             const Curve curve = Curve::of(changes, quantity, series, steps);
-            if (const std::optional<std::size_t> step = clean_up_of(curve, earliest); step && step < kept) {
-                // Noise often gives back a lucky rise, but seldom a regular one, or half of the heap.
+            if (const std::optional<std::size_t> step = clean_up_of(curve, earliest);
+                step && step < kept) {
+                // Noise often gives back a lucky rise, but seldom a regular one, or half of the
+                // heap.
                 const Evidence before = test_curve(Curve::of(changes, quantity, series, *step));
-                const bool had_grown = is_convincing(before) || (shows_a_rise(before) && before.test != Test::slope);
-                const bool empties = is_the_heap && 2 * curve.points.back().value < curve.value_at(static_cast<double>(*step) - 1);
+                const bool had_grown =
+                    is_convincing(before) || (shows_a_rise(before) && before.test != Test::slope);
+                const bool empties =
+                    is_the_heap &&
+                    2 * curve.points.back().value < curve.value_at(static_cast<double>(*step) - 1);
                 kept = had_grown || empties ? *step : kept;
             }
         }

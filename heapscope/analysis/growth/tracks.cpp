@@ -118,8 +118,10 @@ public:
                                    count(Counter::allocated_blocks));
                 spreads[index].add(freed_bytes, freed_blocks);
                 Track& track = tracks_[index];
-                const bool frees = step < span_.whole_steps() && (freed_blocks > 0 || change.bytes < 0);
- track.freeing_steps += frees && std::exchange(last_freeing[index], step) != step ? 1 : 0;
+                const bool frees =
+                    step < span_.whole_steps() && (freed_blocks > 0 || change.bytes < 0);
+                track.freeing_steps +=
+                    frees && std::exchange(last_freeing[index], step) != step ? 1 : 0;
                 track.busy_steps += std::exchange(last_busy[index], step) != step ? 1 : 0;
                 add_change(track.changes, change, next_steps[index]);
             });
@@ -209,7 +211,8 @@ private:
     bool is_interpreters(const analysis::Stack& stack) const {
         const std::string& object = code_.place(stack.places.front()).object;
         return std::ranges::any_of(stack.places, [&](analysis::PlaceId id) {
-            return code_.place(id).function.starts_with("_PyEval_EvalFrame") && code_.place(id).object == object;
+            return code_.place(id).function.starts_with("_PyEval_EvalFrame") &&
+                   code_.place(id).object == object;
         });
     }
 
@@ -217,11 +220,12 @@ private:
         const analysis::Stack& stack = code_.stack_of(id);
         const bool is_ignored = stack.is_left_out && !judges_every_stack;
         // Ignored stacks are never added to the others, and empty ones have nothing in common.
-        const auto cause = 2 * static_cast<std::uint32_t>(stack.cause_place()) + (is_ignored ? 1 : 0);
+        const auto cause =
+            2 * static_cast<std::uint32_t>(stack.cause_place()) + (is_ignored ? 1 : 0);
         tracks_.push_back(
             {.kind = profile_.site(id).inherited ? Track::Kind::inherited : Track::Kind::own,
              .is_ignored = is_ignored,
-.is_interpreters = is_interpreters(stack),
+             .is_interpreters = is_interpreters(stack),
              .cause = caller_of(id) != 0 ? std::optional(cause) : std::nullopt,
              .caller = caller_of(id)});
         sites_.push_back(id);

@@ -27,8 +27,10 @@ double recent_rate(const Curve& curve, double since) {
     return std::max(0.0, curve.points.back().value - curve.value_at(from)) / (curve.end - from);
 }
 
-std::uint32_t busy_steps_of(const Series& series, std::span<const std::uint32_t> tracks, const Changes& changes) {
-    auto steps = static_cast<std::uint32_t>(std::ranges::count_if(changes, [](const Change& change) { return change.step > 0; }));
+std::uint32_t busy_steps_of(const Series& series, std::span<const std::uint32_t> tracks,
+                            const Changes& changes) {
+    auto steps = static_cast<std::uint32_t>(
+        std::ranges::count_if(changes, [](const Change& change) { return change.step > 0; }));
     for (const std::uint32_t track : tracks) {
         steps = std::max(steps, series.tracks[track].busy_steps);
     }
@@ -38,18 +40,26 @@ std::uint32_t busy_steps_of(const Series& series, std::span<const std::uint32_t>
 /// It also falls, or it is topped up a little now and then, like a buffer that follows the largest
 /// demand so far.
 bool could_be_noise(const Curve& bytes, const Curve& blocks) {
-    return blocks.changes() > 0 ? blocks.ever_falls()
-                                : bytes.ever_falls() || 2 * bytes.value_at(threshold::start_up * bytes.end) > bytes.points.back().value;
+    return blocks.changes() > 0
+               ? blocks.ever_falls()
+               : bytes.ever_falls() || 2 * bytes.value_at(threshold::start_up * bytes.end) >
+                                           bytes.points.back().value;
 }
 
 /// An interpreter keeps the objects that a script is done with, until its lists are full. Fewer
 /// blocks than those hold prove nothing.
-void wait_for_free_lists(const Series& series, std::span<const std::uint32_t> tracks, const Curve& blocks, Trend& trend) {
-    const double room = threshold::free_list_blocks - (blocks.points.back().value - blocks.points[0].value);
+void wait_for_free_lists(const Series& series, std::span<const std::uint32_t> tracks,
+                         const Curve& blocks, Trend& trend) {
+    const double room =
+        threshold::free_list_blocks - (blocks.points.back().value - blocks.points[0].value);
     const auto is_pooled = [&](std::uint32_t track) {
-        return series.tracks[track].is_interpreters && series.tracks[track].mean_size() <= threshold::free_list_size;
+        return series.tracks[track].is_interpreters &&
+               series.tracks[track].mean_size() <= threshold::free_list_size;
     };
-    if (trend.quantity == &Change::blocks && trend.blocks_rate > 0 && room > 0 && is_pooled(*std::ranges::max_element(tracks, {}, [&](std::uint32_t track) { return gain_after(series, series.tracks[track].changes, &Change::bytes, 0); }))) {
+    if (trend.quantity == &Change::blocks && trend.blocks_rate > 0 && room > 0 &&
+        is_pooled(*std::ranges::max_element(tracks, {}, [&](std::uint32_t track) {
+            return gain_after(series, series.tracks[track].changes, &Change::bytes, 0);
+        }))) {
         trend.evidence.is_provisional = trend.may_be_free_list = true;
         trend.evidence.due = blocks.end + room / trend.blocks_rate;
     }
@@ -61,11 +71,14 @@ Trend trend_over(const Series& series, std::span<const std::uint32_t> tracks,
     const Curve block_curve = Curve::of(changes, &Change::blocks, series, samples);
     Evidence bytes = test_curve(byte_curve);
     // A few blocks of ever larger sizes may pass for a buffer by luck.
-    bytes.is_flawless = bytes.is_flawless && (!bytes.is_geometric || block_curve.range(bytes.since) <= 1);
+    bytes.is_flawless =
+        bytes.is_flawless && (!bytes.is_geometric || block_curve.range(bytes.since) <= 1);
     Evidence blocks = test_curve(block_curve);
-    if (!shows_a_rise(bytes) && byte_curve.changes() > 0 && static_cast<double>(block_curve.changes()) <= threshold::rises &&
+    if (!shows_a_rise(bytes) && byte_curve.changes() > 0 &&
+        static_cast<double>(block_curve.changes()) <= threshold::rises &&
         !(blocks.is_flawless && blocks.test == Test::repetition)) {
-        // Unrelated allocations all add one block, so a few of them show nothing unless in a rhythm.
+        // Unrelated allocations all add one block, so a few of them show nothing unless in a
+        // rhythm.
         blocks = {};
     }
     const double last_change = std::max(byte_curve.points.back().at, block_curve.points.back().at);
@@ -73,9 +86,11 @@ Trend trend_over(const Series& series, std::span<const std::uint32_t> tracks,
                 .survivors = test_ages(series, tracks, changes, block_curve),
                 .samples = static_cast<std::uint32_t>(samples),
                 .busy_steps = busy_steps_of(series, tracks, changes),
-.could_be_noise = could_be_noise(byte_curve, block_curve),
-.could_imitate = last_change > byte_curve.half_way() && (byte_curve.mirrored().ever_falls() || block_curve.mirrored().ever_falls()),
-.multiplies = multiplies(byte_curve),
+                .could_be_noise = could_be_noise(byte_curve, block_curve),
+                .could_imitate =
+                    last_change > byte_curve.half_way() &&
+                    (byte_curve.mirrored().ever_falls() || block_curve.mirrored().ever_falls()),
+                .multiplies = multiplies(byte_curve),
                 .swing = byte_curve.range()};
     if (trend.survivors && strength(trend.survivors->evidence) > strength(trend.evidence)) {
         trend.evidence = trend.survivors->evidence;
@@ -89,13 +104,15 @@ Trend trend_over(const Series& series, std::span<const std::uint32_t> tracks,
         return trend;
     }
     const auto rate_of = [&](const Evidence& own, const Curve& curve) {
-        return shows_a_rise(own) ? own.rate : recent_rate(without_strays(curve), trend.evidence.since);
+        return shows_a_rise(own) ? own.rate
+                                 : recent_rate(without_strays(curve), trend.evidence.since);
     };
     trend.bytes_rate = rate_of(bytes, byte_curve);
     trend.blocks_rate =
         bytes.is_geometric && !shows_a_rise(blocks) ? 0 : rate_of(blocks, block_curve);
     // Either the blocks rise, or their sizes do.
-    const bool blocks_account = 2 * trend.blocks_rate * byte_curve.points.back().value > trend.bytes_rate * block_curve.points.back().value;
+    const bool blocks_account = 2 * trend.blocks_rate * byte_curve.points.back().value >
+                                trend.bytes_rate * block_curve.points.back().value;
     trend.quantity = shows_a_rise(blocks) || blocks_account ? &Change::blocks : &Change::bytes;
     trend.exact_rate = byte_curve.changes() == 0 || bytes.test == Test::repetition;
     if (!trend.exact_rate && trend.survivors && shows_a_rise(trend.survivors->evidence)) {
@@ -198,7 +215,8 @@ double Peers::count_for(const Trend& trend) const {
     const auto smallest =
         static_cast<std::ptrdiff_t>(class_of(threshold::peer_swing * trend.swing, 1));
     double count = 0;
-    for (std::size_t row = 0; row <= class_of(threshold::peer_activity * trend.busy_steps, 4); ++row) {
+    for (std::size_t row = 0; row <= class_of(threshold::peer_activity * trend.busy_steps, 4);
+         ++row) {
         count = std::accumulate(counts_[row].begin() + smallest, counts_[row].end(), count);
     }
     return count;
