@@ -4,3 +4,4 @@ freestanding_sources += \
     %D%/records.h \
     %D%/state.h \
     %D%/wire.h
+freestanding_tests += tests/unit/cohort_test.cpp

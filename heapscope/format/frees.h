@@ -4,7 +4,7 @@
 // blocks born in a range of epochs. The ranges widen with age, so that a site has only two or three
 // of them for each doubling of age:
 //
-//     epoch   0 | 1 2 3 4 5 6 7 8 | 9 10 11 12 | 13 14 | 15 16 | 17 | 18 | 19 | now
+//     epoch   0 | 1 2 3 4 | 5 6 7 8 | 9 10 | 11 12 | 13 14 | 15 | 16 | 17 | 18 | 19 | now
 #pragma once
 
 #include <bit>
@@ -27,35 +27,49 @@ struct Cohort {
     std::uint32_t first = 0;
     std::uint8_t width_bits = 0;
 
-    /// The narrowest range round `birth` that is at most `reach` of its own widths before `now`.
+    /// The cohort of an epoch before `now`. Two ranges merge once the merged one would begin three
+    /// of its widths back, so the cohorts of one epoch never overlap, and later ones hold them
+    /// whole.
     static constexpr Cohort of(std::uint32_t birth, std::uint32_t now) {
         if (birth == 0) {
             return {};
         }
         auto bits = static_cast<unsigned>(std::bit_width((now - birth) >> 3));
-        while (((now - 1) >> bits) - ((birth - 1) >> bits) > reach) {
+        while (widths_between(birth, now, bits + 1) >= 3) {
             ++bits;
         }
         return {((birth - 1) >> bits << bits) + 1, static_cast<std::uint8_t>(bits)};
     }
 
     constexpr std::uint64_t code(std::uint32_t now) const {
-        return first == 0 ? 0
-                          : width_bits * (reach + 1) + ((now - 1) >> width_bits) -
-                                ((first - 1) >> width_bits);
+        return first == 0 ? 0 : width_bits * reach + widths_between(first, now, width_bits);
     }
 
+    /// A code that leads to no earlier epoch gives the present one, which no list may hold.
     static constexpr Cohort from_code(std::uint64_t code, std::uint32_t now) {
-        const auto bits = static_cast<unsigned>(code / (reach + 1) % 32);
-        const auto position = static_cast<std::uint32_t>(((now - 1) >> bits) - code % (reach + 1));
-        return code == 0 ? Cohort{}
-                         : Cohort{(position << bits) + 1, static_cast<std::uint8_t>(bits)};
+        if (code == 0) {
+            return {};
+        }
+        const std::uint64_t bits = (code - 1) / reach;
+        const auto widths_back = static_cast<std::uint32_t>((code - 1) % reach + 1);
+        if (now == 0 || bits >= 32 || (now - 1) >> bits < widths_back) {
+            return {now};
+        }
+        return {((((now - 1) >> bits) - widths_back) << bits) + 1, static_cast<std::uint8_t>(bits)};
     }
 
     constexpr std::uint64_t end() const { return first + (std::uint64_t{1} << width_bits); }
 
+    friend bool operator==(const Cohort&, const Cohort&) = default;
+
 private:
-    static constexpr std::uint32_t reach = 4;
+    /// A cohort begins at most this many of its widths back.
+    static constexpr std::uint32_t reach = 5;
+
+    static constexpr std::uint32_t widths_between(std::uint32_t birth, std::uint32_t now,
+                                                  unsigned bits) {
+        return ((now - 1) >> bits) - ((birth - 1) >> bits);
+    }
 };
 
 /// Blocks of one site and cohort that were freed in a later epoch than that of their birth.

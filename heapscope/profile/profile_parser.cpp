@@ -227,9 +227,13 @@ void ProfileParser::read_state(Cursor& in) {
         apply_change(state, defined<SiteId>(site, profile_.sites.size(), "site"), change);
     });
     const format::Bytes frees = in.rest();
-    format::read_frees(in, format::epoch_of(state.gauges), [&]<typename Entry>(const Entry& entry) {
+    const std::uint32_t epoch = format::epoch_of(state.gauges);
+    format::read_frees(in, epoch, [&]<typename Entry>(const Entry& entry) {
         if constexpr (std::is_same_v<Entry, format::CohortFrees>) {
             defined<SiteId>(entry.site, profile_.sites.size(), "site");
+            if (entry.cohort.end() > epoch) {
+                records_.refuse(fmt::format("freed blocks have no birth before epoch {}", epoch));
+            }
         }
     });
     state.inherited_bytes = inherited_[Counter::live_bytes];

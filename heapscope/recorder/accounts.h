@@ -38,7 +38,7 @@ public:
         }
         change(block, -1)[format::Counter::temporary_blocks] +=
             temporary && !sites_.is_inherited(block.site) ? 1 : 0;
-        if (index_of(block.stamp) != epoch) {
+        if (index_of(block.stamp) < epoch) {
             count_age(block);
         }
     }

@@ -8,7 +8,7 @@ namespace heapscope::recorder {
 /// What is known of the blocks freed since the last state, beyond their sites' counters.
 class Frees {
 public:
-    /// `frees.site` is in any numbering that `encode` can translate.
+    /// `frees.site` may be in another numbering than the file's, until `renumber_sites`.
     void add(const format::CohortFrees& frees) {
         format::CohortFrees& sum =
             by_cohort_[frees.site << 37 | std::uint64_t{frees.cohort.width_bits} << 32 |
