@@ -97,8 +97,11 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
         state.gauges[Gauge::mapped_bytes] = static_cast<std::int64_t>(use->mapped_bytes);
         state.gauges[Gauge::profiler_mapped_bytes] =
             static_cast<std::int64_t>(use->profiler_mapped_bytes);
-        state.gauges[Gauge::processor_us] = static_cast<std::int64_t>(host::processor_time_us());
         last_measured_us_ = wall_us;
+    }
+    // Unlike the sizes it needs no /proc, and a time that stood still would look like idling.
+    if (measure_system) {
+        state.gauges[Gauge::processor_us] = static_cast<std::int64_t>(host::processor_time_us());
     }
     if (accounts_.is_at_new_peak()) {
         accounts_.mark_peak();
@@ -126,7 +129,11 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
 
     ledger.settle();
     accounts_.frees.clear();
-    accounts_.epoch += kind == StateKind::requested || kind == StateKind::timed ? 1 : 0;
+    // The last epoch never ends, since no block may be born later than the present.
+    if ((kind == StateKind::requested || kind == StateKind::timed) &&
+        accounts_.epoch != UINT32_MAX) {
+        ++accounts_.epoch;
+    }
     peak_.reset();
     last_written_ = state;
     if (kind != StateKind::checkpoint) {

@@ -126,7 +126,7 @@ void Recorder::become_forked_child() {
     table_.emplace(options_);
     profile_.emplace(options_, frames_, sites_, outputs_);
     peak_.reset();
-    snapshot_is_current_ = false;
+    snapshot_is_current_ = has_snapshot_since_stop_ = false;
     last_written_ = {};
     known_threads_.clear();
     last_total_ = total_bytes();

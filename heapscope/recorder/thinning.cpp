@@ -50,6 +50,10 @@ private:
             head.gauge_changes = gauges_ - std::exchange(written_gauges_, gauges_);
             write_state(head);
         }
+        // The states that showed recording on before it may all have been dropped.
+        if (number == old_marks_.stop) {
+            marks.stop = marks.count - 1;
+        }
     }
 
     void write_state(const format::StateHead& head) {
