@@ -59,17 +59,25 @@ format::CallerTag SiteFinder::caller_tag(ThreadId thread) {
             const Addr base = rule->base == recorder::FrameRule::Base::frame_pointer
                                   ? *caller->frame_pointer
                                   : caller->stack_pointer;
-            return format::tag_of(reinterpret_cast<const Addr*>(base + rule->caller_offset)[-1] -
-                                  1);
-        }
-        if (const Addr stack_end = stack_end_of(thread, caller->stack_pointer)) {
+            const Addr call = reinterpret_cast<const Addr*>(base + rule->caller_offset)[-1] - 1;
+            if (!is_in_preload(call)) [[likely]] {
+                return format::tag_of(call);
+            }
+        } else if (const Addr stack_end = stack_end_of(thread, caller->stack_pointer)) {
             rule_at(caller->instruction, caller->stack_pointer, *caller->frame_pointer, stack_end);
         }
     }
 #endif
-    std::array<Addr, 2> addresses{};
+    // Some replacements call another, as that of posix_memalign does.
+    std::array<Addr, recorder::usual_allocation_frames> addresses{};
     VG_(get_StackTrace)(thread, addresses.data(), addresses.size(), nullptr, nullptr, 0);
-    return format::tag_of(addresses[1]);
+    if (const NSegment* code =
+            preload_begin_ == 0 ? VG_(am_find_nsegment)(addresses[0]) : nullptr) {
+        preload_begin_ = code->start;
+        preload_last_ = code->end;
+    }
+    const auto* call = std::ranges::find_if(addresses, [&](Addr at) { return !is_in_preload(at); });
+    return call != addresses.end() ? format::tag_of(*call) : format::CallerTag::unknown;
 }
 
 SiteId SiteFinder::walk(ThreadId thread) {

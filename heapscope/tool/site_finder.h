@@ -56,6 +56,7 @@ public:
 private:
     recorder::SiteId walk(ThreadId thread);
     format::CallerTag caller_tag(ThreadId thread);
+    bool is_in_preload(Addr code) const { return preload_begin_ <= code && code <= preload_last_; }
     recorder::FrameRule rule_at(Addr instruction, Addr stack_pointer, Addr frame_pointer,
                                 Addr stack_end);
     void verify(ThreadId thread, recorder::SiteId site);
@@ -66,6 +67,9 @@ private:
     WordMap<recorder::FrameRule> rules_;
     Vector<recorder::StackCache::Read> reads_;
     Vector<Addr> addresses_;
+    /// The code of the allocation functions. All of memory until a full unwind has found it.
+    Addr preload_begin_ = 0;
+    Addr preload_last_ = ~Addr{0};
     std::uint64_t hits_ = 0;
     std::uint64_t verified_ = 0;
     std::uint64_t wrong_ = 0;
