@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import random
+import re
 
 import pytest
 
@@ -67,6 +68,27 @@ def test_a_version_1_profile_keeps_its_values(heapscope):
         ("main", "/src/fixture.cpp", 20, 8000),
         ("(anonymous namespace)::advance(int)", "/src/fixture.cpp", 13, 70)]
     assert len(json.loads(heapscope("report", "--json", FIXTURES).stdout)["processes"]) == 1
+
+
+def test_a_version_1_profile_with_ages_keeps_its_values(heapscope):
+    profile = FIXTURES / "version1-ages.hsp"
+    result = heapscope("report", "--json", profile)
+    process = process_of(result)
+    assert result.stderr == ""
+    assert {"complete": True, "peak_bytes": 968, "final_bytes": 800,
+            "allocated_blocks": 42}.items() <= process.items()
+    assert [each["bytes"] for each in process["snapshots"]] == [
+        8 * step + 100 * min(step, 8) for step in range(1, 21)]
+    dump = heapscope("dump", profile).stdout
+    assert "\n  0: tag=0x109376\n" in dump and " processor_us=+37152\n" in dump
+    assert dump.count("\n  freed caller=0x109376 size=100 blocks=1\n") == 8
+    assert re.findall(r"freed site=0 born=(\S+) blocks=1 bytes=100", dump) == [
+        "0..0", *(f"{first}..{first + 1}" for first in range(1, 13, 2) for _ in range(2))]
+    cohorts = [(0, 0), *((n, n) for n in range(19, 14, -1)), (13, 14), (11, 12), (9, 10), (5, 8),
+               (1, 4)]
+    assert re.findall("freed site=1 (.*)", dump) == [
+        f"born={first}..{last} blocks={last - first + 1} bytes={8 * (last - first + 1)}"
+        for first, last in cohorts]
 
 
 def test_a_massif_file_gives_null_for_what_it_cannot_tell(on):
@@ -151,6 +173,13 @@ def flipped(data, position):
     return data[:position] + bytes([data[position] ^ 1]) + data[position + 1:]
 
 
+def with_deaths(epoch, site, code):
+    """Adds a state in which one block of this site and cohort was freed."""
+    head = bytes([2, 0, 0]) + pw.fields([0] * 10 + [epoch]) + b"\0\0"
+    deaths = pw.counted([pw.sint(site) + pw.counted([pw.uint(code) + bytes([1, 10])])])
+    return with_record(pw.record(pw.STATE, head + deaths + b"\0"))
+
+
 END = len(with_record(b""))
 DEEP_TREE = "n1: 1 (heap)\n" + "n1: 1 0x1: f (a.c:1)\n" * 10_001
 BAD_FILES = {
@@ -167,6 +196,11 @@ BAD_FILES = {
     "limit of 10000": with_record(pw.record(pw.STACKS, b"\1" + pw.counted([b"\0"] * 10_001))),
     "impossible value -1": with_record(
         pw.record(pw.STATE, bytes([2, 0, 0, 0, 1, 0]) + pw.fields([-31]) + b"\0")),
+    "site 1 is used before": with_deaths(3, 1, 1),
+    f"site {2**64 - 1} is used before": with_deaths(3, -1, 1),
+    "no birth before epoch 0": with_deaths(0, 0, 0),
+    "no birth before epoch 3": with_deaths(3, 0, 3),
+    "no birth before epoch 900": with_deaths(900, 0, 2**64 - 1),
     "process record must come first": pw.header() + pw.record(pw.END, b"\1"),
     "line 16: expected a whole number": MASSIF.replace(b"_B=1000", b"_B=1e3"),
     "line 24: a node's children hold more": MASSIF.replace(b"n0: 10 ", b"n0: 11 "),
@@ -193,7 +227,7 @@ def test_additions_to_the_format_are_skipped(on):
     writer = staircase()
     writer.add(200, b"from the future")
     more_fields = pw.fields([5, 1, 0, 0, 0, 0, 0, 77])
-    writer.add(pw.STATE, bytes([9, 0x43, 0, 0, 1, 0]) + more_fields + b"\0tail")
+    writer.add(pw.STATE, bytes([9, 0x43, 0, 0, 1, 0]) + more_fields + b"\0\0\0tail")
     process = process_of(on(writer.to_bytes() + pw.record(201, b""), "report", "--json"))
     assert (process["complete"], len(process["snapshots"])) == (True, 3)
     assert process["peak_bytes"] == process["final_bytes"] == 35

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
@@ -5,6 +6,7 @@
 #include <random>
 
 #include "heapscope/profile/parallel.h"
+#include "heapscope/profile/timeline.h"
 #include "tests/fuzz/exercise.h"
 
 namespace heapscope {
@@ -58,7 +60,7 @@ TEST(Text, GivesThreeDigits) {
 }
 
 TEST(Readers, ReadEveryPrefixUpToItsLastWholeState) {
-    for (const std::string name : {"version1.hsp", "version1.massif"}) {
+    for (const std::string name : {"version1.hsp", "version1-ages.hsp", "version1.massif"}) {
         const std::string whole = fixture(name);
         const std::vector<std::int64_t> all = sizes(read(whole));
         ASSERT_GE(all.size(), 5U);
@@ -96,7 +98,7 @@ TEST(Readers, NoticeAnyChangedByteOfAProfile) {
 
 TEST(Readers, SurviveSeededMutations) {
     std::mt19937 random(1);
-    for (const std::string name : {"version1.hsp", "version1.massif"}) {
+    for (const std::string name : {"version1.hsp", "version1-ages.hsp", "version1.massif"}) {
         const std::string original = fixture(name);
         std::size_t accepted = 0;
         for (int round = 0; round < 400; ++round) {
@@ -115,6 +117,26 @@ TEST(Readers, SurviveSeededMutations) {
         EXPECT_GT(accepted, 40U);
         EXPECT_LT(accepted, 400U);
     }
+}
+
+std::string massif_file(std::string_view time_unit) {
+    std::string text = fmt::format("desc: (none)\ncmd: ./sim\ntime_unit: {}\n", time_unit);
+    for (int number = 0; number < 5; ++number) {
+        text += fmt::format(
+            "snapshot={}\ntime={}\nmem_heap_B=8\nmem_heap_extra_B=0\nmem_stacks_B=0\n{}", number,
+            1000 * number,
+            number % 2 == 0 ? "heap_tree=empty\n" : "heap_tree=detailed\nn0: 8 (heap)\n");
+    }
+    return text;
+}
+
+TEST(Selectors, DurationChoosesAmongTheTreesOfAMassifFileInMilliseconds) {
+    const profile::Profile timed = read(massif_file("ms"));
+    EXPECT_EQ(profile::select_state(timed, "0s"), 1U);
+    EXPECT_EQ(profile::select_state(timed, "2999ms"), 1U);
+    EXPECT_EQ(profile::select_state(timed, "3s"), 3U);
+    EXPECT_EQ(profile::select_state(timed, "1h"), 3U);
+    EXPECT_THROW(profile::select_state(read(massif_file("i")), "3s"), Error);
 }
 
 TEST(Follower, KeepsUpWithAppendsAndStartsOverAfterThinning) {

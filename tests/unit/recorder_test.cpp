@@ -5,6 +5,7 @@
 #include <random>
 #include <set>
 
+#include "heapscope/profile/error.h"
 #include "heapscope/profile/read.h"
 #include "heapscope/profile/timeline.h"
 #include "tests/unit/fake_host.h"
@@ -41,6 +42,14 @@ std::vector<Heap> requested_heaps(const profile::Profile& file) {
     }
     return heaps;
 }
+
+/// A block that was freed in a later epoch than that of its birth.
+struct Death {
+    std::uint64_t address;
+    std::uint32_t born;
+    std::uint64_t bytes;
+    std::int64_t wall_us;
+};
 
 /// A random program, which keeps its own books beside the recorder's.
 class RandomRun {
@@ -85,6 +94,7 @@ public:
     Heap heap;
     Heap peak;
     std::vector<Heap> requested;
+    std::vector<Death> deaths;
 
 private:
     void allocate() {
@@ -102,8 +112,13 @@ private:
 
     void free() {
         std::swap(blocks_[random_() % blocks_.size()], blocks_.back());
-        recorder->freed(blocks_.back().second, false);
-        account(blocks_.back().first, -static_cast<std::int64_t>(blocks_.back().second.bytes));
+        const auto& [address, block] = blocks_.back();
+        recorder->freed(block, false);
+        if (index_of(block.stamp) != recorder->accounts().epoch) {
+            deaths.push_back({address, index_of(block.stamp), block.bytes,
+                              static_cast<std::int64_t>(world.now_us)});
+        }
+        account(address, -static_cast<std::int64_t>(block.bytes));
         blocks_.pop_back();
     }
 
@@ -187,6 +202,116 @@ TEST(Recorder, HistoryStaysWithinItsRoomAndEvenlySpaced) {
     std::sort(gaps.begin(), gaps.end());
     // The peak may split one gap in two.
     EXPECT_LT(gaps.back(), gaps[2] + gaps[2] / 10);
+}
+
+/// Blocks and bytes, by the allocating frame's address and the cohort's first and end epochs.
+using Ages = std::map<std::array<std::uint64_t, 3>, std::pair<std::uint64_t, std::uint64_t>>;
+
+void add_to(Ages& ages, std::uint64_t address, format::Cohort cohort, std::uint64_t blocks,
+            std::uint64_t bytes) {
+    auto& sum = ages[{address, cohort.first, cohort.end()}];
+    sum = {sum.first + blocks, sum.second + bytes};
+}
+
+Ages ages_in(const profile::Profile& file, std::size_t state) {
+    Ages ages;
+    file.for_each_free(state, [&]<typename Entry>(const Entry& frees) {
+        if constexpr (std::is_same_v<Entry, format::CohortFrees>) {
+            const profile::FrameId frame = file.stacks[file.sites[frees.site].stack][0];
+            add_to(ages, file.frames[profile::index_of(frame)].address, frees.cohort, frees.blocks,
+                   frees.bytes);
+        }
+    });
+    return ages;
+}
+
+TEST(Recorder, ThinnedStatesHoldEveryDeathInTheCohortsOfTheirOwnEpoch) {
+    RandomRun run(
+        8, {"--max-profile-size=32K", "--snapshot-every=3ms", "--disable-auto-snapshots=yes"});
+    // Above any later total, so that no peak falls between a timed snapshot and the next event.
+    StackBuilder nowhere(run.recorder->frames(), run.recorder->options());
+    nowhere.add(run.recorder->frames().at(99));
+    const Block spike = run.recorder->heap_block(run.recorder->site_of(nowhere, 1), {}, 1 << 30);
+    run.recorder->allocated(spike);
+    run.recorder->freed(spike, false);
+    run.run(6000, ~0U);
+    world.now_us += 1000;
+    run.recorder->finish(format::EndReason::exit);
+
+    const profile::Profile file = parse(RandomRun::profile_file());
+    ASSERT_EQ(format::epoch_of(file.states.back().gauges), 2000U);
+    ASSERT_LT(file.snapshots.size(), 200U);
+    auto death = run.deaths.begin();
+    for (std::size_t index = 0; index < file.states.size(); ++index) {
+        const profile::State& state = file.states[index];
+        // A step's timed snapshot comes before its free, and its checkpoint after.
+        const std::int64_t end_us =
+            state.gauges[format::Gauge::wall_us] + (state.kind == format::StateKind::timed ? 0 : 1);
+        Ages expected;
+        for (; death != run.deaths.end() && death->wall_us < end_us; ++death) {
+            add_to(expected, death->address,
+                   format::Cohort::of(death->born, format::epoch_of(state.gauges)), 1,
+                   death->bytes);
+        }
+        ASSERT_EQ(ages_in(file, index), expected) << index;
+    }
+    EXPECT_EQ(death, run.deaths.end());
+    EXPECT_GT(run.deaths.size(), 2000U);
+}
+
+TEST(Recorder, LastStopSurvivesRepeatedThinning) {
+    RandomRun run(9, {"--max-profile-size=4K", "--disable-auto-snapshots=yes"});
+    run.run(200, 50);
+    run.recorder->set_recording(false);
+    run.recorder->request_snapshot("off");
+    // Thinning drops this state, which alone shows that recording was on again.
+    run.recorder->set_recording(true);
+    run.recorder->checkpoint();
+    const auto stop_us = static_cast<std::int64_t>(world.now_us += 1000);
+    run.recorder->set_recording(false);
+    run.recorder->checkpoint();
+    const Block unrecorded = run.recorder->heap_block(SiteId::unrecorded, {}, 10);
+    for (int step = 0; step < 1000; ++step) {
+        world.now_us += 1000;
+        run.recorder->allocated(unrecorded);
+        run.recorder->checkpoint();
+    }
+    const profile::Profile file = parse(RandomRun::profile_file());
+    EXPECT_LT(file.states.size(), 100U);
+    EXPECT_EQ(file.states[file.snapshots.back() + 1].gauges[format::Gauge::wall_us], stop_us);
+}
+
+TEST(Recorder, ProcessorTimeIsKeptWhereTheSystemGivesNoSizes) {
+    RandomRun run(10, {"--snapshot-every=10ms", "--disable-auto-snapshots=yes"});
+    run.run(30, ~0U);
+    const profile::Profile file = parse(RandomRun::profile_file());
+    std::vector<std::int64_t> times;
+    for (const std::size_t state : file.snapshots) {
+        EXPECT_FALSE(file.states[state].has_system_sizes);
+        times.push_back(file.states[state].gauges[format::Gauge::processor_us]);
+    }
+    EXPECT_EQ(times, (std::vector<std::int64_t>{10'000, 20'000, 30'000}));
+}
+
+TEST(Recorder, DurationSelectsTheLastStateThatIsNoLater) {
+    RandomRun run(11, {"--disable-auto-snapshots=yes"});
+    for (const char* name : {"a", "b", "5s", "d"}) {
+        world.now_us += 30'000'000;
+        run.recorder->request_snapshot(name);
+    }
+    const profile::Profile file = parse(RandomRun::profile_file());
+    const auto name_at = [&](std::string_view selector) {
+        return std::string(file.text(file.states[profile::select_state(file, selector)].name));
+    };
+    EXPECT_EQ(profile::select_state(file, "29999ms"), 0U);
+    EXPECT_EQ(name_at("30s"), "a");
+    EXPECT_EQ(name_at("59.9s"), "a");
+    EXPECT_EQ(name_at("1min"), "b");
+    EXPECT_EQ(name_at("2h"), "d");
+    // An index and a name come first.
+    EXPECT_EQ(name_at("1"), "b");
+    EXPECT_EQ(name_at("5s"), "5s");
+    EXPECT_THROW(name_at("name:30s"), Error);
 }
 
 TEST(Recorder, TitleIsWrittenTwiceASecondAmongFrequentSnapshots) {

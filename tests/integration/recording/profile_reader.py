@@ -11,7 +11,7 @@ from typing import NamedTuple
 KINDS = {1: "automatic", 2: "requested", 3: "timed", 4: "checkpoint"}
 GAUGES = (
     "time time_before_start wall_us extra stacks unrecorded_bytes unrecorded_blocks resident "
-    "mapped profiler_mapped"
+    "mapped profiler_mapped epoch processor_us"
 ).split()
 COUNTERS = "bytes blocks allocated_bytes allocated_blocks temporary".split()
 HEADER_BYTES = 36
@@ -29,6 +29,13 @@ class Site(NamedTuple):
     inherited: bool
 
 
+class Deaths(NamedTuple):
+    site: Site
+    born: range  # of epochs
+    blocks: int
+    bytes: int
+
+
 @dataclass
 class State:
     kind: str
@@ -37,6 +44,9 @@ class State:
     sites: dict[Site, Counter[str]]
     unrecorded: dict[int, tuple[int, int]]
     record_bytes: int
+    recording: bool
+    deaths: list[Deaths] = field(default_factory=list)
+    by_caller: dict[tuple[int, int], int] = field(default_factory=dict)  # by tag and size
 
     def total(self, counter: str = "bytes", inherited: bool = False) -> int:
         return sum(c[counter] for site, c in self.sites.items() if site.inherited == inherited)
@@ -80,6 +90,19 @@ class Cursor:
     def items(self) -> range:
         return range(self.uint())
 
+    def at_end(self) -> bool:
+        return self.position == len(self.data)
+
+
+def cohort(code: int, epoch: int) -> range:
+    if code == 0:
+        return range(1)
+    bits, widths_back = divmod(code - 1, 5)
+    width = 2**bits
+    first = ((epoch - 1) // width - widths_back - 1) * width + 1
+    assert first > 0
+    return range(first, first + width)
+
 
 @dataclass
 class Profile:
@@ -91,6 +114,8 @@ class Profile:
     switches: list[bool] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
     addresses: set[tuple[str, int]] = field(default_factory=set)  # with their object files
+    callers: dict[int, Location] = field(default_factory=dict)  # innermost, by tag
+    revision: int = 0
     end: str | None = None
     peak_position: int = 0
     was_being_thinned: bool = False
@@ -148,8 +173,11 @@ class Reader:
             self.profile.keys = dict(pairs)
             self.profile.arguments = [value for key, value in pairs if key == "arg"]
         elif kind <= 5:
+            first_frame = len(self.frames)
             for _ in payload.items():
                 self.define(kind, payload)
+            if not payload.at_end():
+                self.profile.callers |= {payload.uint(): x[0] for x in self.frames[first_frame:]}
         elif kind == 6:
             self.add_state(payload, size)
         elif kind == 7:
@@ -191,14 +219,27 @@ class Reader:
         unrecorded = {payload.uint(): (payload.uint(), payload.uint()) for _ in payload.items()}
         if flags & 1:
             self.profile.peak_position = len(states)
-        states.append(State(kind, name, gauges, sites, unrecorded, size))
+        states.append(State(kind, name, gauges, sites, unrecorded, size, bool(flags & 2)))
+        if not payload.at_end():
+            self.add_frees(payload, states[-1])
+        assert payload.at_end()
+
+    def add_frees(self, p: Cursor, state: State) -> None:
+        number = 0
+        for _ in p.items():
+            number += p.sint()
+            for _ in p.items():
+                born = cohort(p.uint(), state.gauges["epoch"])
+                state.deaths.append(Deaths(self.sites[number], born, p.uint(), p.uint()))
+        state.by_caller = {(p.uint(), p.uint()): p.sint() for _ in p.items()}
 
 
 def read(path: Path) -> Profile:
     data = path.read_bytes()
-    magic, version, _, begin, end, crc = struct.unpack_from("<8sIIQQI", data)
+    magic, version, revision, begin, end, crc = struct.unpack_from("<8sIIQQI", data)
     assert (magic, version, crc) == (b"\x89HSP\r\n\x1a\n", 1, zlib.crc32(data[:32]))
     reader = Reader(path)
+    reader.profile.revision = revision
     reader.profile.was_being_thinned = (begin, end) != (HEADER_BYTES, 0)
     for record in records(data[begin:end or None]):
         reader.add(*record)
