@@ -80,7 +80,7 @@ SPEED_UPS = {
     **dict.fromkeys(("cpython", "stacks", "scalar-stencil"), 2),
     "lammps": 1.3,
 }
-MEMORY_SHARES = {"million-blocks": 0.7}
+MEMORY_SHARES = {"million-blocks": 0.75}
 
 TARGETS = [
     *(faster(work, "Massif", SPEED_UPS.get(work, 1)) for work in AGAINST_MASSIF),

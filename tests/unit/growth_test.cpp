@@ -7,6 +7,7 @@
 
 #include "heapscope/analysis/growth/findings.h"
 #include "heapscope/analysis/growth/teardown.h"
+#include "heapscope/analysis/growth/thresholds.h"
 #include "tests/unit/growth_cases.h"
 
 namespace heapscope::growth {
@@ -32,7 +33,9 @@ void add(Series& series, const Count& bytes, const Count& blocks) {
         };
         changes.push_back({step, change(bytes), change(blocks)});
     }
-    series.tracks.push_back({combined(changes), static_cast<std::uint32_t>(series.tracks.size())});
+    series.tracks.push_back(
+        {.changes = combined(changes), .cause = static_cast<std::uint32_t>(series.tracks.size())});
+    cases::describe_blocks(series.tracks.back());
 }
 
 void add_blocks(Series& series, int size, const Count& blocks) {
@@ -40,10 +43,14 @@ void add_blocks(Series& series, int size, const Count& blocks) {
         series, [&](int step) { return size * blocks(step); }, blocks);
 }
 
-void free_older(Series& series, double size, double blocks, std::uint32_t until) {
-    for (std::uint32_t step = 1; step < until; ++step) {
-        series.older_frees.push_back({step, size, blocks});
-    }
+void add_older(Series& series, int size, const Count& blocks) {
+    add_blocks(series, size, blocks);
+    series.tracks.back().kind = Track::Kind::unrecorded;
+    series.tracks.back().cause.reset();
+}
+
+void free_older(Series& series, int size, int blocks, int until) {
+    add_older(series, size, [=](int step) { return -blocks * std::min(step, until - 1); });
 }
 
 int each_step(int step) {
@@ -59,8 +66,8 @@ std::string summary(const Series& series) {
     const Findings found = find_growth(series);
     std::string text(verdict_name(found.verdict));
     if (!found.sites.empty()) {
-        text += " " + std::string(pattern_name(found.sites[0].pattern())) + " " +
-                testing::PrintToString(found.sites[0].trend.bytes_rate);
+        text += " " + std::string(pattern_name(found.sites[0].pattern)) + " " +
+                testing::PrintToString(found.sites[0].bytes_rate);
     }
     return text;
 }
@@ -103,7 +110,7 @@ TEST(Growth, JumpsThatKeepComingAreNoStrays) {
             series,
             [](int step) { return (step + 9) / 10 * 1'000'000 + 30 * step + step * step % 17; },
             each_step);
-        EXPECT_NEAR(find_growth(series).sites.at(0).trend.bytes_rate, 100'030, 2) << steps;
+        EXPECT_NEAR(find_growth(series).sites.at(0).bytes_rate, 100'030, 2) << steps;
     }
 }
 
@@ -142,7 +149,7 @@ TEST(Growth, OneLargeFreeLeavesTheRateAlone) {
             [=](int step) { return step + (step < freed_at ? 1 : 0); });
         const Findings found = find_growth(series);
         EXPECT_EQ(found.verdict, Verdict::growing) << freed_at;
-        EXPECT_EQ(found.sites.at(0).trend.bytes_rate, 100) << freed_at;
+        EXPECT_EQ(found.sites.at(0).bytes_rate, 100) << freed_at;
     }
 }
 
@@ -161,8 +168,7 @@ TEST(Growth, OnlyTheLastFewStepsCanBeATeardown) {
     const auto steps_kept = [](const Count& blocks) {
         Series series = over(30);
         add_blocks(series, 4, blocks);
-        find_growth_before_teardown(series);
-        return series.positions.size();
+        return steps_before_teardown(series, threshold::teardown_steps);
     };
     EXPECT_EQ(steps_kept([](int step) { return step < 29 ? step : 0; }), 29U);
     EXPECT_EQ(steps_kept([](int step) { return step < 27 ? 5 + step : 5; }), 27U);
@@ -187,7 +193,7 @@ TEST(Growth, SeesAHashTableDoubleThroughPrimes) {
     Series series = over(600);
     add(
         series, [](int step) { return 8 * *std::ranges::upper_bound(primes, step); }, one);
-    EXPECT_EQ(find_growth(series).sites.at(0).pattern(), Pattern::doubling);
+    EXPECT_EQ(find_growth(series).sites.at(0).pattern, Pattern::doubling);
 }
 
 TEST(Growth, WaitsForTheNextDoublingOfABufferFromTheSetUp) {
@@ -247,16 +253,18 @@ TEST(Growth, SlotsRefilledAtRandomAreSteadyAndHideNoCreep) {
             history.push_back(owners);
             for (int turn = 0; turn < 5; ++turn) {
                 int& owner = owners[random() % owners.size()];
-                if (owner == 0 && !first_fill_is_recorded && step < 99) {
-                    series.older_frees.push_back({step + 1, 64, 1});
-                }
                 owner = 1 + static_cast<int>(random() % 4);
             }
         }
-        for (int site = first_fill_is_recorded ? 0 : 1; site <= 4; ++site) {
-            add_blocks(series, 64, [&](int step) {
+        for (int site = 0; site <= 4; ++site) {
+            const auto held = [&](int step) {
                 return static_cast<int>(std::ranges::count(history[step], site));
-            });
+            };
+            if (site > 0 || first_fill_is_recorded) {
+                add_blocks(series, 64, held);
+            } else {
+                add_older(series, 64, [&](int step) { return held(step) - held(0); });
+            }
         }
         EXPECT_EQ(find_growth(series).verdict, Verdict::steady);
         add_blocks(series, 4, each_step);
@@ -270,12 +278,12 @@ TEST(Growth, FallsThatAPoolHasUsedHideNoCreepOnTheirLine) {
     add_blocks(series, 64, [](int step) { return 2 * step; });
     add_blocks(series, 64, [](int step) { return 100 - 3 * step; });
     add_blocks(series, 128, each_step);
-    series.tracks[2].line = series.tracks[3].line = series.tracks[0].line;
+    series.tracks[2].cause = series.tracks[3].cause = series.tracks[0].cause;
     EXPECT_EQ(find_growth(series).verdict, Verdict::growing);
 }
 
 TEST(Growth, ReplacementNeedsTheSameSizeAndRateToTheEnd) {
-    const auto with_frees = [](double size, double blocks, std::uint32_t until) {
+    const auto with_frees = [](int size, int blocks, int until) {
         Series series = over(40);
         add_blocks(series, 64, each_step);
         free_older(series, size, blocks, until);
@@ -302,37 +310,39 @@ TEST(Growth, ALineGrowsThoughNoneOfItsStacksDoes) {
     }
     EXPECT_EQ(find_growth(series).verdict, Verdict::steady);
     for (Track& track : series.tracks) {
-        track.line = 0;
+        track.cause = 0;
     }
     EXPECT_EQ(summary(series), "growing linear 16");
 }
 
 TEST(Growth, UnevenSamplesGiveTheRatePerUnitOfTime) {
-    Series series{.positions = {0, 10, 20, 30, 50, 90, 170, 330, 490, 650}};
+    Series series{.positions = {0, 10, 20, 30, 50, 90, 170, 330, 490, 650}, .over_time = true};
     add(
         series, [](int time) { return 3 * time; }, one);
     add(
         series, [](int time) { return 1000 * std::min(time, 200); }, one);
     const Findings found = find_growth(series);
     ASSERT_EQ(found.sites.size(), 2U);
-    EXPECT_TRUE(is_growing(found.sites[0].pattern()));
-    EXPECT_EQ(found.sites[0].trend.bytes_rate, 3);
-    EXPECT_EQ(found.sites[1].pattern(), Pattern::warm_up);
+    EXPECT_TRUE(is_growing(found.sites[0].pattern));
+    EXPECT_EQ(found.sites[0].bytes_rate, 3);
+    EXPECT_EQ(found.sites[1].pattern, Pattern::warm_up);
 }
 
 TEST(Growth, SeesDoublingInAFewPeakSnapshots) {
-    Series series{.positions = {0, 17, 112, 121, 218, 259}, .grace = 26};
+    Series series{.positions = {0, 17, 112, 121, 218, 259}, .over_time = true, .epilogue = 26};
     const std::map<int, int> sizes{{0, 4}, {17, 24}, {112, 64}, {121, 64}, {218, 192}, {259, 128}};
     add(
         series, [&](int time) { return 1024 * sizes.at(time); }, one);
-    EXPECT_EQ(find_growth(series).sites.at(0).pattern(), Pattern::doubling);
+    EXPECT_EQ(find_growth(series).sites.at(0).pattern, Pattern::doubling);
 }
 
 TEST(Growth, AnySeriesGivesFiniteRatesAndAReachableStepCount) {
     std::mt19937 random(1);
     for (int run = 0; run < 3000; ++run) {
         const auto below = [&](int bound) { return static_cast<int>(random() % bound); };
-        Series series{.positions = {0}, .grace = static_cast<double>(below(3))};
+        Series series{.positions = {0},
+                      .over_time = run % 2 == 1,
+                      .epilogue = static_cast<double>(run % 2 * below(3))};
         for (int steps = 4 + below(30), widest = 1 + run % 2 * below(50); steps > 0; --steps) {
             series.positions.push_back(series.positions.back() + 1 + below(widest));
         }
@@ -343,15 +353,14 @@ TEST(Growth, AnySeriesGivesFiniteRatesAndAReachableStepCount) {
                 counts[i] = std::max(0, counts[i - 1] + below(2 + falls) - falls / 2);
             }
             add_blocks(series, 8 * below(3), [&](int at) { return counts[at]; });
-            series.tracks.back().line = below(2);
+            series.tracks.back().cause = below(2);
         }
         const Findings found = find_growth(series);
         ASSERT_EQ(found.verdict == Verdict::undecided,
                   found.steps_needed > series.positions.size());
         for (const Finding& site : found.sites) {
-            ASSERT_TRUE(std::isfinite(site.trend.bytes_rate) && site.trend.bytes_rate >= 0) << run;
-            ASSERT_TRUE(std::isfinite(site.trend.blocks_rate) && site.trend.blocks_rate >= 0)
-                << run;
+            ASSERT_TRUE(std::isfinite(site.bytes_rate) && site.bytes_rate >= 0) << run;
+            ASSERT_TRUE(std::isfinite(site.blocks_rate) && site.blocks_rate >= 0) << run;
         }
     }
 }

@@ -25,4 +25,5 @@ reading_tests += \
     tests/unit/growth_cases.cpp tests/unit/growth_cases.h \
     tests/unit/growth_test.cpp
 
-EXTRA_DIST += tests/bench/growth_over_time.py tests/bench/growth_scale.py
+EXTRA_DIST += tests/bench/growth_accuracy.py tests/bench/growth_over_time.py \
+    tests/bench/growth_scale.py

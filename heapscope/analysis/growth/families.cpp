@@ -76,22 +76,21 @@ void join_holders(const Series& series, UnionFind& families) {
 }  // namespace
 
 std::vector<TrackList> find_families(const Series& series) {
-    UnionFind families(series.tracks.size());
-    join_holders(series, families);
-    std::map<std::uint32_t, std::uint32_t> first_of_cause;
+    UnionFind holders(series.tracks.size());
+    join_holders(series, holders);
+    std::vector<TrackList> families(series.tracks.size());
+    std::map<std::uint32_t, TrackList> lines;
     for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
+        families[holders.root(track)].push_back(track);
         if (series.tracks[track].kind == Track::Kind::own && series.tracks[track].cause) {
-            families.join(
-                track,
-                first_of_cause.try_emplace(*series.tracks[track].cause, track).first->second);
+            lines[*series.tracks[track].cause].push_back(track);
         }
     }
-    std::vector<TrackList> members(series.tracks.size());
-    for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
-        members[families.root(track)].push_back(track);
+    for (auto& [cause, tracks] : lines) {
+        families.push_back(std::move(tracks));
     }
-    std::erase_if(members, [](const TrackList& family) { return family.size() < 2; });
-    return members;
+    std::erase_if(families, [](const TrackList& family) { return family.size() < 2; });
+    return families;
 }
 
 }  // namespace heapscope::growth

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "heapscope/analysis/growth/thresholds.h"
 
@@ -18,6 +19,7 @@ public:
         test_tracks();
         for (const TrackList& family : find_families(series_)) {
             test_family(family);
+            settle_turns(family);
         }
         offset_rises(series_, found_.peers, rises_);
         if (count_offset_rises_as_peers()) {
@@ -41,8 +43,15 @@ public:
 private:
     static constexpr std::uint32_t none = ~0U;
 
+    /// It takes the place of any rise that its tracks were in.
     void add_rise(Rise rise) {
         for (const std::uint32_t track : rise.tracks) {
+            if (rise_of_[track] != none) {
+                for (const std::uint32_t freed :
+                     std::exchange(rises_[rise_of_[track]], {}).tracks) {
+                    rise_of_[freed] = none;
+                }
+            }
             rise_of_[track] = static_cast<std::uint32_t>(rises_.size());
         }
         rises_.push_back(std::move(rise));
@@ -75,15 +84,20 @@ private:
 
     /// Stacks may take turns, as when a line's caller changes. Then their sum has the true rate,
     /// and vouches for one that has only just taken over.
-    void settle_turns(std::vector<Rise*> rising) const {
+    void settle_turns(const TrackList& family) {
+        std::vector<Rise*> rising;
         TrackList tracks;
         double known_rate = 0;
-        for (const Rise* rise : rising) {
-            tracks.push_back(rise->tracks[0]);
-            known_rate += rise->verdict == Verdict::growing ? rise->trend.bytes_rate : 0;
+        for (const std::uint32_t track : family) {
+            Rise* rise = rise_of_[track] != none ? &rises_[rise_of_[track]] : nullptr;
+            if (rise != nullptr && rise->tracks[0] == track && !rise->trend.may_be_free_list) {
+                rising.push_back(rise);
+                tracks.insert(tracks.end(), rise->tracks.begin(), rise->tracks.end());
+                known_rate += rise->verdict == Verdict::growing ? rise->trend.bytes_rate : 0;
+            }
         }
         const auto is_exact = [](const Rise* rise) { return rise->trend.exact_rate; };
-        if (known_rate == 0 || std::ranges::all_of(rising, is_exact)) {
+        if (rising.size() < 2 || known_rate == 0 || std::ranges::all_of(rising, is_exact)) {
             return;
         }
         const Trend sum = find_trend(series_, tracks);
@@ -102,15 +116,6 @@ private:
     /// The tracks that do not grow by themselves may do so together.
     void test_family(const TrackList& family) {
         TrackList rest;
-        std::vector<Rise*> rising;
-        for (const std::uint32_t track : family) {
-            if (rise_of_[track] != none && !rises_[rise_of_[track]].trend.may_be_free_list) {
-                rising.push_back(&rises_[rise_of_[track]]);
-            }
-        }
-        if (rising.size() > 1) {
-            settle_turns(rising);
-        }
         std::ranges::copy_if(family, std::back_inserter(rest), [&](std::uint32_t track) {
             return rise_of_[track] == none || rises_[rise_of_[track]].verdict != Verdict::growing;
         });
@@ -122,11 +127,6 @@ private:
         const auto has_rise = [&](std::uint32_t track) { return rise_of_[track] != none; };
         if (sum.verdict == Verdict::growing ||
             (sum.verdict == Verdict::undecided && std::ranges::none_of(rest, has_rise))) {
-            for (const std::uint32_t track : rest) {
-                if (has_rise(track)) {
-                    rises_[rise_of_[track]] = {};
-                }
-            }
             const auto gain = [&](std::uint32_t track) {
                 return gain_after(series_, series_.tracks[track].changes, sum.trend.quantity, 0);
             };
@@ -257,13 +257,19 @@ private:
 void share_rate(std::span<Rise* const> rises, const Trend& sum) {
     for (const auto rate : {&Trend::bytes_rate, &Trend::blocks_rate}) {
         double total = 0;
+        double exact = 0;
         for (const Rise* rise : rises) {
             total += rise->trend.*rate;
+            exact += rise->trend.exact_rate ? rise->trend.*rate : 0;
         }
+        const double spared = exact < sum.*rate ? exact : 0;
         // Estimates that differ by a hundredth are the same.
-        if (sum.*rate > 0 && sum.*rate < 0.99 * total) {
-            for (Rise* rise : rises) {
-                rise->trend.*rate *= sum.*rate / total;
+        if (sum.*rate <= 0 || sum.*rate >= 0.99 * total) {
+            continue;
+        }
+        for (Rise* rise : rises) {
+            if (spared == 0 || !rise->trend.exact_rate) {
+                rise->trend.*rate *= (sum.*rate - spared) / (total - spared);
                 rise->trend.exact_rate = sum.exact_rate && rises.size() == 1;
             }
         }
