@@ -16,8 +16,10 @@ std::uint32_t up_to(std::uint32_t most, std::mt19937& random) {
 TEST(Cohort, RangesAndCodesAreThoseOfTheManual) {
     constexpr std::uint32_t now = 20;
     std::vector<std::array<std::uint64_t, 2>> found;
-    for (std::uint32_t birth = 0; birth < now; birth = Cohort::of(birth, now).end()) {
-        found.push_back({birth, Cohort::of(birth, now).code(now)});
+    for (std::uint32_t birth = 0; birth < now; ++birth) {
+        if (const Cohort cohort = Cohort::of(birth, now); cohort.first == birth) {
+            found.push_back({birth, cohort.code(now)});
+        }
     }
     const decltype(found) firsts_and_codes{{0, 0},  {1, 14}, {5, 13}, {9, 10}, {11, 9}, {13, 8},
                                            {15, 5}, {16, 4}, {17, 3}, {18, 2}, {19, 1}};
