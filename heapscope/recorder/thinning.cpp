@@ -41,7 +41,7 @@ private:
         format::read_site_changes(
             in, [&](std::uint64_t site, const auto& changes) { sites_[site] += changes; });
         format::read_frees(in, format::epoch_of(gauges_),
-                           [&](const auto& entry) { frees_.add(entry); });
+                           [&](const auto& entry) { add_frees(entry); });
         const std::uint64_t number = seen_++;
         const bool wanted = head.kind == StateKind::requested ||
                             (HistoryGrid::governs(head.kind) && grid_.admit(head.kind, gauges_));
@@ -56,7 +56,19 @@ private:
         }
     }
 
+    void add_frees(const auto& entry) { frees_.add(entry); }
+
+    /// Blocks that no remaining snapshot has seen alive would take most of a thinned file.
+    void add_frees(const format::CohortFrees& entry) {
+        if (entry.cohort.first <= last_kept_epoch_) {
+            frees_.add(entry);
+        }
+    }
+
     void write_state(const format::StateHead& head) {
+        if (head.kind == StateKind::requested || head.kind == StateKind::timed) {
+            last_kept_epoch_ = format::epoch_of(gauges_);
+        }
         for (const auto& [site, changes] : sites_) {
             if (changes.mask() != 0) {
                 state_.add_site(static_cast<std::uint32_t>(site), changes);
@@ -72,6 +84,7 @@ private:
     const StateMarks& old_marks_;
     std::uint64_t seen_ = 0;
     std::uint64_t seen_titles_ = 0;
+    std::uint32_t last_kept_epoch_ = 0;
     format::Gauges gauges_;
     format::Gauges written_gauges_;
     WordMap<format::Counters> sites_;

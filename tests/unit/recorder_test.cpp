@@ -213,6 +213,14 @@ void add_to(Ages& ages, std::uint64_t address, format::Cohort cohort, std::uint6
     sum = {sum.first + blocks, sum.second + bytes};
 }
 
+bool is_part_of(const Ages& part, const Ages& whole) {
+    return std::ranges::all_of(part, [&](const auto& entry) {
+        const auto found = whole.find(entry.first);
+        return found != whole.end() && entry.second.first <= found->second.first &&
+               entry.second.second <= found->second.second;
+    });
+}
+
 Ages ages_in(const profile::Profile& file, std::size_t state) {
     Ages ages;
     file.for_each_free(state, [&]<typename Entry>(const Entry& frees) {
@@ -225,7 +233,7 @@ Ages ages_in(const profile::Profile& file, std::size_t state) {
     return ages;
 }
 
-TEST(Recorder, ThinnedStatesHoldEveryDeathInTheCohortsOfTheirOwnEpoch) {
+TEST(Recorder, ThinnedStatesHoldTheDeathOfEveryBlockThatASnapshotSaw) {
     RandomRun run(
         8, {"--max-profile-size=32K", "--snapshot-every=3ms", "--disable-auto-snapshots=yes"});
     // Above any later total, so that no peak falls between a timed snapshot and the next event.
@@ -242,21 +250,31 @@ TEST(Recorder, ThinnedStatesHoldEveryDeathInTheCohortsOfTheirOwnEpoch) {
     ASSERT_EQ(format::epoch_of(file.states.back().gauges), 2000U);
     ASSERT_LT(file.snapshots.size(), 200U);
     auto death = run.deaths.begin();
+    std::uint32_t last_kept_epoch = 0;
+    std::size_t seen_deaths = 0;
     for (std::size_t index = 0; index < file.states.size(); ++index) {
         const profile::State& state = file.states[index];
         // A step's timed snapshot comes before its free, and its checkpoint after.
         const std::int64_t end_us =
             state.gauges[format::Gauge::wall_us] + (state.kind == format::StateKind::timed ? 0 : 1);
-        Ages expected;
+        const std::uint32_t epoch = format::epoch_of(state.gauges);
+        Ages seen;
+        Ages all;
         for (; death != run.deaths.end() && death->wall_us < end_us; ++death) {
-            add_to(expected, death->address,
-                   format::Cohort::of(death->born, format::epoch_of(state.gauges)), 1,
-                   death->bytes);
+            const format::Cohort cohort = format::Cohort::of(death->born, epoch);
+            add_to(all, death->address, cohort, 1, death->bytes);
+            if (death->born <= last_kept_epoch) {
+                add_to(seen, death->address, cohort, 1, death->bytes);
+                ++seen_deaths;
+            }
         }
-        ASSERT_EQ(ages_in(file, index), expected) << index;
+        // The two differ only for cohorts that reach past the snapshot before.
+        const Ages found = ages_in(file, index);
+        ASSERT_TRUE(is_part_of(seen, found) && is_part_of(found, all)) << index;
+        last_kept_epoch = state.kind == format::StateKind::timed ? epoch : last_kept_epoch;
     }
     EXPECT_EQ(death, run.deaths.end());
-    EXPECT_GT(run.deaths.size(), 2000U);
+    EXPECT_GT(seen_deaths, 300U);
 }
 
 TEST(Recorder, LastStopSurvivesRepeatedThinning) {
