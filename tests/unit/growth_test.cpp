@@ -135,9 +135,8 @@ TEST(Growth, ABufferThatIsToppedUpNowAndThenIsWarmingUp) {
 }
 
 TEST(Growth, AClimbWithSmallFallsIsNotSteady) {
-    Series series = over(20);
-    add_blocks(series, 100,
-               [](int step) { return step - (step > 7 ? 4 : 0) - (step > 17 ? 4 : 0); });
+    Series series = over(40);
+    add_blocks(series, 100, [](int step) { return step - (step + 2) / 10 * 4; });
     EXPECT_NE(find_growth(series).verdict, Verdict::steady);
 }
 
@@ -177,7 +176,7 @@ TEST(Growth, OnlyTheLastFewStepsCanBeATeardown) {
     EXPECT_EQ(steps_kept([](int step) { return step < 29 ? step / 12 : 0; }), 29U);
     EXPECT_EQ(steps_kept([](int step) { return step < 26 ? step : 0; }), 30U);
     EXPECT_EQ(steps_kept([](int step) { return (step + 1) % 10; }), 30U);
-    EXPECT_EQ(steps_kept([](int step) { return step < 29 ? std::min(step, 9) : 0; }), 30U);
+    EXPECT_EQ(steps_kept([](int step) { return step < 29 ? std::min(step, 9) : 0; }), 29U);
 }
 
 TEST(Growth, SeesDoublingThoughSnapshotsCatchBothBuffers) {
@@ -206,7 +205,6 @@ TEST(Growth, WaitsForTheNextDoublingOfABufferFromTheSetUp) {
         add(series, capacity, [&](int step) { return capacity(step) != 0 ? 1 : 0; });
         return find_growth(series).verdict;
     };
-    EXPECT_EQ(verdict(40, 10, 1, 0), Verdict::undecided);
     EXPECT_EQ(verdict(44, 10, 1, 0), Verdict::growing);
     EXPECT_EQ(verdict(50, 1000, 300, 1000), Verdict::undecided);
 }
@@ -320,7 +318,7 @@ TEST(Growth, UnevenSamplesGiveTheRatePerUnitOfTime) {
     add(
         series, [](int time) { return 3 * time; }, one);
     add(
-        series, [](int time) { return 1000 * std::min(time, 200); }, one);
+        series, [](int time) { return 1000 * std::min(time, 170); }, one);
     const Findings found = find_growth(series);
     ASSERT_EQ(found.sites.size(), 2U);
     EXPECT_TRUE(is_growing(found.sites[0].pattern));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "heapscope/analysis/growth/thresholds.h"
+
 namespace heapscope::growth {
 
 void Curve::add(Point point) {
@@ -42,6 +44,26 @@ double Curve::half_way() const {
 
 bool Curve::ever_falls() const {
     return !std::ranges::is_sorted(points, {}, &Point::value);
+}
+
+double Curve::rate_from(double from) const {
+    // A staircase is measured from one large rise to another, so that no stair is cut in two.
+    std::size_t first = 0;
+    std::size_t last = 0;
+    if (!ever_falls()) {
+        double largest = 0;
+        for (std::size_t i = index_at(from) + 1; i < points.size(); ++i) {
+            largest = std::max(largest, change(i));
+        }
+        for (std::size_t i = 1; i < points.size(); ++i) {
+            last = threshold::stray * change(i) >= largest ? i : last;
+            first = first == 0 || points[i].at <= from ? last : first;
+        }
+    }
+    const double length = points[last].at - points[first].at;
+    return 2 * length >= end - from && from - points[first].at <= end - from
+               ? (points[last].value - points[first].value) / length
+               : (points.back().value - value_at(from)) / (end - from);
 }
 
 double Curve::range(double from) const {

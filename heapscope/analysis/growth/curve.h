@@ -37,6 +37,8 @@ struct Curve {
     /// The last position of the first half, on a sample if they are steps.
     double half_way() const;
     bool ever_falls() const;
+    /// The mean gain for each unit of position after `from`.
+    double rate_from(double from) const;
     /// From its lowest value to its highest, from a position on.
     double range(double from = 0) const;
     /// Those between two positions. The last may not have ended.

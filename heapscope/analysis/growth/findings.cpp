@@ -21,9 +21,10 @@ public:
             test_family(family);
             settle_turns(family);
         }
-        offset_rises(series_, found_.peers, rises_);
+        std::vector<bool> is_settled(series_.tracks.size());
+        offset_rises(series_, found_.peers, rises_, is_settled);
         if (count_offset_rises_as_peers()) {
-            offset_rises(series_, found_.peers, rises_);
+            offset_rises(series_, found_.peers, rises_, is_settled);
         }
         for (const Rise& rise : rises_) {
             add(finding_of(rise));

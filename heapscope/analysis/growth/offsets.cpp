@@ -365,8 +365,8 @@ void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rise
 
 }  // namespace
 
-void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises) {
-    std::vector<bool> is_settled(series.tracks.size());
+void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises,
+                  std::vector<bool>& is_settled) {
     for (const Likeness likeness :
          {Likeness::line, Likeness::size, Likeness::rhythm, Likeness::range_of_sizes}) {
         try_pools(series, peers, rises, likeness, is_settled);

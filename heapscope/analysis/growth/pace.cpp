@@ -13,7 +13,11 @@ namespace {
 bool is_staircase(const Curve& curve, const Curve& stairs) {
     double time_above = 0;
     for (std::size_t i = 0; i < curve.changes(); ++i) {
-        if (curve.points[i].value > stairs.value_at(curve.points[i].at)) {
+        const Point& point = curve.points[i];
+        const std::size_t stair = stairs.index_at(point.at);
+        const double excess = point.value - stairs.points[stair].value;
+        const bool is_moving = stair > 0 && excess == stairs.points[stair - 1].value;
+        if (excess > 0 && !is_moving) {
             time_above += curve.points[i + 1].at - curve.points[i].at;
         }
     }

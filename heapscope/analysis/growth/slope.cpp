@@ -71,14 +71,12 @@ double unit_of(const Curve& curve, double from, std::vector<Point> highs) {
 
 /// Over the second half, so that no warm-up inflates it, unless the first half agrees.
 double rate_of(const Curve& curve, double from, double since) {
-    const auto mean_rate = [&](double start) {
-        return (curve.points.back().value - curve.value_at(start)) / (curve.end - start);
-    };
     const double start = since > curve.half_way() ? since : std::max(from, curve.half_way());
-    const double recent = mean_rate(start);
-    const bool agrees = !curve.over_time && since <= threshold::start_up * curve.end &&
-                        std::abs(mean_rate(from) - recent) <= (1 - threshold::slowing) * recent / 2;
-    return std::max(0.0, agrees ? mean_rate(from) : recent);
+    const double recent = curve.rate_from(start);
+    const bool agrees =
+        !curve.over_time && since <= threshold::start_up * curve.end &&
+        std::abs(curve.rate_from(from) - recent) <= (1 - threshold::slowing) * recent / 2;
+    return std::max(0.0, agrees ? curve.rate_from(from) : recent);
 }
 
 /// Whether a window's rise was under way in the stretch before it already.
@@ -103,8 +101,9 @@ double onset_of(const Curve& curve, double from) {
 
 Evidence test_window(const Curve& curve, double from) {
     const std::vector<Point> highs = new_highs(curve, from);
-    if (static_cast<double>(highs.size()) < threshold::rises || has_stopped(curve, highs) ||
-        is_fading(curve, from)) {
+    if (static_cast<double>(highs.size()) < threshold::rises ||
+        2 * highs[highs.size() - 2].at <= from + curve.end - curve.epilogue ||
+        has_stopped(curve, highs) || is_fading(curve, from)) {
         return {};
     }
     const double unit = unit_of(curve, std::min(from, threshold::start_up * curve.end), highs);
@@ -208,11 +207,8 @@ Evidence test_slope(const Curve& curve) {
     }
     Evidence evidence = test_windows(usual);
     if (curve.over_time && evidence.test != Test::none && !usual.ever_falls()) {
-        // From one rise to another, the rate has no error from the stretches or the epilogue.
-        const Point& last = usual.points.back();
-        const Point& first = usual.points[std::min(
-            usual.index_at(std::max(evidence.since, usual.half_way())) + 1, usual.changes() - 2)];
-        evidence.rate = (last.value - first.value) / (last.at - first.at);
+        // The samples themselves give a better rate than their stretches.
+        evidence.rate = rate_of(usual, usual.half_way(), evidence.since);
     }
     // The fall still counts against the rises, as one.
     evidence.surprise -= fall != 0 && evidence.surprise > 0 ? std::log1p(evidence.surprise) : 0;

@@ -24,7 +24,7 @@ const Evidence& stronger(const Evidence& one, const Evidence& other) {
 /// For a quantity that has no trend of its own, in a group that rises since `since`.
 double recent_rate(const Curve& curve, double since) {
     const double from = since > curve.half_way() && since < curve.end ? since : curve.half_way();
-    return std::max(0.0, curve.points.back().value - curve.value_at(from)) / (curve.end - from);
+    return std::max(0.0, curve.rate_from(from));
 }
 
 std::uint32_t busy_steps_of(const Series& series, std::span<const std::uint32_t> tracks,
@@ -71,8 +71,8 @@ Trend trend_over(const Series& series, std::span<const std::uint32_t> tracks,
     const Curve block_curve = Curve::of(changes, &Change::blocks, series, samples);
     Evidence bytes = test_curve(byte_curve);
     // A few blocks of ever larger sizes may pass for a buffer by luck.
-    bytes.is_flawless =
-        bytes.is_flawless && (!bytes.is_geometric || block_curve.range(bytes.since) <= 1);
+    const bool is_one_buffer = block_curve.range(bytes.since) <= 1;
+    bytes.is_flawless = bytes.is_flawless && (!bytes.is_geometric || is_one_buffer);
     Evidence blocks = test_curve(block_curve);
     if (!shows_a_rise(bytes) && byte_curve.changes() > 0 &&
         static_cast<double>(block_curve.changes()) <= threshold::rises &&
@@ -90,7 +90,7 @@ Trend trend_over(const Series& series, std::span<const std::uint32_t> tracks,
                 .could_imitate =
                     last_change > byte_curve.half_way() &&
                     (byte_curve.mirrored().ever_falls() || block_curve.mirrored().ever_falls()),
-                .multiplies = multiplies(byte_curve),
+                .multiplies = is_one_buffer && multiplies(byte_curve),
                 .swing = byte_curve.range()};
     if (trend.survivors && strength(trend.survivors->evidence) > strength(trend.evidence)) {
         trend.evidence = trend.survivors->evidence;
@@ -209,7 +209,7 @@ double Peers::count_for(const Trend& trend) const {
     if (trend.evidence.test == Test::ages) {
         return with_survivors_;
     }
-    if (trend.evidence.test == Test::pace && trend.multiplies) {
+    if (trend.evidence.test == Test::pace && trend.multiplies && !trend.evidence.is_provisional) {
         return multiplying_;
     }
     const auto smallest =
