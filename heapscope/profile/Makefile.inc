@@ -21,10 +21,11 @@ reading_tests += tests/unit/reading_test.cpp tests/fuzz/exercise.h
 FUZZ_CXX = clang++
 FUZZ_SECONDS = 300
 fuzz_flags = -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-fuzz_sources = $(filter %.cpp,$(shared_sources) $(reading_sources)) tests/fuzz/fuzz_readers.cpp
+fuzz_sources = $(filter %.cpp,$(freestanding_sources) $(reading_sources)) \
+    heapscope/base/memory_libc.cpp tests/fuzz/fuzz_readers.cpp
 EXTRA_DIST += tests/fuzz/fuzz_readers.cpp
 
-fuzz/%.o: %.cpp $(filter %.h,$(reading_sources)) tests/fuzz/exercise.h
+fuzz/%.o: %.cpp $(filter %.h,$(freestanding_sources) $(reading_sources)) tests/fuzz/exercise.h
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CXX)$(FUZZ_CXX) $(fuzz_flags) -I. $(AM_CPPFLAGS) $(CLI_CFLAGS) -c $< -o $@
 
