@@ -18,7 +18,8 @@ HEADER_BYTES = 36
 PROCESS, STRINGS, FRAMES, STACKS, SITES, STATE, RECORDING, THREAD, NOTE, END = range(1, 11)
 AUTOMATIC, REQUESTED, TIMED, CHECKPOINT = range(1, 5)
 GAUGES = ("time", "time_before_start", "wall_us", "extra_bytes", "stack_bytes", "unrecorded_bytes",
-          "unrecorded_blocks", "resident_bytes", "mapped_bytes", "profiler_mapped_bytes")
+          "unrecorded_blocks", "resident_bytes", "mapped_bytes", "profiler_mapped_bytes",
+          "epoch", "processor_us")
 
 Text = str | bytes
 

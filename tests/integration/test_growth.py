@@ -176,6 +176,130 @@ def test_timed_snapshots_go_by_the_clock(growth, heapscope):
     assert "500 B a second" in heapscope("growth").stdout
 
 
+def loaded_server(idle_before, idle_after, computes=False):
+    """Gains 100,000 B in each of 50 ticks of 100 ms. When idle, a timer allocates and frees."""
+    writer = ProfileWriter()
+    keys, timer = writer.site("store db.c:8"), writer.site("tick cron.c:3")
+    writer.allocate(writer.site("start main.c:2"), 1000)
+    processor_us = 0
+    for tick in range(idle_before + 50 + idle_after):
+        is_loaded = idle_before <= tick < idle_before + 50
+        if is_loaded:
+            writer.allocate(keys, 100_000, 1000)
+        writer.allocate(timer, 16)
+        writer.free(timer, 16)
+        processor_us += 90_000 if is_loaded or computes else 100
+        writer.snapshot(kind=TIMED, wall_us=tick * 100_000, processor_us=processor_us)
+    return writer
+
+
+@pytest.mark.parametrize("before, after", [(0, 30), (20, 100), (100, 0), (600, 600)])
+def test_idling_is_no_evidence(growth, heapscope, before, after):
+    result = growth(loaded_server(before, after))
+    assert (result["verdict"], result["bytes_per_time"]) == ("growing", 1000)
+    assert result["idle_ms"] == pytest.approx(100 * (before + after), abs=100)
+    text = " ".join(heapscope("growth").stdout.split())
+    assert "a second of activity" in text and "the process was idle" in text
+
+
+def test_computing_without_allocating_is_no_idling(growth):
+    result = growth(loaded_server(0, 200, computes=True))
+    assert (result["verdict"], result["idle_ms"]) == ("steady", 0)
+
+
+def test_from_and_to_choose_a_time(growth):
+    result = growth(loaded_server(100, 200, computes=True), "--from", "10s", "--to", "14500ms")
+    assert (result["verdict"], result["bytes_per_time"], result["snapshots"]) == (
+        "growing", 1000, 46)
+
+
+def test_from_and_to_choose_steps(growth, heapscope):
+    writer = ProfileWriter()
+    cache = writer.site("fill cache.c:4")
+    for step in range(60):
+        if step < 25:
+            writer.allocate(cache, 8)
+        writer.snapshot("step")
+    assert growth(writer)["verdict"] == "steady"
+    early = growth("--from", "step:10", "--to", "step:19")
+    assert (early["verdict"], early["steps"], early["bytes_per_step"]) == ("growing", 10, 8)
+    assert early["sites"][0]["since_step"] == 11
+    heapscope("check", "--max-growth", "0", "--to", "step:19", status=1)
+    heapscope("check", "--max-growth", "0", "--from", "step:25")
+    for options, message in [(("--to", "step:60"), "they run from 0 to 59"),
+                             (("--from", "step:9", "--to", "step:3"), "comes after")]:
+        assert message in heapscope("growth", *options, status=2).stderr
+        heapscope("check", "--max-growth", "0", *options, status=2)
+
+
+@pytest.mark.parametrize("change_at", [20, 37])
+def test_callers_that_take_turns_share_one_rate(growth, change_at):
+    writer = ProfileWriter()
+    slow, fast = (writer.site("keep db.c:6", f"{name} db.c:{line}")
+                  for name, line in [("slow", 7), ("fast", 8)])
+    for tick in range(400):
+        writer.allocate(slow if tick < 10 * change_at else fast, 1000)
+        writer.snapshot(kind=TIMED, wall_us=tick * 10_000)
+    [cause] = growth(writer)["causes"]
+    assert cause["bytes_per_time"] == pytest.approx(100, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_creep_as_large_as_steady_promises_does_show(growth, seed):
+    def noisy(creep):
+        chance = random.Random(seed)
+        writer = ProfileWriter()
+        buffer, size = writer.site("resize grid.c:7"), 0
+        for step in range(60):
+            before, size = size, 1000 + chance.randrange(1000) + round(creep * step)
+            writer.change(buffer, size - before, step == 0, size, 1)
+            writer.snapshot()
+        return writer
+
+    steady = growth(noisy(0))
+    assert steady["verdict"] == "steady" and 0 < steady["detectable_bytes_per_step"] < 1000
+    assert growth(noisy(steady["detectable_bytes_per_step"]))["verdict"] == "growing"
+
+
+def test_steady_sites_are_listed_by_net_gain(growth):
+    writer = ProfileWriter()
+    swing, fill, drop = (writer.site(f"{name} sim.c:{line}")
+                         for line, name in enumerate(["swing", "fill", "drop"], 1))
+    writer.allocate(drop, 5000)
+    for step in range(21):
+        if step > 0:
+            writer.change(swing, *((10**6, 1) if step % 2 else (-10**6, -1)))
+        if step == 3:
+            writer.allocate(fill, 10)
+            writer.free(drop, 5000)
+        writer.snapshot()
+    assert [(site["function"], site["gained_bytes"]) for site in growth(writer)["sites"]] == [
+        ("fill", 10), ("swing", 0), ("drop", -5000)]
+
+
+@pytest.mark.parametrize("engine", ["valgrind", "native"])
+def test_advice_names_what_works_in_the_mode(growth, heapscope, engine):
+    writer = ProfileWriter(engine=engine)
+    writer.allocate(writer.site("make_mesh mesh.c:3"), 1000)
+    for second in range(10):
+        writer.snapshot(kind=TIMED, wall_us=second * 10**6)
+    growth(writer)
+    text = " ".join(heapscope("growth").stdout.split())
+    assert "heapscope ctl PID snapshot" in text
+    assert ("--snapshot-at" in text) == (engine == "valgrind")
+
+
+@pytest.mark.parametrize("size, each_step, verdict", [
+    (64, 2, "undecided"), (64, 200, "growing"), (4000, 2, "growing")])
+def test_a_few_small_python_objects_may_be_a_free_list(growth, size, each_step, verdict):
+    writer = ProfileWriter()
+    site = writer.site("PyTuple_New", "_PyEval_EvalFrameDefault", "Py_RunMain")
+    for _ in range(30):
+        writer.allocate(site, size * each_step, each_step)
+        writer.snapshot()
+    assert growth(writer)["verdict"] == verdict
+
+
 @pytest.mark.parametrize("gap, verdict, needed", [(1, "undecided", 101), (20, "steady", None)])
 def test_a_few_milliseconds_tell_nothing(growth, gap, verdict, needed):
     writer = ProfileWriter(time_unit="ms")

@@ -1,6 +1,7 @@
-"""`heapscope growth` on real programs under the tool."""
+"""`heapscope growth` on real programs."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -46,6 +47,50 @@ def test_steady_shapes(growth_of, program, shape, pattern):
     result = growth_of("--record-from-start=no", program("growth_shapes"), shape, 30)
     assert (result["verdict"], result["bytes_per_step"]) == ("steady", 0)
     assert result["sites"][0]["pattern"] == pattern
+
+
+@pytest.fixture
+def population(heapscope, program, host, ask):
+    """population("cache", 100, "--limit", "1G") records after filling, and gives the JSON."""
+
+    def analyse(kind, steps, *options, seed=1):
+        heapscope("run", *host, "--heapscope-out-file=none", "--record-from-start=no",
+                  program("growth_populations"), kind, steps, seed)
+        return ask("growth", *options)
+
+    return analyse
+
+
+@pytest.mark.parametrize("kind, steps", [("cache", 100), ("regrid", 40), ("mortals", 100)])
+def test_a_full_structure_is_steady_and_reaches_no_limit(population, kind, steps):
+    for seed in (1, 2, 3):
+        result = population(kind, steps, "--limit", "1G", seed=seed)
+        assert (result["verdict"], result["limit_step"]) == ("steady", None)
+
+
+def test_ages_show_a_leak_that_the_level_hides(population, heapscope):
+    [cause] = population("survivors", 100)["causes"]
+    assert (cause["function"], cause["pattern"]) == ("population", "rising-floor")
+    assert cause["bytes_per_step"] == pytest.approx(32, rel=0.1)
+    ages = cause["ages"]
+    assert ages["exact"] and ages["old_blocks"] == ages["born_within"] / 2
+    assert ages["usual_life"] == pytest.approx(8, abs=0.5)
+    assert re.search(r"\d+ blocks from the first \d+ steps are still alive; the others live about "
+                     "8 steps", " ".join(heapscope("growth").stdout.split()))
+
+
+def test_the_last_step_counts_up_to_the_stop(population):
+    two = population("checkpoints", 20, "--limit", "1G")
+    assert (two["verdict"], two["heap_bytes"], two["limit_step"]) == ("undecided", 2 << 20, None)
+    three = population("checkpoints", 30)
+    assert (three["verdict"], three["bytes_per_step"]) == ("growing", (1 << 20) / 10)
+
+
+def test_a_limit_allows_for_growth_that_speeds_up(population, heapscope):
+    result = population("history_copies", 40, "--limit", "1G")
+    first_step_over = next(step for step in range(10_000) if 500 * step * (step + 1) >= 1 << 30)
+    assert (result["speeds_up"], result["limit_step"]) == (True, first_step_over)
+    assert "speeds up" in " ".join(heapscope("growth", "--limit", "1G").stdout.split())
 
 
 @pytest.mark.parametrize("options, rate", [(["--snapshot-at=Solver::advance"], 8), ([], None)])

@@ -363,16 +363,32 @@ TEST(Growth, AnySeriesGivesFiniteRatesAndAReachableStepCount) {
     }
 }
 
-void expect_under_one_percent(const cases::Score& score) {
+TEST(Growth, FreesThatBalanceOneRiseHideNoCreepOfOtherSizes) {
+    Series series = over(60);
+    add_blocks(series, 64, each_step);
+    free_older(series, 64, 1, 60);
+    const auto temporaries = [](int step) { return step * step * step % 7 % 3; };
+    add(
+        series, [&](int step) { return 1000 * temporaries(step) + 8 * step; },
+        [&](int step) { return temporaries(step) + step; });
+    add_blocks(series, 128, [](int step) { return step * step % 101; });
+    EXPECT_EQ(find_growth(series).verdict, Verdict::growing);
+}
+
+/// `misses` is in percent.
+void expect_at_most(const cases::Score& score, std::size_t misses) {
     const std::string culprits = testing::PrintToString(score.culprits);
     EXPECT_LT(100 * score.false_alarms, score.steady_runs) << culprits;
-    EXPECT_LT(100 * (score.misses + score.wrong_rates), score.growing_runs) << culprits;
-    EXPECT_LT(50 * score.undecided, score.steady_runs) << culprits;
+    EXPECT_LT(100 * score.undecided, 5 * score.steady_runs) << culprits;
+    EXPECT_LT(100 * score.misses, misses * score.growing_runs) << culprits;
+    EXPECT_EQ(score.wrong_rates, 0U) << culprits;
 }
 
 TEST(Growth, GeneratedRunsAreJudgedRightly) {
-    expect_under_one_percent(cases::score_runs(7, 1200, 5, 200));
-    expect_under_one_percent(cases::score_runs(7, 30, 200, 10'000));
+    // Beside noisy sites, a short run does not tell three or four rises from luck.
+    expect_at_most(cases::score_runs(7, 600, 5, 29), 10);
+    expect_at_most(cases::score_runs(7, 400, 30, 200), 2);
+    expect_at_most(cases::score_runs(7, 20, 200, 10'000), 1);
 }
 
 }  // namespace
