@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "heapscope/base/units.h"
 #include "heapscope/profile/error.h"
 #include "heapscope/profile/limits.h"
@@ -227,15 +229,7 @@ void ProfileParser::read_state(Cursor& in) {
         apply_change(state, defined<SiteId>(site, profile_.sites.size(), "site"), change);
     });
     const format::Bytes frees = in.rest();
-    const std::uint32_t epoch = format::epoch_of(state.gauges);
-    format::read_frees(in, epoch, [&]<typename Entry>(const Entry& entry) {
-        if constexpr (std::is_same_v<Entry, format::CohortFrees>) {
-            defined<SiteId>(entry.site, profile_.sites.size(), "site");
-            if (entry.cohort.end() > epoch) {
-                records_.refuse(fmt::format("freed blocks have no birth before epoch {}", epoch));
-            }
-        }
-    });
+    check_frees(in, format::epoch_of(state.gauges));
     state.inherited_bytes = inherited_[Counter::live_bytes];
     state.inherited_blocks = inherited_[Counter::live_blocks];
 
@@ -248,6 +242,32 @@ void ProfileParser::read_state(Cursor& in) {
         profile_.peak = profile_.states.size();
     }
     profile_.add_state(state, changes_, frees);
+}
+
+void ProfileParser::check_frees(Cursor& in, std::uint32_t epoch) const {
+    const auto check = [&](auto value) {
+        if (std::cmp_greater(value, limits::largest_total) ||
+            std::cmp_less(value, -limits::largest_total)) {
+            records_.refuse(fmt::format("a list of frees has the impossible value {}", value));
+        }
+    };
+    format::read_frees(in, epoch, [&]<typename Entry>(const Entry& entry) {
+        if constexpr (std::is_same_v<Entry, format::CohortFrees>) {
+            defined<SiteId>(entry.site, profile_.sites.size(), "site");
+            if (entry.cohort.end() > epoch) {
+                records_.refuse(fmt::format("freed blocks have no birth before epoch {}", epoch));
+            }
+            check(entry.blocks);
+            check(entry.bytes);
+        } else if constexpr (std::is_same_v<Entry, format::CallerFrees>) {
+            check(entry.size);
+            check(entry.blocks);
+        } else {
+            check(entry.size);
+            check(entry.freed);
+            check(entry.allocated);
+        }
+    });
 }
 
 void ProfileParser::apply_change(State& state, SiteId id, const Counters& change) {

@@ -32,6 +32,7 @@ private:
     void read_frame(format::Cursor& in);
     void read_stack(format::Cursor& in);
     void read_site(format::Cursor& in);
+    void check_frees(format::Cursor& in, std::uint32_t epoch) const;
     void read_state(format::Cursor& in);
     void apply_change(State& state, SiteId id, const Counters& change);
     void check_range(const Counters& counters) const;

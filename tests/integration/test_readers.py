@@ -173,10 +173,10 @@ def flipped(data, position):
     return data[:position] + bytes([data[position] ^ 1]) + data[position + 1:]
 
 
-def with_deaths(epoch, site, code):
+def with_deaths(epoch, site, code, size=10):
     """Adds a state in which one block of this site and cohort was freed."""
     head = bytes([2, 0, 0]) + pw.fields([0] * 10 + [epoch]) + b"\0\0"
-    deaths = pw.counted([pw.sint(site) + pw.counted([pw.uint(code) + bytes([1, 10])])])
+    deaths = pw.counted([pw.sint(site) + pw.counted([pw.uint(code) + b"\1" + pw.uint(size)])])
     return with_record(pw.record(pw.STATE, head + deaths + b"\0"))
 
 
@@ -201,6 +201,9 @@ BAD_FILES = {
     "no birth before epoch 0": with_deaths(0, 0, 0),
     "no birth before epoch 3": with_deaths(3, 0, 3),
     "no birth before epoch 900": with_deaths(900, 0, 2**64 - 1),
+    f"impossible value {2**63}": with_deaths(3, 0, 1, 2**63),
+    f"impossible value {2**64 - 1}": with_record(
+        pw.record(pw.STATE, bytes([2, 0, 0, 0, 0, 1]) + pw.uint(2**64 - 1) + b"\1\0")),
     "process record must come first": pw.header() + pw.record(pw.END, b"\1"),
     "line 16: expected a whole number": MASSIF.replace(b"_B=1000", b"_B=1e3"),
     "line 24: a node's children hold more": MASSIF.replace(b"n0: 10 ", b"n0: 11 "),
