@@ -249,7 +249,7 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
         if (surprise > 0 && surprise >= threshold::slowing * strongest) {
             best = {{.test = Test::ages,
                      .surprise = strongest,
-                     .rate = kept.bytes / kept.blocks * blocks_rate,
+                     .rate = std::max(0.0, kept.bytes) / kept.blocks * blocks_rate,
                      .since = series.positions[1]},
                     blocks_rate,
                     all.blocks - table.born_by(0, table.last()).blocks,
