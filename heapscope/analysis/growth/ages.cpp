@@ -237,15 +237,13 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
             room < threshold::fading * blocks_rate * half) {
             continue;
         }
-        // The greatest age has the fewest healthy blocks in it, and so gives the figures.
-        // The survivors must stand out from the tail of the short lives, and the rest of them must
-        // outnumber the deaths of blocks that are older still. The weakest finding counts.
+        // Old blocks must seldom die, and the survivors must stand out from the tail of the short
+        // lives. The weaker finding counts.
         const double surprise = std::min(
-            {test_hazard(table, age, batch),
-             sign_test(kept.blocks / batch, threshold::looks * usual / batch, threshold::looks),
-             sign_test((kept.blocks - usual) / batch,
-                       died_since(table, 1, 1 + age + age / 2) / batch)});
+            test_hazard(table, age, batch),
+            sign_test(kept.blocks / batch, threshold::looks * usual / batch, threshold::looks));
         strongest = std::max(strongest, surprise);
+        // The greatest age has the fewest healthy blocks in it, and so gives the figures.
         if (surprise > 0 && surprise >= threshold::slowing * strongest) {
             best = {{.test = Test::ages,
                      .surprise = strongest,

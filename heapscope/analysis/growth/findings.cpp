@@ -21,11 +21,7 @@ public:
             test_family(family);
             settle_turns(family);
         }
-        std::vector<bool> is_settled(series_.tracks.size());
-        offset_rises(series_, found_.peers, rises_, is_settled);
-        if (count_offset_rises_as_peers()) {
-            offset_rises(series_, found_.peers, rises_, is_settled);
-        }
+        offset_rises(series_, found_.peers, rises_);
         for (const Rise& rise : rises_) {
             add(finding_of(rise));
             note_noise(rise.pool_noise, rise.trend);
@@ -134,22 +130,6 @@ private:
             std::iter_swap(sum.tracks.begin(), std::ranges::max_element(sum.tracks, {}, gain));
             add_rise(std::move(sum));
         }
-    }
-
-    /// They have turned out to be noise, so the rises that are left have more peers than it seemed.
-    /// Returns whether there were any.
-    bool count_offset_rises_as_peers() {
-        bool found_any = false;
-        for (const Rise& rise : rises_) {
-            if (rise.offset) {
-                found_.peers.add_noise(rise.trend);
-                found_any = true;
-            }
-        }
-        for (Rise& rise : rises_) {
-            rise.verdict = std::max(rise.verdict, found_.peers.verdict_on(rise.trend));
-        }
-        return found_any;
     }
 
     Finding finding_of(const Rise& rise) const {

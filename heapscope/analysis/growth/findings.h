@@ -61,10 +61,8 @@ Findings find_growth(const Series& series);
 /// reallocated, and then the stacks of one cause.
 std::vector<TrackList> find_families(const Series& series);
 
-/// Clears the rises that frees of like blocks balance. `is_settled` marks the tracks of pools that
-/// have balanced exactly, whose frees are used up.
-void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises,
-                  std::vector<bool>& is_settled);
+/// Clears the rises that frees of like blocks balance.
+void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises);
 
 /// Scales the rates down so that they add up to no more than that of `sum`, if that rises.
 /// Exact rates are spared if the others can make up the difference.

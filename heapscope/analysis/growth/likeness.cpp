@@ -9,7 +9,7 @@
 namespace heapscope::growth {
 namespace {
 
-/// The ranges of the suspects and of the tracks that gain blocks or only free, merged where they
+/// The ranges of the suspects and of the tracks that only free, merged where they
 /// overlap: the largest size by the smallest.
 std::map<double, double> size_ranges(const Series& series, const TrackList& suspects) {
     std::vector<std::pair<double, double>> ranges;
@@ -17,8 +17,7 @@ std::map<double, double> size_ranges(const Series& series, const TrackList& susp
         ranges.emplace_back(series.tracks[track].smallest, series.tracks[track].largest);
     }
     for (const Track& track : series.tracks) {
-        if (only_frees(series, track) ||
-            gain_after(series, track.changes, &Change::blocks, series.positions.back() / 2) > 1) {
+        if (only_frees(series, track)) {
             ranges.emplace_back(track.smallest, track.largest);
         }
     }

@@ -91,9 +91,6 @@ public:
             }
             return false;
         }
-        if (!is_one_line_ && falls_faster()) {
-            return false;
-        }
         std::map<Looks, Rises> alike;
         for (Rise* rise : suspects_) {
             alike[looks_of(*rise)].push_back(rise);
@@ -181,20 +178,6 @@ private:
         add_up();
     }
 
-    /// Frees on other lines that outrun the rise are not its counterpart, unless they are of the
-    /// same call's blocks and cover it in every step.
-    bool falls_faster() const {
-        const Curve mirrored = level_.mirrored();
-        const auto has_its_caller = [&](std::uint32_t track) {
-            return series_.tracks[track].caller == series_.tracks[suspects_[0]->tracks[0]].caller;
-        };
-        return (mirrored.ever_falls() || !std::ranges::all_of(others_, has_its_caller)) &&
-               level_.value_at(end_ / 2) - level_.points.back().value >
-                   threshold::level * rise_of(suspects_) &&
-               peers_.verdict_on({.evidence = test_curve(mirrored),
-                                  .busy_steps = trend_.busy_steps}) == Verdict::growing;
-    }
-
     Looks looks_of(const Rise& rise) const {
         const Trend& trend = rise.trend;
         const bool frees = std::ranges::any_of(rise.tracks, [&](std::uint32_t track) {
@@ -266,10 +249,6 @@ private:
         }
         if (looks == Looks::mortal || is_own_level) {
             return Verdict::steady;
-        }
-        if (noise <= rise) {
-            const double left_over = level_.points.back().value - level_.value_at(end_ / 2);
-            return 2 * left_over < rise ? Verdict::steady : Verdict::undecided;
         }
         // The frees may be its counterpart or not. It stays in doubt if half its evidence would do.
         Trend halved = suspect.trend;
@@ -365,8 +344,9 @@ void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rise
 
 }  // namespace
 
-void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises,
-                  std::vector<bool>& is_settled) {
+void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises) {
+    // The frees of a pool that has balanced exactly are used up.
+    std::vector<bool> is_settled(series.tracks.size());
     for (const Likeness likeness :
          {Likeness::line, Likeness::size, Likeness::rhythm, Likeness::range_of_sizes}) {
         try_pools(series, peers, rises, likeness, is_settled);

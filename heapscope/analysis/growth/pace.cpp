@@ -8,20 +8,24 @@
 namespace heapscope::growth {
 namespace {
 
-/// A snapshot may catch a buffer while both its old and its new block are live. Other falls mean
-/// that this is no buffer.
-bool is_staircase(const Curve& curve, const Curve& stairs) {
-    double time_above = 0;
+/// How long a curve stays above its stairs, which a buffer never does. But a snapshot may catch it
+/// while both its old and its new block are live.
+double time_above(const Curve& curve, const Curve& stairs) {
+    double time = 0;
     for (std::size_t i = 0; i < curve.changes(); ++i) {
         const Point& point = curve.points[i];
         const std::size_t stair = stairs.index_at(point.at);
         const double excess = point.value - stairs.points[stair].value;
         const bool is_moving = stair > 0 && excess == stairs.points[stair - 1].value;
         if (excess > 0 && !is_moving) {
-            time_above += curve.points[i + 1].at - curve.points[i].at;
+            time += curve.points[i + 1].at - curve.points[i].at;
         }
     }
-    return time_above <= threshold::epilogue * curve.end;
+    return time;
+}
+
+bool is_staircase(const Curve& curve, const Curve& stairs) {
+    return time_above(curve, stairs) <= threshold::epilogue * curve.end;
 }
 
 /// The room that a rise added, and how long it lasted.
@@ -100,7 +104,7 @@ Evidence test_pace(const Curve& curve) {
     }
     return {.test = Test::pace,
             .surprise = surprise,
-            .is_flawless = is_exact && is_geometric && first == 1,
+            .is_flawless = is_exact && is_geometric && first == 1 && time_above(curve, stairs) == 0,
             .is_provisional = newest.at <= curve.half_way(),
             .is_geometric = is_geometric,
             .rate = (is_geometric ? latest : sum).pace(),

@@ -16,7 +16,7 @@ namespace {
 /// The parts of the span that are tried: all of it, its second half, and so on.
 constexpr std::array window_shares{1.0, 0.5, 0.25, 0.125};
 /// Into how many stretches a window is cut for its floor.
-constexpr std::array floor_stretches{45.0, 32.0, 23.0, 16.0, 11.0};
+constexpr std::array floor_stretches{45.0, 23.0, 11.0};
 /// Snapshots over time come in bursts, so they are evened out to this many.
 constexpr double stretches_over_time = 128;
 
@@ -79,16 +79,12 @@ double rate_of(const Curve& curve, double from, double since) {
     return std::max(0.0, agrees ? curve.rate_from(from) : recent);
 }
 
-/// Whether a window's rise was under way in the stretch before it already.
-bool rises_before(const Curve& curve, double from) {
-    const double base = curve.value_at(from);
-    return base - curve.value_at(2 * from - curve.end) >=
-           threshold::slowing * (curve.points.back().value - base);
-}
-
 /// Where the rise that a window shows left the level before it for good.
 double onset_of(const Curve& curve, double from) {
-    while (from > 0 && rises_before(curve, from)) {
+    // It may have been under way in the stretch before the window already.
+    while (from > 0 &&
+           curve.value_at(from) - curve.value_at(2 * from - curve.end) >=
+               threshold::slowing * (curve.points.back().value - curve.value_at(from))) {
         from = 2 * from - curve.end;
     }
     const double base = curve.value_at(from);
@@ -119,22 +115,18 @@ Evidence test_window(const Curve& curve, double from) {
     const double since = std::min(onset_of(curve, from), highs[highs.size() - 2].at);
     return {.test = Test::slope,
             .surprise = sign_test(rises, falls),
-            // A short window shows a late onset, or else it may be the last of a long warm-up.
-            .is_provisional = from > curve.half_way() && rises_before(curve, from),
             .rate = rate_of(curve, from, since),
             .since = since};
 }
 
 Evidence test_windows(const Curve& curve) {
     Evidence best;
-    Evidence provisional;
     const auto consider = [&](Evidence evidence, double weight) {
-        Evidence& rival = evidence.is_provisional ? provisional : best;
         evidence.surprise *= weight;
-        const double strongest = std::max(rival.surprise, evidence.surprise);
+        const double strongest = std::max(best.surprise, evidence.surprise);
         // Longer and finer views come first, and give the better figures if they convince at all.
-        rival = evidence.surprise > rival.surprise && !is_convincing(rival) ? evidence : rival;
-        rival.surprise = strongest;
+        best = evidence.surprise > best.surprise && !is_convincing(best) ? evidence : best;
+        best.surprise = strongest;
     };
     const double finest = curve.over_time ? curve.end / stretches_over_time : 1;
     const bool ever_falls = curve.ever_falls();
@@ -151,8 +143,7 @@ Evidence test_windows(const Curve& curve) {
             }
         }
     }
-    // The longer windows have at least twice the evidence, unless they fade.
-    return best.surprise >= provisional.surprise / 2 ? best : provisional;
+    return best;
 }
 
 /// The change that is far larger than all others in its direction, or 0.
@@ -212,7 +203,7 @@ Evidence test_slope(const Curve& curve) {
     }
     // The fall still counts against the rises, as one.
     evidence.surprise -= fall != 0 && evidence.surprise > 0 ? std::log1p(evidence.surprise) : 0;
-    evidence.is_provisional = evidence.is_provisional || !has_recovered;
+    evidence.is_provisional = !has_recovered;
     evidence.is_flawless = curve.changes() + 1 == curve.samples && !curve.ever_falls();
     return evidence;
 }

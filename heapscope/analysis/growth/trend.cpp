@@ -71,7 +71,8 @@ Trend trend_over(const Series& series, std::span<const std::uint32_t> tracks,
     const Curve block_curve = Curve::of(changes, &Change::blocks, series, samples);
     Evidence bytes = test_curve(byte_curve);
     // A few blocks of ever larger sizes may pass for a buffer by luck.
-    const bool is_one_buffer = block_curve.range(bytes.since) <= 1;
+    const bool is_one_buffer = block_curve.range(bytes.since) <= 1 &&
+                               block_curve.value_at(bytes.since) >= block_curve.points.back().value;
     bytes.is_flawless = bytes.is_flawless && (!bytes.is_geometric || is_one_buffer);
     Evidence blocks = test_curve(block_curve);
     if (!shows_a_rise(bytes) && byte_curve.changes() > 0 &&
