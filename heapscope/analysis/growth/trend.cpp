@@ -148,8 +148,8 @@ std::string_view verdict_name(Verdict verdict) {
 }
 
 Evidence test_curve(const Curve& curve) {
-    // This spares most noise the tests, none of which passes a curve without two late rises.
-    if (curve.changes() < 2 || curve.points.back().value <= curve.envelope().points[0].value) {
+    // Without two lasting rises there is no trend. This spares most noise the tests.
+    if (curve.changes() < 2 || curve.envelope().changes() < 2) {
         return {};
     }
     const Evidence repetition = test_repetition(curve);
