@@ -387,7 +387,7 @@ void expect_at_most(const cases::Score& score, std::size_t misses) {
 TEST(Growth, GeneratedRunsAreJudgedRightly) {
     // Beside noisy sites, a short run does not tell three or four rises from luck.
     expect_at_most(cases::score_runs(7, 600, 5, 29), 10);
-    expect_at_most(cases::score_runs(7, 400, 30, 200), 2);
+    expect_at_most(cases::score_runs(7, 1600, 30, 200), 2);
     expect_at_most(cases::score_runs(7, 20, 200, 10'000), 1);
 }
 
