@@ -25,8 +25,9 @@ from tables import table
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 FAMILIES = {
-    "tuning": ("cache", "queue", "timers", "regrid", "population"),
-    "held-out": ("sessions", "particles", "snapshots", "graph", "logstore", "connections"),
+    "plain": ("cache", "queue", "timers", "regrid", "population"),
+    "container": ("sessions", "particles", "snapshots", "graph", "logstore", "connections"),
+    "held-out": ("interpreter", "scheduler", "editor", "broker", "solver"),
 }
 SITES = (1, 10, 100, 1000)
 STEPS = (30, 100, 300, 1000)
@@ -99,7 +100,7 @@ class Bench:
     def __init__(self, folder: Path, families: str, valgrind: bool, keep: bool) -> None:
         source = WORKLOADS / f"{families.replace('-', '_')}_families.cpp"
         # Profiles of an older version of the program must not be reused.
-        inputs = (source, WORKLOADS / "families.h", WORKLOADS / "workload.h")
+        inputs = (source, *sorted(WORKLOADS.glob("*.h")))
         version = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()[:8]
         self.folder = folder.resolve() / f"{families}-{version}"
         self.program = harness.compile_once(
@@ -186,8 +187,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=200, help="how many runs [200]")
     parser.add_argument("--seed", type=int, default=1, help="decides all the runs [1]")
     parser.add_argument("--jobs", type=int, default=1, help="how many runs at once [1]")
-    parser.add_argument("--families", choices=FAMILIES, default="tuning",
-                        help="never tune the verdict on the held-out ones [tuning]")
+    parser.add_argument("--families", choices=FAMILIES, default="plain",
+                        help="never tune the verdict on the held-out ones [plain]")
     parser.add_argument("--valgrind", action="store_true",
                         help="record with the Valgrind tool instead of native mode")
     parser.add_argument("--keep", type=Path, metavar="DIR",

@@ -1,49 +1,15 @@
-// The families that are kept out of the growth verdict's tuning. Do not read on if you tune it:
-// their error rates are only worth reporting while the verdict was made without knowing them.
+// Families of standard containers, each with many stacks, on which the growth verdict may be tuned.
 // families.h describes the command line.
-//
-// They use the standard containers, with a memory resource that gives each structure its own
-// allocating function.
 #include <deque>
-#include <memory_resource>
 #include <numbers>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
-#include "families.h"
+#include "containers.h"
 
 namespace families {
 namespace {
-
-class SiteResource : public std::pmr::memory_resource {
-public:
-    explicit SiteResource(Site& site) : site_(site) {}
-
-private:
-    void* do_allocate(size_t size, size_t /*alignment*/) override { return site_.allocate(size); }
-    void do_deallocate(void* block, size_t size, size_t /*alignment*/) override {
-        site_.release(block, size);
-    }
-    bool do_is_equal(const memory_resource& other) const noexcept override {
-        return this == &other;
-    }
-
-    Site& site_;
-};
-
-class Containers : public Structure {
-protected:
-    explicit Containers(const Setting& setting) : Structure(setting), memory_(setting.site) {}
-
-    std::pmr::string new_text() { return {sizes_.draw(random_), 'x', &memory_}; }
-
-    SiteResource memory_;
-};
-
-size_t count_of(double value, size_t lowest) {
-    return std::max(lowest, static_cast<size_t>(value));
-}
 
 /// The sessions of a web server. A request renews its user's session, and a periodic sweep
 /// removes those that have been idle for too long.

@@ -1,4 +1,5 @@
-// The families on which the growth verdict may be tuned. families.h describes the command line.
+// Families of plain blocks, on which the growth verdict may be tuned. families.h describes the
+// command line.
 //
 // The structures reserve their own tables when they are built, so that all that is allocated in a
 // step comes from their sites.
