@@ -48,6 +48,10 @@ public:
     std::uint32_t last_sample_of(std::size_t bin) const { return ends_[bin]; }
     /// The blocks born up to the bin `birth` that were alive at the end of the bin `time`.
     Amount born_by(std::size_t birth, std::size_t time) const { return sums_[time][birth]; }
+    /// Those of the bin `birth` alone, which is not the first.
+    double alive(std::size_t birth, std::size_t time) const {
+        return born_by(birth, time).blocks - born_by(birth - 1, time).blocks;
+    }
     double survivors_of(std::size_t birth) const { return alive_[birth].blocks; }
     bool is_exact_up_to(std::size_t birth) const { return is_exact_[0] && is_exact_[birth]; }
     double dead() const { return dead_; }
@@ -156,26 +160,57 @@ bool is_even(const LifeTable& table, std::size_t cut, double batch, double usual
     return !fades(early, late, variance) && !fades(late - usual, early, variance);
 }
 
-/// A long-lived population that is still building up has survivors too, but its old blocks are as
-/// likely to die as its young ones. This is the surprise that they die as rarely as they do.
-double test_hazard(const LifeTable& table, std::size_t age, double batch) {
+/// The deaths of the blocks that are past an age, and how many two kinds of healthy lives predict.
+struct OldDeaths {
+    double seen = 0;
+    double if_ageless = 0;  ///< old blocks are as likely to die as young ones
+    double if_tailed = 0;   ///< the chance to die is one over the age
+};
+
+OldDeaths count_old_deaths(const LifeTable& table, std::size_t age) {
+    OldDeaths deaths;
     double old_lives = 0;
-    double old_deaths = 0;
     double young_lives = 0;
-    const auto alive = [&](std::size_t birth, std::size_t time) {
-        return table.born_by(birth, time).blocks - table.born_by(0, time).blocks;
-    };
     for (std::size_t time = 1; time < table.last(); ++time) {
-        const std::size_t old = time - std::min(time, age);
-        old_lives += alive(old, time);
-        old_deaths += alive(old, time) - alive(old, time + 1);
-        young_lives += alive(time, time) - alive(old, time);
+        for (std::size_t birth = 1; birth <= time; ++birth) {
+            const double alive = table.alive(birth, time);
+            if (time - birth < age) {
+                young_lives += alive;
+                continue;
+            }
+            old_lives += alive;
+            deaths.seen += alive - table.alive(birth, time + 1);
+            deaths.if_tailed += alive / static_cast<double>(time - birth + 1);
+        }
     }
-    const double young_deaths = table.dead() - old_deaths;
-    return young_lives > 0 && old_lives > 0 &&
-                   young_deaths / young_lives >= threshold::hazard_drop * old_deaths / old_lives
-               ? sign_test(young_deaths, std::max(0.0, old_deaths), old_lives / young_lives) / batch
+    deaths.seen = std::max(0.0, deaths.seen);
+    deaths.if_ageless =
+        young_lives > 0 ? (table.dead() - deaths.seen) / young_lives * old_lives : 0;
+    return deaths;
+}
+
+/// A long-lived population that is still building up has survivors too, and so has one whose
+/// lives have a long tail. This is the surprise that fewer old blocks die than in either.
+double test_hazard(const OldDeaths& deaths) {
+    const double expected = std::min(deaths.if_ageless / threshold::hazard_drop,
+                                     deaths.if_tailed * threshold::tail_index);
+    // Chernoff's bound for a Poisson count.
+    return deaths.seen < expected
+               ? expected - deaths.seen +
+                     (deaths.seen > 0 ? deaths.seen * std::log(deaths.seen / expected) : 0)
                : 0;
+}
+
+/// Stacks with short lives say nothing about one with long lives, so each predicts its own deaths.
+double ageless_deaths(const Series& series, std::span<const std::uint32_t> tracks,
+                      std::size_t age) {
+    double deaths = 0;
+    for (const std::uint32_t index : tracks) {
+        if (const Track& track = series.tracks[index]; !track.deaths.empty()) {
+            deaths += count_old_deaths({series, {&index, 1}, track.changes}, age).if_ageless;
+        }
+    }
+    return deaths;
 }
 
 /// The blocks born up to one bin that were still alive at another, and have died since.
@@ -239,8 +274,12 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
         }
         // Old blocks must seldom die, and the survivors must stand out from the tail of the short
         // lives. The weaker finding counts.
+        OldDeaths deaths = count_old_deaths(table, age);
+        if (tracks.size() > 1 && test_hazard(deaths) > 0) {
+            deaths.if_ageless = ageless_deaths(series, tracks, age);
+        }
         const double surprise = std::min(
-            test_hazard(table, age, batch),
+            test_hazard(deaths) / batch,
             sign_test(kept.blocks / batch, threshold::looks * usual / batch, threshold::looks));
         strongest = std::max(strongest, surprise);
         // The greatest age has the fewest healthy blocks in it, and so gives the figures.

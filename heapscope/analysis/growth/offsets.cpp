@@ -189,7 +189,14 @@ private:
         // A population that takes another's place gains blocks, and at random.
         if ((trend.evidence.test == Test::repetition &&
              trend.evidence.since - trend.evidence.period <= std::ceil(end_ / 2)) ||
-            trend.quantity == &Change::bytes || has_survivors) {
+            trend.quantity == &Change::bytes) {
+            return Looks::leak;
+        }
+        // A line's older blocks do die, whichever of its stacks allocated them.
+        if (is_one_line_ && std::ranges::any_of(sources_, &Source::is_spare)) {
+            return Looks::mortal;
+        }
+        if (has_survivors) {
             return Looks::leak;
         }
         return frees ? Looks::mortal : Looks::immortal;
@@ -238,8 +245,9 @@ private:
             return source.is_spare &&
                    (looks == Looks::mortal || is_own_level ? overlaps(source, own) : is_same);
         };
-        if ((is_own_level && is_one_line_) ||
-            (noise <= threshold::level * rise && is_covered(suspect, overlaps))) {
+        // The stacks of one line belong together, so their sum need only move less than the rise.
+        const bool is_level = noise <= (is_one_line_ ? 1 : threshold::level) * rise;
+        if ((is_own_level && is_one_line_) || (is_level && is_covered(suspect, overlaps))) {
             return Verdict::steady;
         }
         // A noisy sum may lack members, so it leaves the last word to the widest pool.
