@@ -61,7 +61,9 @@ def population(heapscope, program, host, ask):
     return analyse
 
 
-@pytest.mark.parametrize("kind, steps", [("cache", 100), ("regrid", 40), ("mortals", 100)])
+@pytest.mark.parametrize("kind, steps", [
+    ("cache", 100), ("regrid", 40), ("mortals", 100), ("long_tail", 60),
+])
 def test_a_full_structure_is_steady_and_reaches_no_limit(population, kind, steps):
     for seed in (1, 2, 3):
         result = population(kind, steps, "--limit", "1G", seed=seed)

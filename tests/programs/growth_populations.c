@@ -31,13 +31,17 @@ static void regrid(int step) {
     }
 }
 
-/* About 20 births a step, which live for 8 steps on average. */
-static void population(int step, int loses_one) {
-    const int now = step + filling_steps;
+static void free_due(int now) {
     for (void* next; held[now % slots] != NULL; held[now % slots] = next) {
         next = *(void**)held[now % slots];
         free(held[now % slots]);
     }
+}
+
+/* About 20 births a step, which live for 8 steps on average. */
+static void population(int step, int loses_one) {
+    const int now = step + filling_steps;
+    free_due(now);
     for (unsigned births = 1 + random_below(39); births > 0; --births) {
         void** block = malloc(64);
         if (!loses_one || births > 1) {
@@ -54,6 +58,24 @@ static void mortals(int step) {
 
 static void survivors(int step) {
     population(step, step >= 0 && step % 2 == 0);
+}
+
+static void long_tail_block(int step, unsigned longest) {
+    void** block = malloc(64);
+    void** due = &held[(step + filling_steps + 1 + random_below(longest)) % slots];
+    *block = *due;
+    *due = block;
+}
+
+/* One line serves two callers. A few blocks of the first live far longer than the others. */
+static void long_tail(int step) {
+    free_due(step + filling_steps);
+    for (unsigned births = random_below(20); births > 0; --births) {
+        long_tail_block(step, 3U << random_below(7));
+    }
+    for (unsigned births = random_below(40); births > 0; --births) {
+        long_tail_block(step, longest_life);
+    }
 }
 
 static void checkpoints(int step) {
@@ -73,7 +95,7 @@ static void history_copies(int step) {
 static const struct {
     const char* name;
     void (*advance)(int step);
-} kinds[] = {KIND(cache),     KIND(regrid),      KIND(mortals),
+} kinds[] = {KIND(cache),     KIND(regrid),      KIND(mortals),       KIND(long_tail),
              KIND(survivors), KIND(checkpoints), KIND(history_copies)};
 
 static void simulate(void (*advance)(int step), int steps) {
