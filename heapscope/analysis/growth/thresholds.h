@@ -89,9 +89,9 @@ inline constexpr double looks = 3;
 /// Old blocks must die this many times more rarely than young ones. With many blocks, even a
 /// slight difference would be significant.
 inline constexpr double hazard_drop = 2;
-/// And their chance to die must be under this number over their age. Lives with a longer tail than
-/// that have no finite variance.
-inline constexpr double tail_index = 2;
+/// And their chance to die must be under this number over their age. At 1 the mean life would be
+/// infinite. Below 3, the last of the healthy blocks hide small leaks.
+inline constexpr double tail_index = 3;
 /// CPython's largest pool of small objects is its cache of attribute names, which has this many
 /// entries; its free lists hold 2,000 at most. Its small objects have up to this many bytes.
 inline constexpr double free_list_blocks = 4096;
