@@ -114,7 +114,7 @@ private:
 class Scheduler : public Containers {
 public:
     explicit Scheduler(Setting& setting) : Containers(setting) {
-        const double life = setting.draw_life(3);
+        const double life = setting.draw_life(5);
         most_tasks_ = setting.random.between(1, setting.rate < 2 ? 2 : 8);
         const double tasks = (1 + most_tasks_) / 2.0;
         submissions_ = setting.rate / (3 + 2 * tasks);
@@ -125,7 +125,7 @@ public:
         retention_ = life * setting.random.uniform(0.1, 0.8);
         cron_period_ = setting.draw_period();
         cron_share_ = setting.variant % 2 == 0 ? setting.random.uniform(0.2, 0.6) : 0;
-        settle_in(std::min(timeout_ + retention_ + cron_period_, setting.longest_settling));
+        settle_in(std::min(5 * life + cron_period_ + 2, setting.longest_settling));
     }
 
 private:
