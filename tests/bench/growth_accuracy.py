@@ -27,7 +27,8 @@ WORKLOADS = Path(__file__).resolve().parent / "workloads"
 FAMILIES = {
     "plain": ("cache", "queue", "timers", "regrid", "population"),
     "container": ("sessions", "particles", "snapshots", "graph", "logstore", "connections"),
-    "held-out": ("interpreter", "scheduler", "editor", "broker", "solver"),
+    "application": ("interpreter", "scheduler", "editor", "broker", "solver"),
+    "held-out": ("database", "renderer", "router", "tracker", "compiler"),
 }
 SITES = (1, 10, 100, 1000)
 STEPS = (30, 100, 300, 1000)

@@ -1,6 +1,4 @@
-// These families are kept out of the growth verdict's tuning. If you tune it, do not read on:
-// they measure how it fares on programs that it was not made for.
-//
+// Families that imitate whole applications, on which the growth verdict may be tuned.
 // families.h describes the command line.
 
 #include <iterator>
