@@ -189,7 +189,7 @@ private:
         // A population that takes another's place gains blocks, and at random.
         if ((trend.evidence.test == Test::repetition &&
              trend.evidence.since - trend.evidence.period <= std::ceil(end_ / 2)) ||
-            trend.quantity == &Change::bytes) {
+            (trend.quantity == &Change::bytes && trend.blocks_rate == 0)) {
             return Looks::leak;
         }
         // A line's older blocks do die, whichever of its stacks allocated them.

@@ -77,6 +77,8 @@ inline constexpr double floor_discount = 0.74;
 inline constexpr double pace = 0.35;
 /// The smallest growth factor of a container that counts as geometric; most use 1.5 or 2.
 inline constexpr double geometric = 1.4;
+/// The share of the noisy groups whose last three rises may be geometric by luck.
+inline constexpr double multiplies_by_luck = 0.01;
 /// The share of its size that any container adds when it grows. Python's lists add a ninth,
 /// and a buffer that has doubled three times between two snapshots has added seven eighths.
 inline constexpr double least_growth = 0.08;

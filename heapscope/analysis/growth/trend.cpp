@@ -210,15 +210,15 @@ double Peers::count_for(const Trend& trend) const {
     if (trend.evidence.test == Test::ages) {
         return with_survivors_;
     }
-    if (trend.evidence.test == Test::pace && trend.multiplies && !trend.evidence.is_provisional) {
-        return multiplying_;
-    }
     const auto smallest =
         static_cast<std::ptrdiff_t>(class_of(threshold::peer_swing * trend.swing, 1));
     double count = 0;
     for (std::size_t row = 0; row <= class_of(threshold::peer_activity * trend.busy_steps, 4);
          ++row) {
         count = std::accumulate(counts_[row].begin() + smallest, counts_[row].end(), count);
+    }
+    if (trend.evidence.test == Test::pace && trend.multiplies && !trend.evidence.is_provisional) {
+        return multiplying_ + threshold::multiplies_by_luck * count;
     }
     return count;
 }
