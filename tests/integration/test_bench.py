@@ -22,7 +22,8 @@ def test_bench_prints_tables_and_verdicts(run):
 def test_the_verdict_is_seldom_wrong_in_the_accuracy_benchmark(run):
     result = run([sys.executable, "-B", harness.SOURCE / "tests/bench/growth_accuracy.py",
                   "--runs", "60", *([] if harness.has_native_mode() else ["--valgrind"])],
-                 env={"PYTHONPATH": harness.SOURCE / "tests/integration"})
+                 env={"PYTHONPATH": harness.SOURCE / "tests/integration",
+                      "HEAPSCOPE_BUILD": harness.BUILD})
     [totals] = re.findall(r"^\| all .*", result.stdout, re.MULTILINE)
     false_alarms, undecided, misses = map(int, re.findall(r"(\d+) of 30", totals))
     assert false_alarms == 0 and undecided <= 2 and misses <= 2
