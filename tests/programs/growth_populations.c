@@ -31,6 +31,12 @@ static void regrid(int step) {
     }
 }
 
+static void free_within(void** block, int now, unsigned longest) {
+    void** due = &held[(now + 1 + random_below(longest)) % slots];
+    *block = *due;
+    *due = block;
+}
+
 static void free_due(int now) {
     for (void* next; held[now % slots] != NULL; held[now % slots] = next) {
         next = *(void**)held[now % slots];
@@ -45,9 +51,7 @@ static void population(int step, int loses_one) {
     for (unsigned births = 1 + random_below(39); births > 0; --births) {
         void** block = malloc(64);
         if (!loses_one || births > 1) {
-            void** due = &held[(now + 1 + random_below(longest_life)) % slots];
-            *block = *due;
-            *due = block;
+            free_within(block, now, longest_life);
         }
     }
 }
@@ -61,10 +65,7 @@ static void survivors(int step) {
 }
 
 static void long_tail_block(int step, unsigned longest) {
-    void** block = malloc(64);
-    void** due = &held[(step + filling_steps + 1 + random_below(longest)) % slots];
-    *block = *due;
-    *due = block;
+    free_within(malloc(64), step + filling_steps, longest);
 }
 
 /* One line serves two callers. A few blocks of the first live far longer than the others. */
