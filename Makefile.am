@@ -28,6 +28,7 @@ freestanding_tests =
 reading_tests =
 
 include heapscope/base/Makefile.inc
+include heapscope/dwarf/Makefile.inc
 include heapscope/format/Makefile.inc
 include heapscope/massif/Makefile.inc
 include heapscope/protocol/Makefile.inc

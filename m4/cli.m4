@@ -41,6 +41,9 @@ AM_CONDITIONAL([BUILD_CLI], [test "$enable_cli" != no])
 HS_OPTIONAL([BZIP2], [bzip2], [bzip2 input], [libbz2-dev], [
   AC_CHECK_HEADER([bzlib.h],
     [AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [hs_found=yes CLI_LIBS="$CLI_LIBS -lbz2"])])])
+HS_OPTIONAL([XZ], [xz], [xz input], [liblzma-dev], [HS_OPTIONAL_MODULE([XZ], [liblzma])])
+HS_OPTIONAL([ZSTD], [zstd], [zstd input], [libzstd-dev],
+  [HS_OPTIONAL_MODULE([ZSTD], [libzstd >= 1.4])])
 HS_OPTIONAL([SQLITE3], [sqlite3], [SQLite export], [libsqlite3-dev],
   [HS_OPTIONAL_MODULE([SQLITE3], [sqlite3])])
 HS_OPTIONAL([PROTOZERO], [protozero], [pprof export], [libprotozero-dev],

@@ -24,6 +24,14 @@ LDFLAGS=$hs_saved_ldflags
 LIBS=$hs_saved_libs
 ])
 
+# With libzstd, debug sections in that format are read whatever libelf's version.
+AC_DEFUN([HS_NATIVE_ZSTD], [
+PKG_CHECK_MODULES([NATIVE_ZSTD], [libzstd],
+  [AC_DEFINE([HAVE_NATIVE_ZSTD], [1], [Define if native mode can unpack zstd itself.])
+   NATIVE_CFLAGS="$NATIVE_CFLAGS $NATIVE_ZSTD_CFLAGS"
+   NATIVE_LIBS="$NATIVE_LIBS $NATIVE_ZSTD_LIBS"], [:])
+])
+
 # Native mode needs libunwind, libdw and glibc's dlmopen. Without them, only it is left out.
 AC_DEFUN([HS_NATIVE], [
 AC_ARG_WITH([native], [AS_HELP_STRING([--without-native], [build without `heapscope run --native'])])
@@ -37,7 +45,8 @@ static_assert(sizeof(void*) == 8);]], [[dlmopen(LM_ID_NEWLM, "", RTLD_NOW);]])],
 AS_IF([test "$hs_state" = yes],
   [AC_DEFINE([HAVE_NATIVE], [1], [Define to build native mode.])
    HS_STATIC_RUNTIME
-   HS_NATIVE_RUST_NAMES],
+   HS_NATIVE_RUST_NAMES
+   HS_NATIVE_ZSTD],
   [test "$with_native" = yes], [AC_MSG_ERROR([--with-native was given, but native mode: $hs_state])])
 AC_DEFINE_UNQUOTED([HS_NATIVE_STATE], ["$hs_state"], [What configure said of native mode.])
 AM_CONDITIONAL([BUILD_NATIVE], [test "$hs_state" = yes])

@@ -1,5 +1,7 @@
 #include "heapscope/analysis/activity.h"
 
+#include <algorithm>
+
 namespace heapscope::analysis {
 
 Activity activity_of(const profile::Profile& profile) {
@@ -13,6 +15,13 @@ Activity activity_of(const profile::Profile& profile) {
         }
     }
     return profile.ever_recorded() ? activity : Activity::none;
+}
+
+bool has_only_stacks(const profile::Profile& profile) {
+    return activity_of(profile) == Activity::none &&
+           std::ranges::any_of(profile.states, [](const profile::State& state) {
+               return state.recording && state.gauges[profile::Gauge::stack_bytes] > 0;
+           });
 }
 
 }  // namespace heapscope::analysis

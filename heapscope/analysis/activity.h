@@ -13,4 +13,7 @@ enum class Activity : std::uint8_t {
 
 Activity activity_of(const profile::Profile& profile);
 
+/// Whether it has recorded the size of the threads' stacks, and no block.
+bool has_only_stacks(const profile::Profile& profile);
+
 }  // namespace heapscope::analysis

@@ -4,13 +4,13 @@
 #include <cmath>
 #include <set>
 
-#include "heapscope/analysis/peak.h"
 #include "heapscope/analysis/rebuild.h"
 #include "heapscope/base/text.h"
 
 namespace heapscope::analysis {
 namespace {
 
+using profile::LackKind;
 using profile::Profile;
 
 BudgetResult compare(BudgetKind kind, double measured, double allowed) {
@@ -30,22 +30,64 @@ void cast_doubt(BudgetResult& result, Doubt doubt) {
     }
 }
 
-BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, const Peak& peak,
-                          double allowed) {
+void cast_doubt(BudgetResult& result, const profile::Lack& lack) {
+    if (result.outcome != Outcome::broken && result.doubt == Doubt::none) {
+        result.lack = lack;
+        cast_doubt(result, Doubt::lack);
+    }
+}
+
+/// The first lack that keeps a budget from passing. Missing names change no figure.
+std::optional<profile::Lack> first_obstacle(const std::vector<profile::Lack>& lacks,
+                                            const Budgets& budgets) {
+    for (const auto& [kind, is_allowed] : {std::pair{LackKind::memory, budgets.allow_uncounted},
+                                           {LackKind::ending, budgets.allow_incomplete}}) {
+        const auto found = std::ranges::find(lacks, kind, &profile::Lack::kind);
+        if (!is_allowed && found != lacks.end()) {
+            return *found;
+        }
+    }
+    return std::nullopt;
+}
+
+/// Both peaks of a process.
+struct Peaks {
+    explicit Peaks(const CodeModel& code)
+        : recorded(peak_of(code, Measure::recorded)), whole(peak_of(code, Measure::whole_heap)) {}
+
+    const Peak& of(Measure measure) const {
+        return measure == Measure::recorded ? recorded : whole;
+    }
+
+    Peak recorded;
+    Peak whole;
+};
+
+BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, const Peaks& peaks,
+                          Measure measure, double allowed) {
+    const Peak& peak = peaks.of(measure);
     BudgetResult result = compare(kind, static_cast<double>(peak.bytes), allowed);
     if (std::ranges::any_of(code.stacks(), &Stack::is_left_out)) {
         result.ignored = static_cast<double>(peak.ignored_bytes);
     }
-    if (static_cast<double>(peak.at_most) > allowed) {
+    if (code.profile().has.block_counts && !code.profile().only_thread) {
+        result.outside_bytes = std::max<std::int64_t>(peaks.whole.bytes - peaks.recorded.bytes, 0);
+    }
+    if (!peak.at_most) {
+        cast_doubt(result, Doubt::no_whole_peak);
+    } else if (static_cast<double>(*peak.at_most) > allowed) {
         cast_doubt(result, Doubt::unsaved_peak);
     }
     return result;
 }
 
-BudgetResult check_peak(const CodeModel& code, const Peak& peak, std::int64_t allowed) {
-    BudgetResult result = compare_peak(BudgetKind::peak, code, peak, static_cast<double>(allowed));
+BudgetResult check_peak(BudgetKind kind, const CodeModel& code, const Peaks& peaks,
+                        std::int64_t allowed) {
+    const Measure measure = kind == BudgetKind::heap ? Measure::whole_heap : Measure::recorded;
+    BudgetResult result = compare_peak(kind, code, peaks, measure, static_cast<double>(allowed));
+    result.measure = measure;
     if (result.outcome == Outcome::broken) {
-        result.culprits = largest_rises(stacks_at(code, peak), most_culprits);
+        result.culprits = largest_rises(stacks_at(code, peaks.of(measure)), most_culprits);
     }
     return result;
 }
@@ -77,36 +119,52 @@ const BaselineProcess* counterpart(const std::vector<BaselineProcess>& baseline,
     };
     const auto best = std::ranges::max_element(baseline, {}, [&](const BaselineProcess& other) {
         return std::tuple(same_program(other), other.process.rank == process.rank,
-                          other.peak_bytes);
+                          other.peak.bytes);
     });
     // A baseline of one process was chosen by hand, and its program may have had another name.
     return best != baseline.end() && (same_program(*best) || baseline.size() == 1) ? &*best
                                                                                    : nullptr;
 }
 
-BudgetResult check_baseline(const CodeModel& code, const Peak& peak, const Budgets& budgets,
+BudgetResult check_baseline(const CodeModel& code, const Peaks& peaks, const Budgets& budgets,
                             const BaselineProcess* old) {
-    const auto measured = static_cast<double>(peak.bytes);
-    if (old == nullptr || !(old->complete || budgets.allow_incomplete)) {
-        return {.kind = BudgetKind::baseline,
-                .doubt = old == nullptr ? Doubt::not_in_baseline : Doubt::incomplete_baseline,
-                .measured = measured};
+    const Peak& peak = peaks.of(budgets.baseline_of);
+    BudgetResult result{.kind = BudgetKind::baseline, .measured = static_cast<double>(peak.bytes)};
+    if (old == nullptr) {
+        result.doubt = Doubt::not_in_baseline;
+    } else if ((result.lack = first_obstacle(old->lacks, budgets))) {
+        result.doubt = Doubt::lack_in_baseline;
+    } else if (old->process.measures != code.profile().process.measures) {
+        result.doubt = Doubt::other_measure;
+    } else if (!old->peak.at_most) {
+        result.doubt = Doubt::no_whole_peak_in_baseline;
+    } else {
+        const auto old_peak = static_cast<double>(old->peak.bytes);
+        result =
+            compare_peak(BudgetKind::baseline, code, peaks, budgets.baseline_of,
+                         old_peak + std::floor(old_peak * budgets.tolerance_percent / 100 + 1e-6));
+        result.baseline_bytes = old->peak.bytes;
+        if (result.outcome == Outcome::broken) {
+            const StackTable before = old->stacks();
+            StackTable table = stacks_at(code, peak);
+            table.add_before(before, find_counterparts(before, table));
+            result.culprits = largest_rises(table, most_culprits);
+        }
     }
-    if (old->process.measures != code.profile().process.measures) {
-        return {.kind = BudgetKind::baseline, .doubt = Doubt::other_measure, .measured = measured};
-    }
-    const auto old_peak = static_cast<double>(old->peak_bytes);
-    BudgetResult result =
-        compare_peak(BudgetKind::baseline, code, peak,
-                     old_peak + std::floor(old_peak * budgets.tolerance_percent / 100 + 1e-6));
-    result.baseline_bytes = old->peak_bytes;
-    if (result.outcome == Outcome::broken) {
-        const StackTable before = old->stacks();
-        StackTable table = stacks_at(code, peak);
-        table.add_before(before, find_counterparts(before, table));
-        result.culprits = largest_rises(table, most_culprits);
-    }
+    result.measure = budgets.baseline_of;
     return result;
+}
+
+/// The whole heap is known while recording is off, so a quiet process has as much to say of it as
+/// any. One that never recorded is held to --max-heap, but not to a baseline: it is likely a
+/// script, whose small heap varies with its environment.
+Activity activity_for(const BudgetResult& result, Activity of_process) {
+    if (result.measure == Measure::recorded) {
+        return of_process;
+    }
+    const bool counts =
+        result.kind == BudgetKind::heap ? result.measured > 0 : of_process != Activity::none;
+    return counts ? Activity::allocating : Activity::none;
 }
 
 void skip(BudgetResult& result, Doubt reason) {
@@ -114,6 +172,21 @@ void skip(BudgetResult& result, Doubt reason) {
               .outcome = Outcome::skipped,
               .doubt = reason,
               .allowed = result.allowed};
+}
+
+/// For what has no profile to judge. Each budget gets `result`.
+ProcessCheck check_absent(const std::string& path, BudgetResult result, const Budgets& budgets) {
+    ProcessCheck check{.path = path};
+    for (const auto& [kind, is_given] : {std::pair{BudgetKind::peak, budgets.max_peak.has_value()},
+                                         {BudgetKind::heap, budgets.max_heap.has_value()},
+                                         {BudgetKind::growth, budgets.max_growth.has_value()},
+                                         {BudgetKind::baseline, budgets.baseline.has_value()}}) {
+        if (is_given) {
+            result.kind = kind;
+            check.results.push_back(result);
+        }
+    }
+    return check;
 }
 
 /// The processes that take steps, as far as it tells which others should have taken them too.
@@ -159,16 +232,19 @@ Outcome ProcessCheck::outcome() const {
 
 ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
     const Profile& profile = code.profile();
-    const bool incomplete = !profile.complete && !budgets.allow_incomplete;
-    ProcessCheck check{
-        .process = profile.process,
-        .path = profile.path,
-        .activity = activity_of(profile),
-        .may_have_more = incomplete && (profile.ever_recorded() || profile.states.empty()),
-        .called_exec = profile.end_reason == format::EndReason::exec};
-    const Peak peak = budgets.max_peak || budgets.baseline ? peak_of(code) : Peak{};
+    const std::optional<profile::Lack> obstacle = first_obstacle(profile.lacks, budgets);
+    ProcessCheck check{.process = profile.process,
+                       .path = profile.path,
+                       .activity = activity_of(profile),
+                       .has_only_stacks = has_only_stacks(profile),
+                       .lacks = profile.lacks,
+                       .called_exec = profile.end_reason == format::EndReason::exec};
+    const Peaks peaks(code);
     if (budgets.max_peak) {
-        check.results.push_back(check_peak(code, peak, *budgets.max_peak));
+        check.results.push_back(check_peak(BudgetKind::peak, code, peaks, *budgets.max_peak));
+    }
+    if (budgets.max_heap) {
+        check.results.push_back(check_peak(BudgetKind::heap, code, peaks, *budgets.max_heap));
     }
     if (budgets.max_growth) {
         growth::Options options = budgets.growth;
@@ -183,49 +259,62 @@ ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
     }
     if (budgets.baseline) {
         check.results.push_back(
-            check_baseline(code, peak, budgets, counterpart(*budgets.baseline, profile.process)));
+            check_baseline(code, peaks, budgets, counterpart(*budgets.baseline, profile.process)));
     }
+    // A process that never recorded, such as a script, hides nothing from the recorded figures.
+    const bool may_have_recorded =
+        profile.ever_recorded() || profile.states.empty() ||
+        std::ranges::any_of(profile.lacks, format::hides_recording, &profile::Lack::code);
     for (BudgetResult& result : check.results) {
-        if (check.activity == Activity::none && !check.may_have_more) {
+        const bool may_hide = obstacle && (result.kind == BudgetKind::heap || may_have_recorded);
+        const Activity activity = activity_for(result, check.activity);
+        if (activity == Activity::none && !may_hide) {
             result = {
                 .kind = result.kind, .doubt = Doubt::nothing_recorded, .allowed = result.allowed};
-        } else if (incomplete) {
-            cast_doubt(result, Doubt::incomplete);
+        } else if (obstacle) {
+            cast_doubt(result, *obstacle);
         }
+        result.activity = activity;
+        result.may_have_more = may_hide;
     }
     return check;
 }
 
 ProcessCheck check_blank(const std::string& path, bool is_after_the_run, const Budgets& budgets) {
-    ProcessCheck check{.path = path,
-                       .may_have_more = is_after_the_run || !budgets.allow_incomplete};
-    for (const auto& [kind, is_given] : {std::pair{BudgetKind::peak, budgets.max_peak.has_value()},
-                                         {BudgetKind::growth, budgets.max_growth.has_value()},
-                                         {BudgetKind::baseline, budgets.baseline.has_value()}}) {
-        if (is_given) {
-            check.results.push_back({.kind = kind, .doubt = Doubt::blank_profile});
-        }
+    return check_absent(path,
+                        {.doubt = Doubt::blank_profile,
+                         .may_have_more = is_after_the_run || !budgets.allow_incomplete},
+                        budgets);
+}
+
+std::optional<ProcessCheck> check_missing(const profile::Lack& lack, const Budgets& budgets) {
+    if (!first_obstacle({lack}, budgets)) {
+        return std::nullopt;
     }
-    return check;
+    return check_absent("the rest of the job",
+                        {.doubt = Doubt::lack, .may_have_more = true, .lack = lack}, budgets);
 }
 
 Outcome settle(std::vector<ProcessCheck>& processes, const Budgets& budgets) {
-    Activity most = Activity::none;
+    std::map<BudgetKind, Activity> most;
     for (const ProcessCheck& process : processes) {
-        most = std::max(most, process.activity);
+        for (const BudgetResult& result : process.results) {
+            most[result.kind] = std::max(most[result.kind], result.activity);
+        }
     }
     const Steppers steppers(processes);
     Outcome outcome = Outcome::skipped;
     for (ProcessCheck& process : processes) {
         for (BudgetResult& result : process.results) {
-            if (process.activity < most && !process.may_have_more &&
+            if (result.activity < most[result.kind] && !result.may_have_more &&
                 result.outcome != Outcome::met) {
                 skip(result, Doubt::nothing_recorded);
             } else if (result.doubt == Doubt::no_series && steppers.are_served_by(process)) {
                 if (!budgets.allow_stepless) {
                     result.doubt = Doubt::serves_the_steps;
-                } else if (process.may_have_more) {
-                    result.doubt = Doubt::incomplete;
+                } else if (result.may_have_more) {
+                    result.doubt = Doubt::lack;
+                    result.lack = first_obstacle(process.lacks, budgets);
                 } else {
                     skip(result, Doubt::serves_the_steps);
                 }

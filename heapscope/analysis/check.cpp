@@ -1,23 +1,44 @@
 #include "heapscope/analysis/check.h"
 
-#include "heapscope/analysis/peak.h"
+#include <algorithm>
 
 namespace heapscope::analysis {
+namespace {
 
-std::vector<BaselineProcess> read_baseline(Processes& processes) {
+/// The graph is for the budget that fares worst. Among equals that is the growth budget, since a
+/// creep would not show beside a large set-up.
+bool is_about_whole_heap(const ProcessCheck& process) {
+    const auto first = std::ranges::min_element(process.results, {}, [](const BudgetResult& each) {
+        return std::tuple(each.outcome, each.kind != BudgetKind::growth,
+                          each.measure == Measure::recorded);
+    });
+    return first->measure == Measure::whole_heap;
+}
+
+Plot plot_for(const profile::Profile& profile, bool whole_heap, const Budgets& budgets) {
+    if (whole_heap && profile.has.block_counts) {
+        return plot_whole_heap(profile);
+    }
+    // The peak may lie between two steps.
+    return budgets.max_growth ? plot_of(profile, budgets.growth.series) : plot_by_time(profile);
+}
+
+}  // namespace
+
+std::vector<BaselineProcess> read_baseline(Processes& processes, Measure measure) {
     std::vector<BaselineProcess> baseline;
     std::size_t position = 0;
     processes.for_each(
-        [](const CodeModel& code) {
+        [&](const CodeModel& code) {
             const profile::Profile& profile = code.profile();
-            return std::pair(
-                BaselineProcess{profile.process, peak_of(code).bytes, profile.complete},
-                activity_of(profile));
+            BaselineProcess process{profile.process, peak_of(code, measure), profile.lacks};
+            std::ranges::copy(processes.lacks(), std::back_inserter(process.lacks));
+            return std::pair(std::move(process), activity_of(profile));
         },
         [&](auto result) {
-            result.first.stacks = [&processes, own_position = position++] {
+            result.first.stacks = [&processes, measure, own_position = position++] {
                 const Processes::Code code = processes.load(own_position);
-                return stacks_at(*code, peak_of(*code));
+                return stacks_at(*code, peak_of(*code, measure));
             };
             if (result.second != Activity::none) {
                 baseline.push_back(std::move(result.first));
@@ -27,7 +48,8 @@ std::vector<BaselineProcess> read_baseline(Processes& processes) {
 }
 
 RunCheck check_run(Processes& processes, const Budgets& budgets) {
-    RunCheck check{.only_thread = processes.request().read_options.thread};
+    RunCheck check{.only_thread = processes.request().read_options.thread,
+                   .lacks = processes.lacks()};
     processes.for_each(
         [&](const CodeModel& code) { return check_process(code, budgets); },
         [&](ProcessCheck process) {
@@ -40,18 +62,24 @@ RunCheck check_run(Processes& processes, const Budgets& budgets) {
     for (const auto& [path, is_after_the_run] : processes.blanks()) {
         check.processes.push_back(check_blank(path, is_after_the_run, budgets));
     }
+    for (const profile::Lack& lack : check.lacks) {
+        if (std::optional<ProcessCheck> missing = check_missing(lack, budgets)) {
+            check.processes.push_back(std::move(*missing));
+        }
+    }
+    check.outcome = settle(check.processes, budgets);
+    std::vector<bool> whole_heap;
+    for (const ProcessCheck& process : check.processes) {
+        whole_heap.push_back(is_about_whole_heap(process));
+    }
     // Only a few are drawn, and reading those again is cheaper than keeping every curve.
-    check.plot = [&, plots = std::map<std::size_t, Plot>()](std::size_t index) mutable {
+    check.plot = [&, whole_heap, plots = std::map<std::size_t, Plot>()](std::size_t index) mutable {
         const auto [found, added] = plots.try_emplace(index);
         if (added) {
-            const Processes::Code code = processes.load(index);
-            // The peak may lie between two steps.
-            found->second = budgets.max_growth ? plot_of(code->profile(), budgets.growth.series)
-                                               : plot_by_time(code->profile());
+            found->second = plot_for(processes.load(index)->profile(), whole_heap[index], budgets);
         }
         return found->second;
     };
-    check.outcome = settle(check.processes, budgets);
     return check;
 }
 

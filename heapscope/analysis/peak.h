@@ -5,17 +5,23 @@
 
 namespace heapscope::analysis {
 
+enum class Measure : std::uint8_t {
+    recorded,
+    whole_heap,  ///< recorded, unrecorded and inherited blocks together
+};
+
 struct Peak {
     std::int64_t bytes = 0;
-    std::int64_t at_most = 0;        ///< what it could have been between two saved states
+    /// What it could have been between two saved states. Missing if the file cannot tell.
+    std::optional<std::int64_t> at_most;
     std::int64_t ignored_bytes = 0;  ///< the most that the ignored stacks held in one state
     /// The highest state that has stacks, if any has.
     std::optional<std::size_t> state;
 };
 
-/// Only the whole heap's peak is recorded exactly. If some stacks are ignored, the highest of the
-/// saved states stands for the peak of the others.
-Peak peak_of(const CodeModel& code);
+/// Only the peak of all stacks together is recorded exactly. If some are ignored, that of the
+/// others lies between `bytes` and `at_most`.
+Peak peak_of(const CodeModel& code, Measure measure);
 
 /// Empty if no state has stacks.
 StackTable stacks_at(const CodeModel& code, const Peak& peak);

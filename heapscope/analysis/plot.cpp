@@ -62,6 +62,28 @@ Plot plot_by_time(const Profile& profile) {
     return plot;
 }
 
+Plot plot_whole_heap(const Profile& profile) {
+    PlotLayer recorded{"recorded", {}};
+    PlotLayer whole{"unrecorded or inherited", {}};
+    std::int64_t wall_us = 0;
+    std::int64_t peak = 0;
+    for (const State& state : profile.states) {
+        wall_us = std::max(wall_us, state.gauges[profile::Gauge::wall_us]);
+        // A peak between two states is drawn at the later one.
+        if (state.gauges[profile::Gauge::whole_peak_bytes] > peak) {
+            peak = state.gauges[profile::Gauge::whole_peak_bytes];
+            whole.points.push_back({wall_us, peak});
+        }
+        recorded.points.push_back({wall_us, state.bytes()});
+        whole.points.push_back({wall_us, std::max(state.whole_bytes(), state.bytes())});
+    }
+    Plot plot{.axis = Axis::wall_us, .subject = subject_of(profile.process)};
+    if (!profile.states.empty()) {
+        plot.layers = {std::move(recorded), std::move(whole)};
+    }
+    return plot;
+}
+
 std::vector<PlotPoint> thinned(std::span<const PlotPoint> points, std::size_t most) {
     if (points.size() <= std::max<std::size_t>(most, 2)) {
         return {points.begin(), points.end()};

@@ -36,6 +36,10 @@ Plot plot_of(const profile::Profile& profile, const std::optional<std::string>& 
 /// Over every state, so that the peak and the final one are in it.
 Plot plot_by_time(const profile::Profile& profile);
 
+/// The recorded blocks, and the rest of the whole heap above them. It goes by the wall clock, which
+/// also runs before recording starts.
+Plot plot_whole_heap(const profile::Profile& profile);
+
 /// About `most` of the points, which must be in order: the first, and of each of equal stretches of
 /// the axis the lowest, the highest and the last. So neither a spike nor a plateau is lost.
 std::vector<PlotPoint> thinned(std::span<const PlotPoint> points, std::size_t most);

@@ -1,8 +1,9 @@
 #include "heapscope/analysis/processes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "heapscope/profile/error.h"
 #include "heapscope/profile/parallel.h"
@@ -28,6 +29,9 @@ Processes::Processes(Inputs request)
     if (shown < found_.warnings.size()) {
         request_.warn(
             fmt::format("warning: skipped {} more files", found_.warnings.size() - shown));
+    }
+    for (const profile::Lack& lack : found_.lacks) {
+        request_.warn("warning: " + lack.message);
     }
 }
 
@@ -84,7 +88,8 @@ void Processes::leave_out(const std::vector<std::string>& causes) const {
 
 void Processes::visit(const std::function<std::function<void()>(const Code&)>& reduce) {
     const std::optional<std::uint32_t> thread = request_.read_options.thread;
-    std::size_t warnings = 0;
+    // Counted by kind, so that many small lacks do not hide a grave one.
+    std::map<profile::LackKind, std::size_t> warnings;
     bool thread_seen = false;
     profile::run_in_order(size(), [&](std::size_t i) -> std::function<void()> {
         const Code code = load(i);
@@ -96,10 +101,11 @@ void Processes::visit(const std::function<std::function<void()>(const Code&)>& r
             // That the file is cut off may be the very reason.
             merge = [error] { throw Error(error); };
         }
-        return [&, i, has_thread, messages = code->profile().warnings, merge = std::move(merge)] {
-            for (const std::string& message : messages) {
-                if (!warned_ && ++warnings <= most_warnings) {
-                    request_.warn(fmt::format("warning: {}: {}", found_.inputs[i].path, message));
+        return [&, i, has_thread, lacks = code->profile().lacks, merge = std::move(merge)] {
+            for (const profile::Lack& lack : lacks) {
+                if (!warned_ && ++warnings[lack.kind] <= most_warnings) {
+                    request_.warn(
+                        fmt::format("warning: {}: {}", found_.inputs[i].path, lack.message));
                 }
             }
             thread_seen |= has_thread;
@@ -111,9 +117,13 @@ void Processes::visit(const std::function<std::function<void()>(const Code&)>& r
             merge();
         };
     });
-    if (warnings > most_warnings) {
-        request_.warn(
-            fmt::format("warning: {} more files are incomplete", warnings - most_warnings));
+    for (const auto& [kind, count] : warnings) {
+        constexpr std::array more{"warnings of memory that was not counted", "files are incomplete",
+                                  "warnings of missing names"};
+        if (count > most_warnings) {
+            request_.warn(fmt::format("warning: {} more {}", count - most_warnings,
+                                      more.at(profile::index_of(kind))));
+        }
     }
     warned_ = true;
 }

@@ -28,6 +28,8 @@ public:
     const std::vector<profile::Input>& inputs() const { return found_.inputs; }
     std::size_t size() const { return found_.inputs.size(); }
     const std::vector<profile::BlankProfile>& blanks() const { return found_.blanks; }
+    /// Those of the runs. Each profile has its own besides.
+    const std::vector<profile::Lack>& lacks() const { return found_.lacks; }
     std::size_t older_runs() const { return found_.older_runs; }
     /// The files that no output may replace.
     std::vector<std::string> paths() const;
@@ -40,7 +42,7 @@ public:
 
     /// `reduce(const CodeModel&)` runs on several threads at once, and the profile is dropped after
     /// it. `merge(result)` gets the results one at a time, in the order of `inputs()`. The files'
-    /// warnings are given once.
+    /// lacks are printed once.
     template <typename Reduce, typename Merge>
     void for_each(Reduce reduce, Merge merge) {
         visit([&](const Code& code) -> std::function<void()> {

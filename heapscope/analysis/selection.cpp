@@ -1,6 +1,6 @@
 #include "heapscope/analysis/selection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/analysis/growth/merged.h"
 #include "heapscope/analysis/rebuild.h"

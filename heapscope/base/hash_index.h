@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "heapscope/base/vector.h"
 
@@ -10,6 +11,14 @@ namespace heapscope {
 constexpr std::uint64_t mix_hash(std::uint64_t hash, std::uint64_t word) {
     const std::uint64_t product = (hash ^ word) * 0x9e3779b97f4a7c15U;
     return product ^ (product >> 32);
+}
+
+constexpr std::uint64_t hash_of_text(std::string_view text) {
+    std::uint64_t hash = 0;
+    for (const char c : text) {
+        hash = hash * 131 + static_cast<unsigned char>(c);
+    }
+    return mix_hash(text.size(), hash);
 }
 
 /// Finds items by hash in a table that the caller keeps.

@@ -1,6 +1,6 @@
 #include "heapscope/report/check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -12,6 +12,7 @@
 namespace heapscope::cli {
 namespace {
 
+using analysis::Measure;
 using analysis::Outcome;
 using analysis::Processes;
 
@@ -46,18 +47,25 @@ public:
         declare_ignore(options, input_.rules);
         options.size("--max-peak", budgets_.max_peak,
                      "The most recorded bytes that a process may hold");
+        options.size("--max-heap", budgets_.max_heap,
+                     "The same for the whole heap, with its unrecorded and inherited blocks");
         options.custom("--max-growth", "SIZE",
                        "The most that the growing sites of a process may add in a step",
                        [this](Options::Text text) { budgets_.max_growth = parse_rate(text); });
-        options.text("--name", budgets_.growth.series, "SERIES",
-                     "The series of snapshots for --max-growth; a name or a glob [the longest]");
+        declare_series(options, budgets_.growth.series,
+                       "The series of snapshots for --max-growth; a name or a glob [the longest]");
         declare_range(options, budgets_.growth);
         options.text("--baseline", baseline_path_, "FILE",
                      "A file or folder whose peak may not be exceeded");
+        options.choice("--baseline-of", {"recorded", "heap"},
+                       "The peak that --baseline compares [recorded]",
+                       [this](std::size_t index) { baseline_of_ = static_cast<Measure>(index); });
         options.custom("--tolerance", "PCT", "By how much the baseline's peak may be exceeded [0%]",
                        [this](Options::Text text) { tolerance_ = parse_percent(text); });
         options.flag("--allow-incomplete", budgets_.allow_incomplete,
-                     "Let the profile of a killed or running process pass");
+                     "Let a killed or running process, or a job that lacks ranks, pass");
+        options.flag("--allow-uncounted", budgets_.allow_uncounted,
+                     "Let a profile pass that is known to lack some memory");
         options.flag("--allow-stepless", budgets_.allow_stepless,
                      "Skip --max-growth for parents and helpers that take no steps");
         options.text("--junit", junit_path_, "FILE", "Also write JUnit XML");
@@ -70,8 +78,15 @@ public:
     int run() override {
         refuse_idle_options();
         budgets_.tolerance_percent = tolerance_.value_or(0);
+        budgets_.baseline_of = baseline_of_.value_or(Measure::recorded);
         Processes processes(input_);
         warn_of_rough_peaks(processes);
+        if (processes.older_runs() > 0 && processes.inputs().front().process.run.empty()) {
+            warn(fmt::format(
+                "warning: only {} is judged, since a Massif file cannot tell which others are of "
+                "its run. Name them all, or pass --all-runs",
+                processes.inputs().front().path));
+        }
         std::vector<std::string> inputs = processes.paths();
         std::optional<Processes> old;
         if (baseline_path_) {
@@ -80,7 +95,7 @@ public:
                 analysis::Inputs{{*baseline_path_}, {}, input_.read_options, input_.rules, warn});
             warn_of_rough_peaks(*old);
             std::ranges::copy(old->paths(), std::back_inserter(inputs));
-            budgets_.baseline = read_baseline(*old);
+            budgets_.baseline = read_baseline(*old, budgets_.baseline_of);
         }
         const analysis::RunCheck check = check_run(processes, budgets_);
         const report::Style file_style{.callers = style_.callers};
@@ -103,11 +118,19 @@ public:
 
 private:
     void refuse_idle_options() const {
-        if (!budgets_.max_peak && !budgets_.max_growth && !baseline_path_) {
-            throw Error("no budget was given: pass --max-peak, --max-growth or --baseline");
+        if (!budgets_.max_peak && !budgets_.max_heap && !budgets_.max_growth && !baseline_path_) {
+            throw Error(
+                "no budget was given: pass --max-peak, --max-heap, --max-growth or --baseline");
         }
         if (tolerance_ && !baseline_path_) {
             throw Error("--tolerance needs --baseline");
+        }
+        if (baseline_of_ && !baseline_path_) {
+            throw Error("--baseline-of needs --baseline");
+        }
+        if (input_.read_options.thread &&
+            (budgets_.max_heap || baseline_of_ == Measure::whole_heap)) {
+            throw Error("--thread cannot divide the whole heap: unrecorded blocks have no thread");
         }
         if (budgets_.growth.series && !budgets_.max_growth) {
             throw Error("--name needs --max-growth");
@@ -153,6 +176,7 @@ private:
     analysis::Inputs input_;
     analysis::Budgets budgets_;
     std::optional<std::string> baseline_path_;
+    std::optional<Measure> baseline_of_;
     std::optional<double> tolerance_;
     std::optional<std::string> junit_path_;
     std::optional<std::string> markdown_path_;
@@ -162,7 +186,7 @@ private:
 
 const Registration registration(
     {"check", "Fail if the peak or the growth is over a budget",
-     "heapscope check --max-peak 2G --max-growth 0\n"
+     "heapscope check --max-heap 2G --max-growth 0\n"
      "heapscope check --baseline main.hsp --tolerance 5% --junit heap.xml"},
     make<Check>);
 

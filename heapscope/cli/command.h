@@ -35,6 +35,8 @@ public:
         Arity arity;
         /// Called for each value. May throw `Error`, to which the option's name is added.
         std::function<void(Text)> take;
+        /// Otherwise an empty value is refused, as it is most often a variable that is not set.
+        bool may_be_empty = false;
     };
 
     void flag(Text names, bool& target, Text help);
@@ -56,6 +58,9 @@ public:
     void custom(Text names, Text value_name, Text help, std::function<void(Text)> take);
     /// The same for an option that may be given again and again.
     void repeated(Text names, Text value_name, Text help, std::function<void(Text)> take);
+
+    /// Lets the option that was added last take `''`.
+    void allow_empty() { options_.back().may_be_empty = true; }
 
     /// For what can be said of an option only once the command has run.
     void afterwards(std::function<void()> remark) { remarks_.push_back(std::move(remark)); }

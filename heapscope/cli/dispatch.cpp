@@ -1,9 +1,12 @@
 // The only file that includes CLI11, which is slow to compile.
 #include "config.h"
 
+#include <fmt/format.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <span>
 
 #include "heapscope/base/text.h"
 #include "heapscope/cli/command.h"
@@ -15,6 +18,7 @@ namespace {
 using Arity = Options::Option::Arity;
 
 constexpr std::size_t help_width = 80;
+constexpr const char* empty_value = "the value is empty; is a variable not set?";
 
 std::string help_entry(const std::string& term, std::string_view help, std::size_t indent) {
     std::string label = "  " + term;
@@ -68,7 +72,12 @@ std::string command_help(const CommandInfo& info, const Options& options) {
 void add_option(CLI::App& app, const Options::Option& option) {
     const auto take_all = [&option](const CLI::results_t& values) {
         try {
-            std::for_each(values.begin(), values.end(), option.take);
+            for (const std::string& value : values) {
+                if (value.empty() && !option.may_be_empty) {
+                    throw Error(empty_value);
+                }
+                option.take(value);
+            }
         } catch (const Error& error) {
             throw Error(option.names.substr(option.names.rfind(',') + 1) + ": " + error.what());
         }
@@ -87,6 +96,32 @@ void add_option(CLI::App& app, const Options::Option& option) {
     }
 }
 
+/// CLI11 would take the word after `--junit=` for its value, and an option after `--junit` too.
+void refuse_missing_values(const CLI::App& app, std::span<char*> words) {
+    const auto option_in = [&](std::string_view word) {
+        return word.size() > 1 && word.starts_with('-')
+                   ? app.get_option_no_throw(std::string(take_until(word, '=')))
+                   : nullptr;
+    };
+    std::string_view awaits_value;
+    for (const std::string_view word : words) {
+        if (word == "--") {
+            return;
+        }
+        const CLI::Option* option = option_in(word);
+        if (option != nullptr && !awaits_value.empty()) {
+            throw Error(fmt::format("{}: the value is missing before {}; is a variable not set?",
+                                    awaits_value, word));
+        }
+        const std::size_t equals = word.find('=');
+        if (word.starts_with('-') && equals == word.size() - 1) {
+            throw Error(fmt::format("{}: {}", word.substr(0, equals), empty_value));
+        }
+        const bool is_bare = option != nullptr && equals == std::string_view::npos;
+        awaits_value = is_bare && option->get_expected_min() > 0 ? word : "";
+    }
+}
+
 int run_command(const Registration& entry, int argc, char** argv) {
     const std::unique_ptr<Command> command = entry.make_command();
     Options options;
@@ -95,6 +130,7 @@ int run_command(const Registration& entry, int argc, char** argv) {
     for (const Options::Option& option : options.all()) {
         add_option(app, option);
     }
+    refuse_missing_values(app, {argv, static_cast<std::size_t>(argc)});
     try {
         app.parse(argc, argv);
     } catch (const CLI::CallForHelp&) {

@@ -1,6 +1,6 @@
 #include "heapscope/report/dump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -46,8 +46,8 @@ public:
             }
             const profile::Profile massif = profile::load(input);
             print(report::dump_massif(massif, style));
-            for (const std::string& warning : massif.warnings) {
-                warn(fmt::format("warning: {}: {}", input.path, warning));
+            for (const profile::Lack& lack : massif.lacks) {
+                warn(fmt::format("warning: {}: {}", input.path, lack.message));
             }
         }
         return exit_fine;

@@ -1,5 +1,5 @@
 // The exports that hold whole histories: Massif's format and SQLite.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -65,21 +65,27 @@ private:
         return arguments;
     }
 
+    exports::MassifStyle style_of(const CodeModel& code) const {
+        exports::MassifStyle style(code.profile(), settings_);
+        style.add_lacks(processes_.lacks());
+        return style;
+    }
+
     static exports::Sink sink_of(OutputFile& file) {
         return [&file](std::string_view text) { file.write(text); };
     }
 
     /// One process's history, or one snapshot of any number of them.
     void write_one() {
-        OutputFile file(request_.output, inputs_);
+        OutputFile file(request_.output, inputs_, profile::Content::massif);
         std::optional<exports::MassifSum> sum;
         processes_.at_chosen_state(chooser(request_.at), [&](const CodeModel& code, auto state) {
             if (!request_.at) {
-                exports::write_massif(code, settings_, sink_of(file));
+                exports::write_massif(code, style_of(code), sink_of(file));
                 return;
             }
             if (!sum) {
-                sum.emplace(exports::MassifStyle(code.profile(), settings_), code.identity());
+                sum.emplace(style_of(code), code.identity());
             }
             sum->add_state(code, state);
         });
@@ -91,13 +97,13 @@ private:
 
     /// Reads the profiles twice, first for the moments, so that they are never all in memory.
     void write_sum_over_time() {
-        OutputFile file(request_.output, inputs_);
+        OutputFile file(request_.output, inputs_, profile::Content::massif);
         exports::WallClock clock;
         processes_.in_order([&](const CodeModel& code) { clock.add(code.profile()); });
         std::optional<exports::MassifSum> sum;
         processes_.at_chosen_state(chooser(request_.at), [&](const CodeModel& code, auto) {
             if (!sum) {
-                sum.emplace(exports::MassifStyle(code.profile(), settings_), clock);
+                sum.emplace(style_of(code), clock);
             }
             sum->add_history(code);
         });
@@ -115,8 +121,8 @@ private:
             throw Error(fmt::format("cannot make {}: {}", request_.output, std::strerror(errno)));
         }
         processes_.at_chosen_state(chooser(request_.at), [&](const CodeModel& code, auto) {
-            OutputFile file(path_for(code.profile()), inputs_);
-            exports::write_massif(code, settings_, sink_of(file));
+            OutputFile file(path_for(code.profile()), inputs_, profile::Content::massif);
+            exports::write_massif(code, style_of(code), sink_of(file));
             file.commit();
         });
     }

@@ -11,9 +11,10 @@ public:
     void declare(Options& options) override {
         declare_inputs(options, input_);
         declare_ignore(options, input_.rules);
-        options.text("--name", options_.series, "SERIES",
-                     "The series of snapshots to judge; a name or a glob [the longest]; '' is the "
-                     "unnamed one");
+        declare_series(
+            options, options_.series,
+            "The series of snapshots to judge; a name or a glob [the longest]; '' is the "
+            "unnamed one");
         options.flag("--over-time", options_.over_time,
                      "Judge all snapshots by time, even if some were requested");
         declare_range(options, options_);

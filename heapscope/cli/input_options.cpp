@@ -1,6 +1,6 @@
 #include "heapscope/cli/input_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/analysis/code/pattern_file.h"
 #include "heapscope/base/units.h"
@@ -11,7 +11,7 @@ namespace heapscope::cli {
 void declare_processes(Options& options, analysis::Inputs& inputs) {
     inputs.warn = warn;
     options.texts("input", inputs.paths, "INPUT",
-                  "Profiles, Massif files (also gzip or bzip2), - for standard input, or folders "
+                  "Profiles, Massif files (also compressed), - for standard input, or folders "
                   "[the current folder]");
     options.flag("--all-runs", inputs.filter.all_runs,
                  "Read every run in a folder, not only the newest");
@@ -39,6 +39,12 @@ void declare_code(Options& options, analysis::CodeRules& rules) {
     declare_patterns(options, "--own", rules.own,
                      "Count this function, file or library as your own code");
     declare_patterns(options, "--library", rules.library, "Count it as someone else's");
+}
+
+void declare_series(Options& options, std::optional<std::string>& series, const std::string& help) {
+    options.text("--name", series, "SERIES", help);
+    // That is the name of the unnamed series.
+    options.allow_empty();
 }
 
 void declare_range(Options& options, growth::Options& growth) {

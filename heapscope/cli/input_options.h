@@ -18,6 +18,10 @@ void declare_code(Options& options, analysis::CodeRules& rules);
 
 /// Adds `--ignore` and `--ignore-file`.
 void declare_ignore(Options& options, analysis::CodeRules& rules);
+
+/// Adds `--name`.
+void declare_series(Options& options, std::optional<std::string>& series, const std::string& help);
+
 /// --from and --to, for a verdict on growth.
 void declare_range(Options& options, growth::Options& growth);
 

@@ -1,6 +1,6 @@
 #include "heapscope/cli/output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,7 +87,8 @@ void declare_width(Options& options, report::Style& style) {
     options.number("--width", style.width, 40, 1000, "Columns of text [80]");
 }
 
-OutputFile::OutputFile(std::string path, const std::vector<std::string>& inputs)
+OutputFile::OutputFile(std::string path, const std::vector<std::string>& inputs,
+                       profile::Content content)
     : path_(std::move(path)), target_(with_links_followed(path_)) {
     struct stat status {};
     const bool exists =
@@ -97,10 +98,17 @@ OutputFile::OutputFile(std::string path, const std::vector<std::string>& inputs)
             throw Error(fmt::format("{} is an input; choose another output file", path_));
         }
     }
+    if (exists && S_ISREG(status.st_mode) && path_ != "-") {
+        const profile::Content old = profile::content_of(path_);
+        if (old != profile::Content::other && old != content) {
+            throw Error(fmt::format("{} is a {}; choose another output file, or remove it", path_,
+                                    old == profile::Content::profile ? "profile" : "Massif file"));
+        }
+    }
     if (path_ == "-" || path_ == "/dev/stdout") {
         flush_output();
         file_ = fdopen(dup(STDOUT_FILENO), "w");
-    } else if (path_.empty() || (exists && !S_ISREG(status.st_mode))) {
+    } else if (exists && !S_ISREG(status.st_mode)) {
         file_ = std::fopen(path_.c_str(), "w");
     } else {
         std::string pattern = fmt::format("{}.heapscope-XXXXXX", folder_of(target_));

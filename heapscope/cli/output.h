@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "heapscope/cli/command.h"
+#include "heapscope/profile/read.h"
 #include "heapscope/report/text.h"
 
 namespace heapscope::cli {
@@ -30,8 +31,10 @@ void declare_depth(Options& options, report::Style& style);
 /// `-` is standard output, and devices and pipes are written directly. Failures throw `Error`.
 class OutputFile {
 public:
-    /// Refuses a path that names one of `inputs`, by whatever link.
-    OutputFile(std::string path, const std::vector<std::string>& inputs);
+    /// Refuses a path that names one of `inputs`, by whatever link, or any profile. Only an output
+    /// that is a Massif file may replace one.
+    OutputFile(std::string path, const std::vector<std::string>& inputs,
+               profile::Content content = profile::Content::other);
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
     ~OutputFile();

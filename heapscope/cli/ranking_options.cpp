@@ -1,6 +1,6 @@
 #include "heapscope/cli/ranking_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/cli/output.h"
 #include "heapscope/report/selection.h"

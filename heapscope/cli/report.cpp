@@ -21,8 +21,8 @@ public:
     void declare(Options& options) override {
         declare_inputs(options, input_);
         declare_ignore(options, input_.rules);
-        options.text("--name", query_.series, "SERIES",
-                     "The snapshots that are the steps; a name or a glob [the longest series]");
+        declare_series(options, query_.series,
+                       "The snapshots that are the steps; a name or a glob [the longest series]");
         options.flag("--over-time", query_.by_time,
                      "Draw and judge by time, even if there are steps");
         declare_width(options, layout_.style);

@@ -1,6 +1,6 @@
 #include "heapscope/cli/report_html.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "config.h"
@@ -82,8 +82,11 @@ void HtmlArguments::write_page(const std::string& path, analysis::Processes& pro
                                const analysis::OverviewQuery& query, std::size_t callers) const {
     using report::html::PagePart;
     OutputFile file(path, processes.paths());
-    const report::html::PageOptions options{query, !without_source_, source_folders_, callers,
-                                            report::describe_filters(processes.request())};
+    report::html::PageOptions options{query, !without_source_, source_folders_, callers,
+                                      report::describe_filters(processes.request())};
+    for (const profile::Lack& lack : processes.lacks()) {
+        options.filters.push_back("Warning: " + lack.message + ".");
+    }
     const std::map<std::string, double> shares = shares_of(processes);
     report::html::Page page(options);
     processes.for_each(

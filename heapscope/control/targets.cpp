@@ -1,6 +1,6 @@
 #include "heapscope/control/targets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <stdexcept>

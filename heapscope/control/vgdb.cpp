@@ -3,7 +3,7 @@
 #include "heapscope/control/vgdb.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/wait.h>

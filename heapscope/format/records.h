@@ -52,6 +52,7 @@ enum class Gauge : std::uint8_t {
     profiler_mapped_bytes,
     epoch,
     processor_us,
+    whole_peak_bytes,
     count,
 };
 
@@ -70,6 +71,7 @@ inline constexpr std::string_view parent_pid = "parent_pid";
 inline constexpr std::string_view run = "run";
 inline constexpr std::string_view host = "host";
 inline constexpr std::string_view rank = "rank";
+inline constexpr std::string_view job_size = "job_size";
 inline constexpr std::string_view origin = "origin";
 inline constexpr std::string_view start_unix_us = "start_unix_us";
 inline constexpr std::string_view arg = "arg";

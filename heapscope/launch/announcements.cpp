@@ -11,11 +11,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <functional>
 #include <set>
 #include <system_error>
 
 #include "heapscope/base/text.h"
-#include "heapscope/format/records.h"
+#include "heapscope/format/framing.h"
+#include "heapscope/massif/writer.h"
 
 namespace heapscope::launch {
 namespace {
@@ -51,6 +53,20 @@ std::string typed(std::string_view path) {
     return shell_word((path.empty() || path.front() == '-' ? "./" : "") + std::string(path));
 }
 
+/// A whole profile ends with an end record, and a Massif-format file with anything but a rule.
+bool is_whole(const std::string& path) {
+    constexpr std::size_t end_record_bytes = 8;
+    std::array<char, massif::rule.size()> last{};
+    std::ifstream file(path, std::ios::binary);
+    file.seekg(-std::ssize(last), std::ios::end).read(last.data(), last.size());
+    if (!is_profile(path)) {
+        return std::string_view(last.data(), last.size()) != massif::rule;
+    }
+    const format::Bytes bytes(reinterpret_cast<const std::uint8_t*>(last.data()), last.size());
+    const format::Record record = format::decode_record(bytes.last(end_record_bytes));
+    return record.status == format::RecordStatus::ok && record.type == format::RecordType::end;
+}
+
 /// The one file that says everything, or else the folders, which stand for their newest run.
 std::set<std::string_view> inputs_for(const std::vector<std::string>& files, bool has_other_ranks) {
     std::vector<std::string_view> best;
@@ -68,7 +84,10 @@ std::set<std::string_view> inputs_for(const std::vector<std::string>& files, boo
 
 bool is_profile(const std::string& path) {
     std::array<char, format::magic.size()> start{};
-    std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+    // A pipe or a terminal would make it wait.
+    if (struct stat status{}; stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+        std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+    }
     return std::string_view(start.data(), start.size()) == format::magic;
 }
 
@@ -118,10 +137,15 @@ std::string closing_hint(const std::vector<std::string>& files, bool has_other_r
     }
     std::string hint;
     for (std::size_t i = 0; i < std::min(files.size(), most_files_named); ++i) {
-        hint += "heapscope: wrote " + typed(files[i]) + "\n";
+        hint += (is_whole(files[i]) ? "heapscope: wrote " : "heapscope: wrote only a part of ") +
+                typed(files[i]) + "\n";
     }
     if (files.size() > most_files_named) {
         hint += "heapscope: and " + std::to_string(files.size() - most_files_named) + " more\n";
+    }
+    if (const auto count = std::ranges::count_if(files, std::not_fn(is_whole)); count > 0) {
+        hint += "heapscope: " + std::to_string(count) + (count == 1 ? " file is" : " files are") +
+                " INCOMPLETE: a process ran out of room, was killed or is still running\n";
     }
     if (has_other_ranks) {
         hint += "heapscope: each other rank writes files of its own\n";

@@ -1,17 +1,11 @@
 #include "heapscope/launch/native.h"
 
-#include <link.h>
-#include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-#include <cstring>
-#include <fstream>
-
 #include "config.h"
-#include "heapscope/base/text.h"
 #include "heapscope/launch/installation.h"
 #include "heapscope/protocol/native.h"
+#include "heapscope/protocol/preloading.h"
 
 namespace heapscope::launch {
 namespace {
@@ -19,80 +13,19 @@ namespace {
 constexpr int exit_not_executable = 126;
 constexpr int exit_not_found = 127;
 
-bool is_executable_file(const std::string& path) {
-    struct stat status {};
-    return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-           access(path.c_str(), X_OK) == 0;
-}
-
-std::string find_program(const std::string& name) {
-    if (name.find('/') != std::string::npos) {
-        if (is_executable_file(name)) {
-            return name;
+void check_that_it_preloads(const std::string& name) {
+    protocol::PathBuffer path;
+    if (!protocol::find_program(name, path)) {
+        if (name.find('/') == std::string::npos) {
+            throw CannotExecute(name + ": command not found", exit_not_found);
         }
         throw access(name.c_str(), F_OK) == 0
             ? CannotExecute(name + ": not an executable file", exit_not_executable)
             : CannotExecute(name + ": No such file or directory", exit_not_found);
     }
-    const char* variable = std::getenv("PATH");
-    for (std::string_view rest = variable != nullptr ? variable : "/bin:/usr/bin"; !rest.empty();) {
-        const std::string folder(take_until(rest, ':'));
-        if (std::string path = (folder.empty() ? "." : folder) + '/' + name;
-            is_executable_file(path)) {
-            return path;
-        }
-    }
-    throw CannotExecute(name + ": command not found", exit_not_found);
-}
-
-/// The interpreter of a script, else the file itself.
-std::string binary_of(const std::string& path) {
-    std::ifstream file(path);
-    std::string interpreter;
-    return file.get() == '#' && file.get() == '!' && file >> interpreter ? interpreter : path;
-}
-
-template <typename Record>
-bool read_at(std::ifstream& file, std::uint64_t offset, Record& record) {
-    file.seekg(static_cast<std::streamoff>(offset));
-    return file.read(reinterpret_cast<char*>(&record), sizeof record).good();
-}
-
-bool is_dynamic(std::ifstream& file, const ElfW(Ehdr) & header) {
-    ElfW(Phdr) segment{};
-    for (std::size_t index = 0; index < header.e_phnum; ++index) {
-        if (read_at(file, header.e_phoff + index * sizeof segment, segment) &&
-            segment.p_type == PT_INTERP) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool gains_rights(const std::string& path) {
-    struct stat status {};
-    return (stat(path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) ||
-           (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0);
-}
-
-void check_that_it_preloads(const std::string& path) {
-    if (gains_rights(path)) {
-        throw std::runtime_error(path +
-                                 " is setuid, setgid or has capabilities, and the loader preloads "
-                                 "nothing into such a program. Profile a plain copy of it");
-    }
-    std::ifstream file(path, std::ios::binary);
-    ElfW(Ehdr) header{};
-    if (!read_at(file, 0, header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-        return;
-    }
-    if (header.e_ident[EI_CLASS] != ELFCLASS64) {
-        throw std::runtime_error(path + " is a 32-bit program, which --native cannot profile");
-    }
-    if (!is_dynamic(file, header) && !base_name(path).starts_with("ld-")) {
-        throw std::runtime_error(path +
-                                 " is statically linked, so --native cannot load its library into "
-                                 "it. Link it dynamically, or leave out --native");
+    if (const protocol::Obstacle* obstacle = protocol::obstacle_to_preloading(path)) {
+        throw std::runtime_error(std::string(path.data()) + ' ' + obstacle->fact + ". " +
+                                 obstacle->remedy);
     }
 }
 
@@ -112,6 +45,13 @@ std::string find_library() {
     return path;
 }
 
+void prepend(const char* variable, std::string list) {
+    if (const char* others = std::getenv(variable)) {
+        list += std::string(":") + others;
+    }
+    setenv(variable, list.c_str(), 1);
+}
+
 }  // namespace
 
 void prepare_native_run(const std::vector<std::string>& options, const std::string& program) {
@@ -120,19 +60,17 @@ void prepare_native_run(const std::vector<std::string>& options, const std::stri
     if (TextBuffer cause; !parse_settings(words, settings, cause)) {
         throw std::runtime_error(cause.c_str());
     }
-    std::string preloads = find_library();
-    check_that_it_preloads(binary_of(find_program(program)));
+    const std::string library = find_library();
+    check_that_it_preloads(program);
 
     TextBuffer list;
     for (const std::string_view word : words) {
         protocol::append_word(list, word);
     }
-    // First, so that it wraps an allocator that the user preloads.
-    if (const char* others = std::getenv(protocol::preload_variable)) {
-        preloads += std::string(":") + others;
-    }
     setenv(protocol::options_variable, list.c_str(), 1);
-    setenv(protocol::preload_variable, preloads.c_str(), 1);
+    // First, so that it wraps an allocator that the user preloads, and the user's tunables win.
+    prepend(protocol::preload_variable, library);
+    prepend(protocol::tunables_variable, std::string(protocol::namespace_tunable));
 }
 
 }  // namespace heapscope::launch

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "heapscope/base/text.h"
 #include "heapscope/launch/announcements.h"
 #include "heapscope/launch/installation.h"
 #include "heapscope/launch/native.h"
@@ -81,6 +82,12 @@ protocol::Options tool_options(const std::vector<std::string>& words) {
     for (const std::string& word : words) {
         if (word.starts_with("--tool=") && word != "--tool=heapscope") {
             throw std::runtime_error("--tool cannot be changed; use valgrind itself for that");
+        }
+        for (const char* output : {"--log-file=", "--xml-file=", "--xtree-memory-file="}) {
+            if (std::string_view path = word;
+                consume(path, output) && is_profile(std::string(path))) {
+                throw std::runtime_error(word + " would replace a profile");
+            }
         }
         TextBuffer cause;
         if (parse_option(options, word, cause) == protocol::ParseResult::refused) {

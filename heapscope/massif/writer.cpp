@@ -25,8 +25,9 @@ void write_header(const Header& header, TextBuffer& out) {
 
 void Writer::write(const Snapshot& snapshot, std::span<const WeighedStack> stacks,
                    TextBuffer& out) {
-    out << "#-----------\nsnapshot=" << written_++ << "\n#-----------\ntime=" << snapshot.time
-        << "\nmem_heap_B=" << snapshot.heap_bytes << "\nmem_heap_extra_B=" << snapshot.extra_bytes
+    out << rule << "snapshot=" << written_++ << '\n'
+        << rule << "time=" << snapshot.time << "\nmem_heap_B=" << snapshot.heap_bytes
+        << "\nmem_heap_extra_B=" << snapshot.extra_bytes
         << "\nmem_stacks_B=" << snapshot.stack_bytes << "\nheap_tree=";
     if (snapshot.tree == Tree::empty) {
         out << "empty\n";

@@ -36,6 +36,10 @@ struct Snapshot {
     std::uint64_t total_bytes() const { return heap_bytes + extra_bytes + stack_bytes; }
 };
 
+/// The line that opens each snapshot. A file that ends with it is cut off, and `ms_print` takes it
+/// for a comment.
+inline constexpr std::string_view rule = "#-----------\n";
+
 struct Header {
     std::span<const std::string_view> options;
     std::span<const std::string_view> command;

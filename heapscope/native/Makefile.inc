@@ -12,10 +12,12 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/control_socket.cpp %D%/control_socket.h \
     %D%/deep_binding.cpp \
     %D%/descriptors.cpp %D%/descriptors.h \
+    %D%/dynamic_object.cpp %D%/dynamic_object.h \
     %D%/early_blocks.cpp %D%/early_blocks.h \
     %D%/environment.cpp %D%/environment.h \
     %D%/events.cpp %D%/events.h \
     %D%/exec.cpp \
+    %D%/executable_checks.cpp %D%/executable_checks.h \
     %D%/forks.cpp %D%/forks.h \
     %D%/host_files.cpp \
     %D%/host_process.cpp %D%/host_process.h \
@@ -23,9 +25,11 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/memory.cpp %D%/memory.h \
     %D%/next.cpp %D%/next.h \
     %D%/operators.cpp %D%/operators.h \
+    %D%/optional_allocators.cpp \
     %D%/other_allocators.cpp \
     %D%/own_stack.h \
     %D%/recorder_lock.cpp %D%/recorder_lock.h \
+    %D%/redirects.cpp %D%/redirects.h \
     %D%/requests.cpp %D%/requests.h \
     %D%/rights.cpp \
     %D%/runtime.cpp \
@@ -37,7 +41,9 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/stack_walker.cpp %D%/stack_walker.h \
     %D%/symbol_reader.cpp %D%/symbol_reader.h \
     %D%/system.h \
-    %D%/threads.cpp %D%/threads.h
+    %D%/threads.cpp %D%/threads.h \
+    %D%/unprofiled_children.cpp %D%/unprofiled_children.h \
+    %D%/wrappers.h
 %C%_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -isystem $(VALGRIND_INCLUDEDIR)
 # It brings no C++ runtime into the program, yet the program's exceptions pass through it. These
 # flags come after the user's, so that a distribution's cannot undo them. Counters that are
@@ -50,10 +56,13 @@ $(%C%_preload_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS) -fno-exceptions 
 %C%_preload_so_LDADD = -ldl
 
 %C%_symbols_so_SOURCES = \
+    %D%/symbols/compressed_sections.cpp %D%/symbols/compressed_sections.h \
     %D%/symbols/debug_info.cpp %D%/symbols/debug_info.h \
     %D%/symbols/elf_file.cpp %D%/symbols/elf_file.h \
+    %D%/symbols/executable.cpp %D%/symbols/executable.h \
     %D%/symbols/isolation.cpp %D%/symbols/isolation.h \
     %D%/symbols/library.cpp \
+    %D%/symbols/line_index.cpp %D%/symbols/line_index.h $(dwarf_sources) \
     %D%/symbols/loaded_code.cpp %D%/symbols/loaded_code.h \
     %D%/symbols/object_file.cpp %D%/symbols/object_file.h \
     %D%/symbols/range_index.h \

@@ -1,4 +1,5 @@
-// A library that is loaded with RTLD_DEEPBIND calls the C library's allocator directly, unseen.
+// A library that is loaded with RTLD_DEEPBIND or into another namespace may call an allocator
+// directly, unseen.
 #include <dlfcn.h>
 
 #include "heapscope/native/events.h"
@@ -7,44 +8,69 @@
 #if defined(__x86_64__)
 
 namespace heapscope::native {
+namespace {
 
-/// Gives the real `dlopen`.
+void warn_of_own_binding(const char* path, int flags, std::string_view how) {
+    static std::atomic<bool> has_warned = false;
+    if ((flags & RTLD_NOLOAD) == 0 && path != nullptr && should_count(nullptr) &&
+        !has_warned.exchange(true)) {
+        const LeavingProgram nested;
+        warn("deep-binding", TextBuffer::of("the program loads ", OneLine{path}, how).view());
+    }
+}
+
+}  // namespace
+
+// These two give the real function.
+
 extern "C" [[gnu::used]] void* heapscope_before_dlopen(const char* path, int flags) {
     HS_NEXT(next_dlopen, "dlopen", void*(const char*, int));
-    static std::atomic<bool> has_warned = false;
-    if ((flags & RTLD_DEEPBIND) != 0 && (flags & RTLD_NOLOAD) == 0 && path != nullptr &&
-        should_count(nullptr) && !has_warned.exchange(true)) {
-        const LeavingProgram nested;
-        warn("deep-binding", TextBuffer::of("dlopen was asked for ", OneLine{path},
-                                            " with RTLD_DEEPBIND. What such a library allocates "
-                                            "and frees itself is counted only without --native.")
-                                 .view());
+    if ((flags & RTLD_DEEPBIND) != 0) {
+        warn_of_own_binding(path, flags,
+                            " with RTLD_DEEPBIND. What such a library allocates and frees itself "
+                            "is sure to be counted only without --native.");
     }
     return reinterpret_cast<void*>(next_dlopen.require());
 }
 
+extern "C" [[gnu::used]] void* heapscope_before_dlmopen(Lmid_t space, const char* path, int flags) {
+    HS_NEXT(next_dlmopen, "dlmopen", void*(Lmid_t, const char*, int));
+    if (space != LM_ID_BASE) {
+        warn_of_own_binding(path, flags,
+                            " with dlmopen. It gets a C library of its own, whose blocks are not "
+                            "counted. Load it with dlopen.");
+    } else {
+        heapscope_before_dlopen(path, flags);
+    }
+    return reinterpret_cast<void*>(next_dlmopen.require());
+}
+
 }  // namespace heapscope::native
 
-// It ends in a jump, because the loader searches the run path of whoever it would return to.
+// Each ends in a jump, because the loader searches the run path of whoever it would return to.
 asm(R"(
     .pushsection .text
-    .globl dlopen
-    .type dlopen, @function
-dlopen:
+    .irp name, dlopen, dlmopen
+    .globl \name
+    .type \name, @function
+\name:
     .cfi_startproc
     endbr64
     sub $24, %rsp
     .cfi_adjust_cfa_offset 24
     mov %rdi, (%rsp)
     mov %rsi, 8(%rsp)
-    call heapscope_before_dlopen
+    mov %rdx, 16(%rsp)
+    call heapscope_before_\name
     mov (%rsp), %rdi
     mov 8(%rsp), %rsi
+    mov 16(%rsp), %rdx
     add $24, %rsp
     .cfi_adjust_cfa_offset -24
     jmp *%rax
     .cfi_endproc
-    .size dlopen, . - dlopen
+    .size \name, . - \name
+    .endr
     .popsection
 )");
 

@@ -9,13 +9,12 @@
 namespace heapscope::native {
 namespace {
 
+using protocol::assigns;
+using protocol::value_in;
+
 /// `HEAPSCOPE_NATIVE=...` for the children, or null if they are not followed.
 char* options_entry = nullptr;
 std::string_view own_path;
-
-bool assigns(std::string_view entry, std::string_view name) {
-    return consume(entry, name) && entry.starts_with('=');
-}
 
 char* lasting(TextBuffer text) {
     return const_cast<char*>(create<TextBuffer>(std::move(text))->c_str());
@@ -31,29 +30,46 @@ void replace_in_environment(std::string_view name, char* replacement) {
     *kept = nullptr;
 }
 
-void leave_environment() {
-    const char* value = value_in(environ, protocol::preload_variable);
+/// Servers write their titles over all that lies between the first argument and the end of the last
+/// variable. The profiler's variables have been copied off the stack, one of them by the loader.
+void end_with_variable_on_stack() {
+    char** end = environ;
+    while (*end != nullptr) {
+        ++end;
+    }
+    if (char** highest = std::max_element(environ, end, std::less<>()); highest != end) {
+        std::rotate(highest, highest + 1, end);
+    }
+}
+
+void remove_first_item(std::string_view variable, std::string_view item) {
+    const char* value = value_in(environ, variable);
     std::string_view others = value != nullptr ? value : "";
-    if (consume(others, library_path())) {
+    if (consume(others, item)) {
         consume(others, ":");
     }
-    replace_in_environment(protocol::preload_variable,
-                           others.empty()
-                               ? nullptr
-                               : lasting(TextBuffer::of(protocol::preload_variable, '=', others)));
+    replace_in_environment(
+        variable, others.empty() ? nullptr : lasting(TextBuffer::of(variable, '=', others)));
+}
+
+void leave_environment() {
+    remove_first_item(protocol::preload_variable, library_path());
+    remove_first_item(protocol::tunables_variable, protocol::namespace_tunable);
     replace_in_environment(protocol::options_variable, nullptr);
 }
 
-}  // namespace
-
-const char* value_in(char* const* environment, std::string_view name) {
-    for (; environment != nullptr && *environment != nullptr; ++environment) {
-        if (assigns(*environment, name)) {
-            return *environment + name.size() + 1;
+void continue_run(std::string_view option_list) {
+    TextBuffer entry = TextBuffer::of(protocol::options_variable, '=', option_list);
+    if (the_recorder->identity().origin == recorder::Origin::root) {
+        for (const TextBuffer& option : the_recorder->identity().handed_on_options()) {
+            protocol::append_word(entry, option.view());
         }
     }
-    return nullptr;
+    options_entry = lasting(std::move(entry));
+    replace_in_environment(protocol::options_variable, options_entry);
 }
+
+}  // namespace
 
 std::string_view library_path() {
     if (Dl_info info{}; own_path.empty() && dladdr(&own_path, &info) != 0) {
@@ -65,16 +81,10 @@ std::string_view library_path() {
 void hand_on_run(std::string_view option_list) {
     if (library_path().empty() || !the_settings->trace_children) {
         leave_environment();
-        return;
+    } else {
+        continue_run(option_list);
     }
-    TextBuffer entry = TextBuffer::of(protocol::options_variable, '=', option_list);
-    if (the_recorder->identity().origin == recorder::Origin::root) {
-        for (const TextBuffer& option : the_recorder->identity().handed_on_options()) {
-            protocol::append_word(entry, option.view());
-        }
-    }
-    options_entry = lasting(std::move(entry));
-    replace_in_environment(protocol::options_variable, options_entry);
+    end_with_variable_on_stack();
 }
 
 ChildEnvironment::ChildEnvironment(char* const* given) : given_(given) {
@@ -84,17 +94,24 @@ ChildEnvironment::ChildEnvironment(char* const* given) : given_(given) {
     while (given != nullptr && given[count_] != nullptr) {
         ++count_;
     }
-    const char* preloads = value_in(given, protocol::preload_variable);
-    preloads_ = preloads != nullptr ? preloads : "";
-    lacks_library_ = preloads_.find(protocol::library_name) == std::string_view::npos;
+    const auto require = [&](std::string_view variable, std::string_view item) {
+        const char* value = value_in(given, variable);
+        const std::string_view list = value != nullptr ? value : "";
+        if (list.find(base_name(item)) == std::string_view::npos) {
+            additions_[addition_count_++] = {variable, item, list};
+        }
+    };
+    require(protocol::preload_variable, own_path);
+    require(protocol::tunables_variable, protocol::namespace_tunable);
     lacks_options_ = value_in(given, protocol::options_variable) == nullptr;
 }
 
 std::size_t ChildEnvironment::room() const {
-    constexpr std::size_t for_the_rest = 8;
-    return lacks_library_ || lacks_options_
-               ? count_ + for_the_rest + (own_path.size() + preloads_.size()) / sizeof(char*)
-               : 0;
+    std::size_t text_bytes = 0;
+    for (const auto& [variable, item, others] : additions()) {
+        text_bytes += variable.size() + item.size() + others.size() + sizeof "=:";
+    }
+    return text_bytes != 0 || lacks_options_ ? entry_room() + text_bytes / sizeof(char*) + 1 : 0;
 }
 
 char* const* ChildEnvironment::build(std::span<char*> room) const {
@@ -102,20 +119,21 @@ char* const* ChildEnvironment::build(std::span<char*> room) const {
         return given_;
     }
     char** end = std::copy_if(given_, given_ + count_, room.data(), [&](const char* entry) {
-        return !lacks_library_ || !assigns(entry, protocol::preload_variable);
+        return std::ranges::none_of(additions(), [&](const Addition& addition) {
+            return assigns(entry, addition.variable);
+        });
     });
     if (lacks_options_) {
         *end++ = options_entry;
     }
-    if (lacks_library_) {
-        char* text = reinterpret_cast<char*>(end + 2);
+    char* text = reinterpret_cast<char*>(room.data() + entry_room());
+    for (const auto& [variable, item, others] : additions()) {
         *end++ = text;
-        for (const std::string_view part :
-             std::array<std::string_view, 5>{protocol::preload_variable, "=", own_path,
-                                             preloads_.empty() ? "" : ":", preloads_}) {
+        for (const std::string_view part : std::array<std::string_view, 5>{
+                 variable, "=", item, others.empty() ? "" : ":", others}) {
             text = std::ranges::copy(part, text).out;
         }
-        *text = '\0';
+        *text++ = '\0';
     }
     *end = nullptr;
     return room.data();

@@ -1,13 +1,12 @@
-// The two variables that carry the profiler into the programs that this one starts.
+// The variables that carry the profiler into the programs that this one starts.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <string_view>
 
 namespace heapscope::native {
-
-const char* value_in(char* const* environment, std::string_view name);
 
 std::string_view library_path();
 
@@ -25,11 +24,22 @@ public:
     char* const* build(std::span<char*> room) const;
 
 private:
+    /// A variable with a list, which is to get an item at its front.
+    struct Addition {
+        std::string_view variable;
+        std::string_view item;
+        std::string_view others;
+    };
+
+    std::span<const Addition> additions() const { return {additions_.data(), addition_count_}; }
+    /// For the given entries, the additions, the options and the closing null.
+    std::size_t entry_room() const { return count_ + addition_count_ + 2; }
+
     char* const* given_;
     std::size_t count_ = 0;
-    std::string_view preloads_;
+    std::array<Addition, 2> additions_;
+    std::size_t addition_count_ = 0;
     bool lacks_options_ = false;
-    bool lacks_library_ = false;
 };
 
 }  // namespace heapscope::native

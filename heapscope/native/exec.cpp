@@ -10,6 +10,7 @@
 #include "heapscope/native/next.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/system.h"
+#include "heapscope/native/unprofiled_children.h"
 
 namespace heapscope::native {
 namespace {
@@ -50,11 +51,13 @@ int exec_path(const char* path, Words arguments, Words environment) {
     if (!host::file_status(path)) {
         return next_execve.get()(path, arguments, environment);
     }
+    look_before_execve(path);
     return replace_program(
         environment, [&](Words complete) { return next_execve.get()(path, arguments, complete); });
 }
 
 int exec_name(const char* name, Words arguments, Words environment) {
+    look_before_execvp(name);
     return replace_program(
         environment, [&](Words complete) { return next_execvpe.get()(name, arguments, complete); });
 }
@@ -97,12 +100,14 @@ HS_REPLACE(int, execvp, (const char* name, Words arguments)) {
 }
 
 HS_REPLACE(int, fexecve, (int file, Words arguments, Words environment)) {
+    look_before_execveat(file, "");
     return replace_program(
         environment, [&](Words complete) { return next_fexecve.get()(file, arguments, complete); });
 }
 
 HS_REPLACE(int, execveat,
            (int folder, const char* path, Words arguments, Words environment, int flags)) {
+    look_before_execveat(folder, path);
     return replace_program(environment, [&](Words complete) {
         return static_cast<int>(syscall(SYS_execveat, folder, path, arguments, complete, flags));
     });
@@ -121,16 +126,17 @@ HS_EXEC_LIST(execl, exec_path, Ending::null)
 HS_EXEC_LIST(execlp, exec_name, Ending::null)
 HS_EXEC_LIST(execle, exec_path, Ending::null_and_environment)
 
-#define HS_SPAWN(name, next)                                                                 \
+#define HS_SPAWN(name, next, look)                                                           \
     HS_REPLACE(int, name,                                                                    \
                (pid_t * pid, const char* program, const posix_spawn_file_actions_t* actions, \
                 const posix_spawnattr_t* attributes, Words arguments, Words environment)) {  \
+        look(program);                                                                       \
         return with_profiler(environment, [&](Words complete) {                              \
             return (next).get()(pid, program, actions, attributes, arguments, complete);     \
         });                                                                                  \
     }
 
-HS_SPAWN(posix_spawn, next_spawn)
-HS_SPAWN(posix_spawnp, next_spawnp)
+HS_SPAWN(posix_spawn, next_spawn, look_before_execve)
+HS_SPAWN(posix_spawnp, next_spawnp, look_before_execvp)
 
 }  // namespace heapscope::native

@@ -76,6 +76,10 @@ bool try_lock_file(int file) {
     return native::lock_descriptor(file) != -EAGAIN;
 }
 
+bool can_create_in(const char* folder) {
+    return system_call(SYS_faccessat, AT_FDCWD, folder, W_OK | X_OK) == 0;
+}
+
 void remove_file(const char* path) {
     system_call(SYS_unlinkat, AT_FDCWD, path, 0);
 }

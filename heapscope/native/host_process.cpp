@@ -9,8 +9,8 @@
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 #include "heapscope/native/descriptors.h"
-#include "heapscope/native/environment.h"
 #include "heapscope/native/system.h"
+#include "heapscope/protocol/native.h"
 #include "heapscope/recorder/host.h"
 
 namespace heapscope::native {
@@ -133,7 +133,7 @@ ThreadIdentity current_thread() {
 
 /// Not by `getenv`, of which a shell has its own that may not work yet.
 const char* environment_variable(const char* name) {
-    return native::value_in(environ, name);
+    return protocol::value_in(environ, name);
 }
 
 std::optional<MemoryUse> memory_use() {

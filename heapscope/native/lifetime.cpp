@@ -3,11 +3,14 @@
 #include <cstdlib>
 
 #include "heapscope/native/events.h"
+#include "heapscope/native/executable_checks.h"
 #include "heapscope/native/forks.h"
 #include "heapscope/native/host_process.h"
 #include "heapscope/native/next.h"
 #include "heapscope/native/own_stack.h"
+#include "heapscope/native/redirects.h"
 #include "heapscope/native/service.h"
+#include "heapscope/native/unprofiled_children.h"
 #include "heapscope/recorder/advice.h"
 
 namespace heapscope::native {
@@ -28,11 +31,8 @@ bool is_only_thread() {
 }
 
 /// As under Valgrind, so that the buffers of the C and C++ runtimes do not look like leaks. Another
-/// thread could still be using them, and a forked child may have inherited their locks held.
+/// thread could still be using them.
 void free_runtimes() {
-    if (!is_outside_profiler() || the_recorder->identity().origin == recorder::Origin::fork) {
-        return;
-    }
     const ServicePause pause(ServicePause::Until::end);
     if (is_only_thread()) {
         for (Handler* release_all : {free_cxx_runtime.get(), free_c_runtime.get()}) {
@@ -45,7 +45,11 @@ void free_runtimes() {
 
 void at_exit(int /*status*/, void* /*argument*/) {
     if (is_counting() && owns_recorder()) {
-        free_runtimes();
+        // A forked child may have inherited the locks of the loader and the runtimes held.
+        if (is_outside_profiler() && the_recorder->identity().origin != recorder::Origin::fork) {
+            check_for_missed_allocators();
+            free_runtimes();
+        }
         finish_for_good();
     }
 }
@@ -71,9 +75,13 @@ bool finish_files(format::EndReason reason) {
         return false;
     }
     OwnStack<std::size_t{1} << 20>::run([=] {
+        report_unprofiled_child();
         if (reason != format::EndReason::exec) {
             if (recorder::should_explain(*the_recorder)) {
-                recorder::explain_empty_native_profile(*the_recorder, program_has_own_malloc());
+                if (!explain_lost_requests(*the_recorder)) {
+                    recorder::explain_if_never_started(*the_recorder,
+                                                       "use `heapscope ctl PID start`.");
+                }
                 if (!has_children()) {
                     recorder::warn_of_unmatched_functions(*the_recorder);
                 } else if (!the_recorder->has_recorded()) {

@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <span>
 
 #include "heapscope/native/context.h"
+#include "heapscope/native/dynamic_object.h"
 #include "heapscope/native/system.h"
 
 namespace heapscope::native {
@@ -20,11 +22,33 @@ bool is_own(const void* address) {
     return object_of(address) == object_of(&first_symbol);
 }
 
+/// Before glibc 2.36, `RTLD_NEXT` gives a function's oldest version, which may act differently.
+void* find_next(const char* name) {
+    void* found = dlsym(RTLD_NEXT, name);
+    if (found == nullptr) {
+        return nullptr;
+    }
+    with_object_at(found, [&](const DynamicObject& object) {
+        if (const DynamicObject::Symbol* symbol = object.find_function(name)) {
+            found = reinterpret_cast<void*>(object.address_of(*symbol));
+        }
+    });
+    return found;
+}
+
 void* find_in(const char* library, const char* name) {
     // The handle stays open, so that the address stays valid.
     void* handle = library != nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
     void* address = handle != nullptr ? dlsym(handle, name) : nullptr;
     return address != nullptr && !is_own(address) ? address : nullptr;
+}
+
+void redirect(const NextSymbol& next, std::uintptr_t wrapper) {
+    with_object_at(next.address, [&](const DynamicObject& object) {
+        if (const DynamicObject::Symbol* symbol = object.find_function(next.name)) {
+            object.set_address(*symbol, wrapper);
+        }
+    });
 }
 
 }  // namespace
@@ -39,7 +63,7 @@ void* NextSymbol::find_for(const void* caller) {
     const InContext set_up(Context::set_up);
     Dl_info info{};
     dladdr(caller, &info);
-    void* found = dlsym(RTLD_NEXT, name);
+    void* found = find_next(name);
     for (const char* library : {info.dli_fname, "libstdc++.so.6", "libc++.so.1"}) {
         found = found != nullptr ? found : find_in(library, name);
     }
@@ -48,7 +72,7 @@ void* NextSymbol::find_for(const void* caller) {
 }
 
 void* NextSymbol::find() {
-    return address = dlsym(RTLD_NEXT, name);
+    return address = find_next(name);
 }
 
 void find_next_symbols() {
@@ -56,6 +80,19 @@ void find_next_symbols() {
         symbol.find();
     }
     clear_loader_error();
+}
+
+void redirect_next_allocator() {
+    constexpr std::string_view names[] = {"malloc",         "calloc",   "realloc", "reallocarray",
+                                          "aligned_alloc",  "memalign", "valloc",  "pvalloc",
+                                          "posix_memalign", "free"};
+    with_object_at(&first_symbol, [&](const DynamicObject& own) {
+        for (const NextSymbol& next : std::span(&first_symbol[0], &end_of_symbols[0])) {
+            if (std::ranges::count(names, std::string_view(next.name)) != 0) {
+                redirect(next, own.address_of(*own.find_function(next.name)));
+            }
+        }
+    });
 }
 
 const void* object_of(const void* address) {

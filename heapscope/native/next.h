@@ -38,6 +38,11 @@ struct Next : NextSymbol {
 /// `vfork`.
 void find_next_symbols();
 
+/// Makes a lookup in the very library that defines the next `malloc` and its kin give this
+/// library's, as any other lookup does. Python's ctypes asks in that way. Call it after
+/// `find_next_symbols`.
+void redirect_next_allocator();
+
 /// Call after a lookup that may have failed: the program must not find its message.
 void clear_loader_error();
 

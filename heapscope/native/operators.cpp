@@ -1,4 +1,4 @@
-// The operators new and delete. Those of the C++ runtime, of jemalloc and of tcmalloc are malloc
+// The operators new and delete. Those of the C++ runtime and of the program's allocator are malloc
 // and free until memory runs out, so these call malloc and free directly, and leave only the
 // new-handler and the exception to the real ones. No exception then passes a frame that has
 // something to undo, and this library needs no C++ runtime.
@@ -11,6 +11,8 @@
 #include "heapscope/base/text.h"
 #include "heapscope/native/early_blocks.h"
 #include "heapscope/native/next.h"
+#include "heapscope/native/redirects.h"
+#include "heapscope/native/wrappers.h"
 
 namespace heapscope::native {
 namespace {
@@ -24,6 +26,8 @@ HS_NEXT(next_new, "_Znwm", void*(size_t));
 
 /// False if the program has operators of its own. What they take from malloc is counted there.
 bool are_direct = false;
+/// They are those of an allocator that is linked after the C library, and so never reach malloc.
+bool are_second_allocators = false;
 
 bool is_runtime(const void* function) {
     Dl_info info{};
@@ -41,17 +45,20 @@ void* from_malloc(size_t bytes, size_t alignment) {
     return next_posix_memalign.get()(&block, alignment, bytes) == 0 ? block : nullptr;
 }
 
+/// For a C program that has found these operators by a weak symbol or with `dlsym`.
+void* new_without_runtime(size_t bytes, size_t alignment, bool may_fail) {
+    void* block = alignment == 0 ? std::malloc(bytes) : std::aligned_alloc(alignment, bytes);
+    if (block == nullptr && !may_fail) {
+        std::abort();  // Nothing is there to throw.
+    }
+    return block;
+}
+
 /// The new-handler may make room. The runtime's operator then calls malloc, which counts the
 /// block; an allocator's does not.
 template <typename Real>
 [[gnu::noinline]] void* retry(Caller caller, size_t bytes, Real real) {
-    if (!are_direct || !should_count(caller.return_address)) {
-        return real();
-    }
-    current_thread().last_block = nullptr;
-    void* block = real();
-    return block == current_thread().last_block ? block
-                                                : allocate(caller, bytes, [=] { return block; });
+    return are_direct || are_second_allocators ? allocate_or_throw(caller, bytes, real) : real();
 }
 
 [[gnu::always_inline]] inline bool is_direct(const void* caller) {
@@ -64,16 +71,16 @@ template <typename Real>
 template <typename Function, typename... Rest>
 [[gnu::always_inline]] inline void* new_block(Caller caller, Next<Function>& symbol,
                                               size_t alignment, size_t bytes, Rest... rest) {
+    const KeptFrame kept;
     void* block =
         is_direct(caller.return_address)
             ? allocate_quickly(caller, bytes, [=] { return from_malloc(bytes, alignment); })
             : nullptr;
     return block != nullptr ? block : retry(caller, bytes, [=, &symbol] {
         Function* real = symbol.get_for(caller.return_address);
-        if (real == nullptr) {
-            std::abort();  // No C++ runtime is there to throw.
-        }
-        return real(bytes, rest...);
+        constexpr bool may_fail = (std::is_pointer_v<Rest> || ...);
+        return real != nullptr ? real(bytes, rest...)
+                               : new_without_runtime(bytes, alignment, may_fail);
     });
 }
 
@@ -83,9 +90,22 @@ template <typename Function, typename... Rest>
 }
 
 template <typename Function, typename... Rest>
+[[gnu::noinline]] void delete_indirectly(const void* caller, Next<Function>& symbol, void* block,
+                                         Rest... rest) {
+    Function* real = symbol.get_for(caller);
+    if (real == nullptr) {
+        std::free(block);
+    } else if (are_second_allocators) {
+        release(caller, block, [=] { real(block, rest...); });
+    } else {
+        real(block, rest...);
+    }
+}
+
+template <typename Function, typename... Rest>
 void delete_block(const void* caller, Next<Function>& symbol, void* block, Rest... rest) {
     if (!is_direct(caller)) {
-        symbol.get_for(caller)(block, rest...);
+        delete_indirectly(caller, symbol, block, rest...);
     } else if (block != nullptr) {
         free_directly(block);
     }
@@ -108,6 +128,7 @@ void choose_operators() {
                         "_ZnamSt11align_val_t"};
     are_direct = is_allocators || ((real == nullptr || is_runtime(real)) &&
                                    std::ranges::none_of(basic, is_replaced_by_program));
+    are_second_allocators = !are_direct && is_in_allocator(real);
 }
 
 // By their mangled names, where an alignment is a size and std::nothrow an address.

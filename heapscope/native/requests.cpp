@@ -3,6 +3,8 @@
 
 #include <valgrind/heapscope.h>
 
+#include <cstring>
+
 #include "heapscope/base/text.h"
 #include "heapscope/native/events.h"
 
@@ -108,6 +110,14 @@ HS_EXPORT unsigned long heapscope_native_request(unsigned long code, const void*
         return serve_now(code, argument);
     }
     return this_thread.state != nullptr ? defer(*this_thread.state, code, argument) : 0;
+}
+
+/// The header's second way to find the function above; see there.
+HS_REPLACE(void*, __strsep_g, (char** text, const char* delimiters)) {
+    if (*text == nullptr && std::string_view(delimiters) == "heapscope") {
+        return reinterpret_cast<void*>(heapscope_native_request);
+    }
+    return strsep(text, delimiters);
 }
 
 }  // namespace heapscope::native

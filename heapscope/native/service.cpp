@@ -4,17 +4,19 @@
 
 #include "heapscope/native/control_socket.h"
 #include "heapscope/native/descriptors.h"
+#include "heapscope/native/dynamic_object.h"
 #include "heapscope/native/events.h"
 #include "heapscope/native/host_process.h"
 #include "heapscope/native/recorder_lock.h"
 #include "heapscope/native/session.h"
+#include "heapscope/native/unprofiled_children.h"
 
 namespace heapscope::native {
 namespace {
 
 constexpr std::uint64_t usual_interval_us = 100'000;
 /// The program's exit handlers may come to run on it.
-constexpr std::size_t stack_bytes = std::size_t{8} << 20;
+constexpr std::size_t usable_stack_bytes = std::size_t{8} << 20;
 
 constinit ControlSocket control_socket;
 /// Held while the thread is stopped and started again. A signal handler may find it its own.
@@ -25,6 +27,19 @@ bool is_running = false;
 std::atomic<bool> should_stop = false;
 /// Not the C library's, which would hand it to a thread of the program afterwards.
 void* stack = nullptr;
+std::size_t stack_bytes = 0;
+
+/// The C library takes a thread's copy of the thread-local variables from its stack.
+std::size_t thread_local_bytes() {
+    std::size_t bytes = 0;
+    for_each_object([&](const dl_phdr_info& info) {
+        for (const ElfW(Phdr) & segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
+            // Both the block and the top of the stack are rounded to the alignment.
+            bytes += segment.p_type == PT_TLS ? segment.p_memsz + 2 * segment.p_align : 0;
+        }
+    });
+    return bytes;
+}
 
 std::uint64_t interval_us() {
     const std::uint64_t every = the_settings->options.snapshot_every_us;
@@ -36,6 +51,7 @@ bool tick() {
     const Visiting visiting;
     if (is_counting()) {
         restore_descriptors();
+        report_unprofiled_child();
         the_recorder->tick(true);
     }
     const std::optional<ThreadCensus> census = count_threads();
@@ -88,7 +104,7 @@ void stop_service() {
     control_socket.close();
 }
 
-void do_without_thread() {
+void do_without_thread(std::string_view cause) {
     {
         const Visiting visiting;
         control_socket.close();
@@ -96,16 +112,27 @@ void do_without_thread() {
         the_switches.has_timers = true;
     }
     warn("no-thread",
-         "this process cannot start heapscope's thread, as in a new pid namespace or at its limit "
-         "of processes. So ctl cannot reach it, and its profile is brought up to date only when it "
-         "allocates or frees.");
+         TextBuffer::of(
+             "this process cannot start heapscope's thread", cause,
+             ". So ctl cannot reach it, and its profile is brought up to date only when it "
+             "allocates or frees.")
+             .view());
 }
 
 }  // namespace
 
 void start_service() {
-    stack = stack != nullptr ? stack : reserve_memory(stack_bytes);
     if (stack == nullptr) {
+        const auto page = static_cast<std::size_t>(getpagesize());
+        stack_bytes = usable_stack_bytes + (thread_local_bytes() / page + 1) * page;
+        stack = reserve_memory(stack_bytes);
+    }
+    if (stack == nullptr) {
+        do_without_thread(
+            TextBuffer::of(", as there is no address space left for its stack and thread-local "
+                           "variables, which take ",
+                           stack_bytes, " bytes; see `ulimit -v`")
+                .view());
         return;
     }
     should_stop = false;
@@ -126,7 +153,7 @@ void start_service() {
     pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
     pthread_attr_destroy(&attributes);
     if (!is_running) {
-        do_without_thread();
+        do_without_thread(", as in a new pid namespace or at its limit of processes");
     }
 }
 

@@ -7,13 +7,16 @@
 #include <climits>
 
 #include "heapscope/base/text.h"
+#include "heapscope/format/lacks.h"
 #include "heapscope/native/environment.h"
+#include "heapscope/native/executable_checks.h"
 #include "heapscope/native/forks.h"
 #include "heapscope/native/host_process.h"
 #include "heapscope/native/lifetime.h"
 #include "heapscope/native/next.h"
 #include "heapscope/native/operators.h"
 #include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/redirects.h"
 #include "heapscope/native/service.h"
 #include "heapscope/native/signals.h"
 #include "heapscope/native/stack_walker.h"
@@ -79,7 +82,14 @@ void give_up(TextBuffer& cause) {
         recorder::print_message(cause.view());
         system_call(SYS_exit_group, exit_unusable);
     }
-    recorder::print_message((cause << ". This process is not recorded.").view());
+    // A profile that says so keeps the gate from passing on the other processes alone.
+    auto& recorder = *create<recorder::Recorder>(the_settings->options, describe_program());
+    if (TextBuffer second_cause; recorder.open(second_cause)) {
+        recorder.begin();
+    }
+    recorder.warn(format::lack_code::unrecorded_process,
+                  (cause << ". This process is not recorded.").view());
+    recorder.finish(format::EndReason::exit);
 }
 
 bool prepare_counting(TextBuffer& cause) {
@@ -122,7 +132,7 @@ void open_session(std::string_view option_list) {
     const recorder::Program& program = describe_program();
     the_recorder.create(the_settings->options, program);
     hand_on_run(option_list);
-    if (is_selected(the_settings->options, program) &&
+    if (recorder::is_selected(the_settings->options, program.arguments[0]) &&
         !(prepare_counting(cause) && the_recorder->open(cause))) {
         give_up(cause);
     }
@@ -132,6 +142,8 @@ void open_session(std::string_view option_list) {
     follow_forks();
     if (is_counting()) {
         current_thread();
+        check_executable(the_stack_walker->reader(), *the_recorder);
+        redirect_next_allocator();
         catch_fatal_signals();
     }
 }
@@ -179,6 +191,8 @@ void ensure_started(const void* caller) {
     if (const char* option_list = host::environment_variable(protocol::options_variable)) {
         open_session(option_list);
     }
+    // A program built with -pg keeps the hook that has usually done this by now.
+    redirect_allocators();
 }
 
 bool owns_recorder() {

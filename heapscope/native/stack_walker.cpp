@@ -169,6 +169,12 @@ const StepRule& StackWalker::learn_rule(std::uintptr_t address) {
     StepRule& step = rules_[address] = prepared_description.step;
     const Holding holding(current_thread());
     step.rule.frame = the_recorder->frames().at(address);
+    for (const Warning& warning : prepared_description.warnings) {
+        // Another thread may have finished the files meanwhile.
+        if (is_counting()) {
+            the_recorder->warn(warning.code, warning.message);
+        }
+    }
     return step;
 }
 

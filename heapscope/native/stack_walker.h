@@ -45,6 +45,7 @@ public:
     /// Call before the process gives up its rights or its view of the files.
     void open_files();
 
+    const SymbolReader& reader() const { return reader_; }
     void report_verification() const;
 
     void before_fork() { pthread_rwlock_wrlock(&lock_); }

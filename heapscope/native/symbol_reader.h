@@ -24,6 +24,11 @@ struct StepRule {
     std::int32_t kept_stack_pointer = 0;
 };
 
+struct Warning {
+    std::string_view code;
+    std::string_view message;
+};
+
 struct CodeDescription {
     std::string_view object;
     /// What the loader has added to the addresses in the object's file.
@@ -33,6 +38,15 @@ struct CodeDescription {
     /// Of the outermost function; empty unless that is Rust's.
     std::string_view rust_name;
     StepRule step;
+    /// What has newly turned out to be wrong with the object's debug information.
+    std::span<const Warning> warnings;
+};
+
+struct ExecutableFacts {
+    /// Its macros cannot reach the profiler.
+    bool has_lost_requests = false;
+    /// The name of an allocator inside it, or empty.
+    std::string_view linked_allocator;
 };
 
 struct AddressRange {
@@ -49,6 +63,7 @@ struct SymbolReader {
     std::span<const AddressRange> (*find_unloaded)();
     /// Opens the files of all loaded code, while they can still be reached.
     void (*open_files)();
+    ExecutableFacts (*examine_executable)();
     std::size_t tls_modules;
 };
 

@@ -1,9 +1,11 @@
 reading_sources += \
     %D%/capabilities.h \
+    %D%/decoders.h \
     %D%/decompress.cpp \
     %D%/error.h \
     %D%/identity.cpp %D%/identity.h \
     %D%/inputs.cpp %D%/inputs.h \
+    %D%/jobs.cpp %D%/jobs.h \
     %D%/limits.h \
     %D%/massif_parser.cpp %D%/massif_parser.h \
     %D%/massif_tree.cpp %D%/massif_tree.h \

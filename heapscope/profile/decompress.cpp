@@ -1,97 +1,23 @@
-#include "config.h"
+#include <fmt/format.h>
 
-#include <fmt/core.h>
-#define ZLIB_CONST
-#include <zlib.h>
-#ifdef HAVE_BZIP2
-#include <bzlib.h>
-#endif
-
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include "heapscope/profile/decoders.h"
 #include "heapscope/profile/error.h"
 #include "heapscope/profile/limits.h"
-#include "heapscope/profile/source.h"
 
 namespace heapscope::profile {
 namespace {
-
-using format::Bytes;
-using Room = std::span<std::uint8_t>;
-
-enum class Progress { more, stream_end, damaged };
-
-// A decoder handles one stream. `step` drops from `in` and `out` what it has used of them.
-
-class GzipDecoder {
-public:
-    static constexpr std::string_view name = "gzip";
-
-    GzipDecoder() {
-        if (inflateInit2(&stream_, 16 + MAX_WBITS) != Z_OK) {
-            throw std::bad_alloc();
-        }
-    }
-    GzipDecoder(const GzipDecoder&) = delete;
-    ~GzipDecoder() { inflateEnd(&stream_); }
-
-    Progress step(Bytes& in, Room& out) {
-        stream_.next_in = in.data();
-        stream_.avail_in = static_cast<uInt>(in.size());
-        stream_.next_out = out.data();
-        stream_.avail_out = static_cast<uInt>(out.size());
-        const int status = inflate(&stream_, Z_NO_FLUSH);
-        in = in.last(stream_.avail_in);
-        out = out.last(stream_.avail_out);
-        if (status == Z_STREAM_END) {
-            return Progress::stream_end;
-        }
-        return status == Z_OK || status == Z_BUF_ERROR ? Progress::more : Progress::damaged;
-    }
-
-private:
-    z_stream stream_{};
-};
-
-#ifdef HAVE_BZIP2
-class Bzip2Decoder {
-public:
-    static constexpr std::string_view name = "bzip2";
-
-    Bzip2Decoder() {
-        if (BZ2_bzDecompressInit(&stream_, 0, 0) != BZ_OK) {
-            throw std::bad_alloc();
-        }
-    }
-    Bzip2Decoder(const Bzip2Decoder&) = delete;
-    ~Bzip2Decoder() { BZ2_bzDecompressEnd(&stream_); }
-
-    Progress step(Bytes& in, Room& out) {
-        stream_.next_in = const_cast<char*>(as_text(in).data());
-        stream_.avail_in = static_cast<unsigned>(in.size());
-        stream_.next_out = reinterpret_cast<char*>(out.data());
-        stream_.avail_out = static_cast<unsigned>(out.size());
-        const int status = BZ2_bzDecompress(&stream_);
-        in = in.last(stream_.avail_in);
-        out = out.last(stream_.avail_out);
-        if (status == BZ_STREAM_END) {
-            return Progress::stream_end;
-        }
-        return status == BZ_OK ? Progress::more : Progress::damaged;
-    }
-
-private:
-    bz_stream stream_{};
-};
-#endif
 
 /// Streams may follow one another, as `cat a.gz b.gz` and parallel compressors make them.
 template <typename Decoder>
 class DecodingSource : public Source {
 public:
-    DecodingSource(std::unique_ptr<Source> source, Bytes first, std::string path)
-        : source_(std::move(source)), in_(first), path_(std::move(path)) {}
+    DecodingSource(std::unique_ptr<Source> source, Bytes first, std::string path,
+                   std::string_view name)
+        : source_(std::move(source)), in_(first), path_(std::move(path)), name_(name) {}
 
     Bytes next() override {
         Room room = buffer_;
@@ -118,7 +44,7 @@ private:
         consumed_ += in_before - in_.size();
         if (progress == Progress::damaged) {
             throw Error(fmt::format("{}: damaged at or before byte {}: not valid {} data", path_,
-                                    consumed_, Decoder::name));
+                                    consumed_, name_));
         }
         if (progress == Progress::stream_end) {
             decoder_.reset();
@@ -143,6 +69,7 @@ private:
     std::unique_ptr<Source> source_;
     Bytes in_;
     std::string path_;
+    std::string_view name_;
     std::unique_ptr<Decoder> decoder_;
     std::uint64_t consumed_ = 0;
     std::uint64_t produced_ = 0;
@@ -162,23 +89,76 @@ private:
     Bytes first_;
 };
 
+using Decode = std::unique_ptr<Source> (*)(std::unique_ptr<Source>, Bytes first,
+                                           const std::string& path, std::string_view name);
+
+template <typename Decoder>
+std::unique_ptr<Source> decode(std::unique_ptr<Source> source, Bytes first, const std::string& path,
+                               std::string_view name) {
+    return std::make_unique<DecodingSource<Decoder>>(std::move(source), first, path, name);
+}
+
+#ifdef HAVE_BZIP2
+constexpr Decode decode_bzip2 = decode<Bzip2Decoder>;
+#else
+constexpr Decode decode_bzip2 = nullptr;
+#endif
+#ifdef HAVE_XZ
+constexpr Decode decode_xz = decode<XzDecoder>;
+#else
+constexpr Decode decode_xz = nullptr;
+#endif
+#ifdef HAVE_ZSTD
+constexpr Decode decode_zstd = decode<ZstdDecoder>;
+#else
+constexpr Decode decode_zstd = nullptr;
+#endif
+
+struct Compression {
+    std::string_view name;  ///< also that of its command
+    std::string_view signature;
+    std::string_view package;
+    Decode decode;
+};
+
+constexpr std::array<Compression, 5> compressions{{
+    {"gzip", "\x1f\x8b", "zlib1g-dev", decode<GzipDecoder>},
+    {"bzip2", "BZh", "libbz2-dev", decode_bzip2},
+    {"xz",
+     "\xfd"
+     "7zXZ",
+     "liblzma-dev", decode_xz},
+    {"zstd", "\x28\xb5\x2f\xfd", "libzstd-dev", decode_zstd},
+    // pzstd begins with a skippable frame.
+    {"zstd", "\x50\x2a\x4d\x18", "libzstd-dev", decode_zstd},
+}};
+
+const Compression* compression_of(std::string_view first_bytes) {
+    const auto* found = std::ranges::find_if(compressions, [&](const Compression& compression) {
+        return first_bytes.starts_with(compression.signature);
+    });
+    return found != compressions.end() ? found : nullptr;
+}
+
 }  // namespace
+
+bool is_compressed(std::string_view first_bytes) {
+    return compression_of(first_bytes) != nullptr;
+}
 
 std::unique_ptr<Source> decompressed(std::unique_ptr<Source> source, const std::string& path) {
     const Bytes first = source->next();
-    if (as_text(first).starts_with("\x1f\x8b")) {
-        return std::make_unique<DecodingSource<GzipDecoder>>(std::move(source), first, path);
+    const Compression* compression = compression_of(as_text(first));
+    if (compression == nullptr) {
+        return std::make_unique<PlainSource>(std::move(source), first);
     }
-    if (as_text(first).starts_with("BZh")) {
-#ifdef HAVE_BZIP2
-        return std::make_unique<DecodingSource<Bzip2Decoder>>(std::move(source), first, path);
-#else
-        throw Error(path +
-                    ": this heapscope was built without bzip2; use `bzcat FILE | heapscope " +
-                    "COMMAND -`, or install libbz2-dev and build it again");
-#endif
+    if (compression->decode == nullptr) {
+        throw Error(
+            fmt::format("{0}: this heapscope was built without {1}; use `{1} -dc FILE | "
+                        "heapscope COMMAND -`, or install {2} and build it again",
+                        path, compression->name, compression->package));
     }
-    return std::make_unique<PlainSource>(std::move(source), first);
+    return compression->decode(std::move(source), first, path, compression->name);
 }
 
 }  // namespace heapscope::profile

@@ -1,6 +1,6 @@
 #include "heapscope/profile/identity.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/base/text.h"
 #include "heapscope/profile/massif_parser.h"
@@ -16,7 +16,7 @@ std::shared_ptr<const std::string> read_whole(const std::string& path) {
         contents->append(as_text(piece));
         // An endless stream of something else must fail now, and not when memory runs out.
         if (is_first && !contents->starts_with(format::magic) && !looks_like_massif(*contents) &&
-            !contents->starts_with("\x1f\x8b") && !contents->starts_with("BZh")) {
+            !is_compressed(*contents)) {
             break;
         }
     }
@@ -58,7 +58,7 @@ std::set<std::string> massif_twins(const std::vector<Input>& inputs) {
         const std::string beside = fmt::format("{}{}", folder_of(input.path), base_name(written));
         const std::string original =
             written.starts_with('/') ? written : input.process.cwd + "/" + written;
-        for (const char* suffix : {"", ".gz", ".bz2"}) {
+        for (const char* suffix : compression_suffixes) {
             twins.insert(file_identity(beside + suffix));
             twins.insert(file_identity(original + suffix));
         }

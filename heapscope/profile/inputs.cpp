@@ -1,7 +1,7 @@
 #include "heapscope/profile/inputs.h"
 
 #include <dirent.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -14,6 +14,7 @@
 #include "heapscope/base/text.h"
 #include "heapscope/profile/error.h"
 #include "heapscope/profile/identity.h"
+#include "heapscope/profile/jobs.h"
 
 namespace heapscope::profile {
 namespace {
@@ -23,7 +24,9 @@ namespace {
 }
 
 bool has_profile_name(std::string_view path) {
-    return path.ends_with(".hsp") || path.ends_with(".hsp.gz") || path.ends_with(".hsp.bz2");
+    return std::ranges::any_of(compression_suffixes, [&](const char* suffix) {
+        return path.ends_with(std::string(".hsp") + suffix);
+    });
 }
 
 bool has_massif_name(std::string_view path) {
@@ -171,6 +174,7 @@ void keep_matching(FoundInputs& found, std::optional<std::int64_t> Process::*mem
 
 FoundInputs find_inputs(const std::vector<std::string>& paths, const InputFilter& filter) {
     FoundInputs found;
+    bool has_folder = false;
     for (const std::string& path : paths.empty() ? std::vector<std::string>{"."} : paths) {
         struct stat status {};
         if (path != "-" && stat(path.c_str(), &status) != 0) {
@@ -178,11 +182,16 @@ FoundInputs find_inputs(const std::vector<std::string>& paths, const InputFilter
         }
         if (S_ISDIR(status.st_mode)) {
             add_folder(path, filter.all_runs, found);
+            has_folder = true;
         } else {
             found.inputs.push_back(identify(path, status));
         }
     }
     drop_repeats(found.inputs);
+    // Whoever names one file, or some processes, has left the other ranks out on purpose.
+    if ((has_folder || paths.size() > 1) && filter.pids.empty() && filter.ranks.empty()) {
+        found.lacks = missing_ranks(found.inputs);
+    }
     keep_matching(found, &Process::pid, filter.pids, "pid");
     keep_matching(found, &Process::rank, filter.ranks, "rank");
     std::stable_sort(found.inputs.begin(), found.inputs.end(), [](const Input& a, const Input& b) {

@@ -34,6 +34,7 @@ struct FoundInputs {
     std::vector<Input> inputs;             ///< never empty; by rank, then by start
     std::vector<BlankProfile> blanks;      ///< none if processes were chosen by pid or rank
     std::vector<std::string> passed_over;  ///< the files of the processes that were not chosen
+    std::vector<Lack> lacks;               ///< of the runs, as against those of their files
     std::vector<std::string> warnings;
     std::size_t older_runs = 0;  ///< in the folders, and left out
 };

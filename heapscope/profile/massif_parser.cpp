@@ -1,6 +1,6 @@
 #include "heapscope/profile/massif_parser.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
@@ -32,11 +32,19 @@ std::string excerpt(std::string_view line) {
     return fmt::format("'{}{}'", first_chars(line, most), line.size() > most ? "..." : "");
 }
 
-void read_description(Process& process, std::string_view words) {
+void read_description(Profile& profile, std::string_view words) {
+    Process& process = profile.process;
     while (!words.empty()) {
-        const std::string_view word = take_until(words, ' ');
+        std::string_view word = take_until(words, ' ');
         if (word.starts_with("--")) {
             process.options.emplace_back(word);
+        } else if (consume(word, format::massif_run_prefix)) {
+            process.run = word;
+        } else if (consume(word, format::massif_lack_prefix)) {
+            profile.add_lack(
+                word,
+                fmt::format("its header has the warning '{}', which the run's profile explains",
+                            word));
         }
         if (word == "--pages-as-heap=yes") {
             process.measures = "pages";
@@ -108,7 +116,7 @@ Profile MassifParser::finish() {
     profile_.complete = expected_ == Expected::snapshot && last_whole_line_ >= last_rule_line_ &&
                         (is_whole || rest.empty());
     if (!profile_.complete) {
-        profile_.warnings.push_back(fmt::format(
+        profile_.mark_incomplete(fmt::format(
             "cut off after line {}; read up to the last whole snapshot", last_whole_line_));
     }
     return std::move(profile_);
@@ -159,7 +167,7 @@ void MassifParser::read_line(std::string_view line) {
 void MassifParser::read_header_line(std::string_view line) {
     Process& process = profile_.process;
     if (!has_command_ && consume(line, "desc:")) {
-        read_description(process, line);
+        read_description(profile_, line);
     } else if (!has_command_ && consume(line, "cmd:")) {
         line = trimmed(line);
         process.command = line;
@@ -211,9 +219,12 @@ void MassifParser::end_snapshot() {
         refuse(fmt::format("it passes the limit of {} snapshots", limits::table_entries));
     }
     if (!profile_.states.empty()) {
-        const State& peak = profile_.states[profile_.peak];
-        if (std::pair(state_.bytes(), state_.has_stacks) >
-            std::pair(peak.bytes(), peak.has_stacks)) {
+        // Of equal peaks, more extra bytes mean more blocks, which tell more.
+        const auto height = [](const State& of) {
+            return std::tuple(of.bytes(), of.has_stacks, of.gauges[Gauge::extra_bytes],
+                              of.gauges[Gauge::stack_bytes]);
+        };
+        if (height(state_) > height(profile_.states[profile_.peak])) {
             profile_.peak = profile_.states.size();
         }
     }

@@ -12,6 +12,17 @@ bool Profile::ever_recorded() const {
            });
 }
 
+void Profile::add_lack(std::string_view code, std::string_view message) {
+    if (const std::optional<LackKind> kind = format::kind_of_lack(code)) {
+        lacks.push_back({*kind, std::string(code), std::string(message)});
+    }
+}
+
+void Profile::mark_incomplete(std::string_view message) {
+    complete = false;
+    add_lack(format::lack_code::incomplete, message);
+}
+
 void Profile::add_state(const State& state, std::span<const SiteChange> changes,
                         format::Bytes frees) {
     const std::size_t room = (1 + changes.size()) * format::max_uint_bytes +

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "heapscope/format/lacks.h"
 #include "heapscope/format/state.h"
 #include "heapscope/profile/capabilities.h"
 
@@ -19,6 +20,7 @@ using format::Counter;
 using format::Counters;
 using format::Gauge;
 using format::Gauges;
+using format::LackKind;
 using format::StateKind;
 
 enum class StringId : std::uint32_t {};
@@ -55,6 +57,7 @@ struct Process {
     std::optional<std::int64_t> pid;
     std::optional<std::int64_t> parent_pid;
     std::optional<std::int64_t> rank;
+    std::optional<std::int64_t> job_size;  ///< the number of ranks
     std::optional<std::int64_t> start_unix_us;
     std::string run;
     std::string host;
@@ -109,6 +112,10 @@ struct State {
 
     std::int64_t bytes() const { return totals[Counter::live_bytes]; }
     std::int64_t blocks() const { return totals[Counter::live_blocks]; }
+    /// Recorded, unrecorded and inherited blocks together.
+    std::int64_t whole_bytes() const {
+        return bytes() + inherited_bytes + gauges[Gauge::unrecorded_bytes];
+    }
     std::int64_t time() const { return gauges[Gauge::time]; }
     bool is_snapshot() const { return kind != StateKind::checkpoint; }
     bool is_requested() const { return kind == StateKind::requested; }
@@ -131,6 +138,13 @@ struct Thread {
 };
 
 struct Note {
+    std::string code;
+    std::string message;
+};
+
+/// Something that the figures are known to be without.
+struct Lack {
+    LackKind kind = LackKind::memory;
     std::string code;
     std::string message;
 };
@@ -164,8 +178,8 @@ struct Profile {
     std::optional<format::EndReason> end_reason;
     /// If set, only this thread's sites ever change. The gauges are still the whole process's.
     std::optional<std::uint32_t> only_thread;
-    /// What the user should hear about the file, such as that it is cut off.
-    std::vector<std::string> warnings;
+    /// Every command prints these, and `check` obeys them.
+    std::vector<Lack> lacks;
 
     std::string_view text(StringId id) const { return strings[index_of(id)]; }
     const Site& site(SiteId id) const { return sites[index_of(id)]; }
@@ -174,6 +188,11 @@ struct Profile {
     bool peak_is_exact() const { return has.exact_peak && !only_thread; }
     /// Whether the recording switch was ever on.
     bool ever_recorded() const;
+
+    /// Adds to `lacks`, unless the code is that of mere advice.
+    void add_lack(std::string_view code, std::string_view message);
+    /// For a file that stops before the end of its process.
+    void mark_incomplete(std::string_view message);
 
     /// `frees` is the rest of the state's record, from the tallies on, if it has any.
     void add_state(const State& state, std::span<const SiteChange> changes,

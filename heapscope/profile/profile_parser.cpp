@@ -1,6 +1,6 @@
 #include "heapscope/profile/profile_parser.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -19,6 +19,7 @@ void set_key(Process& process, std::string_view key, std::string_view value) {
     for (const auto& [name, number] : {std::pair{keys::pid, &process.pid},
                                        {keys::parent_pid, &process.parent_pid},
                                        {keys::rank, &process.rank},
+                                       {keys::job_size, &process.job_size},
                                        {keys::start_unix_us, &process.start_unix_us}}) {
         if (key == name) {
             *number = parse_count(value);
@@ -69,11 +70,10 @@ Profile ProfileParser::finish() {
                                     profile_.path, records_.offset()));
     }
     if (records_.cut_off() && !options_.process_only) {
-        profile_.complete = false;
-        profile_.warnings.push_back(fmt::format(
+        profile_.mark_incomplete(fmt::format(
             "cut off after byte {}; read up to the last whole record", records_.offset()));
     } else if (!profile_.complete) {
-        profile_.warnings.emplace_back(
+        profile_.mark_incomplete(
             "incomplete: the process is still running or was killed, or the file is cut off");
     }
     return std::move(profile_);
@@ -143,6 +143,7 @@ void ProfileParser::read_record(const format::Record& record) {
         }
         case RecordType::note:
             profile_.notes.push_back({std::string(in.text()), std::string(in.text())});
+            profile_.add_lack(profile_.notes.back().code, profile_.notes.back().message);
             break;
         case RecordType::end:
             profile_.end_reason = static_cast<format::EndReason>(in.uint());
@@ -232,16 +233,24 @@ void ProfileParser::read_state(Cursor& in) {
     check_frees(in, format::epoch_of(state.gauges));
     state.inherited_bytes = inherited_[Counter::live_bytes];
     state.inherited_blocks = inherited_[Counter::live_blocks];
+    check_gauges(state.gauges);
 
-    // The flag marks the whole process's peak, which need not be one thread's.
-    const bool is_peak =
-        options_.thread
-            ? !profile_.states.empty() && state.bytes() > profile_.states[profile_.peak].bytes()
-            : (head.flags & format::state_flag::peak) != 0;
-    if (is_peak) {
+    // The flag marks the whole process's peak, which need not be one thread's. Release 1.0.0 sets
+    // it on the first of equal peaks, where the one with the most blocks tells more.
+    const auto height = [](const State& of) { return std::pair(of.bytes(), of.blocks()); };
+    if ((!options_.thread && (head.flags & format::state_flag::peak) != 0) ||
+        (!profile_.states.empty() && height(state) > height(profile_.states[profile_.peak]))) {
         profile_.peak = profile_.states.size();
     }
     profile_.add_state(state, changes_, frees);
+}
+
+void ProfileParser::check_gauges(const Gauges& gauges) const {
+    for (const Gauge gauge : {Gauge::unrecorded_bytes, Gauge::whole_peak_bytes}) {
+        if (gauges[gauge] < -limits::largest_total || gauges[gauge] > limits::largest_total) {
+            records_.refuse(fmt::format("a gauge comes to the impossible value {}", gauges[gauge]));
+        }
+    }
 }
 
 void ProfileParser::check_frees(Cursor& in, std::uint32_t epoch) const {

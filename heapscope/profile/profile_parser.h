@@ -32,6 +32,8 @@ private:
     void read_frame(format::Cursor& in);
     void read_stack(format::Cursor& in);
     void read_site(format::Cursor& in);
+    /// Those that are added to the counters, which must not overflow.
+    void check_gauges(const Gauges& gauges) const;
     void check_frees(format::Cursor& in, std::uint32_t epoch) const;
     void read_state(format::Cursor& in);
     void apply_change(State& state, SiteId id, const Counters& change);

@@ -19,8 +19,7 @@ Profile parse(Parser parser, Source& source, format::Bytes piece) {
     }
     Profile profile = parser.finish();
     if (source.cut_off() && profile.complete) {
-        profile.complete = false;
-        profile.warnings.emplace_back("cut off inside its compressed data; read up to there");
+        profile.mark_incomplete("cut off inside its compressed data; read up to there");
     }
     return profile;
 }
@@ -85,6 +84,19 @@ Profile read_file(const std::string& path, const ReadOptions& options) {
     read_steadily(
         path, header, [&] { profile = read_source(open_file(path), path, options); }, [] {});
     return profile;
+}
+
+Content content_of(const std::string& path) {
+    try {
+        const std::unique_ptr<Source> source = decompressed(open_file(path), path);
+        const std::string_view text = as_text(source->next());
+        if (text.starts_with(format::magic)) {
+            return Content::profile;
+        }
+        return looks_like_massif(text) ? Content::massif : Content::other;
+    } catch (const Error&) {
+        return Content::other;
+    }
 }
 
 Follower::Follower(std::string path) : path_(std::move(path)), header_(header_of(path_)) {

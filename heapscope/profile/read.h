@@ -13,6 +13,11 @@ Profile read_source(std::unique_ptr<Source> source, const std::string& path,
 /// Reads a regular file, and starts over if its writer thins it meanwhile.
 Profile read_file(const std::string& path, const ReadOptions& options = {});
 
+enum class Content : std::uint8_t { profile, massif, other };
+
+/// What a regular file begins like, compressed or not, and however it goes on.
+Content content_of(const std::string& path);
+
 /// Keeps up with a profile that is still being written.
 class Follower {
 public:

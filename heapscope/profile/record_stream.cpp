@@ -1,6 +1,6 @@
 #include "heapscope/profile/record_stream.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 
@@ -27,7 +28,13 @@ std::unique_ptr<Source> open_file(const std::string& path);
 /// `bytes` must outlive the source.
 std::unique_ptr<Source> open_bytes(std::string_view bytes);
 
-/// Undoes gzip or bzip2, which it knows by the first bytes, and passes anything else through.
+/// What may follow a file's name.
+inline constexpr std::array compression_suffixes{"", ".gz", ".bz2", ".xz", ".zst"};
+
+bool is_compressed(std::string_view first_bytes);
+
+/// Undoes gzip, bzip2, xz or zstd, which it knows by the first bytes, and passes anything else
+/// through.
 std::unique_ptr<Source> decompressed(std::unique_ptr<Source> source, const std::string& path);
 
 inline std::string_view as_text(format::Bytes bytes) {

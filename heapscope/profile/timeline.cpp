@@ -1,6 +1,6 @@
 #include "heapscope/profile/timeline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -99,8 +99,9 @@ std::size_t select_peak(const Profile& profile) {
         return profile.peak;
     }
     const std::vector<std::size_t> choices = snapshots_with_stacks(profile);
-    return *std::max_element(choices.begin(), choices.end(), [&](std::size_t a, std::size_t b) {
-        return profile.states[a].bytes() < profile.states[b].bytes();
+    return std::ranges::max(choices, {}, [&](std::size_t index) {
+        const State& state = profile.states[index];
+        return std::pair(state.bytes(), state.gauges[Gauge::extra_bytes]);
     });
 }
 

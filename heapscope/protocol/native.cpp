@@ -49,6 +49,19 @@ bool can_do_without_valgrind(const Options& options, TextBuffer& cause) {
 
 }  // namespace
 
+bool assigns(std::string_view entry, std::string_view name) {
+    return consume(entry, name) && entry.starts_with('=');
+}
+
+const char* value_in(char* const* environment, std::string_view name) {
+    for (; environment != nullptr && *environment != nullptr; ++environment) {
+        if (assigns(*environment, name)) {
+            return *environment + name.size() + 1;
+        }
+    }
+    return nullptr;
+}
+
 TextBuffer socket_name_prefix(std::uint64_t pid) {
     return TextBuffer::of("heapscope-", pid, '-');
 }

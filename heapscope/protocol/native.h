@@ -7,8 +7,17 @@ namespace heapscope::protocol {
 
 inline constexpr std::string_view library_name = "libheapscope-native.so";
 inline constexpr const char* preload_variable = "LD_PRELOAD";
+inline constexpr const char* tunables_variable = "GLIBC_TUNABLES";
+/// The reader of symbols has a C library of its own, which takes static thread-local storage that
+/// the program's plug-ins may need. This makes the loader allow for five namespaces, not four.
+inline constexpr std::string_view namespace_tunable = "glibc.rtld.nns=5";
 /// Holds the options, each written by `append_word`.
 inline constexpr const char* options_variable = "HEAPSCOPE_NATIVE";
+
+/// Whether an entry of an environment sets this variable.
+bool assigns(std::string_view entry, std::string_view name);
+/// As `getenv`, which a program may have replaced.
+const char* value_in(char* const* environment, std::string_view name);
 
 /// A request and its answer are one packet each, on a Unix socket in the abstract namespace.
 inline constexpr std::size_t largest_packet = 8192;

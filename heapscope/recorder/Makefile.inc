@@ -12,13 +12,17 @@ recorder_sources = \
     %D%/history_grid.h \
     %D%/host.h \
     %D%/identity.cpp %D%/identity.h \
+    %D%/inherited_sums.cpp %D%/inherited_sums.h \
+    %D%/job.cpp %D%/job.h \
     %D%/ledger.cpp %D%/ledger.h \
     %D%/massif_file.cpp %D%/massif_file.h \
     %D%/messages.cpp %D%/messages.h \
     %D%/output_file.cpp %D%/output_file.h \
     %D%/outputs.cpp %D%/outputs.h \
+    %D%/proc_file.cpp %D%/proc_file.h \
     %D%/process_title.cpp %D%/process_title.h \
     %D%/profile_writer.cpp %D%/profile_writer.h \
+    %D%/record_swap.cpp %D%/record_swap.h \
     %D%/recorder.cpp %D%/recorder.h \
     %D%/recorder_lifetime.cpp \
     %D%/sites.cpp %D%/sites.h \

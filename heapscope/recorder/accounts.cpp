@@ -8,6 +8,7 @@ void Accounts::adjust(SiteId site, std::int64_t bytes) {
     } else if (site == SiteId::unrecorded) {
         unrecorded.bytes += bytes;
     }
+    raise_whole_peak();
 }
 
 void Accounts::tally(const Block& block, std::int64_t sign) {
@@ -32,7 +33,8 @@ void Accounts::inherit_all() {
     inherited_bytes += own.bytes;
     own = {};
     extra_bytes = 0;
-    marked_peak_bytes_ = 0;
+    marked_peak_ = {};
+    whole_peak_bytes_ = inherited_bytes + unrecorded.bytes;
     frees.clear();
     epoch = 0;
     ledger.restate();

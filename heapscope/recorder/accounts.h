@@ -28,6 +28,7 @@ public:
         format::Counters& changes = change(block, 1);
         changes[format::Counter::allocated_bytes] += static_cast<std::int64_t>(block.bytes);
         changes[format::Counter::allocated_blocks] += static_cast<std::int64_t>(block.count);
+        raise_whole_peak();
     }
 
     /// Call `mark_peak` first if `is_at_new_peak`.
@@ -51,10 +52,25 @@ public:
     /// Changes what a live block is charged, as when a pool hands out part of it.
     void adjust(SiteId site, std::int64_t bytes);
 
-    bool is_at_new_peak() const { return own.bytes > marked_peak_bytes_; }
-    std::int64_t peak_bytes() const { return std::max(own.bytes, marked_peak_bytes_); }
+    /// Changes the totals of the unrecorded blocks, and nothing else.
+    void add_unrecorded(Amount amount) {
+        unrecorded.bytes += amount.bytes;
+        unrecorded.blocks += amount.blocks;
+        if (amount.bytes > 0) {
+            raise_whole_peak();
+        }
+    }
+
+    /// Of equal peaks, the one with more blocks tells more: it shows a pool's users, not its arena.
+    bool is_at_new_peak() const {
+        return own.bytes >= marked_peak_.bytes &&
+               (own.bytes > marked_peak_.bytes || own.blocks > marked_peak_.blocks);
+    }
+    std::int64_t peak_bytes() const { return std::max(own.bytes, marked_peak_.bytes); }
+    /// The peak of the recorded, unrecorded and inherited blocks together.
+    std::int64_t whole_peak_bytes() const { return whole_peak_bytes_; }
     void mark_peak() {
-        marked_peak_bytes_ = own.bytes;
+        marked_peak_ = own;
         ledger.mark_peak();
     }
 
@@ -73,6 +89,11 @@ public:
     std::uint32_t epoch = 0;
 
 private:
+    void raise_whole_peak() {
+        whole_peak_bytes_ =
+            std::max(whole_peak_bytes_, own.bytes + inherited_bytes + unrecorded.bytes);
+    }
+
     format::Counters& change(const Block& block, std::int64_t sign) {
         Amount amount{sign * static_cast<std::int64_t>(block.bytes),
                       sign * static_cast<std::int64_t>(block.count)};
@@ -93,8 +114,8 @@ private:
         if (block.site != SiteId::unrecorded) {
             return;
         }
-        unrecorded.bytes += sign * static_cast<std::int64_t>(block.bytes);
-        unrecorded.blocks += sign * static_cast<std::int64_t>(block.count);
+        add_unrecorded({sign * static_cast<std::int64_t>(block.bytes),
+                        sign * static_cast<std::int64_t>(block.count)});
         if (keeps_tallies) {
             tally(block, sign);
         }
@@ -104,7 +125,8 @@ private:
     void count_age(const Block& block);
 
     const Sites& sites_;
-    std::int64_t marked_peak_bytes_ = 0;
+    Amount marked_peak_;
+    std::int64_t whole_peak_bytes_ = 0;
 };
 
 }  // namespace heapscope::recorder

@@ -1,9 +1,16 @@
 #include "heapscope/recorder/advice.h"
 
+#include "heapscope/base/text.h"
 #include "heapscope/recorder/messages.h"
 
 namespace heapscope::recorder {
-namespace {
+
+bool should_explain(const Recorder& recorder) {
+    const Identity& identity = recorder.identity();
+    return recorder.is_active() &&
+           (identity.pid == identity.first_pid ||
+            (identity.origin == Origin::exec && !recorder.options().only_process.empty()));
+}
 
 void explain_if_never_started(Recorder& recorder, std::string_view other_way) {
     if (!recorder.has_recorded() && recorder.options().start_at.empty()) {
@@ -13,36 +20,6 @@ void explain_if_never_started(Recorder& recorder, std::string_view other_way) {
                                      "it, or ",
                                      other_way)
                           .view());
-    }
-}
-
-}  // namespace
-
-bool should_explain(const Recorder& recorder) {
-    const Identity& identity = recorder.identity();
-    return recorder.is_active() &&
-           (identity.pid == identity.first_pid ||
-            (identity.origin == Origin::exec && !recorder.options().only_process.empty()));
-}
-
-void explain_empty_profile(Recorder& recorder, bool intercepted) {
-    const protocol::Options& options = recorder.options();
-    explain_if_never_started(recorder, "pass --start-at=FUNCTION.");
-    if (!intercepted && options.heap && !options.pages_as_heap) {
-        recorder.warn("no-allocations",
-                      "no allocation was intercepted. If the program is statically linked, link it "
-                      "dynamically. If it has an allocator of its own, pass --pages-as-heap=yes, "
-                      "or mark its blocks with VALGRIND_MALLOCLIKE_BLOCK.");
-    }
-}
-
-void explain_empty_native_profile(Recorder& recorder, bool program_has_own_malloc) {
-    explain_if_never_started(recorder, "use `heapscope ctl PID start`.");
-    if (program_has_own_malloc && recorder.options().heap) {
-        recorder.warn("own-malloc",
-                      "the program defines malloc itself, and what it does not pass on to a shared "
-                      "library was not counted. Link its allocator dynamically, or leave out "
-                      "--native.");
     }
 }
 
@@ -58,6 +35,28 @@ void warn_of_unmatched_functions(Recorder& recorder) {
     };
     warn("--alloc-fn", recorder.frames().unmatched_alloc_functions());
     warn("--ignore-fn", recorder.frames().unmatched_ignored_functions());
+}
+
+bool is_wanted_child(const protocol::Options& options, std::string_view path) {
+    const std::string_view name = base_name(path);
+    const bool is_system_tool = name.starts_with("ld-linux") || name.starts_with("ldconfig");
+    return is_selected(options, path) && (!is_system_tool || !options.only_process.empty());
+}
+
+const char* obstacle_to_writing(const Recorder& recorder) {
+    const char* folder = recorder.outputs().folder();
+    return *folder == '\0' || host::can_create_in(folder)
+               ? nullptr
+               : "may not create files in the run's folder, and has to use $TMPDIR or /tmp";
+}
+
+void warn_of_unprofiled_child(Recorder& recorder, std::string_view path, std::string_view fact) {
+    recorder.warn(
+        "uncounted-child",
+        TextBuffer::of("the run lacks a program that it started: ", OneLine{path}, ' ', fact,
+                       ". If it is only a helper, name the programs that matter with "
+                       "--only-process.")
+            .view());
 }
 
 void explain_children(Recorder& recorder) {

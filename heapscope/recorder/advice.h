@@ -8,11 +8,9 @@ namespace heapscope::recorder {
 /// nothing is no news.
 bool should_explain(const Recorder& recorder);
 
-/// At the end of a process, says why its profile is empty and what to do, if it is.
-/// `intercepted` is whether any allocation reached the profiler, recorded or not.
-void explain_empty_profile(Recorder& recorder, bool intercepted);
-/// The same for native mode, which has other remedies.
-void explain_empty_native_profile(Recorder& recorder, bool program_has_own_malloc);
+/// At the end of a process, says so if recording never started. `other_way` is this mode's way to
+/// start it without a macro.
+void explain_if_never_started(Recorder& recorder, std::string_view other_way);
 
 /// At the end of a process, warns of each `--alloc-fn` and `--ignore-fn` that matched nothing. Call
 /// it only in a process without children: a wrapper's or a master's patterns are meant for those.
@@ -21,6 +19,17 @@ void warn_of_unmatched_functions(Recorder& recorder);
 /// After advice on an empty profile, in a process with children: a wrapper script records nothing,
 /// while the program that it starts does.
 void explain_children(Recorder& recorder);
+
+/// Whether the run is incomplete without a profile of this program, if it starts it. That is not so
+/// of the C library's own static tools, which `ldd` and Python's ctypes run. It allocates nothing.
+bool is_wanted_child(const protocol::Options& options, std::string_view path);
+
+/// Why a program that this process starts now will not put its profile beside the others, or null.
+/// It allocates nothing.
+const char* obstacle_to_writing(const Recorder& recorder);
+
+/// Call for a wanted child that will leave no profile here. `fact` follows its name in a sentence.
+void warn_of_unprofiled_child(Recorder& recorder, std::string_view path, std::string_view fact);
 
 /// The outcome of `--verify-stacks=yes`.
 void report_verification(std::uint64_t verified, std::uint64_t cached, std::uint64_t wrong);

@@ -52,6 +52,23 @@ std::uint32_t Definitions::number_of(SiteId site) {
     });
 }
 
+std::uint32_t Definitions::add_inherited_sum(std::uint32_t thread) {
+    if (!sum_stack_) {
+        // One frame, with no address and no object file, whose function's name says what it is.
+        string_table_.pending.add_item().text("(inherited, stacks not kept)");
+        Encoder& frame = frame_table_.pending.add_item().uint(0).uint(0).uint(1);
+        frame.uint(++string_table_.count).uint(0).uint(0);
+        caller_tags_.uint(index_of(format::CallerTag::unknown));
+        stack_table_.pending.add_item().uint(1).uint(frame_table_.count++);
+        sum_stack_ = stack_table_.count++;
+    }
+    site_table_.pending.add_item()
+        .uint(*sum_stack_)
+        .uint(thread)
+        .uint(format::site_flag::inherited);
+    return site_table_.count++;
+}
+
 void Definitions::flush() {
     using enum format::RecordType;
     for (const auto& [type, table] : {std::pair{strings, &string_table_},

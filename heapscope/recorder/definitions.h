@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "heapscope/recorder/encoder.h"
 #include "heapscope/recorder/sites.h"
 
@@ -14,6 +16,8 @@ public:
 
     std::uint32_t number_of(StringId string);
     std::uint32_t number_of(SiteId site);
+    /// Defines a site that stands for all inherited sites of a thread.
+    std::uint32_t add_inherited_sum(std::uint32_t thread);
 
     /// Emits the records of all that has been numbered.
     void flush();
@@ -39,6 +43,7 @@ private:
     Table frame_table_;
     Table stack_table_;
     Table site_table_;
+    std::optional<std::uint32_t> sum_stack_;
     Encoder caller_tags_;  ///< of the pending frames
     Encoder payload_;
 };

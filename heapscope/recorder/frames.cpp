@@ -113,6 +113,7 @@ FrameId Frames::add(Frame frame) {
     frame.outermost =
         begins_a_stack(function) || (!options_.show_below_main && is_main_or_below(function));
     frame.ignored = is_ignored(frame);
+    frame.named = !function.empty();
     frame.in_program = !is_shared_library(strings[frame.object]);
 
     const std::uint32_t stripped = count_allocator_locations(frame);

@@ -32,8 +32,10 @@ struct Frame {
     FrameId as_innermost = FrameId::none;
     /// Other code that was once loaded at this address.
     FrameId predecessor = FrameId::none;
-    /// An `--ignore-fn`, if it is the innermost frame.
+    /// Matches an `--ignore-fn`.
     bool ignored = false;
+    /// Its function has a symbol.
+    bool named = false;
     /// `main`, or where a thread or a coroutine begins.
     bool outermost = false;
     /// In the executable, and not in a shared library.

@@ -30,6 +30,7 @@ std::int64_t write_file(int file, std::span<const std::uint8_t> bytes,
 int truncate_file(int file, std::uint64_t size);
 /// Takes an advisory lock until the file is closed. False only if another process holds it.
 bool try_lock_file(int file);
+bool can_create_in(const char* folder);
 void remove_file(const char* path);
 std::optional<FileStatus> file_status(const char* path);
 std::optional<FileStatus> file_status(int file);

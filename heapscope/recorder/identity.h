@@ -5,6 +5,7 @@
 
 #include "heapscope/protocol/options.h"
 #include "heapscope/recorder/host.h"
+#include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::recorder {
 
@@ -21,11 +22,8 @@ struct Program {
     std::uintptr_t first_argument = 0;
 };
 
-/// `/proc/PID/NAME`; empty if it cannot be read.
-TextBuffer read_proc_file(std::uint64_t pid, std::string_view name);
-
 /// Whether `--only-process` lets the program be recorded.
-bool is_selected(const protocol::Options& options, const Program& program);
+bool is_selected(const protocol::Options& options, std::string_view path);
 
 enum class Origin : std::uint8_t { root, fork, exec };
 
@@ -46,6 +44,7 @@ struct Identity {
     bool is_child_of_run = false;
     std::uint64_t start_unix_us;
     std::optional<std::uint64_t> rank;
+    std::optional<std::uint64_t> job_size;
     TextBuffer host;
     TextBuffer run;
     /// Where the run began, so that a `chdir` does not scatter its files.

@@ -1,16 +1,46 @@
 #include "heapscope/recorder/massif_file.h"
 
 #include "heapscope/base/text.h"
+#include "heapscope/format/lacks.h"
 
 namespace heapscope::recorder {
 
+void MassifFile::add_lack(std::string_view code) {
+    add_word(TextBuffer::of(format::massif_lack_prefix, code, ' '));
+}
+
+// A hash, since a launcher's id may hold anything.
+void MassifFile::add_run(std::string_view run) {
+    add_word(TextBuffer::of(format::massif_run_prefix, hash_of_text(run), ' '));
+}
+
+void MassifFile::add_word(const TextBuffer& word) {
+    if (words_.view().find(word.view()) == std::string_view::npos) {
+        words_ << word;
+    }
+}
+
+int MassifFile::write_header(OutputFile& file, bool more_follows) const {
+    Vector<std::string_view> words;
+    words.append(options_.given);
+    for (std::string_view rest = words_.view(); !rest.empty();) {
+        words.push_back(take_until(rest, ' '));
+    }
+    TextBuffer text;
+    massif::write_header({words, program_.arguments, name_of(options_.time_unit)}, text);
+    text << (more_follows ? massif::rule : "");
+    const int error = file.truncate(0);
+    return error != 0 ? error : file.append(text.view());
+}
+
+int MassifFile::write_beginning(OutputFile& file) const {
+    return write_header(file, true);
+}
+
 int MassifFile::write(OutputFile& file, std::span<const massif::SnapshotEntry> entries,
                       std::span<const SnapshotTable::Difference> differences) const {
+    int error = write_header(file, !entries.empty());
     TextBuffer text;
-    massif::write_header({options_.given, program_.arguments, name_of(options_.time_unit)}, text);
-    int error = file.truncate(0);
-    error = error != 0 ? error : file.append(text.view());
-
     massif::Writer writer(*this, options_.threshold, options_.pages_as_heap);
     Vector<std::int64_t> site_bytes;
     Vector<massif::WeighedStack> stacks;
@@ -33,7 +63,9 @@ int MassifFile::write(OutputFile& file, std::span<const massif::SnapshotEntry> e
         }
         text.clear();
         writer.write(entry.snapshot, stacks, text);
-        error = file.append(text.view());
+        text << (&entry != &entries.back() ? massif::rule : "");
+        // Its own rule went out with the piece before.
+        error = file.append(without_first(text.view(), massif::rule.size()));
     }
     return error;
 }

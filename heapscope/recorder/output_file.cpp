@@ -1,7 +1,9 @@
 #include "heapscope/recorder/output_file.h"
 
+#include <array>
 #include <cerrno>
 
+#include "heapscope/format/records.h"
 #include "heapscope/recorder/host.h"
 
 namespace heapscope::recorder {
@@ -40,11 +42,18 @@ int OutputFile::open(std::string_view path, Existing existing) {
     descriptor_ = result;
     created_ = !status;
     size_ = 0;
-    if (regular_ && !host::try_lock_file(descriptor_)) {
+    if (regular_ && (!host::try_lock_file(descriptor_) ||
+                     (existing == Existing::keep_profile && holds_profile()))) {
         close();
         return EEXIST;
     }
     return 0;
+}
+
+bool OutputFile::holds_profile() const {
+    std::array<std::uint8_t, format::magic.size()> start{};
+    return read_at(0, start) == 0 && std::string_view(reinterpret_cast<const char*>(start.data()),
+                                                      start.size()) == format::magic;
 }
 
 void OutputFile::close() {

@@ -10,9 +10,9 @@ namespace heapscope::recorder {
 /// open it again. Operations return 0 or an errno value.
 class OutputFile {
 public:
-    enum class Existing : std::uint8_t { keep, replace };
+    enum class Existing : std::uint8_t { keep, keep_profile, replace };
 
-    /// Gives EEXIST if the name is taken: by any file with `keep`, else by a running process.
+    /// Gives EEXIST if the name is taken by a running process, or by a file that is to be kept.
     /// It changes no content, so that a later refusal loses nothing. A device or pipe is shared.
     int open(std::string_view path, Existing existing);
     void close();
@@ -32,6 +32,8 @@ public:
     std::string_view path() const { return path_.view(); }
 
 private:
+    bool holds_profile() const;
+
     int descriptor_ = -1;
     bool regular_ = true;
     bool created_ = false;

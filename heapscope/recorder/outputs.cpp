@@ -64,12 +64,14 @@ struct Outputs::Name {
     }
 
     /// Only the first process of a run may take a fixed name, and replace an older run's file.
-    int open(OutputFile& file, const Identity& identity, unsigned attempt, bool may_replace) const {
+    int open(OutputFile& file, const Identity& identity, unsigned attempt,
+             OutputFile::Existing existing) const {
+        const bool may_replace = identity.origin == Origin::root && identity.rank.value_or(0) == 0;
         if (path.empty()) {
             return 0;
         }
         if (is_device(path.view()) || (may_replace && !has_pid && attempt == 0)) {
-            return file.open(path.view(), OutputFile::Existing::replace);
+            return file.open(path.view(), existing);
         }
         std::string_view stem = path.view();
         const std::string_view extension =
@@ -140,6 +142,8 @@ bool Outputs::open(const protocol::Options& options, const Identity& identity, T
             (cause << ". Process " << identity.pid << " writes to " << folder << " instead.")
                 .view());
     }
+    const std::string_view path = (profile.is_open() ? profile : massif).path();
+    folder_ = TextBuffer::of(is_device(path) ? "" : folder_of(path), '\0');
     announce(options);
     return true;
 }
@@ -152,14 +156,13 @@ bool Outputs::claim(const Name& massif_name, const Name& profile_name, const Ide
         cause << "--heapscope-out-file and --profile-file both name " << massif_path;
         return false;
     }
-    const bool may_replace = identity.origin == Origin::root && identity.rank.value_or(0) == 0;
     constexpr unsigned max_attempts = 100'000;
     for (unsigned attempt = 0;; ++attempt) {
         OutputFile* last = &massif;
-        int error = massif_name.open(massif, identity, attempt, may_replace);
+        int error = massif_name.open(massif, identity, attempt, OutputFile::Existing::keep_profile);
         if (error == 0) {
             last = &profile;
-            error = profile_name.open(profile, identity, attempt, may_replace);
+            error = profile_name.open(profile, identity, attempt, OutputFile::Existing::replace);
         }
         if (error == 0) {
             return true;

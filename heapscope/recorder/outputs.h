@@ -14,6 +14,8 @@ public:
     /// Opens both files, or neither and says why in `cause`.
     bool open(const protocol::Options& options, const Identity& identity, TextBuffer& cause);
     void close();
+    /// Where the files are. Empty if there are none.
+    const char* folder() const { return folder_.empty() ? "" : folder_.view().data(); }
 
     /// Warns that a write failed. One warning stands for all, as they share a cause.
     void report_failure(const OutputFile& file, int error);
@@ -28,6 +30,7 @@ private:
                TextBuffer& cause);
     void announce(const protocol::Options& options);
 
+    TextBuffer folder_;  ///< with its closing null, so that reading it writes nothing
     int announcements_ = -1;
     bool failure_reported_ = false;
 };

@@ -1,12 +1,17 @@
 #include "heapscope/recorder/profile_writer.h"
 
 #include "config.h"
+#include "heapscope/recorder/record_swap.h"
 
 namespace heapscope::recorder {
 namespace {
 
 using format::RecordType;
 using format::StateKind;
+
+constexpr std::uint64_t short_life_us = 2'000'000;
+/// So few inherited sites cost too little to be worth a sum.
+constexpr std::uint32_t few_sites = 16;
 
 std::string_view name_of(Origin origin) {
     if (origin == Origin::root) {
@@ -35,6 +40,9 @@ ListEncoder describe_process(const protocol::Options& options, const Identity& i
     add(key::host, identity.host);
     if (identity.rank) {
         add(key::rank, *identity.rank);
+    }
+    if (identity.job_size) {
+        add(key::job_size, *identity.job_size);
     }
     add(key::origin, name_of(identity.origin));
     add(key::start_unix_us, identity.start_unix_us);
@@ -67,6 +75,11 @@ void ProfileWriter::begin(const Identity& identity, const Program& program) {
     if (!is_open()) {
         return;
     }
+    // A pipe could not be rewritten when the child grows up.
+    young_ = identity.origin == Origin::fork && outputs_.profile.is_regular();
+    if (young_ && sites_.inherited_count() > few_sites) {
+        inherited_.emplace(sites_, definitions_);
+    }
     check(outputs_.profile.truncate(0));
     unwritten_.raw(format::encode_header(header_));
     describe_process(options_, identity, program, outputs_.massif).move_to(payload_);
@@ -76,6 +89,10 @@ void ProfileWriter::begin(const Identity& identity, const Program& program) {
 
 void ProfileWriter::add_site(SiteId site, const format::Counters& changes) {
     if (!is_open() || changes.mask() == 0) {
+        return;
+    }
+    if (inherited_ && sites_.is_inherited(site)) {
+        inherited_->add_site(site, changes);
         return;
     }
     state_.add_site(definitions_.number_of(site), changes);
@@ -88,6 +105,13 @@ void ProfileWriter::add_site(SiteId site, const format::Counters& changes) {
 void ProfileWriter::add_state(State state, Frees& frees) {
     if (!is_open()) {
         return;
+    }
+    if (state.kind == StateKind::requested || state.kind == StateKind::timed ||
+        std::cmp_greater_equal(state.gauges[format::Gauge::wall_us], short_life_us)) {
+        young_ = false;
+    }
+    if (inherited_) {
+        inherited_->add_sums_to(state_);
     }
     if (HistoryGrid::governs(state.kind) && !grid_.admit(state.kind, state.gauges)) {
         state.kind = StateKind::checkpoint;
@@ -134,6 +158,9 @@ void ProfileWriter::add_title(std::string_view title) {
 // checkpoints to an eighth, the file stays within it even then.
 void ProfileWriter::commit() {
     write_out();
+    if (!young_) {
+        itemize_inherited();
+    }
     const std::uint64_t limit = options_.max_profile_bytes;
     // A share of the file, so that the cost of thinning is in proportion to what was written.
     constexpr std::uint64_t small_file_room = std::uint64_t{256} << 10;
@@ -151,11 +178,18 @@ void ProfileWriter::commit() {
 
 void ProfileWriter::end(format::EndReason reason) {
     write_out();
-    if (checkpoint_bytes_ > outputs_.profile.size() / 8) {
+    if (!young_ && checkpoint_bytes_ > outputs_.profile.size() / 8) {
         thin();
     }
     unwritten_.record(RecordType::end, payload_.uint(static_cast<std::uint64_t>(reason)));
     write_out();
+}
+
+void ProfileWriter::pass_time(std::uint64_t wall_us) {
+    if (young_ && wall_us >= short_life_us) {
+        young_ = false;
+        commit();
+    }
 }
 
 void ProfileWriter::write_out() {
@@ -165,7 +199,28 @@ void ProfileWriter::write_out() {
     unwritten_.clear();
 }
 
+void ProfileWriter::itemize_inherited() {
+    if (inherited_ && !inherited_->empty() && is_open()) {
+        RecordSwap swap(outputs_.profile, header_);
+        Vector<std::uint8_t> records;
+        int error = swap.read(format::header_bytes, swap.old_end() - format::header_bytes, records);
+        if (error == 0) {
+            inherited_->define_sites();
+            records.append(unwritten_.bytes());
+            unwritten_.clear();
+            Encoder itemized;
+            marks_ = inherited_->itemize(records, itemized);
+            error = swap.replace_with(itemized.bytes());
+        }
+        check(error);
+    }
+    inherited_.reset();
+}
+
 void ProfileWriter::thin() {
+    // The sites that were held back are matched to the states one by one.
+    young_ = false;
+    itemize_inherited();
     checkpoint_bytes_ = 0;
     if (!outputs_.profile.is_regular()) {
         marks_.history_bytes = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "heapscope/recorder/definitions.h"
+#include "heapscope/recorder/inherited_sums.h"
 #include "heapscope/recorder/outputs.h"
 #include "heapscope/recorder/state_encoder.h"
 #include "heapscope/recorder/thinning.h"
@@ -20,7 +21,10 @@ class ProfileWriter {
 public:
     ProfileWriter(const protocol::Options& options, const Frames& frames, const Sites& sites,
                   Outputs& outputs)
-        : options_(options), outputs_(outputs), definitions_(frames, sites, unwritten_) {}
+        : options_(options),
+          sites_(sites),
+          outputs_(outputs),
+          definitions_(frames, sites, unwritten_) {}
 
     void begin(const Identity& identity, const Program& program);
 
@@ -36,18 +40,29 @@ public:
     void commit();
     void end(format::EndReason reason);
 
+    /// Whether this is the profile of a forked child that may yet prove short-lived.
+    bool is_young() const { return young_ && is_open(); }
+    /// A child grows up with age, at its first requested or timed snapshot, or when its profile
+    /// needs thinning. This tells its age between two states.
+    void pass_time(std::uint64_t wall_us);
+
 private:
     bool is_open() const { return outputs_.profile.is_open(); }
     void write_out();
+    void itemize_inherited();
     void thin();
     void check(int error);
 
     const protocol::Options& options_;
+    const Sites& sites_;
     Outputs& outputs_;
     Encoder unwritten_;
     Encoder payload_;
     Definitions definitions_;
     StateEncoder state_;
+    bool young_ = false;
+    /// Set while the file has sums in place of the inherited sites.
+    std::optional<InheritedSums> inherited_;
     format::Gauges gauges_;
     format::Header header_;
     HistoryGrid grid_;

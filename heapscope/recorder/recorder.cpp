@@ -152,6 +152,7 @@ format::Gauges Recorder::gauges() {
     now[Gauge::unrecorded_bytes] = accounts_.unrecorded.bytes;
     now[Gauge::unrecorded_blocks] = accounts_.unrecorded.blocks;
     now[Gauge::epoch] = accounts_.epoch;
+    now[Gauge::whole_peak_bytes] = accounts_.whole_peak_bytes();
     return now;
 }
 

@@ -52,8 +52,7 @@ public:
 
     /// All that `allocated` (a sign of 1) and `freed` (-1) do until recording first starts.
     void count_before_start(std::uint64_t bytes, std::int64_t sign) {
-        accounts_.unrecorded.bytes += sign * static_cast<std::int64_t>(bytes);
-        accounts_.unrecorded.blocks += sign;
+        accounts_.add_unrecorded({sign * static_cast<std::int64_t>(bytes), sign});
         if (clock_.counts_bytes()) [[unlikely]] {
             clock_.add_bytes(bytes + heap_block(SiteId::unrecorded, {}, bytes).extra_bytes);
         }
@@ -92,7 +91,8 @@ public:
     void finish(format::EndReason reason);
     /// For an `exec` that failed after `finish`.
     void resume();
-    /// Prints a warning, and keeps it in the profile.
+    /// Prints a warning, and keeps it in the profile. A lack goes on to forked children, which run
+    /// the same code on the same heap.
     void warn(std::string_view code, std::string_view message);
 
     bool is_active() const { return active_; }
@@ -105,6 +105,12 @@ public:
     const Outputs& outputs() const { return outputs_; }
 
 private:
+    struct Lack {
+        StringId code;
+        StringId message;
+        bool operator==(const Lack&) const = default;
+    };
+
     bool is_own(SiteId site) const { return is_recorded(site) && !sites_.is_inherited(site); }
 
     std::uint64_t total_bytes() const {
@@ -158,7 +164,7 @@ private:
     bool has_unwritten_state() const;
     void write_checkpoint();
     void write_title();
-    void write_massif_file();
+    void write_massif_file(std::span<const massif::SnapshotEntry> entries);
 
     const protocol::Options& options_;
     const Program& program_;
@@ -179,6 +185,7 @@ private:
     State last_written_;
     std::uint64_t requested_count_ = 0;
     Vector<bool> known_threads_;
+    Vector<Lack> lacks_;
 
     std::uint64_t next_timed_us_ = 0;
     std::uint64_t last_look_us_ = 0;

@@ -1,4 +1,5 @@
 // The recorder and the life of the process: its start, the passing of time, fork and its end.
+#include "heapscope/format/lacks.h"
 #include "heapscope/recorder/messages.h"
 #include "heapscope/recorder/recorder.h"
 
@@ -25,7 +26,7 @@ Recorder::Recorder(const protocol::Options& options, const Program& program)
       profile_(std::in_place, options, frames_, sites_, outputs_) {}
 
 bool Recorder::open(TextBuffer& cause) {
-    if (!is_selected(options_, program_)) {
+    if (!is_selected(options_, program_.arguments[0])) {
         return true;
     }
     if (!open_files(cause)) {
@@ -43,10 +44,18 @@ bool Recorder::open_files(TextBuffer& cause) {
     if (active_) {
         next_timed_us_ = options_.snapshot_every_us;
         profile_->begin(identity_, program_);
+        for (const Lack& lack : lacks_) {
+            profile_->add_note(frames_.strings[lack.code], frames_.strings[lack.message]);
+        }
+        if (!outputs_.profile.is_open()) {
+            massif_file_.add_run(identity_.run.view());
+        }
         // Its header, so that a killed process leaves a file that says what it is. A pipe could
         // not take that back.
         if (outputs_.massif.is_regular()) {
-            write_massif_file();
+            if (const int error = massif_file_.write_beginning(outputs_.massif)) {
+                outputs_.report_failure(outputs_.massif, error);
+            }
         }
     }
     return active_;
@@ -61,11 +70,12 @@ void Recorder::begin() {
 }
 
 void Recorder::tick(bool woke) {
-    if (!active_ ||
-        (options_.snapshot_every_us == 0 && !dump_trigger_.is_set() && !has_unwritten_changes())) {
+    if (!active_ || (options_.snapshot_every_us == 0 && !dump_trigger_.is_set() &&
+                     !has_unwritten_changes() && !profile_->is_young())) {
         return;
     }
     const std::uint64_t now = clock_.read_wall_us();
+    profile_->pass_time(now);
     if (dump_trigger_.is_set() && (woke || now - last_look_us_ >= trigger_interval_us)) {
         last_look_us_ = now;
         if (dump_trigger_.was_touched()) {
@@ -92,7 +102,8 @@ void Recorder::tick(bool woke) {
 bool Recorder::has_unwritten_state() const {
     return !accounts_.ledger.changes().empty() ||
            flags() != (last_written_.flags & format::state_flag::recording) ||
-           accounts_.unrecorded.bytes != last_written_.gauges[format::Gauge::unrecorded_bytes];
+           accounts_.unrecorded.bytes != last_written_.gauges[format::Gauge::unrecorded_bytes] ||
+           accounts_.whole_peak_bytes() != last_written_.gauges[format::Gauge::whole_peak_bytes];
 }
 
 void Recorder::checkpoint() {
@@ -149,13 +160,15 @@ void Recorder::finish(format::EndReason reason) {
     }
     if (!options_.disable_auto_snapshots) {
         if (!snapshot_is_current_) {
-            take_automatic(massif::Tree::detailed);
+            table_->add_closing(write_state(StateKind::automatic, StringId::empty, true),
+                                accounts_.ledger.site_count());
         }
         table_->mark_last_if_peak();
     }
     write_title();
     write_state(StateKind::checkpoint, StringId::empty, true);
-    write_massif_file();
+    write_massif_file(profile_->is_young() ? table_->abridged(reason != format::EndReason::exec)
+                                           : table_->chosen());
     profile_->end(reason);
 }
 
@@ -165,16 +178,24 @@ void Recorder::resume() {
     }
 }
 
-void Recorder::write_massif_file() {
+void Recorder::write_massif_file(std::span<const massif::SnapshotEntry> entries) {
     OutputFile& file = outputs_.massif;
     if (file.is_open()) {
-        if (const int error = write_all_snapshots(file)) {
+        if (const int error = massif_file_.write(file, entries, table_->differences())) {
             outputs_.report_failure(file, error);
         }
     }
 }
 
 void Recorder::warn(std::string_view code, std::string_view message) {
+    if (format::kind_of_lack(code)) {
+        const Lack lack{frames_.strings.intern(code), frames_.strings.intern(message)};
+        if (std::ranges::find(lacks_, lack) != lacks_.end()) {
+            return;
+        }
+        lacks_.push_back(lack);
+        massif_file_.add_lack(code);
+    }
     print_message(message);
     profile_->add_note(code, message);
     profile_->commit();

@@ -30,11 +30,15 @@ inline constexpr std::uint32_t most_unwound_frames = 4096;
 class StackBuilder {
 public:
     StackBuilder(const Frames& frames, const protocol::Options& options)
-        : frames_(frames), depth_(options.depth), extended_depth_(options.extended_depth) {}
+        : frames_(frames),
+          depth_(options.depth),
+          extended_depth_(options.extended_depth),
+          may_ignore_(!options.ignored_functions.empty()) {}
 
     void reset() {
         stack_.clear();
         ignored_ = false;
+        seeks_name_ = may_ignore_;
         max_depth_ = extended_depth_;
     }
 
@@ -48,9 +52,16 @@ public:
             }
             ignored_ = frames_[id].ignored;
         }
-        stack_.push_back(id);
-        max_depth_ = frame.in_program ? depth_ : max_depth_;
-        return !frame.outermost && !ignored_ && stack_.size() < max_depth_;
+        // As in Massif, `--ignore-fn` also tests the first frame with a name, however deep it lies.
+        if (seeks_name_ && frame.named) {
+            seeks_name_ = false;
+            ignored_ = frames_[id].ignored;
+        }
+        if (stack_.size() < max_depth_) {
+            stack_.push_back(id);
+            max_depth_ = frame.in_program ? depth_ : max_depth_;
+        }
+        return !frame.outermost && !ignored_ && (stack_.size() < max_depth_ || seeks_name_);
     }
 
     std::span<const FrameId> stack() const { return stack_; }
@@ -60,9 +71,11 @@ private:
     const Frames& frames_;
     std::uint64_t depth_;
     std::uint64_t extended_depth_;
+    bool may_ignore_;
     std::uint64_t max_depth_ = extended_depth_;
     Vector<FrameId> stack_;
     bool ignored_ = false;
+    bool seeks_name_ = may_ignore_;
 };
 
 /// The distinct stacks, and a site for each thread that allocated from one.

@@ -23,7 +23,21 @@ void SnapshotTable::add_automatic(massif::Snapshot snapshot, std::uint32_t site_
     }
     since_detailed_ = snapshot.tree == massif::Tree::empty ? since_detailed_ + 1 : 0;
     entries_.push_back({snapshot, false, log_.size(), site_count});
-    if (++automatic_count_ == options_.max_snapshots) {
+    ++automatic_count_;
+    cull_if_full();
+    next_time_ = snapshot.time + interval_;
+}
+
+void SnapshotTable::add_closing(massif::Snapshot snapshot, std::uint32_t site_count) {
+    // After an `exec` that failed, an earlier closing snapshot may have filled it.
+    cull_if_full();
+    snapshot.tree = massif::Tree::detailed;
+    entries_.push_back({snapshot, false, log_.size(), site_count});
+    ++automatic_count_;
+}
+
+void SnapshotTable::cull_if_full() {
+    if (automatic_count_ >= options_.max_snapshots) {
         interval_ = cull_automatic(entries_, automatic_count_ / 2);
         automatic_count_ -= automatic_count_ / 2;
         // Thousands of events share a millisecond, and each would get a snapshot.
@@ -31,7 +45,6 @@ void SnapshotTable::add_automatic(massif::Snapshot snapshot, std::uint32_t site_
             interval_ = std::max<std::uint64_t>(interval_, 1);
         }
     }
-    next_time_ = snapshot.time + interval_;
 }
 
 void SnapshotTable::add_requested(massif::Snapshot snapshot, std::uint32_t site_count) {
@@ -61,6 +74,23 @@ Vector<massif::SnapshotEntry> SnapshotTable::chosen() const {
     entries.append(entries_);
     drop_off_stride(entries);
     fit_snapshots(entries, options_.max_snapshots);
+    return entries;
+}
+
+Vector<massif::SnapshotEntry> SnapshotTable::abridged(bool keeps_peak_tree) const {
+    constexpr std::size_t few_snapshots = 10;
+    Vector<massif::SnapshotEntry> entries = chosen();
+    if (std::ranges::any_of(options_.given, [](std::string_view option) {
+            return option.starts_with("--detailed-freq=") || option.starts_with("--max-snapshots=");
+        })) {
+        return entries;
+    }
+    fit_snapshots(entries, few_snapshots);
+    for (massif::SnapshotEntry& entry : entries) {
+        if (entry.snapshot.tree != massif::Tree::peak || !keeps_peak_tree) {
+            entry.snapshot.tree = massif::Tree::empty;
+        }
+    }
     return entries;
 }
 

@@ -25,16 +25,22 @@ public:
 
     /// `snapshot.tree` is `empty` to leave the choice to `--detailed-freq`.
     void add_automatic(massif::Snapshot snapshot, std::uint32_t site_count);
+    /// The last automatic snapshot. It may fill the table, as no room is needed after it.
+    void add_closing(massif::Snapshot snapshot, std::uint32_t site_count);
     void add_requested(massif::Snapshot snapshot, std::uint32_t site_count);
     /// For a program that ends at its peak. The last snapshot must be up to date.
     void mark_last_if_peak();
 
     /// Those that fit `--max-snapshots`.
     Vector<massif::SnapshotEntry> chosen() const;
+    /// For a short-lived child, whose trees would take several times the room of its profile: a few
+    /// snapshots, and the peak's tree at most. Options that choose the snapshots overrule this.
+    Vector<massif::SnapshotEntry> abridged(bool keeps_peak_tree) const;
     /// An entry's `position` is the length of the part that leads up to it.
     std::span<const Difference> differences() const { return log_; }
 
 private:
+    void cull_if_full();
     void move_peak_to(massif::Snapshot& snapshot);
     void drop_off_stride(Vector<massif::SnapshotEntry>& entries) const;
     void compact_log();

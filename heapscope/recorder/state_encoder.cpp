@@ -67,11 +67,19 @@ void Frees::clear() {
 
 void StateEncoder::finish(const format::StateHead& head, std::uint32_t epoch, Frees& frees,
                           Encoder& out) {
+    frees.move_to(encode_up_to_frees(head), epoch);
+    out.record(format::RecordType::state, payload_);
+}
+
+void StateEncoder::finish(const format::StateHead& head, format::Bytes frees, Encoder& out) {
+    out.record(format::RecordType::state, encode_up_to_frees(head).raw(frees));
+}
+
+Encoder& StateEncoder::encode_up_to_frees(const format::StateHead& head) {
     payload_.uint(static_cast<std::uint64_t>(head.kind)).uint(head.flags).uint(head.name);
     sites_.move_to(payload_.fields(head.gauge_changes));
-    frees.move_to(payload_, epoch);
-    out.record(format::RecordType::state, payload_);
     last_site_ = 0;
+    return payload_;
 }
 
 }  // namespace heapscope::recorder

@@ -47,8 +47,12 @@ public:
     }
 
     void finish(const format::StateHead& head, std::uint32_t epoch, Frees& frees, Encoder& out);
+    /// The same, with lists of frees that are encoded already.
+    void finish(const format::StateHead& head, format::Bytes frees, Encoder& out);
 
 private:
+    Encoder& encode_up_to_frees(const format::StateHead& head);
+
     ListEncoder sites_;
     Encoder payload_;
     std::int64_t last_site_ = 0;

@@ -15,11 +15,7 @@ public:
         if (text.empty()) {
             return StringId::empty;
         }
-        std::uint64_t hash = 0;
-        for (const char c : text) {
-            hash = hash * 131 + static_cast<unsigned char>(c);
-        }
-        hash = mix_hash(text.size(), hash);
+        const std::uint64_t hash = hash_of_text(text);
         if (const auto known = index_.find(
                 hash, [&](std::uint32_t id) { return (*this)[StringId{id}] == text; })) {
             return StringId{*known};

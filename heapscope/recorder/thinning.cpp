@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "heapscope/recorder/record_swap.h"
 #include "heapscope/recorder/state_encoder.h"
 
 namespace heapscope::recorder {
@@ -9,8 +10,6 @@ namespace {
 
 using format::RecordType;
 using format::StateKind;
-
-constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
 
 /// Copies records, and adds the differences of each dropped state to the next one that stays.
 class Thinner {
@@ -92,22 +91,15 @@ private:
     StateEncoder state_;
 };
 
-int read_chunk(const OutputFile& file, std::uint64_t offset, std::uint64_t length,
-               Vector<std::uint8_t>& chunk) {
-    chunk.clear();
-    const auto size = static_cast<std::size_t>(length);
-    chunk.commit(chunk.spare(size) + size);
-    return file.read_at(offset, chunk);
-}
-
-/// Appends the thinned form of the records before `end`.
-int append_thinned(OutputFile& file, std::uint64_t end, Thinner& thinner) {
+/// Appends the thinned form of the old records.
+int append_thinned(OutputFile& file, const RecordSwap& swap, Thinner& thinner) {
+    const std::uint64_t end = swap.old_end();
     Vector<std::uint8_t> chunk;
     std::size_t needed = 0;
     for (std::uint64_t offset = format::header_bytes; offset < end;) {
         const std::uint64_t length =
-            std::min<std::uint64_t>(std::max(chunk_bytes, needed), end - offset);
-        if (const int error = read_chunk(file, offset, length, chunk)) {
+            std::min<std::uint64_t>(std::max(RecordSwap::chunk_bytes, needed), end - offset);
+        if (const int error = swap.read(offset, length, chunk)) {
             return error;
         }
         format::Bytes rest = chunk;
@@ -130,47 +122,23 @@ int append_thinned(OutputFile& file, std::uint64_t end, Thinner& thinner) {
     return 0;
 }
 
-int copy_to_front(const OutputFile& file, std::uint64_t from, std::uint64_t length) {
-    Vector<std::uint8_t> chunk;
-    int error = 0;
-    for (std::uint64_t done = 0; done < length && error == 0; done += chunk.size()) {
-        error = read_chunk(file, from + done, std::min<std::uint64_t>(chunk_bytes, length - done),
-                           chunk);
-        error = error != 0 ? error : file.write_at(format::header_bytes + done, chunk);
-    }
-    return error;
-}
-
 }  // namespace
 
 int thin_profile(OutputFile& file, format::Header& header, HistoryGrid& grid, StateMarks& marks) {
-    const auto point_at = [&](std::uint64_t begin, std::uint64_t end) {
-        header = {.revision = header.revision + 1, .records_begin = begin, .records_end = end};
-        return file.write_at(0, format::encode_header(header));
-    };
-    const auto end_at = [&](std::uint64_t end) {
-        int error = point_at(format::header_bytes, end);
-        error = error != 0 ? error : file.truncate(end);
-        return error != 0 ? error : point_at(format::header_bytes, 0);
-    };
-
-    const std::uint64_t old_end = file.size();
-    if (const int error = point_at(format::header_bytes, old_end)) {
+    RecordSwap swap(file, header);
+    if (const int error = swap.begin()) {
         return error;
     }
     grid.rewind();
     Thinner thinner(grid, marks);
-    int error = append_thinned(file, old_end, thinner);
-    const std::uint64_t length = file.size() - old_end;
+    const int error = append_thinned(file, swap, thinner);
     // A copy that is longer than the original would overwrite itself.
-    if (error != 0 || format::header_bytes + length > old_end) {
-        const int undo_error = end_at(old_end);
+    if (error != 0 || format::header_bytes + (file.size() - swap.old_end()) > swap.old_end()) {
+        const int undo_error = swap.cancel();
         return error != 0 ? error : undo_error;
     }
-    error = point_at(old_end, 0);
-    error = error != 0 ? error : copy_to_front(file, old_end, length);
     marks = thinner.marks;
-    return error != 0 ? error : end_at(format::header_bytes + length);
+    return swap.finish(swap.old_end());
 }
 
 }  // namespace heapscope::recorder

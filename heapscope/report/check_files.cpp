@@ -1,10 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
 #include "heapscope/base/text.h"
 #include "heapscope/report/check.h"
 #include "heapscope/report/growth.h"
+#include "heapscope/report/process_json.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::report {
@@ -113,6 +114,7 @@ std::string check_json(const RunCheck& check) {
         .field("passed", check.outcome == Outcome::met);
     json.field("thread", check.only_thread);
     write_causes(json, check.growth);
+    write_lacks(json, check.lacks);
     json.key("budgets").begin_array();
     for (const ProcessCheck& process : check.processes) {
         for (const BudgetResult& result : process.results) {
@@ -124,9 +126,11 @@ std::string check_json(const RunCheck& check) {
                 .field("allowed_bytes", result.allowed)
                 .field("baseline_bytes", result.baseline_bytes)
                 .field("ignored_bytes", result.ignored.value_or(0))
+                .field("outside_bytes", result.outside_bytes)
                 .field("pid", process.process.pid)
                 .field("rank", process.process.rank)
                 .field("command", process.process.command);
+            write_lacks(json, process.lacks);
             write_sites(json, result, process);
             json.end();
         }

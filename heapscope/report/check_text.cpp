@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -17,16 +17,32 @@ namespace {
 using analysis::BudgetKind;
 using analysis::BudgetResult;
 using analysis::Doubt;
+using analysis::Measure;
 using analysis::Outcome;
 using analysis::ProcessCheck;
 using analysis::RunCheck;
 
+/// What `subject` lacks, and the option that does without it.
+std::string describe_lack(std::string_view subject, const std::optional<profile::Lack>& lack,
+                          std::string_view verb) {
+    if (!lack || lack->code == format::lack_code::incomplete) {
+        return fmt::format("{} is incomplete; --allow-incomplete {} what it holds", subject, verb);
+    }
+    const bool is_memory = lack->kind == profile::LackKind::memory;
+    std::string_view cause = lack->message;
+    cause.remove_suffix(cause.ends_with('.') ? 1 : 0);
+    return fmt::format("{} {}: {}. {} {} what it holds", subject,
+                       is_memory ? "lacks memory" : "is incomplete", cause,
+                       is_memory ? "--allow-uncounted" : "--allow-incomplete", verb);
+}
+
 std::string describe_doubt(const BudgetResult& result, const ProcessCheck& process) {
     switch (result.doubt) {
         case Doubt::nothing_recorded:
-            return "nothing was recorded";
-        case Doubt::incomplete:
-            return "the profile is incomplete; --allow-incomplete judges what it holds";
+            return describe_emptiness(process.has_only_stacks);
+        case Doubt::lack:
+            return describe_lack(process.process.program.empty() ? "the run" : "the profile",
+                                 result.lack, "judges");
         case Doubt::blank_profile:
             return "its process wrote nothing: it was killed, had no room or is just starting; "
                    "remove the file to judge the others";
@@ -47,8 +63,14 @@ std::string describe_doubt(const BudgetResult& result, const ProcessCheck& proce
                    "record with --ignore-fn";
         case Doubt::not_in_baseline:
             return "the baseline has no process of this program";
-        case Doubt::incomplete_baseline:
-            return "the baseline is incomplete; --allow-incomplete compares with what it holds";
+        case Doubt::lack_in_baseline:
+            return describe_lack("the baseline", result.lack, "compares with");
+        case Doubt::no_whole_peak:
+        case Doubt::no_whole_peak_in_baseline:
+            return fmt::format(
+                "{} cannot tell the whole heap's peak; that takes a profile from a release after "
+                "1.0.0",
+                result.doubt == Doubt::no_whole_peak ? "the file" : "the baseline");
         case Doubt::other_measure:
             return "the baseline was recorded with another --pages-as-heap";
         case Doubt::none:
@@ -71,8 +93,28 @@ std::string describe_figures(const BudgetResult& result, double measured, double
     if (!result.baseline_bytes) {
         return fmt::format("{} is {} the budget of {}", value, relation, limit);
     }
-    return fmt::format("a peak of {} is {} the {} allowed by a baseline of {}", value, relation,
+    return fmt::format("a {} of {} is {} the {} allowed by a baseline of {}",
+                       result.measure == Measure::recorded ? "peak" : "whole heap", value, relation,
                        limit, format_size(*result.baseline_bytes));
+}
+
+/// What a recorded peak leaves out, or what the stacks below a broken budget do.
+std::string describe_outside(const BudgetResult& result) {
+    const std::int64_t bytes = result.outside_bytes.value_or(0);
+    if (bytes > 0 && result.measure == Measure::recorded) {
+        return fmt::format(
+            " ({} more lay outside it, in unrecorded or inherited blocks; {} counts "
+            "those too)",
+            format_size(bytes),
+            result.kind == BudgetKind::peak ? "--max-heap" : "--baseline-of heap");
+    }
+    if (bytes > 0 && result.outcome == Outcome::broken) {
+        return fmt::format(
+            " ({} of it is unrecorded or inherited; record from the start to see "
+            "its lines)",
+            format_size(bytes));
+    }
+    return "";
 }
 
 /// The largest share of a budget that the process uses.
@@ -119,7 +161,7 @@ std::string describe_rising(const growth::MergedGrowth& growth, const Style& sty
 }  // namespace
 
 std::string_view budget_name(BudgetKind kind) {
-    constexpr std::array names{"peak", "growth", "baseline"};
+    constexpr std::array names{"peak", "heap", "growth", "baseline"};
     return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -141,6 +183,7 @@ std::string describe_result(const BudgetResult& result, const ProcessCheck& proc
                        : " (the highest snapshot without the ignored stacks, which held up to " +
                              size + ")";
     }
+    figures += describe_outside(result);
     return doubt.empty() ? figures : figures + ", but " + doubt;
 }
 
@@ -163,7 +206,7 @@ std::string describe_culprits(const BudgetResult& result, const ProcessCheck& pr
         return describe_rising(alone, style);
     }
     std::string text;
-    const bool is_peak = result.kind == BudgetKind::peak;
+    const bool is_peak = result.kind != BudgetKind::baseline;
     for (const auto& [stack, bytes] : result.culprits.causes) {
         const std::string label =
             fmt::format("{:>11}  ", is_peak ? format_size(bytes) : format_size_change(bytes));
@@ -171,9 +214,11 @@ std::string describe_culprits(const BudgetResult& result, const ProcessCheck& pr
                 style.paint(Tone::heading, describe_cause(stack, style, room_after(label, style))) +
                 '\n' + describe_callers(stack, stack.cause, style, label.size() + 2);
     }
-    return text.empty()
-               ? text
-               : (is_peak ? "Largest at the peak:\n" : "Larger than in the baseline:\n") + text;
+    const char* heading = !is_peak ? "Larger than in the baseline:\n"
+                          : result.kind == BudgetKind::heap
+                              ? "Largest recorded, where the whole heap was highest:\n"
+                              : "Largest at the peak:\n";
+    return text.empty() ? text : heading + text;
 }
 
 std::string describe_outcome(const RunCheck& check) {
@@ -206,7 +251,8 @@ std::string describe_details(const RunCheck& check, const Style& style) {
          worst_processes(check, check.outcome == Outcome::broken ? 3 : 1)) {
         const ProcessCheck& process = check.processes[index];
         if (process.outcome() != check.outcome ||
-            process.activity != analysis::Activity::allocating) {
+            std::ranges::count(process.results, analysis::Activity::allocating,
+                               &BudgetResult::activity) == 0) {
             continue;
         }
         text += wrap("", style.safe(describe_process(process.process, process.path)), style.width);

@@ -1,6 +1,6 @@
 #include "heapscope/report/dump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
@@ -28,7 +28,8 @@ constexpr std::array<const char*, format::Gauges::size> gauge_names{"time",
                                                                     "mapped_bytes",
                                                                     "profiler_mapped_bytes",
                                                                     "epoch",
-                                                                    "processor_us"};
+                                                                    "processor_us",
+                                                                    "whole_peak_bytes"};
 constexpr std::array<const char*, format::Counters::size> counter_names{
     "live_bytes", "live_blocks", "allocated_bytes", "allocated_blocks", "temporary_blocks"};
 

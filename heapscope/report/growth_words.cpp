@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -165,7 +165,7 @@ std::string format_fractional_size(double bytes) {
 
 std::string describe_verdict(const Summary& process) {
     if (process.basis == Basis::never_recorded) {
-        return "undecided: nothing was recorded";
+        return "undecided: " + describe_emptiness(process.only_stacks);
     }
     if (process.basis == Basis::no_such_series) {
         return process.range_error.empty()

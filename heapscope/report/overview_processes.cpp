@@ -1,5 +1,5 @@
 // The parts of `report` that set processes side by side.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

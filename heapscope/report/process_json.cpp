@@ -1,7 +1,8 @@
 #include "heapscope/report/process_json.h"
 
+#include <array>
+
 #include "heapscope/report/figures.h"
-#include "heapscope/report/json.h"
 
 namespace heapscope::report {
 namespace {
@@ -23,6 +24,19 @@ void write_snapshot(JsonWriter& json, const profile::Profile& profile, std::size
 }
 
 }  // namespace
+
+void write_lacks(JsonWriter& json, const std::vector<profile::Lack>& lacks) {
+    constexpr std::array kinds{"memory", "ending", "names"};
+    json.key("lacks").begin_array();
+    for (const profile::Lack& lack : lacks) {
+        json.begin_object()
+            .field("kind", kinds.at(profile::index_of(lack.kind)))
+            .field("code", lack.code)
+            .field("message", lack.message)
+            .end();
+    }
+    json.end();
+}
 
 std::string process_json(const profile::Profile& profile, const Summary& summary) {
     const profile::Process& process = profile.process;
@@ -61,7 +75,8 @@ std::string process_json(const profile::Profile& profile, const Summary& summary
     for (const profile::Note& note : summary.notes) {
         json.begin_object().field("code", note.code).field("message", note.message).end();
     }
-    json.end().key("snapshots").begin_array();
+    write_lacks(json.end(), profile.lacks);
+    json.key("snapshots").begin_array();
     for (std::size_t index = 0; index < profile.snapshots.size(); ++index) {
         write_snapshot(json, profile, index);
     }

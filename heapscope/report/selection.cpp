@@ -1,6 +1,6 @@
 #include "heapscope/report/selection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/summary.h"
@@ -14,6 +14,11 @@ std::string describe_when(const analysis::When& when) {
     }
     return describe_moment(when.moment) + " of " +
            describe_process(when.owner.process, when.owner.path);
+}
+
+std::string describe_emptiness(bool only_stacks) {
+    return only_stacks ? "it has threads' stacks only, and no heap block to judge"
+                       : "nothing was recorded";
 }
 
 std::string describe_thread_filter(std::uint32_t thread) {

@@ -8,6 +8,9 @@ namespace heapscope::report {
 /// `the peak (snapshot 7) of sim (pid 42)`
 std::string describe_when(const analysis::When& when);
 
+/// Why a process has no heap to judge.
+std::string describe_emptiness(bool only_stacks);
+
 /// `Only the blocks that thread 2 allocated are counted (--thread).`
 std::string describe_thread_filter(std::uint32_t thread);
 

@@ -1,6 +1,6 @@
 #include "heapscope/report/stacks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/analysis/code/callers.h"
 #include "heapscope/analysis/code/names.h"

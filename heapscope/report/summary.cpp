@@ -1,6 +1,6 @@
 #include "heapscope/report/summary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/report/selection.h"
 

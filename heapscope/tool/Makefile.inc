@@ -2,7 +2,9 @@ heap_sources = \
     %D%/heap/heap.cpp %D%/heap/heap.h \
     %D%/heap/page_heap.cpp %D%/heap/page_heap.h \
     %D%/heap/span.h \
-    %D%/heap/system_pages.h
+    %D%/heap/system_pages.h \
+    %D%/heap/usage.h \
+    %D%/heap/zeros.h
 
 freestanding_tests += $(heap_sources) tests/unit/heap_test.cpp
 
@@ -10,11 +12,25 @@ tool_sources += \
     %D%/address_map.h \
     %D%/allocator.cpp %D%/allocator.h \
     %D%/avx512.cpp %D%/avx512.h \
+    %D%/calloc_overflow.cpp %D%/calloc_overflow.h \
     %D%/client_memory.h \
     %D%/command_line.cpp %D%/command_line.h \
     %D%/core.h \
     %D%/core_speedups.cpp \
     %D%/custom_blocks.cpp %D%/custom_blocks.h \
+    %D%/debug_info/core_hooks.cpp \
+    %D%/debug_info/core_tables.cpp %D%/debug_info/core_tables.h \
+    %D%/debug_info/dwarf_file.cpp %D%/debug_info/dwarf_file.h \
+    %D%/debug_info/elf_file.cpp %D%/debug_info/elf_file.h \
+    %D%/debug_info/entries.cpp %D%/debug_info/entries.h \
+    %D%/debug_info/forms.cpp %D%/debug_info/forms.h \
+    %D%/debug_info/gaps.cpp %D%/debug_info/gaps.h \
+    %D%/debug_info/inlined_calls.cpp %D%/debug_info/inlined_calls.h \
+    %D%/debug_info/line_table.cpp %D%/debug_info/line_table.h \
+    %D%/debug_info/loading.cpp %D%/debug_info/loading.h \
+    %D%/debug_info/ranges.cpp %D%/debug_info/ranges.h \
+    %D%/debug_info/reader.cpp %D%/debug_info/reader.h \
+    %D%/debug_info/section.h $(dwarf_sources) \
     %D%/direct_call.cpp %D%/direct_call.h \
     %D%/exec.cpp %D%/exec.h \
     %D%/frame_rules.cpp %D%/frame_rules.h \
@@ -23,8 +39,11 @@ tool_sources += \
     %D%/main.cpp \
     %D%/monitor.cpp %D%/monitor.h \
     %D%/new_failure.cpp %D%/new_failure.h \
+    %D%/no_allocations.cpp %D%/no_allocations.h \
+    %D%/owners.cpp %D%/owners.h \
     %D%/pages.cpp %D%/pages.h \
     %D%/pools.cpp %D%/pools.h \
+    %D%/preload_requests.h \
     %D%/requests.cpp %D%/requests.h \
     %D%/runtime.cpp \
     %D%/runtime_clean_up.cpp %D%/runtime_clean_up.h \
@@ -34,6 +53,7 @@ tool_sources += \
     %D%/system_calls.cpp %D%/system_calls.h \
     %D%/system_pages.cpp \
     %D%/triggers.cpp %D%/triggers.h \
+    %D%/unseen_allocators.cpp %D%/unseen_allocators.h \
     %D%/valgrind.h \
     %D%/version_check.cpp %D%/version_check.h \
     %D%/xtree.cpp %D%/xtree.h
@@ -53,10 +73,15 @@ noinst_PROGRAMS += %D%/tool %D%/preload.so
 %C%_tool_LINK = $(CXX) -static -nodefaultlibs -nostartfiles -u _start \
     $(VALGRIND_LOAD_FLAG) -Wl,--build-id=none -o $@ \
     -Wl,--wrap=vgPlain_memcpy,--wrap=vgPlain_memmove,--wrap=vgPlain_memset,--wrap=vgPlain_string_match
+# Sends the core's reading of debug information to debug_info/core_hooks.cpp.
+%C%_tool_LINK += -Wl,--wrap=vgModuleLocal_read_elf_debug_info,--wrap=vgModuleLocal_read_elf_debug \
+    -Wl,--wrap=vgModuleLocal_img_strcmp_c \
+    -Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3,--wrap=vgModuleLocal_new_dwarf3_reader
 %C%_tool_LDADD = $(VALGRIND_LIBS) -lgcc $(VALGRIND_LIBS)
 %C%_tool_DEPENDENCIES = $(VALGRIND_LIBS)
 
-%C%_preload_so_SOURCES = %D%/preload/allocators.cpp %D%/preload/new_failure.cpp
+%C%_preload_so_SOURCES = %D%/preload/allocators.cpp %D%/preload/mimalloc.cpp \
+    %D%/preload/new_failure.cpp %D%/preload/replacements.h %D%/preload/tbb.cpp
 %C%_preload_so_SHORTNAME = preload
 %C%_preload_so_CPPFLAGS = $(AM_CPPFLAGS) $(VALGRIND_CPPFLAGS)
 %C%_preload_so_CXXFLAGS = $(AM_CXXFLAGS) -fPIC

@@ -2,6 +2,7 @@
 
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/new_failure.h"
+#include "heapscope/tool/owners.h"
 #include "heapscope/tool/pools.h"
 #include "heapscope/tool/site_finder.h"
 #include "heapscope/tool/xtree.h"
@@ -20,14 +21,25 @@ bool seen_allocations = false;
     block.stamp() = the_site_finder->stamp_for(site, thread);
 }
 
-[[gnu::always_inline]] inline void* allocate(ThreadId thread, SizeT size, SizeT alignment,
-                                             bool zeroed) {
-    HeapBlock block = the_heap->allocate(size, alignment, zeroed);
+[[gnu::always_inline]] inline void* hand_out(ThreadId thread, HeapBlock block) {
     if (block) {
         assign(block, site_for_new_block(thread, block.address), thread);
         charge(accounted(block));
     }
     return reinterpret_cast<void*>(block.address);
+}
+
+[[gnu::always_inline]] inline void* allocate(ThreadId thread, SizeT size, SizeT alignment,
+                                             bool zeroed) {
+    return hand_out(thread, the_heap->allocate(size, alignment, zeroed));
+}
+
+/// Ends what pools and owners know of a block that is freed or resized.
+[[gnu::always_inline]] inline void detach(ThreadId thread, const HeapBlock& block) {
+    close_arena(thread, block);
+    if (has_owned_blocks) [[unlikely]] {
+        remove_owned_block(block.address);
+    }
 }
 
 [[gnu::flatten]] void* on_malloc(ThreadId thread, SizeT size) {
@@ -57,7 +69,7 @@ void* on_calloc(ThreadId thread, SizeT count, SizeT each) {
 // Like Massif, it lets a foreign or double free pass: finding those is Memcheck's job.
 [[gnu::flatten]] void on_free(ThreadId thread, void* pointer) {
     if (HeapBlock block = the_heap->find(reinterpret_cast<Addr>(pointer))) {
-        close_arena(thread, block);
+        detach(thread, block);
         discharge(thread, block.address, accounted(block));
         the_heap->free(block);
     }
@@ -65,6 +77,26 @@ void* on_calloc(ThreadId thread, SizeT count, SizeT each) {
 
 void on_aligned_free(ThreadId thread, void* pointer, SizeT /*alignment*/) {
     on_free(thread, pointer);
+}
+
+void* resize(ThreadId thread, void* pointer, SizeT size, const Placement& placement) {
+    const HeapBlock old = the_heap->find(reinterpret_cast<Addr>(pointer));
+    if (!old) {
+        return nullptr;
+    }
+    const recorder::Block before = accounted(old);
+    const HeapBlock block = the_heap->reallocate(old, size, placement);
+    if (!block) {
+        return nullptr;
+    }
+    detach(thread, old);
+    const bool temporary = is_temporary(thread, old.address);
+    assign(block,
+           before.site == SiteId::ignored ? SiteId::ignored
+                                          : site_for_new_block(thread, block.address),
+           thread);
+    recharge(thread, before, accounted(block), temporary);
+    return reinterpret_cast<void*>(block.address);
 }
 
 void* on_realloc(ThreadId thread, void* pointer, SizeT size) {
@@ -75,23 +107,7 @@ void* on_realloc(ThreadId thread, void* pointer, SizeT size) {
         on_free(thread, pointer);
         return nullptr;
     }
-    const HeapBlock old = the_heap->find(reinterpret_cast<Addr>(pointer));
-    if (!old) {
-        return nullptr;
-    }
-    const recorder::Block before = accounted(old);
-    const HeapBlock block = the_heap->reallocate(old, size);
-    if (!block) {
-        return nullptr;
-    }
-    close_arena(thread, old);
-    const bool temporary = is_temporary(thread, old.address);
-    assign(block,
-           before.site == SiteId::ignored ? SiteId::ignored
-                                          : site_for_new_block(thread, block.address),
-           thread);
-    recharge(thread, before, accounted(block), temporary);
-    return reinterpret_cast<void*>(block.address);
+    return resize(thread, pointer, size, {});
 }
 
 SizeT on_usable_size(ThreadId /*thread*/, void* pointer) {
@@ -121,7 +137,11 @@ void start_allocator() {
 
 bool serve_allocator_call(ThreadId thread, const UWord* request, UWord& result) {
     if (request[0] != VG_USERREQ__CLIENT_CALL1 && request[0] != VG_USERREQ__CLIENT_CALL2) {
-        return false;
+        if (request[0] != block_request) {
+            return false;
+        }
+        result = serve_block_request(thread, request[1]);
+        return true;
     }
     const UWord function = request[1];
     void* const pointer = reinterpret_cast<void*>(request[2]);
@@ -143,6 +163,22 @@ bool serve_allocator_call(ThreadId thread, const UWord* request, UWord& result) 
         return false;
     }
     return true;
+}
+
+Addr serve_block_request(ThreadId thread, Addr request) {
+    const BlockRequest wanted = *reinterpret_cast<const BlockRequest*>(request);
+    const Placement placement{wanted.alignment, wanted.offset, wanted.zeroed, wanted.may_move};
+    const auto block = reinterpret_cast<Addr>(
+        wanted.old != nullptr ? resize(thread, wanted.old, wanted.size, placement)
+                              : hand_out(thread, the_heap->allocate(wanted.size, placement)));
+    if (block != 0 && wanted.owner != nullptr) {
+        add_owned_block(reinterpret_cast<Addr>(wanted.owner), block);
+    }
+    return block;
+}
+
+void free_block(ThreadId thread, void* block) {
+    on_free(thread, block);
 }
 
 bool has_seen_allocations() {

@@ -3,7 +3,7 @@
 
 #include "heapscope/recorder/accounts.h"
 #include "heapscope/tool/heap/heap.h"
-#include "heapscope/tool/valgrind.h"
+#include "heapscope/tool/preload_requests.h"
 
 namespace heapscope::tool {
 
@@ -14,6 +14,10 @@ void start_allocator();
 
 /// Serves a client request if it is the preload's call of one of the common replacements.
 bool serve_allocator_call(ThreadId thread, const UWord* request, UWord& result);
+
+/// `request` is the address of a `BlockRequest`. Returns the block's, or 0.
+Addr serve_block_request(ThreadId thread, Addr request);
+void free_block(ThreadId thread, void* block);
 
 /// Whether the program has allocated through the replacements or described a block of its own.
 bool has_seen_allocations();

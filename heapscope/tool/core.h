@@ -19,6 +19,7 @@ extern Int VG_(clo_fair_sched);
 extern Int VG_(fd_hard_limit);
 SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord,
                        RegWord);
+Bool VG_(should_we_trace_this_child)(const HChar* path, const HChar** arguments);
 Int VG_(check_executable)(Bool* is_privileged, const HChar* path, Bool allow_privileged);
 
 SysRes VG_(am_mmap_client_heap)(SizeT bytes, Int protection);
@@ -28,6 +29,17 @@ Bool VG_(get_fnname_raw)(DiEpoch epoch, Addr address, const HChar** symbol);
 /// The result lasts until the next name is looked up.
 void VG_(demangle)(Bool demangles_languages, Bool decodes_redirections, const HChar* symbol,
                    const HChar** name);
+
+/// Some platforms have more addresses for a function than its entry.
+struct SymbolAddresses {
+    Addr main;
+    Addr others[2];
+};
+Int VG_(DebugInfo_syms_howmany)(const DebugInfo* object);
+/// What is not wanted may be null.
+void VG_(DebugInfo_syms_getidx)(const DebugInfo* object, Int index, SymbolAddresses* addresses,
+                                UInt* bytes, const HChar** name, const HChar*** other_names,
+                                Bool* is_code, Bool* is_indirect, Bool* is_global);
 
 void VG_(stack_limits)(Addr stack_pointer, Addr* lowest, Addr* highest);
 #if defined(VGP_amd64_linux)
@@ -40,7 +52,30 @@ struct UnwindRegisters {
 Bool VG_(use_CF_info)(UnwindRegisters* registers, Addr lowest, Addr highest);
 #endif
 
+/// An open file, with a cache.
+struct DiImage;
+DiImage* ML_(img_from_local_file)(const HChar* path);
+void ML_(img_done)(DiImage* image);
+ULong ML_(img_real_size)(const DiImage* image);
+/// Reads at least one byte. An offset past the end makes the core give up.
+SizeT ML_(img_get_some)(void* into, DiImage* image, ULong offset, SizeT most_bytes);
+#if defined(HAVE_ZSTD_DEBUG_SECTIONS)
+ULong ML_(img_mark_compressed_part)(DiImage* image, ULong offset, SizeT bytes,
+                                    SizeT uncompressed_bytes, UChar method);
+#else
+ULong ML_(img_mark_compressed_part)(DiImage* image, ULong offset, SizeT bytes,
+                                    SizeT uncompressed_bytes);
+#endif
+
+const HChar* ML_(addStr)(DebugInfo* object, const HChar* text, Int length);
+UInt ML_(addFnDn)(DebugInfo* object, const HChar* file, const HChar* folder);
+void ML_(addLineInfo)(DebugInfo* object, UInt file, Addr begin, Addr end, Int line, Int entry);
+/// Newer cores declare `function` as a word, which their reader ends by turning into this pointer.
+void ML_(addInlInfo)(DebugInfo* object, Addr begin, Addr end, const HChar* function, UInt file,
+                     Int line, UShort depth);
+
 #if defined(HAVE_DEFERRED_DEBUG_INFO)
+extern Bool VG_(clo_enable_debuginfod);
 void VG_(di_load_di)(DebugInfo* object);
 #endif
 
@@ -84,13 +119,20 @@ std::int64_t system_call(UWord number, Arguments... arguments) {
                                    : static_cast<std::int64_t>(sr_Res(result));
 }
 
-/// Newer cores read an object's lines when they are first asked for. By then a server may have been
-/// upgraded, or may have lost sight of its files.
-inline void read_deferred_debug_info() {
-#if defined(HAVE_DEFERRED_DEBUG_INFO)
-    for (const DebugInfo* object = nullptr; (object = VG_(next_DebugInfo)(object)) != nullptr;) {
-        VG_(di_load_di)(const_cast<DebugInfo*>(object));
-    }
+#if defined(HAVE_ZSTD_DEBUG_SECTIONS)
+inline constexpr bool core_reads_zstd = true;
+#else
+inline constexpr bool core_reads_zstd = false;
+#endif
+
+/// Returns the offset at which the image now has the part uncompressed. `method` is ELF's number.
+inline ULong mark_compressed(DiImage* image, ULong offset, SizeT bytes, SizeT uncompressed_bytes,
+                             [[maybe_unused]] UInt method) {
+#if defined(HAVE_ZSTD_DEBUG_SECTIONS)
+    return ML_(img_mark_compressed_part)(image, offset, bytes, uncompressed_bytes,
+                                         static_cast<UChar>(method));
+#else
+    return ML_(img_mark_compressed_part)(image, offset, bytes, uncompressed_bytes);
 #endif
 }
 

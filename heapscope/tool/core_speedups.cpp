@@ -1,8 +1,7 @@
 // Quicker forms of the core's string functions, which work a byte or a word at a time. They take a
 // sixth of the time to start, most of it in reading debug information, and they copy and clear the
 // program's blocks. The linker's --wrap sends their callers here.
-#include <algorithm>
-
+#include "heapscope/tool/heap/zeros.h"
 #include "heapscope/tool/valgrind.h"
 
 namespace {
@@ -37,18 +36,6 @@ constexpr SizeT large_table_bytes = SizeT{1} << 20;
 /// That would make the unused room of every outgrown table resident.
 constexpr Int freed_block_filler = 0xDD;
 
-bool is_zero(const UChar* memory, SizeT bytes) {
-    using Word [[gnu::may_alias, gnu::aligned(1)]] = ULong;
-    constexpr SizeT stride = 4 * sizeof(Word);
-    for (SizeT done = 0; done < bytes; done += stride) {
-        const Word* words = reinterpret_cast<const Word*>(memory + std::min(done, bytes - stride));
-        if ((words[0] | words[1] | words[2] | words[3]) != 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
 }  // namespace
 
 extern "C" {
@@ -80,7 +67,7 @@ void* __wrap_vgPlain_memmove(void* to, const void* from, SizeT bytes) {
 void* __wrap_vgPlain_memset(void* to, Int byte, SizeT bytes) {
     auto* out = static_cast<UChar*>(to);
     if (byte == freed_block_filler ||
-        (byte == 0 && bytes >= large_table_bytes && is_zero(out, bytes))) {
+        (byte == 0 && bytes >= large_table_bytes && heapscope::tool::is_zero(out, bytes))) {
         return to;
     }
 #if defined(VGA_amd64)

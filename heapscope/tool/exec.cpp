@@ -1,7 +1,9 @@
 #include "heapscope/tool/exec.h"
 
+#include "heapscope/recorder/advice.h"
 #include "heapscope/tool/client_memory.h"
 #include "heapscope/tool/core.h"
+#include "heapscope/tool/no_allocations.h"
 #include "heapscope/tool/session.h"
 
 namespace heapscope::tool {
@@ -24,12 +26,28 @@ std::optional<std::array<std::uint8_t, 3>> platform_of(const char* path) {
 }
 
 /// Valgrind would fail the call for a setuid program, and finds no tool for another platform.
-bool must_run_untraced(const char* path) {
+const char* obstacle_to_tracing(const char* path) {
     Bool is_privileged = False;
     VG_(check_executable)(&is_privileged, path, False);
+    if (is_privileged != 0) {
+        return "is setuid, setgid or has capabilities";
+    }
     const auto theirs = platform_of(path);
     const auto ours = platform_of("/proc/self/exe");
-    return is_privileged != 0 || (theirs && ours && theirs != ours);
+    return theirs && ours && theirs != ours ? "is for another platform" : nullptr;
+}
+
+void prepare_for_program(const char* path) {
+    const char* obstacle = obstacle_to_tracing(path);
+    const char* fact =
+        obstacle != nullptr ? obstacle : recorder::obstacle_to_writing(*the_recorder);
+    if (fact != nullptr && VG_(should_we_trace_this_child)(path, nullptr) != 0 &&
+        recorder::is_wanted_child(*the_options, path)) {
+        recorder::warn_of_unprofiled_child(*the_recorder, path, fact);
+    }
+    if (obstacle != nullptr) {
+        stopped_tracing = std::exchange(VG_(clo_trace_children), Bool{False}) != 0;
+    }
 }
 
 }  // namespace
@@ -52,10 +70,11 @@ void before_exec(UInt system_call, const UWord* arguments) {
         if (!status) {
             return;
         }
-        if (status->regular && must_run_untraced(path.c_str())) {
-            stopped_tracing = std::exchange(VG_(clo_trace_children), Bool{False}) != 0;
+        if (status->regular) {
+            prepare_for_program(path.c_str());
         }
     }
+    warn_if_static();
     the_recorder->finish(format::EndReason::exec);
     finished = true;
 }

@@ -84,6 +84,11 @@ bool try_lock_file(int file) {
     return system_call(__NR_flock, file, exclusive_without_waiting) != -VKI_EAGAIN;
 }
 
+bool can_create_in(const char* folder) {
+    constexpr int write_and_search = 3;
+    return system_call(__NR_faccessat, VKI_AT_FDCWD, folder, write_and_search) == 0;
+}
+
 void remove_file(const char* path) {
     VG_(unlink)(path);
 }

@@ -2,6 +2,8 @@
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 #include "heapscope/recorder/host.h"
+#include "heapscope/tool/debug_info/elf_file.h"
+#include "heapscope/tool/debug_info/gaps.h"
 #include "heapscope/tool/symbols.h"
 
 namespace heapscope::host {
@@ -40,6 +42,11 @@ bool returns_to_context_start(DiEpoch epoch, Addr address) {
 // The core tells of inlined calls only as text, and only its XML form is unambiguous.
 void describe_code(std::uintptr_t address, SymbolSink& sink) {
     const tool::LoadedObject object = tool::object_at(address);
+    // Generated code may lie in a file too, and a stray frame in data. Neither has symbols to miss.
+    if (!object.is_read && VG_(am_is_valid_for_client)(address, 1, VKI_PROT_EXEC) != 0 &&
+        tool::debug_info::is_elf_file(object.path)) {
+        tool::debug_info::note_gap(object.path, tool::debug_info::Gap::unreadable);
+    }
     sink.object(object.path, object.bias);
     sink.rust_name(tool::rust_name_at(address).view());
     const DiEpoch epoch = VG_(current_DiEpoch)();

@@ -1,10 +1,10 @@
 #include "heapscope/tool/lifetime.h"
 
 #include "heapscope/recorder/advice.h"
-#include "heapscope/tool/allocator.h"
 #include "heapscope/tool/avx512.h"
 #include "heapscope/tool/exec.h"
 #include "heapscope/tool/ir/instruction_count.h"
+#include "heapscope/tool/no_allocations.h"
 #include "heapscope/tool/runtime_clean_up.h"
 #include "heapscope/tool/site_finder.h"
 #include "heapscope/tool/system_calls.h"
@@ -92,7 +92,7 @@ void on_process_end(Int /*exit_code*/) {
         explain_avx512_death();
     }
     if (recorder::should_explain(*the_recorder)) {
-        recorder::explain_empty_profile(*the_recorder, has_seen_allocations());
+        recorder::explain_if_never_started(*the_recorder, "pass --start-at=FUNCTION.");
         if ((warn_of_unmatched_triggers() || !the_recorder->has_recorded()) && has_children) {
             recorder::explain_children(*the_recorder);
         }
@@ -100,6 +100,7 @@ void on_process_end(Int /*exit_code*/) {
             recorder::warn_of_unmatched_functions(*the_recorder);
         }
     }
+    explain_if_no_allocations(has_children);
     the_site_finder->report_verification();
     the_recorder->finish(asked_to_exit ? format::EndReason::exit : format::EndReason::signal);
     if (the_recorder->is_active()) {

@@ -2,8 +2,10 @@
 #include "heapscope/recorder/messages.h"
 #include "heapscope/tool/allocator.h"
 #include "heapscope/tool/avx512.h"
+#include "heapscope/tool/calloc_overflow.h"
 #include "heapscope/tool/command_line.h"
 #include "heapscope/tool/core.h"
+#include "heapscope/tool/debug_info/loading.h"
 #include "heapscope/tool/direct_call.h"
 #include "heapscope/tool/ir/instruction_count.h"
 #include "heapscope/tool/ir/optimize.h"
@@ -12,6 +14,7 @@
 #include "heapscope/tool/requests.h"
 #include "heapscope/tool/site_finder.h"
 #include "heapscope/tool/triggers.h"
+#include "heapscope/tool/unseen_allocators.h"
 #include "heapscope/tool/version_check.h"
 #include "heapscope/tool/xtree.h"
 
@@ -23,7 +26,7 @@ constinit Immortal<recorder::Program> program;
 void on_mapped(Addr address, SizeT bytes, Bool /*read*/, Bool /*write*/, Bool /*execute*/,
                ULong debug_info) {
     if (debug_info != 0) {
-        read_deferred_debug_info();
+        debug_info::load_new_objects();
     }
     the_site_finder->memory_replaced(address, bytes);
     if (the_options->pages_as_heap) {
@@ -67,6 +70,8 @@ void start() {
     open_recorder();
     the_site_finder.create();
     start_allocator();
+    start_watching_allocators();
+    debug_info::start_loading();
     start_xtree();
     start_triggers();
     start_following_process();
@@ -87,14 +92,16 @@ void start() {
     detach_core_environment();
 }
 
-IRSB* instrument(VgCallbackClosure* /*closure*/, IRSB* block, const VexGuestLayout* layout,
-                 const VexGuestExtents* /*extents*/, const VexArchInfo* /*host*/,
-                 IRType /*guest_word*/, IRType /*host_word*/) {
+IRSB* instrument(VgCallbackClosure* closure, IRSB* block, const VexGuestLayout* layout,
+                 const VexGuestExtents* extents, const VexArchInfo* /*host*/, IRType /*guest_word*/,
+                 IRType /*host_word*/) {
     if (the_options->optimize_code) {
         block = optimize_block(block);
     }
     block = add_triggers(block);
+    block = catch_calloc_overflow(block, *closure);
     watch_for_avx512(block);
+    watch_for_unseen_allocator(*extents);
     if (the_options->fast_paths) {
         add_direct_call(block);
     }

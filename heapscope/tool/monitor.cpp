@@ -40,7 +40,7 @@ void skip_blanks(std::string_view& text) {
 
 void write_snapshots(MassifCommand command, std::string_view path) {
     recorder::OutputFile file;
-    int error = file.open(path, recorder::OutputFile::Existing::replace);
+    int error = file.open(path, recorder::OutputFile::Existing::keep_profile);
     if (error == 0 && command == MassifCommand::all_snapshots) {
         error = the_recorder->write_all_snapshots(file);
     } else if (error == 0) {
@@ -50,8 +50,9 @@ void write_snapshots(MassifCommand command, std::string_view path) {
     }
     file.close();
     if (error != 0) {
-        const TextBuffer cause = error == EEXIST ? TextBuffer::of("a profiler is writing to it")
-                                                 : recorder::error_text(error);
+        const TextBuffer cause =
+            error == EEXIST ? TextBuffer::of("it holds a profile, or a profiler is writing to it")
+                            : recorder::error_text(error);
         VG_(gdb_printf)
         ("%s", TextBuffer::of("error: cannot write ", path, ": ", cause, '\n').c_str());
     }

@@ -7,8 +7,7 @@
 
 namespace heapscope::tool {
 
-/// With this request the preload tells the tool where that code is.
-inline constexpr UWord new_failure_code_request = VG_USERREQ_TOOL_BASE('H', 'S') + 0x1000;
+/// The preload tells the tool where that code is.
 void set_new_failure_code(Addr address);
 
 /// Call outside a direct call, and return the result to the program.

@@ -2,11 +2,13 @@
 
 #include <valgrind/heapscope.h>
 
+#include "heapscope/tool/allocator.h"
 #include "heapscope/tool/client_memory.h"
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/custom_blocks.h"
 #include "heapscope/tool/monitor.h"
 #include "heapscope/tool/new_failure.h"
+#include "heapscope/tool/owners.h"
 #include "heapscope/tool/pools.h"
 #include "heapscope/tool/session.h"
 
@@ -71,6 +73,24 @@ bool handle(ThreadId thread, const UWord* request, UWord& result) {
             return true;
         case new_failure_code_request:
             set_new_failure_code(request[1]);
+            return true;
+        case block_request:
+            result = serve_block_request(thread, request[1]);
+            return true;
+        case heap_usage_request:
+            *reinterpret_cast<HeapUsage*>(request[1]) = the_heap->usage();
+            return true;
+        case is_block_request:
+            result = the_heap->find(request[1]) ? 1 : 0;
+            return true;
+        case destroy_owner_request:
+            end_owner(thread, request[1], free_block);
+            return true;
+        case dissolve_owner_request:
+            end_owner(thread, request[1], nullptr);
+            return true;
+        case default_owner_request:
+            note_default_owner(request[1]);
             return true;
         case VG_USERREQ__GDB_MONITOR_COMMAND:
             result = run_monitor_command(reinterpret_cast<const char*>(request[1])) ? 1 : 0;

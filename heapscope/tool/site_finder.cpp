@@ -3,6 +3,7 @@
 #include "heapscope/recorder/advice.h"
 #include "heapscope/recorder/messages.h"
 #include "heapscope/tool/core.h"
+#include "heapscope/tool/debug_info/gaps.h"
 #include "heapscope/tool/frame_rules.h"
 
 namespace heapscope::tool {
@@ -22,6 +23,13 @@ const recorder::StackBuilder& SiteFinder::unwind(ThreadId thread) {
             return builder_;
         }
     }
+}
+
+SiteId SiteFinder::site_of(const recorder::StackBuilder& builder, ThreadId thread) {
+    if (!builder.ignored()) {
+        debug_info::warn_of_gaps_in(builder.stack());
+    }
+    return the_recorder->site_of(builder, thread);
 }
 
 #if HS_FAST_PATHS
@@ -90,7 +98,7 @@ SiteId SiteFinder::walk(ThreadId thread) {
         recorder::walk_frames(
             {caller->instruction, caller->stack_pointer, caller->frame_pointer, stack_end}, rules,
             builder_, reads_)) {
-        const SiteId site = the_recorder->site_of(builder_, thread);
+        const SiteId site = site_of(builder_, thread);
         cache_.add(reads_, site);
         if (verifies_) {
             verify(thread, site);
@@ -98,7 +106,7 @@ SiteId SiteFinder::walk(ThreadId thread) {
         return site;
     }
 #endif
-    return the_recorder->site_of(unwind(thread), thread);
+    return site_of(unwind(thread), thread);
 }
 
 void SiteFinder::verify(ThreadId thread, SiteId site) {

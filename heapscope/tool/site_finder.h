@@ -24,7 +24,7 @@ public:
             return recorder::SiteId::unrecorded;
         }
         if (caller == nullptr) {
-            return the_recorder->site_of(unwind(thread), thread);
+            return site_of(unwind(thread), thread);
         }
         // Code lies below 2^48.
         recorder::SiteId site =
@@ -54,6 +54,7 @@ public:
     const CallerRegisters* caller = nullptr;
 
 private:
+    recorder::SiteId site_of(const recorder::StackBuilder& builder, ThreadId thread);
     recorder::SiteId walk(ThreadId thread);
     format::CallerTag caller_tag(ThreadId thread);
     bool is_in_preload(Addr code) const { return preload_begin_ <= code && code <= preload_last_; }

@@ -13,11 +13,13 @@ const DebugInfo* object_in_same_mapping(Addr address) {
         return nullptr;
     }
     for (const DebugInfo* object = nullptr; (object = VG_(next_DebugInfo)(object)) != nullptr;) {
-        const NSegment* text = VG_(am_find_nsegment)(VG_(DebugInfo_get_text_avma)(object));
+        const Addr start = VG_(DebugInfo_get_text_avma)(object);
+        const NSegment* text = VG_(am_find_nsegment)(start);
         if (text != nullptr && text->dev == mapping->dev && text->ino == mapping->ino &&
             text->start - static_cast<Addr>(text->offset) ==
                 mapping->start - static_cast<Addr>(mapping->offset)) {
-            return object;
+            // The list also holds the objects that the core failed to read.
+            return VG_(find_DebugInfo)(VG_(current_DiEpoch)(), start);
         }
     }
     return nullptr;
@@ -34,7 +36,7 @@ LoadedObject object_at(Addr address) {
                 static_cast<Addr>(VG_(DebugInfo_get_text_bias)(object))};
     }
     const HChar* path = nullptr;
-    return {VG_(get_objname)(epoch, address, &path) != 0 ? path : ""};
+    return {VG_(get_objname)(epoch, address, &path) != 0 ? path : "", 0, false};
 }
 
 TextBuffer rust_name_at(Addr address) {

@@ -10,6 +10,8 @@ struct LoadedObject {
     std::string_view path;
     /// What the loader has added to the addresses in the file; 0 if there is no such file.
     Addr bias = 0;
+    /// Whether the core has read it as an object file.
+    bool is_read = true;
 };
 
 LoadedObject object_at(Addr address);

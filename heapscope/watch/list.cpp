@@ -1,6 +1,6 @@
 #include "heapscope/watch/list.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

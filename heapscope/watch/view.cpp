@@ -1,6 +1,6 @@
 #include "heapscope/watch/view.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -25,6 +25,19 @@ using Function = std::pair<std::string_view, FunctionFigures>;
 constexpr std::size_t narrowest_layout = 40;
 constexpr std::size_t lines_round_graph = 4;
 constexpr std::size_t longest_plain_name = 60;
+
+/// The window of processes that are younger than it is cut to the age of the oldest.
+View with_window_of(const Processes& processes, const WatchList& list, View view) {
+    constexpr std::int64_t tick_us = 100'000;
+    std::int64_t age_us = 0;
+    for (const WatchedProcess* process : processes) {
+        age_us = std::max(age_us, list.now_unix_us() - process->start_unix_us());
+    }
+    // Rounded up, so that it begins before the first state.
+    view.window =
+        std::min(view.window, std::chrono::microseconds((age_us / tick_us + 1) * tick_us));
+    return view;
+}
 
 std::int64_t window_start(const WatchList& list, const View& view) {
     return list.now_unix_us() - view.window.count();
@@ -163,6 +176,17 @@ std::string function_table(const FiguresByFunction& figures, const View& view, s
     return table.draw(view.style);
 }
 
+/// Empty if they lack nothing.
+std::string gravest_lack(const Processes& processes, const View& view) {
+    const profile::Lack* gravest = nullptr;
+    for (const WatchedProcess* process : processes) {
+        for (const profile::Lack& lack : process->profile().lacks) {
+            gravest = gravest == nullptr || lack.kind < gravest->kind ? &lack : gravest;
+        }
+    }
+    return gravest == nullptr ? "" : "warning: " + view.style.safe(gravest->message);
+}
+
 void append(std::vector<ScreenLine>& lines, std::string_view text, bool has_heading) {
     while (!text.empty()) {
         lines.push_back({std::string(take_until(text, '\n')), std::exchange(has_heading, false)});
@@ -183,12 +207,16 @@ std::vector<ScreenLine> render_screen(const WatchList& list, View view) {
     if (processes.empty()) {
         return {{"waiting for the profile's first record"}};
     }
+    view = with_window_of(processes, list, view);
     view.style.width = std::max(view.style.width, narrowest_layout);
     const std::int64_t since = window_start(list, view);
     const FiguresByFunction figures = figures_of(processes, since);
 
     std::vector<ScreenLine> lines;
     append(lines, process_table(processes, since, view), true);
+    if (const std::string lack = gravest_lack(processes, view); !lack.empty()) {
+        lines.push_back({report::clip_end(lack, view.style.width)});
+    }
     if (const std::size_t rows = view.height / 4; rows >= lines_round_graph) {
         const analysis::Plot curve = curve_of(processes, list.now_unix_us(), view.style.width);
         append(lines, report::draw_graph(curve, view.style, rows), false);
@@ -212,11 +240,15 @@ std::string render_plain(const WatchList& list, const View& view) {
                         format_size(state.bytes()), format_count(state.blocks(), "block"),
                         format_size(peak_bytes(*process)), process->is_over() ? "" : "recording ",
                         switch_or_fate(*process));
-        const FiguresByFunction figures = figures_of({process}, window_start(list, view));
+        const View own = with_window_of({process}, list, view);
+        const FiguresByFunction figures = figures_of({process}, window_start(list, own));
         for (const Order order : {Order::size, Order::growth}) {
-            if (const std::string part = leader(figures, order, view); !part.empty()) {
+            if (const std::string part = leader(figures, order, own); !part.empty()) {
                 text += "; " + part;
             }
+        }
+        if (const std::string lack = gravest_lack({process}, view); !lack.empty()) {
+            text += "; " + lack;
         }
         text += '\n';
     }

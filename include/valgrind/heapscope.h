@@ -85,11 +85,34 @@ extern "C"
 #define HEAPSCOPE_FIND_NATIVE_(function) ((function) = HEAPSCOPE_NULL_)
 #endif
 
+/* mold drops a weak symbol that no library defines at link time, so there is a second way, through
+ * one that glibc does define. __strsep_g is an alias of strsep that programs do not use. Given no
+ * text it returns null, whereas the preloaded library's returns the function above. */
+#if defined(__ELF__) && defined(__linux__) && defined(__LP64__)
+#ifdef __cplusplus
+extern "C" {
+#endif
+typedef unsigned long (*HeapscopeNativeRequest_)(unsigned long, const void*);
+__attribute__((__weak__, __visibility__("default"))) HeapscopeNativeRequest_ heapscope_ask_libc_(
+    char** text, const char* delimiters) __asm__("__strsep_g");
+#ifdef __cplusplus
+}
+#endif
+#define HEAPSCOPE_ASK_LIBC_(function)                                       \
+    if (!(function) && heapscope_ask_libc_) {                               \
+        char* heapscope_no_text_ = HEAPSCOPE_NULL_;                         \
+        (function) = heapscope_ask_libc_(&heapscope_no_text_, "heapscope"); \
+    }
+#else
+#define HEAPSCOPE_ASK_LIBC_(function)
+#endif
+
 #define HEAPSCOPE_SEND_(code, name)                                                                \
     __extension__({                                                                                \
         const char* const heapscope_name_ = (name);                                                \
         unsigned long (*heapscope_native_)(unsigned long, const void*);                            \
         HEAPSCOPE_FIND_NATIVE_(heapscope_native_);                                                 \
+        HEAPSCOPE_ASK_LIBC_(heapscope_native_)                                                     \
         heapscope_native_ ? heapscope_native_(code, heapscope_name_)                               \
                           : VALGRIND_DO_CLIENT_REQUEST_EXPR(0, code, heapscope_name_, 0, 0, 0, 0); \
     })

@@ -1,5 +1,6 @@
 """`heapscope check`: its exit status, and what it tells logs, CI servers and pull requests."""
 
+import gzip
 import json
 import os
 import re
@@ -47,6 +48,8 @@ def check(heapscope, tmp_path):
     ({"leak": 4}, "--max-growth 3.5", 1, "advance (sim.c:12)"),
     ({}, "", 2, "no budget"),
     ({}, "--tolerance 5 --max-peak 1G", 2, "needs --baseline"),
+    ({}, "--baseline-of heap --max-peak 1G", 2, "needs --baseline"),
+    ({}, "--max-heap 1G --thread 1", 2, "no thread"),
     ({}, "--allow-stepless --max-peak 1G", 2, "needs --max-growth"),
     ({}, "--max-peak 1G --junit - --markdown -", 2, "a file each"),
     ({}, "--max-peak 1G --junit - --json", 2, "standard output"),
@@ -205,6 +208,58 @@ def test_an_input_is_never_overwritten(check, tmp_path):
     assert (tmp_path / "heapscope.0.hsp").read_bytes() == simulation().to_bytes()
 
 
+@pytest.mark.parametrize("command", [
+    "check --max-peak 1G --junit", "check --max-peak 1G --markdown", "report --html",
+    "export --format=massif -o", "export --format=csv -o", "export --format=sqlite -o"])
+@pytest.mark.parametrize("content", [simulation().to_bytes(), simulation().to_bytes()[:20],
+                                     gzip.compress(simulation().to_bytes())],
+                         ids=["whole", "cut off", "gzip"])
+def test_no_output_replaces_a_profile(heapscope, tmp_path, command, content):
+    simulation(pid=2).save(tmp_path / "input.hsp")
+    (tmp_path / "other").write_bytes(content)
+    assert "is a profile" in heapscope(*command.split(), "other", "input.hsp", status=2).stderr
+    assert (tmp_path / "other").read_bytes() == content
+
+
+def test_only_a_massif_file_replaces_a_massif_file(heapscope, tmp_path):
+    simulation().save(tmp_path / "a.hsp")
+    for _ in range(2):
+        heapscope("export", "--format=massif", "-o", "out", "a.hsp")
+    result = heapscope("check", "--max-peak=1G", "--junit", "out", "a.hsp", status=2)
+    assert "is a Massif file" in result.stderr
+
+
+def test_a_run_puts_its_massif_file_beside_a_profile_of_that_name(heapscope, host, tmp_path):
+    simulation().save(tmp_path / "a.hsp")
+    heapscope("run", *host, "--heapscope-out-file=a.hsp", "--profile-file=none", "true")
+    assert (tmp_path / "a.hsp").read_bytes() == simulation().to_bytes()
+    assert next(tmp_path.glob("a.*.hsp")).read_text().startswith("desc:")
+
+
+@pytest.mark.parametrize(
+    "command", ["check", "ctl", "diff", "dump", "export", "growth", "report", "top", "watch"])
+def test_an_empty_value_is_refused(heapscope, tmp_path, command):
+    simulation().save(tmp_path / "a.hsp")
+    manual = heapscope(command, "--help").stdout
+    spellings = [[""]]
+    for option in re.findall(r"^  (?:-\w,)?(--?[\w-]+) [A-Za-z]", manual, re.MULTILINE):
+        spellings.append([f"{option}=", "a.hsp"])
+        if option != "--name":
+            spellings.append([option, "", "a.hsp"])
+    assert len(spellings) > 1
+    for words in spellings:
+        assert "the value is empty" in heapscope(command, *words, status=2).stderr, words
+    assert (tmp_path / "a.hsp").read_bytes() == simulation().to_bytes()
+
+
+@pytest.mark.parametrize("budget", ["--max-peak=1", "--max-peak 1", "--json"])
+def test_an_option_is_not_taken_for_a_missing_value(heapscope, tmp_path, budget):
+    simulation().save(tmp_path / "a.hsp")
+    result = heapscope("check", "--max-growth=1G", "--junit", *budget.split(), status=2)
+    assert "--junit: the value is missing" in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["a.hsp"]
+
+
 def test_gates_a_real_run(heapscope, program):
     heapscope("run", "--record-from-start=no", program("growth_shapes"), "creep", 5)
     assert "creep (growth_shapes.c:" in heapscope("check", "--max-growth", "3", status=1).stdout
@@ -214,13 +269,16 @@ def test_gates_a_real_run(heapscope, program):
 def test_the_documented_script(run, program, tmp_path):
     [script] = re.findall(r"```sh\n(#!.*?)```", (SOURCE / "docs/ci.md").read_text(), re.DOTALL)
 
-    def gate(shape, status):
-        command = f"{program('growth_shapes')} {shape}"
+    def gate(name, arguments, status, **variables):
+        command = f"{program(name)} {arguments}"
         return run(["sh", "-ec", script.replace("./sim", command)], status=status,
-                   env={"PATH": f"{HEAPSCOPE.parent}:{os.environ['PATH']}"}).stdout
+                   env={"PATH": f"{HEAPSCOPE.parent}:{os.environ['PATH']}", **variables}).stdout
 
-    gate("creep", 1)
+    gate("growth_shapes", "creep", 1)
     assert "**failed**" in (tmp_path / "heap.md").read_text()
-    gate("warm_up", 0)
+    assert "FAILED  heap" in gate("whole_heap", f"during {3 << 30}", 1)
+    gate("whole_heap", "during 1000000", 0)
     (tmp_path / "heap").rename(tmp_path / "baseline")
-    assert "3 of 3 budgets met" in gate("jump", 0)
+    assert "3 of 3 budgets met" in gate("whole_heap", "during 1040000", 0)
+    assert "FAILED  baseline" in gate("whole_heap", "during 1060000", 1, ACCEPT_RISE="false")
+    assert "2 of 2 budgets met" in gate("whole_heap", "during 1060000", 0, ACCEPT_RISE="true")

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import json
+import lzma
 import random
 import re
 
@@ -22,6 +23,10 @@ n3: 1000 (heap allocation functions) malloc/new/new[], --alloc-fns, etc.
  n0: 395 0x20C: run()::{lambda()#1}::operator()() const (in /opt/libx.so)
  n0: 5 in 1 place, below massif's threshold (01.00%)
 """
+
+
+def zstd(data, *command):
+    return harness.run([*(command or ["zstd"]), "-c"], input=data, text=False).stdout
 
 
 def snapshot(number, size, tree=None):
@@ -127,6 +132,12 @@ def test_what_a_massif_file_lacks_is_refused(on, arguments, cause):
     lambda data: data.rstrip(),
     gzip.compress,
     bz2.compress,
+    lzma.compress,
+    zstd,
+    lambda data: zstd(data, "pzstd"),
+    lambda data: zstd(data, "zstd", "--long=31"),
+    lambda data: zstd(data[:99]) + zstd(data[99:]),
+    lambda data: lzma.compress(data[:99]) + bytes(8) + lzma.compress(data[99:]) + bytes(4),
     lambda data: gzip.compress(data[:99]) + gzip.compress(data[99:]),
     lambda data: bz2.compress(data[:99]) + bz2.compress(data[99:])])
 def test_other_spellings_of_a_massif_file_give_the_same(on, change):
@@ -136,12 +147,43 @@ def test_other_spellings_of_a_massif_file_give_the_same(on, change):
 
 
 @pytest.mark.parametrize("data, peak", [
-    (MASSIF, 5 << 32), (staircase().to_bytes(), 30), (gzip.compress(staircase().to_bytes()), 30)],
-    ids=["massif", "profile", "gzip"])
+    (MASSIF, 5 << 32), (staircase().to_bytes(), 30), (gzip.compress(staircase().to_bytes()), 30),
+    (lzma.compress(staircase().to_bytes()), 30)], ids=["massif", "profile", "gzip", "xz"])
 @pytest.mark.parametrize("path", ["-", "/dev/stdin"])
 def test_a_pipe_is_read(heapscope, data, peak, path):
     result = heapscope("report", "--json", path, input=data, text=False)
     assert process_of(result)["peak_bytes"] == peak
+
+
+def test_a_folder_of_compressed_files_counts_each_process_once(heapscope, ask, run, program):
+    heapscope("run", program("founding_case"))
+    run(["sh", "-c", "xz *.hsp && zstd -q --rm heapscope.out.*"])
+    [process] = ask("report", "--all-runs")["processes"]
+    assert process["file"].endswith(".hsp.xz")
+
+
+@pytest.mark.parametrize("tool", ["massif", "heapscope"])
+def test_pages_in_a_massif_file_are_charged_to_the_program(valgrind, ask, program, tool):
+    valgrind("--pages-as-heap=yes", "--massif-out-file=out", "--detailed-freq=1", "--threshold=0",
+             program("mapped_pages", "-pthread"), tool=tool)
+    rows = ask("top", "out", "--at=last")["rows"]
+    assert {row["function"] for row in rows if row["flat_bytes"] > 9 << 20} == {
+        "by_mmap", "by_mremap", "by_large_blocks", "by_small_blocks", "by_new_arena"}
+
+
+def test_a_massif_file_of_stacks_alone_is_not_called_empty(on):
+    data = (HEAD + snapshot(0, 0)).replace("mem_stacks_B=0", "mem_stacks_B=4096").encode()
+    assert "threads' stacks only" in on(data, "growth").stdout
+    assert "threads' stacks only" in on(data, "check", "--max-peak=1G", status=2).stderr
+
+
+@pytest.mark.parametrize("pattern", ["*.hsp", "heapscope.out.*"])
+def test_of_equal_peaks_the_one_with_a_pools_users_is_shown(valgrind, ask, program, tmp_path,
+                                                            pattern):
+    valgrind("--peak-inaccuracy=0", program("arena"))
+    rows = ask("top", *tmp_path.glob(pattern))["rows"]
+    assert [(row["function"], row["flat_bytes"]) for row in rows[:2]] == [
+        ("take_piece", 900_000), ("make_arena", 100_000)]
 
 
 def test_a_newline_in_massifs_command_is_part_of_it(on):
@@ -153,9 +195,11 @@ def test_a_newline_in_massifs_command_is_part_of_it(on):
     (staircase().to_bytes(complete=False), [10, 20, 30]),
     (staircase().to_bytes(complete=False)[:-1], [10, 20]),
     (gzip.compress(staircase().to_bytes())[:-4], [10, 20, 30]),
+    (lzma.compress(staircase().to_bytes())[:-4], [10, 20, 30]),
+    (zstd(staircase().to_bytes())[:-2], [10, 20, 30]),
     (MASSIF[:MASSIF.index(b"395") + 2], [0]),
     (MASSIF[:MASSIF.index(b"snapshot=2")], [0, 1000]),
-    (MASSIF[:MASSIF.rindex(b"mem_heap_B=") + 14], [0, 1000])], ids=range(6))
+    (MASSIF[:MASSIF.rindex(b"mem_heap_B=") + 14], [0, 1000])], ids=range(8))
 def test_a_cut_off_file_is_read_with_a_warning(on, data, sizes):
     result = on(data, "report", "--json")
     process = process_of(result)
@@ -214,6 +258,8 @@ BAD_FILES = {
     + gzip.compress(b"#" * (1 << 20) + b"\n") * 200,
     "not valid gzip": flipped(gzip.compress(MASSIF), -6),
     "not valid bzip2": flipped(bz2.compress(MASSIF), 12),
+    "not valid xz": flipped(lzma.compress(MASSIF), 40),
+    "not valid zstd": flipped(zstd(MASSIF), -2),
     "end in CR alone": MASSIF.replace(b"\n", b"\r"),
     "UTF-16": MASSIF.decode().encode("utf-16"),
 }

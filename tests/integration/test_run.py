@@ -127,6 +127,12 @@ def test_unusable_arguments_are_refused(heapscope, tmp_path, arguments, cause):
     assert not (tmp_path / "ran").exists()
 
 
+def test_valgrinds_log_does_not_replace_a_profile(heapscope):
+    heapscope("run", "--profile-file=x.hsp", "sh", "-c", "true")
+    assert "replace a profile" in heapscope("run", "--log-file=x.hsp", "true", status=2).stderr
+    heapscope("report", "x.hsp")
+
+
 def test_a_missing_program_ends_as_in_a_shell(heapscope):
     assert "no-such-program" in heapscope("run", "no-such-program", status=127).stderr
 
@@ -140,3 +146,4 @@ def test_child_of_another_platform_runs_unprofiled(heapscope, run, tmp_path):
     if natively != 7:
         pytest.skip("this kernel does not run 32-bit programs")
     assert heapscope("run", "sh", "-c", "./exit32; echo $?").stdout == "7\n"
+    assert "exit32 is for another platform" in heapscope("check", "--max-heap=1G", status=2).stderr

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 from subprocess import PIPE
 
 import pytest
@@ -109,6 +110,16 @@ def test_growth_is_the_change_within_the_window(heapscope, commanded_server):
     wait_until(lambda: "largest keep_large" in (text := line()) and "growing" not in text)
     server.send("a")
     assert "+1000 B in 5" in wait_until(lambda: "growing keep_small" in (text := line()) and text)
+
+
+def test_the_window_is_no_longer_than_the_process_has_lived(heapscope, commanded_server):
+    began = time.monotonic()
+    server = commanded_server()
+    server.send("b")
+    seconds = wait_until(lambda: re.search(
+        r"growing keep_large \+97.7 KiB in ([\d.]+) (m?)s",
+        heapscope("watch", server.pid, "--count=1", "--window=10m").stdout))
+    assert float(seconds[1]) / (1000 if seconds[2] else 1) < time.monotonic() - began + 1
 
 
 def test_what_cannot_be_followed_is_refused(heapscope, program, tmp_path):

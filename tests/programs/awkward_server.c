@@ -81,7 +81,7 @@ static void on_alarm(int number) {
     const char name[] = "alarm";
     if (number == SIGALRM && alarms < 100) {
         ++alarms;
-        VALGRIND_TAKE_NAMED_SNAPSHOT(name);
+        VALGRIND_TAKE_NAMED_SNAPSHOT(name); /* NOLINT(bugprone-signal-handler): it is safe there */
     }
 }
 

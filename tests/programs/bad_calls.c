@@ -1,4 +1,5 @@
 /* Mistakes that a program can survive. */
+#include <errno.h>
 #include <stdint.h>
 
 #include "scenario.h"
@@ -25,7 +26,8 @@ static void impossible_sizes(void) {
     for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; ++i) {
         void* aligned = NULL;
         REQUIRE(malloc(sizes[i]) == NULL);
-        REQUIRE(calloc(sizes[i], 3) == NULL);
+        errno = 0;
+        REQUIRE(calloc(sizes[i], 3) == NULL && errno == ENOMEM);
         REQUIRE(realloc(keep(block), sizes[i]) == NULL);
         REQUIRE(posix_memalign(&aligned, 4096, sizes[i]) != 0);
     }

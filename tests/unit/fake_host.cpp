@@ -64,6 +64,10 @@ bool try_lock_file(int /*file*/) {
     return true;
 }
 
+bool can_create_in(const char* /*folder*/) {
+    return true;
+}
+
 void remove_file(const char* path) {
     world.files.erase(path);
 }

@@ -60,6 +60,18 @@ public:
         adopt(block.address, size);
     }
 
+    void place(std::size_t choice, std::size_t size, const Placement& placement) {
+        const HeapBlock old = choice % 2 == 0 ? take(choice / 2) : HeapBlock{};
+        const HeapBlock block =
+            old ? heap_.reallocate(old, size, placement) : heap_.allocate(size, placement);
+        ASSERT_TRUE(block);
+        EXPECT_EQ((block.address + placement.offset) % placement.alignment, 0U);
+        EXPECT_TRUE(holds(block.address, std::min(size, old.size), fill_of(old.address)));
+        const std::size_t kept = std::min(size, heap_.usable_size(old.size));
+        EXPECT_TRUE(!placement.zeroed || holds(block.address + kept, size - kept, 0));
+        adopt(block.address, size);
+    }
+
     void free(std::size_t choice) {
         const HeapBlock block = take(choice);
         heap_.free(block);
@@ -67,6 +79,14 @@ public:
     }
 
     std::size_t count() const { return sizes_.size(); }
+    void check_usage() const {
+        std::size_t used = 0;
+        for (const auto& [address, size] : sizes_) {
+            used += heap_.usable_size(size);
+        }
+        EXPECT_EQ(heap_.usage().used_bytes, used);
+        EXPECT_GE(heap_.usage().held_bytes, used);
+    }
     void release() { heap_.release_free_memory(); }
 
 private:
@@ -110,12 +130,16 @@ TEST(Heap, RandomUseKeepsBlocksApartAndGivesEverythingBack) {
             const auto action = heap.count() == 0 ? 0 : random() % (heap.count() > 300 ? 5 : 4);
             if (action < 2) {
                 heap.allocate(size, random() % 4 == 0 ? 1U << random() % 18 : 0, action == 1);
+            } else if (action == 2 && step % 2 == 0) {
+                heap.place(random(), size,
+                           {std::size_t{1} << random() % 18, random() % 100, random() % 2 == 0});
             } else if (action == 2) {
                 heap.reallocate(random(), size);
             } else {
                 heap.free(random());
             }
         }
+        heap.check_usage();
         while (heap.count() > 0) {
             heap.free(0);
         }

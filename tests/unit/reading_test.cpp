@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
@@ -73,7 +73,7 @@ TEST(Readers, ReadEveryPrefixUpToItsLastWholeState) {
                 ASSERT_TRUE(part.states.size() == states || part.states.size() == ++states);
                 ASSERT_EQ(sizes(part), std::vector(all.data(), all.data() + states));
                 ASSERT_TRUE(!part.has.final_state || !part.complete);
-                ASSERT_NE(part.complete, !part.warnings.empty());
+                ASSERT_NE(part.complete, !part.lacks.empty());
             } catch (const Error& error) {
                 ASSERT_FALSE(was_readable) << name << " at " << size << ": " << error.what();
             }

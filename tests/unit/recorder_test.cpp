@@ -385,5 +385,104 @@ TEST(Recorder, ProcessWithTheSamePidLeavesTheOlderFilesAlone) {
     EXPECT_TRUE(world.files.contains("heapscope.out.100.1"));
 }
 
+/// A child of a busy parent, with a checkpoint after each of its first steps.
+class ChildRun : public RandomRun {
+public:
+    explicit ChildRun(std::initializer_list<std::string_view> arguments = {})
+        : RandomRun(12, arguments) {
+        while (heap.size() < 15) {
+            run(10, ~0U);
+        }
+        world.pid = 101;
+        recorder->become_forked_child();
+        note_state();
+    }
+
+    void live(int steps) {
+        for (; steps > 0; --steps) {
+            run(1, ~0U);
+            recorder->checkpoint();
+            note_state();
+        }
+    }
+
+    static const std::string& profile_file() { return world.files.at("heapscope.101.hsp"); }
+
+    /// Checks the last state of each moment, and returns how many of them have every stack.
+    std::size_t check(const std::string& content) const {
+        const profile::Profile file = parse(content);
+        std::size_t itemized = 0;
+        for (std::size_t i = 0; i < file.states.size(); ++i) {
+            const profile::State& state = file.states[i];
+            const std::int64_t time = state.gauges[format::Gauge::wall_us];
+            const auto expected = states_.find(time);
+            if (expected != states_.end() &&
+                (i + 1 == file.states.size() ||
+                 file.states[i + 1].gauges[format::Gauge::wall_us] != time)) {
+                EXPECT_EQ(state.inherited_bytes, expected->second.first) << i;
+                itemized += heap_at(file, i) == expected->second.second ? 1 : 0;
+            }
+        }
+        return itemized;
+    }
+
+private:
+    void note_state() {
+        const auto time = static_cast<std::int64_t>(states_.size()) * 1000;
+        states_[time] = {recorder->accounts().inherited_bytes, heap};
+    }
+
+    /// The inherited bytes and the whole heap, by wall time.
+    std::map<std::int64_t, std::pair<std::int64_t, Heap>> states_;
+};
+
+TEST(Recorder, ChildThatGrowsUpGetsItsInheritedStacksInEveryState) {
+    const std::function<void(ChildRun&)> ways[] = {
+        [](ChildRun& run) { run.recorder->request_snapshot("step"); },
+        [](ChildRun& run) {
+            world.now_us += 2'000'000;
+            run.recorder->tick(true);
+        },
+        [](ChildRun& run) {
+            run.recorder->finish(format::EndReason::exec);
+            run.recorder->resume();
+            run.recorder->request_snapshot("step");
+        },
+    };
+    for (const auto& grow_up : ways) {
+        ChildRun run;
+        run.live(20);
+        EXPECT_EQ(run.check(ChildRun::profile_file()), 0U);
+        std::set<std::size_t> seen;
+        world.on_change = [&](const std::string& path, const std::string& content) {
+            if (path.ends_with(".hsp")) {
+                seen.insert(run.check(content));
+            }
+        };
+        grow_up(run);
+        EXPECT_EQ(seen, (std::set<std::size_t>{0, 21}));
+        EXPECT_EQ(run.check(ChildRun::profile_file()), 21U);
+    }
+}
+
+TEST(Recorder, ChildGetsItsInheritedStacksBeforeItsProfileIsThinned) {
+    ChildRun run({"--max-profile-size=4K"});
+    run.live(300);
+    const profile::Profile file = parse(ChildRun::profile_file());
+    EXPECT_LT(file.states.size(), 100U);
+    EXPECT_GT(run.check(ChildRun::profile_file()), 2U);
+    EXPECT_EQ(heap_at(file, file.states.size() - 1), run.heap);
+}
+
+TEST(Recorder, ChildKeepsItsSumsIfTheDiskHasNoRoomForTheStacks) {
+    ChildRun run;
+    run.live(20);
+    world.largest_file = ChildRun::profile_file().size() * 3 / 2;
+    run.recorder->request_snapshot("step");
+    EXPECT_NE(world.printed.find("No space left"), std::string::npos);
+    EXPECT_EQ(run.check(ChildRun::profile_file()), 0U);
+    EXPECT_EQ(requested_heaps(parse(ChildRun::profile_file())).size(), 1U);
+}
+
 }  // namespace
 }  // namespace heapscope::recorder

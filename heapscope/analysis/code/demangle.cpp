@@ -1,6 +1,6 @@
 #include "heapscope/analysis/code/demangle.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <memory>

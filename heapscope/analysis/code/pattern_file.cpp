@@ -1,6 +1,6 @@
 #include "heapscope/analysis/code/pattern_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -41,19 +41,23 @@ const WordList common_headers("allocator.h hashtable.h");
 const WordList common_header_functions(
     "allocate _M_* _Hashtable* _Scoped_node insert emplace rehash reserve operator=");
 
-/// The C library's sources that allocate for a caller, as its debug information names them.
+/// The C library's sources that allocate or map pages for a caller, as its debug information names
+/// them.
 const WordList bare_sources(
     "strdup.c strndup.c wcsdup.c asprintf.c vasprintf.c asprintf_chk.c vasprintf_chk.c "
     "iogetdelim.c getline.c reallocarray.c filedoalloc.c genops.c iofopen.c iofdopen.c ioputs.c "
     "iofwrite.c iofread.c iofgets.c iopopen.c libioP.h memstream.c vfprintf-internal.c "
     "vfprintf-process-arg.c printf_chk.c fprintf_chk.c opendir.c scandir-tail.c setenv.c "
     "allocatestack.c pthread_create.c rtld-malloc.h rtld.c dl-*.c dlerror.c dlopen.c tzset.c "
-    "tzfile.c msort.c clone.S clone3.S");
+    "tzfile.c msort.c clone.S clone3.S mmap64.c dl-*.h syscall-template.S");
 
 /// The same, where only the function and its file together are telling.
 const WordList bare_source_functions(
     "printf:printf.c fprintf:fprintf.c realpath*:canonicalize.c getcwd:getcwd.c "
-    "setlocale:setlocale.c");
+    "setlocale:setlocale.c *brk:brk.c *sbrk:sbrk.c *morecore:morecore.c *mremap:mremap.c "
+    "*mmap:mmap.c sysmalloc*:malloc.c _int_*:malloc.c _mid_memalign:malloc.c tcache_*:malloc.c "
+    "mremap_chunk:malloc.c malloc:malloc.c calloc:malloc.c realloc:malloc.c *memalign:malloc.c "
+    "aligned_alloc:malloc.c *_heap:arena.c _int_new_arena:arena.c arena_get*:arena.c");
 
 bool is_runtime_file(const Place& place, std::string_view function) {
     const std::string_view file = place.file;

@@ -1,6 +1,6 @@
 #include "heapscope/analysis/growth/growth.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -63,6 +63,7 @@ Span choose_span(const Profile& profile, const Options& options, Summary& summar
     }
     if (analysis::activity_of(profile) == analysis::Activity::none) {
         summary.basis = Basis::never_recorded;
+        summary.only_stacks = analysis::has_only_stacks(profile);
         summary.reasons = profile.notes;
         return {};
     }

@@ -99,6 +99,7 @@ struct Summary {
     double ignored_bytes_rate = 0;
     std::size_t ignored_stacks = 0;
     bool is_filtered = false;  ///< --ignore was given
+    bool only_stacks = false;  ///< with `never_recorded`: it has threads' stacks, but no heap
     std::optional<LimitForecast> forecast;
     std::vector<profile::Note> reasons;  ///< why nothing was recorded, if the profile says
 };

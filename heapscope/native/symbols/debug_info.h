@@ -4,8 +4,12 @@
 
 #include <deque>
 #include <optional>
+#include <set>
+#include <utility>
 
+#include "heapscope/native/symbols/compressed_sections.h"
 #include "heapscope/native/symbols/elf_file.h"
+#include "heapscope/native/symbols/line_index.h"
 #include "heapscope/native/symbols/range_index.h"
 
 namespace heapscope::native {
@@ -16,14 +20,27 @@ struct SourcePlace {
     std::uint32_t line = 0;
 };
 
+/// Why some of an object's lines or inlined functions are missing, and what to do.
+struct DebugProblem {
+    std::string_view code;
+    std::string message;
+};
+
 /// Lines and inlined calls. A compilation unit is read when an address in it is first asked for.
 class DebugInfo {
 public:
     /// `elf` must outlive it.
-    DebugInfo(Elf* elf, const std::string& path);
+    DebugInfo(Elf* elf, std::string path);
 
     /// The innermost inlined function first. The last place is left for the caller to name.
     std::vector<SourcePlace> places_at(std::uintptr_t address);
+
+    /// From `.debug_frame`, for code that has no unwind tables. The caller frees it. Null if there
+    /// is none.
+    Dwarf_Frame* frame_at(std::uintptr_t address) const;
+
+    /// Those met since the last call. Each kind is reported once.
+    std::vector<DebugProblem> take_problems() { return std::exchange(problems_, {}); }
 
 private:
     struct CloseDwarf {
@@ -33,14 +50,27 @@ private:
     struct Unit {
         Dwarf_Die die;
         std::optional<RangeIndex<Dwarf_Die>> functions;
+        LineIndex lines;
+        /// Of the .dwo file that holds the functions, if the unit is split.
+        Fingerprint split_print{nullptr};
     };
 
-    void open_shared_part(const std::string& path);
+    void open_shared_part();
+    void read_unit_lines(Unit& unit);
+    void read_functions(Unit& unit);
+    void report_missing_split_file(Unit& unit);
+    void report_unreadable();
+    void report(std::string_view code, std::string message);
 
+    std::string path_;
+    std::set<std::string_view> reported_;
+    std::vector<DebugProblem> problems_;
+    UnpackedSections unpacked_;
     // What `dwz` has moved out, to share it among objects.
     ElfFile shared_file_;
     std::unique_ptr<Dwarf, CloseDwarf> shared_;
     std::unique_ptr<Dwarf, CloseDwarf> dwarf_;
+    const Elf_Data* line_section_ = nullptr;
     std::deque<Unit> units_;
     RangeIndex<Unit*> unit_index_;
 };

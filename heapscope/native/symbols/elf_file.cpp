@@ -68,18 +68,42 @@ ElfFile open_debug_file(Elf* object, const std::string& path) {
     return found;
 }
 
-bool has_debug_sections(Elf* elf) {
+std::vector<Section> sections_of(Elf* elf) {
+    std::vector<Section> sections;
     std::size_t names = 0;
     elf_getshdrstrndx(elf, &names);
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
         GElf_Shdr header{};
         gelf_getshdr(section, &header);
         const char* name = elf_strptr(elf, names, header.sh_name);
-        if (name != nullptr && std::string_view(name).ends_with("debug_info")) {
-            return true;
+        sections.push_back({section, header, name != nullptr ? name : ""});
+    }
+    return sections;
+}
+
+bool has_debug_sections(Elf* elf) {
+    return std::ranges::any_of(sections_of(elf), [](const Section& section) {
+        return section.name.ends_with("debug_info");
+    });
+}
+
+void for_each_function(Elf* elf, const std::function<void(const char*, const GElf_Sym&)>& visit) {
+    for (const Section& section : sections_of(elf)) {
+        if (section.header.sh_type != SHT_SYMTAB && section.header.sh_type != SHT_DYNSYM) {
+            continue;
+        }
+        Elf_Data* data = elf_getdata(section.handle, nullptr);
+        GElf_Sym symbol{};
+        for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
+            const unsigned type = GELF_ST_TYPE(symbol.st_info);
+            if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF) {
+                continue;
+            }
+            if (const char* name = elf_strptr(elf, section.header.sh_link, symbol.st_name)) {
+                visit(name, symbol);
+            }
         }
     }
-    return false;
 }
 
 Fingerprint::Fingerprint(Elf* elf) {

@@ -2,8 +2,10 @@
 
 #include <gelf.h>
 
+#include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace heapscope::native {
 
@@ -23,7 +25,19 @@ ElfFile open_debug_file(Elf* object, const std::string& path);
 /// The file with this build id: in the system's folder, else at `path`; or null.
 ElfFile open_by_build_id(std::string_view id, const std::string& path = {});
 
+struct Section {
+    Elf_Scn* handle;
+    GElf_Shdr header;
+    std::string_view name;
+};
+
+/// None if `elf` is null.
+std::vector<Section> sections_of(Elf* elf);
+
 bool has_debug_sections(Elf* elf);
+
+/// Visits the functions that the file defines, in both of its symbol tables.
+void for_each_function(Elf* elf, const std::function<void(const char*, const GElf_Sym&)>& visit);
 
 /// Tells whether a mapped file has been overwritten in place, as by `cp`. Reading it could then
 /// give wrong names, or SIGBUS.

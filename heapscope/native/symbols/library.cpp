@@ -1,6 +1,7 @@
 // The entry points of the library that reads symbols and unwinds.
 #include <malloc.h>
 
+#include "heapscope/native/symbols/executable.h"
 #include "heapscope/native/symbols/isolation.h"
 #include "heapscope/native/symbols/unwinder.h"
 #include "heapscope/native/system.h"
@@ -14,6 +15,8 @@ struct State {
     std::string rust_name;
     std::vector<SourcePlace> places;
     std::vector<SourceLocation> locations;
+    std::vector<DebugProblem> problems;
+    std::vector<Warning> warnings;
     std::vector<std::uintptr_t> addresses;
     std::vector<AddressRange> unloaded;
     unw_context_t context;
@@ -36,7 +39,13 @@ CodeDescription describe_now(std::uintptr_t address) {
     for (const SourcePlace& place : state->places) {
         state->locations.push_back({place.function, place.file, place.line});
     }
-    return {state->object, bias, state->locations, state->rust_name, file.step_at(address - bias)};
+    state->problems = file.take_problems();
+    state->warnings.clear();
+    for (const DebugProblem& problem : state->problems) {
+        state->warnings.push_back({problem.code, problem.message});
+    }
+    return {state->object,  bias, state->locations, state->rust_name, file.step_at(address - bias),
+            state->warnings};
 }
 
 CodeDescription describe(std::uintptr_t address) {
@@ -70,11 +79,22 @@ void open_files() {
     });
 }
 
+ExecutableFacts examine_executable() {
+    ExecutableFacts facts;
+    on_own_stack([&] {
+        // A mapping of its own, so that the pages that are read do not stay resident.
+        const ElfFile file = open_elf("/proc/thread-self/exe");
+        facts = {has_lost_requests(file.get()), find_linked_allocator(file.get())};
+    });
+    return facts;
+}
+
 }  // namespace
 
 HS_EXPORT const SymbolReader* heapscope_open_symbol_reader() {
-    static const SymbolReader reader{describe, unwind, find_unloaded, open_files,
-                                     share_thread_local_storage()};
+    static const SymbolReader reader{describe,           unwind,
+                                     find_unloaded,      open_files,
+                                     examine_executable, share_thread_local_storage()};
     mallopt(M_ARENA_MAX, 1);
     elf_version(EV_CURRENT);
     start_unwinder();

@@ -97,7 +97,10 @@ std::vector<SourcePlace> ObjectFile::places_at(std::uintptr_t address) {
 
 StepRule ObjectFile::step_at(std::uintptr_t address) const {
     Dwarf_Frame* frame = nullptr;
-    if (dwarf_cfi_addrframe(frames_.get(), address, &frame) != 0) {
+    if (dwarf_cfi_addrframe(frames_.get(), address, &frame) != 0 && debug_info_) {
+        frame = debug_info_->frame_at(address);
+    }
+    if (frame == nullptr) {
         return {};
     }
     const StepRule step = step_of(frame);

@@ -18,6 +18,9 @@ public:
         return symbols_.rust_name_at(address);
     }
     StepRule step_at(std::uintptr_t address) const;
+    std::vector<DebugProblem> take_problems() {
+        return debug_info_ ? debug_info_->take_problems() : std::vector<DebugProblem>();
+    }
 
 private:
     struct CloseFrames {

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "heapscope/base/text.h"
+#include "heapscope/native/symbols/elf_file.h"
 
 #if defined(HAVE_NATIVE_RUST_NAMES)
 // Otherwise the header declares a `basename` that clashes with the C library's.
@@ -52,30 +53,11 @@ std::string demangled_as_rust([[maybe_unused]] std::string_view symbol) {
 
 SymbolTable::SymbolTable(std::initializer_list<Elf*> files) {
     for (Elf* elf : files) {
-        for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-            add_section(elf, section);
-        }
+        for_each_function(elf, [&](const char* name, const GElf_Sym& symbol) {
+            functions_.add(symbol.st_value, symbol.st_value + symbol.st_size, name);
+        });
     }
     functions_.sort();
-}
-
-void SymbolTable::add_section(Elf* elf, Elf_Scn* section) {
-    GElf_Shdr header{};
-    gelf_getshdr(section, &header);
-    if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) {
-        return;
-    }
-    Elf_Data* data = elf_getdata(section, nullptr);
-    GElf_Sym symbol{};
-    for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
-        const unsigned type = GELF_ST_TYPE(symbol.st_info);
-        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF) {
-            continue;
-        }
-        if (const char* name = elf_strptr(elf, header.sh_link, symbol.st_name)) {
-            functions_.add(symbol.st_value, symbol.st_value + symbol.st_size, name);
-        }
-    }
 }
 
 const char* SymbolTable::symbol_at(std::uintptr_t address) const {

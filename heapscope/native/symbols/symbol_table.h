@@ -23,7 +23,6 @@ public:
 private:
     /// Null if it is unknown.
     const char* symbol_at(std::uintptr_t address) const;
-    void add_section(Elf* elf, Elf_Scn* section);
 
     RangeIndex<const char*> functions_;
 };

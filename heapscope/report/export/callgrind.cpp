@@ -1,5 +1,5 @@
 // Callgrind's format: for each function its own costs by line, and its calls with theirs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "heapscope/report/export/database.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include "heapscope/profile/error.h"

@@ -1,5 +1,5 @@
 // One line for each stack, `outer;inner 4096`, or in a difference `outer;inner BEFORE AFTER`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

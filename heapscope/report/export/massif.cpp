@@ -129,6 +129,7 @@ MassifStyle::MassifStyle(const Profile& profile, const MassifRequest& request)
       pages(profile.process.measures == "pages"),
       whole_paths(!profile.has.records) {
     description.insert(description.end(), request.begin(), request.end());
+    add_lacks(profile.lacks);
     const std::vector<std::string> recorded = options_of(profile);
     protocol::Options options;
     if (!profile.has.all_stacks) {
@@ -140,6 +141,15 @@ MassifStyle::MassifStyle(const Profile& profile, const MassifRequest& request)
     threshold = options.threshold;
     max_snapshots = options.max_snapshots;
     detailed_frequency = options.detailed_frequency;
+}
+
+void MassifStyle::add_lacks(const std::vector<profile::Lack>& lacks) {
+    for (const profile::Lack& lack : lacks) {
+        const std::string word = std::string(format::massif_lack_prefix) + lack.code;
+        if (std::ranges::count(description, word) == 0) {
+            description.push_back(word);
+        }
+    }
 }
 
 MassifOutput::MassifOutput(const MassifStyle& style, const analysis::StackIndex& index,
@@ -237,9 +247,8 @@ void require_history(const Profile& profile) {
     }
 }
 
-void write_massif(const analysis::CodeModel& code, const MassifRequest& request, const Sink& sink) {
+void write_massif(const analysis::CodeModel& code, const MassifStyle& style, const Sink& sink) {
     const Profile& profile = code.profile();
-    const MassifStyle style(profile, request);
     analysis::StackIndex index(code.identity());
     LiveStacks live(code, index);
     MassifOutput output(style, index, sink);

@@ -18,6 +18,9 @@ using MassifRequest = std::vector<std::string>;
 struct MassifStyle {
     MassifStyle(const profile::Profile& profile, const MassifRequest& request);
 
+    /// So that a gate does not pass on the export either.
+    void add_lacks(const std::vector<profile::Lack>& lacks);
+
     std::vector<std::string> description;
     std::string command;
     std::string time_unit;
@@ -75,6 +78,6 @@ private:
 void require_history(const profile::Profile& profile);
 
 /// One process's history, which it must have.
-void write_massif(const analysis::CodeModel& code, const MassifRequest& request, const Sink& sink);
+void write_massif(const analysis::CodeModel& code, const MassifStyle& style, const Sink& sink);
 
 }  // namespace heapscope::report::exports

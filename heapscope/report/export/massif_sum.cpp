@@ -1,6 +1,6 @@
 #include "heapscope/report/export/massif_sum.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -99,6 +99,7 @@ MassifSum::MassifSum(MassifStyle style, WallClock& clock) : style_(std::move(sty
 
 void MassifSum::add_state(const analysis::CodeModel& code, std::size_t state) {
     const Profile& profile = code.profile();
+    style_.add_lacks(profile.lacks);
     LiveStacks live(code, index_);
     Snapshot& sum = snapshots_.front();
     add(profile, state, live, sum);
@@ -108,6 +109,7 @@ void MassifSum::add_state(const analysis::CodeModel& code, std::size_t state) {
 
 void MassifSum::add_history(const analysis::CodeModel& code) {
     const Profile& profile = code.profile();
+    style_.add_lacks(profile.lacks);
     LiveStacks live(code, index_);
     const std::vector<std::int64_t> times = state_times(profile);
     for (std::size_t i = 0; i < snapshots_.size(); ++i) {

@@ -1,6 +1,6 @@
 #include "heapscope/report/export/sqlite.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/report/export/sqlite_schema.h"
 

@@ -1,6 +1,6 @@
 #include "heapscope/report/export/stack_view.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapscope/base/text.h"
 

@@ -1,6 +1,7 @@
 #include "heapscope/report/html/answer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "heapscope/analysis/code/callers.h"
 #include "heapscope/analysis/code/names.h"

@@ -1,5 +1,7 @@
 #include "heapscope/tool/heap/heap.h"
 
+#include "heapscope/tool/heap/zeros.h"
+
 namespace heapscope::tool {
 namespace {
 
@@ -11,6 +13,20 @@ std::size_t room_of_class(std::size_t size_class) {
         return size_class * Heap::natural_alignment;
     }
     return (17 + (size_class - 33) % 16) << (5 + (size_class - 33) / 16);
+}
+
+/// Leaves out the pages that would only get zeros. The program may never have touched them, and
+/// reading does not make a page resident.
+void copy_to_clean_pages(std::uintptr_t to, std::uintptr_t from, std::size_t bytes) {
+    constexpr std::size_t page_bytes = 4096;
+    for (std::size_t done = 0; done < bytes;) {
+        const std::size_t length = std::min(bytes - done, page_bytes - (to + done) % page_bytes);
+        const auto* source = reinterpret_cast<const void*>(from + done);
+        if (!is_zero(source, length)) {
+            std::memcpy(reinterpret_cast<void*>(to + done), source, length);
+        }
+        done += length;
+    }
 }
 
 }  // namespace
@@ -31,28 +47,70 @@ Span* Heap::allocate_large(std::size_t size, std::size_t room, std::size_t align
     span->block_address = round_up(span->start, alignment);
     span->block_size = size;
     span->block_site = recorder::SiteId::unrecorded;
-    if (zeroed && span->use == Span::Use::dirty) {
+    span->block_began_clean = span->use == Span::Use::clean;
+    if (zeroed && !span->block_began_clean) {
         std::memset(reinterpret_cast<void*>(span->block_address), 0, usable_size(size));
     }
     span->use = Span::Use::large;
     return span;
 }
 
-HeapBlock Heap::reallocate(const HeapBlock& block, std::size_t size) {
+HeapBlock Heap::allocate(std::size_t size, const Placement& placement) {
+    const std::size_t shift = placement.shift();
+    if (shift == 0) {
+        return allocate(size, placement.alignment, placement.zeroed);
+    }
+    if (size > largest_block || shift > largest_block) {
+        return {};
+    }
+    const HeapBlock whole =
+        allocate(shift + usable_size(size), placement.alignment, placement.zeroed);
+    if (!whole) {
+        return {};
+    }
+    if (whole.slot != nullptr) {
+        whole.slot->offset_or_next = static_cast<std::uint16_t>(whole.slot->offset_or_next + shift);
+        whole.slot->size = static_cast<std::uint16_t>(size);
+    } else {
+        whole.span->block_address += shift;
+        whole.span->block_size = size;
+    }
+    return find(whole.address + shift);
+}
+
+HeapBlock Heap::reallocate(const HeapBlock& block, std::size_t size, const Placement& placement) {
     if (size > largest_block) {
         return {};
     }
-    if (resize_in_place(block, size)) {
-        return find(block.address);
+    const bool is_aligned = (block.address & (placement.alignment - 1)) == placement.shift();
+    if (!is_aligned || !resize_in_place(block, size)) {
+        return placement.may_move ? move(block, size, placement) : HeapBlock{};
     }
-    // A buffer that has outgrown its place will grow again, and untouched room costs nothing.
-    HeapBlock moved = large_block(
-        size > max_small ? allocate_large(size, size + size / 2, alignment_, false) : nullptr);
-    if (moved = moved ? moved : allocate(size); moved) {
+    if (const std::size_t kept = usable_size(block.size);
+        placement.zeroed && kept < usable_size(size)) {
+        std::memset(reinterpret_cast<void*>(block.address + kept), 0, usable_size(size) - kept);
+    }
+    return find(block.address);
+}
+
+HeapBlock Heap::move(const HeapBlock& block, std::size_t size, const Placement& placement) {
+    HeapBlock moved;
+    if (size > max_small && placement.shift() == 0) {
+        // A buffer that has outgrown its place will grow again, and untouched room costs nothing.
+        moved = large_block(allocate_large(
+            size, size + size / 2, std::max(placement.alignment, alignment_), placement.zeroed));
+    }
+    if (moved = moved ? moved : allocate(size, placement); !moved) {
+        return {};
+    }
+    const std::size_t bytes = usable_size(std::min(block.size, size));
+    if (moved.slot == nullptr && moved.span->block_began_clean) {
+        copy_to_clean_pages(moved.address, block.address, bytes);
+    } else {
         std::memcpy(reinterpret_cast<void*>(moved.address), reinterpret_cast<void*>(block.address),
-                    usable_size(block.size));
-        free(block);
+                    bytes);
     }
+    free(block);
     return moved;
 }
 
@@ -120,6 +178,22 @@ void Heap::drop_spare(Span*& spare) {
         host::free_memory(span->slots);
         pages_.give_back(span);
     }
+}
+
+HeapUsage Heap::usage() const {
+    HeapUsage usage;
+    pages_.for_each_span([&](const Span& span) {
+        usage.held_bytes += span.use != Span::Use::clean ? span.bytes : 0;
+        if (span.use == Span::Use::large) {
+            usage.used_bytes += usable_size(span.block_size);
+        } else if (span.use == Span::Use::small) {
+            // A free slot has the size 0.
+            for (const Slot& slot : std::span(span.slots, span.fresh_slot)) {
+                usage.used_bytes += usable_size(slot.size);
+            }
+        }
+    });
+    return usage;
 }
 
 void Heap::release_free_memory() {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "heapscope/tool/heap/page_heap.h"
+#include "heapscope/tool/heap/usage.h"
 
 namespace heapscope::tool {
 
@@ -19,6 +20,19 @@ struct HeapBlock {
 
     recorder::Stamp& stamp() const { return slot != nullptr ? slot->stamp : span->block_stamp; }
     explicit operator bool() const { return address != 0; }
+};
+
+/// What some allocators' own functions can ask of a block.
+struct Placement {
+    /// A power of two. It is the byte at `offset` in the block that is aligned.
+    std::size_t alignment = 1;
+    std::size_t offset = 0;
+    /// The new bytes are zero.
+    bool zeroed = false;
+    bool may_move = true;
+
+    /// How far past an aligned address the block begins.
+    std::size_t shift() const { return (0 - offset) & (alignment - 1); }
 };
 
 /// The program's heap. Nothing that it relies on lies in memory that the program can reach by an
@@ -57,6 +71,8 @@ public:
         return block;
     }
 
+    HeapBlock allocate(std::size_t size, const Placement& placement);
+
     /// The block that starts at `address`.
     HeapBlock find(std::uintptr_t address) const {
         HeapBlock block = block_near(address);
@@ -85,10 +101,12 @@ public:
     }
 
     /// Stays in place while it fits. If there is no memory, the old block stays as it is.
-    HeapBlock reallocate(const HeapBlock& block, std::size_t size);
+    HeapBlock reallocate(const HeapBlock& block, std::size_t size, const Placement& placement = {});
 
     std::size_t usable_size(std::size_t size) const { return round_up(size, alignment_); }
     std::size_t gap_bytes() const { return gap_bytes_; }
+    /// It visits every block, so that allocating need keep no total.
+    HeapUsage usage() const;
     void release_free_memory();
 
 private:
@@ -149,6 +167,7 @@ private:
     }
 
     Span* allocate_large(std::size_t size, std::size_t room, std::size_t alignment, bool zeroed);
+    HeapBlock move(const HeapBlock& block, std::size_t size, const Placement& placement);
     bool resize_in_place(const HeapBlock& block, std::size_t size);
     Span* take_pages(std::size_t bytes);
     Span* add_span(std::size_t size_class);

@@ -215,7 +215,6 @@ void PageHeap::point_at(Span* span, std::uintptr_t begin, std::uintptr_t end) {
 
 Span* PageHeap::new_span() {
     if (retired_.first() == nullptr) {
-        constexpr std::size_t batch_size = 128;
         auto* batch = static_cast<Span*>(host::resize_memory(nullptr, batch_size * sizeof(Span)));
         record_batches_.push_back(batch);
         for (std::size_t i = 0; i < batch_size; ++i) {

@@ -28,6 +28,18 @@ public:
 
     void purge_all() { purge(dirty_.bytes); }
 
+    /// Calls `visit(span)` for every span, free or not.
+    template <typename Visit>
+    void for_each_span(Visit visit) const {
+        for (const Span* batch : record_batches_) {
+            for (const Span& span : std::span(batch, batch_size)) {
+                if (span.use != Span::Use::none) {
+                    visit(span);
+                }
+            }
+        }
+    }
+
     /// Any address may be asked for.
     Span* span_at(std::uintptr_t address) const {
         const std::uint64_t leaf = std::uint64_t{address} >> leaf_shift;
@@ -40,6 +52,7 @@ public:
     }
 
 private:
+    static constexpr std::size_t batch_size = 128;
     static constexpr unsigned leaf_shift = 27;
     static constexpr std::size_t leaf_entries = std::size_t{1} << (leaf_shift - unit_shift);
 

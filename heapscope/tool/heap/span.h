@@ -49,6 +49,8 @@ struct Span {
     std::size_t block_size = 0;
     recorder::SiteId block_site = recorder::SiteId::none;
     recorder::Stamp block_stamp{};
+    /// Whether the span was clean when the block got it.
+    bool block_began_clean = false;
 
     /// The mapping that the span was cut from.
     std::uintptr_t mapping = 0;

@@ -1,67 +1,82 @@
-// Replacements that the core's preload lacks. They run in the program, and reach the tool through
-// the functions that the core does replace.
-#include <cstddef>
-#include <cstring>
+// Replacements that the core's preload lacks, for the C library, jemalloc and tcmalloc.
+#include "heapscope/tool/heap/usage.h"
+#include "heapscope/tool/preload/replacements.h"
 
-#include "heapscope/tool/valgrind.h"
+namespace heapscope::tool::preload {
+namespace {
+
+/// `struct mallinfo` has `int`, and `struct mallinfo2` has `size_t`.
+template <typename Number>
+struct MallocInfo {
+    Number arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks, keepcost;
+};
+
+// Clang wants the results of C functions complete.
+template struct MallocInfo<int>;
+template struct MallocInfo<std::size_t>;
+
+/// The core's replacements describe its own heap, which the tool does not use.
+template <typename Number>
+MallocInfo<Number> describe_heap() {
+    HeapUsage usage;
+    VALGRIND_DO_CLIENT_REQUEST_STMT(heap_usage_request, &usage, 0, 0, 0, 0);
+    MallocInfo<Number> info{};
+    info.arena = static_cast<Number>(usage.held_bytes);
+    info.uordblks = static_cast<Number>(usage.used_bytes);
+    info.fordblks = static_cast<Number>(usage.held_bytes - usage.used_bytes);
+    return info;
+}
+
+void* serve_with_jemalloc_flags(void* old, std::size_t size, int flags) {
+    constexpr int alignment_bits = 0x3f;
+    constexpr int zero_flag = 0x40;
+    return serve({.old = old,
+                  .size = size,
+                  .alignment = std::size_t{1} << (flags & alignment_bits),
+                  .zeroed = (flags & zero_flag) != 0});
+}
+
+}  // namespace
 
 extern "C" {
 
-#include <pub_tool_redir.h>
-
-void* memalign(std::size_t alignment, std::size_t size) noexcept;
-void* realloc(void* block, std::size_t size) noexcept;
-void free(void* block) noexcept;
-std::size_t malloc_usable_size(void* block) noexcept;
-int getpagesize() noexcept;
-
-// The core's pvalloc aborts. The tag names its class, 1019, and a higher priority.
-#define HS_PVALLOC(library)                                                    \
-    void* VG_REPLACE_FUNCTION_EZU(10191, library, pvalloc)(std::size_t size) { \
-        const auto page = static_cast<std::size_t>(getpagesize());             \
-        const std::size_t rounded = (size + page - 1) & ~(page - 1);           \
-        return memalign(page, rounded < size ? size : rounded);                \
+// These take priority over the core's, whose pvalloc aborts.
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines functions
+#define HS_STANDARD(library)                                                       \
+    void* VG_REPLACE_FUNCTION_EZU(10191, library, pvalloc)(std::size_t size) {     \
+        return serve({.size = whole_pages(size), .alignment = page_size()});       \
+    }                                                                              \
+    MallocInfo<int> VG_REPLACE_FUNCTION_EZU(10219, library, mallinfo)() {          \
+        return describe_heap<int>();                                               \
+    }                                                                              \
+    MallocInfo<std::size_t> VG_REPLACE_FUNCTION_EZU(10219, library, mallinfo2)() { \
+        return describe_heap<std::size_t>();                                       \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
-HS_PVALLOC(VG_Z_LIBC_SONAME)
-HS_PVALLOC(VgSoSynsomalloc)
+HS_STANDARD(VG_Z_LIBC_SONAME)
+HS_STANDARD(VgSoSynsomalloc)
 
 // A program may mix these with malloc and free, and the libraries would crash on the tool's blocks.
 #define HS_JEMALLOC(function) VG_REPLACE_FUNCTION_ZU(libjemallocZa, function)
 #define HS_TCMALLOC(function) VG_REPLACE_FUNCTION_ZU(libtcmallocZa, function)
 
-constexpr int alignment_bits = 0x3f;
-constexpr int zero_flag = 0x40;
-
 void* HS_JEMALLOC(mallocx)(std::size_t size, int flags) {
-    void* block = memalign(std::size_t{1} << (flags & alignment_bits), size);
-    if (block != nullptr && (flags & zero_flag) != 0) {
-        std::memset(block, 0, malloc_usable_size(block));
-    }
-    return block;
+    return serve_with_jemalloc_flags(nullptr, size, flags);
 }
 
 void* HS_JEMALLOC(rallocx)(void* block, std::size_t size, int flags) {
-    if ((flags & (alignment_bits | zero_flag)) == 0) {
-        return realloc(block, size);
-    }
-    void* moved = HS_JEMALLOC(mallocx)(size, flags);
-    if (moved != nullptr) {
-        const std::size_t old_size = malloc_usable_size(block);
-        std::memcpy(moved, block, old_size < size ? old_size : size);
-        free(block);
-    }
-    return moved;
+    return serve_with_jemalloc_flags(block, size, flags);
 }
 
 /// Declines to resize, which callers must be ready for.
 std::size_t HS_JEMALLOC(xallocx)(void* block, std::size_t /*size*/, std::size_t /*extra*/,
                                  int /*flags*/) {
-    return malloc_usable_size(block);
+    return usable_size(block);
 }
 
 std::size_t HS_JEMALLOC(sallocx)(void* block, int /*flags*/) {
-    return malloc_usable_size(block);
+    return usable_size(block);
 }
 
 std::size_t HS_JEMALLOC(nallocx)(std::size_t size, int /*flags*/) {
@@ -69,15 +84,17 @@ std::size_t HS_JEMALLOC(nallocx)(std::size_t size, int /*flags*/) {
 }
 
 void HS_JEMALLOC(dallocx)(void* block, int /*flags*/) {
-    free(block);
+    release(block);
 }
 
 void HS_JEMALLOC(sdallocx)(void* block, std::size_t /*size*/, int /*flags*/) {
-    free(block);
+    release(block);
 }
 
 void HS_TCMALLOC(tc_free_sized)(void* block, std::size_t /*size*/) {
-    free(block);
+    release(block);
 }
 
 }  // extern "C"
+
+}  // namespace heapscope::tool::preload

@@ -1,5 +1,5 @@
 // The program's side of a failed `operator new`; heapscope/tool/new_failure.h has the tool's.
-#include "heapscope/tool/new_failure.h"
+#include "heapscope/tool/preload_requests.h"
 
 #if defined(VGP_amd64_linux)
 extern "C" {

@@ -65,6 +65,37 @@ def test_same_culling(compare, run, tmp_path):
     assert len(ours.snapshots) == len(common) + 1, "the closing snapshot"
 
 
+def test_closing_snapshot_sets_off_no_cull(compare, run, tmp_path):
+    (tmp_path / "fill.c").write_text(
+        "#include <stdlib.h>\nint main(int count, char** words) {\n"
+        "for (int i = atoi(words[1]); i > 0; --i) malloc(400); }"
+    )
+    run(["gcc", "-g", "fill.c", "-o", "fill"])
+    ours, massif = compare("--time-unit=B", "--max-snapshots=10", "./fill", 18)
+    assert len(massif.snapshots) == 9 and massif.snapshots[-1].heap < 18 * 400
+    assert [s.heap for s in ours.snapshots] == [*(s.heap for s in massif.snapshots), 18 * 400]
+
+
+@pytest.mark.parametrize("ignored, depth, left", [("exported", 30, 7), ("exported", 1, 7),
+                                                  ("main", 30, 1000)])
+def test_ignore_fn_tests_the_first_frame_with_a_name(record, valgrind, run, tmp_path, ignored,
+                                                     depth, left):
+    (tmp_path / "hidden.c").write_text(
+        "#include <stdlib.h>\nstatic void* inner(void) { return malloc(1000); }\n"
+        "static void* outer(void) { return inner(); }\nvoid* exported(void) { return outer(); }"
+    )
+    (tmp_path / "user.c").write_text(
+        "#include <stdlib.h>\nvoid* exported(void);\n"
+        "int main(void) { void* small = malloc(7); free(exported()); free(small); }"
+    )
+    run(["gcc", "-shared", "-fPIC", "-s", "hidden.c", "-o", "libhidden.so"])
+    run(["gcc", "-g", "user.c", "./libhidden.so", "-o", "user"])
+    words = (f"--ignore-fn={ignored}", f"--depth={depth}", "./user")
+    valgrind("--massif-out-file=massif.out", *words, tool="massif")
+    assert massif_reader.read(tmp_path / "massif.out").peak.heap == left
+    assert record(*words).profile.peak.total() == left
+
+
 def test_alignment_sets_the_rounding(record_with_tool, program):
     recording = record_with_tool("--alignment=256", program("corrections"), "never_frees")
     assert (recording.massif.peak.heap, recording.massif.peak.extra) == (300, 212 + 2 * 8)

@@ -31,6 +31,20 @@ def test_impossible_sizes_fail_cleanly(record, program):
     assert profile.peak.total() == profile.final.total("allocated_bytes") == 10
 
 
+def test_mallinfo_follows_the_heap(record, program):
+    built = program("heap_questions", "-Wno-deprecated-declarations")
+    rises = [int(word) for word in record(built, "ask_mallinfo").stdout.split()]
+    # The C library counts its headers too.
+    assert len(rises) == 2 and all(1_000_000 <= rise <= 1_008_000 for rise in rises)
+
+
+def test_realloc_leaves_untouched_memory_untouched(record, program):
+    built = program("heap_questions", "-Wno-deprecated-declarations")
+    resident_pages = int(record(built, "grow_sparse_block").stdout)
+    # A huge page for each of the two bytes that the program wrote.
+    assert resident_pages <= 2 * 512
+
+
 def test_small_overruns_and_stale_writes_harm_nothing(record_with_tool, program):
     profile = record_with_tool(program("bad_calls", "-w", "-fno-builtin"), "overruns").profile
     assert (profile.peak.total(), profile.final.total()) == (sum(range(300)), 11)

@@ -68,12 +68,13 @@ def test_commands_of_one_batch_script_are_separate_runs(record, program):
     assert len({profile.keys["run"] for profile in recording.profiles}) == 3
 
 
-def test_file_size_limit_gives_one_warning(record, program):
+def test_file_size_limit_gives_one_warning(record, heapscope, program):
     recording = record(program("process_tree"), "outgrow_file_limit")
     assert recording.stdout == "done\n" and recording.messages.count("File too large") == 1
     totals = [state.total() for state in recording.profile.requested]
     assert totals == list(range(70, totals[-1] + 1, 70)) and recording.profile.end is None
-    assert recording.massif.snapshots
+    (massif,) = recording.folder.glob("heapscope.out.*")
+    assert "cut off" in heapscope("report", massif).stderr
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")

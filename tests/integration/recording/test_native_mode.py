@@ -3,10 +3,11 @@
 import os
 import shutil
 import signal
+from bisect import bisect
 from collections import Counter
 
 import pytest
-from hosts import native_only
+from hosts import native_only, needs_root
 
 pytestmark = native_only
 
@@ -55,7 +56,31 @@ def test_crash_finishes_both_files(scenario, name, number):
 def test_without_trace_children_the_environment_is_clean(record):
     recording = record("--trace-children=no", "sh", "-c", "exec env")
     assert "LD_PRELOAD" not in recording.stdout and "HEAPSCOPE_NATIVE" not in recording.stdout
+    assert "glibc.rtld.nns" not in recording.stdout
     assert recording.profile.end == "exec"
+
+
+def test_the_users_tunables_win_and_are_kept(record):
+    env = {"GLIBC_TUNABLES": "glibc.rtld.nns=8"}
+    show = ("sh", "-c", "exec printenv GLIBC_TUNABLES")
+    assert record(*show, env=env).stdout == "glibc.rtld.nns=5:glibc.rtld.nns=8\n"
+    assert record("--trace-children=no", *show, env=env).stdout == "glibc.rtld.nns=8\n"
+
+
+def test_the_thread_starts_despite_much_thread_local_data(record, program):
+    recording = record(program("native_thread_locals", "-DBYTES=20000000"))
+    assert (recording.stdout, recording.profile.notes) == ("2\n", [])
+
+
+def test_a_plugin_gets_all_the_static_thread_local_storage(record, run, program):
+    def load(size):
+        plugin = program("native_thread_locals", "-shared", "-fPIC", f"-DBYTES={size}")
+        return [program("plugin_loader"), plugin]
+
+    sizes = range(64, 8192, 64)
+    first_refused = bisect(sizes, False, key=lambda n: run(load(n), status=None).returncode != 0)
+    largest = load(sizes[first_refused - 1])
+    assert record(*largest).stdout == record("env", "-i", *largest).stdout == ""
 
 
 def test_script_goes_by_its_own_name(record, tmp_path):
@@ -97,11 +122,22 @@ def test_allocator_inside_the_executable_gets_a_warning(record, program, archive
 def test_a_program_with_its_own_locked_allocator_can_fork(record, program):
     recording = record(program("own_allocator", "-pthread"))
     assert recording.stdout == "the child has 2 threads\n"
+    assert [profile.notes for profile in recording.profiles] == [["own-malloc"]] * 2
+    assert recording.messages.count("defines malloc itself") == 1
 
 
 def test_a_program_under_a_sanitizer_is_refused(record, program):
     built = program("founding_case", "-rdynamic", "-Wl,--defsym=__tsan_init=main")
     assert "ThreadSanitizer" in record(built, status=2).messages
+
+
+def test_a_child_under_thread_sanitizer_runs(record, run, program):
+    built = program("native_inlining", "-fsanitize=thread")
+    if run([built], status=None).returncode != 0:
+        pytest.skip("ThreadSanitizer does not work on this kernel")
+    recording = record("sh", "-c", f"{built}; exit $?")
+    assert "is not recorded" in recording.messages
+    assert recording.profiles[-1].notes == ["uncounted-process"]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -163,13 +199,20 @@ def test_what_needs_valgrind_is_refused(record, option, alternative):
     assert recording.stdout == ""
 
 
-def test_programs_that_take_no_library_are_refused(record, program, tmp_path):
+def test_programs_that_take_no_library_are_refused(record, program):
     static = program("founding_case", "-static", "-s")
     assert "statically linked" in record(static, status=2).messages
+    assert "command not found" in record("no-such-program", status=127).messages
+
+
+@needs_root
+def test_a_setuid_program_is_refused_if_it_changes_the_user(record, tmp_path):
     privileged = shutil.copy(shutil.which("true"), tmp_path / "privileged")
     os.chmod(privileged, 0o4755)
+    assert record(privileged).profile.end == "exit"
+    os.chown(privileged, 65534, -1)
+    os.chmod(privileged, 0o4755)
     assert "setuid" in record(privileged, status=2).messages
-    assert "command not found" in record("no-such-program", status=127).messages
 
 
 def test_it_works_once_installed(prefix, run, program, tmp_path, host):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import massif_reader
 import profile_reader
+import pytest
 from hosts import needs_root
 
 
@@ -63,9 +64,12 @@ def test_two_runs_with_one_fixed_name(record, host_command, background, program)
 @needs_root
 def test_setuid_child_still_runs(record, program, tmp_path):
     privileged = shutil.copy(shutil.which("echo"), tmp_path / "privileged")
+    os.chown(privileged, 65534, -1)
     os.chmod(privileged, 0o4755)
     words = ("--trace-children=yes", program("process_tree"), "spawn", privileged, "ran")
-    assert record(*words).stdout == "ran\n"
+    recording = record(*words)
+    assert recording.stdout == "ran\n"
+    assert [profile.notes for profile in recording.profiles] == [[], ["uncounted-child"]]
 
 
 def test_warning_of_a_wrapper_does_not_speak_for_its_child(record_with_tool, program):
@@ -79,3 +83,12 @@ def test_warning_of_a_wrapper_does_not_speak_for_its_child(record_with_tool, pro
 def test_child_of_a_parent_that_took_a_snapshot_before_recording(record, program):
     recording = record("--record-from-start=no", program("process_tree"), "snapshot_then_fork")
     assert [(p.end, len(p.requested)) for p in recording.profiles] == [("exit", 1), ("exit", 0)]
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_only_a_static_parent_is_told_to_link_dynamically(record_with_tool, program, static):
+    binary = program("process_tree", *["-static"] * static)
+    recording = record_with_tool(binary, "snapshot_then_fork")
+    assert "no allocation was intercepted" in recording.messages
+    assert ("statically linked" in recording.messages) == static
+    assert not static or [p.notes for p in recording.profiles] == [["uncounted-static"]] * 2

@@ -19,8 +19,10 @@ def test_each_worker_has_its_title(record, heapscope, titles):
     assert ' title "worker: one"\n' in heapscope("dump", worker.path).stdout
 
 
-def test_a_long_title_is_cut(record, titles):
-    assert record(titles, "long", env={"ROOM": "y" * 300}).profile.titles[-1] == "x" * 256
+@pytest.mark.parametrize("given", [{}, {"LD_PRELOAD": "libm.so.6"}])
+def test_a_long_title_is_cut(record, titles, given):
+    profile = record(titles, "long", env={**given, "ROOM": "y" * 300}).profile
+    assert profile.titles[-1] == "x" * 256
 
 
 def test_parsing_the_arguments_makes_no_title(record, titles):

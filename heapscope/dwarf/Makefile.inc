@@ -1,0 +1,1 @@
+dwarf_sources = %D%/cursor.h %D%/line_program.h

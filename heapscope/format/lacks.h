@@ -1,0 +1,48 @@
+// What a profile can be known to lack. Each lack has a code, which is that of the warning that the
+// run printed, or one that a reader gives it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace heapscope::format {
+
+/// From the gravest down.
+enum class LackKind : std::uint8_t {
+    memory,  ///< blocks or requests that were not counted
+    ending,  ///< the rest of the run
+    names,   ///< functions or lines; the bytes are right
+};
+
+namespace lack_code {
+inline constexpr std::string_view incomplete = "incomplete";
+inline constexpr std::string_view missing_ranks = "missing-ranks";
+inline constexpr std::string_view unrecorded_process = "uncounted-process";
+}  // namespace lack_code
+
+/// A Massif-format file has no notes, so its `desc:` line has a word `lacks:CODE` for each lack.
+inline constexpr std::string_view massif_lack_prefix = "lacks:";
+/// Without profiles, a word `run:ID` there tells which files are of one run.
+inline constexpr std::string_view massif_run_prefix = "run:";
+
+/// Whether the process may have meant to record, though its profile shows nothing of it.
+constexpr bool hides_recording(std::string_view code) {
+    return code == "requests-lost" || code == "requests-missed" ||
+           code == lack_code::unrecorded_process;
+}
+
+/// Gives nothing for a warning that is only advice. New codes use the prefixes, so that an older
+/// reader obeys them too.
+constexpr std::optional<LackKind> kind_of_lack(std::string_view code) {
+    if (code.starts_with("uncounted-") || code == "blocks-missed" || code == "deep-binding" ||
+        code == "own-malloc" || hides_recording(code)) {
+        return LackKind::memory;
+    }
+    if (code == lack_code::incomplete || code == lack_code::missing_ranks || code == "avx512") {
+        return LackKind::ending;
+    }
+    return code.starts_with("names-") ? std::optional(LackKind::names) : std::nullopt;
+}
+
+}  // namespace heapscope::format

@@ -1,0 +1,96 @@
+// An object's dynamic symbols and relocations, as the loader has mapped them. Nothing here
+// allocates or leaves a message for `dlerror`.
+#pragma once
+
+#include <link.h>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace heapscope::native {
+
+class DynamicObject {
+public:
+    using Symbol = ElfW(Sym);
+    using Relocation = ElfW(Rela);
+
+    explicit DynamicObject(const dl_phdr_info& info);
+
+    /// Empty for the executable.
+    std::string_view path() const { return path_; }
+    bool contains(std::uintptr_t address) const { return segment_of(address) != nullptr; }
+
+    /// The default version of a plain function that the object defines, or null.
+    const Symbol* find_function(std::string_view name) const;
+    std::uintptr_t address_of(const Symbol& symbol) const { return bias_ + symbol.st_value; }
+
+    std::span<const Relocation> data_relocations() const { return data_relocations_; }
+    std::span<const Relocation> call_relocations() const { return call_relocations_; }
+    std::string_view name_of(const Relocation& relocation) const;
+    /// The word that the loader fills in. Null unless it is an aligned one that names a symbol.
+    const std::uintptr_t* slot_of(const Relocation& relocation) const;
+
+    /// Makes later lookups of the symbol give `address`. False if the system forbids the write.
+    bool set_address(const Symbol& symbol, std::uintptr_t address) const {
+        return write(&symbol.st_value, address - bias_);
+    }
+    /// Changes a word of the object, even a read-only one. False if the system forbids it.
+    bool write(const std::uintptr_t* word, std::uintptr_t value) const;
+
+private:
+    using Segment = ElfW(Phdr);
+
+    void read_dynamic_section(const ElfW(Dyn) * entry);
+    const Segment* segment_of(std::uintptr_t address) const;
+    int protection_of(std::uintptr_t address) const;
+    bool is_function(std::uint32_t index, std::string_view name) const;
+
+    std::string_view path_;
+    std::uintptr_t bias_;
+    std::span<const Segment> segments_;
+    const Symbol* symbols_ = nullptr;
+    const char* names_ = nullptr;
+    const ElfW(Half) * versions_ = nullptr;
+    const std::uint32_t* gnu_hash_ = nullptr;
+    const std::uint32_t* classic_hash_ = nullptr;
+    std::span<const Relocation> data_relocations_;
+    std::span<const Relocation> call_relocations_;
+};
+
+/// The C library's own `dl_iterate_phdr`. A replacement, such as a sanitizer's, may not be ready.
+decltype(&dl_iterate_phdr) object_iterator();
+
+/// Calls `visit(info)` for the program's objects in the order of loading, until it returns true.
+/// Meanwhile the loader holds a recursive lock, and adds and removes no object.
+template <typename Visit>
+void find_object(Visit visit) {
+    object_iterator()(
+        [](dl_phdr_info* info, std::size_t /*size*/, void* argument) {
+            return (*static_cast<Visit*>(argument))(*info) ? 1 : 0;
+        },
+        &visit);
+}
+
+template <typename Visit>
+void for_each_object(Visit visit) {
+    find_object([&](const dl_phdr_info& info) {
+        visit(info);
+        return false;
+    });
+}
+
+/// Calls `visit(object)` for the one that holds `address`, if any does.
+template <typename Visit>
+void with_object_at(const void* address, Visit visit) {
+    find_object([&](const dl_phdr_info& info) {
+        const DynamicObject object(info);
+        const bool is_inside = object.contains(reinterpret_cast<std::uintptr_t>(address));
+        if (is_inside) {
+            visit(object);
+        }
+        return is_inside;
+    });
+}
+
+}  // namespace heapscope::native

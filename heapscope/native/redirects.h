@@ -1,0 +1,49 @@
+// Wrapping the functions that only some allocators have, such as `mallocx` and `mi_malloc`.
+//
+// This library cannot export them: a program that tests for one would take it for the allocator.
+// So when an allocator is loaded, its own table of symbols is changed to give the wrappers, and so
+// are the references that the loader has already bound. A name is then found exactly where it
+// would be found without the profiler.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+namespace heapscope::native {
+
+enum class Allocator : std::uint8_t { jemalloc, tcmalloc, mimalloc, tbb };
+
+struct alignas(64) Redirect {
+    Allocator allocator;
+    std::string_view name;
+    /// Gives the wrapper's address, which as a number is no constant expression. Null for a
+    /// function that wrappers only call.
+    std::uintptr_t (*wrapper)();
+    /// Set before the wrapper can be reached.
+    std::atomic<std::uintptr_t> real = 0;
+    /// A library that is still loaded defines `real`.
+    bool is_bound = false;
+
+    template <typename Function>
+    Function* real_as() const {
+        return reinterpret_cast<Function*>(real.load(std::memory_order_relaxed));
+    }
+};
+
+/// Wraps the allocators that have been loaded since the last call.
+void redirect_allocators();
+
+/// Call at exit. Warns of an allocator whose loading went unnoticed.
+void check_for_missed_allocators();
+
+/// Whether `code` lies in a shared library that is one of these allocators.
+bool is_in_allocator(const void* code);
+
+}  // namespace heapscope::native
+
+#define HS_REDIRECT(allocator, name, wrapper)                                      \
+    [[gnu::section("heapscope_redirects"),                                         \
+      gnu::used]] static constinit ::heapscope::native::Redirect redirect_##name { \
+        allocator, #name, wrapper                                                  \
+    }

@@ -1,0 +1,86 @@
+#include "heapscope/native/unprofiled_children.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "heapscope/native/session.h"
+#include "heapscope/native/system.h"
+#include "heapscope/protocol/preloading.h"
+#include "heapscope/recorder/advice.h"
+
+namespace heapscope::native {
+namespace {
+
+std::atomic<bool> is_claimed = false;
+protocol::PathBuffer noted_path;
+std::atomic<const char*> noted_fact = nullptr;
+
+using Link = std::array<char, 32>;
+
+Link link_to(unsigned descriptor) {
+    Link link{"/proc/self/fd/"};
+    char* const number = std::ranges::find(link, '\0');
+    char* end = number;
+    do {
+        *end++ = static_cast<char>('0' + descriptor % 10);
+    } while ((descriptor /= 10) != 0);
+    std::reverse(number, end);
+    return link;
+}
+
+/// `locate` fills in the program's path, and tells whether there is one.
+template <typename Locate>
+void look(Locate locate) {
+    if (!is_counting() || !the_settings->trace_children || is_claimed) {
+        return;
+    }
+    const KeptErrno kept;
+    // Not on the stack, since a crash handler may call `exec` with little of that left.
+    const long page = system_call(SYS_mmap, 0, sizeof noted_path, PROT_READ | PROT_WRITE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page < 0) {
+        return;
+    }
+    auto& path = *reinterpret_cast<protocol::PathBuffer*>(page);
+    if (locate(path) && recorder::is_wanted_child(the_settings->options, path.data())) {
+        const protocol::Obstacle* obstacle = protocol::obstacle_to_preloading(path);
+        const char* fact =
+            obstacle != nullptr ? obstacle->fact : recorder::obstacle_to_writing(*the_recorder);
+        if (fact != nullptr && !is_claimed.exchange(true)) {
+            noted_path = path;
+            noted_fact = fact;
+        }
+    }
+    system_call(SYS_munmap, page, sizeof noted_path);
+}
+
+}  // namespace
+
+void look_before_execve(const char* path) {
+    look_before_execveat(AT_FDCWD, path);
+}
+
+void look_before_execvp(const char* name) {
+    look([&](protocol::PathBuffer& path) { return protocol::find_program(name, path); });
+}
+
+void look_before_execveat(int folder, const char* path) {
+    look([&](protocol::PathBuffer& whole) {
+        // A bad pointer must stay a mere error.
+        if (!host::is_readable(reinterpret_cast<std::uintptr_t>(path))) {
+            return false;
+        }
+        const bool is_in_folder = folder != AT_FDCWD && *path != '/';
+        const Link link = is_in_folder ? link_to(static_cast<unsigned>(folder)) : Link{};
+        return protocol::join_path(whole, link.data(), path) &&
+               protocol::is_executable_file(whole.data());
+    });
+}
+
+void report_unprofiled_child() {
+    if (const char* fact = noted_fact.exchange(nullptr)) {
+        recorder::warn_of_unprofiled_child(*the_recorder, noted_path.data(), fact);
+    }
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,75 @@
+// Where the core's reading of an object comes to the tool. The linker's --wrap sends it here.
+#include "heapscope/tool/debug_info/elf_file.h"
+#include "heapscope/tool/debug_info/gaps.h"
+#include "heapscope/tool/debug_info/loading.h"
+#include "heapscope/tool/debug_info/reader.h"
+
+namespace heapscope::tool::debug_info {
+namespace {
+
+constinit DebugInfo* object_being_read = nullptr;
+
+Bool read_object(Bool (*read)(DebugInfo*), DebugInfo* object) {
+    object_being_read = object;
+    const Bool succeeded = read(object);
+    object_being_read = nullptr;
+    return succeeded;
+}
+
+}  // namespace
+
+extern "C" {
+
+#if defined(HAVE_DEFERRED_DEBUG_INFO)
+Bool __real_vgModuleLocal_read_elf_debug(DebugInfo* object);
+
+/// The core tries this only once, and goes on as if it had worked.
+Bool __wrap_vgModuleLocal_read_elf_debug(DebugInfo* object) {
+    if (has_lost_file(object)) {
+        note_gap(VG_(DebugInfo_get_filename)(object), Gap::file_lost);
+        return False;
+    }
+    const Bool succeeded = read_object(__real_vgModuleLocal_read_elf_debug, object);
+    if (succeeded == 0) {
+        note_gap(VG_(DebugInfo_get_filename)(object), Gap::unreadable);
+    }
+    return succeeded;
+}
+#else
+Bool __real_vgModuleLocal_read_elf_debug_info(DebugInfo* object);
+
+Bool __wrap_vgModuleLocal_read_elf_debug_info(DebugInfo* object) {
+    return read_object(__real_vgModuleLocal_read_elf_debug_info, object);
+}
+#endif
+
+Int __real_vgModuleLocal_img_strcmp_c(DiImage* image, ULong offset, const HChar* text);
+
+/// The core looks for sections with this. At one that it cannot uncompress, it would give up the
+/// object's symbols and unwind tables too, so such a file's debug sections are hidden from it.
+Int __wrap_vgModuleLocal_img_strcmp_c(DiImage* image, ULong offset, const HChar* text) {
+    const Int order = __real_vgModuleLocal_img_strcmp_c(image, offset, text);
+    if (order != 0 || object_being_read == nullptr ||
+        !std::string_view(text).starts_with(".debug_") ||
+        !ElfFile(image).has_unknown_compression()) {
+        return order;
+    }
+    note_gap(VG_(DebugInfo_get_filename)(object_being_read), Gap::compressed);
+    return 1;
+}
+
+/// The core's reader of lines.
+void __wrap_vgModuleLocal_read_debuginfo_dwarf3(DebugInfo* object, Section info, Section /*types*/,
+                                                Section /*abbreviations*/, Section /*lines*/,
+                                                Section /*strings*/, Section shared_strings,
+                                                Section /*line_strings*/) {
+    read_dwarf(object, info.image, shared_strings.image);
+}
+
+/// The core's reader of inlined calls, which by now have been read, and of variables, which a heap
+/// profiler has no use for.
+void __wrap_vgModuleLocal_new_dwarf3_reader() {}
+
+}  // extern "C"
+
+}  // namespace heapscope::tool::debug_info

@@ -1,0 +1,91 @@
+// The entries of `.debug_info`, and the abbreviations that give their layout.
+#pragma once
+
+#include "heapscope/base/hash_index.h"
+#include "heapscope/tool/debug_info/forms.h"
+
+namespace heapscope::tool::debug_info {
+
+enum class Tag : std::uint16_t {
+    /// Ends a list of children.
+    null = 0,
+    compile_unit = 0x11,
+    inlined_subroutine = 0x1d,
+    subprogram = 0x2e,
+    skeleton_unit = 0x4a,
+};
+
+/// The attributes that the tool has a use for.
+enum class Attribute : std::uint8_t {
+    name,
+    linkage_name,
+    /// The abstract origin or the specification: another entry for the same function.
+    origin,
+    low_pc,
+    high_pc,
+    ranges,
+    call_file,
+    call_line,
+    stmt_list,
+    comp_dir,
+    dwo_name,
+    dwo_id,
+    str_offsets_base,
+    addr_base,
+    rnglists_base,
+    gnu_ranges_base,
+    other,
+};
+
+struct Abbreviation {
+    std::uint32_t code = 0;
+    Tag tag = Tag::null;
+    bool has_children = false;
+    std::uint32_t first_field = 0;
+    std::uint32_t field_count = 0;
+};
+
+class Entry {
+public:
+    Value& operator[](Attribute attribute) { return values_[index_of(attribute)]; }
+    const Value& operator[](Attribute attribute) const { return values_[index_of(attribute)]; }
+
+private:
+    std::array<Value, index_of(Attribute::other) + 1> values_;
+};
+
+/// The tables of one `.debug_abbrev`.
+class Abbreviations {
+public:
+    struct Table {
+        std::uint32_t first = 0;
+        std::uint32_t count = 0;
+    };
+
+    Table load(const Section& section, std::uint64_t offset);
+
+    /// Reads the code that begins an entry. An unknown one fails the cursor.
+    Abbreviation read_code(Cursor& cursor, Table table) const;
+    /// One of these two reads the rest.
+    Entry read_entry(Cursor& cursor, const Abbreviation& abbreviation, Encoding encoding) const;
+    void skip_entry(Cursor& cursor, const Abbreviation& abbreviation, Encoding encoding) const;
+
+private:
+    struct Field {
+        Attribute attribute;
+        std::uint32_t form;
+        std::int64_t implicit_constant;
+
+        friend bool operator==(const Field&, const Field&) = default;
+    };
+
+    /// Where these fields are in `fields_`. Units repeat each other's, so each list is kept once.
+    std::uint32_t intern(std::span<const Field> fields, std::uint64_t hash);
+
+    WordMap<Table> by_offset_;
+    Vector<Abbreviation> abbreviations_;
+    Vector<Field> fields_;
+    HashIndex field_lists_;
+};
+
+}  // namespace heapscope::tool::debug_info

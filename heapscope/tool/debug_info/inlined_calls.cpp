@@ -1,0 +1,97 @@
+#include "heapscope/tool/debug_info/inlined_calls.h"
+
+namespace heapscope::tool::debug_info {
+namespace {
+
+struct EntryPosition {
+    /// Null if there is no such entry.
+    const Unit* unit = nullptr;
+    std::uint64_t position = 0;
+};
+
+/// With link-time optimisation, the entry is usually in another unit.
+EntryPosition follow(const Unit& unit, Value reference) {
+    switch (reference.kind) {
+        case Value::Kind::reference_in_unit:
+            return {&unit, unit.start + reference.number};
+        case Value::Kind::reference_in_section:
+            return {unit.file->unit_at(reference.number), reference.number};
+        case Value::Kind::shared_reference: {
+            const DwarfFile* shared = unit.file->shared_file;
+            return {shared != nullptr ? shared->unit_at(reference.number) : nullptr,
+                    reference.number};
+        }
+        default:
+            return {};
+    }
+}
+
+/// Only the first entry for a function, its declaration, need have the name.
+TextBuffer function_name(EntryPosition at) {
+    constexpr int most_references = 16;
+    TextBuffer linkage_name;
+    for (int i = 0; i < most_references && at.unit != nullptr; ++i) {
+        const Unit& unit = *at.unit;
+        const Entry entry = unit.entry_at(at.position);
+        if (entry[Attribute::name]) {
+            return unit.text(entry[Attribute::name], unit.file->info);
+        }
+        at = follow(unit, entry[Attribute::origin]);
+        if (at.unit == nullptr) {
+            linkage_name = unit.text(entry[Attribute::linkage_name], unit.file->info);
+        }
+    }
+    return linkage_name;
+}
+
+}  // namespace
+
+const char* InlinedCalls::name_of(const Unit& unit, const Entry& call) {
+    const EntryPosition origin = follow(unit, call[Attribute::origin]);
+    const bool is_shared = origin.unit == nullptr || origin.unit->file != unit.file;
+    const char*& known = names_[2 * origin.position + (is_shared ? 1 : 0)];
+    if (known == nullptr) {
+        TextBuffer name = function_name(origin);
+        lacks_names_ = lacks_names_ || name.empty();
+        known = tables_.add_name(std::move(name));
+    }
+    return known;
+}
+
+bool InlinedCalls::add(const Unit& unit, LineTable& lines) {
+    const Abbreviations& abbreviations = unit.file->abbreviations;
+    Cursor cursor(unit.file->info, unit.first_entry);
+    Vector<Range> ranges;
+    // For each entry whose children are being read, whether it is in a function that was linked in.
+    Vector<bool> parents;
+    bool is_intact = true;
+    while (cursor.position() < unit.end && !cursor.failed()) {
+        const Abbreviation abbreviation = abbreviations.read_code(cursor, unit.abbreviations);
+        bool is_linked = !parents.empty() && parents.back();
+        if (abbreviation.tag == Tag::null) {
+            parents.shrink_to(parents.empty() ? 0 : parents.size() - 1);
+        } else if (abbreviation.tag == Tag::subprogram && abbreviation.has_children) {
+            const Entry function = abbreviations.read_entry(cursor, abbreviation, unit.encoding);
+            is_intact = read_ranges(unit, function, ranges) && is_intact;
+            is_linked = !ranges.empty() && tables_.is_code(ranges[0].begin);
+        } else if (abbreviation.tag == Tag::inlined_subroutine && is_linked) {
+            const Entry call = abbreviations.read_entry(cursor, abbreviation, unit.encoding);
+            is_intact = read_ranges(unit, call, ranges) && is_intact;
+            const char* name = name_of(unit, call);
+            const Value file = call[Attribute::call_file];
+            for (const Range range : ranges) {
+                tables_.add_inlined_call(range, name,
+                                         file ? lines.file(file.number) : FileId::unknown,
+                                         call[Attribute::call_line].number, parents.size());
+            }
+        } else {
+            abbreviations.skip_entry(cursor, abbreviation, unit.encoding);
+        }
+        if (abbreviation.has_children) {
+            parents.push_back(is_linked);
+        }
+    }
+    return is_intact && !cursor.failed();
+}
+
+}  // namespace heapscope::tool::debug_info
