@@ -52,9 +52,6 @@ std::optional<profile::Lack> first_obstacle(const std::vector<profile::Lack>& la
 
 /// Both peaks of a process.
 struct Peaks {
-    explicit Peaks(const CodeModel& code)
-        : recorded(peak_of(code, Measure::recorded)), whole(peak_of(code, Measure::whole_heap)) {}
-
     const Peak& of(Measure measure) const {
         return measure == Measure::recorded ? recorded : whole;
     }
@@ -239,7 +236,10 @@ ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
                        .has_only_stacks = has_only_stacks(profile),
                        .lacks = profile.lacks,
                        .called_exec = profile.end_reason == format::EndReason::exec};
-    const Peaks peaks(code);
+    const Peaks peaks =
+        budgets.max_peak || budgets.max_heap || budgets.baseline
+            ? Peaks{peak_of(code, Measure::recorded), peak_of(code, Measure::whole_heap)}
+            : Peaks{};
     if (budgets.max_peak) {
         check.results.push_back(check_peak(BudgetKind::peak, code, peaks, *budgets.max_peak));
     }

@@ -12,6 +12,7 @@
 #include "heapscope/native/system.h"
 #include "heapscope/protocol/native.h"
 #include "heapscope/recorder/host.h"
+#include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::native {
 namespace {
@@ -69,14 +70,11 @@ std::uint64_t coarse_monotonic_us() {
 }
 
 std::optional<ThreadCensus> count_threads() {
-    constexpr int fields_from_state_to_count = 17;
-    std::string_view fields = stat_file.read();
-    fields = without_first(fields, fields.rfind(')') + 2);
-    const bool main_has_ended = fields.starts_with('Z');
-    for (int field = 0; field < fields_from_state_to_count; ++field) {
-        take_until(fields, ' ');
-    }
-    const std::optional<std::uint64_t> count = parse_count(take_until(fields, ' '));
+    using recorder::StatField;
+    const std::string_view stat = stat_file.read();
+    const bool main_has_ended = stat_field(stat, StatField::state) == "Z";
+    const std::optional<std::uint64_t> count =
+        parse_count(stat_field(stat, StatField::thread_count));
     if (!count) {
         return std::nullopt;
     }

@@ -25,14 +25,17 @@ TextBuffer read_proc_file(std::uint64_t pid, std::string_view name) {
     return text;
 }
 
-std::uint64_t read_stat_field(std::uint64_t pid, StatField field) {
-    const TextBuffer stat = read_proc_file(pid, "stat");
+std::string_view stat_field(std::string_view stat, StatField field) {
     // The second field is the name in parentheses, which may hold any character.
-    std::string_view rest = without_first(stat.view(), stat.view().rfind(')'));
+    std::string_view rest = without_first(stat, stat.rfind(')'));
     for (unsigned number = 2; number < static_cast<unsigned>(field); ++number) {
         take_until(rest, ' ');
     }
-    return parse_count(take_until(rest, ' ')).value_or(0);
+    return take_until(rest, ' ');
+}
+
+std::uint64_t read_stat_field(std::uint64_t pid, StatField field) {
+    return parse_count(stat_field(read_proc_file(pid, "stat").view(), field)).value_or(0);
 }
 
 }  // namespace heapscope::recorder
