@@ -1,4 +1,5 @@
 freestanding_sources += \
+    %D%/block_size.h \
     %D%/glob.cpp %D%/glob.h \
     %D%/hash_index.h \
     %D%/immortal.h \

@@ -3,6 +3,7 @@
 // In the body, `caller` is the program's call and `next` is the real function.
 #pragma once
 
+#include "heapscope/base/block_size.h"
 #include "heapscope/native/events.h"
 
 #define HS_ALLOCATES(name, parameters, arguments, size) \
@@ -36,16 +37,6 @@ namespace heapscope::native {
 struct KeptFrame {
     ~KeptFrame() { asm volatile(""); }
 };
-
-inline std::size_t product(std::size_t count, std::size_t each) {
-    std::size_t bytes = 0;
-    return __builtin_mul_overflow(count, each, &bytes) ? SIZE_MAX : bytes;
-}
-
-inline std::size_t whole_pages(std::size_t bytes) {
-    const auto page = static_cast<std::size_t>(getpagesize());
-    return (bytes + page - 1) & ~(page - 1);
-}
 
 /// `real()` gives an error number, or 0 and a block in `*result`.
 template <typename Real>

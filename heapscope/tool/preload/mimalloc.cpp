@@ -94,15 +94,15 @@ extern "C" {
 // clang-format off
 HS_FAMILY(10010, malloc, (size_t size), nullptr, size, false)
 HS_FAMILY(00000, zalloc, (size_t size), nullptr, size, true)
-HS_FAMILY(10070, calloc, (size_t count, size_t size), nullptr, times(count, size), true)
+HS_FAMILY(10070, calloc, (size_t count, size_t size), nullptr, product(count, size), true)
 // It takes priority, since mimalloc's realloc returns a block for the size 0.
 HS_FAMILY(10091, realloc, (void* old, size_t size), old, size, false)
 HS_FAMILY(00000, rezalloc, (void* old, size_t size), old, size, true)
-HS_FAMILY(00000, recalloc, (void* old, size_t count, size_t size), old, times(count, size), true)
+HS_FAMILY(00000, recalloc, (void* old, size_t count, size_t size), old, product(count, size), true)
 HS_ANY_HEAP(00000, malloc_small, (size_t size), .size = size)
-HS_ANY_HEAP(00000, mallocn, (size_t count, size_t size), .size = times(count, size))
+HS_ANY_HEAP(00000, mallocn, (size_t count, size_t size), .size = product(count, size))
 HS_ANY_HEAP(00000, reallocn, (void* old, size_t count, size_t size),
-            .old = old, .size = times(count, size))
+            .old = old, .size = product(count, size))
 // clang-format on
 
 void* HS_MI(zalloc_small)(size_t size) {
@@ -174,12 +174,12 @@ void* HS_MI_AS(10190, pvalloc)(size_t size) {
 }
 
 void* HS_MI_AS(10090, reallocarray)(void* old, size_t count, size_t size) {
-    return serve({.old = old, .size = times(count, size)});
+    return serve({.old = old, .size = product(count, size)});
 }
 
 int HS_MI(reallocarr)(void** place, size_t count, size_t size) {
     void* block =
-        place != nullptr ? serve({.old = *place, .size = times(count, size)}) : fail(EINVAL);
+        place != nullptr ? serve({.old = *place, .size = product(count, size)}) : fail(EINVAL);
     if (block == nullptr) {
         return errno;
     }
@@ -215,7 +215,7 @@ void* HS_MI_AS(10010, new_aligned_nothrow)(size_t size, size_t alignment) {
 }
 
 void* HS_MI(new_n)(size_t count, size_t size) {
-    return serve_as_new({.size = times(count, size)});
+    return serve_as_new({.size = product(count, size)});
 }
 
 void* HS_MI(new_realloc)(void* old, size_t size) {
@@ -223,7 +223,7 @@ void* HS_MI(new_realloc)(void* old, size_t size) {
 }
 
 void* HS_MI(new_reallocn)(void* old, size_t count, size_t size) {
-    return serve_as_new({.old = old, .size = times(count, size)});
+    return serve_as_new({.old = old, .size = product(count, size)});
 }
 
 void* HS_MI(heap_alloc_new)(void* heap, size_t size) {
@@ -231,7 +231,7 @@ void* HS_MI(heap_alloc_new)(void* heap, size_t size) {
 }
 
 void* HS_MI(heap_alloc_new_n)(void* heap, size_t count, size_t size) {
-    return serve_as_new({.size = times(count, size), .owner = heap});
+    return serve_as_new({.size = product(count, size), .owner = heap});
 }
 
 // Freeing and measuring. The arguments after the block are of no use here.

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstddef>
 
+#include "heapscope/base/block_size.h"
 #include "heapscope/tool/preload_requests.h"
 
 extern "C" {
@@ -18,8 +19,6 @@ extern "C" {
 void* VG_REPLACE_FUNCTION_EZU(10010, VG_Z_LIBC_SONAME, malloc)(std::size_t size);
 void VG_REPLACE_FUNCTION_EZU(10050, VG_Z_LIBC_SONAME, free)(void* block);
 std::size_t VG_REPLACE_FUNCTION_EZU(10180, VG_Z_LIBC_SONAME, malloc_usable_size)(void* block);
-
-int getpagesize() noexcept;
 
 }  // extern "C"
 
@@ -36,20 +35,6 @@ static inline void* fail(int error) {
 
 static inline bool is_power_of_two(std::size_t number) {
     return number != 0 && (number & (number - 1)) == 0;
-}
-
-/// A product that overflows becomes a size that no allocation can have.
-static inline std::size_t times(std::size_t count, std::size_t size) {
-    std::size_t product = 0;
-    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
-}
-
-static inline std::size_t page_size() {
-    return static_cast<std::size_t>(getpagesize());
-}
-
-static inline std::size_t whole_pages(std::size_t size) {
-    return times(size / page_size() + (size % page_size() != 0 ? 1 : 0), page_size());
 }
 
 /// Sets `errno` if it fails.

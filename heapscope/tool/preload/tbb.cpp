@@ -12,7 +12,7 @@ void* HS_TBB(malloc)(std::size_t size) {
 }
 
 void* HS_TBB(calloc)(std::size_t count, std::size_t size) {
-    return serve({.size = times(count, size), .zeroed = true});
+    return serve({.size = product(count, size), .zeroed = true});
 }
 
 void* HS_TBB(aligned_malloc)(std::size_t size, std::size_t alignment) {
