@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "heapscope/native/shadow_map.h"
-#include "heapscope/recorder/sites.h"
+#include "heapscope/recorder/stacks/sites.h"
 
 namespace heapscope::native {
 

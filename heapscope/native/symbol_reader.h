@@ -4,7 +4,7 @@
 #pragma once
 
 #include "heapscope/base/text_buffer.h"
-#include "heapscope/recorder/frame_walk.h"
+#include "heapscope/recorder/stacks/frame_walk.h"
 
 namespace heapscope::native {
 

@@ -5,7 +5,7 @@
 #include "heapscope/native/context.h"
 #include "heapscope/native/requests.h"
 #include "heapscope/native/system.h"
-#include "heapscope/recorder/stack_cache.h"
+#include "heapscope/recorder/stacks/stack_cache.h"
 
 namespace heapscope::native {
 

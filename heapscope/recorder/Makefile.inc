@@ -1,36 +1,36 @@
 recorder_sources = \
-    %D%/accounts.cpp %D%/accounts.h \
+    %D%/accounts/accounts.cpp %D%/accounts/accounts.h \
     %D%/advice.cpp %D%/advice.h \
     %D%/clock.h \
     %D%/control.cpp %D%/control.h \
-    %D%/definitions.cpp %D%/definitions.h \
+    %D%/output/definitions.cpp %D%/output/definitions.h \
     %D%/dump_trigger.h \
-    %D%/encoder.h \
-    %D%/frame_walk.h \
-    %D%/frames.cpp %D%/frames.h \
-    %D%/function_patterns.cpp %D%/function_patterns.h \
-    %D%/history_grid.h \
+    %D%/output/encoder.h \
+    %D%/stacks/frame_walk.h \
+    %D%/stacks/frames.cpp %D%/stacks/frames.h \
+    %D%/stacks/function_patterns.cpp %D%/stacks/function_patterns.h \
+    %D%/output/history_grid.h \
     %D%/host.h \
     %D%/identity.cpp %D%/identity.h \
-    %D%/inherited_sums.cpp %D%/inherited_sums.h \
+    %D%/output/inherited_sums.cpp %D%/output/inherited_sums.h \
     %D%/job.cpp %D%/job.h \
-    %D%/ledger.cpp %D%/ledger.h \
-    %D%/massif_file.cpp %D%/massif_file.h \
+    %D%/accounts/ledger.cpp %D%/accounts/ledger.h \
+    %D%/output/massif_file.cpp %D%/output/massif_file.h \
     %D%/messages.cpp %D%/messages.h \
-    %D%/output_file.cpp %D%/output_file.h \
-    %D%/outputs.cpp %D%/outputs.h \
+    %D%/output/output_file.cpp %D%/output/output_file.h \
+    %D%/output/outputs.cpp %D%/output/outputs.h \
     %D%/proc_file.cpp %D%/proc_file.h \
     %D%/process_title.cpp %D%/process_title.h \
-    %D%/profile_writer.cpp %D%/profile_writer.h \
-    %D%/record_swap.cpp %D%/record_swap.h \
+    %D%/output/profile_writer.cpp %D%/output/profile_writer.h \
+    %D%/output/record_swap.cpp %D%/output/record_swap.h \
     %D%/recorder.cpp %D%/recorder.h \
     %D%/recorder_lifetime.cpp \
-    %D%/sites.cpp %D%/sites.h \
+    %D%/stacks/sites.cpp %D%/stacks/sites.h \
     %D%/snapshot_table.cpp %D%/snapshot_table.h \
-    %D%/stack_cache.cpp %D%/stack_cache.h \
-    %D%/state_encoder.cpp %D%/state_encoder.h \
-    %D%/strings.h \
-    %D%/thinning.cpp %D%/thinning.h
+    %D%/stacks/stack_cache.cpp %D%/stacks/stack_cache.h \
+    %D%/output/state_encoder.cpp %D%/output/state_encoder.h \
+    %D%/stacks/strings.h \
+    %D%/output/thinning.cpp %D%/output/thinning.h
 
 # The recorder's files are checked with the product's own reader.
 reading_tests += $(recorder_sources) \

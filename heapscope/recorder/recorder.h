@@ -1,11 +1,11 @@
 #pragma once
 
-#include "heapscope/recorder/accounts.h"
+#include "heapscope/recorder/accounts/accounts.h"
 #include "heapscope/recorder/clock.h"
 #include "heapscope/recorder/dump_trigger.h"
-#include "heapscope/recorder/massif_file.h"
+#include "heapscope/recorder/output/massif_file.h"
+#include "heapscope/recorder/output/profile_writer.h"
 #include "heapscope/recorder/process_title.h"
-#include "heapscope/recorder/profile_writer.h"
 
 namespace heapscope::recorder {
 

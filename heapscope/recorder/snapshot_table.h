@@ -1,7 +1,7 @@
 #pragma once
 
 #include "heapscope/massif/snapshot_choice.h"
-#include "heapscope/recorder/sites.h"
+#include "heapscope/recorder/stacks/sites.h"
 
 namespace heapscope::recorder {
 

@@ -1,7 +1,7 @@
 // The malloc family of the profiled program.
 #pragma once
 
-#include "heapscope/recorder/accounts.h"
+#include "heapscope/recorder/accounts/accounts.h"
 #include "heapscope/tool/heap/heap.h"
 #include "heapscope/tool/preload_requests.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heapscope/recorder/frame_walk.h"
+#include "heapscope/recorder/stacks/frame_walk.h"
 #include "heapscope/tool/session.h"
 #include "heapscope/tool/valgrind.h"
 

@@ -1,7 +1,7 @@
 // --xtree-memory: feeds the core's execution tree.
 #pragma once
 
-#include "heapscope/recorder/accounts.h"
+#include "heapscope/recorder/accounts/accounts.h"
 #include "heapscope/tool/valgrind.h"
 
 namespace heapscope::tool {

@@ -2,7 +2,7 @@
 // object is in a recorded stack.
 #pragma once
 
-#include "heapscope/recorder/frames.h"
+#include "heapscope/recorder/stacks/frames.h"
 
 namespace heapscope::tool::debug_info {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "heapscope/recorder/sites.h"
+#include "heapscope/recorder/stacks/sites.h"
 
 namespace heapscope::tool {
 

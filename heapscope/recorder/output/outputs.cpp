@@ -1,4 +1,4 @@
-#include "heapscope/recorder/outputs.h"
+#include "heapscope/recorder/output/outputs.h"
 
 #include <cerrno>
 

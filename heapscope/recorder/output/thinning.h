@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "heapscope/format/framing.h"
-#include "heapscope/recorder/history_grid.h"
-#include "heapscope/recorder/output_file.h"
+#include "heapscope/recorder/output/history_grid.h"
+#include "heapscope/recorder/output/output_file.h"
 
 namespace heapscope::recorder {
 

@@ -1,4 +1,4 @@
-#include "heapscope/recorder/state_encoder.h"
+#include "heapscope/recorder/output/state_encoder.h"
 
 namespace heapscope::recorder {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "heapscope/recorder/identity.h"
-#include "heapscope/recorder/output_file.h"
+#include "heapscope/recorder/output/output_file.h"
 #include "heapscope/recorder/snapshot_table.h"
 
 namespace heapscope::recorder {

@@ -1,7 +1,7 @@
-#include "heapscope/recorder/profile_writer.h"
+#include "heapscope/recorder/output/profile_writer.h"
 
 #include "config.h"
-#include "heapscope/recorder/record_swap.h"
+#include "heapscope/recorder/output/record_swap.h"
 
 namespace heapscope::recorder {
 namespace {

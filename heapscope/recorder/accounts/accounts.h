@@ -1,7 +1,7 @@
 #pragma once
 
-#include "heapscope/recorder/ledger.h"
-#include "heapscope/recorder/state_encoder.h"
+#include "heapscope/recorder/accounts/ledger.h"
+#include "heapscope/recorder/output/state_encoder.h"
 
 namespace heapscope::recorder {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "heapscope/recorder/definitions.h"
-#include "heapscope/recorder/inherited_sums.h"
-#include "heapscope/recorder/outputs.h"
-#include "heapscope/recorder/state_encoder.h"
-#include "heapscope/recorder/thinning.h"
+#include "heapscope/recorder/output/definitions.h"
+#include "heapscope/recorder/output/inherited_sums.h"
+#include "heapscope/recorder/output/outputs.h"
+#include "heapscope/recorder/output/state_encoder.h"
+#include "heapscope/recorder/output/thinning.h"
 
 namespace heapscope::recorder {
 

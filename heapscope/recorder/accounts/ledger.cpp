@@ -1,4 +1,4 @@
-#include "heapscope/recorder/ledger.h"
+#include "heapscope/recorder/accounts/ledger.h"
 
 #include <new>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heapscope/recorder/frames.h"
+#include "heapscope/recorder/stacks/frames.h"
 
 namespace heapscope::recorder {
 

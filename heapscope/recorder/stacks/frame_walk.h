@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heapscope/recorder/stack_cache.h"
+#include "heapscope/recorder/stacks/stack_cache.h"
 
 namespace heapscope::recorder {
 

@@ -1,4 +1,4 @@
-#include "heapscope/recorder/definitions.h"
+#include "heapscope/recorder/output/definitions.h"
 
 namespace heapscope::recorder {
 

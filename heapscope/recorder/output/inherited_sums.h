@@ -4,9 +4,9 @@
 // every state, and the profile is as if they had always been there.
 #pragma once
 
-#include "heapscope/recorder/definitions.h"
-#include "heapscope/recorder/state_encoder.h"
-#include "heapscope/recorder/thinning.h"
+#include "heapscope/recorder/output/definitions.h"
+#include "heapscope/recorder/output/state_encoder.h"
+#include "heapscope/recorder/output/thinning.h"
 
 namespace heapscope::recorder {
 

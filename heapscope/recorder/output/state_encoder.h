@@ -1,7 +1,7 @@
 #pragma once
 
 #include "heapscope/format/frees.h"
-#include "heapscope/recorder/encoder.h"
+#include "heapscope/recorder/output/encoder.h"
 
 namespace heapscope::recorder {
 

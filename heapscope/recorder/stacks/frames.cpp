@@ -1,4 +1,4 @@
-#include "heapscope/recorder/frames.h"
+#include "heapscope/recorder/stacks/frames.h"
 
 #include "heapscope/base/glob.h"
 #include "heapscope/base/text.h"

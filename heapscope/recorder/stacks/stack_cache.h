@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heapscope/recorder/sites.h"
+#include "heapscope/recorder/stacks/sites.h"
 
 namespace heapscope::recorder {
 

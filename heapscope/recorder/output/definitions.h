@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "heapscope/recorder/encoder.h"
-#include "heapscope/recorder/sites.h"
+#include "heapscope/recorder/output/encoder.h"
+#include "heapscope/recorder/stacks/sites.h"
 
 namespace heapscope::recorder {
 

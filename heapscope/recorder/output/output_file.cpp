@@ -1,4 +1,4 @@
-#include "heapscope/recorder/output_file.h"
+#include "heapscope/recorder/output/output_file.h"
 
 #include <array>
 #include <cerrno>

@@ -1,9 +1,9 @@
-#include "heapscope/recorder/thinning.h"
+#include "heapscope/recorder/output/thinning.h"
 
 #include <cerrno>
 
-#include "heapscope/recorder/record_swap.h"
-#include "heapscope/recorder/state_encoder.h"
+#include "heapscope/recorder/output/record_swap.h"
+#include "heapscope/recorder/output/state_encoder.h"
 
 namespace heapscope::recorder {
 namespace {

@@ -1,4 +1,4 @@
-#include "heapscope/recorder/function_patterns.h"
+#include "heapscope/recorder/stacks/function_patterns.h"
 
 #include "heapscope/base/glob.h"
 

@@ -1,4 +1,4 @@
-#include "heapscope/recorder/massif_file.h"
+#include "heapscope/recorder/output/massif_file.h"
 
 #include "heapscope/base/text.h"
 #include "heapscope/format/lacks.h"

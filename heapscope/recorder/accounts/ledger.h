@@ -1,7 +1,7 @@
 #pragma once
 
 #include "heapscope/format/state.h"
-#include "heapscope/recorder/sites.h"
+#include "heapscope/recorder/stacks/sites.h"
 
 namespace heapscope::recorder {
 

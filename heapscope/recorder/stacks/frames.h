@@ -1,8 +1,8 @@
 #pragma once
 
 #include "heapscope/protocol/options.h"
-#include "heapscope/recorder/function_patterns.h"
-#include "heapscope/recorder/strings.h"
+#include "heapscope/recorder/stacks/function_patterns.h"
+#include "heapscope/recorder/stacks/strings.h"
 
 namespace heapscope::recorder {
 

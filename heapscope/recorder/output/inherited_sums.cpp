@@ -1,4 +1,4 @@
-#include "heapscope/recorder/inherited_sums.h"
+#include "heapscope/recorder/output/inherited_sums.h"
 
 namespace heapscope::recorder {
 namespace {

@@ -1,4 +1,4 @@
-#include "heapscope/recorder/record_swap.h"
+#include "heapscope/recorder/output/record_swap.h"
 
 namespace heapscope::recorder {
 

@@ -1,4 +1,4 @@
-#include "heapscope/recorder/accounts.h"
+#include "heapscope/recorder/accounts/accounts.h"
 
 namespace heapscope::recorder {
 

@@ -1,4 +1,4 @@
-#include "heapscope/recorder/stack_cache.h"
+#include "heapscope/recorder/stacks/stack_cache.h"
 
 namespace heapscope::recorder {
 namespace {

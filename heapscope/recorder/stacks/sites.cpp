@@ -1,4 +1,4 @@
-#include "heapscope/recorder/sites.h"
+#include "heapscope/recorder/stacks/sites.h"
 
 namespace heapscope::recorder {
 
