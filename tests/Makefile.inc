@@ -11,5 +11,21 @@ $(tests_unit_unit_tests_OBJECTS): override CXXFLAGS += $(if $(SANITIZER_FLAGS),-
 tests_unit_unit_tests_LDADD = $(GTEST_LIBS) $(CLI_LIBS)
 if BUILD_CLI
 tests_unit_unit_tests_SOURCES += $(reading_sources) $(reading_tests)
+
+if BUILD_NATIVE
+tests_unit_unit_tests_SOURCES += $(shared_recorder_tests)
+
+# ThreadSanitizer cannot share a program with the other sanitizers.
+if WITH_SANITIZERS
+check_PROGRAMS += tests/unit/thread_tests
+TESTS += tests/unit/thread_tests
+tests_unit_thread_tests_SOURCES = $(freestanding_sources) heapscope/base/memory_libc.cpp \
+    $(recorder_sources) $(profile_sources) $(recorder_test_support) $(shared_recorder_tests)
+tests_unit_thread_tests_CPPFLAGS = $(tests_unit_unit_tests_CPPFLAGS)
+tests_unit_thread_tests_CXXFLAGS = $(AM_CXXFLAGS) -g1 -fsanitize=thread
+$(tests_unit_thread_tests_OBJECTS): override CXXFLAGS += -O0
+tests_unit_thread_tests_LDADD = $(tests_unit_unit_tests_LDADD)
+endif
+endif
 endif
 endif

@@ -6,6 +6,7 @@ freestanding_sources += \
     %D%/memory.h \
     %D%/percent.h \
     %D%/short_name.cpp %D%/short_name.h \
+    %D%/stable_vector.h \
     %D%/text.h \
     %D%/text_buffer.cpp %D%/text_buffer.h \
     %D%/units.cpp %D%/units.h \
@@ -15,4 +16,5 @@ launch_sources += %D%/memory_libc.cpp %D%/text_buffer.cpp
 freestanding_tests += \
     %D%/memory_libc.cpp \
     tests/unit/glob_test.cpp \
+    tests/unit/stable_vector_test.cpp \
     tests/unit/units_test.cpp

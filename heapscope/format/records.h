@@ -53,6 +53,8 @@ enum class Gauge : std::uint8_t {
     epoch,
     processor_us,
     whole_peak_bytes,
+    merges,
+    share_renewals,
     count,
 };
 

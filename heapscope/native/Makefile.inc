@@ -1,6 +1,8 @@
 native_files =
 %C%_preload_so_SHORTNAME = native
 %C%_symbols_so_SHORTNAME = symbols
+shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.cpp \
+    tests/unit/threaded_process.cpp tests/unit/threaded_process.h
 
 if BUILD_NATIVE
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
@@ -28,7 +30,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/optional_allocators.cpp \
     %D%/other_allocators.cpp \
     %D%/own_stack.h \
-    %D%/recorder_lock.cpp %D%/recorder_lock.h \
+    %D%/recorder_guard.h \
     %D%/redirects.cpp %D%/redirects.h \
     %D%/requests.cpp %D%/requests.h \
     %D%/rights.cpp \
@@ -37,6 +39,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/session.cpp %D%/session.h \
     %D%/set_up_heap.h \
     %D%/shadow_map.h \
+    %D%/shared_recorder.cpp %D%/shared_recorder.h \
     %D%/signals.cpp %D%/signals.h \
     %D%/stack_walker.cpp %D%/stack_walker.h \
     %D%/symbol_reader.cpp %D%/symbol_reader.h \

@@ -6,7 +6,7 @@
 
 #include "heapscope/native/descriptors.h"
 #include "heapscope/native/next.h"
-#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session.h"
 
 namespace heapscope::native {
@@ -25,13 +25,13 @@ std::optional<unsigned> first_own(unsigned first, unsigned last) {
         !owns_recorder()) {
         return std::nullopt;
     }
-    const Visiting visiting;
+    const RecorderGuard guard(Parts::files);
     return first_kept_descriptor(first, last);
 }
 
 void make_room_for(int descriptor) {
     if (first_own(descriptor, descriptor)) {
-        const Visiting visiting;
+        const RecorderGuard guard(Parts::files);
         vacate_descriptor(descriptor);
     }
 }

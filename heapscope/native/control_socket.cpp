@@ -9,7 +9,7 @@
 #include "heapscope/base/text.h"
 #include "heapscope/native/descriptors.h"
 #include "heapscope/native/next.h"
-#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session.h"
 #include "heapscope/recorder/control.h"
 
@@ -47,8 +47,9 @@ TextBuffer run_command(std::string_view line) {
     std::string_view names = protocol::control_command_names;
     for (std::uint8_t number = 0; !names.empty(); ++number) {
         if (take_until(names, ' ') == word) {
+            const RecorderGuard guard(Parts::tables_and_accounts);
             TextBuffer reply =
-                run_control_command(*the_recorder, protocol::ControlCommand{number}, line);
+                run_control_command(the_recorder(), protocol::ControlCommand{number}, line);
             publish_switch();
             return reply;
         }
@@ -97,7 +98,7 @@ void ControlSocket::serve_for(std::uint64_t microseconds, const std::atomic<bool
 
 /// The program may have closed it, or have left no descriptor for it.
 int ControlSocket::listening_descriptor() {
-    const Visiting visiting;
+    const RecorderGuard guard(Parts::files);
     if (lacks_descriptor_ || (listener_ >= 0 && descriptor_of(listener_) < 0)) {
         close();
         open();
@@ -106,7 +107,7 @@ int ControlSocket::listening_descriptor() {
 }
 
 int ControlSocket::accept_owner() {
-    const Visiting visiting;
+    const RecorderGuard guard(Parts::files);
     connection_ = keep_descriptor(
         system_call(SYS_accept4, descriptor_of(listener_), 0, 0, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (connection_ == -EMFILE) {
@@ -120,13 +121,14 @@ int ControlSocket::accept_owner() {
 }
 
 void ControlSocket::answer() {
-    const Visiting visiting;
+    const RecorderGuard guard(Parts::files);
     std::array<char, protocol::largest_packet> request{};
     const long length = system_call(SYS_recvfrom, descriptor_of(connection_), request.data(),
                                     request.size(), 0, 0, 0);
     // The files are finished while the last thread is on its way out.
-    if (length > 0 && is_counting() == the_recorder->is_active()) {
+    if (length > 0 && is_counting() == the_recorder().is_active()) {
         const TextBuffer reply = run_command({request.data(), static_cast<std::size_t>(length)});
+        the_recorder().write_queued();
         send(descriptor_of(connection_), reply.view());
     }
     close_descriptor(std::exchange(connection_, -1));
@@ -138,7 +140,8 @@ namespace heapscope::host {
 
 // A thread that forks holds the allocator's locks while it waits for the recorder's.
 void release_free_heap() {
-    native::the_lock.unlock();
+    native::unlock_recorder(native::Parts::tables_and_accounts);
+    native::unlock_recorder(native::Parts::files);
     if (const auto control = native::jemalloc_control.get()) {
         // 4096 stands for all arenas.
         control("arena.4096.purge", nullptr, nullptr, nullptr, 0);
@@ -147,7 +150,8 @@ void release_free_heap() {
         release();
     }
     malloc_trim(0);
-    native::the_lock.lock();
+    native::lock_recorder(native::Parts::files);
+    native::lock_recorder(native::Parts::tables_and_accounts);
 }
 
 }  // namespace heapscope::host

@@ -1,6 +1,6 @@
 // The profiler's descriptors. They lie far above the program's, but it may still close them or
 // put files of its own in their place, by a system call that no wrapper sees. So each is checked
-// before it is used, and opened again if it is gone. All of this is under the recorder's lock.
+// before it is used, and opened again if it is gone. All of this needs the files' lock.
 #pragma once
 
 #include <cstdint>

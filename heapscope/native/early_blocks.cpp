@@ -13,9 +13,7 @@ void count_early_block_slowly(const void* block, EarlyBlock early) {
         count_any_release(block, unseen_release.record());
     }
     thread.last_block = block;
-    tell_recorder(thread, [=](recorder::Recorder& recorder) {
-        recorder.allocated(accounted(early.record()));
-    });
+    recorder_after_timers().allocated(thread, accounted(early.record()));
 }
 
 }  // namespace heapscope::native

@@ -11,15 +11,11 @@ namespace heapscope::native {
     return the_switches.early.load(std::memory_order_relaxed);
 }
 
-/// False if the lock is not to be had for nothing, or recording has started meanwhile.
+/// False if the event has to go the long way, as when recording has started meanwhile.
 [[gnu::always_inline]] inline bool count_early(std::size_t bytes, std::int64_t sign) {
-    return the_lock.run_if_favourite([=] {
-        if (!is_early()) [[unlikely]] {
-            return false;
-        }
-        the_recorder->count_before_start(bytes, sign);
-        return true;
-    });
+    Thread* thread = this_thread.state;
+    return thread != nullptr && the_shared_recorder->try_count_before_start(
+                                    *thread, static_cast<std::int64_t>(bytes), sign);
 }
 
 void count_early_block_slowly(const void* block, EarlyBlock early);

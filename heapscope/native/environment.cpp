@@ -60,8 +60,8 @@ void leave_environment() {
 
 void continue_run(std::string_view option_list) {
     TextBuffer entry = TextBuffer::of(protocol::options_variable, '=', option_list);
-    if (the_recorder->identity().origin == recorder::Origin::root) {
-        for (const TextBuffer& option : the_recorder->identity().handed_on_options()) {
+    if (the_recorder().identity().origin == recorder::Origin::root) {
+        for (const TextBuffer& option : the_recorder().identity().handed_on_options()) {
             protocol::append_word(entry, option.view());
         }
     }

@@ -13,39 +13,53 @@ BlockRecord new_block(Thread& thread, std::size_t bytes, Caller caller) {
 
 }  // namespace
 
-/// So that a process that has slept takes its snapshot before its heap changes.
+// A process that has slept must take its snapshot before its heap changes. In a busy one, a thread
+// does not wait for the files: the next tick will do.
 [[gnu::noinline]] void run_due_timers() {
-    static std::uint64_t last_look_us = 0;
-    if (const std::uint64_t now = coarse_monotonic_us(); std::exchange(last_look_us, now) != now) {
-        the_recorder->tick(true);
+    constexpr std::uint64_t sleep_us = 10'000;
+    static std::atomic<std::uint64_t> last_look_us = 0;
+    const std::uint64_t now_us = coarse_monotonic_us();
+    std::uint64_t before_us = last_look_us.load(std::memory_order_relaxed);
+    if (before_us >= now_us || !last_look_us.compare_exchange_strong(before_us, now_us)) {
+        return;
     }
+    if (now_us - before_us > sleep_us) {
+        lock_recorder(Parts::files);
+    } else if (!the_shared_recorder->try_lock_files()) {
+        return;
+    }
+    if (const auto due =
+            is_counting() ? the_recorder().look_at_timers(true) : recorder::DueStates{};
+        due.any()) {
+        const RecorderGuard guard(Parts::tables_and_accounts);
+        the_recorder().take(due);
+    }
+    unlock_recorder(Parts::files);
 }
 
 void warn(std::string_view code, std::string_view message) {
     const InContext nested(Context::nested);
-    const Visiting visiting;
-    if (is_counting()) {
-        the_recorder->warn(code, message);
+    if (const RecorderGuard guard(Parts::tables); is_counting()) {
+        the_recorder().warn(code, message);
     }
+    the_shared_recorder->write_if_free();
 }
 
 [[gnu::noinline]] void warn_of_missed_blocks() {
-    static bool has_warned = false;
-    if (!std::exchange(has_warned, true)) {
-        the_recorder->warn("blocks-missed",
-                           "there is no address space left for the table of blocks, so some blocks "
-                           "are not counted. Raise the limit that `ulimit -v` shows.");
+    static std::atomic<bool> has_warned = false;
+    if (!has_warned && !has_warned.exchange(true)) {
+        warn("blocks-missed",
+             "there is no address space left for the table of blocks, so some blocks are not "
+             "counted. Raise the limit that `ulimit -v` shows.");
     }
 }
 
 [[gnu::noinline]] bool clear_slot(Thread& thread, const void* block, const BlockTable::Slot* slot) {
-    tell_recorder(thread, [&](recorder::Recorder& recorder) {
-        if (slot != nullptr) {
-            recorder.freed(accounted(forget(block)), false);
-        } else {
-            warn_of_missed_blocks();
-        }
-    });
+    if (slot != nullptr) {
+        recorder_after_timers().freed(thread, accounted(forget(block)), false);
+    } else {
+        warn_of_missed_blocks();
+    }
     return slot != nullptr;
 }
 
@@ -68,7 +82,7 @@ void count_resize(const void* old, BlockRecord before, const void* block, std::s
     }
     Thread& thread = current_thread();
     if (block == nullptr && bytes != 0) {
-        if (remember(thread, old, before) && before.stamp != recorder::Stamp{}) {
+        if (remember(thread, old, before)) {
             keep_stamp(old, before.stamp);
         }
         return;
@@ -81,9 +95,8 @@ void count_resize(const void* old, BlockRecord before, const void* block, std::s
         return;
     }
     const bool temporary = std::exchange(thread.last_block, block) == old;
-    tell_recorder(thread, [&](recorder::Recorder& recorder) {
-        recorder.reallocated(accounted(before), accounted(stamped(block, after)), temporary);
-    });
+    keep_stamp(block, recorder_after_timers().reallocated(thread, accounted(before),
+                                                          accounted(after), temporary));
 }
 
 }  // namespace heapscope::native

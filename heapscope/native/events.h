@@ -4,18 +4,17 @@
 
 #include <link.h>
 
-#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/set_up_heap.h"
 #include "heapscope/native/stack_walker.h"
 
 namespace heapscope::native {
 
 void run_due_timers();
-/// Prints it and keeps it in the profile. Call without the lock.
+/// Prints it and keeps it in the profile. Call without a lock.
 void warn(std::string_view code, std::string_view message);
 /// For a slot that is missing, or still holds a block whose release went unseen. False if missing.
 bool clear_slot(Thread& thread, const void* block, const BlockTable::Slot* slot);
-/// Call under the recorder's lock.
 void warn_of_missed_blocks();
 
 /// Whether this call is the program's own, and is to be counted.
@@ -31,19 +30,15 @@ void warn_of_missed_blocks();
 }
 
 [[gnu::always_inline]] inline recorder::Block accounted(BlockRecord record) {
-    return the_recorder->heap_block(record.site, record.stamp, record.bytes);
+    return the_recorder().heap_block(record.site, record.stamp, record.bytes);
 }
 
-template <typename Event>
-[[gnu::always_inline]] inline void tell_recorder(Thread& thread, Event event) {
-    const Holding holding(thread);
-    // Another thread may have finished the files meanwhile.
-    if (is_counting()) [[likely]] {
-        if (the_switches.has_timers) [[unlikely]] {
-            run_due_timers();
-        }
-        event(*the_recorder);
+/// Call before each event.
+[[gnu::always_inline]] inline SharedRecorder& recorder_after_timers() {
+    if (the_switches.has_timers.load(std::memory_order_relaxed)) [[unlikely]] {
+        run_due_timers();
     }
+    return *the_shared_recorder;
 }
 
 [[gnu::always_inline]] inline bool remember(Thread& thread, const void* block, BlockRecord record) {
@@ -57,12 +52,15 @@ template <typename Event>
     return true;
 }
 
-[[gnu::always_inline]] inline bool keep_stamp(const void* block, recorder::Stamp stamp) {
-    recorder::Stamp* slot = the_stamps.find_or_add(block);
-    if (slot != nullptr) [[likely]] {
-        *slot = stamp;
+[[gnu::always_inline]] inline void keep_stamp(const void* block, recorder::Stamp stamp) {
+    if (stamp == recorder::Stamp{}) {
+        return;
     }
-    return slot != nullptr;
+    if (recorder::Stamp* slot = the_stamps.find_or_add(block)) [[likely]] {
+        *slot = stamp;
+    } else {
+        warn_of_missed_blocks();
+    }
 }
 
 inline BlockRecord unrecorded_block(std::size_t bytes, Caller caller) {
@@ -84,34 +82,16 @@ inline BlockRecord unrecorded_block(std::size_t bytes, Caller caller) {
                                                  : BlockRecord{};
 }
 
-/// Call under the recorder's lock for a recorded block, so that no snapshot ends its epoch before
-/// it is counted.
-[[gnu::always_inline]] inline BlockRecord stamped(const void* block, BlockRecord record) {
-    if (recorder::is_recorded(record.site)) {
-        record.stamp = the_recorder->accounts().stamp_for(record.site);
-    }
-    if (record.stamp != recorder::Stamp{} && !keep_stamp(block, record.stamp)) [[unlikely]] {
-        warn_of_missed_blocks();
-    }
-    return record;
-}
-
 [[gnu::always_inline]] inline void charge(Thread& thread, const void* block, BlockRecord record) {
     if (remember(thread, block, record)) [[likely]] {
         thread.last_block = block;
-        tell_recorder(
-            thread, [=](recorder::Recorder & recorder) __attribute__((always_inline)) {
-                recorder.allocated(accounted(stamped(block, record)));
-            });
+        keep_stamp(block, recorder_after_timers().allocated(thread, accounted(record)));
     }
 }
 
 [[gnu::always_inline]] inline void discharge(const void* block, BlockRecord record) {
     Thread& thread = current_thread();
-    tell_recorder(
-        thread, [&](recorder::Recorder & recorder) __attribute__((always_inline)) {
-            recorder.freed(accounted(record), thread.last_block == block);
-        });
+    recorder_after_timers().freed(thread, accounted(record), thread.last_block == block);
 }
 
 // Recorded blocks are dealt with out of line, so that little is left of the path for the others.

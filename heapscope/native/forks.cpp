@@ -37,7 +37,7 @@ void before_fork() {
     if (fork_locks == ForkLocks::all) {
         the_stack_walker->before_fork();
     }
-    the_lock.lock();
+    lock_recorder(Parts::all);
     lock_memory();
 }
 
@@ -47,10 +47,10 @@ void after_fork_in_parent() {
     }
     has_forked = true;
     unlock_memory();
-    the_lock.unlock();
     if (fork_locks == ForkLocks::all) {
         the_stack_walker->after_fork_in_parent();
     }
+    unlock_recorder(Parts::all);
     this_thread.context = Context::program;
     if (exits_after_fork) {
         finish_for_good();
@@ -66,15 +66,14 @@ void after_fork_in_child() {
     this_thread.context = Context::set_up;
     this_thread.deferred_signal = 0;
     unlock_memory();
-    the_lock.reset();
     if (fork_locks == ForkLocks::all) {
         the_stack_walker->after_fork_in_child();
     }
     forget_threads();
     close_proc_files();
-    the_recorder->become_forked_child();
+    the_recorder().become_forked_child();
     publish_session();
-    after_unlocking();
+    unlock_recorder(Parts::all);
     forget_parents_service();
     // A new thread takes memory from the program's own allocator, which is still locked.
     service_is_due = program_has_own_malloc();
@@ -133,8 +132,8 @@ HS_REPLACE(int, daemon, (int keeps_folder, int keeps_streams)) {
         // There was no child, so the parent goes on.
         const KeptErrno kept;
         const InContext nested(Context::nested);
-        const Visiting visiting;
-        the_recorder->resume();
+        const RecorderGuard guard(Parts::all);
+        the_recorder().resume();
         publish_session();
     }
     return result;

@@ -4,8 +4,6 @@
 #include <sys/prctl.h>
 #include <sys/utsname.h>
 
-#include <ctime>
-
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 #include "heapscope/native/descriptors.h"
@@ -46,10 +44,7 @@ constinit std::optional<FileIdentity> initial_error_stream;
 constinit ThreadName initial_name{};
 
 std::uint64_t clock_us(clockid_t clock) {
-    timespec now{};
-    clock_gettime(clock, &now);
-    return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000 +
-           static_cast<std::uint32_t>(now.tv_nsec) / 1000;
+    return clock_ns(clock) / 1000;
 }
 
 ThreadName thread_name() {

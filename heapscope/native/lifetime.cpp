@@ -25,7 +25,7 @@ HS_NEXT(free_c_runtime, "__libc_freeres", void());
 HS_NEXT(free_cxx_runtime, "_ZN9__gnu_cxx9__freeresEv", void());
 
 bool is_only_thread() {
-    const Visiting visiting;
+    const RecorderGuard guard(Parts::files);
     const std::optional<ThreadCensus> census = count_threads();
     return census && census->running == 1;
 }
@@ -46,7 +46,7 @@ void free_runtimes() {
 void at_exit(int /*status*/, void* /*argument*/) {
     if (is_counting() && owns_recorder()) {
         // A forked child may have inherited the locks of the loader and the runtimes held.
-        if (is_outside_profiler() && the_recorder->identity().origin != recorder::Origin::fork) {
+        if (is_outside_profiler() && the_recorder().identity().origin != recorder::Origin::fork) {
             check_for_missed_allocators();
             free_runtimes();
         }
@@ -67,30 +67,32 @@ void follow_exit() {
 
 bool finish_files(format::EndReason reason) {
     const InContext nested(Context::nested);
-    if (!is_counting() || !owns_recorder() || !the_lock.try_lock_for_a_while()) {
+    if (!is_counting() || !owns_recorder() ||
+        !the_shared_recorder->try_lock_all_for_a_while(this_thread.state)) {
         return false;
     }
     if (!is_counting()) {
-        the_lock.unlock();
+        unlock_recorder(Parts::all);
         return false;
     }
     OwnStack<std::size_t{1} << 20>::run([=] {
         report_unprofiled_child();
         if (reason != format::EndReason::exec) {
-            if (recorder::should_explain(*the_recorder)) {
-                if (!explain_lost_requests(*the_recorder)) {
-                    recorder::explain_if_never_started(*the_recorder,
+            if (recorder::should_explain(the_recorder())) {
+                if (!explain_lost_requests(the_recorder())) {
+                    recorder::explain_if_never_started(the_recorder(),
                                                        "use `heapscope ctl PID start`.");
                 }
                 if (!has_children()) {
-                    recorder::warn_of_unmatched_functions(*the_recorder);
-                } else if (!the_recorder->has_recorded()) {
-                    recorder::explain_children(*the_recorder);
+                    recorder::warn_of_unmatched_functions(the_recorder());
+                } else if (!the_recorder().has_recorded()) {
+                    recorder::explain_children(the_recorder());
                 }
             }
+            the_recorder().write_queued();
             the_stack_walker->report_verification();
         }
-        the_recorder->finish(reason);
+        the_recorder().finish(reason);
     });
     return true;
 }
@@ -98,13 +100,13 @@ bool finish_files(format::EndReason reason) {
 void finish_for_good() {
     if (finish_files(format::EndReason::exit)) {
         stop_counting();
-        the_lock.unlock();
+        unlock_recorder(Parts::all);
     }
 }
 
 void resume_files() {
-    the_recorder->resume();
-    the_lock.unlock();
+    the_recorder().resume();
+    unlock_recorder(Parts::all);
 }
 
 HS_REPLACE(int, on_exit, (ExitHandler * handler, void* argument)) {

@@ -8,7 +8,7 @@ namespace heapscope::native {
 void follow_exit();
 
 /// Completes both files, if they are this process's and the recorder can be had. If so, it keeps
-/// the lock, and other threads wait at their next allocation. Safe in a signal handler.
+/// the locks, and other threads wait at their next allocation. Safe in a signal handler.
 bool finish_files(format::EndReason reason);
 
 /// `finish_files`, after which nothing is counted and no thread waits.

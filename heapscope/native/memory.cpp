@@ -16,12 +16,14 @@
 namespace heapscope::native {
 namespace {
 
-/// Precedes each piece. Small pieces have a power of two of bytes; large ones are mappings.
+/// Precedes each piece. Small pieces have a power of two of bytes; large ones are mappings. No two
+/// share a cache line, as they may be different threads'.
 struct alignas(16) Header {
     std::size_t bytes;
     Header* next_free;
 };
 
+constexpr std::size_t smallest = 64;
 constexpr std::size_t largest_small = std::size_t{64} << 10;
 constexpr std::size_t chunk_bytes = std::size_t{1} << 20;
 
@@ -57,13 +59,12 @@ Header* take(std::size_t bytes) {
     if (bytes > largest_small) {
         return needed(map(bytes));
     }
-    bytes = std::bit_ceil(bytes);
+    bytes = std::bit_ceil(std::max(bytes, smallest));
     if (Header*& first = free_pieces[std::bit_width(bytes)]; first != nullptr) {
         return std::exchange(first, first->next_free);
     }
     if (chunk.size() < bytes) {
-        chunk = {reinterpret_cast<std::byte*>(needed(map(chunk_bytes)) + 1),
-                 chunk_bytes - sizeof(Header)};
+        chunk = {reinterpret_cast<std::byte*>(needed(map(chunk_bytes))), chunk_bytes};
     }
     return new (std::exchange(chunk, chunk.subspan(bytes)).data()) Header{bytes, nullptr};
 }

@@ -41,7 +41,7 @@ unsigned long serve(recorder::Recorder& recorder, unsigned long code, const void
                 read_name(static_cast<const char*>(argument), current_thread().readable));
             return 0;
         case VG_USERREQ__HEAPSCOPE_RECORDED_BYTES:
-            return static_cast<unsigned long>(recorder.accounts().own.bytes);
+            return static_cast<unsigned long>(recorder.accounts().own().bytes);
         default:
             return 0;
     }
@@ -49,15 +49,17 @@ unsigned long serve(recorder::Recorder& recorder, unsigned long code, const void
 
 unsigned long serve_now(unsigned long code, const void* argument) {
     const InContext nested(Context::nested);
-    unsigned long result = 0;
-    tell_recorder(current_thread(),
-                  [&](recorder::Recorder& recorder) { result = serve(recorder, code, argument); });
-    return result;
+    current_thread();
+    recorder_after_timers();
+    // A snapshot is in the file when its macro returns. Another thread may have finished the files.
+    const RecorderGuard guard(
+        code == VG_USERREQ__HEAPSCOPE_TAKE_SNAPSHOT ? Parts::all : Parts::tables_and_accounts);
+    return is_counting() ? serve(the_recorder(), code, argument) : 0;
 }
 
 unsigned long defer(Thread& thread, unsigned long code, const void* argument) {
     if (code == VG_USERREQ__HEAPSCOPE_RECORDED_BYTES) {
-        return static_cast<unsigned long>(the_recorder->accounts().own.bytes);
+        return static_cast<unsigned long>(the_shared_recorder->estimate_own_bytes(thread));
     }
     DeferredRequests& deferred = thread.deferred;
     bool was_on = the_switches.recording;

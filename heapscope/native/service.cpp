@@ -7,7 +7,7 @@
 #include "heapscope/native/dynamic_object.h"
 #include "heapscope/native/events.h"
 #include "heapscope/native/host_process.h"
-#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/unprofiled_children.h"
 
@@ -48,11 +48,13 @@ std::uint64_t interval_us() {
 
 /// False once the program's threads have all ended, the main one by `pthread_exit`.
 bool tick() {
-    const Visiting visiting;
+    const RecorderGuard guard(Parts::files);
     if (is_counting()) {
         restore_descriptors();
+        const recorder::DueStates due = the_recorder().look_at_timers(true);
+        const RecorderGuard rest(Parts::tables_and_accounts);
         report_unprofiled_child();
-        the_recorder->tick(true);
+        the_recorder().take(due);
     }
     const std::optional<ThreadCensus> census = count_threads();
     return !census || !census->main_has_ended || census->running > 1;
@@ -64,9 +66,9 @@ void* serve(void* /*argument*/) {
     system_call(SYS_prctl, PR_SET_NAME, "heapscope");
     // A change of user makes the kernel forget that the process is to die with `heapscope run`,
     // and starts this thread anew.
-    if (the_recorder->identity().is_child_of_run) {
+    if (the_recorder().identity().is_child_of_run) {
         system_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
-        if (host::parent_process_id() != the_recorder->identity().parent_pid) {
+        if (host::parent_process_id() != the_recorder().identity().parent_pid) {
             system_call(SYS_kill, host::process_id(), SIGKILL);
         }
     }
@@ -85,7 +87,7 @@ void* serve(void* /*argument*/) {
 void stop_service() {
     should_stop = true;
     {
-        const Visiting visiting;
+        const RecorderGuard guard(Parts::files);
         restore_descriptors();
         control_socket.interrupt();
     }
@@ -100,13 +102,13 @@ void stop_service() {
         system_call(SYS_sched_yield);
     }
     is_running = false;
-    const Visiting visiting;
+    const RecorderGuard guard(Parts::files);
     control_socket.close();
 }
 
 void do_without_thread(std::string_view cause) {
     {
-        const Visiting visiting;
+        const RecorderGuard guard(Parts::all);
         control_socket.close();
         the_switches.early = false;
         the_switches.has_timers = true;
@@ -138,7 +140,7 @@ void start_service() {
     should_stop = false;
     {
         // Here, so that it takes no descriptor's number while the program expects to get it.
-        const Visiting visiting;
+        const RecorderGuard guard(Parts::files);
         control_socket.open();
         count_threads();
     }

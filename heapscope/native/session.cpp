@@ -15,7 +15,7 @@
 #include "heapscope/native/lifetime.h"
 #include "heapscope/native/next.h"
 #include "heapscope/native/operators.h"
-#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/redirects.h"
 #include "heapscope/native/service.h"
 #include "heapscope/native/signals.h"
@@ -128,21 +128,20 @@ void open_session(std::string_view option_list) {
         give_up(cause);
         return;
     }
-    the_lock.reset();
     const recorder::Program& program = describe_program();
-    the_recorder.create(the_settings->options, program);
+    the_shared_recorder.create(the_settings->options, program);
     hand_on_run(option_list);
     if (recorder::is_selected(the_settings->options, program.arguments[0]) &&
-        !(prepare_counting(cause) && the_recorder->open(cause))) {
+        !(prepare_counting(cause) && the_recorder().open(cause))) {
         give_up(cause);
     }
-    the_recorder->begin();
+    the_recorder().begin();
     system_call(SYS_madvise, &the_switches, sizeof the_switches, MADV_WIPEONFORK);
     publish_session();
     follow_forks();
     if (is_counting()) {
+        check_executable(the_stack_walker->reader(), the_recorder());
         current_thread();
-        check_executable(the_stack_walker->reader(), *the_recorder);
         redirect_next_allocator();
         catch_fatal_signals();
     }
@@ -165,10 +164,10 @@ void publish_session() {
     const protocol::Options& options = the_settings->options;
     recorder_pid = host::process_id();
     the_switches.has_timers = options.snapshot_every_us != 0 || !options.dump_trigger.empty();
-    the_switches.early =
-        the_recorder->is_active() && options.fast_paths && !the_switches.has_timers;
+    the_switches.early = the_recorder().is_active() && options.fast_paths &&
+                         !the_switches.has_timers && options.time_unit != protocol::TimeUnit::bytes;
     publish_switch();
-    the_switches.counting = the_recorder->is_active();
+    the_switches.counting = the_recorder().is_active();
 }
 
 // A thread cannot be made without allocating, so there is only one until this has run.

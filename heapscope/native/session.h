@@ -5,27 +5,27 @@
 
 #include "heapscope/base/immortal.h"
 #include "heapscope/native/block_table.h"
+#include "heapscope/native/shared_recorder.h"
 #include "heapscope/protocol/native.h"
-#include "heapscope/recorder/recorder.h"
 
 namespace heapscope::native {
 
 /// The kernel zeroes this page in a child. So one that was made behind the back of the fork
 /// handlers, by `clone` or `_Fork`, counts nothing and leaves its parent's files alone.
 struct alignas(4096) Switches {
-    /// Allocations go to the recorder. Changed only under its lock.
+    /// Allocations go to the recorder. Changed only with all its parts locked.
     std::atomic<bool> counting = false;
-    /// A copy of the recorder's switch, to read without the lock.
+    /// A copy of the recorder's switch, to read without a lock.
     std::atomic<bool> recording = false;
     /// A wall-clock snapshot or the trigger file may be due before the next event.
-    bool has_timers = false;
-    /// It counts, has no timers and has never recorded. Changed only under the recorder's lock.
+    std::atomic<bool> has_timers = false;
+    /// The short cut of `early_blocks.h` is open.
     std::atomic<bool> early = false;
 };
 
 inline constinit Switches the_switches;
 inline constinit Immortal<protocol::Settings> the_settings;
-inline constinit Immortal<recorder::Recorder> the_recorder;
+inline constinit Immortal<SharedRecorder> the_shared_recorder;
 inline constinit BlockTable the_blocks;
 /// Apart from the blocks, so that it takes no memory where all stamps are 0: in a run that records
 /// from the start, until the first step.
@@ -44,14 +44,18 @@ struct EarlyBlock {
 };
 inline constinit ShadowMap<EarlyBlock> the_early_blocks;
 
+inline recorder::Recorder& the_recorder() {
+    return the_shared_recorder->recorder();
+}
+
 inline bool is_counting() {
     return the_switches.counting.load(std::memory_order_relaxed);
 }
 
-/// Call under the lock, when the recorder's switch may have moved.
+/// Call with the accounts locked, when the recorder's switch may have moved.
 inline void publish_switch() {
-    the_switches.early = the_switches.early && !the_recorder->has_recorded();
-    the_switches.recording = the_recorder->is_recording();
+    the_switches.early = the_switches.early && !the_recorder().has_recorded();
+    the_switches.recording = the_recorder().is_recording();
 }
 
 inline void stop_counting() {

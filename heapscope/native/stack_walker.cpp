@@ -1,6 +1,6 @@
 #include "heapscope/native/stack_walker.h"
 
-#include "heapscope/native/recorder_lock.h"
+#include "heapscope/native/recorder_guard.h"
 #include "heapscope/recorder/advice.h"
 
 namespace heapscope::native {
@@ -10,12 +10,12 @@ using recorder::FrameId;
 using recorder::FrameRule;
 using recorder::SiteId;
 
-/// Read before the recorder's lock is taken, since that can take seconds.
+/// Read before the recorder's tables are locked, since that can take seconds.
 CodeDescription prepared_description;
 
 SiteId site_of_built_stack(Thread& thread) {
-    const Holding holding(thread);
-    return the_recorder->site_of(thread.builder, thread.number);
+    const RecorderGuard guard(Parts::tables);
+    return the_recorder().site_of(thread.builder, thread.number);
 }
 
 /// Fits rules to the frames of one walk. Wrong call frame information must not make the profiler
@@ -75,19 +75,21 @@ private:
 /// The right to call the symbol reader, and to change the rules and the frames.
 class StackWalker::Learning {
 public:
-    explicit Learning(StackWalker& stack_walker) : lock_(stack_walker.lock_) {
+    explicit Learning(StackWalker& stack_walker) : lock_(stack_walker.reader_lock_) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-        pthread_rwlock_wrlock(&lock_);
+        pthread_mutex_lock(&lock_);
     }
     ~Learning() {
-        pthread_rwlock_unlock(&lock_);
+        pthread_mutex_unlock(&lock_);
         pthread_setcancelstate(cancel_state_, nullptr);
+        // There may be warnings about what was read.
+        the_shared_recorder->write_if_free();
     }
     Learning(const Learning&) = delete;
     Learning& operator=(const Learning&) = delete;
 
 private:
-    pthread_rwlock_t& lock_;
+    pthread_mutex_t& lock_;
     int cancel_state_ = 0;
 };
 
@@ -107,9 +109,9 @@ SiteId StackWalker::site_by_options(Thread& thread, Caller caller) {
 }
 
 SiteId StackWalker::walk(Thread& thread, Caller caller) {
-    pthread_rwlock_rdlock(&lock_);
+    pthread_rwlock_rdlock(&rules_lock_);
     Walk result = rules_.size() == 0 ? Walk::lacks_rule : follow_rules(thread, caller, false);
-    pthread_rwlock_unlock(&lock_);
+    pthread_rwlock_unlock(&rules_lock_);
     if (result == Walk::lacks_rule) {
         const Learning learning(*this);
         result = follow_rules(thread, caller, true);
@@ -166,42 +168,59 @@ const StepRule* StackWalker::known_rule(std::uintptr_t address) {
 
 const StepRule& StackWalker::learn_rule(std::uintptr_t address) {
     prepared_description = reader_.describe(address);
-    StepRule& step = rules_[address] = prepared_description.step;
-    const Holding holding(current_thread());
-    step.rule.frame = the_recorder->frames().at(address);
-    for (const Warning& warning : prepared_description.warnings) {
-        // Another thread may have finished the files meanwhile.
-        if (is_counting()) {
-            the_recorder->warn(warning.code, warning.message);
+    StepRule step = prepared_description.step;
+    {
+        const RecorderGuard guard(Parts::tables);
+        step.rule.frame = the_recorder().frames().at(address);
+        for (const Warning& warning : prepared_description.warnings) {
+            // Another thread may have finished the files meanwhile.
+            if (is_counting()) {
+                the_recorder().warn(warning.code, warning.message);
+            }
         }
     }
-    return step;
+    pthread_rwlock_wrlock(&rules_lock_);
+    const StepRule& learnt = rules_[address] = step;
+    pthread_rwlock_unlock(&rules_lock_);
+    return learnt;
 }
 
 void StackWalker::catch_up_with_unloads(Thread& thread) {
-    const Learning learning(*this);
     thread.seen_unloads = unloads_;
-    if (std::exchange(handled_unloads_, thread.seen_unloads) != thread.seen_unloads) {
-        for (const AddressRange range : reader_.find_unloaded()) {
-            forget(range);
+    if (handled_unloads_ < thread.seen_unloads) {
+        const Learning learning(*this);
+        if (const std::uint64_t unloads = unloads_; handled_unloads_ != unloads) {
+            for (const AddressRange range : reader_.find_unloaded()) {
+                forget(range);
+            }
+            handled_unloads_ = unloads;
         }
     }
-    if (std::exchange(thread.code_generation, code_generation_) != code_generation_) {
+    if (const std::uint64_t generation = code_generation_;
+        std::exchange(thread.code_generation, generation) != generation) {
         thread.cache.clear();
     }
 }
 
 void StackWalker::forget(AddressRange range) {
-    const Holding holding(current_thread());
-    if (!the_recorder->frames().forget_code(range.begin, range.end)) {
+    if (const RecorderGuard guard(Parts::tables);
+        !the_recorder().frames().forget_code(range.begin, range.end)) {
         return;
     }
-    ++code_generation_;
+    pthread_rwlock_wrlock(&rules_lock_);
     for (auto& [address, step] : rules_) {
         if (range.begin <= address && address < range.end) {
             step = {};
         }
     }
+    pthread_rwlock_unlock(&rules_lock_);
+    ++code_generation_;
+}
+
+// Other threads may have been reading the rules.
+void StackWalker::after_fork_in_child() {
+    rules_lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    pthread_mutex_unlock(&reader_lock_);
 }
 
 void StackWalker::open_files() {

@@ -23,7 +23,8 @@ struct Caller {
     }
 
 /// Finds out whom to charge for what a thread is doing: by the thread's cache, else by known frame
-/// rules, else by libunwind. Its lock comes before the recorder's; the frames change under both.
+/// rules, else by libunwind. The symbol reader serves one thread at a time, and only threads that
+/// need it wait for it. Its lock comes before the recorder's.
 class StackWalker {
 public:
     explicit StackWalker(const SymbolReader& reader) : reader_(reader) {}
@@ -48,9 +49,9 @@ public:
     const SymbolReader& reader() const { return reader_; }
     void report_verification() const;
 
-    void before_fork() { pthread_rwlock_wrlock(&lock_); }
-    void after_fork_in_parent() { pthread_rwlock_unlock(&lock_); }
-    void after_fork_in_child() { lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP; }
+    void before_fork() { pthread_mutex_lock(&reader_lock_); }
+    void after_fork_in_parent() { pthread_mutex_unlock(&reader_lock_); }
+    void after_fork_in_child();
 
 private:
     class Learning;
@@ -90,10 +91,12 @@ private:
     std::atomic<std::uint64_t> unloads_ = 0;
     const SymbolReader& reader_;
 
-    alignas(64) pthread_rwlock_t lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    alignas(64) pthread_mutex_t reader_lock_ = PTHREAD_MUTEX_INITIALIZER;
+    /// The rules change under both locks, so either is enough to read them.
+    pthread_rwlock_t rules_lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     WordMap<StepRule> rules_;
-    std::uint64_t handled_unloads_ = 0;
-    std::uint64_t code_generation_ = 0;
+    std::atomic<std::uint64_t> handled_unloads_ = 0;
+    std::atomic<std::uint64_t> code_generation_ = 0;
     std::atomic<std::uint64_t> verified_ = 0;
     std::atomic<std::uint64_t> hits_ = 0;
     std::atomic<std::uint64_t> wrong_ = 0;

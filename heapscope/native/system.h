@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
+#include <ctime>
 #include <utility>
 
 /// For what the program is meant to find in this library. All else is hidden.
@@ -42,6 +43,17 @@ long system_call(long number, Arguments... arguments) {
     // NOLINTNEXTLINE(google-readability-casting): pointers and integers alike become words
     const long result = syscall(number, (long)arguments...);
     return result == -1 ? -errno : result;
+}
+
+inline std::uint64_t clock_ns(clockid_t clock) {
+    timespec now{};
+    clock_gettime(clock, &now);
+    return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 +
+           static_cast<std::uint64_t>(now.tv_nsec);
+}
+
+inline std::uint64_t monotonic_ns() {
+    return clock_ns(CLOCK_MONOTONIC);
 }
 
 /// Tells whether memory can be read, and remembers the pages that could.

@@ -19,7 +19,9 @@ bool take_over(Thread& thread) {
 }  // namespace
 
 Thread::Thread(std::uint32_t thread_number)
-    : number(thread_number), builder(the_recorder->frames(), the_settings->options) {
+    : Member(*the_shared_recorder),
+      number(thread_number),
+      builder(the_recorder().frames(), the_settings->options) {
     pthread_mutexattr_t robust;
     pthread_mutexattr_init(&robust);
     pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
@@ -37,6 +39,9 @@ Thread& enrol_thread() {
         }
         Thread& thread = *link->load();
         if (take_over(thread)) {
+            if (!std::exchange(thread.is_enrolled, true)) {
+                the_shared_recorder->enrol(thread);
+            }
             thread.last_block = nullptr;
             thread.readable = {};
             return *(this_thread.state = &thread);
@@ -48,6 +53,7 @@ Thread& enrol_thread() {
 void forget_threads() {
     first_thread = nullptr;
     this_thread.state = nullptr;
+    the_shared_recorder->forget_members();
 }
 
 }  // namespace heapscope::native

@@ -4,6 +4,7 @@
 
 #include "heapscope/native/context.h"
 #include "heapscope/native/requests.h"
+#include "heapscope/native/shared_recorder.h"
 #include "heapscope/native/system.h"
 #include "heapscope/recorder/stacks/stack_cache.h"
 
@@ -11,12 +12,11 @@ namespace heapscope::native {
 
 /// What the profiler keeps for a thread. As under Valgrind, a later thread takes it over, with its
 /// number.
-struct Thread {
+struct Thread : SharedRecorder::Member {
     explicit Thread(std::uint32_t thread_number);
 
-    /// Holds the recorder's lock as its favourite.
-    std::atomic<bool> holds_as_favourite = false;
     std::uint32_t number;
+    bool is_enrolled = false;
     const void* last_block = nullptr;
 
     /// The caller's register, in one place for the stack cache to read.

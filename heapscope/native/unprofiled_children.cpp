@@ -45,7 +45,7 @@ void look(Locate locate) {
     if (locate(path) && recorder::is_wanted_child(the_settings->options, path.data())) {
         const protocol::Obstacle* obstacle = protocol::obstacle_to_preloading(path);
         const char* fact =
-            obstacle != nullptr ? obstacle->fact : recorder::obstacle_to_writing(*the_recorder);
+            obstacle != nullptr ? obstacle->fact : recorder::obstacle_to_writing(the_recorder());
         if (fact != nullptr && !is_claimed.exchange(true)) {
             noted_path = path;
             noted_fact = fact;
@@ -79,7 +79,7 @@ void look_before_execveat(int folder, const char* path) {
 
 void report_unprofiled_child() {
     if (const char* fact = noted_fact.exchange(nullptr)) {
-        recorder::warn_of_unprofiled_child(*the_recorder, noted_path.data(), fact);
+        recorder::warn_of_unprofiled_child(the_recorder(), noted_path.data(), fact);
     }
 }
 

@@ -1,4 +1,4 @@
-reading_sources += \
+profile_sources = \
     %D%/capabilities.h \
     %D%/decoders.h \
     %D%/decompress.cpp \
@@ -17,6 +17,7 @@ reading_sources += \
     %D%/series.cpp %D%/series.h \
     %D%/source.cpp %D%/source.h \
     %D%/timeline.cpp %D%/timeline.h
+reading_sources += $(profile_sources)
 reading_tests += tests/unit/reading_test.cpp tests/fuzz/exercise.h
 
 # `make fuzz` runs libFuzzer on each reader in turn, starting from the fixtures. It needs Clang.

@@ -45,6 +45,16 @@ public:
 
     std::uint64_t read_wall_us() { return advance_to(host::monotonic_us()); }
 
+    /// Like `read_wall_us`, for a thread that may not change the clock.
+    std::uint64_t peek_wall_us() const { return host::monotonic_us() - began_us_; }
+
+    /// What a thread needs to tell by itself that `time` has come: the number of further bytes, or
+    /// the reading of `coarse_us`.
+    std::uint64_t deadline_for(std::uint64_t time) const {
+        time += before_start_;
+        return counts_bytes() ? time - std::min(time, bytes_) : began_us_ + time * 1000;
+    }
+
     /// The wall time is that of the last reading, as a new peak cannot afford a system call.
     void fill(format::Gauges& gauges) {
         const std::uint64_t elapsed = since_beginning();

@@ -8,8 +8,8 @@ void write_switch(const Recorder& recorder, TextBuffer& reply) {
 }
 
 void write_recorded(const Recorder& recorder, TextBuffer& reply) {
-    reply << "recorded_bytes: " << recorder.accounts().own.bytes
-          << "\nrecorded_blocks: " << recorder.accounts().own.blocks
+    reply << "recorded_bytes: " << recorder.accounts().own().bytes
+          << "\nrecorded_blocks: " << recorder.accounts().own().blocks
           << "\nrequested_snapshots: " << recorder.requested_count() << '\n';
 }
 
@@ -19,8 +19,8 @@ void write_stats(const Recorder& recorder, TextBuffer& reply) {
     write_switch(recorder, reply);
     write_recorded(recorder, reply);
     reply << "peak_bytes: " << accounts.peak_bytes()
-          << "\ninherited_bytes: " << accounts.inherited_bytes
-          << "\nunrecorded_bytes: " << accounts.unrecorded.bytes << '\n';
+          << "\ninherited_bytes: " << accounts.total(Total::inherited_bytes)
+          << "\nunrecorded_bytes: " << accounts.unrecorded_bytes() << '\n';
     if (const std::optional<host::MemoryUse> use = host::memory_use()) {
         reply << "resident_bytes: " << use->resident_bytes
               << "\nmapped_bytes: " << use->mapped_bytes << "\nprofiler_mapped_bytes: ";

@@ -12,8 +12,12 @@ SiteId Recorder::site_of(const StackBuilder& builder, std::uint32_t thread) {
     }
     known_threads_.grow_to(thread + 1);
     if (!std::exchange(known_threads_[thread], true)) {
-        const host::ThreadIdentity identity = host::current_thread();
-        profile_->add_thread(thread, identity.system_id, identity.name.view());
+        host::ThreadIdentity identity = host::current_thread();
+        OutputItem& item = output_.queue.prepare(OutputItem::Kind::thread);
+        item.thread = thread;
+        item.system_id = identity.system_id;
+        item.text = std::move(identity.name);
+        queue(item);
     }
     return sites_.intern(builder.stack(), thread);
 }
@@ -43,6 +47,43 @@ void Recorder::stacks_resized(std::int64_t bytes) {
     after_own_event();
 }
 
+void Recorder::after_merge(bool then_fell) {
+    accounts_.raise_whole_peak();
+    last_total_ = total_bytes();
+    snapshot_is_current_ = snapshot_is_current_ && accounts_.ledger.changes.empty();
+    if (then_fell) {
+        before_fall();
+    }
+}
+
+void Recorder::note_merge(std::uint64_t moved_bytes, std::uint64_t share_renewals) {
+    clock_.add_bytes(moved_bytes);
+    clock_.read_wall_us();
+    ++merge_count_;
+    share_renewal_count_ += share_renewals;
+}
+
+Limits Recorder::limits() {
+    keep_exact_peak();
+    Limits limits{.basis = accounts_.ledger.basis, .counts_bytes = clock_.counts_bytes()};
+    const auto set_room = [&](Total level, std::int64_t peak) {
+        limits.room[level] = peak - accounts_.total(level);
+    };
+    set_room(Total::whole_bytes, accounts_.whole_peak_bytes());
+    set_room(Total::own_bytes, accounts_.peak_bytes());
+    set_room(Total::own_and_extra_bytes,
+             automatic_ ? static_cast<std::int64_t>(table_->peak_to_beat()) : Limits::unlimited);
+    if (automatic_) {
+        limits.snapshot_deadline = clock_.deadline_for(table_->next_time());
+    }
+    return limits;
+}
+
+void Recorder::mark_peak() {
+    accounts_.mark_peak();
+    peak_ = {.flags = flags() | format::state_flag::peak, .gauges = gauges()};
+}
+
 bool Recorder::set_recording(bool on) {
     if (!active_ || on == recording_) {
         return recording_;
@@ -51,10 +92,10 @@ bool Recorder::set_recording(bool on) {
     const bool first_start = !clock_.has_started();
     if (first_start) {
         clock_.start();
-        accounts_.keeps_tallies = true;
+        accounts_.ledger.basis.keeps_tallies = true;
     }
     clock_.read_wall_us();
-    profile_->add_switch(on, gauges());
+    write_switch();
     if (first_start) {
         automatic_ = !options_.disable_auto_snapshots;
         take_first_snapshot();
@@ -67,6 +108,15 @@ bool Recorder::set_recording(bool on) {
     return !on;
 }
 
+void Recorder::write_switch() {
+    constexpr std::uint64_t max_switches = 10'000;
+    if (++switch_count_ <= max_switches) {
+        OutputItem& item = output_.queue.prepare(OutputItem::Kind::recording_switch);
+        item.state = {.flags = flags(), .gauges = gauges()};
+        queue(item);
+    }
+}
+
 void Recorder::take_first_snapshot() {
     if (begun_ && automatic_) {
         take_automatic(massif::Tree::empty);
@@ -76,32 +126,23 @@ void Recorder::take_first_snapshot() {
 void Recorder::request_snapshot(std::string_view name) {
     if (active_) {
         ++requested_count_;
-        table_->add_requested(
-            write_state(StateKind::requested, frames_.strings.intern(name), false),
-            accounts_.ledger.site_count());
+        const massif::Snapshot snapshot =
+            write_state(StateKind::requested, frames_.strings.intern(name), false);
+        table_->add_requested(snapshot, accounts_.site_count());
     }
 }
 
 void Recorder::take_automatic(massif::Tree tree, StateKind kind) {
     massif::Snapshot snapshot = write_state(kind, StringId::empty, true);
     snapshot.tree = tree;
-    table_->add_automatic(snapshot, accounts_.ledger.site_count());
+    table_->add_automatic(snapshot, accounts_.site_count());
 }
 
 massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measure_system) {
     const std::uint64_t wall_us = clock_.read_wall_us();
     State state{kind, flags(), name, gauges()};
-    if (const auto use = measure_system ? host::memory_use() : std::nullopt) {
-        state.flags |= format::state_flag::system;
-        state.gauges[Gauge::resident_bytes] = static_cast<std::int64_t>(use->resident_bytes);
-        state.gauges[Gauge::mapped_bytes] = static_cast<std::int64_t>(use->mapped_bytes);
-        state.gauges[Gauge::profiler_mapped_bytes] =
-            static_cast<std::int64_t>(use->profiler_mapped_bytes);
-        last_measured_us_ = wall_us;
-    }
-    // Unlike the sizes it needs no /proc, and a time that stood still would look like idling.
     if (measure_system) {
-        state.gauges[Gauge::processor_us] = static_cast<std::int64_t>(host::processor_time_us());
+        last_measured_us_ = wall_us;
     }
     if (accounts_.is_at_new_peak()) {
         accounts_.mark_peak();
@@ -109,33 +150,23 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
         peak_.reset();
     }
 
-    Ledger& ledger = accounts_.ledger;
-    if (peak_) {
-        for (const Ledger::Change& change : ledger.changes()) {
-            profile_->add_site(change.site, ledger.until_peak(change));
-        }
-        Frees none;
-        profile_->add_state(*peak_, none);
-    }
-    for (const Ledger::Change& change : ledger.changes()) {
-        profile_->add_site(change.site,
-                           peak_ ? change.total - ledger.until_peak(change) : change.total);
+    OutputItem& item = output_.queue.prepare(OutputItem::Kind::state);
+    item.state = last_written_ = state;
+    item.peak = std::exchange(peak_, std::nullopt);
+    item.measures_system = measure_system;
+    accounts_.settle(item.changes, item.frees);
+    for (const SiteChanges::Change& change : item.changes) {
         if (is_own(change.site)) {
             table_->log(change.site, change.total[format::Counter::live_bytes]);
         }
     }
-    profile_->add_state(state, accounts_.frees);
-    profile_->commit();
+    queue(item);
 
-    ledger.settle();
-    accounts_.frees.clear();
     // The last epoch never ends, since no block may be born later than the present.
-    if ((kind == StateKind::requested || kind == StateKind::timed) &&
-        accounts_.epoch != UINT32_MAX) {
-        ++accounts_.epoch;
+    if (std::uint32_t& epoch = accounts_.ledger.basis.epoch;
+        (kind == StateKind::requested || kind == StateKind::timed) && epoch != UINT32_MAX) {
+        ++epoch;
     }
-    peak_.reset();
-    last_written_ = state;
     if (kind != StateKind::checkpoint) {
         snapshot_is_current_ = true;
         has_snapshot_since_stop_ = has_snapshot_since_stop_ || recording_;
@@ -143,38 +174,47 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
     return massif_snapshot(state.gauges, massif::Tree::empty);
 }
 
-/// The system's gauges keep their last values, which costs no space.
+void Recorder::queue(OutputItem& item) {
+    output_.queue.push(item);
+    if (!defers_writing_) {
+        output_.write_queued();
+    }
+}
+
+/// The output adds those that it gets from the system.
 format::Gauges Recorder::gauges() {
-    format::Gauges now = last_written_.gauges;
+    format::Gauges now;
     clock_.fill(now);
-    now[Gauge::extra_bytes] = accounts_.extra_bytes;
+    now[Gauge::extra_bytes] = accounts_.extra_bytes();
     now[Gauge::stack_bytes] = stack_bytes_;
-    now[Gauge::unrecorded_bytes] = accounts_.unrecorded.bytes;
-    now[Gauge::unrecorded_blocks] = accounts_.unrecorded.blocks;
-    now[Gauge::epoch] = accounts_.epoch;
+    now[Gauge::unrecorded_bytes] = accounts_.unrecorded_bytes();
+    now[Gauge::unrecorded_blocks] = accounts_.total(Total::unrecorded_blocks);
+    now[Gauge::epoch] = accounts_.ledger.basis.epoch;
     now[Gauge::whole_peak_bytes] = accounts_.whole_peak_bytes();
+    now[Gauge::merges] = static_cast<std::int64_t>(merge_count_);
+    now[Gauge::share_renewals] = static_cast<std::int64_t>(share_renewal_count_);
     return now;
 }
 
 massif::Snapshot Recorder::massif_snapshot(const format::Gauges& now, massif::Tree tree) const {
     return {static_cast<std::uint64_t>(now[Gauge::time]),
-            static_cast<std::uint64_t>(accounts_.own.bytes),
-            static_cast<std::uint64_t>(accounts_.extra_bytes),
+            static_cast<std::uint64_t>(accounts_.own().bytes),
+            static_cast<std::uint64_t>(accounts_.extra_bytes()),
             static_cast<std::uint64_t>(stack_bytes_), tree};
 }
 
 int Recorder::write_present_snapshot(OutputFile& file, massif::Tree tree) {
     Vector<SnapshotTable::Difference> live;
     for (std::uint32_t site = sites_.inherited_count(); site < sites_.count(); ++site) {
-        live.push_back({SiteId{site}, accounts_.ledger.live(SiteId{site}).bytes});
+        live.push_back({SiteId{site}, accounts_.live(SiteId{site}).bytes});
     }
     const massif::SnapshotEntry entry{massif_snapshot(gauges(), tree), true, live.size(),
                                       sites_.count()};
-    return massif_file_.write(file, {&entry, 1}, live);
+    return output_.massif_file().write(file, {&entry, 1}, live);
 }
 
 int Recorder::write_all_snapshots(OutputFile& file) const {
-    return massif_file_.write(file, table_->chosen(), table_->differences());
+    return output_.massif_file().write(file, table_->chosen(), table_->differences());
 }
 
 }  // namespace heapscope::recorder

@@ -1,37 +1,63 @@
 #pragma once
 
 #include "heapscope/recorder/accounts/accounts.h"
+#include "heapscope/recorder/accounts/limits.h"
 #include "heapscope/recorder/clock.h"
-#include "heapscope/recorder/dump_trigger.h"
-#include "heapscope/recorder/output/massif_file.h"
-#include "heapscope/recorder/output/profile_writer.h"
-#include "heapscope/recorder/process_title.h"
+#include "heapscope/recorder/timers.h"
 
 namespace heapscope::recorder {
 
 /// Longer names are cut.
 inline constexpr std::size_t max_snapshot_name_bytes = std::size_t{64} << 10;
 
-/// Turns a process's heap events into its two files. A host calls it from one thread at a time.
+/// Turns a process's heap events into its two files. It has three parts, each for one thread at a
+/// time. They do not get in each other's way, so a host with threads may lock them separately.
+///
+///     tables     frames, stacks and sites
+///     accounts   counters, peaks, the clock and the snapshot schedule
+///     files      the output and the timers
+///
+/// The headings below say which parts a function needs.
 class Recorder {
 public:
     /// Both arguments must outlive the recorder.
     Recorder(const protocol::Options& options, const Program& program);
+
+    // The life of the process: all parts.
 
     /// Creates the files, and starts recording if the options say so. If it cannot, it says why in
     /// `cause`, and the recorder stays idle, as it does in a process that `--only-process` skips.
     bool open(TextBuffer& cause);
     /// Call when the program is about to run.
     void begin();
+    /// From now on, what is to be written waits for a call of `write_queued`.
+    void defer_writing() { defers_writing_ = true; }
+    /// Call several times a second while the program runs, and with `woke` before a thread goes on
+    /// after it may have blocked. It is `look_at_timers` followed by `take`.
+    void tick(bool woke);
+    /// Brings the profile up to date. Call before the process may go idle.
+    void checkpoint();
+    bool has_unwritten_changes() const { return has_unwritten_state() || output_.has_new_title(); }
+    void become_forked_child();
+    /// Completes both files.
+    void finish(format::EndReason reason);
+    /// For an `exec` that failed after `finish`.
+    void resume();
+    /// Massif's monitor commands. They return 0 or an errno value.
+    int write_present_snapshot(OutputFile& file, massif::Tree tree);
+    int write_all_snapshots(OutputFile& file) const;
 
-    // Attribution.
+    // Attribution and warnings: the tables.
 
-    bool is_recording() const { return recording_; }
     Frames& frames() { return frames_; }
+    const Sites& sites() const { return sites_; }
     /// The site for a finished stack. Call it on the allocating thread.
     SiteId site_of(const StackBuilder& builder, std::uint32_t thread);
+    /// Prints a warning, and keeps it in the profile. A lack goes on to forked children, which run
+    /// the same code on the same heap.
+    void warn(std::string_view code, std::string_view message);
 
-    // Events.
+    // Events: the accounts.
 
     Block heap_block(SiteId site, Stamp stamp, std::uint64_t bytes) const {
         return {site, stamp, bytes, options_.heap_admin + ((0 - bytes) & (options_.alignment - 1))};
@@ -50,11 +76,12 @@ public:
         after_event(block);
     }
 
-    /// All that `allocated` (a sign of 1) and `freed` (-1) do until recording first starts.
-    void count_before_start(std::uint64_t bytes, std::int64_t sign) {
-        accounts_.add_unrecorded({sign * static_cast<std::int64_t>(bytes), sign});
-        if (clock_.counts_bytes()) [[unlikely]] {
-            clock_.add_bytes(bytes + heap_block(SiteId::unrecorded, {}, bytes).extra_bytes);
+    /// All that `allocated` (a sign of 1) and `freed` (-1) do until recording first starts, unless
+    /// time is in bytes.
+    void count_before_start(std::int64_t bytes, std::int64_t sign) {
+        accounts_.ledger.add_unrecorded(sign * bytes, sign);
+        if (sign > 0) {
+            accounts_.raise_whole_peak();
         }
     }
 
@@ -69,40 +96,43 @@ public:
         after_own_event();
     }
 
-    // Requests.
+    /// Takes in the events that threads have counted by themselves: `add` gets the ledger, and must
+    /// leave it in a state that the heap really had. `then_fell` says that a free came next.
+    template <typename Add>
+    void merge(Add add, bool then_fell) {
+        add(accounts_.ledger);
+        after_merge(then_fell);
+    }
+    void note_merge(std::uint64_t moved_bytes, std::uint64_t share_renewals);
+    /// Marks a new peak, and tells how far threads may go before the recorder must hear of it.
+    Limits limits();
+
+    const Accounts& accounts() const { return accounts_; }
+    bool is_recording() const { return recording_; }
+    bool is_finished() const { return finished_; }
+    bool has_recorded() const { return clock_.has_started(); }
+    std::uint64_t requested_count() const { return requested_count_; }
+
+    // Requests: the tables and the accounts.
 
     /// Returns the earlier position of the switch.
     bool set_recording(bool on);
     void request_snapshot(std::string_view name);
-    /// Massif's monitor commands. They return 0 or an errno value.
-    int write_present_snapshot(OutputFile& file, massif::Tree tree);
-    int write_all_snapshots(OutputFile& file) const;
+    void take(DueStates due);
 
-    // The life of the process.
+    // The files.
 
-    /// Call several times a second while the program runs, and with `woke` before a thread goes on
-    /// after it may have blocked.
-    void tick(bool woke);
-    /// Brings the profile up to date. Call before the process may go idle.
-    void checkpoint();
-    bool has_unwritten_changes() const { return has_unwritten_state() || title_.has_changed(); }
-    void become_forked_child();
-    /// Completes both files.
-    void finish(format::EndReason reason);
-    /// For an `exec` that failed after `finish`.
-    void resume();
-    /// Prints a warning, and keeps it in the profile. A lack goes on to forked children, which run
-    /// the same code on the same heap.
-    void warn(std::string_view code, std::string_view message);
+    DueStates look_at_timers(bool woke);
+    void write_queued() { output_.write_queued(); }
+    const Outputs& outputs() const { return output_.files(); }
 
+    // For any thread.
+
+    bool has_queued_output() const { return !output_.queue.empty(); }
     bool is_active() const { return active_; }
-    bool has_recorded() const { return clock_.has_started(); }
-    std::uint64_t requested_count() const { return requested_count_; }
     const protocol::Options& options() const { return options_; }
+    const Program& program() const { return program_; }
     const Identity& identity() const { return identity_; }
-    const Accounts& accounts() const { return accounts_; }
-    const Sites& sites() const { return sites_; }
-    const Outputs& outputs() const { return outputs_; }
 
 private:
     struct Lack {
@@ -111,10 +141,10 @@ private:
         bool operator==(const Lack&) const = default;
     };
 
-    bool is_own(SiteId site) const { return is_recorded(site) && !sites_.is_inherited(site); }
+    bool is_own(SiteId site) const { return accounts_.ledger.is_own(site); }
 
     std::uint64_t total_bytes() const {
-        return static_cast<std::uint64_t>(accounts_.own.bytes + accounts_.extra_bytes +
+        return static_cast<std::uint64_t>(accounts_.total(Total::own_and_extra_bytes) +
                                           stack_bytes_);
     }
 
@@ -128,8 +158,7 @@ private:
 
     void keep_exact_peak() {
         if (accounts_.is_at_new_peak()) {
-            accounts_.mark_peak();
-            peak_ = {.flags = flags() | format::state_flag::peak, .gauges = gauges()};
+            mark_peak();
         }
     }
 
@@ -151,6 +180,8 @@ private:
         }
     }
 
+    void mark_peak();
+    void after_merge(bool then_fell);
     bool open_files(TextBuffer& cause);
     void take_first_snapshot();
     void take_automatic(massif::Tree tree, format::StateKind kind = format::StateKind::automatic);
@@ -163,13 +194,24 @@ private:
     }
     bool has_unwritten_state() const;
     void write_checkpoint();
-    void write_title();
-    void write_massif_file(std::span<const massif::SnapshotEntry> entries);
+    void write_switch();
+    void queue_title();
+    void queue(OutputItem& item);
 
     const protocol::Options& options_;
     const Program& program_;
+    Identity identity_;
     bool active_ = false;
+    bool has_profile_ = false;
+    bool defers_writing_ = false;
+
+    Frames frames_;
+    Sites sites_;
+    Vector<bool> known_threads_;
+    Vector<Lack> lacks_;
+
     bool begun_ = false;
+    bool finished_ = false;
     bool recording_ = false;
     bool automatic_ = false;
     bool snapshot_is_current_ = false;
@@ -177,29 +219,20 @@ private:
     std::int64_t stack_bytes_ = 0;
     std::uint64_t last_total_ = 0;
     Clock clock_;
-    Frames frames_;
-    Sites sites_;
     Accounts accounts_;
+    /// Made anew in a forked child.
+    std::optional<SnapshotTable> table_;
     /// A peak that the profile does not hold yet.
     std::optional<State> peak_;
     State last_written_;
-    std::uint64_t requested_count_ = 0;
-    Vector<bool> known_threads_;
-    Vector<Lack> lacks_;
-
-    std::uint64_t next_timed_us_ = 0;
-    std::uint64_t last_look_us_ = 0;
     std::uint64_t last_measured_us_ = 0;
-    std::uint64_t next_title_us_ = 0;
-    DumpTrigger dump_trigger_;
-    ProcessTitle title_;
+    std::uint64_t requested_count_ = 0;
+    std::uint64_t switch_count_ = 0;
+    std::uint64_t merge_count_ = 0;
+    std::uint64_t share_renewal_count_ = 0;
 
-    Identity identity_;
-    Outputs outputs_;
-    MassifFile massif_file_;
-    // Made anew in a forked child.
-    std::optional<SnapshotTable> table_;
-    std::optional<ProfileWriter> profile_;
+    Output output_;
+    Timers timers_;
 };
 
 }  // namespace heapscope::recorder

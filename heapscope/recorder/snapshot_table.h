@@ -19,6 +19,8 @@ public:
 
     bool is_due(std::uint64_t time) const { return time >= next_time_; }
     bool is_new_peak(std::uint64_t total_bytes) const { return total_bytes > peak_to_beat_; }
+    std::uint64_t next_time() const { return next_time_; }
+    std::uint64_t peak_to_beat() const { return peak_to_beat_; }
 
     /// Notes a change that the next snapshot includes.
     void log(SiteId site, std::int64_t bytes);

@@ -29,7 +29,9 @@ constexpr std::array<const char*, format::Gauges::size> gauge_names{"time",
                                                                     "profiler_mapped_bytes",
                                                                     "epoch",
                                                                     "processor_us",
-                                                                    "whole_peak_bytes"};
+                                                                    "whole_peak_bytes",
+                                                                    "merges",
+                                                                    "share_renewals"};
 constexpr std::array<const char*, format::Counters::size> counter_names{
     "live_bytes", "live_blocks", "allocated_bytes", "allocated_blocks", "temporary_blocks"};
 

@@ -69,7 +69,7 @@ bool handle(ThreadId thread, const UWord* request, UWord& result) {
                 read_client_text(request[1], recorder::max_snapshot_name_bytes).view());
             return true;
         case VG_USERREQ__HEAPSCOPE_RECORDED_BYTES:
-            result = static_cast<UWord>(the_recorder->accounts().own.bytes);
+            result = static_cast<UWord>(the_recorder->accounts().own().bytes);
             return true;
         case new_failure_code_request:
             set_new_failure_code(request[1]);

@@ -34,7 +34,7 @@ void next_live_site(XT_Allocs* live, ExeContext** context) {
     *live = {};
     while (live->nblocks == 0 && next_site < the_recorder->sites().count()) {
         const SiteId site{next_site++};
-        const recorder::Amount amount = the_recorder->accounts().ledger.live(site);
+        const recorder::Amount amount = the_recorder->accounts().live(site);
         *live = {static_cast<SizeT>(amount.bytes), static_cast<SizeT>(amount.blocks)};
         *context = amount.blocks != 0 ? context_of(site) : nullptr;
     }

@@ -6,42 +6,13 @@
 #include <set>
 
 #include "heapscope/profile/error.h"
-#include "heapscope/profile/read.h"
-#include "heapscope/profile/timeline.h"
 #include "tests/unit/fake_host.h"
+#include "tests/unit/heaps.h"
 
 namespace heapscope::recorder {
 namespace {
 
 using host::world;
-/// Live bytes by the address of the allocating frame.
-using Heap = std::map<std::uint64_t, std::int64_t>;
-
-profile::Profile parse(const std::string& content) {
-    return profile::read_source(profile::open_bytes(content), "file");
-}
-
-Heap heap_at(const profile::Profile& file, std::size_t state) {
-    Heap heap;
-    const std::vector<format::Counters> counters = profile::counters_at(file, state);
-    for (std::size_t site = 0; site < counters.size(); ++site) {
-        if (const std::int64_t bytes = counters[site][format::Counter::live_bytes]) {
-            const profile::FrameId frame = file.stacks[file.sites[site].stack][0];
-            heap[file.frames[profile::index_of(frame)].address] += bytes;
-        }
-    }
-    return heap;
-}
-
-std::vector<Heap> requested_heaps(const profile::Profile& file) {
-    std::vector<Heap> heaps;
-    for (const std::size_t state : file.snapshots) {
-        if (file.states[state].is_requested()) {
-            heaps.push_back(heap_at(file, state));
-        }
-    }
-    return heaps;
-}
 
 /// A block that was freed in a later epoch than that of its birth.
 struct Death {
@@ -114,7 +85,7 @@ private:
         std::swap(blocks_[random_() % blocks_.size()], blocks_.back());
         const auto& [address, block] = blocks_.back();
         recorder->freed(block, false);
-        if (index_of(block.stamp) != recorder->accounts().epoch) {
+        if (index_of(block.stamp) != recorder->accounts().ledger.basis.epoch) {
             deaths.push_back({address, index_of(block.stamp), block.bytes,
                               static_cast<std::int64_t>(world.now_us)});
         }
@@ -429,7 +400,7 @@ public:
 private:
     void note_state() {
         const auto time = static_cast<std::int64_t>(states_.size()) * 1000;
-        states_[time] = {recorder->accounts().inherited_bytes, heap};
+        states_[time] = {recorder->accounts().total(Total::inherited_bytes), heap};
     }
 
     /// The inherited bytes and the whole heap, by wall time.

@@ -1,43 +1,54 @@
 #include "heapscope/recorder/accounts/accounts.h"
 
 namespace heapscope::recorder {
+namespace {
 
-void Accounts::adjust(SiteId site, std::int64_t bytes) {
-    if (is_recorded(site)) {
-        change({.site = site, .bytes = 1, .count = 0}, bytes);
-    } else if (site == SiteId::unrecorded) {
-        unrecorded.bytes += bytes;
-    }
-    raise_whole_peak();
+using format::Counter;
+
+Amount sum_of(Amount amount, const format::Counters& changes) {
+    return {amount.bytes + changes[Counter::live_bytes],
+            amount.blocks + changes[Counter::live_blocks]};
 }
 
-void Accounts::tally(const Block& block, std::int64_t sign) {
-    const std::uint64_t size = block.count == 1 ? block.bytes : block.bytes / block.count;
-    frees.add(
-        format::UnrecordedTally{size, sign < 0 ? block.count : 0, sign > 0 ? block.count : 0});
-    if (block.stamp != Stamp{}) {
-        frees.add(format::CallerFrees{format::tag_of(index_of(block.stamp)), size,
-                                      -sign * static_cast<std::int64_t>(block.count)});
-    }
+}  // namespace
+
+Amount Accounts::live(SiteId site) const {
+    const Amount amount = index_of(site) < settled_.size() ? settled_[index_of(site)] : Amount{};
+    const SiteChanges::Change* change = ledger.changes.find(site);
+    return change != nullptr ? sum_of(amount, change->total) : amount;
 }
 
-void Accounts::count_age(const Block& block) {
-    if (!sites_.is_inherited(block.site)) {
-        frees.add(format::CohortFrees{index_of(block.site),
-                                      format::Cohort::of(index_of(block.stamp), epoch), block.count,
-                                      block.bytes});
+void Accounts::settle(Vector<SiteChanges::Change>& changes, Frees& frees) {
+    ledger.changes.move_to(changes);
+    for (const SiteChanges::Change& change : changes) {
+        settled_.grow_to(index_of(change.site) + 1);
+        Amount& amount = settled_[index_of(change.site)];
+        amount = sum_of(amount, change.total);
     }
+    std::swap(ledger.frees, frees);
+    ledger.frees.clear();
 }
 
-void Accounts::inherit_all() {
-    inherited_bytes += own.bytes;
-    own = {};
-    extra_bytes = 0;
+void Accounts::inherit_all(std::uint32_t site_count) {
+    Totals& totals = ledger.totals;
+    totals[Total::inherited_bytes] += std::exchange(totals[Total::own_bytes], 0);
+    totals[Total::own_and_extra_bytes] = totals[Total::own_blocks] = 0;
     marked_peak_ = {};
-    whole_peak_bytes_ = inherited_bytes + unrecorded.bytes;
-    frees.clear();
-    epoch = 0;
-    ledger.restate();
+    whole_peak_bytes_ = totals[Total::whole_bytes];
+    ledger.basis.epoch = 0;
+    ledger.basis.inherited_sites = site_count;
+
+    Vector<SiteChanges::Change> parents_changes;
+    Frees parents_frees;
+    settle(parents_changes, parents_frees);
+    for (std::uint32_t site = 0; site < settled_.count(); ++site) {
+        const Amount amount = std::exchange(settled_[site], {});
+        if (amount.blocks != 0) {
+            format::Counters& counters = ledger.changes.of(SiteId{site});
+            counters[Counter::live_bytes] = amount.bytes;
+            counters[Counter::live_blocks] = amount.blocks;
+        }
+    }
 }
 
 }  // namespace heapscope::recorder

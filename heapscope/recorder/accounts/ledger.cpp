@@ -1,55 +1,30 @@
 #include "heapscope/recorder/accounts/ledger.h"
 
-#include <new>
-
 namespace heapscope::recorder {
 
-using format::Counter;
-
-std::uint32_t Ledger::open_change(SiteId site) {
-    positions_.grow_to(index_of(site) + 1);
-    settled_.grow_to(index_of(site) + 1);
-    // In place: a copy would wait for the stores that made the original.
-    changes_.commit(new (changes_.spare(1)) Change{site, peak_number_, {}, {}} + 1);
-    return positions_[index_of(site)] = changes_.count();
+void Ledger::adjust(SiteId site, std::int64_t bytes) {
+    if (is_recorded(site)) {
+        change({.site = site, .bytes = 1, .count = 0}, bytes);
+    } else if (site == SiteId::unrecorded) {
+        add_unrecorded(bytes, 0);
+    }
 }
 
-void Ledger::renumber_peaks() {
-    for (Change& change : changes_) {
-        change.peak_number = 0;
+void Ledger::tally(Block block, std::int64_t sign) {
+    const std::uint64_t size = block.count == 1 ? block.bytes : block.bytes / block.count;
+    frees.add(
+        format::UnrecordedTally{size, sign < 0 ? block.count : 0, sign > 0 ? block.count : 0});
+    if (block.stamp != Stamp{}) {
+        frees.add(format::CallerFrees{format::tag_of(index_of(block.stamp)), size,
+                                      -sign * static_cast<std::int64_t>(block.count)});
     }
-    peak_number_ = 1;
 }
 
-Amount Ledger::live(SiteId site) const {
-    if (index_of(site) >= settled_.size()) {
-        return {};
-    }
-    Amount amount = settled_[index_of(site)];
-    if (const std::uint32_t position = positions_[index_of(site)]) {
-        amount.bytes += changes_[position - 1].total[Counter::live_bytes];
-        amount.blocks += changes_[position - 1].total[Counter::live_blocks];
-    }
-    return amount;
-}
-
-void Ledger::settle() {
-    for (const Change& change : changes_) {
-        settled_[index_of(change.site)] = live(change.site);
-        positions_[index_of(change.site)] = 0;
-    }
-    changes_.clear();
-}
-
-void Ledger::restate() {
-    settle();
-    for (std::uint32_t site = 0; site < settled_.count(); ++site) {
-        const Amount amount = std::exchange(settled_[site], {});
-        if (amount.blocks != 0) {
-            format::Counters& counters = changes_of(SiteId{site});
-            counters[Counter::live_bytes] = amount.bytes;
-            counters[Counter::live_blocks] = amount.blocks;
-        }
+void Ledger::count_age(Block block) {
+    if (is_own(block.site)) {
+        frees.add(format::CohortFrees{index_of(block.site),
+                                      format::Cohort::of(index_of(block.stamp), basis.epoch),
+                                      block.count, block.bytes});
     }
 }
 

@@ -1,72 +1,124 @@
 #pragma once
 
-#include "heapscope/format/state.h"
-#include "heapscope/recorder/stacks/sites.h"
+#include "heapscope/recorder/accounts/frees.h"
+#include "heapscope/recorder/accounts/site_changes.h"
 
 namespace heapscope::recorder {
 
-/// What the recorded blocks of a site come to.
-struct Amount {
-    std::int64_t bytes = 0;
-    std::int64_t blocks = 0;
+/// A block, or a run of pages, as the accounts see it.
+struct Block {
+    SiteId site = SiteId::none;
+    Stamp stamp{};
+    std::uint64_t bytes = 0;
+    /// Admin and rounding.
+    std::uint64_t extra_bytes = 0;
+    std::uint64_t count = 1;
 };
 
-/// The counters of each site. It lists the sites changed since the last `settle`, so that a
-/// snapshot in a hot loop costs what the loop touched and not what the program holds.
+/// Own blocks are the recorded ones that were not inherited through `fork`.
+enum class Total : std::uint8_t {
+    whole_bytes,  ///< of the own, inherited and unrecorded blocks
+    own_bytes,
+    own_and_extra_bytes,
+    own_blocks,
+    inherited_bytes,
+    unrecorded_blocks,
+    count,
+};
+
+using Totals = format::Fields<Total>;
+
+/// Adds up allocations and frees. The process has one ledger, and in native mode so has each
+/// thread, for what it has done since the last merge.
 class Ledger {
 public:
-    struct Change {
-        SiteId site;
-        std::uint32_t peak_number;
-        format::Counters total;
-        /// Saved on the first change after a peak, which makes an exact peak cost O(1).
-        format::Counters until_peak;
+    /// What all ledgers of a process agree on.
+    struct Basis {
+        /// The number of requested and timed snapshots so far.
+        std::uint32_t epoch = 0;
+        std::uint32_t inherited_sites = 0;
+        /// Nothing is tallied during the set-up, where it would tell nothing and cost time.
+        bool keeps_tallies = false;
     };
 
-    /// The differences since the last `settle`, to add to.
-    format::Counters& changes_of(SiteId site) {
-        std::uint32_t position =
-            index_of(site) < positions_.size() ? positions_[index_of(site)] : 0;
-        if (position == 0) [[unlikely]] {
-            position = open_change(site);
-        }
-        Change& change = changes_[position - 1];
-        if (change.peak_number != peak_number_) {
-            change.peak_number = peak_number_;
-            change.until_peak = change.total;
-        }
-        return change.total;
+    bool is_own(SiteId site) const {
+        return is_recorded(site) && index_of(site) >= basis.inherited_sites;
     }
 
-    /// Remembers the present state for `until_peak`.
-    void mark_peak() {
-        if (++peak_number_ == 0) [[unlikely]] {
-            renumber_peaks();
+    /// For a new block. A host keeps it with the block's site.
+    Stamp stamp_for(SiteId site, format::CallerTag caller = {}) const {
+        return Stamp{is_recorded(site) ? basis.epoch : static_cast<std::uint32_t>(caller)};
+    }
+
+    void add(const Block& block) {
+        if (!is_recorded(block.site)) {
+            count_unrecorded(block, 1);
+            return;
+        }
+        format::Counters& counters = change(block, 1);
+        counters[format::Counter::allocated_bytes] += static_cast<std::int64_t>(block.bytes);
+        counters[format::Counter::allocated_blocks] += static_cast<std::int64_t>(block.count);
+    }
+
+    void remove(const Block& block, bool temporary) {
+        if (!is_recorded(block.site)) {
+            count_unrecorded(block, -1);
+            return;
+        }
+        change(block, -1)[format::Counter::temporary_blocks] +=
+            temporary && is_own(block.site) ? 1 : 0;
+        if (index_of(block.stamp) < basis.epoch) {
+            count_age(block);
         }
     }
 
-    const format::Counters& until_peak(const Change& change) const {
-        return change.peak_number == peak_number_ ? change.until_peak : change.total;
+    /// Changes what a live block is charged, as when a pool hands out part of it.
+    void adjust(SiteId site, std::int64_t bytes);
+
+    /// Changes the totals, and keeps no tally.
+    void add_unrecorded(std::int64_t bytes, std::int64_t blocks) {
+        totals[Total::whole_bytes] += bytes;
+        totals[Total::unrecorded_blocks] += blocks;
     }
 
-    std::span<const Change> changes() const { return changes_; }
-    Amount live(SiteId site) const;
-    /// The number of sites that have been charged so far.
-    std::uint32_t site_count() const { return positions_.count(); }
-    void settle();
-
-    /// Presents all live blocks as changes from nothing, for a forked child's new profile.
-    void restate();
+    Totals totals;
+    Basis basis;
+    SiteChanges changes;
+    Frees frees;
 
 private:
-    std::uint32_t open_change(SiteId site);
-    void renumber_peaks();
+    format::Counters& change(const Block& block, std::int64_t sign) {
+        const std::int64_t bytes = sign * static_cast<std::int64_t>(block.bytes);
+        const std::int64_t blocks = sign * static_cast<std::int64_t>(block.count);
+        totals[Total::whole_bytes] += bytes;
+        if (is_own(block.site)) [[likely]] {
+            totals[Total::own_bytes] += bytes;
+            totals[Total::own_and_extra_bytes] +=
+                bytes + sign * static_cast<std::int64_t>(block.extra_bytes);
+            totals[Total::own_blocks] += blocks;
+        } else {
+            totals[Total::inherited_bytes] += bytes;
+        }
+        format::Counters& counters = changes.of(block.site);
+        counters[format::Counter::live_bytes] += bytes;
+        counters[format::Counter::live_blocks] += blocks;
+        return counters;
+    }
 
-    Vector<Change> changes_;
-    /// For each site, its position in `changes_` counting from 1, or 0.
-    Vector<std::uint32_t> positions_;
-    Vector<Amount> settled_;
-    std::uint32_t peak_number_ = 1;
+    void count_unrecorded(const Block& block, std::int64_t sign) {
+        if (block.site != SiteId::unrecorded) {
+            return;
+        }
+        add_unrecorded(sign * static_cast<std::int64_t>(block.bytes),
+                       sign * static_cast<std::int64_t>(block.count));
+        if (basis.keeps_tallies) {
+            tally(block, sign);
+        }
+    }
+
+    // By value, so that the caller's block can stay in registers.
+    void tally(Block block, std::int64_t sign);
+    void count_age(Block block);
 };
 
 }  // namespace heapscope::recorder

@@ -118,8 +118,9 @@ void ProfileWriter::add_state(State state, Frees& frees) {
     }
     const format::StateHead head{state.kind, state.flags, definitions_.number_of(state.name),
                                  state.gauges - std::exchange(gauges_, state.gauges)};
-    frees.renumber_sites(
-        [&](std::uint64_t site) { return definitions_.number_of(static_cast<SiteId>(site)); });
+    for (auto& [key, sum] : frees.by_cohort) {
+        sum.site = definitions_.number_of(static_cast<SiteId>(sum.site));
+    }
     definitions_.flush();
     const std::size_t before = unwritten_.size();
     state_.finish(head, format::epoch_of(state.gauges), frees, unwritten_);
@@ -131,8 +132,7 @@ void ProfileWriter::add_state(State state, Frees& frees) {
 }
 
 void ProfileWriter::add_switch(bool recording, const format::Gauges& gauges) {
-    constexpr std::uint64_t max_switches = 10'000;
-    if (is_open() && ++switches_ <= max_switches) {
+    if (is_open()) {
         payload_.uint(recording ? 1 : 0).uint(gauges[format::Gauge::time]);
         unwritten_.record(RecordType::recording, payload_.uint(gauges[format::Gauge::wall_us]));
     }

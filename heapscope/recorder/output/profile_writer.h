@@ -3,17 +3,11 @@
 #include "heapscope/recorder/output/definitions.h"
 #include "heapscope/recorder/output/inherited_sums.h"
 #include "heapscope/recorder/output/outputs.h"
+#include "heapscope/recorder/output/queue.h"
 #include "heapscope/recorder/output/state_encoder.h"
 #include "heapscope/recorder/output/thinning.h"
 
 namespace heapscope::recorder {
-
-struct State {
-    format::StateKind kind = format::StateKind::checkpoint;
-    std::uint64_t flags = 0;
-    StringId name = StringId::empty;
-    format::Gauges gauges;
-};
 
 /// Writes one process's profile, and keeps its history within `--max-profile-size`. Without an open
 /// file, as after a failed write, it does nothing.
@@ -71,7 +65,6 @@ private:
     std::uint64_t checkpoint_bytes_ = 0;
     /// What thinning could not shrink.
     std::uint64_t irreducible_history_bytes_ = 0;
-    std::uint64_t switches_ = 0;
 };
 
 }  // namespace heapscope::recorder

@@ -5,45 +5,34 @@ namespace heapscope::recorder {
 using format::Cohort;
 using format::CohortFrees;
 
-void Frees::add(const format::UnrecordedTally& tally) {
-    format::UnrecordedTally& sum = by_size_[tally.size];
-    sum = {tally.size, sum.freed + tally.freed, sum.allocated + tally.allocated};
-}
-
-void Frees::add(const format::CallerFrees& frees) {
-    format::CallerFrees& sum =
-        by_caller_[std::rotl(frees.size, format::caller_tag_bits) ^ index_of(frees.caller)];
-    sum = {frees.caller, frees.size, sum.blocks + frees.blocks};
-}
-
-void Frees::move_to(Encoder& out, std::uint32_t epoch) {
-    out.uint(by_size_.size());
-    for (const auto& [size, tally] : by_size_) {
-        out.uint(size).uint(tally.freed).uint(tally.allocated);
+void StateEncoder::encode_frees(std::uint32_t epoch, Frees& frees) {
+    payload_.uint(frees.by_size.size());
+    for (const auto& [size, tally] : frees.by_size) {
+        payload_.uint(size).uint(tally.freed).uint(tally.allocated);
     }
-    if (by_cohort_.size() + by_caller_.size() > 0) {
-        encode_cohorts(out, epoch);
-        for (const auto& [key, frees] : by_caller_) {
-            if (frees.blocks != 0) {
-                items_.add_item().uint(index_of(frees.caller)).uint(frees.size).sint(frees.blocks);
+    if (frees.by_cohort.size() + frees.by_caller.size() > 0) {
+        encode_cohorts(epoch, frees.by_cohort);
+        for (const auto& [key, sum] : frees.by_caller) {
+            if (sum.blocks != 0) {
+                items_.add_item().uint(index_of(sum.caller)).uint(sum.size).sint(sum.blocks);
             }
         }
-        items_.move_to(out);
+        items_.move_to(payload_);
     }
-    clear();
+    frees.clear();
 }
 
-void Frees::encode_cohorts(Encoder& out, std::uint32_t epoch) {
+void StateEncoder::encode_cohorts(std::uint32_t epoch, WordMap<CohortFrees>& cohorts) {
     // When thinning adds up states, their cohorts widen to what the later state can express.
-    for (auto& [key, frees] : by_cohort_) {
+    for (auto& [key, frees] : cohorts) {
         key = frees.site << 8 | Cohort::of(frees.cohort.first, epoch).code(epoch);
     }
-    std::sort(by_cohort_.begin(), by_cohort_.end(),
+    std::sort(cohorts.begin(), cohorts.end(),
               [](const auto& one, const auto& other) { return one.key < other.key; });
     std::uint64_t last_site = 0;
     CohortFrees sum;
-    for (const auto* entry = by_cohort_.begin(); entry != by_cohort_.end(); ++entry) {
-        const auto* next = entry + 1 != by_cohort_.end() ? entry + 1 : nullptr;
+    for (const auto* entry = cohorts.begin(); entry != cohorts.end(); ++entry) {
+        const auto* next = entry + 1 != cohorts.end() ? entry + 1 : nullptr;
         sum.blocks += entry->value.blocks;
         sum.bytes += entry->value.bytes;
         if (next == nullptr || next->key != entry->key) {
@@ -56,18 +45,13 @@ void Frees::encode_cohorts(Encoder& out, std::uint32_t epoch) {
             items_.move_to(sites_.add_item().sint(distance));
         }
     }
-    sites_.move_to(out);
-}
-
-void Frees::clear() {
-    by_size_.clear();
-    by_cohort_.clear();
-    by_caller_.clear();
+    sites_.move_to(payload_);
 }
 
 void StateEncoder::finish(const format::StateHead& head, std::uint32_t epoch, Frees& frees,
                           Encoder& out) {
-    frees.move_to(encode_up_to_frees(head), epoch);
+    encode_up_to_frees(head);
+    encode_frees(epoch, frees);
     out.record(format::RecordType::state, payload_);
 }
 

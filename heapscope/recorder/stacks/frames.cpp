@@ -64,14 +64,14 @@ public:
     }
 
     void location(std::string_view function, std::string_view file, std::uint32_t line) override {
-        frames_.locations_.push_back(
-            {frames_.strings.intern(function), frames_.strings.intern(file), line});
-        ++frame_.location_count;
+        locations.push_back({frames_.strings.intern(function), frames_.strings.intern(file), line});
     }
 
     void rust_name(std::string_view name) override {
         frame_.rust_name = frames_.strings.intern(name);
     }
+
+    Vector<Location> locations;
 
 private:
     Frames& frames_;
@@ -79,11 +79,10 @@ private:
 };
 
 FrameId Frames::describe(std::uintptr_t address) {
-    Frame frame{
-        .address = address, .run_time_address = address, .first_location = locations_.count()};
+    Frame frame{.address = address, .run_time_address = address};
     Collector collector(*this, frame);
     host::describe_code(address, collector);
-    if (frame.location_count == 0) {
+    if (collector.locations.empty()) {
         collector.location({}, {}, 0);
     }
     Extent& extent = by_object_[index_of(frame.object)];
@@ -96,14 +95,15 @@ FrameId Frames::describe(std::uintptr_t address) {
         const FrameId id = *link;
         Frame& earlier = frames_[index_of(id)];
         if (earlier.object == frame.object && earlier.address == frame.address &&
-            std::ranges::equal(locations(earlier), locations(frame))) {
-            locations_.shrink_to(frame.first_location);
+            std::ranges::equal(locations(earlier), collector.locations)) {
             *link = earlier.predecessor;
             earlier.predecessor = binding.frame;
             return binding.frame = id;
         }
         link = &earlier.predecessor;
     }
+    frame.first_location = static_cast<std::uint32_t>(locations_.append(collector.locations));
+    frame.location_count = collector.locations.count();
     frame.predecessor = binding.frame;
     return binding.frame = add(frame);
 }

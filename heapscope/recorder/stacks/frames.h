@@ -43,7 +43,7 @@ struct Frame {
 };
 
 /// Code addresses with their names. An address is described when it is first seen, while its
-/// library is still loaded.
+/// library is still loaded. Frames and strings may be read while another thread adds more.
 class Frames {
 public:
     explicit Frames(const protocol::Options& options)
@@ -94,8 +94,8 @@ private:
     const protocol::Options& options_;
     FunctionPatterns alloc_functions_;
     FunctionPatterns ignored_functions_;
-    Vector<Frame> frames_;
-    Vector<Location> locations_;
+    StableVector<Frame> frames_;
+    StableVector<Location> locations_;
     WordMap<Binding> by_address_;
     WordMap<Extent> by_object_;
 };

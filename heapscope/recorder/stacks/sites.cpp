@@ -16,8 +16,8 @@ StackId Sites::intern_stack(std::span<const FrameId> stack) {
         return StackId{*known};
     }
     stack_index_.insert(hash, stacks_.count());
-    stacks_.push_back({frames_.size(), static_cast<std::uint32_t>(stack.size()), SiteId::none});
-    frames_.append(stack);
+    stacks_.push_back(
+        {frames_.append(stack), static_cast<std::uint32_t>(stack.size()), SiteId::none});
     return StackId{stacks_.count() - 1};
 }
 

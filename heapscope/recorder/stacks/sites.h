@@ -78,7 +78,8 @@ private:
     bool seeks_name_ = may_ignore_;
 };
 
-/// The distinct stacks, and a site for each thread that allocated from one.
+/// The distinct stacks, and a site for each thread that allocated from one. They may be read while
+/// another thread adds more.
 class Sites {
 public:
     struct Site {
@@ -111,10 +112,10 @@ private:
 
     StackId intern_stack(std::span<const FrameId> stack);
 
-    Vector<FrameId> frames_;
-    Vector<Stack> stacks_;
+    StableVector<FrameId> frames_;
+    StableVector<Stack> stacks_;
     HashIndex stack_index_;
-    Vector<Site> sites_;
+    StableVector<Site> sites_;
     WordMap<SiteId> later_sites_;
     std::uint32_t inherited_count_ = 0;
 };

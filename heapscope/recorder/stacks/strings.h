@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "heapscope/base/hash_index.h"
+#include "heapscope/base/stable_vector.h"
 
 namespace heapscope::recorder {
 
@@ -20,29 +21,18 @@ public:
                 hash, [&](std::uint32_t id) { return (*this)[StringId{id}] == text; })) {
             return StringId{*known};
         }
-        extents_.push_back({chars_.size(), text.size()});
-        chars_.append(text);
-        index_.insert(hash, extents_.count());
-        return StringId{extents_.count()};
+        texts_.push_back({&chars_[chars_.append(text)], text.size()});
+        index_.insert(hash, texts_.count());
+        return StringId{texts_.count()};
     }
 
-    /// Valid until the next `intern`.
     std::string_view operator[](StringId id) const {
-        if (id == StringId::empty) {
-            return {};
-        }
-        const Extent extent = extents_[index_of(id) - 1];
-        return {chars_.data() + extent.first, extent.length};
+        return id == StringId::empty ? std::string_view() : texts_[index_of(id) - 1];
     }
 
 private:
-    struct Extent {
-        std::size_t first;
-        std::size_t length;
-    };
-
-    Vector<char> chars_;
-    Vector<Extent> extents_;
+    StableVector<char> chars_;
+    StableVector<std::string_view> texts_;
     HashIndex index_;
 };
 

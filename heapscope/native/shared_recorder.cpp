@@ -1,0 +1,267 @@
+#include "heapscope/native/shared_recorder.h"
+
+#include <linux/membarrier.h>
+
+namespace heapscope::native {
+namespace {
+
+constexpr std::uint64_t never = UINT64_MAX;
+constexpr std::uint64_t second_ns = 1'000'000'000;
+constexpr int patience_seconds = 3;
+
+/// About what it costs to sleep and be woken, and more than a merge of a few threads takes.
+constexpr std::uint64_t spin_ns = 10'000;
+
+/// Changing to an owner and back costs one more merge, which so many have paid for.
+constexpr std::uint32_t lone_merges_of_an_owner = 8;
+
+void nap(long microseconds) {
+    const timespec duration{0, microseconds * 1000};
+    system_call(SYS_nanosleep, &duration, 0);
+}
+
+bool has(Parts parts, Parts part) {
+    return (index_of(parts) & index_of(part)) == index_of(part);
+}
+
+/// Gives up after a number of tries too, in case the program has stopped the clock.
+template <typename IsDone>
+bool spin_until(IsDone is_done) {
+    constexpr int most_tries = 1000;
+    if (is_done()) {
+        return true;
+    }
+    const std::uint64_t end_ns = monotonic_ns() + spin_ns;
+    for (int tries = 0; tries < most_tries && monotonic_ns() < end_ns; ++tries) {
+        if (is_done()) {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+struct SharedRecorder::Resize : Allocation {
+    recorder::Block before;
+    bool temporary;
+
+    std::uintptr_t stopped_by(const recorder::Ledger& ledger) const {
+        const bool falls = block.bytes < before.bytes ||
+                           (ledger.is_own(before.site) && !ledger.is_own(block.site));
+        return falls ? full : 0;
+    }
+    void count_in(recorder::Recorder& recorder) const {
+        recorder.reallocated(before, block, temporary);
+    }
+    bool count_in(recorder::ThreadLedger& ledger) const {
+        return ledger.replace(before, block, temporary);
+    }
+};
+
+SharedRecorder::SharedRecorder(const protocol::Options& options, const recorder::Program& program,
+                               recorder::Commons::Clock precise_ns)
+    : precise_ns_(precise_ns), recorder_(options, program) {
+    forget_members();
+}
+
+void SharedRecorder::forget_members() {
+    members_.clear();
+    owner_ = nullptr;
+    lone_merges_ = 0;
+    was_full_ = false;
+    merger_.emplace(recorder_, precise_ns_);
+    has_barrier_ =
+        system_call(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+void SharedRecorder::enrol(Member& member) {
+    before_locking();
+    pthread_mutex_lock(&accounts_);
+    members_.push_back(&member);
+    merger_->add_thread(member.ledger);
+    if (members_.size() == 1) {
+        recorder_.defer_writing();
+        owner_ = &member;
+        open_gate();
+    }
+    pthread_mutex_unlock(&accounts_);
+    after_unlocking();
+}
+
+recorder::Stamp SharedRecorder::reallocated(Member& member, const recorder::Block& before,
+                                            const recorder::Block& after, bool temporary) {
+    return count(member, Resize{{after}, before, temporary});
+}
+
+template <typename Event>
+[[gnu::noinline]] recorder::Stamp SharedRecorder::count_slowly(Member& member, Event event) {
+    before_locking();
+    bool is_locked = false;
+    const auto count_or_lock = [&] {
+        // Trying for the mutex would take its cache line from a thread that is merging.
+        return gate_.load(std::memory_order_relaxed) != closed &&
+               (try_count(member, event) != Counted::no ||
+                (is_locked = pthread_mutex_trylock(&accounts_) == 0));
+    };
+    if (!has_barrier_ || !spin_until(count_or_lock)) {
+        is_locked = pthread_mutex_lock(&accounts_) == 0;
+    }
+    if (is_locked) {
+        // Another thread may have merged meanwhile, or finished the files.
+        if (try_count(member, event) == Counted::no && !recorder_.is_finished()) {
+            merge_for_event(member);
+            event.stamp(recorder_.accounts().ledger);
+            event.count_in(recorder_);
+            open_gate();
+        }
+        pthread_mutex_unlock(&accounts_);
+    }
+    write_if_free();
+    after_unlocking();
+    return event.block.stamp;
+}
+
+template recorder::Stamp SharedRecorder::count_slowly(Member&, Allocation);
+template recorder::Stamp SharedRecorder::count_slowly(Member&, Release);
+
+[[gnu::noinline]] void SharedRecorder::renew_share(Member& member) {
+    if (member.ledger.renew_share()) {
+        return;
+    }
+    // If the gate has been closed meanwhile, the merge is already waiting for this event.
+    for (std::uintptr_t gate = gate_.load();
+         (gate & (open | full)) == open && !gate_.compare_exchange_weak(gate, gate | full);) {
+    }
+}
+
+bool SharedRecorder::close_gate(const Member* self, std::uint64_t deadline_ns) {
+    const std::uintptr_t earlier = gate_.exchange(closed);
+    was_full_ = (earlier & full) != 0;
+    if (earlier == closed || members_.empty() || (owner_ != nullptr && owner_ == self)) {
+        return true;
+    }
+    // After the barrier, either a thread sees the closed gate, or we see that it is in an event.
+    if (system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
+        // The program has put up a seccomp filter since. No store stays unseen for this long.
+        has_barrier_ = false;
+        nap(20'000);
+    }
+    for (const Member* member : members_) {
+        const auto is_out = [=] { return !member->is_in_event.load(std::memory_order_acquire); };
+        // A thread that takes longer is waiting for a processor, perhaps this one.
+        for (bool is_done = spin_until(is_out); !is_done; is_done = is_out()) {
+            if (monotonic_ns() > deadline_ns) {
+                gate_ = earlier;
+                return false;
+            }
+            nap(20);
+        }
+    }
+    return true;
+}
+
+void SharedRecorder::merge_for_event(Member& member) {
+    close_gate(&member, never);
+    const std::size_t own_ledgers = member.ledger.is_used() ? 1 : 0;
+    const bool is_alone = merger_->merge() == own_ledgers && owner_ == nullptr;
+    lone_merges_ = is_alone ? lone_merges_ + 1 : 0;
+    owner_ = lone_merges_ == lone_merges_of_an_owner ? &member : nullptr;
+}
+
+void SharedRecorder::open_gate() {
+    if (!has_barrier_ || members_.empty() || recorder_.is_finished()) {
+        return;
+    }
+    std::uintptr_t gate = recorder_.has_recorded() ? 0 : before_start;
+    if (owner_ != nullptr) {
+        gate |= address_of(*owner_);
+    } else {
+        gate |= merger_->restart(was_full_) ? open : open | full;
+    }
+    gate_.store(gate, std::memory_order_release);
+}
+
+void SharedRecorder::lock(Parts parts, const Member* self) {
+    before_locking();
+    if (has(parts, Parts::files)) {
+        pthread_mutex_lock(&files_);
+    }
+    if (has(parts, Parts::tables)) {
+        pthread_mutex_lock(&tables_);
+    }
+    if (has(parts, Parts::tables_and_accounts)) {
+        pthread_mutex_lock(&accounts_);
+        close_gate(self, never);
+        merger_->merge();
+    }
+}
+
+bool SharedRecorder::try_lock_files() {
+    before_locking();
+    if (pthread_mutex_trylock(&files_) == 0) {
+        return true;
+    }
+    after_unlocking();
+    return false;
+}
+
+bool SharedRecorder::try_lock_all_for_a_while(const Member* self) {
+    if (this_thread.held_locks != 0) {
+        return false;
+    }
+    timespec deadline{};
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += patience_seconds;
+    before_locking();
+    const std::array mutexes{&files_, &tables_, &accounts_};
+    std::size_t locked = 0;
+    while (locked < mutexes.size() && pthread_mutex_timedlock(mutexes[locked], &deadline) == 0) {
+        ++locked;
+    }
+    if (locked == mutexes.size() &&
+        close_gate(self, monotonic_ns() + patience_seconds * second_ns)) {
+        merger_->merge();
+        return true;
+    }
+    while (locked > 0) {
+        pthread_mutex_unlock(mutexes[--locked]);
+    }
+    after_unlocking();
+    return false;
+}
+
+void SharedRecorder::unlock(Parts parts) {
+    if (has(parts, Parts::tables_and_accounts)) {
+        open_gate();
+        pthread_mutex_unlock(&accounts_);
+    }
+    if (has(parts, Parts::tables)) {
+        pthread_mutex_unlock(&tables_);
+    }
+    if (has(parts, Parts::files)) {
+        recorder_.write_queued();
+        pthread_mutex_unlock(&files_);
+    }
+    // The tables are also taken under the symbol reader's lock, for which others may be waiting.
+    if (parts != Parts::tables) {
+        write_if_free();
+    }
+    after_unlocking();
+}
+
+// Whoever had the files when an item came finds it here, after releasing them.
+void SharedRecorder::write_if_free() {
+    while (recorder_.has_queued_output() && try_lock_files()) {
+        recorder_.write_queued();
+        pthread_mutex_unlock(&files_);
+        after_unlocking();
+    }
+}
+
+std::int64_t SharedRecorder::estimate_own_bytes(const Member& self) const {
+    return recorder_.accounts().own().bytes +
+           self.ledger.ledger().totals[recorder::Total::own_bytes];
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,216 @@
+// The recorder, for many threads at once.
+//
+// An event takes no lock. The thread sets a flag of its own, reads the *gate*, counts, and clears
+// the flag. The gate tells it where to count:
+//
+//     the address of a thread   That thread, the *owner*, is the only one with events, and calls
+//     the
+//                               recorder directly. So one thread is recorded as under Valgrind.
+//     open                      Each thread counts in its ledger; see `accounts/merger.h`.
+//     open and full             The same, but a free must merge first.
+//     closed                    Someone has the accounts. The thread waits for their mutex.
+//
+// Whoever needs the accounts closes the gate and waits for the flags. That is Dekker's algorithm,
+// with `membarrier` in place of a fence in every event. Without that system call the gate stays
+// closed, and every event takes the mutex.
+//
+// Files are written after the accounts have been released, by whichever thread finds them free.
+#pragma once
+
+#include <pthread.h>
+
+#include "heapscope/native/context.h"
+#include "heapscope/native/system.h"
+#include "heapscope/recorder/accounts/merger.h"
+
+namespace heapscope::native {
+
+/// The parts of the recorder, in the order of locking. The files include the descriptors.
+enum class Parts : std::uint8_t { files = 1, tables = 2, tables_and_accounts = 6, all = 7 };
+
+class SharedRecorder {
+public:
+    /// What it keeps for a thread. A later thread may take it over.
+    struct Member {
+        explicit Member(SharedRecorder& shared) : ledger(shared.merger_->commons()) {}
+
+        std::atomic<bool> is_in_event = false;
+        recorder::ThreadLedger ledger;
+    };
+
+    /// `precise_ns` times the high points and the budget for merges.
+    SharedRecorder(const protocol::Options& options, const recorder::Program& program,
+                   recorder::Commons::Clock precise_ns = monotonic_ns);
+
+    /// Lock the parts that a call needs, once there are members.
+    recorder::Recorder& recorder() { return recorder_; }
+
+    /// Call before a member's first event. It must stay for as long as this object.
+    void enrol(Member& member);
+
+    // The events. A new recorded block gets its stamp here, so that no snapshot can end its epoch
+    // before it is counted.
+
+    [[gnu::always_inline]] recorder::Stamp allocated(Member& member, recorder::Block block) {
+        return count(member, Allocation{block});
+    }
+
+    [[gnu::always_inline]] void freed(Member& member, recorder::Block block, bool temporary) {
+        count(member, Release{block, temporary});
+    }
+
+    recorder::Stamp reallocated(Member& member, const recorder::Block& before,
+                                const recorder::Block& after, bool temporary);
+
+    /// See `Recorder::count_before_start`. If false, the event still has to be counted.
+    [[gnu::always_inline]] bool try_count_before_start(Member& member, std::int64_t bytes,
+                                                       std::int64_t sign) {
+        const InEvent in_event(member);
+        const std::uintptr_t gate = gate_.load(std::memory_order_acquire);
+        if (gate == (address_of(member) | before_start)) {
+            recorder_.count_before_start(bytes, sign);
+        } else if ((sign > 0 ? gate & ~full : gate) != (open | before_start)) [[unlikely]] {
+            return false;
+        } else if (!member.ledger.count_before_start(bytes, sign)) [[unlikely]] {
+            renew_share(member);
+        }
+        return true;
+    }
+
+    /// With the accounts comes every event so far. `self` is the caller's member, if it has one.
+    void lock(Parts parts, const Member* self);
+    bool try_lock_files();
+    /// For the end of the process, which may come in a signal handler and must not hang.
+    bool try_lock_all_for_a_while(const Member* self);
+    /// Unless `parts` is the tables alone, it ends with `write_if_free`.
+    void unlock(Parts parts);
+    /// Writes what is queued, or leaves that to the thread that has the files.
+    void write_if_free();
+
+    /// Call in a forked child, with all parts locked.
+    void forget_members();
+
+    /// For a signal handler that can take no lock. Other threads' latest events may be missing.
+    std::int64_t estimate_own_bytes(const Member& self) const;
+
+private:
+    // The gate's bits, which leave room for an address.
+    static constexpr std::uintptr_t closed = 0;
+    static constexpr std::uintptr_t open = 1;
+    static constexpr std::uintptr_t full = 2;
+    static constexpr std::uintptr_t before_start = 4;
+    static_assert(alignof(Member) > before_start);
+
+    // Each kind of event says which gate bits stop it, and how it is counted in either place.
+
+    struct Allocation {
+        recorder::Block block;
+
+        static std::uintptr_t stopped_by(const recorder::Ledger& /*ledger*/) { return 0; }
+        void stamp(const recorder::Ledger& ledger) {
+            block.stamp = ledger.stamp_for(block.site, format::CallerTag{index_of(block.stamp)});
+        }
+        void count_in(recorder::Recorder& recorder) const { recorder.allocated(block); }
+        bool count_in(recorder::ThreadLedger& ledger) const { return ledger.add(block); }
+    };
+
+    struct Release {
+        recorder::Block block;
+        bool temporary;
+
+        static std::uintptr_t stopped_by(const recorder::Ledger& /*ledger*/) { return full; }
+        static void stamp(const recorder::Ledger& /*ledger*/) {}
+        void count_in(recorder::Recorder& recorder) const { recorder.freed(block, temporary); }
+        bool count_in(recorder::ThreadLedger& ledger) const {
+            return ledger.remove(block, temporary);
+        }
+    };
+
+    struct Resize;
+
+    class InEvent {
+    public:
+        explicit InEvent(Member& member) : member_(member) {
+            before_locking();
+            member.is_in_event.store(true, std::memory_order_relaxed);
+            std::atomic_signal_fence(std::memory_order_seq_cst);
+        }
+        ~InEvent() {
+            member_.is_in_event.store(false, std::memory_order_release);
+            after_unlocking();
+        }
+        InEvent(const InEvent&) = delete;
+        InEvent& operator=(const InEvent&) = delete;
+
+    private:
+        Member& member_;
+    };
+
+    enum class Counted : std::uint8_t { no, in_ledger, in_recorder };
+
+    static std::uintptr_t address_of(const Member& member) {
+        return reinterpret_cast<std::uintptr_t>(&member);
+    }
+
+    template <typename Event>
+    [[gnu::always_inline]] recorder::Stamp count(Member& member, Event event) {
+        const Counted counted = try_count(member, event);
+        if (counted == Counted::no) [[unlikely]] {
+            return count_slowly(member, event);
+        }
+        if (counted == Counted::in_recorder && recorder_.has_queued_output()) [[unlikely]] {
+            write_if_free();
+        }
+        return event.block.stamp;
+    }
+
+    template <typename Event>
+    [[gnu::always_inline]] Counted try_count(Member& member, Event& event) {
+        const InEvent in_event(member);
+        const std::uintptr_t gate = gate_.load(std::memory_order_acquire);
+        if ((gate & ~before_start) == address_of(member)) {
+            event.stamp(recorder_.accounts().ledger);
+            event.count_in(recorder_);
+            return Counted::in_recorder;
+        }
+        recorder::ThreadLedger& own = member.ledger;
+        if ((gate & open) == 0 || (gate & event.stopped_by(own.ledger())) != 0 ||
+            own.is_snapshot_due(event.block)) [[unlikely]] {
+            return Counted::no;
+        }
+        event.stamp(own.ledger());
+        if (!event.count_in(own)) [[unlikely]] {
+            renew_share(member);
+        }
+        return Counted::in_ledger;
+    }
+
+    template <typename Event>
+    recorder::Stamp count_slowly(Member& member, Event event);
+    void renew_share(Member& member);
+
+    /// These need the accounts' mutex.
+    bool close_gate(const Member* self, std::uint64_t deadline_ns);
+    void merge_for_event(Member& member);
+    void open_gate();
+
+    alignas(64) std::atomic<std::uintptr_t> gate_ = closed;
+    std::atomic<bool> has_barrier_ = false;
+
+    alignas(64) pthread_mutex_t files_ = PTHREAD_MUTEX_INITIALIZER;
+    alignas(64) pthread_mutex_t tables_ = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    alignas(64) pthread_mutex_t accounts_ = PTHREAD_MUTEX_INITIALIZER;
+
+    alignas(64) Vector<const Member*> members_;
+    const Member* owner_ = nullptr;
+    /// The merges in a row that found only the merging thread's events.
+    std::uint32_t lone_merges_ = 0;
+    bool was_full_ = false;
+
+    recorder::Commons::Clock precise_ns_;
+    recorder::Recorder recorder_;
+    /// Made anew in a forked child.
+    std::optional<recorder::Merger> merger_;
+};
+
+}  // namespace heapscope::native

@@ -1,0 +1,128 @@
+#include "heapscope/recorder/accounts/thread_ledger.h"
+
+namespace heapscope::recorder {
+namespace {
+
+/// So many renewals cost about as much as a merge. They show that the room is too small to share.
+constexpr std::uint32_t most_renewals_without_margin = 128;
+
+/// A thread that is back at its high point this soon, this often, would spend its time reading the
+/// clock. After that, only a higher point counts.
+constexpr std::uint64_t quick_return_ns = 1000;
+constexpr std::uint32_t most_quick_returns = 32;
+
+}  // namespace
+
+bool ThreadLedger::replace(const Block& before, const Block& after, bool temporary) {
+    const std::int64_t earlier = ledger_.totals[Total::own_and_extra_bytes];
+    ledger_.remove(before, temporary);
+    ledger_.add(after);
+    const std::int64_t rise = ledger_.totals[Total::own_and_extra_bytes] - earlier;
+    moved_bytes_ += static_cast<std::uint64_t>(std::max(rise, -rise));
+    return is_below_limits() && is_above_limits();
+}
+
+// The more events there are in one tick of the clock, the more go by without a look.
+bool ThreadLedger::look_at_clock() {
+    constexpr std::int32_t longest_stride = 63;
+    const std::uint64_t now_us = commons_.coarse_us();
+    looks_in_tick_ = std::exchange(last_look_us_, now_us) == now_us ? looks_in_tick_ + 1 : 0;
+    const Limits& limits = commons_.limits;
+    const bool is_due = (limits.counts_bytes ? moved_bytes_ : now_us) >= limits.snapshot_deadline;
+    events_to_next_look_ = is_due ? 0 : std::min(looks_in_tick_ / 4, longest_stride);
+    return is_due;
+}
+
+bool ThreadLedger::renew_share() {
+    is_used_ = true;
+    const bool has_margin = commons_.margin_until_ns != 0;
+    bool has_room = !has_margin || follow_high_point();
+    bool has_traded = false;
+    for (std::size_t level = 0; level < levels.size(); ++level) {
+        if (const std::int64_t total = ledger_.totals[levels[level]];
+            total < shares_[level].floor || total > shares_[level].ceiling) {
+            has_room = trade_with_pool(level) && has_room;
+            has_traded = true;
+        }
+    }
+    renewals_ += has_traded ? 1 : 0;
+    if (has_room && (has_margin || renewals_ < most_renewals_without_margin)) {
+        set_limits();
+        return true;
+    }
+    // The heap can only rise until the merge, which will find its top.
+    high_.left_ns = high_.left_ns == HighPoint::never ? high_.reached_ns : high_.left_ns;
+    upper_.values.fill(INT64_MAX);
+    lower_.values.fill(INT64_MIN);
+    return false;
+}
+
+// A thread gives back once it holds twice its part, so all together keep about half of the room.
+bool ThreadLedger::trade_with_pool(std::size_t level) {
+    const std::int64_t total = ledger_.totals[levels[level]];
+    Share& share = shares_[level];
+    std::atomic<std::int64_t>& pool = commons_.pool[level];
+    std::int64_t in_pool = pool.load();
+    for (;;) {
+        const std::int64_t room = in_pool + share.ceiling - total;
+        if (room < 0) {
+            return false;
+        }
+        const std::int64_t part = room / (2 * commons_.threads);
+        if (pool.compare_exchange_weak(in_pool, room - part)) {
+            share = {total - part, total + part};
+            return true;
+        }
+    }
+}
+
+// The clock is read within the call of the allocator, so the times are those of the events.
+bool ThreadLedger::follow_high_point() {
+    const std::int64_t rise = ledger_.totals[Total::whole_bytes] - high_.totals[Total::whole_bytes];
+    const bool was_at_high = high_.left_ns == HighPoint::never;
+    if (rise < 0) {
+        high_.left_ns = was_at_high ? commons_.precise_ns() : high_.left_ns;
+        return true;
+    }
+    const std::uint64_t now_ns = commons_.precise_ns();
+    if (rise == 0 && !was_at_high && now_ns - high_.left_ns < quick_return_ns) {
+        ++quick_returns_;
+    }
+    high_ = {ledger_.totals, now_ns};
+    ledger_.changes.mark_peak();
+    return rise == 0 || now_ns < commons_.margin_until_ns;
+}
+
+void ThreadLedger::set_limits() {
+    for (std::size_t level = 0; level < levels.size(); ++level) {
+        upper_[levels[level]] = shares_[level].ceiling;
+        lower_[levels[level]] = shares_[level].floor;
+    }
+    if (commons_.margin_until_ns != 0) {
+        const std::int64_t high = high_.totals[Total::whole_bytes];
+        const bool is_at_high = high_.left_ns == HighPoint::never;
+        const bool follows_returns = is_at_high || quick_returns_ < most_quick_returns;
+        std::int64_t& upper = upper_[Total::whole_bytes];
+        upper = std::min(upper, follows_returns ? high - 1 : high);
+        if (is_at_high) {
+            lower_[Total::whole_bytes] = high;
+        }
+    }
+}
+
+void ThreadLedger::clear() {
+    // These make the first event renew the share, whatever its size.
+    upper_.values.fill(INT64_MIN);
+    lower_.values.fill(INT64_MAX);
+    events_to_next_look_ = 0;
+    moved_bytes_ = 0;
+    ledger_.totals = {};
+    ledger_.changes.clear();
+    ledger_.frees.clear();
+    is_used_ = false;
+    shares_ = {};
+    high_ = {};
+    renewals_ = quick_returns_ = 0;
+}
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "heapscope/recorder/output/massif_file.h"
+#include "heapscope/recorder/output/profile_writer.h"
+#include "heapscope/recorder/process_title.h"
+
+namespace heapscope::recorder {
+
+/// Writes a process's two files and prints its warnings. It gets states through the queue and never
+/// sees the accounts, so they can go on changing while it writes. All but the queue is for one
+/// thread at a time.
+class Output {
+public:
+    Output(const protocol::Options& options, const Program& program, const Frames& frames,
+           const Sites& sites);
+
+    /// Creates the files, or says why not in `cause`.
+    bool open(const Identity& identity, TextBuffer& cause);
+    /// Keeps a warning in the files, without printing it.
+    void add_note(std::string_view code, std::string_view message);
+    /// Call after `open` and the notes that a forked child inherits.
+    void begin(const Identity& identity);
+    /// In a forked child, which must leave its parent's files alone.
+    void forget_parent();
+
+    void write_queued();
+    bool has_new_title() const { return title_.has_changed(); }
+    void write_title();
+    /// See `ProfileWriter`.
+    bool is_young() const { return profile_->is_young(); }
+    void pass_time(std::uint64_t wall_us) { profile_->pass_time(wall_us); }
+    std::uint64_t last_state_us() const { return last_state_us_; }
+
+    /// Completes both files. No site may be added meanwhile.
+    void finish(const SnapshotTable& table, format::EndReason reason);
+
+    const Outputs& files() const { return files_; }
+    const MassifFile& massif_file() const { return massif_file_; }
+
+    OutputQueue queue;
+
+private:
+    void write(OutputItem& item);
+    void write_state(OutputItem& item);
+    void measure_system(State& state);
+    State with_system_gauges(State state) const;
+
+    const protocol::Options& options_;
+    const Program& program_;
+    const Frames& frames_;
+    const Sites& sites_;
+    Outputs files_;
+    MassifFile massif_file_;
+    /// Made anew in a forked child.
+    std::optional<ProfileWriter> profile_;
+    ProcessTitle title_;
+    /// The last measurements. A state that repeats them takes no space for them.
+    format::Gauges system_gauges_;
+    std::uint64_t last_state_us_ = 0;
+};
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "heapscope/base/text_buffer.h"
+#include "heapscope/recorder/accounts/frees.h"
+#include "heapscope/recorder/accounts/site_changes.h"
+
+namespace heapscope::recorder {
+
+struct State {
+    format::StateKind kind = format::StateKind::checkpoint;
+    std::uint64_t flags = 0;
+    StringId name = StringId::empty;
+    format::Gauges gauges;
+};
+
+/// Something to write. Items are used again, so only the fields of its kind mean anything.
+struct OutputItem {
+    enum class Kind : std::uint8_t { state, recording_switch, thread, warning, title };
+
+    Kind kind = Kind::state;
+
+    /// Of a state or a switch.
+    State state;
+    /// A peak that came since the state before.
+    std::optional<State> peak;
+    bool measures_system = false;
+    Vector<SiteChanges::Change> changes;
+    Frees frees;
+
+    std::uint32_t thread = 0;
+    std::uint64_t system_id = 0;
+    /// A thread's name, or a warning.
+    TextBuffer text;
+    TextBuffer code;
+
+    OutputItem* next = nullptr;
+};
+
+/// Takes items from any thread without a lock, and gives them in order to one thread at a time.
+class OutputQueue {
+public:
+    OutputQueue() = default;
+    OutputQueue(const OutputQueue&) = delete;
+    OutputQueue& operator=(const OutputQueue&) = delete;
+    ~OutputQueue();
+
+    /// An item to fill and `push`.
+    OutputItem& prepare(OutputItem::Kind kind);
+    void push(OutputItem& item);
+    bool empty() const { return newest_.load() == nullptr; }
+
+    template <typename Use>
+    void drain(Use use) {
+        for (OutputItem* item = take_all(); item != nullptr;) {
+            use(*item);
+            recycle(std::exchange(item, item->next));
+        }
+    }
+
+private:
+    /// Gives the oldest, which leads to the others.
+    OutputItem* take_all();
+    void recycle(OutputItem* item);
+
+    std::atomic<OutputItem*> newest_ = nullptr;
+    /// With the room of its lists, which saves allocating for each snapshot.
+    std::atomic<OutputItem*> spare_ = nullptr;
+};
+
+}  // namespace heapscope::recorder
