@@ -13,9 +13,10 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from catalog import PROFILERS, WORKLOADS
-from runner import HERE, BenchError, Results, Runner, execute
-from tables import report
+from catalog import FORMER_NAMES, PROFILERS, WORKLOADS
+from processes import BenchError, execute
+from runner import HERE, Results, Runner
+from tables import report, verdicts
 from targets import evaluate
 
 DOCUMENT = HERE.parents[1] / "docs/performance.md"
@@ -28,13 +29,21 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--valgrind", type=Path, required=True, help="the Valgrind built against")
     for option, names in (("--workloads", list(WORKLOADS)), ("--profilers", list(PROFILERS))):
         parser.add_argument(
-            option, nargs="+", choices=names, default=names, metavar="NAME", help=", ".join(names)
+            option,
+            nargs="+",
+            type=lambda name: FORMER_NAMES.get(name, name),
+            choices=names,
+            default=names,
+            metavar="NAME",
+            help=", ".join(names),
         )
     parser.add_argument("--repeats", type=int, default=3, help="runs of each pair [3]")
     parser.add_argument(
         "--cpu-time", action="store_true", help="user plus system time, for a busy machine"
     )
-    parser.add_argument("--update-docs", action="store_true", help=f"also write {DOCUMENT.name}")
+    parser.add_argument(
+        "--update-docs", action="store_true", help=f"also write the figures to {DOCUMENT.name}"
+    )
     arguments = parser.parse_args()
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
@@ -67,7 +76,7 @@ def measure_all(runner: Runner, arguments: argparse.Namespace) -> list[Results]:
     for repeat, results in enumerate(rounds, 1):
         for work, profiler in runs:
             sample = results[work, profiler] = runner.measure(work, profiler)
-            progress = f"{repeat}/{arguments.repeats} {work}, {profiler}: {sample.seconds:.2f} s"
+            progress = f"{repeat}/{arguments.repeats} {work}, {profiler}: {sample.seconds:.3f} s"
             print(progress, file=sys.stderr)
     return rounds
 
@@ -106,7 +115,7 @@ def main() -> int:
             rounds = measure_all(runner, arguments)
         figures = evaluate(rounds)
         text = report(describe_conditions(arguments, rounds), rounds, figures)
-        print(text, end="")
+        print(text + verdicts(figures), end="")
         if arguments.update_docs:
             update_document(text)
     except (BenchError, OSError) as error:

@@ -1,34 +1,48 @@
 """What the benchmark runs: the profilers and the workloads.
 
-In a command, {valgrind}, {build}, {python}, {tcmalloc} and {workloads} are replaced by paths.
+In a command, {valgrind}, {build}, {python}, {cc1}, {tcmalloc}, {jemalloc} and {workloads} are
+replaced by paths.
 """
 
 import platform
 from dataclasses import dataclass
 
-HEAPSCOPE = "env VALGRIND_LIB={build}/libexec/heapscope {valgrind} -q --tool=heapscope"
-PRELOADED = "{build}/bin/heapscope run --native"
+TOOL = "env VALGRIND_LIB={build}/libexec/heapscope {valgrind} -q --tool=heapscope"
+NATIVE_MODE = "{build}/bin/heapscope run --native"
 
 # The words in front of a workload's command. Output files go to the current folder.
 PROFILERS = {
-    "native": "",
+    "bare": "",
     "none": "{valgrind} -q --tool=none",
     "Massif": "{valgrind} -q --tool=massif",
     "heaptrack": "heaptrack -o heaptrack",
-    "heapscope": HEAPSCOPE,
-    "heapscope-off": f"{HEAPSCOPE} --record-from-start=no --time-unit=B",
+    "tool": TOOL,
+    "tool-off": f"{TOOL} --record-from-start=no --time-unit=B",
     "none-fair": "{valgrind} -q --tool=none --fair-sched=yes",
     "gperftools": "env LD_PRELOAD={tcmalloc} HEAPPROFILE=gperftools",
-    "preload": PRELOADED,
-    "preload-off": f"{PRELOADED} --record-from-start=no",
+    "jemalloc": "env LD_PRELOAD={jemalloc} MALLOC_CONF=prof:true,prof_final:true",
+    "native-mode": NATIVE_MODE,
+    "native-mode-off": f"{NATIVE_MODE} --record-from-start=no",
 }
 
-EVERY = ("native", "none", "Massif", "heaptrack", "heapscope", "preload")
-EVERY_AND_OFF = (*EVERY, "heapscope-off", "preload-off")
-# It unwinds at every allocation, and would take minutes over the workloads that make millions.
-GPERFTOOLS = ("gperftools",)
-RIVALS = ("native", "Massif", "heapscope")
-ALONE = ("heapscope",)
+# These keep older command lines working.
+FORMER_NAMES = {
+    "native": "bare",
+    "heapscope": "tool",
+    "heapscope-off": "tool-off",
+    "preload": "native-mode",
+    "preload-off": "native-mode-off",
+}
+
+# A peer runs a workload only where a target needs it or it shows something new: Valgrind's tools
+# take up to a minute over a second's work, and gperftools unwinds at every allocation.
+TOOL_ALONE = ("tool",)
+TOOL_AND_MASSIF = ("Massif", "tool")
+UNDER_VALGRIND = ("bare", *TOOL_AND_MASSIF)
+WITHOUT_VALGRIND = ("bare", "jemalloc", "native-mode")
+WITHOUT_VALGRIND_AND_OFF = (*WITHOUT_VALGRIND, "native-mode-off")
+BOTH_MODES = (*WITHOUT_VALGRIND, *TOOL_AND_MASSIF, "heaptrack")
+BOTH_MODES_AND_OFF = (*BOTH_MODES, "none", "tool-off", "native-mode-off")
 
 ENVIRONMENT = {
     "PYTHONMALLOC": "malloc",
@@ -49,35 +63,63 @@ ENVIRONMENT = {
 class Workload:
     # The first word is a program, or a C or C++ file in workloads/.
     command: str
-    profilers: tuple[str, ...] = EVERY
+    profilers: tuple[str, ...]
     compiler_flags: str = ""
+    # If it starts threads, native mode's synchronisations are counted.
+    is_threaded: bool = False
+    # If the command is a Redis server, these are the options of redis-benchmark.
+    redis_load: str = ""
 
 
+def threaded(command: str, profilers: tuple[str, ...], compiler_flags: str = "") -> Workload:
+    return Workload(command, profilers, compiler_flags, is_threaded=True)
+
+
+SMALL_BLOCKS = 24_000_000
+CHURN_FOR_A_CORE = 40_000_000
 SNAPSHOTS = 200_000
 MELT = "lmp -in {workloads}/melt.lmp -log none -screen none -var steps"
+QUERIES = """ '.read "{workloads}/queries.sql"'"""
 WIDE_VECTORS = "-mavx2" if platform.machine() == "x86_64" else ""
 
 WORKLOADS = {
-    "small-blocks": Workload("small_blocks.c 4000000 10000", EVERY_AND_OFF),
-    "containers": Workload("containers.cpp 1500000", EVERY_AND_OFF),
-    "stacks": Workload("stacks.c 250000 0", EVERY + GPERFTOOLS),
-    "threads": Workload("threads.c 500000", EVERY + GPERFTOOLS),
-    "cpython": Workload("{python} {workloads}/json_round_trips.py 80", EVERY_AND_OFF),
-    "sqlite": Workload("sqlite3 -init {workloads}/queries.sql :memory: .quit"),
-    "scalar-stencil": Workload("stencil.c 3000", EVERY_AND_OFF, "-fno-tree-vectorize"),
-    "vector-stencil": Workload("stencil.c 8000", EVERY + GPERFTOOLS, f"-O3 {WIDE_VECTORS}"),
-    "lammps": Workload(f"{MELT} 400", EVERY + GPERFTOOLS),
-    "math-library": Workload("math_library.c 1000000", RIVALS),
-    "million-blocks": Workload("small_blocks.c 1000000 1000000", RIVALS),
-    "phases": Workload("phases.c 44 16", RIVALS),
-    "growing-buffer": Workload("growing_buffer.c 4000 1024", RIVALS),
-    "system-calls": Workload("system_calls.c 300000", RIVALS),
-    "snapshots": Workload(f"stacks.c 20000 {SNAPSHOTS}"),
+    # These take about a second bare.
+    "small-blocks": Workload(f"small_blocks.c {SMALL_BLOCKS} 10000", BOTH_MODES_AND_OFF),
+    "containers": Workload("containers.cpp 6000000", BOTH_MODES_AND_OFF),
+    "cpython": Workload("{python} {workloads}/json_round_trips.py 200", BOTH_MODES_AND_OFF),
+    "sqlite": Workload(f"sqlite3 -init /dev/null :memory: {QUERIES * 3}", BOTH_MODES),
+    "scalar-stencil": Workload("stencil.c 10000", BOTH_MODES_AND_OFF, "-fno-tree-vectorize"),
+    "vector-stencil": Workload("stencil.c 35000", (*BOTH_MODES, "none"), f"-O3 {WIDE_VECTORS}"),
+    "lammps": Workload(f"{MELT} 400", (*BOTH_MODES, "gperftools")),
+    "phases": Workload("phases.c 264 16", UNDER_VALGRIND),
+    "system-calls": Workload("system_calls.c 1300000", UNDER_VALGRIND),
+    "churn-1": threaded(f"threads.c {CHURN_FOR_A_CORE} 1", WITHOUT_VALGRIND_AND_OFF),
+    "churn-2": threaded(f"threads.c {CHURN_FOR_A_CORE} 2", WITHOUT_VALGRIND_AND_OFF),
+    "churn-64": threaded(f"threads.c {2 * CHURN_FOR_A_CORE // 64} 64", WITHOUT_VALGRIND_AND_OFF),
+    "producer-consumer": threaded("producer_consumer.c 12000000", WITHOUT_VALGRIND),
+    "growing-heap": threaded("growing_heap.c 3000000", WITHOUT_VALGRIND),
+    "openmp": threaded("openmp_columns.cpp 50 2", WITHOUT_VALGRIND, "-fopenmp"),
+    "redis": Workload(
+        "redis-server --io-threads 2 --io-threads-do-reads yes",
+        WITHOUT_VALGRIND,
+        is_threaded=True,
+        redis_load="-t set,get -n 60000 -r 100000 -d 100",
+    ),
+    # Massif would take a minute over a second of these.
+    "threads": threaded("threads.c 5000000 4", BOTH_MODES),
+    "math-library": Workload("math_library.c 12000000", UNDER_VALGRIND),
+    # The size of these is their point: a longer run would measure something else.
+    "stacks": Workload("stacks.c 250000 0", (*BOTH_MODES, "gperftools")),
+    "million-blocks": Workload("small_blocks.c 1000000 1000000", UNDER_VALGRIND),
+    "growing-buffer": Workload("growing_buffer.c 4000 1024", UNDER_VALGRIND),
+    "snapshots": Workload(f"stacks.c 20000 {SNAPSHOTS}", ("bare", "tool", "native-mode")),
+    "true": Workload("/bin/true", TOOL_AND_MASSIF),
+    "cc1": Workload("{cc1} -quiet -O1 {workloads}/compiler_input.c -o /dev/null", UNDER_VALGRIND),
     # The rest are yardsticks for single targets.
-    "one-snapshot": Workload("stacks.c 20000 1", ALONE),
-    "wide-snapshots": Workload(f"stacks.c 100000 {SNAPSHOTS}", ALONE),
-    "one-wide-snapshot": Workload("stacks.c 100000 1", ALONE),
-    "few-small-blocks": Workload("small_blocks.c 40000 10000", ALONE),
-    "lammps-set-up": Workload(f"{MELT} 0", ("native", "preload")),
-    "spinner": Workload("spinner.c 500", ("none-fair", "heapscope")),
+    "one-snapshot": Workload("stacks.c 20000 1", TOOL_ALONE),
+    "wide-snapshots": Workload(f"stacks.c 100000 {SNAPSHOTS}", TOOL_ALONE),
+    "one-wide-snapshot": Workload("stacks.c 100000 1", TOOL_ALONE),
+    "few-small-blocks": Workload(f"small_blocks.c {SMALL_BLOCKS // 100} 10000", TOOL_ALONE),
+    "lammps-set-up": Workload(f"{MELT} 0", ("bare", "native-mode")),
+    "spinner": Workload("spinner.c 500", ("none-fair", "tool")),
 }

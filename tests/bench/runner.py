@@ -1,27 +1,22 @@
 """Builds and runs one workload under one profiler, and measures the run."""
 
-import contextlib
 import ctypes.util
 import os
 import shlex
 import shutil
-import signal
-import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from catalog import ENVIRONMENT, PROFILERS, WORKLOADS
+from catalog import PROFILERS, WORKLOADS
+from processes import BenchError, execute
+from redis_load import throughput_of
+from synchronisations import Synchronisations, count_synchronisations
 
 HERE = Path(__file__).resolve().parent
 COMPILERS = {".c": os.environ.get("CC", "cc"), ".cpp": os.environ.get("CXX", "c++")}
-TIMEOUT_SECONDS = 120
-
-
-class BenchError(Exception):
-    pass
+ALLOCATORS = ("tcmalloc", "jemalloc")
 
 
 @dataclass(frozen=True)
@@ -30,34 +25,18 @@ class Measurement:
     peak_bytes: float
     output_bytes: float
     profile_bytes: float
+    # Requests a second, for a server.
+    throughput: float = 0
+    synchronisations: Synchronisations | None = None
 
 
 # One round, by workload and profiler.
 Results = dict[tuple[str, str], Measurement]
 
 
-def execute(command: Sequence[str], folder: Path) -> str:
-    """Gives the standard output. Nothing that the command started outlives it."""
-    with subprocess.Popen(
-        command,
-        cwd=folder,
-        env={**os.environ, **ENVIRONMENT},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        errors="replace",
-        start_new_session=True,
-    ) as process:
-        try:
-            output, errors = process.communicate(timeout=TIMEOUT_SECONDS)
-        except subprocess.TimeoutExpired as error:
-            raise BenchError(f"{shlex.join(command)} took over {TIMEOUT_SECONDS} s") from error
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-    if process.returncode != 0:
-        raise BenchError(f"{shlex.join(command)} ended with {process.returncode}:\n{errors}")
-    return str(output)
+def find_cc1() -> str:
+    """gcc keeps its compiler proper outside the PATH."""
+    return execute(["gcc", "-print-prog-name=cc1"], HERE).strip() if shutil.which("gcc") else "cc1"
 
 
 class Runner:
@@ -67,20 +46,22 @@ class Runner:
             "valgrind": valgrind,
             "workloads": HERE / "workloads",
             "python": sys.executable,
-            "tcmalloc": ctypes.util.find_library("tcmalloc"),
+            "cc1": find_cc1(),
+            **{name: ctypes.util.find_library(name) for name in ALLOCATORS},
         }
         self._includes = [f"-I{HERE.parents[1]}/include", f"-I{valgrind.parents[1]}/include"]
         self._has_native_mode = (build / "libexec/heapscope/libheapscope-native.so").exists()
         self._scratch = scratch
         self._cpu_time = cpu_time
-        self._native_outputs: dict[str, str] = {}
+        self._bare_outputs: dict[str, str] = {}
         self._stopwatch = self._compile(HERE / "stopwatch.c", "stopwatch", "")
 
     def missing_program(self, command: str) -> str | None:
         """The program that `command` starts, if that is not installed."""
         words = self._expand(command)
-        if "{tcmalloc}" in command and not self._paths["tcmalloc"]:
-            return "libtcmalloc"
+        for name in ALLOCATORS:
+            if f"{{{name}}}" in command and not self._paths[name]:
+                return f"lib{name}"
         if "--native" in words and not self._has_native_mode:
             return "native mode"
         if not words or Path(words[0]).suffix in COMPILERS or shutil.which(words[0]):
@@ -88,26 +69,42 @@ class Runner:
         return words[0]
 
     def measure(self, workload: str, profiler: str) -> Measurement:
-        command = [*self._expand(PROFILERS[profiler]), *self._workload_command(workload)]
         figures = self._scratch / "figures"
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            output = execute([self._stopwatch, str(figures), *command], Path(folder))
-            sizes = {path: path.stat().st_size for path in Path(folder).iterdir()}
-        # A profiler may add lines of its own.
-        if profiler == "native":
-            self._native_outputs[workload] = output
-        elif self._native_outputs.get(workload, "") not in output:
-            raise BenchError(f"{workload} printed something else under {profiler}:\n{output}")
+        command = [self._stopwatch, str(figures), *self._expand(PROFILERS[profiler])]
+        command += self._workload_command(workload)
+        throughput, synchronisations = 0.0, None
+        with tempfile.TemporaryDirectory(dir=self._scratch) as name:
+            folder = Path(name)
+            if load := WORKLOADS[workload].redis_load:
+                throughput = throughput_of(command, load.split(), folder)
+            else:
+                self._check_output(workload, profiler, execute(command, folder))
+            sizes = {path: path.stat().st_size for path in folder.iterdir()}
+            if profiler == "native-mode" and WORKLOADS[workload].is_threaded:
+                dump = execute(self._expand("{build}/bin/heapscope dump"), folder)
+                synchronisations = count_synchronisations(dump)
+        # A jemalloc that was built without its profiler only warns, and would look fast.
+        if profiler == "jemalloc" and not any(sizes.values()):
+            raise BenchError(f"jemalloc wrote no profile of {workload}; it needs --enable-prof")
         wall, cpu, peak_kib = map(float, figures.read_text().split())
         return Measurement(
             seconds=cpu if self._cpu_time else wall,
             peak_bytes=peak_kib * 1024,
             output_bytes=sum(sizes.values()),
             profile_bytes=sum(size for path, size in sizes.items() if path.suffix == ".hsp"),
+            throughput=throughput,
+            synchronisations=synchronisations,
         )
 
+    def _check_output(self, workload: str, profiler: str, output: str) -> None:
+        """A profiler may add lines of its own."""
+        if profiler == "bare":
+            self._bare_outputs[workload] = output
+        elif self._bare_outputs.get(workload, "") not in output:
+            raise BenchError(f"{workload} printed something else under {profiler}:\n{output}")
+
     def _expand(self, command: str) -> list[str]:
-        return [word.format(**self._paths) for word in command.split()]
+        return [word.format(**self._paths) for word in shlex.split(command)]
 
     def _workload_command(self, name: str) -> list[str]:
         workload = WORKLOADS[name]

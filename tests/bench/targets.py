@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from catalog import SNAPSHOTS, WORKLOADS
 from runner import Results
@@ -18,6 +18,8 @@ class Target:
     figure: Figure
     limit: float
     is_minimum: bool = False
+    # No table of times or sizes shows this figure, so the report lists it.
+    is_listed: bool = False
 
     def is_met_by(self, value: float) -> bool:
         return value >= self.limit if self.is_minimum else value <= self.limit
@@ -27,12 +29,12 @@ def ratio(field: str, one: tuple[str, str], other: tuple[str, str]) -> Figure:
     return lambda results: float(getattr(results[one], field) / getattr(results[other], field))
 
 
-def faster(work: str, rival: str, times: float, profiler: str = "heapscope") -> Target:
+def faster(work: str, rival: str, times: float, profiler: str = "tool") -> Target:
     figure = ratio("seconds", (work, rival), (work, profiler))
     return Target(work, f"speed of {profiler} against {rival}", figure, times, is_minimum=True)
 
 
-def time_within(work: str, rival: str, times: float, profiler: str = "heapscope") -> Target:
+def time_within(work: str, rival: str, times: float, profiler: str = "tool") -> Target:
     figure = ratio("seconds", (work, profiler), (work, rival))
     return Target(work, f"time of {profiler} against {rival}", figure, times)
 
@@ -44,27 +46,45 @@ def main_loop_within(work: str, times: float) -> Target:
         return results[work, profiler].seconds - results[f"{work}-set-up", profiler].seconds
 
     def figure(results: Results) -> float:
-        return loop(results, "preload") / loop(results, "native")
+        return loop(results, "native-mode") / loop(results, "bare")
 
-    return Target(work, "main loop's time of preload against native", figure, times)
+    return Target(
+        work, "main loop's time of native-mode against bare", figure, times, is_listed=True
+    )
+
+
+def slowdown_within(work: str, other_work: str, times: float) -> Target:
+    def slowdown(results: Results, name: str) -> float:
+        return results[name, "native-mode"].seconds / results[name, "bare"].seconds
+
+    def figure(results: Results) -> float:
+        return slowdown(results, work) / slowdown(results, other_work)
+
+    meaning = f"slowdown of native-mode against that of {other_work}"
+    return Target(work, meaning, figure, times, is_listed=True)
+
+
+def throughput_at_least(work: str, share: float) -> Target:
+    figure = ratio("throughput", (work, "native-mode"), (work, "bare"))
+    return Target(work, "throughput of native-mode against bare", figure, share, is_minimum=True)
 
 
 def memory_within(work: str, times: float) -> Target:
-    figure = ratio("peak_bytes", (work, "heapscope"), (work, "Massif"))
+    figure = ratio("peak_bytes", (work, "tool"), (work, "Massif"))
     return Target(work, "peak memory against Massif", figure, times)
 
 
 def snapshot_costs(work: str, baseline: str) -> list[Target]:
     def each(field: str, scale: float) -> Figure:
         def figure(results: Results) -> float:
-            many, one = (getattr(results[name, "heapscope"], field) for name in (work, baseline))
+            many, one = (getattr(results[name, "tool"], field) for name in (work, baseline))
             return float(many - one) * scale / (SNAPSHOTS - 1)
 
         return figure
 
     return [
-        Target(work, "microseconds a snapshot", each("seconds", 1e6), 10),
-        Target(work, "bytes of profile a snapshot", each("profile_bytes", 1), 64),
+        Target(work, "microseconds a snapshot", each("seconds", 1e6), 10, is_listed=True),
+        Target(work, "bytes of profile a snapshot", each("profile_bytes", 1), 64, is_listed=True),
     ]
 
 
@@ -74,35 +94,60 @@ def run_under(profiler: str) -> list[str]:
 
 CHURN = ("small-blocks", "containers")
 STENCILS = ("scalar-stencil", "vector-stencil")
-AGAINST_MASSIF = [work for work in run_under("Massif") if work != "snapshots"]
+SHORT_RUNS = ("true", "cc1")
+AGAINST_MASSIF = run_under("Massif")
 SPEED_UPS = {
     **dict.fromkeys(CHURN, 3.5),
     **dict.fromkeys(("cpython", "stacks", "scalar-stencil"), 2),
     "lammps": 1.3,
+    "true": 1.6,
+    "cc1": 1.7,
 }
-MEMORY_SHARES = {"million-blocks": 0.75}
+MEMORY_SHARES = {
+    **{work: 1.0 for work in AGAINST_MASSIF if work not in SHORT_RUNS},
+    "million-blocks": 0.75,
+}
+NATIVE_MODE_SLOWDOWNS = {
+    "small-blocks": 2.2,
+    "containers": 1.6,
+    "cpython": 1.7,
+    **dict.fromkeys(STENCILS, 1.05),
+    "churn-2": 3,
+    "producer-consumer": 4,
+    "growing-heap": 4,
+}
 
 TARGETS = [
     *(faster(work, "Massif", SPEED_UPS.get(work, 1)) for work in AGAINST_MASSIF),
     *(faster(work, "heaptrack", 1) for work in CHURN),
     *(time_within(work, "none", 1.2) for work in CHURN),
     time_within("cpython", "none", 1),
-    *(time_within(work, "none", 1, "heapscope-off") for work in run_under("heapscope-off")),
-    time_within("spinner", "none-fair", 2),
-    *(memory_within(work, MEMORY_SHARES.get(work, 1)) for work in AGAINST_MASSIF),
+    *(time_within(work, "none", 1, "tool-off") for work in run_under("tool-off")),
+    replace(time_within("spinner", "none-fair", 2), is_listed=True),
+    *(memory_within(work, share) for work, share in MEMORY_SHARES.items()),
     *snapshot_costs("snapshots", "one-snapshot"),
     *snapshot_costs("wide-snapshots", "one-wide-snapshot"),
     Target(
         "small-blocks",
         "profile size against a hundredth of the allocations",
-        ratio("profile_bytes", ("small-blocks", "heapscope"), ("few-small-blocks", "heapscope")),
+        ratio("profile_bytes", ("small-blocks", "tool"), ("few-small-blocks", "tool")),
         3,
+        is_listed=True,
     ),
-    *(faster(work, "heaptrack", 2, "preload") for work in (*CHURN, "stacks", "threads", "cpython")),
-    time_within("cpython", "native", 2, "preload"),
-    *(time_within(work, "native", 1.05, "preload") for work in STENCILS),
+    *(
+        faster(work, "heaptrack", 2, "native-mode")
+        for work in (*CHURN, "stacks", "threads", "cpython")
+    ),
+    *(
+        time_within(work, "bare", times, "native-mode")
+        for work, times in NATIVE_MODE_SLOWDOWNS.items()
+    ),
     main_loop_within("lammps", 1.05),
-    *(time_within(work, "native", 1.5, "preload-off") for work in CHURN),
+    *(time_within(work, "bare", 1.5, "native-mode-off") for work in (*CHURN, "churn-2")),
+    slowdown_within("churn-2", "churn-1", 1.3),
+    slowdown_within("churn-64", "churn-2", 1.5),
+    faster("openmp", "bare", 0.85, "native-mode"),
+    throughput_at_least("redis", 0.85),
 ]
 
 
