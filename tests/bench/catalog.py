@@ -103,7 +103,9 @@ WORKLOADS = {
         "redis-server --io-threads 2 --io-threads-do-reads yes",
         WITHOUT_VALGRIND,
         is_threaded=True,
-        redis_load="-t set,get -n 60000 -r 100000 -d 100",
+        # The threads spin until each batch is done. With few clients the batches are short, and on
+        # few cores the throughput would show only the scheduler.
+        redis_load="-t set,get -c 500 -n 60000 -r 100000 -d 100",
     ),
     # Massif would take a minute over a second of these.
     "threads": threaded("threads.c 5000000 4", BOTH_MODES),
