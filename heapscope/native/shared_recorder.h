@@ -3,9 +3,8 @@
 // An event takes no lock. The thread sets a flag of its own, reads the *gate*, counts, and clears
 // the flag. The gate tells it where to count:
 //
-//     the address of a thread   That thread, the *owner*, is the only one with events, and calls
-//     the
-//                               recorder directly. So one thread is recorded as under Valgrind.
+//     the address of a thread   That thread, the *owner*, is the only one with events. It calls
+//                               the recorder directly, so one thread is recorded as under Valgrind.
 //     open                      Each thread counts in its ledger; see `accounts/merger.h`.
 //     open and full             The same, but a free must merge first.
 //     closed                    Someone has the accounts. The thread waits for their mutex.

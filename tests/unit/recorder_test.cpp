@@ -225,10 +225,10 @@ TEST(Recorder, ThinnedStatesHoldTheDeathOfEveryBlockThatASnapshotSaw) {
     std::size_t seen_deaths = 0;
     for (std::size_t index = 0; index < file.states.size(); ++index) {
         const profile::State& state = file.states[index];
-        // A step's timed snapshot comes before its free, and its checkpoint after.
-        const std::int64_t end_us =
-            state.gauges[format::Gauge::wall_us] + (state.kind == format::StateKind::timed ? 0 : 1);
         const std::uint32_t epoch = format::epoch_of(state.gauges);
+        // A step's timed snapshot comes before its free, even if it is written as a checkpoint.
+        const std::int64_t end_us =
+            std::min(state.gauges[format::Gauge::wall_us] + 1, std::int64_t{3000} * (epoch + 1));
         Ages seen;
         Ages all;
         for (; death != run.deaths.end() && death->wall_us < end_us; ++death) {

@@ -311,6 +311,7 @@ TEST(SharedRecorder, ThreadsGoOnWhileAFileIsWritten) {
     };
     writer.request_snapshot();
     work.get();
+    host::world.on_change = nullptr;
     EXPECT_TRUE(went_on);
     writer.free(kept);
     const profile::Profile file = process.finish();
