@@ -15,7 +15,6 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/deep_binding.cpp \
     %D%/descriptors.cpp %D%/descriptors.h \
     %D%/dynamic_object.cpp %D%/dynamic_object.h \
-    %D%/early_blocks.cpp %D%/early_blocks.h \
     %D%/environment.cpp %D%/environment.h \
     %D%/events.cpp %D%/events.h \
     %D%/exec.cpp \
@@ -40,6 +39,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/set_up_heap.h \
     %D%/shadow_map.h \
     %D%/shared_recorder.cpp %D%/shared_recorder.h \
+    %D%/short_cuts.cpp %D%/short_cuts.h \
     %D%/signals.cpp %D%/signals.h \
     %D%/stack_walker.cpp %D%/stack_walker.h \
     %D%/symbol_reader.cpp %D%/symbol_reader.h \

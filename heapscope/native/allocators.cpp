@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "heapscope/native/early_blocks.h"
+#include "heapscope/native/short_cuts.h"
 #include "heapscope/native/next.h"
 
 namespace heapscope::native {
@@ -40,21 +40,23 @@ size_t programs_share(size_t count, size_t each, const void* caller) {
 }  // namespace
 
 HS_REPLACE([[gnu::flatten]] void*, malloc, (size_t bytes)) {
-    return allocate_quickly(HS_CALLER, bytes, [=] {
-        void* block = for_set_up(bytes);
-        return block != nullptr ? block : next_malloc.get()(bytes);
+    return allocate_quickly(HS_CALLER, bytes, [](size_t size) {
+        void* block = for_set_up(size);
+        return block != nullptr ? block : next_malloc.get()(size);
     });
 }
 
 HS_REPLACE([[gnu::flatten]] void, free, (void* block)) {
     if (block != nullptr) {
-        release_quickly(__builtin_return_address(0), block, [=] { next_free.get()(block); });
+        release_quickly(__builtin_return_address(0), block,
+                        [](void* freed) { next_free.get()(freed); });
     }
 }
 
-HS_REPLACE(void*, calloc, (size_t count, size_t each)) {
+HS_REPLACE([[gnu::flatten]] void*, calloc, (size_t count, size_t each)) {
     const Caller caller = HS_CALLER;
-    return allocate(caller, programs_share(count, each, caller.return_address), [=] {
+    const size_t bytes = programs_share(count, each, caller.return_address);
+    return allocate_quickly(caller, bytes, [=](size_t /*size*/) {
         void* block = for_set_up(count * each);
         return block != nullptr ? block : next_calloc.get()(count, each);
     });

@@ -39,11 +39,13 @@ public:
 
     static bool is_taken(const Slot* slot) { return (slot[0] & form_mask) != 0; }
 
-    /// Removes the record, which must be there.
-    static BlockRecord take(Slot* slot) {
+    static void vacate(Slot* slot) { slot[0] = 0; }
+
+    /// The record must be there.
+    static BlockRecord get(Slot* slot) {
         // Perhaps a neighbour's, and then not used.
         const Slot second = std::atomic_ref(slot[1]).load(std::memory_order_relaxed);
-        const Slot first = std::exchange(slot[0], 0);
+        const Slot first = slot[0];
         const Slot form = first & form_mask;
         const Slot if_long = 0 - static_cast<Slot>(form >= one_more);
         std::uint64_t bytes = (if_long & (second >> form_bits)) | (~if_long & (form - 1));

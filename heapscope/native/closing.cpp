@@ -21,7 +21,7 @@ HS_NEXT(next_dup3, "dup3", int(int, int, int));
 
 /// The lowest of the profiler's descriptors in the range.
 std::optional<unsigned> first_own(unsigned first, unsigned last) {
-    if (!may_keep_descriptor_within(first, last) || this_thread.held_locks != 0 ||
+    if (!may_keep_descriptor_within(first, last) || holds_lock() ||
         !owns_recorder()) {
         return std::nullopt;
     }

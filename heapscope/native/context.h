@@ -57,6 +57,10 @@ struct LeavingProgram {
     LeavingProgram() {
         this_thread.context = Context::nested;
         std::atomic_signal_fence(std::memory_order_seq_cst);
+        // A signal handler puts the context back, so the compiler may drop later tests of it.
+        if (this_thread.context != Context::nested) {
+            __builtin_unreachable();
+        }
     }
     ~LeavingProgram() {
         std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -68,6 +72,13 @@ struct LeavingProgram {
 
 void catch_up_with_handlers();
 
+inline void catch_up_if_due() {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (this_thread.has_deferred) [[unlikely]] {
+        catch_up_with_handlers();
+    }
+}
+
 /// Call around each lock that finishing the files needs.
 inline void before_locking() {
     ++this_thread.held_locks;
@@ -77,10 +88,7 @@ inline void before_locking() {
 inline void after_unlocking() {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     --this_thread.held_locks;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (this_thread.has_deferred) [[unlikely]] {
-        catch_up_with_handlers();
-    }
+    catch_up_if_due();
 }
 
 }  // namespace heapscope::native

@@ -70,7 +70,8 @@ inline BlockRecord unrecorded_block(std::size_t bytes, Caller caller) {
 [[gnu::always_inline]] inline BlockRecord forget(const void* block) {
     BlockTable::Slot* slot = the_blocks.find(block);
     if (slot != nullptr && BlockTable::is_taken(slot)) [[likely]] {
-        BlockRecord record = BlockTable::take(slot);
+        BlockRecord record = BlockTable::get(slot);
+        BlockTable::vacate(slot);
         if (recorder::Stamp* stamp = the_stamps.find(block);
             stamp != nullptr && *stamp != recorder::Stamp{}) {
             record.stamp = std::exchange(*stamp, {});
@@ -133,6 +134,12 @@ template <typename Real>
     return block;
 }
 
+/// The loader frees its records of a library after unmapping it, and before loading another.
+/// Unlike a wrapper of dlclose, this also sees what the C library unloads for itself.
+inline bool is_unloading() {
+    return _r_debug.r_state == r_debug::RT_DELETE;
+}
+
 /// `real()` frees the block.
 template <typename Real>
 [[gnu::always_inline]] inline void release(const void* caller, void* block, Real real) {
@@ -145,9 +152,7 @@ template <typename Real>
         return;
     }
     const LeavingProgram nested;
-    // The loader frees its records of a library after unmapping it, and before loading another.
-    // Unlike a wrapper of dlclose, this also sees what the C library unloads for itself.
-    if (_r_debug.r_state == r_debug::RT_DELETE) [[unlikely]] {
+    if (is_unloading()) [[unlikely]] {
         the_stack_walker->note_unload();
     }
     if (const BlockRecord record = forget(block)) {

@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/early_blocks.h"
+#include "heapscope/native/short_cuts.h"
 #include "heapscope/native/next.h"
 #include "heapscope/native/redirects.h"
 #include "heapscope/native/wrappers.h"
@@ -74,7 +74,7 @@ template <typename Function, typename... Rest>
     const KeptFrame kept;
     void* block =
         is_direct(caller.return_address)
-            ? allocate_quickly(caller, bytes, [=] { return from_malloc(bytes, alignment); })
+            ? allocate_quickly(caller, bytes, [=](size_t size) { return from_malloc(size, alignment); })
             : nullptr;
     return block != nullptr ? block : retry(caller, bytes, [=, &symbol] {
         Function* real = symbol.get_for(caller.return_address);
@@ -86,7 +86,7 @@ template <typename Function, typename... Rest>
 
 /// One flat function for all the forms.
 [[gnu::noinline, gnu::flatten]] void free_directly(void* block) {
-    release_quickly(nullptr, block, [=] { next_free.get()(block); });
+    release_quickly(nullptr, block, [](void* freed) { next_free.get()(freed); });
 }
 
 template <typename Function, typename... Rest>

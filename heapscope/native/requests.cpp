@@ -108,7 +108,7 @@ HS_EXPORT unsigned long heapscope_native_request(unsigned long code, const void*
     if (!is_counting()) {
         return 0;
     }
-    if (this_thread.held_locks == 0) {
+    if (!holds_lock()) {
         return serve_now(code, argument);
     }
     return this_thread.state != nullptr ? defer(*this_thread.state, code, argument) : 0;

@@ -110,7 +110,7 @@ void do_without_thread(std::string_view cause) {
     {
         const RecorderGuard guard(Parts::all);
         control_socket.close();
-        the_switches.early = false;
+        the_switches.short_cut = ShortCut::none;
         the_switches.has_timers = true;
     }
     warn("no-thread",

@@ -164,10 +164,23 @@ void publish_session() {
     const protocol::Options& options = the_settings->options;
     recorder_pid = host::process_id();
     the_switches.has_timers = options.snapshot_every_us != 0 || !options.dump_trigger.empty();
-    the_switches.early = the_recorder().is_active() && options.fast_paths &&
-                         !the_switches.has_timers && options.time_unit != protocol::TimeUnit::bytes;
-    publish_switch();
     the_switches.counting = the_recorder().is_active();
+    publish_switch();
+}
+
+void publish_switch() {
+    const protocol::Options& options = the_settings->options;
+    the_switches.recording = the_recorder().is_recording();
+    ShortCut short_cut = ShortCut::none;
+    if (is_counting() && options.fast_paths && !options.verify_stacks && !the_switches.has_timers &&
+        options.time_unit != protocol::TimeUnit::bytes) {
+        if (!the_recorder().has_recorded()) {
+            short_cut = ShortCut::early;
+        } else if (the_recorder().is_recording()) {
+            short_cut = ShortCut::recorded;
+        }
+    }
+    the_switches.short_cut = short_cut;
 }
 
 // A thread cannot be made without allocating, so there is only one until this has run.

@@ -10,6 +10,9 @@
 
 namespace heapscope::native {
 
+/// See `short_cuts.h`.
+enum class ShortCut : std::uint8_t { none, early, recorded };
+
 /// The kernel zeroes this page in a child. So one that was made behind the back of the fork
 /// handlers, by `clone` or `_Fork`, counts nothing and leaves its parent's files alone.
 struct alignas(4096) Switches {
@@ -19,8 +22,7 @@ struct alignas(4096) Switches {
     std::atomic<bool> recording = false;
     /// A wall-clock snapshot or the trigger file may be due before the next event.
     std::atomic<bool> has_timers = false;
-    /// The short cut of `early_blocks.h` is open.
-    std::atomic<bool> early = false;
+    std::atomic<ShortCut> short_cut = ShortCut::none;
 };
 
 inline constinit Switches the_switches;
@@ -31,16 +33,20 @@ inline constinit BlockTable the_blocks;
 /// from the start, until the first step.
 inline constinit ShadowMap<recorder::Stamp> the_stamps;
 
-/// See `early_blocks.h`.
+/// See `short_cuts.h`.
 struct EarlyBlock {
-    static constexpr std::size_t most_bytes = 255;
+    static bool fits(std::size_t size) { return size - 1 < UINT8_MAX; }
 
-    std::uint32_t bytes : 32 - format::caller_tag_bits;  ///< 0 is no block
-    std::uint32_t caller : format::caller_tag_bits;
+    EarlyBlock() = default;
+    EarlyBlock(std::size_t size, format::CallerTag tag)
+        : bytes(static_cast<std::uint8_t>(size)), caller(index_of(tag) & format::caller_tag_mask) {}
 
     BlockRecord record() const {
         return {recorder::SiteId::unrecorded, recorder::Stamp{caller}, bytes};
     }
+
+    std::uint32_t bytes : 32 - format::caller_tag_bits = 0;  ///< 0 is no block
+    std::uint32_t caller : format::caller_tag_bits = 0;
 };
 inline constinit ShadowMap<EarlyBlock> the_early_blocks;
 
@@ -53,13 +59,10 @@ inline bool is_counting() {
 }
 
 /// Call with the accounts locked, when the recorder's switch may have moved.
-inline void publish_switch() {
-    the_switches.early = the_switches.early && !the_recorder().has_recorded();
-    the_switches.recording = the_recorder().is_recording();
-}
+void publish_switch();
 
 inline void stop_counting() {
-    the_switches.early = false;
+    the_switches.short_cut = ShortCut::none;
     the_switches.counting = false;
 }
 

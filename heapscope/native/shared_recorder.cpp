@@ -207,7 +207,7 @@ bool SharedRecorder::try_lock_files() {
 }
 
 bool SharedRecorder::try_lock_all_for_a_while(const Member* self) {
-    if (this_thread.held_locks != 0) {
+    if (this_thread.held_locks != 0 || (self != nullptr && self->is_in_event)) {
         return false;
     }
     timespec deadline{};

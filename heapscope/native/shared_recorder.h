@@ -33,8 +33,26 @@ public:
     struct Member {
         explicit Member(SharedRecorder& shared) : ledger(shared.merger_->commons()) {}
 
+        /// For a signal handler, it is as good as a lock that the thread holds.
         std::atomic<bool> is_in_event = false;
         recorder::ThreadLedger ledger;
+    };
+
+    /// While it lasts, whoever wants the accounts waits.
+    class InEvent {
+    public:
+        explicit InEvent(Member& counting) : member(counting) {
+            member.is_in_event.store(true, std::memory_order_relaxed);
+            std::atomic_signal_fence(std::memory_order_seq_cst);
+        }
+        ~InEvent() {
+            member.is_in_event.store(false, std::memory_order_release);
+            catch_up_if_due();
+        }
+        InEvent(const InEvent&) = delete;
+        InEvent& operator=(const InEvent&) = delete;
+
+        Member& member;
     };
 
     /// `precise_ns` times the high points and the budget for merges.
@@ -61,18 +79,41 @@ public:
     recorder::Stamp reallocated(Member& member, const recorder::Block& before,
                                 const recorder::Block& after, bool temporary);
 
-    /// See `Recorder::count_before_start`. If false, the event still has to be counted.
-    [[gnu::always_inline]] bool try_count_before_start(Member& member, std::int64_t bytes,
-                                                       std::int64_t sign) {
-        const InEvent in_event(member);
+    // The same where there is only adding up to do, and time is not in bytes. If they return
+    // false, the event still has to be counted.
+
+    [[gnu::always_inline]] bool try_allocated(const InEvent& event, recorder::Block& block) {
         const std::uintptr_t gate = gate_.load(std::memory_order_acquire);
-        if (gate == (address_of(member) | before_start)) {
-            recorder_.count_before_start(bytes, sign);
-        } else if ((sign > 0 ? gate & ~full : gate) != (open | before_start)) [[unlikely]] {
-            return false;
-        } else if (!member.ledger.count_before_start(bytes, sign)) [[unlikely]] {
-            renew_share(member);
+        if (gate == address_of(event.member)) {
+            block.stamp = recorder_.accounts().stamp_for(block.site);
+            return recorder_.try_allocated(block);
         }
+        if ((gate & ~full) != open) [[unlikely]] {
+            return false;
+        }
+        block.stamp = event.member.ledger.ledger().stamp_for(block.site);
+        return event.member.ledger.try_add(block);
+    }
+
+    [[gnu::always_inline]] bool try_freed(const InEvent& event, recorder::Block block,
+                                          bool temporary) {
+        const std::uintptr_t gate = gate_.load(std::memory_order_acquire);
+        return gate == address_of(event.member)
+                   ? recorder_.try_freed(block, temporary)
+                   : gate == open && event.member.ledger.try_remove(block, temporary);
+    }
+
+    /// See `Recorder::count_before_start`.
+    [[gnu::always_inline]] bool try_count_before_start(const InEvent& event, std::int64_t bytes,
+                                                       std::int64_t sign) {
+        const std::uintptr_t gate = gate_.load(std::memory_order_acquire);
+        if ((sign > 0 ? gate & ~full : gate) == (open | before_start)) {
+            return event.member.ledger.try_count_before_start(bytes, sign);
+        }
+        if (gate != address_of(event.member) + before_start) [[unlikely]] {
+            return false;
+        }
+        recorder_.count_before_start(bytes, sign);
         return true;
     }
 
@@ -126,24 +167,6 @@ private:
     };
 
     struct Resize;
-
-    class InEvent {
-    public:
-        explicit InEvent(Member& member) : member_(member) {
-            before_locking();
-            member.is_in_event.store(true, std::memory_order_relaxed);
-            std::atomic_signal_fence(std::memory_order_seq_cst);
-        }
-        ~InEvent() {
-            member_.is_in_event.store(false, std::memory_order_release);
-            after_unlocking();
-        }
-        InEvent(const InEvent&) = delete;
-        InEvent& operator=(const InEvent&) = delete;
-
-    private:
-        Member& member_;
-    };
 
     enum class Counted : std::uint8_t { no, in_ledger, in_recorder };
 

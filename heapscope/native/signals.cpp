@@ -10,6 +10,7 @@
 #include "heapscope/native/requests.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/system.h"
+#include "heapscope/native/threads.h"
 
 namespace heapscope::native {
 namespace {
@@ -44,7 +45,7 @@ void on_fatal_signal(int number, siginfo_t* info, void* context) {
     if (is_immune() && !is_among(fault_signals, number)) {
         return;
     }
-    if (this_thread.held_locks != 0 && !is_among(fault_signals, number) && owns_recorder()) {
+    if (holds_lock() && !is_among(fault_signals, number) && owns_recorder()) {
         this_thread.deferred_signal = static_cast<std::uint8_t>(number);
         this_thread.has_deferred = true;
         return;
@@ -108,7 +109,7 @@ void catch_fatal_signals() {
 }
 
 void catch_up_with_handlers() {
-    if (this_thread.held_locks != 0) {
+    if (holds_lock()) {
         return;
     }
     this_thread.has_deferred = false;

@@ -22,6 +22,11 @@ struct Caller {
             static_cast<const std::uintptr_t*>(__builtin_frame_address(0)) \
     }
 
+/// Prevents a tail call, which would give up the frame that a `Caller` points into.
+struct KeptFrame {
+    ~KeptFrame() { asm volatile(""); }
+};
+
 /// Finds out whom to charge for what a thread is doing: by the thread's cache, else by known frame
 /// rules, else by libunwind. The symbol reader serves one thread at a time, and only threads that
 /// need it wait for it. Its lock comes before the recorder's.
@@ -38,6 +43,13 @@ public:
         }
         const recorder::SiteId site = cached_site(thread, caller);
         return site != recorder::SiteId::none ? site : walk(thread, caller);
+    }
+
+    /// The site if the thread's cache has it, else `none`.
+    recorder::SiteId known_site(Thread& thread, Caller caller) const {
+        return thread.seen_unloads == unloads_.load(std::memory_order_acquire)
+                   ? cached_site(thread, caller)
+                   : recorder::SiteId::none;
     }
 
     /// Call after code may have been unmapped, and before other code can take its place.

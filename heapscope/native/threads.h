@@ -42,6 +42,12 @@ inline Thread& current_thread() {
     return known != nullptr ? *known : enrol_thread();
 }
 
+/// True in a signal handler that has interrupted what others may be waiting for.
+inline bool holds_lock() {
+    const Thread* thread = this_thread.state;
+    return this_thread.held_locks != 0 || (thread != nullptr && thread->is_in_event);
+}
+
 /// In a forked child, where the other threads were cut off in the middle of anything.
 void forget_threads();
 

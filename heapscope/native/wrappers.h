@@ -33,11 +33,6 @@
 
 namespace heapscope::native {
 
-/// Prevents a tail call, which would give up the frame that a `Caller` points into.
-struct KeptFrame {
-    ~KeptFrame() { asm volatile(""); }
-};
-
 /// `real()` gives an error number, or 0 and a block in `*result`.
 template <typename Real>
 int allocate_into(Caller caller, void** result, std::size_t bytes, Real real) {

@@ -7,7 +7,7 @@ recorder_sources = \
     %D%/accounts/site_changes.cpp %D%/accounts/site_changes.h \
     %D%/accounts/thread_ledger.cpp %D%/accounts/thread_ledger.h \
     %D%/advice.cpp %D%/advice.h \
-    %D%/clock.h \
+    %D%/clock.h %D%/clock_stride.h \
     %D%/control.cpp %D%/control.h \
     %D%/dump_trigger.h \
     %D%/host.h \

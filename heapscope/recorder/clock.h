@@ -30,18 +30,11 @@ public:
 
     bool has_started() const { return started_; }
     bool counts_bytes() const { return unit_ == protocol::TimeUnit::bytes; }
+    bool counts_wall_time() const { return unit_ == protocol::TimeUnit::milliseconds; }
     void add_bytes(std::uint64_t bytes) { bytes_ += bytes; }
 
-    /// For each event, once started. In a burst, it reads the wall clock only now and then.
-    std::uint64_t now() {
-        constexpr std::uint32_t burst = 256;
-        constexpr std::uint32_t stride = 16;
-        if (unit_ == protocol::TimeUnit::milliseconds && ++events_in_reading_ > burst &&
-            events_in_reading_ % stride != 0) {
-            return wall_us_ / 1000 - before_start_;
-        }
-        return since_beginning() - before_start_;
-    }
+    /// Call only once started.
+    std::uint64_t now() { return since_beginning() - before_start_; }
 
     std::uint64_t read_wall_us() { return advance_to(host::monotonic_us()); }
 
@@ -75,7 +68,6 @@ private:
     std::uint64_t advance_to(std::uint64_t monotonic_us) {
         if (monotonic_us > began_us_ + wall_us_) {
             wall_us_ = monotonic_us - began_us_;
-            events_in_reading_ = 0;
         }
         return wall_us_;
     }
@@ -83,7 +75,6 @@ private:
     protocol::TimeUnit unit_;
     Source coarse_us_;
     bool started_ = false;
-    std::uint32_t events_in_reading_ = 0;
     std::uint64_t began_us_ = 0;
     std::uint64_t began_instructions_ = 0;
     std::uint64_t wall_us_ = 0;

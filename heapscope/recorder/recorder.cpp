@@ -168,7 +168,9 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
         ++epoch;
     }
     if (kind != StateKind::checkpoint) {
+        // The next event must say that it no longer is.
         snapshot_is_current_ = true;
+        stride_.interrupt();
         has_snapshot_since_stop_ = has_snapshot_since_stop_ || recording_;
     }
     return massif_snapshot(state.gauges, massif::Tree::empty);

@@ -3,6 +3,7 @@
 #include "heapscope/recorder/accounts/accounts.h"
 #include "heapscope/recorder/accounts/limits.h"
 #include "heapscope/recorder/clock.h"
+#include "heapscope/recorder/clock_stride.h"
 #include "heapscope/recorder/timers.h"
 
 namespace heapscope::recorder {
@@ -74,6 +75,15 @@ public:
         }
         accounts_.remove(block, temporary);
         after_event(block);
+    }
+
+    // The same where there is only adding up to do. If they return false, nothing was counted.
+
+    bool try_allocated(const Block& block) { return stride_.skip() && accounts_.try_add(block); }
+
+    bool try_freed(const Block& block, bool temporary) {
+        return !is_peak_snapshot_due() && !accounts_.is_at_new_peak() && stride_.skip() &&
+               accounts_.ledger.try_remove(block, temporary);
     }
 
     /// All that `allocated` (a sign of 1) and `freed` (-1) do until recording first starts, unless
@@ -148,9 +158,11 @@ private:
                                           stack_bytes_);
     }
 
+    bool is_peak_snapshot_due() const { return table_->is_new_peak(total_bytes()) && automatic_; }
+
     /// A peak is known only once memory is about to fall.
     void before_fall() {
-        if (table_->is_new_peak(total_bytes()) && automatic_) [[unlikely]] {
+        if (is_peak_snapshot_due()) [[unlikely]] {
             take_automatic(massif::Tree::peak);
         }
         keep_exact_peak();
@@ -171,11 +183,18 @@ private:
     }
 
     void after_own_event() {
+        if (stride_.skip()) {
+            return;
+        }
         const std::uint64_t total = total_bytes();
         clock_.add_bytes(total > last_total_ ? total - last_total_ : last_total_ - total);
         last_total_ = total;
         snapshot_is_current_ = false;
-        if (automatic_ && table_->is_due(clock_.now())) [[unlikely]] {
+        const std::uint64_t now = automatic_ ? clock_.now() : 0;
+        if (clock_.counts_wall_time()) {
+            stride_.note_look(now);
+        }
+        if (automatic_ && table_->is_due(now)) [[unlikely]] {
             take_automatic(massif::Tree::empty);
         }
     }
@@ -219,6 +238,7 @@ private:
     std::int64_t stack_bytes_ = 0;
     std::uint64_t last_total_ = 0;
     Clock clock_;
+    ClockStride stride_;
     Accounts accounts_;
     /// Made anew in a forked child.
     std::optional<SnapshotTable> table_;

@@ -64,8 +64,9 @@ Model play(ThreadedProcess& process, unsigned seed, std::size_t thread_count,
     Model model;
     std::vector<LiveBlock> blocks;
     std::size_t running = 0;
-    for (unsigned step = 0; step < 4000; ++step) {
-        host::world.now_us += 20;
+    for (unsigned step = 0; step < 8000; ++step) {
+        // The clock stands still for long enough that events take the short cuts.
+        host::world.now_us += step % 2000 == 0 ? 20'000 : 0;
         const std::size_t next = random();
         // Some stretches belong to one thread, which then becomes the owner.
         running = step / 500 % 4 == 3 || random() % 3 != 0 ? running : next;
@@ -86,7 +87,7 @@ Model play(ThreadedProcess& process, unsigned seed, std::size_t thread_count,
             }
         }
         model.end_event();
-        if (random() % 300 == 0) {
+        if (random() % 600 == 0) {
             thread.request_snapshot();
             model.requested.push_back(model.heap);
         }

@@ -21,6 +21,10 @@ recorder::Commons::Clock clock_for(Pace pace) {
     return pace == Pace::slow ? stepping_clock<500'000'000> : stepping_clock<1>;
 }
 
+bool is_temporary(const LiveBlock& live) {
+    return live.block.bytes % 2 == 0;
+}
+
 }  // namespace
 
 // No test has a signal handler.
@@ -76,19 +80,30 @@ recorder::Block ThreadedProcess::Thread::new_block(std::uint64_t address, std::u
     return recorder.heap_block(known->second, recorder::Stamp{address == 0 ? number_ : 0}, bytes);
 }
 
+bool ThreadedProcess::Thread::try_short_cut(LiveBlock& live, std::int64_t sign) {
+    if (shared_.recorder().options().time_unit == protocol::TimeUnit::bytes) {
+        return false;
+    }
+    const SharedRecorder::InEvent event(member_);
+    if (live.address == 0) {
+        return shared_.try_count_before_start(event, static_cast<std::int64_t>(live.block.bytes),
+                                              sign);
+    }
+    return sign > 0 ? shared_.try_allocated(event, live.block)
+                    : shared_.try_freed(event, live.block, is_temporary(live));
+}
+
 LiveBlock ThreadedProcess::Thread::allocate(std::uint64_t address, std::uint64_t bytes) {
     LiveBlock live{address, new_block(address, bytes)};
-    if (address != 0 || shared_.recorder().options().time_unit == protocol::TimeUnit::bytes ||
-        !shared_.try_count_before_start(member_, static_cast<std::int64_t>(bytes), 1)) {
+    if (!try_short_cut(live, 1)) {
         live.block.stamp = shared_.allocated(member_, live.block);
     }
     return live;
 }
 
-void ThreadedProcess::Thread::free(const LiveBlock& live) {
-    if (live.address != 0 || shared_.recorder().options().time_unit == protocol::TimeUnit::bytes ||
-        !shared_.try_count_before_start(member_, static_cast<std::int64_t>(live.block.bytes), -1)) {
-        shared_.freed(member_, live.block, live.block.bytes % 2 == 0);
+void ThreadedProcess::Thread::free(LiveBlock live) {
+    if (!try_short_cut(live, -1)) {
+        shared_.freed(member_, live.block, is_temporary(live));
     }
 }
 

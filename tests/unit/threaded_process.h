@@ -32,13 +32,14 @@ public:
         Thread(ThreadedProcess& process, std::uint32_t number);
 
         LiveBlock allocate(std::uint64_t address, std::uint64_t bytes);
-        void free(const LiveBlock& live);
+        void free(LiveBlock live);
         LiveBlock resize(const LiveBlock& live, std::uint64_t address, std::uint64_t bytes);
         void request_snapshot();
         void set_recording(bool on);
 
     private:
         recorder::Block new_block(std::uint64_t address, std::uint64_t bytes);
+        bool try_short_cut(LiveBlock& live, std::int64_t sign);
 
         SharedRecorder& shared_;
         SharedRecorder::Member member_;

@@ -17,6 +17,14 @@ public:
         raise_whole_peak();
     }
 
+    bool try_add(const Block& block) {
+        const bool is_added = ledger.try_add(block);
+        if (is_added) {
+            raise_whole_peak();
+        }
+        return is_added;
+    }
+
     /// Call `mark_peak` first if `is_at_new_peak`.
     void remove(const Block& block, bool temporary) { ledger.remove(block, temporary); }
 

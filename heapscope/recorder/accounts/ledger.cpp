@@ -4,7 +4,7 @@ namespace heapscope::recorder {
 
 void Ledger::adjust(SiteId site, std::int64_t bytes) {
     if (is_recorded(site)) {
-        change({.site = site, .bytes = 1, .count = 0}, bytes);
+        change({.site = site, .bytes = 1, .count = 0}, bytes, changes.of(site));
     } else if (site == SiteId::unrecorded) {
         add_unrecorded(bytes, 0);
     }

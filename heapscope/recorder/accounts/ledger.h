@@ -51,13 +51,11 @@ public:
     }
 
     void add(const Block& block) {
-        if (!is_recorded(block.site)) {
+        if (is_recorded(block.site)) {
+            add(block, changes.of(block.site));
+        } else {
             count_unrecorded(block, 1);
-            return;
         }
-        format::Counters& counters = change(block, 1);
-        counters[format::Counter::allocated_bytes] += static_cast<std::int64_t>(block.bytes);
-        counters[format::Counter::allocated_blocks] += static_cast<std::int64_t>(block.count);
     }
 
     void remove(const Block& block, bool temporary) {
@@ -65,11 +63,28 @@ public:
             count_unrecorded(block, -1);
             return;
         }
-        change(block, -1)[format::Counter::temporary_blocks] +=
-            temporary && is_own(block.site) ? 1 : 0;
-        if (index_of(block.stamp) < basis.epoch) {
+        remove(block, temporary, changes.of(block.site));
+        if (is_older(block)) {
             count_age(block);
         }
+    }
+
+    // The same for an own block, where no table has to grow. If false, nothing was counted.
+
+    bool try_add(const Block& block) {
+        format::Counters* counters = own_counters(block.site);
+        if (counters != nullptr) [[likely]] {
+            add(block, *counters);
+        }
+        return counters != nullptr;
+    }
+
+    bool try_remove(const Block& block, bool temporary) {
+        format::Counters* counters = is_older(block) ? nullptr : own_counters(block.site);
+        if (counters != nullptr) [[likely]] {
+            remove(block, temporary, *counters);
+        }
+        return counters != nullptr;
     }
 
     /// Changes what a live block is charged, as when a pool hands out part of it.
@@ -87,7 +102,24 @@ public:
     Frees frees;
 
 private:
-    format::Counters& change(const Block& block, std::int64_t sign) {
+    bool is_older(const Block& block) const { return index_of(block.stamp) < basis.epoch; }
+
+    format::Counters* own_counters(SiteId site) {
+        return is_own(site) ? changes.try_of(site) : nullptr;
+    }
+
+    void add(const Block& block, format::Counters& counters) {
+        change(block, 1, counters);
+        counters[format::Counter::allocated_bytes] += static_cast<std::int64_t>(block.bytes);
+        counters[format::Counter::allocated_blocks] += static_cast<std::int64_t>(block.count);
+    }
+
+    void remove(const Block& block, bool temporary, format::Counters& counters) {
+        change(block, -1, counters);
+        counters[format::Counter::temporary_blocks] += temporary && is_own(block.site) ? 1 : 0;
+    }
+
+    void change(const Block& block, std::int64_t sign, format::Counters& counters) {
         const std::int64_t bytes = sign * static_cast<std::int64_t>(block.bytes);
         const std::int64_t blocks = sign * static_cast<std::int64_t>(block.count);
         totals[Total::whole_bytes] += bytes;
@@ -99,10 +131,8 @@ private:
         } else {
             totals[Total::inherited_bytes] += bytes;
         }
-        format::Counters& counters = changes.of(block.site);
         counters[format::Counter::live_bytes] += bytes;
         counters[format::Counter::live_blocks] += blocks;
-        return counters;
     }
 
     void count_unrecorded(const Block& block, std::int64_t sign) {

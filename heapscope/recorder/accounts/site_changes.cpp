@@ -17,39 +17,43 @@ std::uint32_t SiteChanges::probe(SiteId site, IsWanted is_wanted) const {
 }
 
 std::uint32_t SiteChanges::slot_of(SiteId site) const {
-    return probe(site, [&](std::uint32_t position) {
-        return position == 0 || changes_[position - 1].site == site;
-    });
+    return probe(site,
+                 [&](const Change* change) { return change == nullptr || change->site == site; });
 }
 
 const SiteChanges::Change* SiteChanges::find(SiteId site) const {
-    const std::uint32_t position = slots_[slot_of(site)];
-    return position != 0 ? &changes_[position - 1] : nullptr;
+    return slots_[slot_of(site)];
 }
 
-std::uint32_t SiteChanges::find_or_add(SiteId site) {
-    std::uint32_t& slot = slots_[slot_of(site)];
-    if (slot != 0) {
-        return slot;
+SiteChanges::Change& SiteChanges::find_or_add(SiteId site) {
+    Change*& slot = slots_[slot_of(site)];
+    if (slot != nullptr) {
+        return *slot;
     }
+    const Change* earlier_place = changes_.data();
     // In place: a copy would wait for the stores that made the original.
-    changes_.commit(new (changes_.spare(1)) Change{site, peak_number_, {}, {}} + 1);
-    slot = changes_.count();
-    if (4 * changes_.size() > slots_.size()) {
+    slot = new (changes_.spare(1)) Change{site, peak_number_, {}, {}};
+    changes_.commit(slot + 1);
+    if (3 * changes_.size() > slots_.size()) {
         mask_ = 2 * mask_ + 1;
-        slots_.clear();
-        slots_.grow_to(std::size_t{mask_} + 1);
-        for (std::uint32_t position = 1; position <= changes_.count(); ++position) {
-            slots_[slot_of(changes_[position - 1].site)] = position;
-        }
+        rebuild_slots();
+    } else if (changes_.data() != earlier_place) {
+        rebuild_slots();
     }
-    return changes_.count();
+    return changes_.back();
+}
+
+void SiteChanges::rebuild_slots() {
+    slots_.clear();
+    slots_.grow_to(std::size_t{mask_} + 1);
+    for (Change& change : changes_) {
+        slots_[slot_of(change.site)] = &change;
+    }
 }
 
 void SiteChanges::vacate_slots() {
-    for (std::uint32_t position = 1; position <= changes_.count(); ++position) {
-        const auto is_own = [=](std::uint32_t found) { return found == position; };
-        slots_[probe(changes_[position - 1].site, is_own)] = 0;
+    for (const Change& change : changes_) {
+        slots_[probe(change.site, [&](const Change* found) { return found == &change; })] = nullptr;
     }
 }
 

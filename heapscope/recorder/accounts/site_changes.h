@@ -17,20 +17,21 @@ public:
         format::Counters until_peak;
     };
 
-    SiteChanges() { slots_.grow_to(mask_ + 1); }
+    SiteChanges() { rebuild_slots(); }
 
     /// The differences to add to.
     format::Counters& of(SiteId site) {
-        std::uint32_t position = slots_[index_of(site) & mask_];
-        if (position == 0 || changes_[position - 1].site != site) [[unlikely]] {
-            position = find_or_add(site);
+        format::Counters* counters = try_of(site);
+        return counters != nullptr ? *counters : open(find_or_add(site));
+    }
+
+    /// Null unless the site is in the first place to look.
+    format::Counters* try_of(SiteId site) {
+        Change* change = slots_[index_of(site) & mask_];
+        if (change == nullptr || change->site != site) [[unlikely]] {
+            return nullptr;
         }
-        Change& change = changes_[position - 1];
-        if (change.peak_number != peak_number_) {
-            change.peak_number = peak_number_;
-            change.until_peak = change.total;
-        }
-        return change.total;
+        return &open(*change);
     }
 
     /// Null if the site has not changed.
@@ -54,18 +55,27 @@ public:
     void move_to(Vector<Change>& to);
 
 private:
+    format::Counters& open(Change& change) const {
+        if (change.peak_number != peak_number_) [[unlikely]] {
+            change.peak_number = peak_number_;
+            change.until_peak = change.total;
+        }
+        return change.total;
+    }
+
     /// The first slot in the site's probe sequence whose value `is_wanted`.
     template <typename IsWanted>
     std::uint32_t probe(SiteId site, IsWanted is_wanted) const;
     std::uint32_t slot_of(SiteId site) const;
-    std::uint32_t find_or_add(SiteId site);
+    Change& find_or_add(SiteId site);
+    void rebuild_slots();
     void vacate_slots();
     void renumber_peaks();
 
     Vector<Change> changes_;
-    /// A hash table of positions in `changes_`, counting from 1. An array by site would take memory
-    /// for the sites of all threads in each thread.
-    Vector<std::uint32_t> slots_;
+    /// A hash table of `changes_`. An array by site would take memory for the sites of all threads
+    /// in each thread.
+    Vector<Change*> slots_;
     std::uint32_t mask_ = 255;
     std::uint32_t peak_number_ = 1;
 };

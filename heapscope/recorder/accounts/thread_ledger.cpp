@@ -19,17 +19,16 @@ bool ThreadLedger::replace(const Block& before, const Block& after, bool tempora
     ledger_.add(after);
     const std::int64_t rise = ledger_.totals[Total::own_and_extra_bytes] - earlier;
     moved_bytes_ += static_cast<std::uint64_t>(std::max(rise, -rise));
-    return is_below_limits() && is_above_limits();
+    return is_within_limits_after({}, 1) && is_within_limits_after({}, -1);
 }
 
-// The more events there are in one tick of the clock, the more go by without a look.
 bool ThreadLedger::look_at_clock() {
-    constexpr std::int32_t longest_stride = 63;
     const std::uint64_t now_us = commons_.coarse_us();
-    looks_in_tick_ = std::exchange(last_look_us_, now_us) == now_us ? looks_in_tick_ + 1 : 0;
     const Limits& limits = commons_.limits;
     const bool is_due = (limits.counts_bytes ? moved_bytes_ : now_us) >= limits.snapshot_deadline;
-    events_to_next_look_ = is_due ? 0 : std::min(looks_in_tick_ / 4, longest_stride);
+    if (!is_due) {
+        stride_.note_look(now_us);
+    }
     return is_due;
 }
 
@@ -114,7 +113,7 @@ void ThreadLedger::clear() {
     // These make the first event renew the share, whatever its size.
     upper_.values.fill(INT64_MIN);
     lower_.values.fill(INT64_MAX);
-    events_to_next_look_ = 0;
+    stride_.interrupt();
     moved_bytes_ = 0;
     ledger_.totals = {};
     ledger_.changes.clear();

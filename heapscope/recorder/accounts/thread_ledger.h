@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "heapscope/recorder/accounts/limits.h"
+#include "heapscope/recorder/clock_stride.h"
 
 namespace heapscope::recorder {
 
@@ -40,7 +41,7 @@ public:
 
     /// Call before an event. If true, the event is for the recorder itself, after a merge.
     bool is_snapshot_due(const Block& block) {
-        return ledger_.is_own(block.site) && --events_to_next_look_ < 0 && look_at_clock();
+        return ledger_.is_own(block.site) && !stride_.skip() && look_at_clock();
     }
 
     // The events. If one returns false, call `renew_share` before the next.
@@ -48,21 +49,36 @@ public:
     bool add(const Block& block) {
         ledger_.add(block);
         pass_time(block);
-        return is_below_limits();
+        return is_within_limits_after({}, 1);
     }
 
     bool remove(const Block& block, bool temporary) {
         ledger_.remove(block, temporary);
         pass_time(block);
-        return is_above_limits();
+        return is_within_limits_after({}, -1);
     }
 
     bool replace(const Block& before, const Block& after, bool temporary);
 
+    // The same where there is only adding up to do, and time is not in bytes. If they return
+    // false, nothing was counted.
+
+    bool try_add(const Block& block) {
+        return is_within_limits_after(block, 1) && stride_.skip() && ledger_.try_add(block);
+    }
+
+    bool try_remove(const Block& block, bool temporary) {
+        return is_within_limits_after(block, -1) && stride_.skip() &&
+               ledger_.try_remove(block, temporary);
+    }
+
     /// See `Recorder::count_before_start`.
-    bool count_before_start(std::int64_t bytes, std::int64_t sign) {
-        ledger_.add_unrecorded(sign * bytes, sign);
-        return sign > 0 ? is_below_limit(Total::whole_bytes) : is_above_limit(Total::whole_bytes);
+    bool try_count_before_start(std::int64_t bytes, std::int64_t sign) {
+        const bool is_within = is_within_limit_after(Total::whole_bytes, bytes, sign);
+        if (is_within) [[likely]] {
+            ledger_.add_unrecorded(sign * bytes, sign);
+        }
+        return is_within;
     }
 
     /// Draws room from the pool, or gives some back. If false, no thread may free a block until
@@ -88,13 +104,18 @@ private:
         std::int64_t ceiling = 0;
     };
 
-    bool is_below_limit(Total level) const { return ledger_.totals[level] <= upper_[level]; }
-    bool is_above_limit(Total level) const { return ledger_.totals[level] >= lower_[level]; }
-    bool is_below_limits() const {
-        return is_below_limit(levels[0]) && is_below_limit(levels[1]) && is_below_limit(levels[2]);
+    bool is_within_limit_after(Total level, std::int64_t bytes, std::int64_t sign) const {
+        const std::int64_t total = ledger_.totals[level] + sign * bytes;
+        return sign > 0 ? total <= upper_[level] : total >= lower_[level];
     }
-    bool is_above_limits() const {
-        return is_above_limit(levels[0]) && is_above_limit(levels[1]) && is_above_limit(levels[2]);
+
+    /// For an own block that comes (a sign of 1) or goes (-1).
+    bool is_within_limits_after(const Block& block, std::int64_t sign) const {
+        const auto bytes = static_cast<std::int64_t>(block.bytes);
+        const auto extra_bytes = static_cast<std::int64_t>(block.extra_bytes);
+        return is_within_limit_after(Total::whole_bytes, bytes, sign) &&
+               is_within_limit_after(Total::own_bytes, bytes, sign) &&
+               is_within_limit_after(Total::own_and_extra_bytes, bytes + extra_bytes, sign);
     }
 
     void pass_time(const Block& block) {
@@ -111,7 +132,7 @@ private:
     /// An event that takes a level beyond these calls for `renew_share`.
     Totals upper_;
     Totals lower_;
-    std::int32_t events_to_next_look_ = 0;
+    ClockStride stride_;
     std::uint64_t moved_bytes_ = 0;
     Ledger ledger_;
 
@@ -121,8 +142,6 @@ private:
     std::uint32_t renewals_ = 0;
     HighPoint high_;
     std::uint32_t quick_returns_ = 0;
-    std::uint64_t last_look_us_ = 0;
-    std::int32_t looks_in_tick_ = 0;
 };
 
 }  // namespace heapscope::recorder

@@ -24,7 +24,7 @@ public:
         for (const Run* run = &slot_of(key); run->site != SiteId::none; run = &slot_of(key)) {
             const Read* const first = reads_.data() + run->first_read;
             const Read* const read = first_difference(first);
-            if (read->address == stopper.address) {
+            if (read->address == stopper.address) [[likely]] {
                 ++hits_;
                 return run->site;
             }
@@ -69,11 +69,13 @@ private:
 
     /// The run with this key, or the vacant slot for it.
     Run& slot_of(Key key) {
-        std::size_t at = ((key.place * 0x100000001b3U + key.value) * 0x9e3779b97f4a7c15U) >> 40;
-        for (;; ++at) {
+        const auto mixed = static_cast<std::uint32_t>(key.place * 8 + key.value) * 0x9e3779b1U;
+        for (std::size_t at = mixed >> 17;; ++at) {
             Run& run = runs_[at & (runs_.size() - 1)];
-            if ((run.key.place == key.place && run.key.value == key.value) ||
-                run.site == SiteId::none) {
+            if (run.key.place == key.place && run.key.value == key.value) [[likely]] {
+                return run;
+            }
+            if (run.site == SiteId::none) {
                 return run;
             }
         }

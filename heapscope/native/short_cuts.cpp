@@ -1,8 +1,8 @@
-#include "heapscope/native/early_blocks.h"
+#include "heapscope/native/short_cuts.h"
 
 namespace heapscope::native {
 
-void count_early_block_slowly(const void* block, EarlyBlock early) {
+[[gnu::flatten]] void add_early_block(const void* block, EarlyBlock early) {
     Thread& thread = current_thread();
     EarlyBlock* slot = the_early_blocks.find_or_add(block);
     if (slot == nullptr) {
@@ -14,6 +14,10 @@ void count_early_block_slowly(const void* block, EarlyBlock early) {
     }
     thread.last_block = block;
     recorder_after_timers().allocated(thread, accounted(early.record()));
+}
+
+[[gnu::flatten]] void add_recorded_block(const void* block, BlockRecord record) {
+    charge(current_thread(), block, record);
 }
 
 }  // namespace heapscope::native

@@ -1,0 +1,169 @@
+// Short cuts for the events that most runs are made of. Each changes nothing until it knows that it
+// can finish without a call, so it needs few registers. What it declines goes the long way, which
+// is in `events.h`.
+//
+// Until recording first starts, a block has no site and the recorder only adds up sizes. So a small
+// *early* block takes one word of a table, for its size and its caller.
+#pragma once
+
+#include "heapscope/native/events.h"
+
+namespace heapscope::native {
+
+using InEvent = SharedRecorder::InEvent;
+
+[[gnu::always_inline]] inline ShortCut open_short_cut() {
+    return this_thread.context == Context::program && this_thread.state != nullptr
+               ? the_switches.short_cut.load(std::memory_order_relaxed)
+               : ShortCut::none;
+}
+
+[[gnu::always_inline]] inline bool try_add_early(Thread& thread, const void* block,
+                                                 EarlyBlock early) {
+    const InEvent event(thread);
+    EarlyBlock* slot = the_early_blocks.find(block);
+    if (slot == nullptr || slot->bytes != 0 ||
+        !the_shared_recorder->try_count_before_start(event, early.bytes, 1)) [[unlikely]] {
+        return false;
+    }
+    *slot = early;
+    thread.last_block = block;
+    return true;
+}
+
+/// No early block tells of an unloading: the loader's record of a library is too large.
+[[gnu::always_inline]] inline bool try_remove_early(Thread& thread, const void* block) {
+    const InEvent event(thread);
+    EarlyBlock* slot = the_early_blocks.find(block);
+    if (slot == nullptr || slot->bytes == 0 ||
+        !the_shared_recorder->try_count_before_start(event, slot->bytes, -1)) [[unlikely]] {
+        return false;
+    }
+    *slot = {};
+    return true;
+}
+
+[[gnu::always_inline]] inline bool try_add_recorded(Thread& thread, const void* block,
+                                                    BlockRecord record) {
+    BlockTable::Slot* slot = the_blocks.find(block);
+    if (slot == nullptr || BlockTable::is_taken(slot)) [[unlikely]] {
+        return false;
+    }
+    recorder::Block counted = accounted(record);
+    if (const InEvent event(thread); the_shared_recorder->try_allocated(event, counted))
+        [[likely]] {
+        BlockTable::put(slot, record);
+        thread.last_block = block;
+    } else {
+        return false;
+    }
+    keep_stamp(block, counted.stamp);
+    return true;
+}
+
+[[gnu::always_inline]] inline bool try_remove_recorded(Thread& thread, const void* block) {
+    const InEvent event(thread);
+    BlockTable::Slot* slot = the_blocks.find(block);
+    if (slot == nullptr || !BlockTable::is_taken(slot) || is_unloading()) [[unlikely]] {
+        return false;
+    }
+    BlockRecord record = BlockTable::get(slot);
+    recorder::Stamp* stamp = the_stamps.find(block);
+    record.stamp = stamp != nullptr ? *stamp : recorder::Stamp{};
+    if (!the_shared_recorder->try_freed(event, accounted(record), thread.last_block == block))
+        [[unlikely]] {
+        return false;
+    }
+    BlockTable::vacate(slot);
+    if (record.stamp != recorder::Stamp{}) {
+        *stamp = {};
+    }
+    return true;
+}
+
+// For what the short cuts have declined.
+void add_early_block(const void* block, EarlyBlock early);
+void add_recorded_block(const void* block, BlockRecord record);
+
+// Each way is a function of its own, so that it saves only the registers that it needs.
+
+template <typename Real>
+[[gnu::noinline, gnu::flatten]] void* allocate_in_full(std::size_t bytes, Caller caller,
+                                                       Real real) {
+    return allocate(caller, bytes, [=] { return real(bytes); });
+}
+
+template <typename Real>
+[[gnu::noinline, gnu::flatten]] void* allocate_early(std::size_t bytes, format::CallerTag caller,
+                                                     Real real) {
+    const LeavingProgram nested;
+    const EarlyBlock early{bytes, caller};
+    void* block = real(bytes);
+    if (block != nullptr && !try_add_early(*this_thread.state, block, early)) [[unlikely]] {
+        add_early_block(block, early);
+    }
+    return block;
+}
+
+template <typename Real>
+[[gnu::noinline, gnu::flatten]] void* allocate_recorded(std::size_t bytes, Caller caller,
+                                                        Real real) {
+    const LeavingProgram nested;
+    Thread& thread = *this_thread.state;
+    const BlockRecord record{the_stack_walker->known_site(thread, caller), {}, bytes};
+    void* block = real(bytes);
+    if (block != nullptr) [[likely]] {
+        if (!record) [[unlikely]] {
+            count_recorded_block(block, bytes, caller);
+        } else if (!try_add_recorded(thread, block, record)) [[unlikely]] {
+            add_recorded_block(block, record);
+        }
+    }
+    return block;
+}
+
+template <typename Real>
+[[gnu::noinline, gnu::flatten]] void release_in_full(void* block, const void* caller, Real real) {
+    release(caller, block, [=] { real(block); });
+}
+
+template <bool try_remove(Thread&, const void*), typename Real>
+[[gnu::noinline, gnu::flatten]] void release_by(void* block, Real real) {
+    if (const LeavingProgram nested; try_remove(*this_thread.state, block)) [[likely]] {
+        real(block);
+        return;
+    }
+    release_in_full(block, nullptr, real);
+}
+
+/// `allocate`, by a short cut if one is open. `real` gets the size.
+template <typename Real>
+[[gnu::always_inline]] inline void* allocate_quickly(Caller caller, std::size_t bytes, Real real) {
+    const ShortCut short_cut = open_short_cut();
+    if (short_cut == ShortCut::early && EarlyBlock::fits(bytes)) [[likely]] {
+        return allocate_early(bytes, caller.tag(), real);
+    }
+    const KeptFrame kept;
+    if (short_cut == ShortCut::recorded) [[likely]] {
+        return allocate_recorded(bytes, caller, real);
+    }
+    return allocate_in_full(bytes, caller, real);
+}
+
+/// `release`, likewise. `real` gets the block.
+template <typename Real>
+[[gnu::always_inline]] inline void release_quickly(const void* caller, void* block, Real real) {
+    // The allocator will want the block's header and start. Their misses overlap with the table's.
+    __builtin_prefetch(static_cast<const char*>(block) - sizeof(std::size_t), 1);
+    __builtin_prefetch(block, 1);
+    const ShortCut short_cut = open_short_cut();
+    if (short_cut == ShortCut::early) {
+        release_by<try_remove_early>(block, real);
+    } else if (short_cut == ShortCut::recorded) [[likely]] {
+        release_by<try_remove_recorded>(block, real);
+    } else {
+        release_in_full(block, caller, real);
+    }
+}
+
+}  // namespace heapscope::native
