@@ -7,46 +7,46 @@ shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.
 if BUILD_NATIVE
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
 %C%_preload_so_SOURCES = $(native_protocol_sources) $(freestanding_sources) $(recorder_sources) \
-    %D%/allocators.cpp \
     %D%/block_table.h \
-    %D%/closing.cpp \
     %D%/context.h \
     %D%/control_socket.cpp %D%/control_socket.h \
-    %D%/deep_binding.cpp \
-    %D%/descriptors.cpp %D%/descriptors.h \
-    %D%/dynamic_object.cpp %D%/dynamic_object.h \
-    %D%/environment.cpp %D%/environment.h \
     %D%/events.cpp %D%/events.h \
-    %D%/exec.cpp \
-    %D%/executable_checks.cpp %D%/executable_checks.h \
-    %D%/forks.cpp %D%/forks.h \
+    %D%/hooks/allocators.cpp \
+    %D%/hooks/deep_binding.cpp \
+    %D%/hooks/dynamic_object.cpp %D%/hooks/dynamic_object.h \
+    %D%/hooks/next.cpp %D%/hooks/next.h \
+    %D%/hooks/operators.cpp %D%/hooks/operators.h \
+    %D%/hooks/optional_allocators.cpp \
+    %D%/hooks/other_allocators.cpp \
+    %D%/hooks/redirects.cpp %D%/hooks/redirects.h \
+    %D%/hooks/set_up_heap.h \
+    %D%/hooks/wrappers.h \
     %D%/host_files.cpp \
     %D%/host_process.cpp %D%/host_process.h \
-    %D%/lifetime.cpp %D%/lifetime.h \
     %D%/memory.cpp %D%/memory.h \
-    %D%/next.cpp %D%/next.h \
-    %D%/operators.cpp %D%/operators.h \
-    %D%/optional_allocators.cpp \
-    %D%/other_allocators.cpp \
     %D%/own_stack.h \
+    %D%/process/closing.cpp \
+    %D%/process/descriptors.cpp %D%/process/descriptors.h \
+    %D%/process/environment.cpp %D%/process/environment.h \
+    %D%/process/exec.cpp \
+    %D%/process/executable_checks.cpp %D%/process/executable_checks.h \
+    %D%/process/forks.cpp %D%/process/forks.h \
+    %D%/process/lifetime.cpp %D%/process/lifetime.h \
+    %D%/process/rights.cpp \
+    %D%/process/signals.cpp %D%/process/signals.h \
+    %D%/process/unprofiled_children.cpp %D%/process/unprofiled_children.h \
     %D%/recorder_guard.h \
-    %D%/redirects.cpp %D%/redirects.h \
     %D%/requests.cpp %D%/requests.h \
-    %D%/rights.cpp \
     %D%/runtime.cpp \
     %D%/service.cpp %D%/service.h \
     %D%/session.cpp %D%/session.h \
-    %D%/set_up_heap.h \
     %D%/shadow_map.h \
     %D%/shared_recorder.cpp %D%/shared_recorder.h \
     %D%/short_cuts.cpp %D%/short_cuts.h \
-    %D%/signals.cpp %D%/signals.h \
     %D%/stack_walker.cpp %D%/stack_walker.h \
     %D%/symbol_reader.cpp %D%/symbol_reader.h \
     %D%/system.h \
-    %D%/threads.cpp %D%/threads.h \
-    %D%/unprofiled_children.cpp %D%/unprofiled_children.h \
-    %D%/wrappers.h
+    %D%/threads.cpp %D%/threads.h
 %C%_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -isystem $(VALGRIND_INCLUDEDIR)
 # It brings no C++ runtime into the program, yet the program's exceptions pass through it. These
 # flags come after the user's, so that a distribution's cannot undo them. Counters that are

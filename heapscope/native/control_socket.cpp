@@ -7,8 +7,8 @@
 #include <sys/un.h>
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/descriptors.h"
-#include "heapscope/native/next.h"
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session.h"
 #include "heapscope/recorder/control.h"

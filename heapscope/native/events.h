@@ -4,8 +4,8 @@
 
 #include <link.h>
 
+#include "heapscope/native/hooks/set_up_heap.h"
 #include "heapscope/native/recorder_guard.h"
-#include "heapscope/native/set_up_heap.h"
 #include "heapscope/native/stack_walker.h"
 
 namespace heapscope::native {

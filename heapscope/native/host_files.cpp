@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "heapscope/native/descriptors.h"
+#include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/system.h"
 #include "heapscope/recorder/host.h"
 

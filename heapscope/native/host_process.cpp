@@ -6,7 +6,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
-#include "heapscope/native/descriptors.h"
+#include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/system.h"
 #include "heapscope/protocol/native.h"
 #include "heapscope/recorder/host.h"

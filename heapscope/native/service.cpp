@@ -3,13 +3,13 @@
 #include <sys/prctl.h>
 
 #include "heapscope/native/control_socket.h"
-#include "heapscope/native/descriptors.h"
-#include "heapscope/native/dynamic_object.h"
 #include "heapscope/native/events.h"
+#include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/host_process.h"
+#include "heapscope/native/process/descriptors.h"
+#include "heapscope/native/process/unprofiled_children.h"
 #include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session.h"
-#include "heapscope/native/unprofiled_children.h"
 
 namespace heapscope::native {
 namespace {

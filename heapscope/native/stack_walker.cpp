@@ -1,7 +1,6 @@
 #include "heapscope/native/stack_walker.h"
 
 #include "heapscope/native/recorder_guard.h"
-#include "heapscope/recorder/advice.h"
 
 namespace heapscope::native {
 namespace {
@@ -102,9 +101,7 @@ SiteId StackWalker::site_by_options(Thread& thread, Caller caller) {
     }
     const SiteId cached = cached_site(thread, caller);
     const SiteId site = cached != SiteId::none ? cached : walk(thread, caller);
-    ++verified_;
-    hits_ += cached != SiteId::none ? 1 : 0;
-    wrong_ += site != unwind(thread, caller) ? 1 : 0;
+    verifier_.compare(site, cached != SiteId::none, unwind(thread, caller));
     return site;
 }
 
@@ -144,21 +141,16 @@ StackWalker::Walk StackWalker::follow_rules(Thread& thread, Caller caller, bool 
 }
 
 SiteId StackWalker::unwind(Thread& thread, Caller caller) {
-    const auto add = [&](std::uintptr_t return_address) {
-        const StepRule* step = known_rule(return_address - 1);
-        step = step != nullptr ? step : &learn_rule(return_address - 1);
-        return thread.builder.add(step->rule.frame);
+    const auto trace = [&](std::size_t room) {
+        return reader_.unwind(reinterpret_cast<std::uintptr_t>(caller.return_address), room);
     };
-    for (std::size_t room = options_.depth + recorder::usual_allocation_frames;; room *= 2) {
-        const Learning learning(*this);
-        const std::span<const std::uintptr_t> addresses =
-            reader_.unwind(reinterpret_cast<std::uintptr_t>(caller.return_address), room);
-        thread.builder.reset();
-        if (!std::ranges::all_of(addresses, add) || addresses.size() < room ||
-            room > recorder::most_unwound_frames) {
-            return site_of_built_stack(thread);
-        }
-    }
+    const auto frame_at = [&](std::uintptr_t return_address) {
+        const StepRule* step = known_rule(return_address - 1);
+        return (step != nullptr ? *step : learn_rule(return_address - 1)).rule.frame;
+    };
+    const Learning learning(*this);
+    recorder::unwind_fully(options_.depth, trace, frame_at, thread.builder);
+    return site_of_built_stack(thread);
 }
 
 const StepRule* StackWalker::known_rule(std::uintptr_t address) {
@@ -230,7 +222,7 @@ void StackWalker::open_files() {
 
 void StackWalker::report_verification() const {
     if (options_.verify_stacks) {
-        recorder::report_verification(verified_, hits_, wrong_);
+        verifier_.report();
     }
 }
 

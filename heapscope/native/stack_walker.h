@@ -3,6 +3,7 @@
 #include "heapscope/native/session.h"
 #include "heapscope/native/symbol_reader.h"
 #include "heapscope/native/threads.h"
+#include "heapscope/recorder/stacks/full_unwind.h"
 
 namespace heapscope::native {
 
@@ -109,9 +110,7 @@ private:
     WordMap<StepRule> rules_;
     std::atomic<std::uint64_t> handled_unloads_ = 0;
     std::atomic<std::uint64_t> code_generation_ = 0;
-    std::atomic<std::uint64_t> verified_ = 0;
-    std::atomic<std::uint64_t> hits_ = 0;
-    std::atomic<std::uint64_t> wrong_ = 0;
+    recorder::StackVerifier verifier_;
 };
 
 inline constinit Immortal<StackWalker> the_stack_walker;

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/environment.h"
+#include "heapscope/native/process/environment.h"
 
 namespace heapscope::native {
 

@@ -34,6 +34,7 @@ recorder_sources = \
     %D%/snapshot_table.cpp %D%/snapshot_table.h \
     %D%/stacks/frame_walk.h \
     %D%/stacks/frames.cpp %D%/stacks/frames.h \
+    %D%/stacks/full_unwind.h \
     %D%/stacks/function_patterns.cpp %D%/stacks/function_patterns.h \
     %D%/stacks/sites.cpp %D%/stacks/sites.h \
     %D%/stacks/stack_cache.cpp %D%/stacks/stack_cache.h \

@@ -66,10 +66,4 @@ void explain_children(Recorder& recorder) {
                       .view());
 }
 
-void report_verification(std::uint64_t verified, std::uint64_t cached, std::uint64_t wrong) {
-    print_message(TextBuffer::of("verified ", verified, " stacks, ", cached,
-                                 " from the cache: ", wrong, " differed")
-                      .view());
-}
-
 }  // namespace heapscope::recorder

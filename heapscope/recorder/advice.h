@@ -31,7 +31,4 @@ const char* obstacle_to_writing(const Recorder& recorder);
 /// Call for a wanted child that will leave no profile here. `fact` follows its name in a sentence.
 void warn_of_unprofiled_child(Recorder& recorder, std::string_view path, std::string_view fact);
 
-/// The outcome of `--verify-stacks=yes`.
-void report_verification(std::uint64_t verified, std::uint64_t cached, std::uint64_t wrong);
-
 }  // namespace heapscope::recorder

@@ -1,6 +1,5 @@
 #include "heapscope/tool/site_finder.h"
 
-#include "heapscope/recorder/advice.h"
 #include "heapscope/recorder/messages.h"
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/debug_info/gaps.h"
@@ -11,18 +10,14 @@ namespace heapscope::tool {
 using recorder::SiteId;
 
 const recorder::StackBuilder& SiteFinder::unwind(ThreadId thread) {
-    for (auto room = static_cast<UInt>(the_options->depth) + recorder::usual_allocation_frames;;
-         room *= 2) {
+    const auto trace = [&](std::size_t room) {
         Addr* addresses = addresses_.spare(room);
-        const UInt count = VG_(get_StackTrace)(thread, addresses, room, nullptr, nullptr, 0);
-        builder_.reset();
-        const bool wants_more = std::all_of(addresses, addresses + count, [&](Addr address) {
-            return builder_.add(the_recorder->frames().at(address));
-        });
-        if (!wants_more || count < room || room > recorder::most_unwound_frames) {
-            return builder_;
-        }
-    }
+        return std::span(addresses, VG_(get_StackTrace)(thread, addresses, static_cast<UInt>(room),
+                                                        nullptr, nullptr, 0));
+    };
+    const auto frame_at = [](Addr address) { return the_recorder->frames().at(address); };
+    recorder::unwind_fully(the_options->depth, trace, frame_at, builder_);
+    return builder_;
 }
 
 SiteId SiteFinder::site_of(const recorder::StackBuilder& builder, ThreadId thread) {
@@ -101,7 +96,7 @@ SiteId SiteFinder::walk(ThreadId thread) {
         const SiteId site = site_of(builder_, thread);
         cache_.add(reads_, site);
         if (verifies_) {
-            verify(thread, site);
+            verify(thread, site, false);
         }
         return site;
     }
@@ -109,9 +104,8 @@ SiteId SiteFinder::walk(ThreadId thread) {
     return site_of(unwind(thread), thread);
 }
 
-void SiteFinder::verify(ThreadId thread, SiteId site) {
-    ++verified_;
-    if (site != the_recorder->site_of(unwind(thread), thread) && wrong_++ == 0) {
+void SiteFinder::verify(ThreadId thread, SiteId site, bool was_cached) {
+    if (verifier_.compare(site, was_cached, the_recorder->site_of(unwind(thread), thread))) {
         recorder::print_message("a cached stack differs from this full unwind:");
         VG_(get_and_pp_StackTrace)(thread, static_cast<UInt>(the_options->depth));
     }
@@ -119,7 +113,7 @@ void SiteFinder::verify(ThreadId thread, SiteId site) {
 
 void SiteFinder::report_verification() const {
     if (verifies_) {
-        recorder::report_verification(verified_, hits_, wrong_);
+        verifier_.report();
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "heapscope/recorder/stacks/frame_walk.h"
+#include "heapscope/recorder/stacks/full_unwind.h"
 #include "heapscope/tool/session.h"
 #include "heapscope/tool/valgrind.h"
 
@@ -32,8 +33,7 @@ public:
         if (site == recorder::SiteId::none) [[unlikely]] {
             site = walk(thread);
         } else if (verifies_) [[unlikely]] {
-            ++hits_;
-            verify(thread, site);
+            verify(thread, site, true);
         }
         return site;
     }
@@ -60,7 +60,7 @@ private:
     bool is_in_preload(Addr code) const { return preload_begin_ <= code && code <= preload_last_; }
     recorder::FrameRule rule_at(Addr instruction, Addr stack_pointer, Addr frame_pointer,
                                 Addr stack_end);
-    void verify(ThreadId thread, recorder::SiteId site);
+    void verify(ThreadId thread, recorder::SiteId site, bool was_cached);
 
     bool verifies_ = the_options->verify_stacks;
     recorder::StackCache cache_;
@@ -71,9 +71,7 @@ private:
     /// The code of the allocation functions. All of memory until a full unwind has found it.
     Addr preload_begin_ = 0;
     Addr preload_last_ = ~Addr{0};
-    std::uint64_t hits_ = 0;
-    std::uint64_t verified_ = 0;
-    std::uint64_t wrong_ = 0;
+    recorder::StackVerifier verifier_;
 };
 
 inline constinit Immortal<SiteFinder> the_site_finder;

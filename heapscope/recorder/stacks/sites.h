@@ -21,11 +21,6 @@ constexpr bool is_recorded(SiteId site) {
     return site < SiteId::ignored;
 }
 
-/// For a full unwinder's buffer: how many allocation functions lead a stack is known only
-/// afterwards.
-inline constexpr std::uint32_t usual_allocation_frames = 3;
-inline constexpr std::uint32_t most_unwound_frames = 4096;
-
 /// Turns return addresses, innermost first, into the stack that a block is charged to.
 class StackBuilder {
 public:

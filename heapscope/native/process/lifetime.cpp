@@ -1,16 +1,16 @@
-#include "heapscope/native/lifetime.h"
+#include "heapscope/native/process/lifetime.h"
 
 #include <cstdlib>
 
 #include "heapscope/native/events.h"
-#include "heapscope/native/executable_checks.h"
-#include "heapscope/native/forks.h"
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/hooks/redirects.h"
 #include "heapscope/native/host_process.h"
-#include "heapscope/native/next.h"
 #include "heapscope/native/own_stack.h"
-#include "heapscope/native/redirects.h"
+#include "heapscope/native/process/executable_checks.h"
+#include "heapscope/native/process/forks.h"
+#include "heapscope/native/process/unprofiled_children.h"
 #include "heapscope/native/service.h"
-#include "heapscope/native/unprofiled_children.h"
 #include "heapscope/recorder/advice.h"
 
 namespace heapscope::native {

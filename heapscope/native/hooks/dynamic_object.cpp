@@ -1,4 +1,4 @@
-#include "heapscope/native/dynamic_object.h"
+#include "heapscope/native/hooks/dynamic_object.h"
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>

@@ -5,12 +5,12 @@
 
 #include <cstdarg>
 
-#include "heapscope/native/environment.h"
-#include "heapscope/native/lifetime.h"
-#include "heapscope/native/next.h"
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/process/environment.h"
+#include "heapscope/native/process/lifetime.h"
+#include "heapscope/native/process/unprofiled_children.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/system.h"
-#include "heapscope/native/unprofiled_children.h"
 
 namespace heapscope::native {
 namespace {

@@ -1,4 +1,4 @@
-#include "heapscope/native/descriptors.h"
+#include "heapscope/native/process/descriptors.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,8 +1,8 @@
 // The rarer allocation functions of the C library.
 #include <cstdlib>
 
-#include "heapscope/native/next.h"
-#include "heapscope/native/wrappers.h"
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/hooks/wrappers.h"
 
 // `next` is the function that the caller would have found.
 #define HS_WRAPPER(Result, name, parameters, ...)                \

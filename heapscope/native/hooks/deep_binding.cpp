@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "heapscope/native/events.h"
-#include "heapscope/native/next.h"
+#include "heapscope/native/hooks/next.h"
 
 #if defined(__x86_64__)
 

@@ -1,8 +1,8 @@
 // The functions that jemalloc, tcmalloc, mimalloc and TBB have beside the standard ones.
 #include <cstring>
 
-#include "heapscope/native/redirects.h"
-#include "heapscope/native/wrappers.h"
+#include "heapscope/native/hooks/redirects.h"
+#include "heapscope/native/hooks/wrappers.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists
 #define HS_WRAPPER(Result, name, parameters, ...)                                               \

@@ -1,4 +1,4 @@
-#include "heapscope/native/executable_checks.h"
+#include "heapscope/native/process/executable_checks.h"
 
 #include "heapscope/native/session.h"
 

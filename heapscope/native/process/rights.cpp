@@ -4,7 +4,7 @@
 // rights, and the files that will be needed are opened while the old ones last.
 #include <sys/types.h>
 
-#include "heapscope/native/next.h"
+#include "heapscope/native/hooks/next.h"
 #include "heapscope/native/service.h"
 #include "heapscope/native/stack_walker.h"
 #include "heapscope/native/system.h"

@@ -1,11 +1,11 @@
-#include "heapscope/native/forks.h"
+#include "heapscope/native/process/forks.h"
 
 #include <sys/resource.h>
 
 #include "heapscope/native/events.h"
+#include "heapscope/native/hooks/next.h"
 #include "heapscope/native/host_process.h"
-#include "heapscope/native/lifetime.h"
-#include "heapscope/native/next.h"
+#include "heapscope/native/process/lifetime.h"
 #include "heapscope/native/service.h"
 
 namespace heapscope::native {

@@ -1,8 +1,8 @@
-#include "heapscope/native/redirects.h"
+#include "heapscope/native/hooks/redirects.h"
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/dynamic_object.h"
 #include "heapscope/native/events.h"
+#include "heapscope/native/hooks/dynamic_object.h"
 
 namespace heapscope::native {
 

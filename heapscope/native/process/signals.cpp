@@ -1,12 +1,12 @@
-#include "heapscope/native/signals.h"
+#include "heapscope/native/process/signals.h"
 
 #include <ucontext.h>
 
 #include <algorithm>
 
 #include "heapscope/native/context.h"
-#include "heapscope/native/lifetime.h"
-#include "heapscope/native/next.h"
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/process/lifetime.h"
 #include "heapscope/native/requests.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/system.h"

@@ -4,8 +4,8 @@
 #include <climits>
 #include <cstdarg>
 
-#include "heapscope/native/descriptors.h"
-#include "heapscope/native/next.h"
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session.h"
 
@@ -21,8 +21,7 @@ HS_NEXT(next_dup3, "dup3", int(int, int, int));
 
 /// The lowest of the profiler's descriptors in the range.
 std::optional<unsigned> first_own(unsigned first, unsigned last) {
-    if (!may_keep_descriptor_within(first, last) || holds_lock() ||
-        !owns_recorder()) {
+    if (!may_keep_descriptor_within(first, last) || holds_lock() || !owns_recorder()) {
         return std::nullopt;
     }
     const RecorderGuard guard(Parts::files);

@@ -2,17 +2,17 @@
 // and free until memory runs out, so these call malloc and free directly, and leave only the
 // new-handler and the exception to the real ones. No exception then passes a frame that has
 // something to undo, and this library needs no C++ runtime.
-#include "heapscope/native/operators.h"
+#include "heapscope/native/hooks/operators.h"
 
 #include <dlfcn.h>
 
 #include <cstdlib>
 
 #include "heapscope/base/text.h"
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/hooks/redirects.h"
+#include "heapscope/native/hooks/wrappers.h"
 #include "heapscope/native/short_cuts.h"
-#include "heapscope/native/next.h"
-#include "heapscope/native/redirects.h"
-#include "heapscope/native/wrappers.h"
 
 namespace heapscope::native {
 namespace {
@@ -72,10 +72,10 @@ template <typename Function, typename... Rest>
 [[gnu::always_inline]] inline void* new_block(Caller caller, Next<Function>& symbol,
                                               size_t alignment, size_t bytes, Rest... rest) {
     const KeptFrame kept;
-    void* block =
-        is_direct(caller.return_address)
-            ? allocate_quickly(caller, bytes, [=](size_t size) { return from_malloc(size, alignment); })
-            : nullptr;
+    void* block = is_direct(caller.return_address)
+                      ? allocate_quickly(caller, bytes,
+                                         [=](size_t size) { return from_malloc(size, alignment); })
+                      : nullptr;
     return block != nullptr ? block : retry(caller, bytes, [=, &symbol] {
         Function* real = symbol.get_for(caller.return_address);
         constexpr bool may_fail = (std::is_pointer_v<Rest> || ...);

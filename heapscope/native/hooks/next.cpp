@@ -1,4 +1,4 @@
-#include "heapscope/native/next.h"
+#include "heapscope/native/hooks/next.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -7,7 +7,7 @@
 #include <span>
 
 #include "heapscope/native/context.h"
-#include "heapscope/native/dynamic_object.h"
+#include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/system.h"
 
 namespace heapscope::native {

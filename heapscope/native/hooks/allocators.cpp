@@ -2,8 +2,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "heapscope/native/hooks/next.h"
 #include "heapscope/native/short_cuts.h"
-#include "heapscope/native/next.h"
 
 namespace heapscope::native {
 namespace {

@@ -1,4 +1,4 @@
-#include "heapscope/native/unprofiled_children.h"
+#include "heapscope/native/process/unprofiled_children.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "heapscope/native/environment.h"
+#include "heapscope/native/process/environment.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
