@@ -76,8 +76,14 @@ void* NextSymbol::find() {
 }
 
 void find_next_symbols() {
-    for (NextSymbol& symbol : std::span(&first_symbol[0], &end_of_symbols[0])) {
-        symbol.find();
+    // These come first: a lookup that fails calls them for its message.
+    constexpr std::string_view basic[] = {"malloc", "calloc", "realloc", "free"};
+    for (const bool wants_basic : {true, false}) {
+        for (NextSymbol& symbol : std::span(&first_symbol[0], &end_of_symbols[0])) {
+            if ((std::ranges::count(basic, std::string_view(symbol.name)) != 0) == wants_basic) {
+                symbol.find();
+            }
+        }
     }
     clear_loader_error();
 }
