@@ -16,7 +16,7 @@ AC_MSG_CHECKING([for the internal symbols of Valgrind's core])
 hs_symbols="clo_read_inline_info clo_trace_children clo_merge_recursive_frames clo_fair_sched
   clo_run_libc_freeres fd_hard_limit do_syscall check_executable am_mmap_client_heap
   am_munmap_client stack_limits DebugInfo_syms_howmany DebugInfo_syms_getidx
-  should_we_trace_this_child"
+  should_we_trace_this_child clo_sym_offsets get_fnname_no_cxx_demangle"
 test "$VALGRIND_PLATFORM" = amd64-linux && hs_symbols="$hs_symbols use_CF_info"
 hs_core_symbols=`$NM $VALGRIND_LIBS 2>/dev/null | $GREP ' [[BCDGST]] '`
 hs_core_has() {
@@ -27,14 +27,15 @@ for hs_symbol in $hs_symbols; do
     AC_MSG_ERROR([Valgrind $VALGRIND_VERSION has no VG_($hs_symbol), which heapscope needs])
 done
 for hs_symbol in img_from_local_file img_done img_real_size img_get_some img_strcmp_c \
-    img_mark_compressed_part addStr addFnDn addLineInfo addInlInfo read_debuginfo_dwarf3 \
-    new_dwarf3_reader; do
+    img_mark_compressed_part read_debuginfo_dwarf3 new_dwarf3_reader; do
   hs_core_has vgModuleLocal_$hs_symbol ||
     AC_MSG_ERROR([Valgrind $VALGRIND_VERSION has no ML_($hs_symbol), which heapscope needs])
 done
 AC_MSG_RESULT([yes])
 AS_IF([hs_core_has vgPlain_di_load_di],
   [AC_DEFINE([HAVE_DEFERRED_DEBUG_INFO], [1], [Define if Valgrind puts off reading DWARF.])])
+AS_IF([hs_core_has tinfl_decompress],
+  [AC_DEFINE([HAVE_TINFL_DECOMPRESS], [1], [Define if the tool can call Valgrind's zlib decoder.])])
 AS_IF([hs_core_has ZSTD_decompress],
   [AC_DEFINE([HAVE_ZSTD_DEBUG_SECTIONS], [1], [Define if Valgrind uncompresses zstd sections.])])
 ])

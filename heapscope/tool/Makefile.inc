@@ -19,18 +19,24 @@ tool_sources += \
     %D%/core_speedups.cpp \
     %D%/custom_blocks.cpp %D%/custom_blocks.h \
     %D%/debug_info/core_hooks.cpp \
-    %D%/debug_info/core_tables.cpp %D%/debug_info/core_tables.h \
+    %D%/debug_info/core_queries.cpp \
+    %D%/debug_info/deferred_dwarf.cpp %D%/debug_info/deferred_dwarf.h \
     %D%/debug_info/dwarf_file.cpp %D%/debug_info/dwarf_file.h \
     %D%/debug_info/elf_file.cpp %D%/debug_info/elf_file.h \
     %D%/debug_info/entries.cpp %D%/debug_info/entries.h \
     %D%/debug_info/forms.cpp %D%/debug_info/forms.h \
     %D%/debug_info/gaps.cpp %D%/debug_info/gaps.h \
     %D%/debug_info/inlined_calls.cpp %D%/debug_info/inlined_calls.h \
+    %D%/debug_info/intervals.h \
     %D%/debug_info/line_table.cpp %D%/debug_info/line_table.h \
     %D%/debug_info/loading.cpp %D%/debug_info/loading.h \
+    %D%/debug_info/objects.cpp %D%/debug_info/objects.h \
     %D%/debug_info/ranges.cpp %D%/debug_info/ranges.h \
     %D%/debug_info/reader.cpp %D%/debug_info/reader.h \
     %D%/debug_info/section.h $(dwarf_sources) \
+    %D%/debug_info/section_copies.cpp %D%/debug_info/section_copies.h \
+    %D%/debug_info/section_copy.cpp %D%/debug_info/section_copy.h \
+    %D%/debug_info/source_map.cpp %D%/debug_info/source_map.h \
     %D%/direct_call.cpp %D%/direct_call.h \
     %D%/exec.cpp %D%/exec.h \
     %D%/frame_rules.cpp %D%/frame_rules.h \
@@ -77,6 +83,11 @@ noinst_PROGRAMS += %D%/tool %D%/preload.so
 %C%_tool_LINK += -Wl,--wrap=vgModuleLocal_read_elf_debug_info,--wrap=vgModuleLocal_read_elf_debug \
     -Wl,--wrap=vgModuleLocal_img_strcmp_c \
     -Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3,--wrap=vgModuleLocal_new_dwarf3_reader
+# Sends its questions about lines to debug_info/core_queries.cpp.
+%C%_tool_LINK += -Wl,--wrap=vgPlain_new_IIPC,--wrap=vgPlain_next_IIPC,--wrap=vgPlain_delete_IIPC \
+    -Wl,--wrap=vgPlain_describe_IP,--wrap=vgPlain_get_filename_linenum \
+    -Wl,--wrap=vgPlain_get_filename,--wrap=vgPlain_get_linenum \
+    -Wl,--wrap=vgPlain_get_fnname_no_cxx_demangle
 %C%_tool_LDADD = $(VALGRIND_LIBS) -lgcc $(VALGRIND_LIBS)
 %C%_tool_DEPENDENCIES = $(VALGRIND_LIBS)
 

@@ -4,11 +4,14 @@
 
 #include "config.h"
 
+#include <span>
+
 #include "heapscope/tool/valgrind.h"
 
 extern "C" {
 
 extern Bool VG_(clo_read_inline_info);
+extern Bool VG_(clo_sym_offsets);
 extern Bool VG_(clo_trace_children);
 extern Bool VG_(clo_run_libc_freeres);
 extern Int VG_(clo_merge_recursive_frames);
@@ -67,12 +70,11 @@ ULong ML_(img_mark_compressed_part)(DiImage* image, ULong offset, SizeT bytes,
                                     SizeT uncompressed_bytes);
 #endif
 
-const HChar* ML_(addStr)(DebugInfo* object, const HChar* text, Int length);
-UInt ML_(addFnDn)(DebugInfo* object, const HChar* file, const HChar* folder);
-void ML_(addLineInfo)(DebugInfo* object, UInt file, Addr begin, Addr end, Int line, Int entry);
-/// Newer cores declare `function` as a word, which their reader ends by turning into this pointer.
-void ML_(addInlInfo)(DebugInfo* object, Addr begin, Addr end, const HChar* function, UInt file,
-                     Int line, UShort depth);
+#if defined(HAVE_TINFL_DECOMPRESS)
+/// Leaves the counts of what it has read and written in the two sizes. Negative on failure.
+Int tinfl_decompress(void* state, const UChar* input, SizeT* input_bytes, UChar* window,
+                     UChar* output, SizeT* output_bytes, UInt flags);
+#endif
 
 #if defined(HAVE_DEFERRED_DEBUG_INFO)
 extern Bool VG_(clo_enable_debuginfod);
@@ -123,6 +125,30 @@ std::int64_t system_call(UWord number, Arguments... arguments) {
 inline constexpr bool core_reads_zstd = true;
 #else
 inline constexpr bool core_reads_zstd = false;
+#endif
+
+#if defined(HAVE_TINFL_DECOMPRESS)
+inline constexpr bool core_decodes_streams = true;
+
+/// Decodes the next part of a zlib stream over the last part, which `window` holds, and takes what
+/// it has used off `input`. Returns the count of new bytes, or 0 on failure.
+inline std::size_t inflate_some(void* state, std::span<const UChar>& input,
+                                std::span<UChar> window) {
+    constexpr UInt has_zlib_header = 1;
+    SizeT read = input.size();
+    SizeT written = window.size();
+    const Int status = tinfl_decompress(state, input.data(), &read, window.data(), window.data(),
+                                        &written, has_zlib_header);
+    input = input.subspan(read);
+    return status >= 0 ? written : 0;
+}
+#else
+inline constexpr bool core_decodes_streams = false;
+
+inline std::size_t inflate_some(void* /*state*/, std::span<const UChar>& /*input*/,
+                                std::span<UChar> /*window*/) {
+    return 0;
+}
 #endif
 
 /// Returns the offset at which the image now has the part uncompressed. `method` is ELF's number.

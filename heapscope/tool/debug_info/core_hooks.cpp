@@ -2,10 +2,17 @@
 #include "heapscope/tool/debug_info/elf_file.h"
 #include "heapscope/tool/debug_info/gaps.h"
 #include "heapscope/tool/debug_info/loading.h"
-#include "heapscope/tool/debug_info/reader.h"
+#include "heapscope/tool/debug_info/objects.h"
 
 namespace heapscope::tool::debug_info {
 namespace {
+
+/// The core's `DiSlice`: a section of an open file.
+struct Slice {
+    DiImage* image;
+    ULong offset;
+    ULong bytes;
+};
 
 constinit DebugInfo* object_being_read = nullptr;
 
@@ -25,6 +32,7 @@ Bool __real_vgModuleLocal_read_elf_debug(DebugInfo* object);
 
 /// The core tries this only once, and goes on as if it had worked.
 Bool __wrap_vgModuleLocal_read_elf_debug(DebugInfo* object) {
+    forget_discarded_objects(object);
     if (has_lost_file(object)) {
         note_gap(VG_(DebugInfo_get_filename)(object), Gap::file_lost);
         return False;
@@ -39,6 +47,7 @@ Bool __wrap_vgModuleLocal_read_elf_debug(DebugInfo* object) {
 Bool __real_vgModuleLocal_read_elf_debug_info(DebugInfo* object);
 
 Bool __wrap_vgModuleLocal_read_elf_debug_info(DebugInfo* object) {
+    forget_discarded_objects(object);
     return read_object(__real_vgModuleLocal_read_elf_debug_info, object);
 }
 #endif
@@ -59,11 +68,11 @@ Int __wrap_vgModuleLocal_img_strcmp_c(DiImage* image, ULong offset, const HChar*
 }
 
 /// The core's reader of lines.
-void __wrap_vgModuleLocal_read_debuginfo_dwarf3(DebugInfo* object, Section info, Section /*types*/,
-                                                Section /*abbreviations*/, Section /*lines*/,
-                                                Section /*strings*/, Section shared_strings,
-                                                Section /*line_strings*/) {
-    read_dwarf(object, info.image, shared_strings.image);
+void __wrap_vgModuleLocal_read_debuginfo_dwarf3(DebugInfo* object, Slice info, Slice /*types*/,
+                                                Slice /*abbreviations*/, Slice /*lines*/,
+                                                Slice /*strings*/, Slice shared_strings,
+                                                Slice /*line_strings*/) {
+    add_object(object, info.image, shared_strings.image);
 }
 
 /// The core's reader of inlined calls, which by now have been read, and of variables, which a heap

@@ -31,6 +31,8 @@ std::uint64_t read_header(Cursor& cursor, Unit& unit) {
 }
 
 void take_attributes(Unit& unit, const Entry& root) {
+    unit.high_pc = root[Attribute::high_pc];
+    unit.ranges = root[Attribute::ranges];
     unit.line_table = root[Attribute::stmt_list];
     unit.folder = root[Attribute::comp_dir];
     unit.split_file = root[Attribute::dwo_name];
@@ -56,9 +58,21 @@ void inherit(Unit& unit, const Unit& skeleton) {
 
 }  // namespace
 
+Abbreviations::Table Unit::abbreviations() const {
+    return file->abbreviations.load(abbreviations_offset);
+}
+
+Entry Unit::code_attributes() const {
+    Entry entry;
+    entry[Attribute::low_pc] = {Value::Kind::constant, base_address};
+    entry[Attribute::high_pc] = high_pc;
+    entry[Attribute::ranges] = ranges;
+    return entry;
+}
+
 Entry Unit::entry_at(std::uint64_t position) const {
     Cursor cursor(file->info, position);
-    const Abbreviation abbreviation = file->abbreviations.read_code(cursor, abbreviations);
+    const Abbreviation abbreviation = file->abbreviations.read_code(cursor, abbreviations());
     return file->abbreviations.read_entry(cursor, abbreviation, encoding);
 }
 
@@ -93,30 +107,32 @@ std::uint64_t Unit::address(Value value) const {
         .fixed(encoding.address_bytes);
 }
 
-DwarfFile::DwarfFile(const ElfFile& elf, const DwarfFile* shared)
-    : info(elf.debug_section("info")),
-      lines(elf.debug_section("line")),
-      strings(elf.debug_section("str")),
-      line_strings(elf.debug_section("line_str")),
-      string_offsets(elf.debug_section("str_offsets")),
-      addresses(elf.debug_section("addr")),
-      ranges(elf.debug_section("ranges")),
-      range_lists(elf.debug_section("rnglists")),
+DwarfFile::DwarfFile(const DebugSections& sections, const DwarfFile* shared)
+    : info(sections.debug_section("info")),
+      lines(sections.debug_section("line")),
+      strings(sections.debug_section("str")),
+      line_strings(sections.debug_section("line_str")),
+      string_offsets(sections.debug_section("str_offsets")),
+      addresses(sections.debug_section("addr")),
+      ranges(sections.debug_section("ranges")),
+      range_lists(sections.debug_section("rnglists")),
+      abbreviations(sections.debug_section("abbrev")),
       shared_file(shared) {
-    read_units(elf.debug_section("abbrev"), nullptr);
+    read_units(nullptr);
 }
 
-DwarfFile::DwarfFile(const ElfFile& elf, const Unit& skeleton)
-    : info(elf.debug_section("info.dwo")),
-      strings(elf.debug_section("str.dwo")),
-      string_offsets(elf.debug_section("str_offsets.dwo")),
+DwarfFile::DwarfFile(const DebugSections& sections, const Unit& skeleton)
+    : info(sections.debug_section("info.dwo")),
+      strings(sections.debug_section("str.dwo")),
+      string_offsets(sections.debug_section("str_offsets.dwo")),
       addresses(skeleton.file->addresses),
       ranges(skeleton.file->ranges),
-      range_lists(elf.debug_section("rnglists.dwo")) {
-    read_units(elf.debug_section("abbrev.dwo"), &skeleton);
+      range_lists(sections.debug_section("rnglists.dwo")),
+      abbreviations(sections.debug_section("abbrev.dwo")) {
+    read_units(&skeleton);
 }
 
-void DwarfFile::read_units(const Section& abbreviation_section, const Unit* skeleton) {
+void DwarfFile::read_units(const Unit* skeleton) {
     for (std::uint64_t start = 0; start < info.size;) {
         Unit unit;
         unit.file = this;
@@ -127,10 +143,10 @@ void DwarfFile::read_units(const Section& abbreviation_section, const Unit* skel
             is_intact_ = false;
             return;
         }
-        const std::uint64_t offset = read_header(cursor, unit);
+        unit.abbreviations_offset = read_header(cursor, unit);
         if (!cursor.failed()) {
-            unit.abbreviations = abbreviations.load(abbreviation_section, offset);
-            const Abbreviation root = abbreviations.read_code(cursor, unit.abbreviations);
+            const Abbreviation root =
+                abbreviations.read_code_alone(cursor, unit.abbreviations_offset);
             unit.tag = root.tag;
             take_attributes(unit, abbreviations.read_entry(cursor, root, unit.encoding));
         }

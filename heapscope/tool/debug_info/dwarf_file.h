@@ -14,9 +14,11 @@ struct Unit {
     std::uint64_t first_entry = 0;
     std::uint64_t end = 0;
     Encoding encoding;
-    Abbreviations::Table abbreviations;
+    std::uint64_t abbreviations_offset = 0;
 
     Tag tag = Tag::null;
+    Value high_pc;
+    Value ranges;
     Value line_table;
     Value folder;
     /// A skeleton has left its entries to the split unit of the same id, in the file of this name.
@@ -33,6 +35,10 @@ struct Unit {
 
     bool may_have_code() const { return tag == Tag::compile_unit || tag == Tag::skeleton_unit; }
 
+    /// Loaded at the first use, since a deferred file has many units that are never read.
+    Abbreviations::Table abbreviations() const;
+    /// The attributes of the unit's first entry that tell what code it covers.
+    Entry code_attributes() const;
     /// The entry at a position in the section; without attributes if there is none.
     Entry entry_at(std::uint64_t position) const;
     /// `holder` is the section that the value was read from. Empty if the text cannot be found.
@@ -45,9 +51,9 @@ struct Unit {
 class DwarfFile {
 public:
     /// `shared` is the file that dwz has moved common parts to, or null.
-    DwarfFile(const ElfFile& elf, const DwarfFile* shared);
+    DwarfFile(const DebugSections& sections, const DwarfFile* shared);
     /// A `.dwo` file, whose addresses are in the file of its skeleton.
-    DwarfFile(const ElfFile& elf, const Unit& skeleton);
+    DwarfFile(const DebugSections& sections, const Unit& skeleton);
     DwarfFile(const DwarfFile&) = delete;
     DwarfFile& operator=(const DwarfFile&) = delete;
 
@@ -58,11 +64,11 @@ public:
     bool is_intact() const { return is_intact_; }
 
     Section info, lines, strings, line_strings, string_offsets, addresses, ranges, range_lists;
-    Abbreviations abbreviations;
+    mutable Abbreviations abbreviations;
     const DwarfFile* shared_file = nullptr;
 
 private:
-    void read_units(const Section& abbreviation_section, const Unit* skeleton);
+    void read_units(const Unit* skeleton);
 
     Vector<Unit> units_;
     bool is_intact_ = true;

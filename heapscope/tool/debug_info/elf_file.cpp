@@ -12,11 +12,9 @@ using FileHeader = std::conditional_t<is_64_bit, Elf64_Ehdr, Elf32_Ehdr>;
 using SectionHeader = std::conditional_t<is_64_bit, Elf64_Shdr, Elf32_Shdr>;
 using CompressionHeader = std::conditional_t<is_64_bit, Elf64_Chdr, Elf32_Chdr>;
 
-constexpr std::uint32_t zlib = 1;
-constexpr std::uint32_t zstd = 2;
-
-bool is_readable(std::uint32_t compression) {
-    return compression == 0 || compression == zlib || (compression == zstd && core_reads_zstd);
+bool is_readable(Compression method) {
+    return method == Compression::none || method == Compression::zlib ||
+           (method == Compression::zstd && core_reads_zstd);
 }
 
 Section whole_file(DiImage* image) {
@@ -61,7 +59,8 @@ ElfFile::ElfFile(DiImage* image) {
 
     for (const SectionHeader& section : sections) {
         if ((section.sh_flags & SHF_EXECINSTR) != 0) {
-            code_.push_back({section.sh_addr, section.sh_size});
+            code_.push_back({section.sh_addr, section.sh_addr + section.sh_size});
+            holds_code_ = holds_code_ || section.sh_type != SHT_NOBITS;
         }
         std::string_view name = section.sh_name < names.size ? &names_[section.sh_name] : "";
         const bool is_gnu = consume(name, ".zdebug_");
@@ -75,24 +74,24 @@ ElfFile::ElfFile(DiImage* image) {
 }
 
 void ElfFile::add_debug_section(std::size_t name, Section stored, Header header) {
-    DebugSection section{name, stored, 0, 0};
+    StoredSection section{stored};
     Cursor cursor(stored, 0);
     if (header == Header::standard) {
         const auto fields = cursor.record<CompressionHeader>();
-        section.compression = fields.ch_type;
+        section.compression = Compression{fields.ch_type};
         section.uncompressed_size = fields.ch_size;
     } else if (header == Header::gnu) {
         // "ZLIB", and then the size with its most significant byte first.
         cursor.skip(4);
-        section.compression = zlib;
+        section.compression = Compression::zlib;
         for (int i = 0; i < 8; ++i) {
             section.uncompressed_size = section.uncompressed_size << 8 | cursor.byte();
         }
     }
-    section.stored.offset += cursor.position();
-    section.stored.size -= cursor.position();
-    if (section.stored.size != 0) {
-        debug_sections_.push_back(section);
+    section.bytes.offset += cursor.position();
+    section.bytes.size -= cursor.position();
+    if (section.bytes.size != 0) {
+        debug_sections_.push_back({name, section});
     }
 }
 
@@ -103,23 +102,28 @@ const ElfFile::DebugSection* ElfFile::find(std::string_view name) const {
     return found != debug_sections_.end() ? found : nullptr;
 }
 
-Section ElfFile::debug_section(std::string_view name) const {
+StoredSection ElfFile::stored_section(std::string_view name) const {
     const DebugSection* section = find(name);
-    if (section == nullptr || !is_readable(section->compression)) {
+    return section != nullptr ? section->stored : StoredSection{};
+}
+
+Section ElfFile::debug_section(std::string_view name) const {
+    const auto [bytes, compression, size] = stored_section(name);
+    if (compression == Compression::none) {
+        return bytes;
+    }
+    if (!is_readable(compression)) {
         return {};
     }
-    const Section& stored = section->stored;
-    if (section->compression == 0) {
-        return stored;
-    }
-    return {stored.image,
-            mark_compressed(stored.image, stored.offset, stored.size, section->uncompressed_size,
-                            section->compression),
-            section->uncompressed_size};
+    return {bytes.image,
+            mark_compressed(bytes.image, bytes.offset, bytes.size, size, index_of(compression)),
+            size};
 }
 
 bool ElfFile::has_unknown_compression() const {
-    return !std::ranges::all_of(debug_sections_, is_readable, &DebugSection::compression);
+    return std::ranges::any_of(debug_sections_, [](const DebugSection& section) {
+        return !is_readable(section.stored.compression);
+    });
 }
 
 OpenImage::OpenImage(std::string_view path) {

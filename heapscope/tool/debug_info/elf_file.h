@@ -1,44 +1,42 @@
 #pragma once
 
+#include "heapscope/tool/debug_info/intervals.h"
 #include "heapscope/tool/debug_info/section.h"
 
 namespace heapscope::tool::debug_info {
 
+/// A section as the file holds it, without the header of a compressed one.
+struct StoredSection {
+    Section bytes;
+    Compression compression = Compression::none;
+    std::uint64_t uncompressed_size = 0;
+};
+
 /// The section table of an ELF file. Any other file has no sections, and neither has a null image.
-class ElfFile {
+class ElfFile final : public DebugSections {
 public:
     explicit ElfFile(DiImage* image);
 
-    /// The contents of `.debug_NAME`, or of the older `.zdebug_NAME`, uncompressed.
-    Section debug_section(std::string_view name) const;
+    Section debug_section(std::string_view name) const override;
+    StoredSection stored_section(std::string_view name) const;
     bool has_debug_section(std::string_view name) const { return find(name) != nullptr; }
 
     /// Whether a section is compressed in a way that the core cannot undo.
     bool has_unknown_compression() const;
 
-    /// Whether the address lies in a section of code. A linker leaves the debug information of the
-    /// functions that it discards, and points it at an address that does not.
-    bool is_code(std::uint64_t address) const {
-        return std::ranges::any_of(
-            code_, [&](const Extent& code) { return address - code.address < code.size; });
-    }
+    /// The sections of code.
+    std::span<const Range> code() const { return code_; }
+    /// Whether the code that the file describes is in another file.
+    bool is_separate_debug_file() const { return !holds_code_; }
 
 private:
     /// What a compressed section begins with.
     enum class Header : std::uint8_t { none, standard, gnu };
 
-    struct Extent {
-        std::uint64_t address;
-        std::uint64_t size;
-    };
-
     struct DebugSection {
         /// Where the name goes on after `.debug_`.
         std::size_t name;
-        Section stored;
-        /// An `ELFCOMPRESS_` value, or 0.
-        std::uint32_t compression;
-        std::uint64_t uncompressed_size;
+        StoredSection stored;
     };
 
     const DebugSection* find(std::string_view name) const;
@@ -46,7 +44,8 @@ private:
 
     Vector<char> names_;
     Vector<DebugSection> debug_sections_;
-    Vector<Extent> code_;
+    Vector<Range> code_;
+    bool holds_code_ = false;
 };
 
 /// Opens a regular file for as long as it lives. `image` is null if that fails.

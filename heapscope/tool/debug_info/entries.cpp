@@ -47,6 +47,18 @@ Attribute attribute_of(std::uint64_t number) {
     }
 }
 
+void skip_definition(Cursor& table) {
+    // The tag, and whether there are children.
+    table.uleb128();
+    table.byte();
+    for (bool is_last = false; !is_last;) {
+        is_last = table.uleb128() == 0;
+        if (table.uleb128() == implicit_constant_form) {
+            table.sleb128();
+        }
+    }
+}
+
 }  // namespace
 
 std::uint32_t Abbreviations::intern(std::span<const Field> fields, std::uint64_t hash) {
@@ -62,31 +74,49 @@ std::uint32_t Abbreviations::intern(std::span<const Field> fields, std::uint64_t
     return first;
 }
 
-Abbreviations::Table Abbreviations::load(const Section& section, std::uint64_t offset) {
+Abbreviation Abbreviations::read_definition(Cursor& table, std::uint32_t code) {
+    const auto tag = static_cast<Tag>(table.uleb128());
+    const bool has_children = table.byte() != 0;
+    std::uint64_t hash = 0;
+    for (new_fields_.clear();;) {
+        const std::uint64_t number = table.uleb128();
+        const auto form = static_cast<std::uint32_t>(table.uleb128());
+        if (number == 0) {
+            break;
+        }
+        const std::int64_t constant = form == implicit_constant_form ? table.sleb128() : 0;
+        new_fields_.push_back({attribute_of(number), form, constant});
+        hash = mix_hash(hash, (number << 48) + (static_cast<std::uint64_t>(constant) << 16) + form);
+    }
+    return {code, tag, has_children, intern(new_fields_, hash), new_fields_.count()};
+}
+
+Abbreviations::Table Abbreviations::load(std::uint64_t offset) {
     if (const Table* known = by_offset_.find(offset)) {
         return *known;
     }
     const std::uint32_t first = abbreviations_.count();
-    Cursor cursor(section, offset);
-    Vector<Field> fields;
-    while (const auto code = static_cast<std::uint32_t>(cursor.uleb128())) {
-        const auto tag = static_cast<Tag>(cursor.uleb128());
-        const bool has_children = cursor.byte() != 0;
-        std::uint64_t hash = 0;
-        for (fields.clear();;) {
-            const std::uint64_t number = cursor.uleb128();
-            const auto form = static_cast<std::uint32_t>(cursor.uleb128());
-            if (number == 0) {
-                break;
-            }
-            const std::int64_t constant = form == implicit_constant_form ? cursor.sleb128() : 0;
-            fields.push_back({attribute_of(number), form, constant});
-            hash = mix_hash(hash,
-                            (number << 48) + (static_cast<std::uint64_t>(constant) << 16) + form);
-        }
-        abbreviations_.push_back({code, tag, has_children, intern(fields, hash), fields.count()});
+    Cursor table(section_, offset);
+    while (const auto code = static_cast<std::uint32_t>(table.uleb128())) {
+        abbreviations_.push_back(read_definition(table, code));
     }
     return by_offset_[offset] = {first, abbreviations_.count() - first};
+}
+
+Abbreviation Abbreviations::read_code_alone(Cursor& cursor, std::uint64_t table_offset) {
+    const std::uint64_t wanted = cursor.uleb128();
+    if (wanted == 0) {
+        return {};
+    }
+    Cursor table(section_, table_offset);
+    while (const auto code = static_cast<std::uint32_t>(table.uleb128())) {
+        if (code == wanted) {
+            return read_definition(table, code);
+        }
+        skip_definition(table);
+    }
+    cursor.fail();
+    return {};
 }
 
 Abbreviation Abbreviations::read_code(Cursor& cursor, Table table) const {

@@ -62,10 +62,14 @@ public:
         std::uint32_t count = 0;
     };
 
-    Table load(const Section& section, std::uint64_t offset);
+    explicit Abbreviations(const Section& section) : section_(section) {}
+
+    Table load(std::uint64_t offset);
 
     /// Reads the code that begins an entry. An unknown one fails the cursor.
     Abbreviation read_code(Cursor& cursor, Table table) const;
+    /// The same for a table that is not loaded, and need not be for one entry.
+    Abbreviation read_code_alone(Cursor& cursor, std::uint64_t table_offset);
     /// One of these two reads the rest.
     Entry read_entry(Cursor& cursor, const Abbreviation& abbreviation, Encoding encoding) const;
     void skip_entry(Cursor& cursor, const Abbreviation& abbreviation, Encoding encoding) const;
@@ -79,9 +83,14 @@ private:
         friend bool operator==(const Field&, const Field&) = default;
     };
 
+    /// Reads what follows an abbreviation's code in its table.
+    Abbreviation read_definition(Cursor& table, std::uint32_t code);
     /// Where these fields are in `fields_`. Units repeat each other's, so each list is kept once.
     std::uint32_t intern(std::span<const Field> fields, std::uint64_t hash);
 
+    Section section_;
+    /// Those of the definition that is being read.
+    Vector<Field> new_fields_;
     WordMap<Table> by_offset_;
     Vector<Abbreviation> abbreviations_;
     Vector<Field> fields_;

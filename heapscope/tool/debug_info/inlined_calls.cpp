@@ -46,43 +46,43 @@ TextBuffer function_name(EntryPosition at) {
 
 }  // namespace
 
-const char* InlinedCalls::name_of(const Unit& unit, const Entry& call) {
+NameId InlinedCalls::name_of(const Unit& unit, const Entry& call) {
     const EntryPosition origin = follow(unit, call[Attribute::origin]);
     const bool is_shared = origin.unit == nullptr || origin.unit->file != unit.file;
-    const char*& known = names_[2 * origin.position + (is_shared ? 1 : 0)];
-    if (known == nullptr) {
-        TextBuffer name = function_name(origin);
+    NameId& known = names_[2 * origin.position + (is_shared ? 1 : 0)];
+    if (known == NameId::empty) {
+        const TextBuffer name = function_name(origin);
         lacks_names_ = lacks_names_ || name.empty();
-        known = tables_.add_name(std::move(name));
+        known = map_.add_name(name.view());
     }
     return known;
 }
 
 bool InlinedCalls::add(const Unit& unit, LineTable& lines) {
     const Abbreviations& abbreviations = unit.file->abbreviations;
+    const Abbreviations::Table table = unit.abbreviations();
     Cursor cursor(unit.file->info, unit.first_entry);
     Vector<Range> ranges;
     // For each entry whose children are being read, whether it is in a function that was linked in.
     Vector<bool> parents;
     bool is_intact = true;
     while (cursor.position() < unit.end && !cursor.failed()) {
-        const Abbreviation abbreviation = abbreviations.read_code(cursor, unit.abbreviations);
+        const Abbreviation abbreviation = abbreviations.read_code(cursor, table);
         bool is_linked = !parents.empty() && parents.back();
         if (abbreviation.tag == Tag::null) {
             parents.shrink_to(parents.empty() ? 0 : parents.size() - 1);
         } else if (abbreviation.tag == Tag::subprogram && abbreviation.has_children) {
             const Entry function = abbreviations.read_entry(cursor, abbreviation, unit.encoding);
             is_intact = read_ranges(unit, function, ranges) && is_intact;
-            is_linked = !ranges.empty() && tables_.is_code(ranges[0].begin);
+            is_linked = !ranges.empty() && map_.is_code(ranges[0].begin);
         } else if (abbreviation.tag == Tag::inlined_subroutine && is_linked) {
             const Entry call = abbreviations.read_entry(cursor, abbreviation, unit.encoding);
             is_intact = read_ranges(unit, call, ranges) && is_intact;
-            const char* name = name_of(unit, call);
+            const NameId name = name_of(unit, call);
             const Value file = call[Attribute::call_file];
             for (const Range range : ranges) {
-                tables_.add_inlined_call(range, name,
-                                         file ? lines.file(file.number) : FileId::unknown,
-                                         call[Attribute::call_line].number, parents.size());
+                map_.add_inlined_call(range, name, file ? lines.file(file.number) : FileId::unknown,
+                                      call[Attribute::call_line].number, parents.size());
             }
         } else {
             abbreviations.skip_entry(cursor, abbreviation, unit.encoding);

@@ -7,7 +7,7 @@ namespace heapscope::tool::debug_info {
 /// Finds the inlined calls in the units of one file.
 class InlinedCalls {
 public:
-    explicit InlinedCalls(CoreTables& tables) : tables_(tables) {}
+    explicit InlinedCalls(SourceMap& map) : map_(map) {}
 
     /// `lines` numbers the unit's source files. False if the unit is damaged.
     bool add(const Unit& unit, LineTable& lines);
@@ -16,10 +16,10 @@ public:
 
 private:
     /// Remembers the names, since a function is inlined many times.
-    const char* name_of(const Unit& unit, const Entry& call);
+    NameId name_of(const Unit& unit, const Entry& call);
 
-    CoreTables& tables_;
-    WordMap<const char*> names_;
+    SourceMap& map_;
+    WordMap<NameId> names_;
     bool lacks_names_ = false;
 };
 

@@ -7,11 +7,8 @@ enum class Content : std::uint64_t { path = 1, directory_index = 2 };
 
 }  // namespace
 
-LineTable::LineTable(const Unit& unit, CoreTables& tables)
-    : unit_(unit),
-      tables_(tables),
-      cursor_(unit.file->lines, unit.line_table.number),
-      program_(cursor_) {
+LineTable::LineTable(const Unit& unit, SourceMap& map)
+    : unit_(unit), map_(map), cursor_(unit.file->lines, unit.line_table.number), program_(cursor_) {
     if (program_.version() == 5) {
         read_paths(folders_);
         read_paths(files_);
@@ -88,15 +85,16 @@ FileId LineTable::file(std::uint64_t number) {
     }
     Path& path = files_[static_cast<std::size_t>(number)];
     if (path.id == FileId::unknown && path.name) {
-        path.id = tables_.add_file(folder(path.folder), unit_.text(path.name, unit_.file->lines));
+        path.id = map_.add_file(folder(path.folder).view(),
+                                unit_.text(path.name, unit_.file->lines).view());
     }
     return path.id;
 }
 
 bool LineTable::add_lines() {
-    return program_.run([&](std::uint64_t address) { return tables_.is_code(address); },
+    return program_.run([&](std::uint64_t address) { return map_.is_code(address); },
                         [&](const dwarf::Row& row, std::uint64_t end) {
-                            tables_.add_line({row.address, end}, file(row.file), row.line);
+                            map_.add_line({row.address, end}, file(row.file), row.line);
                         });
 }
 

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "heapscope/dwarf/line_program.h"
-#include "heapscope/tool/debug_info/core_tables.h"
+#include "heapscope/tool/debug_info/ranges.h"
+#include "heapscope/tool/debug_info/source_map.h"
 
 namespace heapscope::tool::debug_info {
 
 /// A unit's part of `.debug_line`: its source files, and a program that yields each address's line.
 class LineTable {
 public:
-    LineTable(const Unit& unit, CoreTables& tables);
+    LineTable(const Unit& unit, SourceMap& map);
 
     /// Runs the program. False if the table is damaged.
     bool add_lines();
@@ -27,7 +28,7 @@ private:
     TextBuffer folder(std::uint64_t number) const;
 
     const Unit& unit_;
-    CoreTables& tables_;
+    SourceMap& map_;
     Cursor cursor_;
     dwarf::LineProgram<Section> program_;
     Vector<Path> folders_;

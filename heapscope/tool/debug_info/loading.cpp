@@ -50,6 +50,10 @@ void load_new_objects() {
     VG_(clo_enable_debuginfod) = was_enabled;
 }
 
+void load_object(DebugInfo* object) {
+    VG_(di_load_di)(object);
+}
+
 bool has_lost_file(const DebugInfo* object) {
     const NSegment* code = uses_debuginfod ? code_of(object) : nullptr;
     vg_stat status{};
@@ -60,6 +64,7 @@ bool has_lost_file(const DebugInfo* object) {
 #else
 void start_loading() {}
 void load_new_objects() {}
+void load_object(DebugInfo* /*object*/) {}
 
 bool has_lost_file(const DebugInfo* /*object*/) {
     return false;

@@ -10,6 +10,8 @@ namespace heapscope::tool::debug_info {
 void start_loading();
 /// Call when the core has found a new object.
 void load_new_objects();
+/// Call before an object's lines are looked up.
+void load_object(DebugInfo* object);
 
 /// For an object that may have been left for later: whether its path has ceased to lead to it.
 bool has_lost_file(const DebugInfo* object);

@@ -4,12 +4,6 @@
 
 namespace heapscope::tool::debug_info {
 
-/// Addresses as the object file has them, without `end`.
-struct Range {
-    std::uint64_t begin;
-    std::uint64_t end;
-};
-
 /// Replaces `ranges` with the code that an entry covers. False if its list is damaged.
 bool read_ranges(const Unit& unit, const Entry& entry, Vector<Range>& ranges);
 

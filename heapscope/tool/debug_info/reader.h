@@ -1,18 +1,29 @@
-// The tool's reader of DWARF 2 to 5, for lines and inlined calls. It takes the place of the core's,
-// which in one version or another ends the program or gives wrong names on Clang's DWARF 5, on
-// split DWARF and after link-time optimisation. The core still finds the files, uncompresses them,
-// reads symbols and unwind tables, and looks addresses up.
-//
-//     core_hooks -> reader -> line_table, inlined_calls -> core_tables
-//                             dwarf_file, ranges, entries, forms: DWARF's encoding
-//                             elf_file, section: the bytes
 #pragma once
 
-#include "heapscope/tool/core.h"
+#include "heapscope/tool/debug_info/inlined_calls.h"
 
 namespace heapscope::tool::debug_info {
 
-/// `image` holds the object's DWARF. `shared_image` is the file that dwz made for it, or null.
-void read_dwarf(DebugInfo* object, DiImage* image, DiImage* shared_image);
+/// Reads the units of an object's DWARF into its source map, and notes what is wrong with them.
+class Reader {
+public:
+    /// `shared_sections` are those of the file that dwz made for the object, and may be empty.
+    Reader(const DebugInfo* object, const DebugSections& sections,
+           const DebugSections& shared_sections, SourceMap& map);
+
+    std::span<const Unit> units() const { return file_.units(); }
+    void read(const Unit& unit);
+
+private:
+    /// False if the unit is damaged.
+    bool read_calls(const Unit& unit, LineTable& lines);
+
+    std::string_view path_;
+    DwarfFile shared_file_;
+    DwarfFile file_;
+    SourceMap& map_;
+    InlinedCalls calls_;
+    bool is_intact_;
+};
 
 }  // namespace heapscope::tool::debug_info

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "heapscope/tool/debug_info/elf_file.h"
+
+namespace heapscope::tool::debug_info {
+
+/// The sections that lines and inlined calls are read from, copied to memory. Whatever then
+/// happens to the file, they can be read.
+class SectionCopies final : public DebugSections {
+public:
+    explicit SectionCopies(const ElfFile& elf);
+
+    /// The memory that the copies could come to take. Empty if they would not suffice.
+    static std::optional<std::uint64_t> bytes_needed(const ElfFile& elf);
+
+    Section debug_section(std::string_view name) const override;
+    /// Whether any of what has been read so far could not be uncompressed.
+    bool is_damaged() const { return std::ranges::any_of(copies_, &SectionCopy::is_damaged); }
+
+private:
+    static constexpr std::array<std::string_view, 8> names = {
+        "info", "abbrev", "line", "str", "line_str", "str_offsets", "ranges", "rnglists"};
+
+    mutable std::array<SectionCopy, names.size()> copies_;
+};
+
+}  // namespace heapscope::tool::debug_info
