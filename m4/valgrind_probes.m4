@@ -38,6 +38,16 @@ AS_IF([hs_core_has tinfl_decompress],
   [AC_DEFINE([HAVE_TINFL_DECOMPRESS], [1], [Define if the tool can call Valgrind's zlib decoder.])])
 AS_IF([hs_core_has ZSTD_decompress],
   [AC_DEFINE([HAVE_ZSTD_DEBUG_SECTIONS], [1], [Define if Valgrind uncompresses zstd sections.])])
+
+# The passes of VEX that heapscope/tool/ir/optimize.cpp takes over where it finds them.
+VEX_WRAP_FLAGS=
+AS_IF([hs_core_has concatenate_irsbs],
+  [AC_DEFINE([HAVE_VEX_CONCATENATE], [1], [Define if the tool can join blocks for VEX.])
+   VEX_WRAP_FLAGS=-Wl,--wrap=concatenate_irsbs])
+AS_IF([test "$VALGRIND_ARCH" = amd64 && hs_core_has do_iropt_BB],
+  [AC_DEFINE([HAVE_VEX_OPTIMIZER], [1], [Define if the tool can optimise blocks for VEX.])
+   VEX_WRAP_FLAGS="$VEX_WRAP_FLAGS -Wl,--wrap=do_iropt_BB"])
+AC_SUBST([VEX_WRAP_FLAGS])
 ])
 
 # What it chooses between. A probe must not say no merely because the headers do not compile.

@@ -1,4 +1,4 @@
-"""Writes seeded amd64 floating-point kernels for tests/programs/float_kernels.c.
+"""Writes seeded amd64 kernels for tests/programs/float_kernels.c.
 
 In a template, each X, Y, Q and L stands for a random xmm, ymm, 64-bit and 32-bit register, M for
 aligned memory, U for unaligned memory, and I, J and K for immediates below 256, 4 and 2.
@@ -80,6 +80,31 @@ X87 = [
     "fldl U; fldl U; fucomip; fstp %st(0); setb %dl",
     "movsd X,8(%rdi); fldl 8(%rdi); fmul %st(0); fstpl 16(%rdi); movsd 16(%rdi),X",
     "movdq2q X,%mm0; paddd %mm0,%mm0; movq2dq %mm0,X; cvtpi2ps %mm0,X; emms",
+]
+
+CONDITIONS = "o b e be s p l le".split()
+INTEGER = [
+    *each("add adc sub sbb and or xor cmp mov", "Q,Q", "L,L", "U,Q", "L,U", "I,Q", "%al,%ch"),
+    *each("test xchg imul bt", "Q,Q", "L,L", "%ax,%dx"),
+    *each("shl shr sar rol rcr", "J,Q", "%cl,L", "%dl"),
+    *each("inc dec neg not mul imul", "Q", "L", "%ah", "%cx"),
+    *each("movzbl movsbl", "%ah,L", "%cl,L", "U,L"),
+    *each("bswap", "Q", "L"),
+    *(f"cmp Q,Q; set{condition} %dl; cmov{condition} U,Q" for condition in CONDITIONS),
+    # VEX joins a block to the next, and two branches to the same place into one.
+    *(f"test L,L; j{condition} 1f; mov Q,Q; add Q,U; 1:" for condition in CONDITIONS),
+    *(f"cmp Q,Q; j{condition} 1f; cmp I,L; jl 1f; inc Q; 1:" for condition in CONDITIONS),
+    "mov Q,Q; jmp 1f; ud2; 1: adc Q,Q",
+    "mov $1,%eax; test %eax,%eax; jne 1f; not Q; 1:",
+    "xor %ecx,%ecx; jrcxz 1f; not Q; 1:",
+    "lea 8(Q,Q,4),Q",
+    "push Q; push U; pop Q; pop Q",
+    "sub Q,Q; pushf; pop Q",
+    "call 1f; jmp 2f; 1: add Q,Q; ret; 2:",
+    "cmp Q,Q; lahf; cqo",
+    "movq Q,X; movq X,Q",
+    "lock xadd Q,U",
+    "mov $3,%r8d; 1: add Q,Q; dec %r8d; jg 1b",
 ]
 
 

@@ -18,6 +18,7 @@ FAMILIES = {
     "sse": kernels.SSE,
     "avx": kernels.AVX + SCALAR_MOVES,
     "fma": kernels.FMA + kernels.AVX[:12],
+    "integer": kernels.INTEGER,
     "x87": kernels.X87 + SCALAR_MOVES,
 }
 # Makes VEX type-check each block that the tool returns.
@@ -86,7 +87,8 @@ def test_a_fault_in_mid_block_is_handled_as_well_as_by_plain_valgrind(digests):
     """Valgrind keeps only some registers exact at a fault, so it is a guide only where it is
     right. Its most precise mode tells where that is."""
     # Family by family: VEX gives up on a block with both x87 code and a masked store.
-    sources = [kernel for each in FAMILIES.values() for kernel in kernels.generate(each, 100, 3)]
+    families = [FAMILIES[name] for name in ("sse", "avx", "fma", "x87")]
+    sources = [kernel for each in families for kernel in kernels.generate(each, 100, 3)]
     run = digests(sources)
     right, plain, ours = (
         run(*options, tool=tool, inputs=2, faults=True)

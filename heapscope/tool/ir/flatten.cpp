@@ -1,64 +1,33 @@
 #include "heapscope/tool/ir/flatten.h"
 
-#include <array>
-
 #include "heapscope/tool/ir/block_builder.h"
+#include "heapscope/tool/ir/known_registers.h"
 
 namespace heapscope::tool {
 namespace {
 
-/// The atoms that registers are known to hold.
-class KnownRegisters {
+class Flattener {
 public:
-    IRExpr* find(Int offset, IRType type) const {
-        const auto* end = entries_.begin() + count_;
-        const auto* found = std::find_if(entries_.begin(), end, [=](const Entry& entry) {
-            return entry.begin == offset && entry.type == type;
-        });
-        return found != end ? found->value : nullptr;
-    }
+    /// Adds to `flat`.
+    Flattener(const IRSB& source, IRSB& flat)
+        : source_(source), flat_(flat), values_(new_table<IRExpr>(source.tyenv->types_used)) {}
 
-    void forget(Int offset, IRType type) {
-        const Int end = offset + sizeofIRType(type);
-        for (std::size_t at = count_; at-- > 0;) {
-            if (entries_[at].begin < end && offset < entries_[at].end) {
-                entries_[at] = entries_[--count_];
+    /// False if the block holds anything unusual.
+    bool run() {
+        for (IRStmt* statement : statements(source_)) {
+            add(statement);
+            if (!is_usual_) {
+                return false;
             }
         }
-    }
-
-    /// False if there is no room.
-    bool remember(Int offset, IRType type, IRExpr* value) {
-        if (count_ == entries_.size()) {
-            return false;
+        IRExpr* next = atom(source_.next);
+        if (is_usual_) {
+            finish(next);
         }
-        entries_[count_++] = {offset, offset + sizeofIRType(type), type, value};
-        return true;
+        return is_usual_;
     }
 
 private:
-    struct Entry {
-        Int begin;
-        Int end;
-        IRType type;
-        IRExpr* value;
-    };
-
-    std::array<Entry, 64> entries_;
-    std::size_t count_ = 0;
-};
-
-class Flattener {
-public:
-    explicit Flattener(const IRSB& decoded)
-        : values_(new_table<IRExpr>(decoded.tyenv->types_used)) {
-        flat_->tyenv = decoded.tyenv;
-        flat_->jumpkind = decoded.jumpkind;
-        flat_->offsIP = decoded.offsIP;
-        flat_->stmts_size = 2 * decoded.stmts_used + 1;
-        flat_->stmts = static_cast<IRStmt**>(LibVEX_Alloc(flat_->stmts_size * sizeof(void*)));
-    }
-
     void add(IRStmt* statement) {
         auto& parts = statement->Ist;
         switch (statement->tag) {
@@ -66,7 +35,7 @@ public:
             case Ist_IMark:
                 return emit(statement);
             case Ist_WrTmp:
-                values_[parts.WrTmp.tmp] = atom(parts.WrTmp.data, parts.WrTmp.tmp);
+                values_[parts.WrTmp.tmp] = atom(parts.WrTmp.data);
                 return;
             case Ist_Put:
                 return put(parts.Put.offset, atom(parts.Put.data));
@@ -86,56 +55,55 @@ public:
         }
     }
 
-    bool is_usual() const { return is_usual_; }
-
-    IRSB* finish(IRExpr* next) {
-        flat_->next = atom(next);
+    void finish(IRExpr* next) {
+        flat_.next = next;
+        flat_.jumpkind = source_.jumpkind;
+        flat_.offsIP = source_.offsIP;
         // VEX knows a conditional jump by the exit being last.
-        const IRStmt* last = flat_->stmts_used > 0 ? flat_->stmts[flat_->stmts_used - 1] : nullptr;
-        if (last != nullptr && last->tag == Ist_Put && last->Ist.Put.offset == flat_->offsIP &&
-            last->Ist.Put.data == flat_->next) {
-            --flat_->stmts_used;
+        const IRStmt* last = flat_.stmts_used > 0 ? flat_.stmts[flat_.stmts_used - 1] : nullptr;
+        if (last != nullptr && last->tag == Ist_Put && last->Ist.Put.offset == flat_.offsIP &&
+            last->Ist.Put.data == flat_.next) {
+            --flat_.stmts_used;
         }
-        return is_usual_ ? flat_ : nullptr;
     }
 
-private:
-    /// If the value needs a temporary, it takes `name` or else a new one.
-    IRExpr* atom(IRExpr* tree, IRTemp name = IRTemp_INVALID) {
+    IRExpr* atom(IRExpr* tree) {
+        if (tree->tag == Iex_RdTmp && values_[tree->Iex.RdTmp.tmp] != nullptr) [[likely]] {
+            return values_[tree->Iex.RdTmp.tmp];
+        }
+        return new_atom(tree);
+    }
+
+    IRExpr* new_atom(IRExpr* tree) {
         auto& parts = tree->Iex;
         switch (tree->tag) {
-            case Iex_RdTmp: {
-                // Data that is decoded on trial has never been checked for sense.
-                IRExpr* value = values_[parts.RdTmp.tmp];
-                return value != nullptr ? value : tree;
-            }
             case Iex_Const:
                 // In a temporary, equal ones can be shared.
-                return parts.Const.con->tag == Ico_F64i ? assign(name, tree) : tree;
+                return parts.Const.con->tag == Ico_F64i ? assign(tree) : tree;
             case Iex_Get:
-                return get(tree, name);
+                return get(tree);
             case Iex_Load:
-                return assign(name,
-                              IRExpr_Load(parts.Load.end, parts.Load.ty, atom(parts.Load.addr)));
+                return assign(IRExpr_Load(parts.Load.end, parts.Load.ty, atom(parts.Load.addr)));
             case Iex_Unop:
-                return assign(name, IRExpr_Unop(parts.Unop.op, atom(parts.Unop.arg)));
+                return assign(IRExpr_Unop(parts.Unop.op, atom(parts.Unop.arg)));
             case Iex_Binop:
-                return assign(name, IRExpr_Binop(parts.Binop.op, atom(parts.Binop.arg1),
-                                                 atom(parts.Binop.arg2)));
+                return assign(
+                    IRExpr_Binop(parts.Binop.op, atom(parts.Binop.arg1), atom(parts.Binop.arg2)));
             case Iex_Triop: {
                 const IRTriop& call = *parts.Triop.details;
                 return assign(
-                    name, IRExpr_Triop(call.op, atom(call.arg1), atom(call.arg2), atom(call.arg3)));
+                    IRExpr_Triop(call.op, atom(call.arg1), atom(call.arg2), atom(call.arg3)));
             }
             case Iex_ITE:
-                return assign(name, IRExpr_ITE(atom(parts.ITE.cond), atom(parts.ITE.iftrue),
-                                               atom(parts.ITE.iffalse)));
+                return assign(IRExpr_ITE(atom(parts.ITE.cond), atom(parts.ITE.iftrue),
+                                         atom(parts.ITE.iffalse)));
             case Iex_CCall:
-                return assign(name, IRExpr_CCall(parts.CCall.cee, parts.CCall.retty,
-                                                 atoms(parts.CCall.args)));
+                return assign(
+                    IRExpr_CCall(parts.CCall.cee, parts.CCall.retty, atoms(parts.CCall.args)));
             default:
+                // Also a temporary that was never assigned: VEX decodes data on trial, too.
                 is_usual_ = false;
-                return assign(name, tree);
+                return IRExpr_RdTmp(newIRTemp(flat_.tyenv, typeOfIRExpr(source_.tyenv, tree)));
         }
     }
 
@@ -147,35 +115,34 @@ private:
         return result;
     }
 
-    IRExpr* get(IRExpr* read, IRTemp name) {
+    IRExpr* get(IRExpr* read) {
         const auto [offset, type] = read->Iex.Get;
         IRExpr* value = registers_.find(offset, type);
         if (value == nullptr) {
-            value = assign(name, read);
+            value = assign(read);
             is_usual_ = registers_.remember(offset, type, value) && is_usual_;
         }
         return value;
     }
 
     void put(Int offset, IRExpr* value) {
-        const IRType type = typeOfIRExpr(flat_->tyenv, value);
+        const IRType type = typeOfIRExpr(flat_.tyenv, value);
         registers_.forget(offset, type);
         is_usual_ = registers_.remember(offset, type, value) && is_usual_;
         emit(IRStmt_Put(offset, value));
     }
 
-    IRExpr* assign(IRTemp name, IRExpr* value) {
-        if (name == IRTemp_INVALID) {
-            name = newIRTemp(flat_->tyenv, typeOfIRExpr(flat_->tyenv, value));
-        }
+    IRExpr* assign(IRExpr* value) {
+        const IRTemp name = newIRTemp(flat_.tyenv, typeOfIRExpr(flat_.tyenv, value));
         emit(IRStmt_WrTmp(name, value));
         return IRExpr_RdTmp(name);
     }
 
-    void emit(IRStmt* statement) { addStmtToIRSB(flat_, statement); }
+    void emit(IRStmt* statement) { addStmtToIRSB(&flat_, statement); }
 
-    IRSB* flat_ = emptyIRSB();
-    /// By temporary of the decoded block: the atom that stands for it.
+    const IRSB& source_;
+    IRSB& flat_;
+    /// By temporary of the source: the atom that stands for it.
     IRExpr** values_;
     KnownRegisters registers_;
     bool is_usual_ = true;
@@ -183,15 +150,18 @@ private:
 
 }  // namespace
 
-IRSB* flatten_decoded_block(const IRSB& decoded) {
-    Flattener flattener(decoded);
-    for (IRStmt* statement : statements(decoded)) {
-        flattener.add(statement);
-        if (!flattener.is_usual()) {
-            return nullptr;
-        }
+IRSB* flatten_block(const IRSB& block) {
+    IRSB* flat = emptyIRSB();
+    return Flattener(block, *flat).run() ? flat : nullptr;
+}
+
+bool append_block(IRSB& first, const IRSB& second) {
+    const Int statement_count = first.stmts_used;
+    if (Flattener(second, first).run()) {
+        return true;
     }
-    return flattener.finish(decoded.next);
+    first.stmts_used = statement_count;
+    return false;
 }
 
 }  // namespace heapscope::tool

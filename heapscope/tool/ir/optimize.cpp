@@ -2,8 +2,10 @@
 
 #include <string_view>
 
+#include "heapscope/tool/core.h"
 #include "heapscope/tool/ir/flatten.h"
 #include "heapscope/tool/ir/fused_multiply_add.h"
+#include "heapscope/tool/ir/integer_blocks.h"
 #include "heapscope/tool/ir/load_order.h"
 #include "heapscope/tool/ir/vector_registers.h"
 
@@ -67,9 +69,42 @@ Bool __real_isFlatIRSB(const IRSB* block);
 // VEX takes three passes for this, also over both arms of each branch, which it decodes on trial.
 IRSB* __wrap_do_minimal_initial_iropt_BB(IRSB* block) {
     IRSB* flat =
-        heapscope::tool::flattens_blocks ? heapscope::tool::flatten_decoded_block(*block) : nullptr;
+        heapscope::tool::flattens_blocks ? heapscope::tool::flatten_block(*block) : nullptr;
     return flat != nullptr ? flat : __real_do_minimal_initial_iropt_BB(block);
 }
+
+#if defined(HAVE_VEX_CONCATENATE)
+void __real_concatenate_irsbs(IRSB* first, IRSB* second);
+
+// VEX copies the second block, and then walks the copy to change the numbers of its temporaries.
+void __wrap_concatenate_irsbs(IRSB* first, IRSB* second) {
+    if (!heapscope::tool::flattens_blocks || !heapscope::tool::append_block(*first, *second)) {
+        __real_concatenate_irsbs(first, second);
+    }
+}
+#endif
+
+#if defined(HAVE_VEX_OPTIMIZER)
+using NeedsExactRegister = Bool (*)(Int, Int, VexRegisterUpdates);
+IRSB* __real_do_iropt_BB(IRSB* block, heapscope::tool::SpecializeCall specialize_call,
+                         NeedsExactRegister needs_exact, VexRegisterUpdates updates, Addr address,
+                         VexArch guest);
+
+IRSB* __wrap_do_iropt_BB(IRSB* block, heapscope::tool::SpecializeCall specialize_call,
+                         NeedsExactRegister needs_exact, VexRegisterUpdates updates, Addr address,
+                         VexArch guest) {
+    IRSB* optimized = nullptr;
+    if (heapscope::tool::flattens_blocks && updates == VexRegUpdSpAtMemAccess &&
+        VG_(clo_vex_control).iropt_level > 0) {
+        optimized = heapscope::tool::optimize_integer_block(
+            *block, address,
+            {specialize_call, __real_cprop_BB, offsetof(VexGuestAMD64State, guest_RSP)});
+    }
+    return optimized != nullptr
+               ? optimized
+               : __real_do_iropt_BB(block, specialize_call, needs_exact, updates, address, guest);
+}
+#endif
 
 // VEX folds constants and removes dead code again after the tool's turn. Unless the block was
 // rewritten, it finds too little to pay for the search.

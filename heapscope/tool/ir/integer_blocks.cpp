@@ -1,0 +1,218 @@
+#include "heapscope/tool/ir/integer_blocks.h"
+
+#include "heapscope/tool/ir/block_builder.h"
+#include "heapscope/tool/ir/flatten.h"
+#include "heapscope/tool/ir/known_registers.h"
+
+namespace heapscope::tool {
+namespace {
+
+bool has_only_integers(const IRTypeEnv& temporaries) {
+    return std::all_of(temporaries.types, temporaries.types + temporaries.types_used,
+                       [](IRType type) { return type >= Ity_I1 && type <= Ity_I128; });
+}
+
+bool is_address(const IRConst& constant, Addr address) {
+    return constant.tag == Ico_U64 && constant.Ico.U64 == address;
+}
+
+/// Replaces reads of registers whose values are known, and drops writes that nothing can see.
+class RegisterPass {
+public:
+    RegisterPass(IRSB& block, Addr address, Int stack_pointer_offset)
+        : block_(block),
+          address_(address),
+          stack_pointer_(GuestWords::overlapping(stack_pointer_offset, Ity_I64)) {}
+
+    /// False at a statement that is unusual, or that jumps back to the block's start.
+    bool run() {
+        for (IRStmt** at = block_.stmts; at != block_.stmts + block_.stmts_used; ++at) {
+            if (!visit(at)) {
+                return false;
+            }
+        }
+        drop_unseen_write(block_.offsIP, Ity_I64);
+        return block_.next->tag != Iex_Const || !is_address(*block_.next->Iex.Const.con, address_);
+    }
+
+private:
+    bool visit(IRStmt** at) {
+        auto& parts = (*at)->Ist;
+        switch ((*at)->tag) {
+            case Ist_NoOp:
+            case Ist_IMark:
+                return true;
+            case Ist_WrTmp:
+                return visit_value(parts.WrTmp.tmp, parts.WrTmp.data);
+            case Ist_Put:
+                write(at, parts.Put.offset, parts.Put.data);
+                return true;
+            case Ist_Store:
+            case Ist_AbiHint:
+                unseen_words_ &= ~stack_pointer_;
+                return true;
+            case Ist_Exit:
+                unseen_words_ = 0;
+                return !is_address(*parts.Exit.dst, address_);
+            default:
+                return false;
+        }
+    }
+
+    bool visit_value(IRTemp name, IRExpr*& value) {
+        const IRExprTag tag = value->tag;
+        if (tag == Iex_Get) {
+            const auto [offset, type] = value->Iex.Get;
+            if (IRExpr* known = registers_.find(offset, type)) {
+                value = known;
+            } else {
+                registers_.remember(offset, type, IRExpr_RdTmp(name));
+                unseen_words_ &= ~GuestWords::overlapping(offset, type);
+            }
+        }
+        unseen_words_ &= tag == Iex_Load ? ~stack_pointer_ : ~std::uint64_t{0};
+        return tag != Iex_GetI && tag != Iex_Triop && tag != Iex_Qop;
+    }
+
+    void write(IRStmt** at, Int offset, IRExpr* value) {
+        const IRType type = typeOfIRExpr(block_.tyenv, value);
+        registers_.forget(offset, type);
+        registers_.remember(offset, type, value);
+        if (GuestWords::is_whole(offset, type)) {
+            drop_unseen_write(offset, type);
+            unseen_words_ |= GuestWords::overlapping(offset, type);
+            last_writes_[GuestWords::index(offset)] = at;
+        }
+    }
+
+    void drop_unseen_write(Int offset, IRType type) {
+        if ((unseen_words_ & GuestWords::overlapping(offset, type)) != 0) {
+            *last_writes_[GuestWords::index(offset)] = nothing_;
+        }
+    }
+
+    IRSB& block_;
+    Addr address_;
+    std::uint64_t stack_pointer_;
+    IRStmt* nothing_ = IRStmt_NoOp();
+    KnownRegisters registers_;
+    /// The words whose last write nothing has had the chance to see.
+    std::uint64_t unseen_words_ = 0;
+    std::array<IRStmt**, GuestWords::kCount> last_writes_;
+};
+
+/// Drops the values that nothing uses.
+class DeadCodePass {
+public:
+    /// With `specialize_call`, the block may no longer be flat afterwards.
+    DeadCodePass(IRSB& block, SpecializeCall specialize_call)
+        : block_(block),
+          specialize_call_(specialize_call),
+          is_used_(static_cast<bool*>(LibVEX_Alloc(block.tyenv->types_used))) {
+        VG_(memset)(is_used_, 0, block.tyenv->types_used);
+    }
+
+    void run() {
+        use(*block_.next);
+        IRStmt** const end = block_.stmts + block_.stmts_used;
+        IRStmt** kept = end;
+        for (IRStmt** at = end; at != block_.stmts;) {
+            if (is_needed(**--at)) {
+                *--kept = *at;
+            }
+        }
+        block_.stmts = kept;
+        block_.stmts_size = block_.stmts_used = static_cast<Int>(end - kept);
+    }
+
+private:
+    bool is_needed(IRStmt& statement) {
+        auto& parts = statement.Ist;
+        switch (statement.tag) {
+            case Ist_WrTmp:
+                if (!is_used_[parts.WrTmp.tmp]) {
+                    return false;
+                }
+                specialize(parts.WrTmp.data);
+                use(*parts.WrTmp.data);
+                return true;
+            case Ist_Put:
+                use(*parts.Put.data);
+                return true;
+            case Ist_Store:
+                use(*parts.Store.addr);
+                use(*parts.Store.data);
+                return true;
+            case Ist_AbiHint:
+                use(*parts.AbiHint.base);
+                use(*parts.AbiHint.nia);
+                return true;
+            case Ist_Exit:
+                use(*parts.Exit.guard);
+                return true;
+            default:
+                return statement.tag != Ist_NoOp;
+        }
+    }
+
+    void specialize(IRExpr*& value) const {
+        if (value->tag == Iex_CCall && specialize_call_ != nullptr) {
+            const auto& call = value->Iex.CCall;
+            IRExpr* plain = specialize_call_(call.cee->name, call.args, nullptr, 0);
+            value = plain != nullptr ? plain : value;
+        }
+    }
+
+    void use(const IRExpr& value) {
+        if (value.tag == Iex_RdTmp) {
+            is_used_[value.Iex.RdTmp.tmp] = true;
+        } else if (value.tag != Iex_Const) {
+            use_operands(value);
+        }
+    }
+
+    void use_operands(const IRExpr& value) {
+        const auto& parts = value.Iex;
+        switch (value.tag) {
+            case Iex_Get:
+                return;
+            case Iex_Load:
+                return use(*parts.Load.addr);
+            case Iex_Unop:
+                return use(*parts.Unop.arg);
+            case Iex_Binop:
+                use(*parts.Binop.arg1);
+                return use(*parts.Binop.arg2);
+            case Iex_ITE:
+                use(*parts.ITE.cond);
+                use(*parts.ITE.iftrue);
+                return use(*parts.ITE.iffalse);
+            case Iex_CCall:
+                for (IRExpr** each = parts.CCall.args; *each != nullptr; ++each) {
+                    use(**each);
+                }
+                return;
+            default:
+                std::fill_n(is_used_, block_.tyenv->types_used, true);
+        }
+    }
+
+    IRSB& block_;
+    SpecializeCall specialize_call_;
+    bool* is_used_;
+};
+
+}  // namespace
+
+IRSB* optimize_integer_block(IRSB& block, Addr address, const OptimizerHooks& hooks) {
+    if (!has_only_integers(*block.tyenv) ||
+        !RegisterPass(block, address, hooks.stack_pointer_offset).run()) {
+        return nullptr;
+    }
+    DeadCodePass(block, nullptr).run();
+    IRSB* folded = hooks.fold_constants(&block);
+    DeadCodePass(*folded, hooks.specialize_call).run();
+    return flatten_block(*folded);
+}
+
+}  // namespace heapscope::tool
