@@ -97,6 +97,15 @@ INTEGER = [
     "mov Q,Q; jmp 1f; ud2; 1: adc Q,Q",
     "mov $1,%eax; test %eax,%eax; jne 1f; not Q; 1:",
     "xor %ecx,%ecx; jrcxz 1f; not Q; 1:",
+    # Operands that are known when the block is translated.
+    *(f"mov $-0x7f8e7d6c,%rax; mov $0x8091a2b3,%ecx; {operation}; setl %dl" for operation in [
+        *each("add sub and or xor cmp test", "%rax,%rcx", "%ecx,%eax", "%ax,%cx", "%al,%ch"),
+        *each("shl shr sar rol", "J,%rax", "%cl,%ecx", "J,%ax", "%cl,%al"),
+        *each("not neg imul", "%rcx", "%eax", "%cx", "%al"),
+        *each("movsbl movzbl", "%cl,L"), *each("movswl movzwl", "%cx,L"), "movslq %ecx,Q",
+        *each("movsbq movzbq", "%al,Q"), *each("movswq movzwq", "%ax,Q"), "imul %ecx,%eax",
+    ]),
+    *each("add sub and or xor", "$0,Q", "$-1,L", "$-1,%al", "$0,%cx"),
     "lea 8(Q,Q,4),Q",
     "push Q; push U; pop Q; pop Q",
     "sub Q,Q; pushf; pop Q",

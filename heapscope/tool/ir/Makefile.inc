@@ -1,6 +1,7 @@
 tool_sources += \
     heapscope/tool/ir/block_builder.cpp heapscope/tool/ir/block_builder.h \
     heapscope/tool/ir/flatten.cpp heapscope/tool/ir/flatten.h \
+    heapscope/tool/ir/folding.cpp heapscope/tool/ir/folding.h \
     heapscope/tool/ir/fused_multiply_add.cpp heapscope/tool/ir/fused_multiply_add.h \
     heapscope/tool/ir/instruction_count.cpp heapscope/tool/ir/instruction_count.h \
     heapscope/tool/ir/integer_blocks.cpp heapscope/tool/ir/integer_blocks.h \

@@ -1,6 +1,7 @@
 #include "heapscope/tool/ir/flatten.h"
 
 #include "heapscope/tool/ir/block_builder.h"
+#include "heapscope/tool/ir/folding.h"
 #include "heapscope/tool/ir/known_registers.h"
 
 namespace heapscope::tool {
@@ -8,9 +9,14 @@ namespace {
 
 class Flattener {
 public:
-    /// Adds to `flat`.
-    Flattener(const IRSB& source, IRSB& flat)
-        : source_(source), flat_(flat), values_(new_table<IRExpr>(source.tyenv->types_used)) {}
+    /// Adds to `flat`. Folds only if given the last two.
+    Flattener(const IRSB& source, IRSB& flat, Folder* folder = nullptr,
+              SpecializeCall specialize_call = nullptr)
+        : source_(source),
+          flat_(flat),
+          folder_(folder),
+          specialize_call_(specialize_call),
+          values_(new_table<IRExpr>(source.tyenv->types_used)) {}
 
     /// False if the block holds anything unusual.
     bool run() {
@@ -47,6 +53,10 @@ private:
                                            atom(parts.AbiHint.nia)));
             case Ist_Exit: {
                 IRExpr* guard = atom(parts.Exit.guard);
+                if (folder_ != nullptr && guard->tag == Iex_Const &&
+                    guard->Iex.Const.con->Ico.U1 == 0) {
+                    return;
+                }
                 is_usual_ = is_usual_ && guard->tag != Iex_Const;
                 return emit(IRStmt_Exit(guard, parts.Exit.jk, parts.Exit.dst, parts.Exit.offsIP));
             }
@@ -90,21 +100,36 @@ private:
                 return assign(
                     IRExpr_Binop(parts.Binop.op, atom(parts.Binop.arg1), atom(parts.Binop.arg2)));
             case Iex_Triop: {
-                const IRTriop& call = *parts.Triop.details;
-                return assign(
-                    IRExpr_Triop(call.op, atom(call.arg1), atom(call.arg2), atom(call.arg3)));
+                const IRTriop& triple = *parts.Triop.details;
+                return assign(IRExpr_Triop(triple.op, atom(triple.arg1), atom(triple.arg2),
+                                           atom(triple.arg3)));
             }
             case Iex_ITE:
                 return assign(IRExpr_ITE(atom(parts.ITE.cond), atom(parts.ITE.iftrue),
                                          atom(parts.ITE.iffalse)));
             case Iex_CCall:
-                return assign(
-                    IRExpr_CCall(parts.CCall.cee, parts.CCall.retty, atoms(parts.CCall.args)));
+                return call(*tree);
             default:
                 // Also a temporary that was never assigned: VEX decodes data on trial, too.
                 is_usual_ = false;
                 return IRExpr_RdTmp(newIRTemp(flat_.tyenv, typeOfIRExpr(source_.tyenv, tree)));
         }
+    }
+
+    IRExpr* call(const IRExpr& tree) {
+        const auto [callee, type, trees] = tree.Iex.CCall;
+        IRExpr** arguments = atoms(trees);
+        if (specialize_call_ != nullptr) {
+            // The result is flattened in its turn, so it must speak of the source's temporaries.
+            IRExpr** known = shallowCopyIRExprVec(trees);
+            for (std::size_t i = 0; known[i] != nullptr; ++i) {
+                known[i] = arguments[i]->tag == Iex_Const ? arguments[i] : known[i];
+            }
+            if (IRExpr* plain = specialize_call_(callee->name, known, nullptr, 0)) {
+                return atom(plain);
+            }
+        }
+        return assign(IRExpr_CCall(callee, type, arguments));
     }
 
     IRExpr** atoms(IRExpr** trees) {
@@ -133,7 +158,13 @@ private:
     }
 
     IRExpr* assign(IRExpr* value) {
+        if (IRExpr* folded = folder_ != nullptr ? folder_->fold(*value) : nullptr) {
+            return folded;
+        }
         const IRTemp name = newIRTemp(flat_.tyenv, typeOfIRExpr(flat_.tyenv, value));
+        if (folder_ != nullptr) {
+            folder_->define(name, value);
+        }
         emit(IRStmt_WrTmp(name, value));
         return IRExpr_RdTmp(name);
     }
@@ -142,6 +173,8 @@ private:
 
     const IRSB& source_;
     IRSB& flat_;
+    Folder* folder_;
+    SpecializeCall specialize_call_;
     /// By temporary of the source: the atom that stands for it.
     IRExpr** values_;
     KnownRegisters registers_;
@@ -153,6 +186,14 @@ private:
 IRSB* flatten_block(const IRSB& block) {
     IRSB* flat = emptyIRSB();
     return Flattener(block, *flat).run() ? flat : nullptr;
+}
+
+IRSB* fold_block(const IRSB& block, SpecializeCall specialize_call) {
+    IRSB* flat = emptyIRSB();
+    Folder folder;
+    return Flattener(block, *flat, &folder, specialize_call).run() && !folder.left_constants()
+               ? flat
+               : nullptr;
 }
 
 bool append_block(IRSB& first, const IRSB& second) {

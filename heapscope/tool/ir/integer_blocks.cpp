@@ -1,7 +1,6 @@
 #include "heapscope/tool/ir/integer_blocks.h"
 
 #include "heapscope/tool/ir/block_builder.h"
-#include "heapscope/tool/ir/flatten.h"
 #include "heapscope/tool/ir/known_registers.h"
 
 namespace heapscope::tool {
@@ -104,11 +103,8 @@ private:
 /// Drops the values that nothing uses.
 class DeadCodePass {
 public:
-    /// With `specialize_call`, the block may no longer be flat afterwards.
-    DeadCodePass(IRSB& block, SpecializeCall specialize_call)
-        : block_(block),
-          specialize_call_(specialize_call),
-          is_used_(static_cast<bool*>(LibVEX_Alloc(block.tyenv->types_used))) {
+    explicit DeadCodePass(IRSB& block)
+        : block_(block), is_used_(static_cast<bool*>(LibVEX_Alloc(block.tyenv->types_used))) {
         VG_(memset)(is_used_, 0, block.tyenv->types_used);
     }
 
@@ -126,14 +122,13 @@ public:
     }
 
 private:
-    bool is_needed(IRStmt& statement) {
-        auto& parts = statement.Ist;
+    bool is_needed(const IRStmt& statement) {
+        const auto& parts = statement.Ist;
         switch (statement.tag) {
             case Ist_WrTmp:
                 if (!is_used_[parts.WrTmp.tmp]) {
                     return false;
                 }
-                specialize(parts.WrTmp.data);
                 use(*parts.WrTmp.data);
                 return true;
             case Ist_Put:
@@ -152,14 +147,6 @@ private:
                 return true;
             default:
                 return statement.tag != Ist_NoOp;
-        }
-    }
-
-    void specialize(IRExpr*& value) const {
-        if (value->tag == Iex_CCall && specialize_call_ != nullptr) {
-            const auto& call = value->Iex.CCall;
-            IRExpr* plain = specialize_call_(call.cee->name, call.args, nullptr, 0);
-            value = plain != nullptr ? plain : value;
         }
     }
 
@@ -198,21 +185,23 @@ private:
     }
 
     IRSB& block_;
-    SpecializeCall specialize_call_;
     bool* is_used_;
 };
 
 }  // namespace
 
-IRSB* optimize_integer_block(IRSB& block, Addr address, const OptimizerHooks& hooks) {
+IRSB* optimize_integer_block(IRSB& block, Addr address, Int stack_pointer_offset,
+                             SpecializeCall specialize_call) {
     if (!has_only_integers(*block.tyenv) ||
-        !RegisterPass(block, address, hooks.stack_pointer_offset).run()) {
+        !RegisterPass(block, address, stack_pointer_offset).run()) {
         return nullptr;
     }
-    DeadCodePass(block, nullptr).run();
-    IRSB* folded = hooks.fold_constants(&block);
-    DeadCodePass(*folded, hooks.specialize_call).run();
-    return flatten_block(*folded);
+    DeadCodePass(block).run();
+    IRSB* folded = fold_block(block, specialize_call);
+    if (folded != nullptr) {
+        DeadCodePass(*folded).run();
+    }
+    return folded;
 }
 
 }  // namespace heapscope::tool

@@ -10,23 +10,13 @@
 // stack pointer see what they see under Massif.
 #pragma once
 
-#include "heapscope/tool/valgrind.h"
+#include "heapscope/tool/ir/flatten.h"
 
 namespace heapscope::tool {
 
-/// VEX's function that gives a plain expression for a call of a helper, or null.
-using SpecializeCall = IRExpr* (*)(const HChar* helper, IRExpr** arguments, IRStmt** preceding,
-                                   Int preceding_count);
-
-struct OptimizerHooks {
-    SpecializeCall specialize_call;
-    IRSB* (*fold_constants)(IRSB* block);
-    /// The one register that has to be exact at each memory access.
-    Int stack_pointer_offset;
-};
-
-/// Takes a flat block that begins at `address`. Null if the block is for VEX's optimiser; it may
-/// then have been simplified in place.
-IRSB* optimize_integer_block(IRSB& block, Addr address, const OptimizerHooks& hooks);
+/// Takes a flat block that begins at `address`. Only the stack pointer is kept exact at each memory
+/// access. Null if the block is for VEX's optimiser; it may then have been simplified in place.
+IRSB* optimize_integer_block(IRSB& block, Addr address, Int stack_pointer_offset,
+                             SpecializeCall specialize_call);
 
 }  // namespace heapscope::tool

@@ -97,8 +97,7 @@ IRSB* __wrap_do_iropt_BB(IRSB* block, heapscope::tool::SpecializeCall specialize
     if (heapscope::tool::flattens_blocks && updates == VexRegUpdSpAtMemAccess &&
         VG_(clo_vex_control).iropt_level > 0) {
         optimized = heapscope::tool::optimize_integer_block(
-            *block, address,
-            {specialize_call, __real_cprop_BB, offsetof(VexGuestAMD64State, guest_RSP)});
+            *block, address, offsetof(VexGuestAMD64State, guest_RSP), specialize_call);
     }
     return optimized != nullptr
                ? optimized
