@@ -44,9 +44,9 @@ VEX_WRAP_FLAGS=
 AS_IF([hs_core_has concatenate_irsbs],
   [AC_DEFINE([HAVE_VEX_CONCATENATE], [1], [Define if the tool can join blocks for VEX.])
    VEX_WRAP_FLAGS=-Wl,--wrap=concatenate_irsbs])
-AS_IF([test "$VALGRIND_ARCH" = amd64 && hs_core_has do_iropt_BB],
+AS_IF([test "$VALGRIND_ARCH" = amd64 && hs_core_has do_iropt_BB && hs_core_has ado_treebuild_BB],
   [AC_DEFINE([HAVE_VEX_OPTIMIZER], [1], [Define if the tool can optimise blocks for VEX.])
-   VEX_WRAP_FLAGS="$VEX_WRAP_FLAGS -Wl,--wrap=do_iropt_BB"])
+   VEX_WRAP_FLAGS="$VEX_WRAP_FLAGS -Wl,--wrap=do_iropt_BB,--wrap=ado_treebuild_BB"])
 AC_SUBST([VEX_WRAP_FLAGS])
 ])
 

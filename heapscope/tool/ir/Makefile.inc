@@ -8,7 +8,9 @@ tool_sources += \
     heapscope/tool/ir/known_registers.h \
     heapscope/tool/ir/lanes.cpp heapscope/tool/ir/lanes.h \
     heapscope/tool/ir/load_order.cpp heapscope/tool/ir/load_order.h \
+    heapscope/tool/ir/operands.h \
     heapscope/tool/ir/optimize.cpp heapscope/tool/ir/optimize.h \
+    heapscope/tool/ir/trees.cpp heapscope/tool/ir/trees.h \
     heapscope/tool/ir/vector_registers.cpp heapscope/tool/ir/vector_registers.h \
     heapscope/tool/ir/vex_speedups.cpp
 

@@ -39,7 +39,7 @@ void BlockBuilder::make_room_for(IRTemp temporary) {
         return;
     }
     const IRTemp capacity = 2 * temporary + 1;
-    const IRExpr** grown = new_table<const IRExpr>(capacity);
+    const IRExpr** grown = new_array<const IRExpr*>(capacity);
     std::copy_n(definitions_, capacity_, grown);
     definitions_ = grown;
     capacity_ = capacity;

@@ -21,12 +21,13 @@ bool any_statement(const IRSB& block, Predicate predicate) {
     return std::any_of(block.stmts, block.stmts + block.stmts_used, predicate);
 }
 
-/// An array of null pointers in VEX's arena, which is emptied after each translation.
+/// An array of zeros in VEX's arena, which is emptied after each translation.
 template <typename T>
-T** new_table(std::size_t size) {
-    auto** table = static_cast<T**>(LibVEX_Alloc(size * sizeof(void*)));
-    std::fill_n(table, size, nullptr);
-    return table;
+T* new_array(std::size_t size) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer
+    auto* array = static_cast<T*>(LibVEX_Alloc(size * sizeof(T)));
+    std::fill_n(array, size, T{});
+    return array;
 }
 
 /// Builds the successor of a block, statement by statement, and remembers how each temporary was

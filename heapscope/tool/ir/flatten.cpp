@@ -16,7 +16,7 @@ public:
           flat_(flat),
           folder_(folder),
           specialize_call_(specialize_call),
-          values_(new_table<IRExpr>(source.tyenv->types_used)) {}
+          values_(new_array<IRExpr*>(source.tyenv->types_used)) {}
 
     /// False if the block holds anything unusual.
     bool run() {

@@ -60,7 +60,7 @@ const IRQop* as_multiply_add(const IRExpr& expression) {
 class Rewriter {
 public:
     explicit Rewriter(const IRSB& original)
-        : out_(original), twins_(new_table<IRExpr>(original.tyenv->types_used)) {}
+        : out_(original), twins_(new_array<IRExpr*>(original.tyenv->types_used)) {}
 
     IRSB* block() const { return out_.block(); }
 

@@ -2,6 +2,7 @@
 
 #include "heapscope/tool/ir/block_builder.h"
 #include "heapscope/tool/ir/known_registers.h"
+#include "heapscope/tool/ir/operands.h"
 
 namespace heapscope::tool {
 namespace {
@@ -100,93 +101,28 @@ private:
     std::array<IRStmt**, GuestWords::kCount> last_writes_;
 };
 
-/// Drops the values that nothing uses.
-class DeadCodePass {
-public:
-    explicit DeadCodePass(IRSB& block)
-        : block_(block), is_used_(static_cast<bool*>(LibVEX_Alloc(block.tyenv->types_used))) {
-        VG_(memset)(is_used_, 0, block.tyenv->types_used);
-    }
-
-    void run() {
-        use(*block_.next);
-        IRStmt** const end = block_.stmts + block_.stmts_used;
-        IRStmt** kept = end;
-        for (IRStmt** at = end; at != block_.stmts;) {
-            if (is_needed(**--at)) {
-                *--kept = *at;
-            }
+/// Drops the values that nothing uses from a flat block that holds nothing unusual.
+void remove_dead_code(IRSB& block) {
+    bool* is_used = new_array<bool>(block.tyenv->types_used);
+    const auto use = [=](const IRExpr* atom) {
+        if (atom->tag == Iex_RdTmp) {
+            is_used[atom->Iex.RdTmp.tmp] = true;
         }
-        block_.stmts = kept;
-        block_.stmts_size = block_.stmts_used = static_cast<Int>(end - kept);
-    }
-
-private:
-    bool is_needed(const IRStmt& statement) {
-        const auto& parts = statement.Ist;
-        switch (statement.tag) {
-            case Ist_WrTmp:
-                if (!is_used_[parts.WrTmp.tmp]) {
-                    return false;
-                }
-                use(*parts.WrTmp.data);
-                return true;
-            case Ist_Put:
-                use(*parts.Put.data);
-                return true;
-            case Ist_Store:
-                use(*parts.Store.addr);
-                use(*parts.Store.data);
-                return true;
-            case Ist_AbiHint:
-                use(*parts.AbiHint.base);
-                use(*parts.AbiHint.nia);
-                return true;
-            case Ist_Exit:
-                use(*parts.Exit.guard);
-                return true;
-            default:
-                return statement.tag != Ist_NoOp;
+    };
+    use(block.next);
+    IRStmt** const end = block.stmts + block.stmts_used;
+    IRStmt** kept = end;
+    for (IRStmt** at = end; at != block.stmts;) {
+        IRStmt* statement = *--at;
+        if (statement->tag == Ist_WrTmp ? is_used[statement->Ist.WrTmp.tmp]
+                                        : statement->tag != Ist_NoOp) {
+            visit_operands(*statement, use);
+            *--kept = statement;
         }
     }
-
-    void use(const IRExpr& value) {
-        if (value.tag == Iex_RdTmp) {
-            is_used_[value.Iex.RdTmp.tmp] = true;
-        } else if (value.tag != Iex_Const) {
-            use_operands(value);
-        }
-    }
-
-    void use_operands(const IRExpr& value) {
-        const auto& parts = value.Iex;
-        switch (value.tag) {
-            case Iex_Get:
-                return;
-            case Iex_Load:
-                return use(*parts.Load.addr);
-            case Iex_Unop:
-                return use(*parts.Unop.arg);
-            case Iex_Binop:
-                use(*parts.Binop.arg1);
-                return use(*parts.Binop.arg2);
-            case Iex_ITE:
-                use(*parts.ITE.cond);
-                use(*parts.ITE.iftrue);
-                return use(*parts.ITE.iffalse);
-            case Iex_CCall:
-                for (IRExpr** each = parts.CCall.args; *each != nullptr; ++each) {
-                    use(**each);
-                }
-                return;
-            default:
-                std::fill_n(is_used_, block_.tyenv->types_used, true);
-        }
-    }
-
-    IRSB& block_;
-    bool* is_used_;
-};
+    block.stmts = kept;
+    block.stmts_size = block.stmts_used = static_cast<Int>(end - kept);
+}
 
 }  // namespace
 
@@ -196,10 +132,10 @@ IRSB* optimize_integer_block(IRSB& block, Addr address, Int stack_pointer_offset
         !RegisterPass(block, address, stack_pointer_offset).run()) {
         return nullptr;
     }
-    DeadCodePass(block).run();
+    remove_dead_code(block);
     IRSB* folded = fold_block(block, specialize_call);
     if (folded != nullptr) {
-        DeadCodePass(*folded).run();
+        remove_dead_code(*folded);
     }
     return folded;
 }

@@ -9,7 +9,7 @@ namespace {
 class PendingLoad {
 public:
     explicit PendingLoad(const IRSB& block)
-        : loads_(new_table<const IRStmt>(block.tyenv->types_used)) {}
+        : loads_(new_array<const IRStmt*>(block.tyenv->types_used)) {}
 
     bool exists() const { return load_ != nullptr; }
     void settle() { load_ = nullptr; }

@@ -7,6 +7,7 @@
 #include "heapscope/tool/ir/fused_multiply_add.h"
 #include "heapscope/tool/ir/integer_blocks.h"
 #include "heapscope/tool/ir/load_order.h"
+#include "heapscope/tool/ir/trees.h"
 #include "heapscope/tool/ir/vector_registers.h"
 
 namespace heapscope::tool {
@@ -90,18 +91,36 @@ IRSB* __real_do_iropt_BB(IRSB* block, heapscope::tool::SpecializeCall specialize
                          NeedsExactRegister needs_exact, VexRegisterUpdates updates, Addr address,
                          VexArch guest);
 
+Addr __real_ado_treebuild_BB(IRSB* block, NeedsExactRegister needs_exact,
+                             VexRegisterUpdates updates);
+
+constexpr Int kStackPointer = offsetof(VexGuestAMD64State, guest_RSP);
+/// Whether the block in translation came from `optimize_integer_block`.
+static constinit bool is_integer_block = false;
+
 IRSB* __wrap_do_iropt_BB(IRSB* block, heapscope::tool::SpecializeCall specialize_call,
                          NeedsExactRegister needs_exact, VexRegisterUpdates updates, Addr address,
                          VexArch guest) {
     IRSB* optimized = nullptr;
     if (heapscope::tool::flattens_blocks && updates == VexRegUpdSpAtMemAccess &&
         VG_(clo_vex_control).iropt_level > 0) {
-        optimized = heapscope::tool::optimize_integer_block(
-            *block, address, offsetof(VexGuestAMD64State, guest_RSP), specialize_call);
+        optimized = heapscope::tool::optimize_integer_block(*block, address, kStackPointer,
+                                                            specialize_call);
     }
+    is_integer_block = optimized != nullptr;
     return optimized != nullptr
                ? optimized
                : __real_do_iropt_BB(block, specialize_call, needs_exact, updates, address, guest);
+}
+
+Addr __wrap_ado_treebuild_BB(IRSB* block, NeedsExactRegister needs_exact,
+                             VexRegisterUpdates updates) {
+    const std::optional<Addr> highest_address =
+        is_integer_block && !heapscope::tool::block_needs_clean_up
+            ? heapscope::tool::build_trees(*block, kStackPointer)
+            : std::nullopt;
+    return highest_address ? *highest_address
+                           : __real_ado_treebuild_BB(block, needs_exact, updates);
 }
 #endif
 
