@@ -74,6 +74,8 @@ BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, const Peaks& p
         cast_doubt(result, Doubt::no_whole_peak);
     } else if (static_cast<double>(*peak.at_most) > allowed) {
         cast_doubt(result, Doubt::unsaved_peak);
+    } else if (static_cast<double>(*peak.at_most + peak.slack) > allowed) {
+        cast_doubt(result, Doubt::racing_peak);
     }
     return result;
 }

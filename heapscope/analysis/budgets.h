@@ -50,6 +50,7 @@ enum class Doubt : std::uint8_t {
     undecided,
     unmeasured,     ///< a site gains blocks, and noise hides their bytes
     unsaved_peak,   ///< without the ignored stacks, the peak may lie between two saved states
+    racing_peak,    ///< threads may have been above the peak that was seen
     no_whole_peak,  ///< the file is a Massif file, or an early profile
     not_in_baseline,
     lack_in_baseline,

@@ -92,7 +92,7 @@ Peak peak_without_ignored(const CodeModel& code, Measure measure, std::int64_t e
 Peak recorded_peak(const Profile& profile, bool has_stacks) {
     // The peak that a Massif file marks is by another measure, and only approximate.
     const std::int64_t bytes = std::ranges::max(profile.states, {}, &State::bytes).bytes();
-    return {bytes, bytes, 0,
+    return {bytes, bytes, 0, profile.peak_slack(),
             has_stacks ? std::optional(profile::select_state(profile, "peak")) : std::nullopt};
 }
 
@@ -104,6 +104,7 @@ Peak whole_peak(const Profile& profile) {
     // Massif files and the profiles of release 1.0.0 lack the gauge, which then reads 0.
     return {std::max(exact, highest->whole_bytes()),
             exact >= highest->whole_bytes() ? std::optional(exact) : std::nullopt, 0,
+            profile.states.back().gauges[Gauge::whole_peak_slack_bytes],
             highest->has_stacks ? std::optional<std::size_t>(highest - profile.states.begin())
                                 : std::nullopt};
 }
@@ -123,6 +124,7 @@ Peak peak_of(const CodeModel& code, Measure measure) {
     }
     Peak kept = peak_without_ignored(code, measure, all.bytes);
     kept.at_most = all.at_most ? kept.at_most : std::nullopt;
+    kept.slack = all.slack;
     return kept;
 }
 

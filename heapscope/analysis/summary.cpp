@@ -75,6 +75,7 @@ Summary summarize(const Profile& profile) {
                     .complete = profile.complete,
                     .recorded = profile.ever_recorded(),
                     .peak_is_exact = profile.peak_is_exact(),
+                    .peak_slack = profile.peak_slack(),
                     .end_reason = profile.end_reason,
                     .only_thread = profile.only_thread,
                     .snapshots = profile.snapshots.size(),

@@ -30,6 +30,7 @@ struct Summary {
     bool complete = false;
     bool recorded = false;
     bool peak_is_exact = false;
+    std::int64_t peak_slack = 0;
     std::optional<format::EndReason> end_reason;
     std::optional<std::uint32_t> only_thread;
 

@@ -55,6 +55,8 @@ enum class Gauge : std::uint8_t {
     whole_peak_bytes,
     merges,
     share_renewals,
+    peak_slack_bytes,
+    whole_peak_slack_bytes,
     count,
 };
 

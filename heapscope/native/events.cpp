@@ -20,12 +20,14 @@ BlockRecord new_block(Thread& thread, std::size_t bytes, Caller caller) {
     static std::atomic<std::uint64_t> last_look_us = 0;
     const std::uint64_t now_us = coarse_monotonic_us();
     std::uint64_t before_us = last_look_us.load(std::memory_order_relaxed);
-    if (before_us >= now_us || !last_look_us.compare_exchange_strong(before_us, now_us)) {
+    if (before_us >= now_us) {
         return;
     }
     if (now_us - before_us > sleep_us) {
+        // The time stays old until the look is over, so that every thread that wakes waits here.
         lock_recorder(Parts::files);
-    } else if (!the_shared_recorder->try_lock_files()) {
+    } else if (!last_look_us.compare_exchange_strong(before_us, now_us) ||
+               !the_shared_recorder->try_lock_files()) {
         return;
     }
     if (const auto due =
@@ -34,6 +36,7 @@ BlockRecord new_block(Thread& thread, std::size_t bytes, Caller caller) {
         const RecorderGuard guard(Parts::tables_and_accounts);
         the_recorder().take(due);
     }
+    last_look_us = std::max(last_look_us.load(), now_us);
     unlock_recorder(Parts::files);
 }
 

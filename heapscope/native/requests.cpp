@@ -59,7 +59,7 @@ unsigned long serve_now(unsigned long code, const void* argument) {
 
 unsigned long defer(Thread& thread, unsigned long code, const void* argument) {
     if (code == VG_USERREQ__HEAPSCOPE_RECORDED_BYTES) {
-        return static_cast<unsigned long>(the_shared_recorder->estimate_own_bytes(thread));
+        return static_cast<unsigned long>(the_shared_recorder->recent_own_bytes(thread));
     }
     DeferredRequests& deferred = thread.deferred;
     bool was_on = the_switches.recording;

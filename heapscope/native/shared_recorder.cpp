@@ -162,6 +162,10 @@ bool SharedRecorder::close_gate(const Member* self, std::uint64_t deadline_ns) {
 }
 
 void SharedRecorder::merge_for_event(Member& member) {
+    // It has stayed closed, so the ledgers are empty.
+    if (gate_ == closed) {
+        return;
+    }
     close_gate(&member, never);
     const std::size_t own_ledgers = member.ledger.is_used() ? 1 : 0;
     const bool is_alone = merger_->merge() == own_ledgers && owner_ == nullptr;
@@ -170,6 +174,7 @@ void SharedRecorder::merge_for_event(Member& member) {
 }
 
 void SharedRecorder::open_gate() {
+    merged_own_bytes_.store(recorder_.accounts().own().bytes, std::memory_order_relaxed);
     if (!has_barrier_ || members_.empty() || recorder_.is_finished()) {
         return;
     }
@@ -259,9 +264,9 @@ void SharedRecorder::write_if_free() {
     }
 }
 
-std::int64_t SharedRecorder::estimate_own_bytes(const Member& self) const {
-    return recorder_.accounts().own().bytes +
-           self.ledger.ledger().totals[recorder::Total::own_bytes];
+std::int64_t SharedRecorder::recent_own_bytes(const Member& self) const {
+    return self.is_in_event && gate_ == address_of(self) ? recorder_.accounts().own().bytes
+                                                         : merged_own_bytes_.load();
 }
 
 }  // namespace heapscope::native

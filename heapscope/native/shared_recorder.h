@@ -130,8 +130,9 @@ public:
     /// Call in a forked child, with all parts locked.
     void forget_members();
 
-    /// For a signal handler that can take no lock. Other threads' latest events may be missing.
-    std::int64_t estimate_own_bytes(const Member& self) const;
+    /// For a signal handler that can take no lock. With several threads, it is as of the last
+    /// merge.
+    std::int64_t recent_own_bytes(const Member& self) const;
 
 private:
     // The gate's bits, which leave room for an address.
@@ -228,6 +229,7 @@ private:
     /// The merges in a row that found only the merging thread's events.
     std::uint32_t lone_merges_ = 0;
     bool was_full_ = false;
+    std::atomic<std::int64_t> merged_own_bytes_ = 0;
 
     recorder::Commons::Clock precise_ns_;
     recorder::Recorder recorder_;

@@ -184,8 +184,12 @@ struct Profile {
     std::string_view text(StringId id) const { return strings[index_of(id)]; }
     const Site& site(SiteId id) const { return sites[index_of(id)]; }
 
+    /// By how much racing threads may have exceeded the peak.
+    std::int64_t peak_slack() const {
+        return states.empty() ? 0 : states.back().gauges[Gauge::peak_slack_bytes];
+    }
     /// If not, the peak is only the highest of the states.
-    bool peak_is_exact() const { return has.exact_peak && !only_thread; }
+    bool peak_is_exact() const { return has.exact_peak && !only_thread && peak_slack() == 0; }
     /// Whether the recording switch was ever on.
     bool ever_recorded() const;
 

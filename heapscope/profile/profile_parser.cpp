@@ -246,7 +246,8 @@ void ProfileParser::read_state(Cursor& in) {
 }
 
 void ProfileParser::check_gauges(const Gauges& gauges) const {
-    for (const Gauge gauge : {Gauge::unrecorded_bytes, Gauge::whole_peak_bytes}) {
+    for (const Gauge gauge : {Gauge::unrecorded_bytes, Gauge::whole_peak_bytes,
+                              Gauge::peak_slack_bytes, Gauge::whole_peak_slack_bytes}) {
         if (gauges[gauge] < -limits::largest_total || gauges[gauge] > limits::largest_total) {
             records_.refuse(fmt::format("a gauge comes to the impossible value {}", gauges[gauge]));
         }

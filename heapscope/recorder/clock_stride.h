@@ -8,12 +8,13 @@ namespace heapscope::recorder {
 /// In a burst of events, lets most go by without a look at the wall clock.
 class ClockStride {
 public:
-    /// Whether this event needs no look.
-    bool skip() {
-        if (left_ == 0) {
+    /// Whether an event needs no look. A block counts once more for each KiB, so that what comes
+    /// unseen after a burst is too little to show.
+    bool skip(std::uint64_t bytes) {
+        if (left_ <= bytes >> 10) {
             return false;
         }
-        --left_;
+        left_ -= (bytes >> 10) + 1;
         return true;
     }
 
@@ -22,15 +23,15 @@ public:
         left_ = looks_ >= burst ? stride - 1 : 0;
     }
 
-    /// Makes the next event look.
+    /// Makes the next event look. Call it when time may have passed.
     void interrupt() { left_ = 0; }
 
 private:
     /// So many looks that find the same time.
     static constexpr std::uint64_t burst = 256;
-    static constexpr std::uint32_t stride = 64;
+    static constexpr std::uint64_t stride = 64;
 
-    std::uint32_t left_ = 0;
+    std::uint64_t left_ = 0;
     std::uint64_t looks_ = 0;
     std::uint64_t reading_ = 0;
 };

@@ -56,7 +56,9 @@ void Recorder::after_merge(bool then_fell) {
     }
 }
 
-void Recorder::note_merge(std::uint64_t moved_bytes, std::uint64_t share_renewals) {
+void Recorder::note_merge(const Totals& rise, std::uint64_t moved_bytes,
+                          std::uint64_t share_renewals) {
+    accounts_.note_possible_rise(rise);
     clock_.add_bytes(moved_bytes);
     clock_.read_wall_us();
     ++merge_count_;
@@ -140,6 +142,7 @@ void Recorder::take_automatic(massif::Tree tree, StateKind kind) {
 
 massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measure_system) {
     const std::uint64_t wall_us = clock_.read_wall_us();
+    stride_.interrupt();
     State state{kind, flags(), name, gauges()};
     if (measure_system) {
         last_measured_us_ = wall_us;
@@ -168,9 +171,7 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
         ++epoch;
     }
     if (kind != StateKind::checkpoint) {
-        // The next event must say that it no longer is.
         snapshot_is_current_ = true;
-        stride_.interrupt();
         has_snapshot_since_stop_ = has_snapshot_since_stop_ || recording_;
     }
     return massif_snapshot(state.gauges, massif::Tree::empty);
@@ -195,6 +196,8 @@ format::Gauges Recorder::gauges() {
     now[Gauge::whole_peak_bytes] = accounts_.whole_peak_bytes();
     now[Gauge::merges] = static_cast<std::int64_t>(merge_count_);
     now[Gauge::share_renewals] = static_cast<std::int64_t>(share_renewal_count_);
+    now[Gauge::peak_slack_bytes] = accounts_.peak_slack_bytes();
+    now[Gauge::whole_peak_slack_bytes] = accounts_.whole_peak_slack_bytes();
     return now;
 }
 

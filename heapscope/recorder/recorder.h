@@ -79,11 +79,13 @@ public:
 
     // The same where there is only adding up to do. If they return false, nothing was counted.
 
-    bool try_allocated(const Block& block) { return stride_.skip() && accounts_.try_add(block); }
+    bool try_allocated(const Block& block) {
+        return stride_.skip(block.bytes) && accounts_.try_add(block);
+    }
 
     bool try_freed(const Block& block, bool temporary) {
-        return !is_peak_snapshot_due() && !accounts_.is_at_new_peak() && stride_.skip() &&
-               accounts_.ledger.try_remove(block, temporary);
+        return !is_peak_snapshot_due() && !accounts_.is_at_new_peak() &&
+               stride_.skip(block.bytes) && accounts_.ledger.try_remove(block, temporary);
     }
 
     /// All that `allocated` (a sign of 1) and `freed` (-1) do until recording first starts, unless
@@ -113,7 +115,8 @@ public:
         add(accounts_.ledger);
         after_merge(then_fell);
     }
-    void note_merge(std::uint64_t moved_bytes, std::uint64_t share_renewals);
+    /// Call before. `rise` is the most that the totals can have risen since the last merge.
+    void note_merge(const Totals& rise, std::uint64_t moved_bytes, std::uint64_t share_renewals);
     /// Marks a new peak, and tells how far threads may go before the recorder must hear of it.
     Limits limits();
 
@@ -176,16 +179,15 @@ private:
 
     void after_event(const Block& block) {
         if (is_own(block.site)) {
-            after_own_event();
+            if (!stride_.skip(block.bytes)) {
+                after_own_event();
+            }
         } else if (!clock_.has_started()) {
             clock_.add_bytes(block.bytes + block.extra_bytes);
         }
     }
 
     void after_own_event() {
-        if (stride_.skip()) {
-            return;
-        }
         const std::uint64_t total = total_bytes();
         clock_.add_bytes(total > last_total_ ? total - last_total_ : last_total_ - total);
         last_total_ = total;

@@ -64,6 +64,7 @@ DueStates Recorder::look_at_timers(bool woke) {
 
 void Recorder::take(DueStates due) {
     clock_.read_wall_us();
+    stride_.interrupt();
     if (due.requested) {
         request_snapshot({});
     }
@@ -79,7 +80,9 @@ bool Recorder::has_unwritten_state() const {
     return !accounts_.ledger.changes.empty() ||
            flags() != (last_written_.flags & format::state_flag::recording) ||
            accounts_.unrecorded_bytes() != last_written_.gauges[format::Gauge::unrecorded_bytes] ||
-           accounts_.whole_peak_bytes() != last_written_.gauges[format::Gauge::whole_peak_bytes];
+           accounts_.whole_peak_bytes() != last_written_.gauges[format::Gauge::whole_peak_bytes] ||
+           accounts_.whole_peak_slack_bytes() !=
+               last_written_.gauges[format::Gauge::whole_peak_slack_bytes];
 }
 
 void Recorder::checkpoint() {
@@ -109,6 +112,7 @@ void Recorder::become_forked_child() {
     sites_.inherit_all();
     accounts_.inherit_all(sites_.count());
     clock_.reset();
+    stride_.interrupt();
     table_.emplace(options_);
     peak_.reset();
     finished_ = snapshot_is_current_ = has_snapshot_since_stop_ = false;

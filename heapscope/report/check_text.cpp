@@ -61,6 +61,9 @@ std::string describe_doubt(const BudgetResult& result, const ProcessCheck& proce
         case Doubt::unsaved_peak:
             return "the other stacks may have broken it between two snapshots; for an exact peak, "
                    "record with --ignore-fn";
+        case Doubt::racing_peak:
+            return "threads that raced through the peak may have broken it; allow a little more, "
+                   "or record without --native";
         case Doubt::not_in_baseline:
             return "the baseline has no process of this program";
         case Doubt::lack_in_baseline:

@@ -31,7 +31,9 @@ constexpr std::array<const char*, format::Gauges::size> gauge_names{"time",
                                                                     "processor_us",
                                                                     "whole_peak_bytes",
                                                                     "merges",
-                                                                    "share_renewals"};
+                                                                    "share_renewals",
+                                                                    "peak_slack_bytes",
+                                                                    "whole_peak_slack_bytes"};
 constexpr std::array<const char*, format::Counters::size> counter_names{
     "live_bytes", "live_blocks", "allocated_bytes", "allocated_blocks", "temporary_blocks"};
 

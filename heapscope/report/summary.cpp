@@ -54,7 +54,10 @@ std::string peak_text(const Summary& summary, const Moment& peak) {
         extra != 0 && !summary.only_thread) {
         text += fmt::format(", plus {} of admin and rounding", format_size(extra));
     }
-    if (!summary.peak_is_exact) {
+    if (summary.peak_slack != 0 && !summary.only_thread) {
+        text += fmt::format(" (racing threads may have held up to {} more)",
+                            format_size(summary.peak_slack));
+    } else if (!summary.peak_is_exact) {
         text += peak.snapshot ? fmt::format(" (the highest snapshot, {})", *peak.snapshot)
                               : " (the highest that was saved)";
     }

@@ -19,7 +19,8 @@ PROCESS, STRINGS, FRAMES, STACKS, SITES, STATE, RECORDING, THREAD, NOTE, END = r
 AUTOMATIC, REQUESTED, TIMED, CHECKPOINT = range(1, 5)
 GAUGES = ("time", "time_before_start", "wall_us", "extra_bytes", "stack_bytes", "unrecorded_bytes",
           "unrecorded_blocks", "resident_bytes", "mapped_bytes", "profiler_mapped_bytes",
-          "epoch", "processor_us", "whole_peak_bytes")
+          "epoch", "processor_us", "whole_peak_bytes", "merges", "share_renewals",
+          "peak_slack_bytes", "whole_peak_slack_bytes")
 
 Text = str | bytes
 

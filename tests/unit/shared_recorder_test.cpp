@@ -165,6 +165,8 @@ TEST(SharedRecorder, PeaksAreExactWithinTheBudget) {
         EXPECT_EQ(file.states[file.peak].bytes(), model.peak) << seed;
         EXPECT_TRUE(model.high_heaps.contains(heap_at(file, file.peak))) << seed;
         EXPECT_EQ(final_gauge(file, Gauge::whole_peak_bytes), model.whole_peak) << seed;
+        EXPECT_TRUE(file.peak_is_exact()) << seed;
+        EXPECT_EQ(final_gauge(file, Gauge::whole_peak_slack_bytes), 0) << seed;
     }
 }
 
@@ -179,8 +181,11 @@ TEST(SharedRecorder, RacingPeaksAreRealStatesWithinTheMargin) {
         const std::int64_t missed = model.peak - file.states[file.peak].bytes();
         const std::int64_t whole_missed =
             model.whole_peak - final_gauge(file, Gauge::whole_peak_bytes);
-        EXPECT_TRUE(0 <= missed && missed <= margin) << seed << ": " << missed;
-        EXPECT_TRUE(0 <= whole_missed && whole_missed <= margin) << seed << ": " << whole_missed;
+        const std::int64_t slack = final_gauge(file, Gauge::peak_slack_bytes);
+        const std::int64_t whole_slack = final_gauge(file, Gauge::whole_peak_slack_bytes);
+        EXPECT_TRUE(0 <= missed && missed <= slack && slack <= margin) << seed << ": " << missed;
+        EXPECT_TRUE(0 <= whole_missed && whole_missed <= whole_slack && whole_slack <= margin)
+            << seed << ": " << whole_missed;
         EXPECT_TRUE(model.high_heaps.contains(heap_at(file, file.peak))) << seed;
         inexact += missed != 0 ? 1 : 0;
     }
@@ -201,6 +206,9 @@ TEST(SharedRecorder, HighPointsAddUpOnlyIfTheThreadsMet) {
         other.free(other.allocate(3, 7000));
         if (meet) {
             one.free(first);
+            // It comes too late to spoil the meeting.
+            Thread& third = process.add_thread();
+            third.free(third.allocate(4, 100));
         }
         const profile::Profile file = process.finish();
         if (meet) {
@@ -208,6 +216,7 @@ TEST(SharedRecorder, HighPointsAddUpOnlyIfTheThreadsMet) {
             EXPECT_EQ(final_gauge(file, Gauge::whole_peak_bytes), 12'000);
         } else {
             EXPECT_LE(final_gauge(file, Gauge::whole_peak_bytes), 7000);
+            EXPECT_GE(file.states[file.peak].bytes() + file.peak_slack(), 7000);
         }
     }
 }

@@ -18,6 +18,12 @@ Amount Accounts::live(SiteId site) const {
     return change != nullptr ? sum_of(amount, change->total) : amount;
 }
 
+void Accounts::note_possible_rise(const Totals& rise) {
+    for (const Total level : {Total::whole_bytes, Total::own_bytes}) {
+        possible_[level] = std::max(possible_[level], total(level) + rise[level]);
+    }
+}
+
 void Accounts::settle(Vector<SiteChanges::Change>& changes, Frees& frees) {
     ledger.changes.move_to(changes);
     for (const SiteChanges::Change& change : changes) {
@@ -34,6 +40,7 @@ void Accounts::inherit_all(std::uint32_t site_count) {
     totals[Total::inherited_bytes] += std::exchange(totals[Total::own_bytes], 0);
     totals[Total::own_and_extra_bytes] = totals[Total::own_blocks] = 0;
     marked_peak_ = {};
+    possible_ = {};
     whole_peak_bytes_ = totals[Total::whole_bytes];
     ledger.basis.epoch = 0;
     ledger.basis.inherited_sites = site_count;

@@ -65,6 +65,16 @@ public:
         whole_peak_bytes_ = std::max(whole_peak_bytes_, total(Total::whole_bytes));
     }
 
+    /// For threads that may have been this much higher, at a moment that nobody saw.
+    void note_possible_rise(const Totals& rise);
+    // By how much each peak may be too low.
+    std::int64_t peak_slack_bytes() const {
+        return std::max<std::int64_t>(possible_[Total::own_bytes] - peak_bytes(), 0);
+    }
+    std::int64_t whole_peak_slack_bytes() const {
+        return std::max<std::int64_t>(possible_[Total::whole_bytes] - whole_peak_bytes_, 0);
+    }
+
     /// Begins the next state, and leaves the changes and frees of this one in the arguments.
     void settle(Vector<SiteChanges::Change>& changes, Frees& frees);
 
@@ -77,6 +87,7 @@ public:
 private:
     Amount marked_peak_;
     std::int64_t whole_peak_bytes_ = 0;
+    Totals possible_{};
     Vector<Amount> settled_;
 };
 

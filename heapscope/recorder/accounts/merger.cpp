@@ -58,8 +58,11 @@ std::size_t Merger::merge() {
     if (used_.empty()) {
         return 0;
     }
-    recorder_.note_merge(moved_bytes, renewals);
-    const bool have_met = have_met_at_high_points();
+    recorder_.note_merge(possible_rise(), moved_bytes, renewals);
+    const std::optional<std::uint64_t> parting_ns = end_of_meeting();
+    const auto has_met = [=](const ThreadLedger& thread) {
+        return parting_ns && thread.began_ns() <= *parting_ns;
+    };
     const auto add_each = [this](auto add, bool then_fell) {
         recorder_.merge(
             [&](Ledger& to) {
@@ -69,10 +72,15 @@ std::size_t Merger::merge() {
             },
             then_fell);
     };
-    if (have_met) {
-        add_each(add_until_high_point, true);
+    if (parting_ns) {
+        const auto add = [=](const ThreadLedger& thread, Ledger& to) {
+            if (has_met(thread)) {
+                add_until_high_point(thread, to);
+            }
+        };
+        add_each(add, true);
     }
-    add_each([=](const ThreadLedger& thread, Ledger& to) { add_rest(thread, have_met, to); },
+    add_each([=](const ThreadLedger& thread, Ledger& to) { add_rest(thread, has_met(thread), to); },
              false);
     for (ThreadLedger* thread : used_) {
         thread->clear();
@@ -80,15 +88,29 @@ std::size_t Merger::merge() {
     return used_.size();
 }
 
-/// Whether all threads were at their high points at one time, which is over.
-bool Merger::have_met_at_high_points() const {
-    std::uint64_t last_arrival_ns = 0;
-    std::uint64_t first_departure_ns = HighPoint::never;
+/// When the first thread left its high point, if all others were then at theirs or had yet to
+/// begin.
+std::optional<std::uint64_t> Merger::end_of_meeting() const {
+    std::uint64_t parting_ns = HighPoint::never;
     for (const ThreadLedger* thread : used_) {
-        last_arrival_ns = std::max(last_arrival_ns, thread->high_point().reached_ns);
-        first_departure_ns = std::min(first_departure_ns, thread->high_point().left_ns);
+        parting_ns = std::min(parting_ns, thread->high_point().left_ns);
     }
-    return last_arrival_ns < first_departure_ns && first_departure_ns != HighPoint::never;
+    const bool have_met = std::ranges::all_of(used_, [=](const ThreadLedger* thread) {
+        return thread->high_point().reached_ns < parting_ns || thread->began_ns() > parting_ns;
+    });
+    return have_met && parting_ns != HighPoint::never ? std::optional(parting_ns) : std::nullopt;
+}
+
+// Beyond the pool the heap only rises, and the merge itself finds its top.
+Totals Merger::possible_rise() const {
+    Totals rise{};
+    for (const ThreadLedger* thread : used_) {
+        rise += thread->highest();
+    }
+    for (const Total level : levels) {
+        rise[level] = std::min(rise[level], granted_[level]);
+    }
+    return rise;
 }
 
 bool Merger::restart(bool ran_out) {
@@ -101,28 +123,36 @@ bool Merger::restart(bool ran_out) {
     }
     commons_.threads = std::max<std::int64_t>(threads, 1);
 
-    const bool is_exact = can_afford_exact_peak(ran_out, now_ns);
+    const std::optional<int> halvings = margin_halvings(ran_out, now_ns);
+    commons_.has_widest_margin = halvings == 0;
     bool has_room = true;
     for (std::size_t level = 0; level < levels.size(); ++level) {
         const std::int64_t room = limits.room[levels[level]];
-        const std::int64_t margin = std::max(commons_.threads * margin_bytes_per_thread,
+        const std::int64_t widest = std::max(commons_.threads * margin_bytes_per_thread,
                                              recorder_.accounts().total(levels[level]) / 1024);
-        commons_.pool[level] = is_exact ? room : room + margin;
+        commons_.pool[level] = granted_[levels[level]] =
+            room + (halvings ? widest >> *halvings : 0);
         has_room = has_room && room >= 0;
     }
     return has_room;
 }
 
-bool Merger::can_afford_exact_peak(bool ran_out, std::uint64_t now_ns) {
-    const std::uint64_t price_ns =
-        std::min(static_cast<std::uint64_t>(commons_.threads) * price_per_thread_ns, budget_ns / 4);
+/// Charges the merge, and gives how often the widest margin is to be halved, if there is to be one.
+std::optional<int> Merger::margin_halvings(bool ran_out, std::uint64_t now_ns) {
+    constexpr std::uint64_t widths = 9;
+    const std::uint64_t price_ns = std::min(
+        static_cast<std::uint64_t>(commons_.threads) * price_per_thread_ns, budget_ns / 64);
     budget_full_ns_ = std::max(budget_full_ns_, now_ns) + (ran_out ? price_ns : 0);
-    // The merges that a margin could not avoid leave no debt.
+    // The merges that the widest margin could not avoid leave no debt.
     budget_full_ns_ = std::min(budget_full_ns_, now_ns + budget_ns);
-    const std::uint64_t affordable_ns = budget_full_ns_ + price_ns;
-    const bool can_afford = affordable_ns <= now_ns + budget_ns;
-    commons_.margin_until_ns = can_afford ? 0 : affordable_ns - budget_ns;
-    return can_afford;
+    const std::uint64_t left_ns = now_ns + budget_ns - budget_full_ns_;
+    if (left_ns >= budget_ns / 2) {
+        commons_.margin_until_ns = 0;
+        return std::nullopt;
+    }
+    // By then the budget has regained more than the next merge will cost.
+    commons_.margin_until_ns = now_ns + 2 * price_ns;
+    return static_cast<int>(left_ns * widths / (budget_ns / 2));
 }
 
 }  // namespace heapscope::recorder

@@ -15,10 +15,13 @@
 //     heap  ---------------------------------
 //
 // Threads that allocate and free right at the peak would merge all the time. Merges for the sake
-// of the peak therefore have a budget. While it is spent, the pool gets a *margin* on top of the
-// room, and a peak can be missed by at most that. Each thread then remembers its *high point* and
-// when it was there. If all were at theirs at one time, as at a barrier, that moment is exact too.
-// The peak that is reported is always a state that the heap really had.
+// of the peak therefore have a budget. Once half of it is spent, the pool gets a *margin* on top of
+// the room, which widens as the rest goes. So it settles at the least that keeps merges affordable.
+//
+// A peak within the margin can be missed. Each thread therefore remembers its *high point* and when
+// it was there. If all were at theirs at one time, as at a barrier, that moment is exact too. If
+// not, the sum of the high points bounds the miss, and the profile keeps that as the peak's
+// *slack*. The peak that is reported is always a state that the heap really had.
 #pragma once
 
 #include "heapscope/recorder/accounts/thread_ledger.h"
@@ -26,8 +29,8 @@
 
 namespace heapscope::recorder {
 
-/// The margin is this for each thread that has allocated or freed in the last second, or 1/1024 of
-/// the heap if that is more.
+/// The widest margin is this for each thread that has allocated or freed in the last second, or
+/// 1/1024 of the heap if that is more.
 inline constexpr std::int64_t margin_bytes_per_thread = 60 << 10;
 
 /// Call its functions only while no thread is in an event.
@@ -52,14 +55,17 @@ private:
         std::uint64_t last_used_ns;
     };
 
-    bool have_met_at_high_points() const;
-    bool can_afford_exact_peak(bool ran_out, std::uint64_t now_ns);
+    std::optional<std::uint64_t> end_of_meeting() const;
+    Totals possible_rise() const;
+    std::optional<int> margin_halvings(bool ran_out, std::uint64_t now_ns);
 
     Recorder& recorder_;
     Commons commons_;
     Vector<Member> members_;
     /// Those with events, during a merge.
     Vector<ThreadLedger*> used_;
+    /// The pool as it was filled.
+    Totals granted_{};
     /// The time at which the budget for merges will be full again.
     std::uint64_t budget_full_ns_ = 0;
 };

@@ -4,7 +4,7 @@ namespace heapscope::recorder {
 namespace {
 
 /// So many renewals cost about as much as a merge. They show that the room is too small to share.
-constexpr std::uint32_t most_renewals_without_margin = 128;
+constexpr std::uint32_t most_renewals = 128;
 
 /// A thread that is back at its high point this soon, this often, would spend its time reading the
 /// clock. After that, only a higher point counts.
@@ -33,9 +33,8 @@ bool ThreadLedger::look_at_clock() {
 }
 
 bool ThreadLedger::renew_share() {
+    bool has_room = commons_.margin_until_ns == 0 || follow_high_point();
     is_used_ = true;
-    const bool has_margin = commons_.margin_until_ns != 0;
-    bool has_room = !has_margin || follow_high_point();
     bool has_traded = false;
     for (std::size_t level = 0; level < levels.size(); ++level) {
         if (const std::int64_t total = ledger_.totals[levels[level]];
@@ -45,7 +44,7 @@ bool ThreadLedger::renew_share() {
         }
     }
     renewals_ += has_traded ? 1 : 0;
-    if (has_room && (has_margin || renewals_ < most_renewals_without_margin)) {
+    if (has_room && (commons_.has_widest_margin || renewals_ < most_renewals)) {
         set_limits();
         return true;
     }
@@ -77,7 +76,11 @@ bool ThreadLedger::trade_with_pool(std::size_t level) {
 
 // The clock is read within the call of the allocator, so the times are those of the events.
 bool ThreadLedger::follow_high_point() {
-    const std::int64_t rise = ledger_.totals[Total::whole_bytes] - high_.totals[Total::whole_bytes];
+    for (const Total level : {Total::whole_bytes, Total::own_bytes}) {
+        highest_[level] = std::max(highest_[level], ledger_.totals[level]);
+    }
+    began_ns_ = is_used_ ? began_ns_ : commons_.precise_ns();
+    const std::int64_t rise = ledger_.totals[followed()] - high_.totals[followed()];
     const bool was_at_high = high_.left_ns == HighPoint::never;
     if (rise < 0) {
         high_.left_ns = was_at_high ? commons_.precise_ns() : high_.left_ns;
@@ -98,13 +101,16 @@ void ThreadLedger::set_limits() {
         lower_[levels[level]] = shares_[level].floor;
     }
     if (commons_.margin_until_ns != 0) {
-        const std::int64_t high = high_.totals[Total::whole_bytes];
+        for (const Total level : {Total::whole_bytes, Total::own_bytes}) {
+            upper_[level] = std::min(upper_[level], highest_[level]);
+        }
+        const std::int64_t high = high_.totals[followed()];
         const bool is_at_high = high_.left_ns == HighPoint::never;
-        const bool follows_returns = is_at_high || quick_returns_ < most_quick_returns;
-        std::int64_t& upper = upper_[Total::whole_bytes];
-        upper = std::min(upper, follows_returns ? high - 1 : high);
+        if (is_at_high || quick_returns_ < most_quick_returns) {
+            upper_[followed()] = std::min(upper_[followed()], high - 1);
+        }
         if (is_at_high) {
-            lower_[Total::whole_bytes] = high;
+            lower_[followed()] = high;
         }
     }
 }
@@ -121,6 +127,8 @@ void ThreadLedger::clear() {
     is_used_ = false;
     shares_ = {};
     high_ = {};
+    highest_ = {};
+    began_ns_ = 0;
     renewals_ = quick_returns_ = 0;
 }
 

@@ -19,6 +19,8 @@ struct Commons {
     std::int64_t threads = 1;
     /// If not 0, the room includes a margin, and a new high point after this time ends that.
     std::uint64_t margin_until_ns = 0;
+    /// If not, a thread that draws on the pool too often asks for a merge, to get a wider one.
+    bool has_widest_margin = false;
 
     /// For each of the `levels`, the room that no thread has drawn.
     alignas(64) std::array<std::atomic<std::int64_t>, levels.size()> pool{};
@@ -27,8 +29,8 @@ struct Commons {
 /// One thread's events since the last merge, and its share of the room below the peaks.
 class ThreadLedger {
 public:
-    /// Where the thread's part of the whole heap was highest, and when. It is followed only while
-    /// there is a margin.
+    /// Where the thread's part of the heap was highest, and when. It is followed only while there
+    /// is a margin.
     struct HighPoint {
         static constexpr std::uint64_t never = UINT64_MAX;
 
@@ -41,7 +43,7 @@ public:
 
     /// Call before an event. If true, the event is for the recorder itself, after a merge.
     bool is_snapshot_due(const Block& block) {
-        return ledger_.is_own(block.site) && !stride_.skip() && look_at_clock();
+        return ledger_.is_own(block.site) && !stride_.skip(block.bytes) && look_at_clock();
     }
 
     // The events. If one returns false, call `renew_share` before the next.
@@ -64,11 +66,12 @@ public:
     // false, nothing was counted.
 
     bool try_add(const Block& block) {
-        return is_within_limits_after(block, 1) && stride_.skip() && ledger_.try_add(block);
+        return is_within_limits_after(block, 1) && stride_.skip(block.bytes) &&
+               ledger_.try_add(block);
     }
 
     bool try_remove(const Block& block, bool temporary) {
-        return is_within_limits_after(block, -1) && stride_.skip() &&
+        return is_within_limits_after(block, -1) && stride_.skip(block.bytes) &&
                ledger_.try_remove(block, temporary);
     }
 
@@ -92,6 +95,10 @@ public:
 
     const Ledger& ledger() const { return ledger_; }
     const HighPoint& high_point() const { return high_; }
+    /// The most that its whole and its own bytes have been, while there was a margin.
+    const Totals& highest() const { return highest_; }
+    /// The time of its first event, likewise.
+    std::uint64_t began_ns() const { return began_ns_; }
     bool is_used() const { return is_used_; }
     /// What its events add to a time in bytes.
     std::uint64_t moved_bytes() const { return moved_bytes_; }
@@ -126,6 +133,10 @@ private:
 
     bool look_at_clock();
     bool trade_with_pool(std::size_t level);
+    /// The whole heap until recording starts, and then the level whose peak has stacks.
+    Total followed() const {
+        return ledger_.basis.keeps_tallies ? Total::own_bytes : Total::whole_bytes;
+    }
     bool follow_high_point();
     void set_limits();
 
@@ -141,6 +152,8 @@ private:
     std::array<Share, levels.size()> shares_;
     std::uint32_t renewals_ = 0;
     HighPoint high_;
+    Totals highest_{};
+    std::uint64_t began_ns_ = 0;
     std::uint32_t quick_returns_ = 0;
 };
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 KINDS = {1: "automatic", 2: "requested", 3: "timed", 4: "checkpoint"}
 GAUGES = (
     "time time_before_start wall_us extra stacks unrecorded_bytes unrecorded_blocks resident "
-    "mapped profiler_mapped epoch processor_us whole_peak merges share_renewals"
+    "mapped profiler_mapped epoch processor_us whole_peak merges share_renewals "
+    "peak_slack whole_peak_slack"
 ).split()
 COUNTERS = "bytes blocks allocated_bytes allocated_blocks temporary".split()
 HEADER_BYTES = 36
