@@ -48,9 +48,10 @@ public:
 
     /// The site if the thread's cache has it, else `none`.
     recorder::SiteId known_site(Thread& thread, Caller caller) const {
-        return thread.seen_unloads == unloads_.load(std::memory_order_acquire)
-                   ? cached_site(thread, caller)
-                   : recorder::SiteId::none;
+        if (thread.seen_unloads != unloads_.load(std::memory_order_acquire)) [[unlikely]] {
+            return recorder::SiteId::none;
+        }
+        return cached_site(thread, caller);
     }
 
     /// Call after code may have been unmapped, and before other code can take its place.

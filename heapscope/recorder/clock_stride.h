@@ -11,7 +11,7 @@ public:
     /// Whether an event needs no look. A block counts once more for each KiB, so that what comes
     /// unseen after a burst is too little to show.
     bool skip(std::uint64_t bytes) {
-        if (left_ <= bytes >> 10) {
+        if (left_ <= bytes >> 10) [[unlikely]] {
             return false;
         }
         left_ -= (bytes >> 10) + 1;

@@ -223,3 +223,20 @@ def test_massif_format_files_of_one_run_are_judged_together(heapscope, host):
 def test_says_that_other_massif_files_are_not_judged(heapscope, valgrind):
     valgrind("--trace-children=yes", "sh", "-c", "/bin/true; true", tool="massif")
     assert "--all-runs" in heapscope("check", "--max-peak=1M").stderr
+
+
+@pytest.mark.parametrize("budget, gauge", [
+    ("--max-peak", "peak_slack_bytes"),
+    ("--max-heap", "whole_peak_slack_bytes"),
+])
+def test_a_budget_that_racing_threads_may_have_broken_does_not_pass(
+        heapscope, tmp_path, budget, gauge):
+    writer = simulation()
+    writer.snapshot(whole_peak_bytes=1000, **{gauge: 200})
+    writer.save(tmp_path / "a.hsp")
+    heapscope("check", f"{budget}=999", status=1)
+    result = heapscope("check", f"{budget}=1199", status=2)
+    assert "threads that raced" in " ".join(result.stdout.split())
+    heapscope("check", f"{budget}=1200")
+    is_told = "up to 200 B more" in " ".join(heapscope("report").stdout.split())
+    assert is_told == (budget == "--max-peak")

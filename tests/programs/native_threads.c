@@ -5,7 +5,7 @@
 
 #include "scenario.h"
 
-enum { THREADS = 4, BLOCKS = 500 };
+enum { THREADS = 16, BLOCKS = 500 };
 
 static pthread_barrier_t barrier;
 
@@ -52,6 +52,18 @@ static void peak_at_barrier(void) {
     in_threads(meet);
 }
 
+static void* only_race(void* number) {
+    race(100000);
+    return number;
+}
+
+static void peak_after_join(void) {
+    void* blocks[BLOCKS];
+    in_threads(only_race);
+    fill(blocks, 1000);
+    empty(blocks);
+}
+
 static void* token;
 static pthread_mutex_t token_mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -65,10 +77,10 @@ __attribute__((noinline)) static void renew_token(void) {
 }
 
 static void* pass_token(void* number) {
-    for (int round = 0; round < 20000; ++round) {
+    for (int round = 0; round < 4000; ++round) {
         race(10);
         renew_token();
-        if (round % 400 == 0) {
+        if (round % 80 == 0) {
             VALGRIND_TAKE_DETAILED_SNAPSHOT;
         }
     }
@@ -97,4 +109,5 @@ static void killed(void) {
     in_threads(race_until_killed);
 }
 
-SCENARIOS_MAIN(SCENARIO(peak_at_barrier), SCENARIO(cuts), SCENARIO(killed))
+SCENARIOS_MAIN(SCENARIO(peak_at_barrier), SCENARIO(peak_after_join), SCENARIO(cuts),
+               SCENARIO(killed))

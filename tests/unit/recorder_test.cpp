@@ -248,6 +248,27 @@ TEST(Recorder, ThinnedStatesHoldTheDeathOfEveryBlockThatASnapshotSaw) {
     EXPECT_GT(seen_deaths, 300U);
 }
 
+TEST(Recorder, AnEventAfterABurstAndAPauseIsTimedIfItIsLargeOrFollowsATick) {
+    for (const bool is_large : {true, false}) {
+        RandomRun run(1, {"--time-unit=ms"});
+        Recorder& recorder = *run.recorder;
+        StackBuilder stack(recorder.frames(), recorder.options());
+        stack.add(recorder.frames().at(1));
+        const SiteId site = recorder.site_of(stack, 1);
+        run.run(300, ~0U);
+        for (int event = 0; event < 1000; ++event) {
+            recorder.allocated(recorder.heap_block(site, {}, 1));
+        }
+        world.now_us += 100'000;
+        if (!is_large) {
+            recorder.tick(true);
+        }
+        recorder.allocated(recorder.heap_block(site, {}, is_large ? 1 << 20 : 1));
+        const profile::Profile file = parse(RandomRun::profile_file());
+        EXPECT_EQ(file.states[file.snapshots.back()].gauges[format::Gauge::time], 400) << is_large;
+    }
+}
+
 TEST(Recorder, LastStopSurvivesRepeatedThinning) {
     RandomRun run(9, {"--max-profile-size=4K", "--disable-auto-snapshots=yes"});
     run.run(200, 50);

@@ -84,15 +84,13 @@ template <typename Function, typename... Rest>
     });
 }
 
-/// One flat function for all the forms.
-[[gnu::noinline, gnu::flatten]] void free_directly(void* block) {
-    release_quickly(nullptr, block, [](void* freed) { next_free.get()(freed); });
-}
+// One type for all the forms, so that they share their code.
+constexpr auto real_free = [](void* block) { next_free.get()(block); };
 
 template <typename Function, typename... Rest>
 [[gnu::noinline]] void delete_indirectly(const void* caller, Next<Function>& symbol, void* block,
                                          Rest... rest) {
-    Function* real = symbol.get_for(caller);
+    Function* real = is_direct(caller) ? nullptr : symbol.get_for(caller);
     if (real == nullptr) {
         std::free(block);
     } else if (are_second_allocators) {
@@ -104,10 +102,10 @@ template <typename Function, typename... Rest>
 
 template <typename Function, typename... Rest>
 void delete_block(const void* caller, Next<Function>& symbol, void* block, Rest... rest) {
-    if (!is_direct(caller)) {
+    if (!are_direct) [[unlikely]] {
         delete_indirectly(caller, symbol, block, rest...);
     } else if (block != nullptr) {
-        free_directly(block);
+        release_quickly(caller, block, real_free);
     }
 }
 

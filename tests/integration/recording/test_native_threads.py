@@ -7,7 +7,7 @@ from hosts import native_only
 
 pytestmark = native_only
 
-THREADS, BLOCKS = 4, 500
+THREADS, BLOCKS = 16, 500
 
 
 @pytest.fixture(params=["--time-unit=ms", "--time-unit=B", "--fast-paths=no"])
@@ -19,10 +19,16 @@ def threads(request, record, program):
 def test_peak_at_a_barrier_is_exact(threads):
     profile = threads("peak_at_barrier")
     held = profile.peak.by_function()
-    assert held["fill"] == BLOCKS * (20 + 21 + 22 + 23)
+    assert held["fill"] == BLOCKS * sum(range(20, 20 + THREADS))
     assert not held.get("race")
     assert profile.final.gauges["whole_peak"] == profile.peak.total()
     assert profile.final.by_function("allocated_blocks")["race"] == THREADS * 100_000
+
+
+def test_peak_after_the_threads_have_ended_is_exact(threads):
+    profile = threads("peak_after_join")
+    assert profile.peak.by_function()["fill"] == BLOCKS * 1000
+    assert profile.final.gauges["peak_slack"] == 0
 
 
 def test_requested_snapshots_are_consistent_cuts(threads):
