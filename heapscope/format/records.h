@@ -23,6 +23,8 @@ enum class RecordType : std::uint8_t {
     note = 9,
     end = 10,
     title = 11,
+    mappings = 12,
+    inspection = 13,
 };
 
 enum class StateKind : std::uint8_t { automatic = 1, requested = 2, timed = 3, checkpoint = 4 };
@@ -33,10 +35,16 @@ namespace state_flag {
 inline constexpr std::uint64_t peak = 1;
 inline constexpr std::uint64_t recording = 2;
 inline constexpr std::uint64_t system = 4;
+inline constexpr std::uint64_t resident = 8;
+inline constexpr std::uint64_t sample = 16;
+inline constexpr std::uint64_t inspected = 32;
 }  // namespace state_flag
 
 namespace site_flag {
 inline constexpr std::uint64_t inherited = 1;
+inline constexpr std::uint64_t mapping = 2;
+inline constexpr std::uint64_t stack = 4;
+inline constexpr std::uint64_t unrecorded = 8;
 }  // namespace site_flag
 
 enum class Gauge : std::uint8_t {
@@ -57,6 +65,11 @@ enum class Gauge : std::uint8_t {
     share_renewals,
     peak_slack_bytes,
     whole_peak_slack_bytes,
+    reserved_bytes,
+    program_resident_bytes,
+    program_file_bytes,
+    resident_peak_bytes,
+    resident_peak_slack_bytes,
     count,
 };
 
@@ -86,6 +99,7 @@ inline constexpr std::string_view version = "version";
 inline constexpr std::string_view time_unit = "time_unit";
 inline constexpr std::string_view measures = "measures";
 inline constexpr std::string_view stacks = "stacks";
+inline constexpr std::string_view mappings = "mappings";
 inline constexpr std::string_view addresses = "addresses";
 inline constexpr std::string_view massif_file = "massif_file";
 inline constexpr std::string_view threshold = "threshold";

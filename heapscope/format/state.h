@@ -95,18 +95,24 @@ inline StateHead read_state_head(Cursor& in) {
     return head;
 }
 
-/// Reads the list that follows the head, and calls `on_site(site, changes)` for each entry.
-template <typename OnSite>
-void read_site_changes(Cursor& in, OnSite on_site) {
+/// Reads a list of sites with their fields, and calls `on_site(site, fields)` for each entry.
+template <typename Key, typename OnSite>
+void read_site_list(Cursor& in, OnSite on_site) {
     std::uint64_t site = 0;
     for (std::size_t left = in.count(); left > 0; --left) {
         site += static_cast<std::uint64_t>(in.sint());
-        const Counters changes = Counters::read(in);
+        const Fields<Key> fields = Fields<Key>::read(in);
         if (!in.ok()) {
             return;
         }
-        on_site(site, changes);
+        on_site(site, fields);
     }
+}
+
+/// The list that follows a state's head, or that a mappings record consists of.
+template <typename OnSite>
+void read_site_changes(Cursor& in, OnSite on_site) {
+    read_site_list<Counter>(in, on_site);
 }
 
 }  // namespace heapscope::format

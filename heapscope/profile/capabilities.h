@@ -23,6 +23,8 @@ struct Capabilities {
     bool all_stacks = true;
     /// It is made of records, which `dump` can list and `watch` can follow as they are written.
     bool records = true;
+    /// Mappings and threads' stacks. A profile says if it has them.
+    bool mappings = false;
 };
 
 /// All that Massif's format has is the live bytes.

@@ -4,6 +4,13 @@
 
 namespace heapscope::profile {
 
+std::string_view name_of(MemoryKind kind) {
+    if (kind == MemoryKind::heap) {
+        return "heap";
+    }
+    return kind == MemoryKind::mapping ? "mapping" : "stack";
+}
+
 bool Profile::ever_recorded() const {
     return std::any_of(recording_changes.begin(), recording_changes.end(),
                        [](const RecordingChange& change) { return change.on; }) ||
@@ -23,8 +30,7 @@ void Profile::mark_incomplete(std::string_view message) {
     add_lack(format::lack_code::incomplete, message);
 }
 
-void Profile::add_state(const State& state, std::span<const SiteChange> changes,
-                        format::Bytes frees) {
+format::Bytes Profile::encode(std::span<const SiteChange> changes) {
     const std::size_t room = (1 + changes.size()) * format::max_uint_bytes +
                              changes.size() * Counters::max_encoded_bytes;
     scratch_.resize(std::max(scratch_.size(), room));
@@ -35,8 +41,14 @@ void Profile::add_state(const State& state, std::span<const SiteChange> changes,
         out = change.put(format::put_sint(out, number - previous));
         previous = number;
     }
+    return {scratch_.data(), out};
+}
+
+void Profile::add_state(const State& state, std::span<const SiteChange> changes,
+                        format::Bytes frees, std::span<const SiteChange> mapping_changes) {
     frees_.add(frees);
-    changes_.add({scratch_.data(), out});
+    changes_.add(encode(changes));
+    mapping_changes_.add(encode(mapping_changes));
     if (state.is_snapshot()) {
         snapshots.push_back(states.size());
     }

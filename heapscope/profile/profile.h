@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "heapscope/format/inspection.h"
 #include "heapscope/format/lacks.h"
-#include "heapscope/format/state.h"
 #include "heapscope/profile/capabilities.h"
 
 namespace heapscope::profile {
@@ -20,7 +20,10 @@ using format::Counter;
 using format::Counters;
 using format::Gauge;
 using format::Gauges;
+using format::InspectionReason;
+using format::InspectionTotal;
 using format::LackKind;
+using format::SiteUse;
 using format::StateKind;
 
 enum class StringId : std::uint32_t {};
@@ -89,6 +92,12 @@ struct Frame {
     format::CallerTag tag{};
 };
 
+/// What a site's bytes are. Only the heap's count in a process's totals and its peak.
+enum class MemoryKind : std::uint8_t { heap, mapping, stack };
+
+/// As JSON has it.
+std::string_view name_of(MemoryKind kind);
+
 struct Site {
     StackId stack{};
     std::uint32_t thread = 0;  ///< 0 in a Massif file
@@ -96,6 +105,18 @@ struct Site {
     bool inherited = false;
     /// Massif merged whatever lies beyond this stack, each part being below its threshold.
     bool below_threshold = false;
+    MemoryKind kind = MemoryKind::heap;
+    /// Made while recording was off. Its stack is empty, or in an inspection only the caller.
+    bool unrecorded = false;
+};
+
+/// The live bytes of mappings, or of threads' stacks.
+struct MappedBytes {
+    std::int64_t own = 0;
+    std::int64_t inherited = 0;
+    std::int64_t unrecorded = 0;
+
+    std::int64_t whole() const { return own + inherited + unrecorded; }
 };
 
 struct State {
@@ -103,12 +124,18 @@ struct State {
     StringId name{};
     bool recording = true;
     bool has_system_sizes = false;  ///< the resident and mapped gauges were measured
+    /// The program's resident size was measured: that without the profiler's share.
+    bool has_resident = false;
+    /// A checkpoint that shows mappings and the resident size where no heap event took a snapshot.
+    bool is_sample = false;
     /// False for a Massif snapshot without a tree, which has totals but changes no site.
     bool has_stacks = true;
     Gauges gauges;    ///< values, not differences
     Counters totals;  ///< over the process's own sites
     std::int64_t inherited_bytes = 0;
     std::int64_t inherited_blocks = 0;
+    MappedBytes mappings;
+    MappedBytes thread_stacks;
 
     std::int64_t bytes() const { return totals[Counter::live_bytes]; }
     std::int64_t blocks() const { return totals[Counter::live_blocks]; }
@@ -124,6 +151,22 @@ struct State {
 struct SiteChange {
     SiteId site{};
     Counters change;
+};
+
+struct InspectedSite {
+    SiteId site{};
+    format::SiteUses use;
+};
+
+struct Inspection {
+    /// The position in `Profile::states` of the checkpoint that was written with it.
+    std::size_t state = 0;
+    InspectionReason reason = InspectionReason::request;
+    std::string allocator;  ///< `valgrind` for the tool's own; empty if unknown
+    bool explains_allocator = false;
+    format::InspectionTotals totals;
+    /// A site appears once. With `only_thread`, the totals are still the whole process's.
+    std::vector<InspectedSite> sites;
 };
 
 struct RecordingChange {
@@ -167,8 +210,9 @@ struct Profile {
     std::vector<std::size_t> snapshots;
     /// The position of the peak, if there are states.
     std::size_t peak = 0;
-    /// Each site's counters after the last state.
+    /// Each site's counters after the last state. They are 0 for sites outside the heap.
     std::vector<Counters> latest;
+    std::vector<Inspection> inspections;
 
     std::vector<RecordingChange> recording_changes;
     std::map<std::uint64_t, Thread> threads;
@@ -200,16 +244,19 @@ struct Profile {
 
     /// `frees` is the rest of the state's record, from the tallies on, if it has any.
     void add_state(const State& state, std::span<const SiteChange> changes,
-                   format::Bytes frees = {});
+                   format::Bytes frees = {}, std::span<const SiteChange> mapping_changes = {});
 
-    /// Calls `on_site(SiteId, const Counters& change)` for each site that differs from the state
-    /// before, inherited ones included.
+    /// Calls `on_site(SiteId, const Counters& change)` for each site of the heap that differs from
+    /// the state before, inherited ones included.
     template <typename OnSite>
     void for_each_change(std::size_t state, OnSite on_site) const {
-        format::Cursor in(changes_[state]);
-        format::read_site_changes(in, [&](std::uint64_t id, const Counters& change) {
-            on_site(static_cast<SiteId>(id), change);
-        });
+        read_changes(changes_[state], on_site);
+    }
+
+    /// The same for the sites of mappings and threads' stacks.
+    template <typename OnSite>
+    void for_each_mapping_change(std::size_t state, OnSite on_site) const {
+        read_changes(mapping_changes_[state], on_site);
     }
 
     /// Calls `on_frees` with each entry of the state's lists of frees; see `format::read_frees`.
@@ -222,8 +269,20 @@ struct Profile {
     }
 
 private:
+    template <typename OnSite>
+    static void read_changes(format::Bytes list, OnSite on_site) {
+        format::Cursor in(list);
+        format::read_site_changes(in, [&](std::uint64_t id, const Counters& change) {
+            on_site(static_cast<SiteId>(id), change);
+        });
+    }
+
+    /// The result lasts until the next call.
+    format::Bytes encode(std::span<const SiteChange> changes);
+
     // In the file's encoding, which is a sixth of the size and quick to walk.
     Lists<std::size_t, std::uint8_t> changes_;
+    Lists<std::size_t, std::uint8_t> mapping_changes_;
     Lists<std::size_t, std::uint8_t> frees_;
     std::vector<std::uint8_t> scratch_;
 };

@@ -104,7 +104,7 @@ StringId ProfileParser::string_id(std::uint64_t number) const {
 }
 
 void ProfileParser::read_record(const format::Record& record) {
-    if (record.type < RecordType::process || record.type > RecordType::title) {
+    if (record.type < RecordType::process || record.type > RecordType::inspection) {
         return;
     }
     if (has_process_ == (record.type == RecordType::process)) {
@@ -151,6 +151,12 @@ void ProfileParser::read_record(const format::Record& record) {
         case RecordType::title:
             profile_.process.title = in.text();
             break;
+        case RecordType::mappings:
+            read_mapping_changes(in);
+            break;
+        case RecordType::inspection:
+            read_inspection(in);
+            break;
     }
     if (!in.ok()) {
         records_.refuse("a record is shorter than what it says it holds");
@@ -164,7 +170,11 @@ void ProfileParser::read_record(const format::Record& record) {
 void ProfileParser::read_process(Cursor& in) {
     read_table(in, 0, [&] {
         const std::string_view key = in.text();
-        set_key(profile_.process, key, in.text());
+        const std::string_view value = in.text();
+        set_key(profile_.process, key, value);
+        if (key == format::process_key::mappings) {
+            profile_.has.mappings = value == "yes";
+        }
     });
     has_process_ = true;
 }
@@ -207,9 +217,17 @@ void ProfileParser::read_stack(Cursor& in) {
 }
 
 void ProfileParser::read_site(Cursor& in) {
-    profile_.sites.push_back({defined<StackId>(in.uint(), profile_.stacks.size(), "stack"),
-                              static_cast<std::uint32_t>(in.uint()),
-                              (in.uint() & format::site_flag::inherited) != 0});
+    Site site{defined<StackId>(in.uint(), profile_.stacks.size(), "stack"),
+              static_cast<std::uint32_t>(in.uint())};
+    const std::uint64_t flags = in.uint();
+    site.inherited = (flags & format::site_flag::inherited) != 0;
+    site.unrecorded = (flags & format::site_flag::unrecorded) != 0;
+    if ((flags & format::site_flag::stack) != 0) {
+        site.kind = MemoryKind::stack;
+    } else if ((flags & format::site_flag::mapping) != 0) {
+        site.kind = MemoryKind::mapping;
+    }
+    profile_.sites.push_back(site);
     profile_.latest.emplace_back();
 }
 
@@ -223,7 +241,10 @@ void ProfileParser::read_state(Cursor& in) {
     state.name = string_id(head.name);
     state.recording = (head.flags & format::state_flag::recording) != 0;
     state.has_system_sizes = (head.flags & format::state_flag::system) != 0;
+    state.has_resident = (head.flags & format::state_flag::resident) != 0;
+    state.is_sample = (head.flags & format::state_flag::sample) != 0;
     state.gauges += head.gauge_changes;
+    apply_mapping_changes(state);
 
     changes_.clear();
     format::read_site_changes(in, [&](std::uint64_t site, const Counters& change) {
@@ -242,12 +263,61 @@ void ProfileParser::read_state(Cursor& in) {
         (!profile_.states.empty() && height(state) > height(profile_.states[profile_.peak]))) {
         profile_.peak = profile_.states.size();
     }
-    profile_.add_state(state, changes_, frees);
+    profile_.add_state(state, changes_, frees, mapping_changes_);
+    mapping_changes_.clear();
+}
+
+void ProfileParser::read_mapping_changes(Cursor& in) {
+    format::read_site_changes(in, [&](std::uint64_t number, const Counters& change) {
+        const auto id = defined<SiteId>(number, profile_.sites.size(), "site");
+        const Site& site = profile_.site(id);
+        // A later release may have further kinds.
+        if (site.kind != MemoryKind::heap && options_.thread.value_or(site.thread) == site.thread) {
+            mapping_changes_.push_back({id, change});
+        }
+    });
+}
+
+void ProfileParser::apply_mapping_changes(State& state) {
+    for (const auto& [id, change] : mapping_changes_) {
+        check_range((mapped_[id] += change).values);
+        const Site& site = profile_.site(id);
+        MappedBytes& sums = site.kind == MemoryKind::stack ? state.thread_stacks : state.mappings;
+        std::int64_t& recorded = site.inherited ? sums.inherited : sums.own;
+        std::int64_t& sum = site.unrecorded ? sums.unrecorded : recorded;
+        sum += change[Counter::live_bytes];
+        check_range({&sum, 1});
+    }
+}
+
+void ProfileParser::read_inspection(Cursor& in) {
+    if (profile_.states.empty()) {
+        records_.refuse("an inspection comes before the first state");
+    }
+    const format::InspectionHead head = format::read_inspection_head(in);
+    check_range(head.totals.values);
+    Inspection inspection{profile_.states.size() - 1, head.reason, std::string(head.allocator),
+                          (head.flags & format::inspection_flag::explains_allocator) != 0,
+                          head.totals};
+    format::SiteUses sum;
+    format::read_site_list<SiteUse>(in, [&](std::uint64_t number, const format::SiteUses& use) {
+        const auto id = defined<SiteId>(number, profile_.sites.size(), "site");
+        check_range(use.values);
+        check_range((sum += use).values);
+        if (const Site& site = profile_.site(id);
+            options_.thread.value_or(site.thread) == site.thread) {
+            inspection.sites.push_back({id, use});
+        }
+    });
+    profile_.inspections.push_back(std::move(inspection));
 }
 
 void ProfileParser::check_gauges(const Gauges& gauges) const {
-    for (const Gauge gauge : {Gauge::unrecorded_bytes, Gauge::whole_peak_bytes,
-                              Gauge::peak_slack_bytes, Gauge::whole_peak_slack_bytes}) {
+    for (const Gauge gauge :
+         {Gauge::unrecorded_bytes, Gauge::whole_peak_bytes, Gauge::peak_slack_bytes,
+          Gauge::whole_peak_slack_bytes, Gauge::reserved_bytes, Gauge::program_resident_bytes,
+          Gauge::program_file_bytes, Gauge::resident_peak_bytes,
+          Gauge::resident_peak_slack_bytes}) {
         if (gauges[gauge] < -limits::largest_total || gauges[gauge] > limits::largest_total) {
             records_.refuse(fmt::format("a gauge comes to the impossible value {}", gauges[gauge]));
         }
@@ -285,13 +355,13 @@ void ProfileParser::apply_change(State& state, SiteId id, const Counters& change
     if (options_.thread && site.thread != *options_.thread) {
         return;
     }
-    check_range(profile_.latest[index_of(id)] += change);
-    check_range((site.inherited ? inherited_ : state.totals) += change);
+    check_range((profile_.latest[index_of(id)] += change).values);
+    check_range(((site.inherited ? inherited_ : state.totals) += change).values);
     changes_.push_back({id, change});
 }
 
-void ProfileParser::check_range(const Counters& counters) const {
-    for (const std::int64_t value : counters.values) {
+void ProfileParser::check_range(std::span<const std::int64_t> counters) const {
+    for (const std::int64_t value : counters) {
         if (value < 0 || value > limits::largest_total) {
             records_.refuse(fmt::format("a counter comes to the impossible value {}", value));
         }

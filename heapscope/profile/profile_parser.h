@@ -37,7 +37,10 @@ private:
     void check_frees(format::Cursor& in, std::uint32_t epoch) const;
     void read_state(format::Cursor& in);
     void apply_change(State& state, SiteId id, const Counters& change);
-    void check_range(const Counters& counters) const;
+    void read_mapping_changes(format::Cursor& in);
+    void apply_mapping_changes(State& state);
+    void read_inspection(format::Cursor& in);
+    void check_range(std::span<const std::int64_t> counters) const;
 
     template <typename ReadItem>
     void read_table(format::Cursor& in, std::size_t size, ReadItem read_item);
@@ -50,6 +53,10 @@ private:
     Profile profile_;
     bool has_process_ = false;
     Counters inherited_;
+    /// By site, for those outside the heap.
+    std::map<SiteId, Counters> mapped_;
+    /// For the next state.
+    std::vector<SiteChange> mapping_changes_;
     // Reused from record to record.
     std::vector<Location> locations_;
     std::vector<FrameId> frames_;

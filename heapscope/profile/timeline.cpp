@@ -119,6 +119,15 @@ std::vector<Counters> counters_at(const Profile& profile, std::size_t state) {
     return counters;
 }
 
+std::vector<Counters> mapping_counters_at(const Profile& profile, std::size_t state) {
+    std::vector<Counters> counters(profile.sites.size());
+    for (std::size_t i = 0; i <= state; ++i) {
+        profile.for_each_mapping_change(
+            i, [&](SiteId site, const Counters& change) { counters[index_of(site)] += change; });
+    }
+    return counters;
+}
+
 std::optional<std::size_t> snapshot_index(const Profile& profile, std::size_t state) {
     if (!profile.states[state].is_snapshot()) {
         return std::nullopt;

@@ -8,6 +8,9 @@ namespace heapscope::profile {
 /// Each site's counters at a state, by `SiteId`.
 std::vector<Counters> counters_at(const Profile& profile, std::size_t state);
 
+/// The same for the sites of mappings and threads' stacks.
+std::vector<Counters> mapping_counters_at(const Profile& profile, std::size_t state);
+
 /// The index that users know the state by; nothing for a checkpoint.
 std::optional<std::size_t> snapshot_index(const Profile& profile, std::size_t state);
 

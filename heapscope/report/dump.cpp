@@ -13,8 +13,9 @@ namespace {
 using format::Cursor;
 using format::RecordType;
 
-constexpr std::array record_names{"process",   "strings", "frames", "stacks", "sites", "state",
-                                  "recording", "thread",  "note",   "end",    "title"};
+constexpr std::array record_names{"process", "strings",   "frames",    "stacks", "sites",
+                                  "state",   "recording", "thread",    "note",   "end",
+                                  "title",   "mappings",  "inspection"};
 constexpr std::array kind_names{"automatic", "requested", "timed", "checkpoint"};
 constexpr std::array end_names{"exit", "exec", "signal"};
 constexpr std::array<const char*, format::Gauges::size> gauge_names{"time",
@@ -33,9 +34,20 @@ constexpr std::array<const char*, format::Gauges::size> gauge_names{"time",
                                                                     "merges",
                                                                     "share_renewals",
                                                                     "peak_slack_bytes",
-                                                                    "whole_peak_slack_bytes"};
+                                                                    "whole_peak_slack_bytes",
+                                                                    "reserved_bytes",
+                                                                    "program_resident_bytes",
+                                                                    "program_file_bytes",
+                                                                    "resident_peak_bytes",
+                                                                    "resident_peak_slack_bytes"};
 constexpr std::array<const char*, format::Counters::size> counter_names{
     "live_bytes", "live_blocks", "allocated_bytes", "allocated_blocks", "temporary_blocks"};
+constexpr std::array reason_names{"request", "step", "stop", "exit"};
+constexpr std::array<const char*, format::InspectionTotals::size> total_names{
+    "resident", "swapped",  "reserved", "heap",     "allocator", "mappings",   "stacks",
+    "files",    "profiler", "other",    "overhead", "pinned",    "releasable", "duration_us"};
+constexpr std::array<const char*, format::SiteUses::size> use_names{
+    "bytes", "blocks", "resident_bytes", "pinned_bytes"};
 
 /// The format numbers these from 1.
 std::string name_in(std::span<const char* const> names, std::uint64_t value) {
@@ -93,20 +105,30 @@ std::string describe_frees(const format::CallerFrees& frees) {
                        frees.size, frees.blocks);
 }
 
+template <typename Key>
+std::string describe_sites(Cursor& in, std::span<const char* const> names) {
+    std::string text;
+    format::read_site_list<Key>(in, [&](std::uint64_t site, const format::Fields<Key>& fields) {
+        text += fmt::format("\n  site {}{}", site, describe_changes(names, fields.values));
+    });
+    return text;
+}
+
 std::string describe_state(Cursor& in, format::Gauges& gauges) {
     const std::uint64_t kind = Cursor(in).uint();
     const format::StateHead head = format::read_state_head(in);
     std::string text = " " + name_in(kind_names, kind);
     for (const auto& [flag, name] : {std::pair{format::state_flag::peak, " peak"},
                                      {format::state_flag::recording, " recording"},
-                                     {format::state_flag::system, " system"}}) {
+                                     {format::state_flag::system, " system"},
+                                     {format::state_flag::resident, " resident"},
+                                     {format::state_flag::sample, " sample"},
+                                     {format::state_flag::inspected, " inspected"}}) {
         text += (head.flags & flag) != 0 ? name : "";
     }
     text += fmt::format(" name={}\n  gauges{}", head.name,
                         describe_changes(gauge_names, head.gauge_changes.values));
-    format::read_site_changes(in, [&](std::uint64_t site, const format::Counters& change) {
-        text += fmt::format("\n  site {}{}", site, describe_changes(counter_names, change.values));
-    });
+    text += describe_sites<format::Counter>(in, counter_names);
     format::read_frees(in, format::epoch_of(gauges += head.gauge_changes),
                        [&](const auto& frees) { text += describe_frees(frees); });
     return text;
@@ -172,6 +194,16 @@ std::string RecordDumper::describe_payload(RecordType type, Cursor& in) {
             return " " + name_in(end_names, in.uint());
         case RecordType::title:
             return quoted(in.text());
+        case RecordType::mappings:
+            return describe_sites<format::Counter>(in, counter_names);
+        case RecordType::inspection: {
+            const std::string reason = name_in(reason_names, Cursor(in).uint());
+            const format::InspectionHead head = format::read_inspection_head(in);
+            return fmt::format(" {} flags={}{}\n  totals{}{}", reason, head.flags,
+                               quoted(head.allocator),
+                               describe_changes(total_names, head.totals.values),
+                               describe_sites<format::SiteUse>(in, use_names));
+        }
     }
     return "";
 }

@@ -9,18 +9,26 @@
 
 import struct
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 MAGIC = b"\x89HSP\r\n\x1a\n"
 HEADER_BYTES = 36
 PROCESS, STRINGS, FRAMES, STACKS, SITES, STATE, RECORDING, THREAD, NOTE, END = range(1, 11)
+MAPPINGS, INSPECTION = 12, 13
 AUTOMATIC, REQUESTED, TIMED, CHECKPOINT = range(1, 5)
 GAUGES = ("time", "time_before_start", "wall_us", "extra_bytes", "stack_bytes", "unrecorded_bytes",
           "unrecorded_blocks", "resident_bytes", "mapped_bytes", "profiler_mapped_bytes",
           "epoch", "processor_us", "whole_peak_bytes", "merges", "share_renewals",
-          "peak_slack_bytes", "whole_peak_slack_bytes")
+          "peak_slack_bytes", "whole_peak_slack_bytes", "reserved_bytes",
+          "program_resident_bytes", "program_file_bytes", "resident_peak_bytes",
+          "resident_peak_slack_bytes")
+SITE_KINDS = {"heap": 0, "mapping": 2, "stack": 4}
+REASONS = ("request", "step", "stop", "exit")
+PARTS = ("heap", "allocator", "mappings", "stacks", "files", "profiler", "other")
+INSPECTION_TOTALS = ("resident", "swapped", "reserved", *PARTS, "overhead", "pinned", "releasable",
+                     "duration_us")
 
 Text = str | bytes
 
@@ -65,6 +73,12 @@ def counted(items: Iterable[bytes]) -> bytes:
     return uint(len(listed)) + b"".join(listed)
 
 
+def site_list(by_site: Mapping[int, Sequence[int]]) -> bytes:
+    sites = list(by_site)
+    return counted(sint(site - before) + fields(by_site[site])
+                   for before, site in zip([0, *sites], sites))
+
+
 def header(version: int = 1, revision: int = 0, begin: int = HEADER_BYTES, end: int = 0) -> bytes:
     body = MAGIC + struct.pack("<IIQQ", version, revision, begin, end)
     return body + struct.pack("<I", zlib.crc32(body))
@@ -104,7 +118,9 @@ class ProfileWriter:
         self._strings: dict[Text, int] = {"": 0}
         self._frames: dict[Frame, int] = {}
         self._inherited: list[bool] = []
+        self._outside_heap: set[int] = set()
         self._changes: dict[int, list[int]] = {}
+        self._mapping_changes: dict[int, list[int]] = {}
         self._gauges = dict.fromkeys(GAUGES, 0)
         self._live_bytes = 0
         self._peak_bytes = 0
@@ -112,21 +128,26 @@ class ProfileWriter:
     def add(self, record_type: int, payload: bytes) -> None:
         self.records.append(record(record_type, payload))
 
-    def site(self, *frames: str | Frame, thread: int = 1, inherited: bool = False) -> int:
+    def site(self, *frames: str | Frame, thread: int = 1, inherited: bool = False,
+             kind: str = "heap", unrecorded: bool = False) -> int:
         """A new site with this stack, innermost frame first."""
         stack = counted(uint(self._frame(frame)) for frame in frames)
         number = len(self._inherited)
         self.add(STACKS, counted([stack]))
-        self.add(SITES, counted([uint(number) + uint(thread) + uint(inherited)]))
+        flags = inherited | SITE_KINDS[kind] | unrecorded << 3
+        self.add(SITES, counted([uint(number) + uint(thread) + uint(flags)]))
+        if kind != "heap":
+            self._outside_heap.add(number)
         self._inherited.append(inherited)
         return number
 
     def change(self, site: int, *counters: int) -> None:
         """Adds to the site's counters, in the format's order."""
-        pending = self._changes.setdefault(site, [0] * 5)
+        in_heap = site not in self._outside_heap
+        pending = (self._changes if in_heap else self._mapping_changes).setdefault(site, [0] * 5)
         for position, value in enumerate(counters):
             pending[position] += value
-        if not self._inherited[site]:
+        if in_heap and not self._inherited[site]:
             self._live_bytes += counters[0]
 
     def allocate(self, site: int, size: int, blocks: int = 1) -> None:
@@ -138,21 +159,34 @@ class ProfileWriter:
         self.change(site, -size, -blocks, 0, 0, temporary)
 
     def snapshot(self, name: Text = "", kind: int = REQUESTED, recording: bool = True,
-                 **gauges: int) -> None:
+                 flags: int = 0, **gauges: int) -> None:
         """Writes a state. Gauges are values; time moves on by itself unless it is given."""
         now = {**self._gauges, "time": self._gauges["time"] + 1000,
                "wall_us": self._gauges["wall_us"] + 1000, **gauges}
         is_peak = self._live_bytes > self._peak_bytes
         self._peak_bytes = max(self._peak_bytes, self._live_bytes)
-        flags = is_peak | recording << 1 | ("resident_bytes" in gauges) << 2
-        sites = list(self._changes)
+        flags |= is_peak | recording << 1 | ("resident_bytes" in gauges) << 2
+        if "program_resident_bytes" in gauges:
+            flags |= 8
+            now["resident_peak_bytes"] = max(now["resident_peak_bytes"],
+                                             now["program_resident_bytes"])
+        if self._mapping_changes:
+            self.add(MAPPINGS, site_list(self._mapping_changes))
         self.add(STATE, b"".join([
             uint(kind), uint(flags), uint(self._string(name)),
             fields([now[gauge] - self._gauges[gauge] for gauge in GAUGES]),
-            counted(sint(site - before) + fields(self._changes[site])
-                    for before, site in zip([0, *sites], sites)),
-            uint(0)]))
-        self._gauges, self._changes = now, {}
+            site_list(self._changes), uint(0)]))
+        self._gauges, self._changes, self._mapping_changes = now, {}, {}
+
+    def inspection(self, sites: Mapping[int, Sequence[int]], reason: str = "request",
+                   allocator_name: Text = "glibc", **totals: int) -> None:
+        """`sites` has bytes, blocks, resident bytes and pinned bytes. It writes its checkpoint."""
+        self.snapshot(kind=CHECKPOINT, flags=32)
+        totals["resident"] = sum(totals.get(part, 0) for part in PARTS)
+        explains = allocator_name in ("glibc", "jemalloc", "tcmalloc")
+        self.add(INSPECTION, b"".join([
+            uint(REASONS.index(reason) + 1), uint(explains), text(allocator_name),
+            fields([totals.get(name, 0) for name in INSPECTION_TOTALS]), site_list(sites)]))
 
     def note(self, code: str, message: Text) -> None:
         self.add(NOTE, text(code) + text(message))
