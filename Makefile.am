@@ -33,6 +33,7 @@ include heapscope/format/Makefile.inc
 include heapscope/massif/Makefile.inc
 include heapscope/protocol/Makefile.inc
 include heapscope/recorder/Makefile.inc
+include heapscope/inspect/Makefile.inc
 include heapscope/tool/Makefile.inc
 include heapscope/tool/ir/Makefile.inc
 include heapscope/native/Makefile.inc

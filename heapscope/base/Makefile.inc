@@ -1,10 +1,12 @@
 freestanding_sources += \
+    %D%/address_range.h \
     %D%/block_size.h \
     %D%/glob.cpp %D%/glob.h \
     %D%/hash_index.h \
     %D%/immortal.h \
     %D%/memory.h \
     %D%/percent.h \
+    %D%/range_map.h \
     %D%/short_name.cpp %D%/short_name.h \
     %D%/stable_vector.h \
     %D%/text.h \

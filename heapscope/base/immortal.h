@@ -24,4 +24,14 @@ private:
     alignas(T) std::array<std::byte, sizeof(T)> storage_{};
 };
 
+/// The same for a global that the compiler can build.
+template <typename T>
+union NeverDestroyed {
+    constexpr NeverDestroyed() : value() {}
+    // NOLINTNEXTLINE(modernize-use-equals-default): the default one would be deleted
+    constexpr ~NeverDestroyed() {}
+
+    T value;
+};
+
 }  // namespace heapscope

@@ -15,7 +15,7 @@ namespace {
 
 using control::Reply;
 
-constexpr const char* actions = "start, stop, snapshot [NAME], stats or release";
+constexpr const char* actions = "start, stop, snapshot [NAME], inspect, stats or release";
 
 std::string value_in(const Reply& reply, std::string_view key) {
     const auto found = std::ranges::find(reply, key, &Reply::value_type::first);
@@ -36,6 +36,9 @@ std::string describe(std::string_view action, const Reply& reply, const report::
     }
     if (action == "snapshot") {
         return " snapshot taken\n";
+    }
+    if (action == "inspect") {
+        return " inspected; `heapscope resident` shows the result\n";
     }
     if (action == "release") {
         const auto bytes = parse_count(value_in(reply, "released_bytes")).value_or(0);
@@ -104,7 +107,8 @@ private:
         if (action_ == "snapshot") {
             return control::snapshot_command(name_.value_or(""));
         }
-        if (action_ != "start" && action_ != "stop" && action_ != "stats" && action_ != "release") {
+        if (action_ != "start" && action_ != "stop" && action_ != "inspect" && action_ != "stats" &&
+            action_ != "release") {
             throw Error(fmt::format("{}: give a pid, then {}",
                                     action_.empty() ? "no action" : "unknown action " + action_,
                                     actions));

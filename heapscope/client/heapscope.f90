@@ -6,7 +6,7 @@ module heapscope
     use, intrinsic :: iso_c_binding, only: c_char, c_int, c_null_char, c_size_t
     implicit none
     private
-    public :: heapscope_start_recording, heapscope_stop_recording
+    public :: heapscope_start_recording, heapscope_stop_recording, heapscope_inspect_heap
     public :: heapscope_take_snapshot, heapscope_take_named_snapshot, heapscope_recorded_bytes
 
     interface
@@ -19,6 +19,9 @@ module heapscope
         end function
 
         subroutine heapscope_take_snapshot() bind(c)
+        end subroutine
+
+        subroutine heapscope_inspect_heap() bind(c)
         end subroutine
 
         subroutine c_take_named(name) bind(c, name="heapscope_take_named_snapshot")

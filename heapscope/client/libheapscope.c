@@ -19,6 +19,10 @@ void heapscope_take_named_snapshot(const char* name) {
     VALGRIND_TAKE_NAMED_SNAPSHOT(name);
 }
 
+void heapscope_inspect_heap(void) {
+    VALGRIND_INSPECT_HEAP;
+}
+
 size_t heapscope_recorded_bytes(void) {
     return VALGRIND_RECORDED_HEAP_BYTES;
 }

@@ -18,6 +18,9 @@ int heapscope_stop_recording(void);
 void heapscope_take_snapshot(void);
 void heapscope_take_named_snapshot(const char* name);
 
+/* Walks all live blocks and mappings, for `heapscope resident`. */
+void heapscope_inspect_heap(void);
+
 /* Recorded bytes live now; 0 outside heapscope. */
 size_t heapscope_recorded_bytes(void);
 

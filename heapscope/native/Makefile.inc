@@ -7,6 +7,8 @@ shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.
 if BUILD_NATIVE
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
 %C%_preload_so_SOURCES = $(native_protocol_sources) $(freestanding_sources) $(recorder_sources) \
+    $(inspect_sources) \
+    %D%/allocator_facts.cpp %D%/allocator_facts.h \
     %D%/block_table.h \
     %D%/context.h \
     %D%/control_socket.cpp %D%/control_socket.h \
@@ -14,16 +16,22 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/hooks/allocators.cpp \
     %D%/hooks/deep_binding.cpp \
     %D%/hooks/dynamic_object.cpp %D%/hooks/dynamic_object.h \
+    %D%/hooks/mapping_calls.cpp \
     %D%/hooks/next.cpp %D%/hooks/next.h \
     %D%/hooks/operators.cpp %D%/hooks/operators.h \
     %D%/hooks/optional_allocators.cpp \
     %D%/hooks/other_allocators.cpp \
     %D%/hooks/redirects.cpp %D%/hooks/redirects.h \
     %D%/hooks/set_up_heap.h \
+    %D%/hooks/thread_calls.cpp %D%/hooks/thread_calls.h \
     %D%/hooks/wrappers.h \
     %D%/host_files.cpp \
     %D%/host_process.cpp %D%/host_process.h \
+    %D%/inspection.cpp %D%/inspection.h \
+    %D%/mappings.cpp %D%/mappings.h \
     %D%/memory.cpp %D%/memory.h \
+    %D%/object_extent.h \
+    %D%/own_memory.cpp %D%/own_memory.h \
     %D%/own_stack.h \
     %D%/process/closing.cpp \
     %D%/process/descriptors.cpp %D%/process/descriptors.h \
@@ -67,6 +75,7 @@ $(%C%_preload_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS) -fno-exceptions 
     %D%/symbols/library.cpp \
     %D%/symbols/line_index.cpp %D%/symbols/line_index.h $(dwarf_sources) \
     %D%/symbols/loaded_code.cpp %D%/symbols/loaded_code.h \
+    %D%/symbols/memory_calls.cpp %D%/symbols/memory_calls.h \
     %D%/symbols/object_file.cpp %D%/symbols/object_file.h \
     %D%/symbols/range_index.h \
     %D%/symbols/symbol_table.cpp %D%/symbols/symbol_table.h \

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 
 #include "heapscope/native/shadow_map.h"
@@ -53,6 +54,20 @@ public:
             bytes |= std::uint64_t{slot[2] >> form_bits} << value_bits;
         }
         return {recorder::SiteId{(first >> form_bits) - site_shift}, {}, bytes};
+    }
+
+    /// The record, if there is one, while other threads may be changing theirs.
+    static BlockRecord peek(Slot* slot) {
+        const auto load = [](Slot& word) {
+            return std::atomic_ref(word).load(std::memory_order_acquire);
+        };
+        const Slot first = load(slot[0]);
+        if (!is_taken(&first)) [[likely]] {
+            return {};
+        }
+        std::array<Slot, 3> copy{first, load(slot[1]),
+                                 (first & form_mask) == two_more ? load(slot[2]) : 0};
+        return load(slot[0]) == first ? get(copy.data()) : BlockRecord{};
     }
 
 private:

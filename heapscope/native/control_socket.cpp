@@ -1,13 +1,13 @@
 #include "heapscope/native/control_socket.h"
 
-#include <malloc.h>
 #include <poll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/allocator_facts.h"
+#include "heapscope/native/inspection.h"
 #include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session.h"
@@ -17,9 +17,6 @@ namespace heapscope::native {
 namespace {
 
 constexpr std::uint64_t patience_us = 5'000'000;
-
-HS_NEXT(jemalloc_control, "mallctl", int(const char*, void*, size_t*, void*, size_t));
-HS_NEXT(tcmalloc_release, "MallocExtension_ReleaseFreeMemory", void());
 
 bool wait_for_input(int descriptor, std::uint64_t microseconds) {
     pollfd request{.fd = descriptor, .events = POLLIN};
@@ -55,6 +52,15 @@ TextBuffer run_command(std::string_view line) {
         }
     }
     return TextBuffer::of("error: there is no command ", OneLine{word}, '\n');
+}
+
+/// For the part of a command that must hold no lock.
+void without_recorder(void (*work)()) {
+    unlock_recorder(Parts::tables_and_accounts);
+    unlock_recorder(Parts::files);
+    work();
+    lock_recorder(Parts::files);
+    lock_recorder(Parts::tables_and_accounts);
 }
 
 }  // namespace
@@ -138,20 +144,12 @@ void ControlSocket::answer() {
 
 namespace heapscope::host {
 
-// A thread that forks holds the allocator's locks while it waits for the recorder's.
 void release_free_heap() {
-    native::unlock_recorder(native::Parts::tables_and_accounts);
-    native::unlock_recorder(native::Parts::files);
-    if (const auto control = native::jemalloc_control.get()) {
-        // 4096 stands for all arenas.
-        control("arena.4096.purge", nullptr, nullptr, nullptr, 0);
-    }
-    if (const auto release = native::tcmalloc_release.get()) {
-        release();
-    }
-    malloc_trim(0);
-    native::lock_recorder(native::Parts::files);
-    native::lock_recorder(native::Parts::tables_and_accounts);
+    native::without_recorder(native::release_allocators_free_memory);
+}
+
+void inspect_now() {
+    native::without_recorder(native::inspect_if_due);
 }
 
 }  // namespace heapscope::host

@@ -17,29 +17,7 @@ namespace {
 
 using ThreadName = std::array<char, 17>;
 
-/// Kept open, as that is faster and still works after a `chroot`.
-class ProcFile {
-public:
-    explicit constexpr ProcFile(const char* path) : path_(path) {}
-
-    std::string_view read() {
-        if (handle_ < 0) {
-            handle_ = host::open_file(path_, host::OpenMode::read);
-        }
-        const std::int64_t length = std::max<std::int64_t>(host::read_file(handle_, bytes_, 0), 0);
-        return {reinterpret_cast<const char*>(bytes_.data()), static_cast<std::size_t>(length)};
-    }
-
-    void close() { host::close_file(std::exchange(handle_, -1)); }
-
-private:
-    const char* path_;
-    int handle_ = -1;
-    std::array<std::uint8_t, 512> bytes_{};
-};
-
-constinit ProcFile statm_file("/proc/self/statm");
-constinit ProcFile stat_file("/proc/self/stat");
+constinit recorder::ProcFile stat_file("/proc/self/stat");
 constinit std::optional<FileIdentity> initial_error_stream;
 constinit ThreadName initial_name{};
 
@@ -66,7 +44,9 @@ std::uint64_t coarse_monotonic_us() {
 
 std::optional<ThreadCensus> count_threads() {
     using recorder::StatField;
-    const std::string_view stat = stat_file.read();
+    TextBuffer text;
+    stat_file.read_all(text);
+    const std::string_view stat = text.view();
     const bool main_has_ended = stat_field(stat, StatField::state) == "Z";
     const std::optional<std::uint64_t> count =
         parse_count(stat_field(stat, StatField::thread_count));
@@ -77,7 +57,6 @@ std::optional<ThreadCensus> count_threads() {
 }
 
 void close_proc_files() {
-    statm_file.close();
     stat_file.close();
 }
 
@@ -129,15 +108,8 @@ const char* environment_variable(const char* name) {
     return protocol::value_in(environ, name);
 }
 
-std::optional<MemoryUse> memory_use() {
-    std::string_view fields = native::statm_file.read();
-    const std::uint64_t mapped_pages = parse_count(take_until(fields, ' ')).value_or(0);
-    const std::uint64_t resident_pages = parse_count(take_until(fields, ' ')).value_or(0);
-    if (resident_pages == 0) {
-        return std::nullopt;
-    }
-    const auto page = static_cast<std::uint64_t>(getpagesize());
-    return MemoryUse{resident_pages * page, mapped_pages * page};
+std::size_t page_bytes() {
+    return static_cast<std::size_t>(getpagesize());
 }
 
 bool is_readable(std::uintptr_t address) {

@@ -23,28 +23,64 @@ struct alignas(16) Header {
     Header* next_free;
 };
 
+/// Begins each mapping, so that the profiler's share of the resident size can be measured.
+struct alignas(64) Mapping {
+    Mapping* previous;
+    Mapping* next;
+    std::size_t bytes;
+    bool is_sparse;
+};
+
 constexpr std::size_t smallest = 64;
 constexpr std::size_t largest_small = std::size_t{64} << 10;
-constexpr std::size_t chunk_bytes = std::size_t{1} << 20;
+constexpr std::size_t chunk_bytes = (std::size_t{1} << 20) - sizeof(Mapping);
 
 pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 std::array<Header*, std::bit_width(largest_small) + 1> free_pieces{};
 std::span<std::byte> chunk;
+Mapping* mappings = nullptr;
+std::size_t mapping_count = 0;
+std::atomic<std::uint64_t> unmapped_bytes = 0;
 
 struct Locked {
     Locked() { lock_memory(); }
     ~Locked() { unlock_memory(); }
 };
 
-Header* as_piece(long address, std::size_t bytes) {
-    return address < 0 ? nullptr : new (reinterpret_cast<void*>(address)) Header{bytes, nullptr};
+Mapping* link(long address, std::size_t bytes, bool is_sparse) {
+    if (address < 0) {
+        return nullptr;
+    }
+    auto* mapping =
+        new (reinterpret_cast<void*>(address)) Mapping{nullptr, mappings, bytes, is_sparse};
+    if (mappings != nullptr) {
+        mappings->previous = mapping;
+    }
+    ++mapping_count;
+    return mappings = mapping;
 }
 
-Header* map(std::size_t bytes) {
+Mapping* unlink(Header* piece) {
+    Mapping* mapping = reinterpret_cast<Mapping*>(piece) - 1;
+    (mapping->previous != nullptr ? mapping->previous->next : mappings) = mapping->next;
+    if (mapping->next != nullptr) {
+        mapping->next->previous = mapping->previous;
+    }
+    --mapping_count;
+    return mapping;
+}
+
+Header* piece_in(Mapping* mapping) {
+    return mapping == nullptr ? nullptr
+                              : new (mapping + 1) Header{mapping->bytes - sizeof(Mapping), nullptr};
+}
+
+Header* map(std::size_t bytes, bool is_sparse = false) {
+    bytes += sizeof(Mapping);
     const long address = system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     system_call(SYS_madvise, address, bytes, MADV_NOHUGEPAGE);
-    return as_piece(address, bytes);
+    return piece_in(link(address, bytes, is_sparse));
 }
 
 Header* needed(Header* piece) {
@@ -71,7 +107,9 @@ Header* take(std::size_t bytes) {
 
 void give_back(Header* piece) {
     if (piece->bytes > largest_small) {
-        system_call(SYS_munmap, piece, piece->bytes);
+        const Mapping* mapping = unlink(piece);
+        unmapped_bytes += mapping->bytes;
+        system_call(SYS_munmap, mapping, mapping->bytes);
     } else {
         piece->next_free = std::exchange(free_pieces[std::bit_width(piece->bytes)], piece);
     }
@@ -79,8 +117,10 @@ void give_back(Header* piece) {
 
 Header* grow(Header* piece, std::size_t bytes) {
     if (piece->bytes > largest_small) {
-        return needed(
-            as_piece(system_call(SYS_mremap, piece, piece->bytes, bytes, MREMAP_MAYMOVE), bytes));
+        const Mapping* old = unlink(piece);
+        bytes += sizeof(Mapping);
+        const long address = system_call(SYS_mremap, old, old->bytes, bytes, MREMAP_MAYMOVE);
+        return needed(piece_in(link(address, bytes, false)));
     }
     Header* larger = take(bytes);
     std::memcpy(larger + 1, piece + 1, piece->bytes - sizeof(Header));
@@ -91,8 +131,27 @@ Header* grow(Header* piece, std::size_t bytes) {
 }  // namespace
 
 void* reserve_memory(std::size_t bytes) {
-    Header* mapping = map(bytes + sizeof(Header));
-    return mapping != nullptr ? mapping + 1 : nullptr;
+    const Locked locked;
+    Header* piece = map(bytes + sizeof(Header), true);
+    return piece != nullptr ? piece + 1 : nullptr;
+}
+
+void list_mapped_memory(Vector<host::OwnRange>& ranges) {
+    ranges.clear();
+    // Making room takes the lock, and may add a mapping.
+    for (std::size_t room = 64; ranges.empty(); room *= 4) {
+        host::OwnRange* next = ranges.spare(room);
+        const Locked locked;
+        for (const Mapping* mapping = mapping_count <= room ? mappings : nullptr;
+             mapping != nullptr; mapping = mapping->next) {
+            *next++ = {AddressRange::of(mapping, mapping->bytes), mapping->is_sparse};
+        }
+        ranges.commit(next);
+    }
+}
+
+std::uint64_t unmapped_memory_bytes() {
+    return unmapped_bytes;
 }
 
 void lock_memory() {

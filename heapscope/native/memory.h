@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "heapscope/base/memory.h"
+#include "heapscope/recorder/host.h"
 
 namespace heapscope::native {
 
@@ -16,6 +17,11 @@ template <typename T, typename... Arguments>
 T* create(Arguments&&... arguments) {
     return new (host::resize_memory(nullptr, sizeof(T))) T(std::forward<Arguments>(arguments)...);
 }
+
+/// Replaces the content of `ranges` with all the mappings that this memory lies in.
+void list_mapped_memory(Vector<host::OwnRange>& ranges);
+/// How much of it has been unmapped so far.
+std::uint64_t unmapped_memory_bytes();
 
 /// For `fork`.
 void lock_memory();

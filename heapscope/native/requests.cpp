@@ -7,6 +7,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/native/events.h"
+#include "heapscope/native/inspection.h"
 
 namespace heapscope::native {
 namespace {
@@ -42,6 +43,9 @@ unsigned long serve(recorder::Recorder& recorder, unsigned long code, const void
             return 0;
         case VG_USERREQ__HEAPSCOPE_RECORDED_BYTES:
             return static_cast<unsigned long>(recorder.accounts().own().bytes);
+        case VG_USERREQ__HEAPSCOPE_INSPECT:
+            recorder.request_inspection(format::InspectionReason::request);
+            return 0;
         default:
             return 0;
     }
@@ -109,7 +113,12 @@ HS_EXPORT unsigned long heapscope_native_request(unsigned long code, const void*
         return 0;
     }
     if (!holds_lock()) {
-        return serve_now(code, argument);
+        const unsigned long result = serve_now(code, argument);
+        // Otherwise it is left to the profiler's thread.
+        if (the_recorder().is_inspection_due() && is_outside_profiler()) {
+            inspect_if_due();
+        }
+        return result;
     }
     return this_thread.state != nullptr ? defer(*this_thread.state, code, argument) : 0;
 }

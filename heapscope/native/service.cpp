@@ -6,6 +6,7 @@
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/host_process.h"
+#include "heapscope/native/inspection.h"
 #include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/process/unprofiled_children.h"
 #include "heapscope/native/recorder_guard.h"
@@ -80,6 +81,7 @@ void* serve(void* /*argument*/) {
             this_thread.context = Context::program;
             break;
         }
+        inspect_if_due();
     }
     return nullptr;
 }
@@ -110,8 +112,8 @@ void do_without_thread(std::string_view cause) {
     {
         const RecorderGuard guard(Parts::all);
         control_socket.close();
-        the_switches.short_cut = ShortCut::none;
         the_switches.has_timers = true;
+        publish_switch();
     }
     warn("no-thread",
          TextBuffer::of(

@@ -8,9 +8,11 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/format/lacks.h"
+#include "heapscope/native/allocator_facts.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/hooks/operators.h"
 #include "heapscope/native/hooks/redirects.h"
+#include "heapscope/native/hooks/thread_calls.h"
 #include "heapscope/native/host_process.h"
 #include "heapscope/native/process/environment.h"
 #include "heapscope/native/process/executable_checks.h"
@@ -29,6 +31,7 @@ constexpr int exit_unusable = 2;
 
 std::atomic<bool> found_symbols = false;
 std::atomic<bool> started = false;
+std::atomic<bool> finished_starting = false;
 std::uint64_t recorder_pid = 0;
 std::uintptr_t loader_begin = 0;
 std::uintptr_t loader_bytes = 0;
@@ -143,6 +146,8 @@ void open_session(std::string_view option_list) {
         check_executable(the_stack_walker->reader(), the_recorder());
         current_thread();
         redirect_next_allocator();
+        identify_allocator();
+        follow_thread_ends();
         catch_fatal_signals();
     }
 }
@@ -203,8 +208,13 @@ void ensure_started(const void* caller) {
     if (const char* option_list = host::environment_variable(protocol::options_variable)) {
         open_session(option_list);
     }
+    finished_starting = true;
     // A program built with -pg keeps the hook that has usually done this by now.
     redirect_allocators();
+}
+
+bool has_finished_starting() {
+    return finished_starting;
 }
 
 bool owns_recorder() {

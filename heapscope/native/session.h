@@ -73,6 +73,9 @@ void publish_session();
 /// constructor runs. `caller` is the code that allocates, if any.
 void ensure_started(const void* caller = nullptr);
 
+/// False until `ensure_started` has opened the recorder, or has found that there is to be none.
+bool has_finished_starting();
+
 /// Whether the recorder exists and is this process's, which it is not after `vfork`.
 bool owns_recorder();
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "heapscope/native/memory.h"
+#include "heapscope/recorder/resident/page_map.h"
 
 namespace heapscope::native {
 
@@ -32,7 +33,39 @@ public:
         return slot != nullptr ? slot : add_leaf(block);
     }
 
+    /// Calls `visit(slots, address)` for the slots of each page that may hold a record, with the
+    /// address that the first of them stands for. It reads no page that was never touched.
+    template <typename Visit>
+    void for_each_used_page(recorder::PageMap& page_map, Visit visit) const {
+        Vector<std::size_t> leaves;
+        for_each_page_of(page_map, std::span(leaves_, leaf_count), [&](std::span<Leaf> page) {
+            for (const Leaf& leaf : page) {
+                if (leaf.load() != nullptr) {
+                    leaves.push_back(static_cast<std::size_t>(&leaf - leaves_));
+                }
+            }
+        });
+        for (const std::size_t leaf : leaves) {
+            const std::span slots(leaves_[leaf].load(), leaf_slots);
+            const std::uintptr_t first = (leaf / 2 << leaf_bits) + leaf % 2 * 8;
+            for_each_page_of(page_map, slots, [&](std::span<Slot> page) {
+                visit(page,
+                      first + static_cast<std::size_t>(page.data() - slots.data()) * slot_bytes);
+            });
+        }
+    }
+
 private:
+    template <typename Item, typename Visit>
+    static void for_each_page_of(recorder::PageMap& page_map, std::span<Item> items, Visit visit) {
+        const AddressRange all = AddressRange::of(items.data(), items.size_bytes());
+        page_map.for_each_page(all, [&](std::uintptr_t page, recorder::PageMap::Entry /*entry*/) {
+            const AddressRange part = all.within({page, page + host::page_bytes()});
+            visit(
+                items.subspan((part.begin - all.begin) / sizeof(Item), part.size() / sizeof(Item)));
+        });
+    }
+
     using Leaf = std::atomic<Slot*>;
 
     static constexpr unsigned address_bits = 48;

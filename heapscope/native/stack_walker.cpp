@@ -12,9 +12,21 @@ using recorder::SiteId;
 /// Read before the recorder's tables are locked, since that can take seconds.
 CodeDescription prepared_description;
 
-SiteId site_of_built_stack(Thread& thread) {
+/// Needs the recorder's tables.
+FrameId add_prepared_frame(std::uintptr_t address) {
+    const FrameId frame = the_recorder().frames().at(address);
+    for (const Warning& warning : prepared_description.warnings) {
+        // Another thread may have finished the files meanwhile.
+        if (is_counting()) {
+            the_recorder().warn(warning.code, warning.message);
+        }
+    }
+    return frame;
+}
+
+SiteId site_of_built_stack(Thread& thread, std::uint8_t flags = 0) {
     const RecorderGuard guard(Parts::tables);
-    return the_recorder().site_of(thread.builder, thread.number);
+    return the_recorder().site_of(thread.builder, thread.number, flags);
 }
 
 /// Fits rules to the frames of one walk. Wrong call frame information must not make the profiler
@@ -71,26 +83,22 @@ private:
 
 }  // namespace
 
-/// The right to call the symbol reader, and to change the rules and the frames.
-class StackWalker::Learning {
-public:
-    explicit Learning(StackWalker& stack_walker) : lock_(stack_walker.reader_lock_) {
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-        pthread_mutex_lock(&lock_);
-    }
-    ~Learning() {
-        pthread_mutex_unlock(&lock_);
-        pthread_setcancelstate(cancel_state_, nullptr);
-        // There may be warnings about what was read.
-        the_shared_recorder->write_if_free();
-    }
-    Learning(const Learning&) = delete;
-    Learning& operator=(const Learning&) = delete;
+StackWalker::Learning::Learning(StackWalker& stack_walker) : stack_walker_(stack_walker) {
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+    pthread_mutex_lock(&stack_walker_.reader_lock_);
+}
 
-private:
-    pthread_mutex_t& lock_;
-    int cancel_state_ = 0;
-};
+StackWalker::Learning::~Learning() {
+    pthread_mutex_unlock(&stack_walker_.reader_lock_);
+    pthread_setcancelstate(cancel_state_, nullptr);
+    // There may be warnings about what was read.
+    the_shared_recorder->write_if_free();
+}
+
+FrameId StackWalker::Learning::frame_at(std::uintptr_t address) const {
+    prepared_description = stack_walker_.reader_.describe(address);
+    return add_prepared_frame(address);
+}
 
 SiteId StackWalker::site_by_options(Thread& thread, Caller caller) {
     if (!options_.heap) {
@@ -105,7 +113,24 @@ SiteId StackWalker::site_by_options(Thread& thread, Caller caller) {
     return site;
 }
 
+SiteId StackWalker::mapping_site_of(Thread& thread, Caller caller, std::uint8_t site_flags) {
+    catch_up_with_unloads(thread);
+    if (!uses_cache_ || !build_by_rules(thread, caller)) {
+        build_by_unwinding(thread, caller);
+    }
+    return site_of_built_stack(thread, site_flags);
+}
+
 SiteId StackWalker::walk(Thread& thread, Caller caller) {
+    if (!build_by_rules(thread, caller)) {
+        return unwind(thread, caller);
+    }
+    const SiteId site = site_of_built_stack(thread);
+    thread.cache.add(thread.reads, site);
+    return site;
+}
+
+bool StackWalker::build_by_rules(Thread& thread, Caller caller) {
     pthread_rwlock_rdlock(&rules_lock_);
     Walk result = rules_.size() == 0 ? Walk::lacks_rule : follow_rules(thread, caller, false);
     pthread_rwlock_unlock(&rules_lock_);
@@ -113,12 +138,7 @@ SiteId StackWalker::walk(Thread& thread, Caller caller) {
         const Learning learning(*this);
         result = follow_rules(thread, caller, true);
     }
-    if (result != Walk::whole) {
-        return unwind(thread, caller);
-    }
-    const SiteId site = site_of_built_stack(thread);
-    thread.cache.add(thread.reads, site);
-    return site;
+    return result == Walk::whole;
 }
 
 StackWalker::Walk StackWalker::follow_rules(Thread& thread, Caller caller, bool may_learn) {
@@ -141,6 +161,11 @@ StackWalker::Walk StackWalker::follow_rules(Thread& thread, Caller caller, bool 
 }
 
 SiteId StackWalker::unwind(Thread& thread, Caller caller) {
+    build_by_unwinding(thread, caller);
+    return site_of_built_stack(thread);
+}
+
+void StackWalker::build_by_unwinding(Thread& thread, Caller caller) {
     const auto trace = [&](std::size_t room) {
         return reader_.unwind(reinterpret_cast<std::uintptr_t>(caller.return_address), room);
     };
@@ -150,7 +175,6 @@ SiteId StackWalker::unwind(Thread& thread, Caller caller) {
     };
     const Learning learning(*this);
     recorder::unwind_fully(options_.depth, trace, frame_at, thread.builder);
-    return site_of_built_stack(thread);
 }
 
 const StepRule* StackWalker::known_rule(std::uintptr_t address) {
@@ -163,13 +187,7 @@ const StepRule& StackWalker::learn_rule(std::uintptr_t address) {
     StepRule step = prepared_description.step;
     {
         const RecorderGuard guard(Parts::tables);
-        step.rule.frame = the_recorder().frames().at(address);
-        for (const Warning& warning : prepared_description.warnings) {
-            // Another thread may have finished the files meanwhile.
-            if (is_counting()) {
-                the_recorder().warn(warning.code, warning.message);
-            }
-        }
+        step.rule.frame = add_prepared_frame(address);
     }
     pthread_rwlock_wrlock(&rules_lock_);
     const StepRule& learnt = rules_[address] = step;
@@ -177,9 +195,8 @@ const StepRule& StackWalker::learn_rule(std::uintptr_t address) {
     return learnt;
 }
 
-void StackWalker::catch_up_with_unloads(Thread& thread) {
-    thread.seen_unloads = unloads_;
-    if (handled_unloads_ < thread.seen_unloads) {
+void StackWalker::handle_unloads() {
+    if (handled_unloads_ < unloads_) {
         const Learning learning(*this);
         if (const std::uint64_t unloads = unloads_; handled_unloads_ != unloads) {
             for (const AddressRange range : reader_.find_unloaded()) {
@@ -188,6 +205,11 @@ void StackWalker::catch_up_with_unloads(Thread& thread) {
             handled_unloads_ = unloads;
         }
     }
+}
+
+void StackWalker::catch_up_with_unloads(Thread& thread) {
+    thread.seen_unloads = unloads_;
+    handle_unloads();
     if (const std::uint64_t generation = code_generation_;
         std::exchange(thread.code_generation, generation) != generation) {
         thread.cache.clear();

@@ -54,6 +54,28 @@ public:
         return cached_site(thread, caller);
     }
 
+    /// For a mapping or a thread's stack. These calls are slow anyway, so there is no cache.
+    recorder::SiteId mapping_site_of(Thread& thread, Caller caller, std::uint8_t site_flags);
+
+    /// The right to call the symbol reader, and to change the rules and the frames.
+    class Learning {
+    public:
+        explicit Learning(StackWalker& stack_walker);
+        ~Learning();
+        Learning(const Learning&) = delete;
+        Learning& operator=(const Learning&) = delete;
+
+        /// Needs the recorder's tables.
+        recorder::FrameId frame_at(std::uintptr_t address) const;
+
+    private:
+        StackWalker& stack_walker_;
+        int cancel_state_ = 0;
+    };
+
+    /// Forgets the code that has been unloaded. Call it without a lock.
+    void handle_unloads();
+
     /// Call after code may have been unmapped, and before other code can take its place.
     void note_unload() { ++unloads_; }
 
@@ -68,7 +90,6 @@ public:
     void after_fork_in_child();
 
 private:
-    class Learning;
     enum class Walk : std::uint8_t { whole, lacks_rule, needs_unwinder };
 
 #if defined(__x86_64__)
@@ -93,6 +114,9 @@ private:
     recorder::SiteId site_by_options(Thread& thread, Caller caller);
     recorder::SiteId walk(Thread& thread, Caller caller);
     Walk follow_rules(Thread& thread, Caller caller, bool may_learn);
+    /// These leave the stack in the thread's builder. The first is false if it could not.
+    bool build_by_rules(Thread& thread, Caller caller);
+    void build_by_unwinding(Thread& thread, Caller caller);
     recorder::SiteId unwind(Thread& thread, Caller caller);
     const StepRule* known_rule(std::uintptr_t address);
     const StepRule& learn_rule(std::uintptr_t address);

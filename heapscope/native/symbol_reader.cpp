@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 
 #include "heapscope/base/text.h"
+#include "heapscope/native/own_memory.h"
 #include "heapscope/native/process/environment.h"
 
 namespace heapscope::native {
 
 const SymbolReader* load_symbol_reader(TextBuffer& cause) {
+    add_own_library();
     TextBuffer path = TextBuffer::of(folder_of(library_path()), "libheapscope-symbols.so");
     void* library = dlmopen(LM_ID_NEWLM, path.c_str(), RTLD_NOW);
     void* open = library != nullptr ? dlsym(library, "heapscope_open_symbol_reader") : nullptr;
@@ -15,7 +17,7 @@ const SymbolReader* load_symbol_reader(TextBuffer& cause) {
         cause << "cannot load the reader of symbols: " << dlerror();
         return nullptr;
     }
-    return reinterpret_cast<OpenSymbolReader*>(open)();
+    return reinterpret_cast<OpenSymbolReader*>(open)({add_own_memory, remove_own_memory});
 }
 
 }  // namespace heapscope::native

@@ -3,6 +3,7 @@
 // symbols of libunwind, libdw and their dependencies nor gets their versions in place of its own.
 #pragma once
 
+#include "heapscope/base/address_range.h"
 #include "heapscope/base/text_buffer.h"
 #include "heapscope/recorder/stacks/frame_walk.h"
 
@@ -49,9 +50,10 @@ struct ExecutableFacts {
     std::string_view linked_allocator;
 };
 
-struct AddressRange {
-    std::uintptr_t begin;
-    std::uintptr_t end;
+/// How the library tells which memory is its own.
+struct MemoryReporter {
+    void (*add)(AddressRange range);
+    void (*remove)(AddressRange range);
 };
 
 /// For one thread at a time, with cancellation off. A result lasts until that function's next call.
@@ -67,7 +69,7 @@ struct SymbolReader {
     std::size_t tls_modules;
 };
 
-using OpenSymbolReader = const SymbolReader*();
+using OpenSymbolReader = const SymbolReader*(MemoryReporter);
 
 /// Null, with the cause, if the library cannot be loaded.
 const SymbolReader* load_symbol_reader(TextBuffer& cause);

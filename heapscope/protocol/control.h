@@ -6,10 +6,10 @@
 
 namespace heapscope::protocol {
 
-enum class ControlCommand : std::uint8_t { start, stop, request_snapshot, stats, release };
+enum class ControlCommand : std::uint8_t { start, stop, request_snapshot, stats, release, inspect };
 
 /// In the order of `ControlCommand`.
 inline constexpr std::string_view control_command_names =
-    "start stop request_snapshot stats release";
+    "start stop request_snapshot stats release inspect";
 
 }  // namespace heapscope::protocol

@@ -101,6 +101,10 @@ constexpr OptionSpec table[] = {
      text<&Options::dump_trigger>},
     {recording, "--only-process", "GLOB", "record only programs of this name",
      another_name<&Options::only_process>},
+    {recording, "--mappings", "yes|no", "record mappings and threads' stacks too [yes]",
+     yes_or_no<&Options::mappings>},
+    {recording, "--inspect", "yes|no", "inspect at steps 4, 8, 16, ..., stops and exit [no]",
+     yes_or_no<&Options::inspect>},
 
     {output, "--heapscope-out-file", "FILE|none", "Massif-format file [heapscope.out.%p]",
      text<&Options::out_file>},
@@ -178,6 +182,8 @@ const char* finish_options(Options& options) {
     if (options.pages_as_heap) {
         options.heap_admin = 0;
     }
+    // Counted pages include the mappings.
+    options.mappings = options.mappings && options.heap && !options.pages_as_heap;
     if (!options.start_at.empty()) {
         options.record_from_start = false;
     }

@@ -26,6 +26,8 @@ struct Options {
     std::uint64_t snapshot_every_us = 0;
     std::string_view dump_trigger;
     Names only_process;
+    bool mappings = true;
+    bool inspect = false;
 
     std::string_view out_file;
     std::string_view profile_file;

@@ -13,6 +13,7 @@ recorder_sources = \
     %D%/host.h \
     %D%/identity.cpp %D%/identity.h \
     %D%/job.cpp %D%/job.h \
+    %D%/mappings/mappings.cpp %D%/mappings/mappings.h \
     %D%/messages.cpp %D%/messages.h \
     %D%/output/definitions.cpp %D%/output/definitions.h \
     %D%/output/encoder.h \
@@ -30,7 +31,10 @@ recorder_sources = \
     %D%/proc_file.cpp %D%/proc_file.h \
     %D%/process_title.cpp %D%/process_title.h \
     %D%/recorder.cpp %D%/recorder.h \
+    %D%/recorder_inspections.cpp \
     %D%/recorder_lifetime.cpp \
+    %D%/resident/page_map.h \
+    %D%/resident/sampler.cpp %D%/resident/sampler.h \
     %D%/snapshot_table.cpp %D%/snapshot_table.h \
     %D%/stacks/frame_walk.h \
     %D%/stacks/frames.cpp %D%/stacks/frames.h \
@@ -39,6 +43,7 @@ recorder_sources = \
     %D%/stacks/sites.cpp %D%/stacks/sites.h \
     %D%/stacks/stack_cache.cpp %D%/stacks/stack_cache.h \
     %D%/stacks/strings.h \
+    %D%/step_counter.h \
     %D%/timers.cpp %D%/timers.h
 
 # The recorder's files are checked with the product's own reader.

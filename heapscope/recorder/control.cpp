@@ -13,7 +13,7 @@ void write_recorded(const Recorder& recorder, TextBuffer& reply) {
           << "\nrequested_snapshots: " << recorder.requested_count() << '\n';
 }
 
-void write_stats(const Recorder& recorder, TextBuffer& reply) {
+void write_stats(Recorder& recorder, TextBuffer& reply) {
     const Accounts& accounts = recorder.accounts();
     reply << "pid: " << recorder.identity().pid << '\n';
     write_switch(recorder, reply);
@@ -21,14 +21,13 @@ void write_stats(const Recorder& recorder, TextBuffer& reply) {
     reply << "peak_bytes: " << accounts.peak_bytes()
           << "\ninherited_bytes: " << accounts.total(Total::inherited_bytes)
           << "\nunrecorded_bytes: " << accounts.unrecorded_bytes() << '\n';
-    if (const std::optional<host::MemoryUse> use = host::memory_use()) {
+    if (const std::optional<MemoryUse> use = recorder.sampler().memory_use()) {
         reply << "resident_bytes: " << use->resident_bytes
               << "\nmapped_bytes: " << use->mapped_bytes << "\nprofiler_mapped_bytes: ";
-        // Native mode's memory lies among the program's.
-        if (use->profiler_mapped_bytes == 0) {
+        if (const std::uint64_t bytes = host::profiler_mapped_bytes(); bytes == 0) {
             reply << "unknown\n";
         } else {
-            reply << use->profiler_mapped_bytes << '\n';
+            reply << bytes << '\n';
         }
     }
     if (recorder.outputs().profile.is_open()) {
@@ -37,13 +36,24 @@ void write_stats(const Recorder& recorder, TextBuffer& reply) {
 }
 
 /// Free pages that were never touched cost nothing, so the gain is measured and not counted.
-void release(TextBuffer& reply) {
-    const auto resident = [] {
-        return host::memory_use().value_or(host::MemoryUse{}).resident_bytes;
+void release(Recorder& recorder, TextBuffer& reply) {
+    const auto resident = [&] {
+        return recorder.sampler().memory_use().value_or(MemoryUse{}).resident_bytes;
     };
-    const std::uint64_t before = resident();
+    const std::int64_t before = resident();
     host::release_free_heap();
     reply << "released_bytes: " << before - std::min(before, resident()) << '\n';
+}
+
+void inspect(Recorder& recorder, TextBuffer& reply) {
+    recorder.request_inspection(format::InspectionReason::request);
+    host::inspect_now();
+    if (!recorder.inspection_refusal().empty()) {
+        reply << "error: it cannot be inspected: " << recorder.inspection_refusal() << '\n';
+        return;
+    }
+    reply << "resident_bytes: " << recorder.inspected_totals()[format::InspectionTotal::resident]
+          << '\n';
 }
 
 }  // namespace
@@ -71,11 +81,20 @@ TextBuffer run_control_command(Recorder& recorder, protocol::ControlCommand comm
             write_stats(recorder, reply);
             break;
         case protocol::ControlCommand::release:
-            release(reply);
+            release(recorder, reply);
+            break;
+        case protocol::ControlCommand::inspect:
+            inspect(recorder, reply);
             break;
     }
-    // The process may be idle, and stay so.
-    recorder.checkpoint();
+    // A stop or a snapshot may call for one.
+    if (recorder.is_inspection_due()) {
+        host::inspect_now();
+    }
+    // The process may be idle, and stay so. It may also have ended while the host let go.
+    if (!recorder.is_finished()) {
+        recorder.checkpoint();
+    }
     return reply;
 }
 

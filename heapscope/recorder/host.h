@@ -7,7 +7,12 @@
 #include <span>
 #include <string_view>
 
+#include "heapscope/base/address_range.h"
 #include "heapscope/base/text_buffer.h"
+
+namespace heapscope::recorder {
+class Mappings;
+}
 
 namespace heapscope::host {
 
@@ -45,12 +50,6 @@ std::uint64_t executed_instructions();
 
 // The process.
 
-struct MemoryUse {
-    std::uint64_t resident_bytes = 0;
-    std::uint64_t mapped_bytes = 0;
-    std::uint64_t profiler_mapped_bytes = 0;
-};
-
 struct ThreadIdentity {
     std::uint64_t system_id = 0;
     TextBuffer name;
@@ -61,13 +60,39 @@ std::uint64_t parent_process_id();
 TextBuffer host_name();
 ThreadIdentity current_thread();
 const char* environment_variable(const char* name);
-std::optional<MemoryUse> memory_use();
-/// Whether the program's page at this address can be read without a fault.
-bool is_readable(std::uintptr_t address);
-/// Gives the program's free heap back to the system.
-void release_free_heap();
 /// Prints one line of a warning or an error.
 void print_line(std::string_view line);
+
+// Memory.
+
+/// Memory of the profiler's.
+struct OwnRange {
+    AddressRange range;
+    /// Much of it may have been read but never written. It must stay mapped and readable.
+    bool is_sparse = false;
+};
+
+std::size_t page_bytes();
+/// Whether the program's page at this address can be read without a fault.
+bool is_readable(std::uintptr_t address);
+/// Replaces the content of `ranges`. They do not overlap.
+void list_own_memory(Vector<OwnRange>& ranges);
+/// How much of its own memory the profiler has unmapped so far.
+std::uint64_t own_released_bytes();
+/// The address space of Valgrind and the tool; 0 in native mode.
+std::uint64_t profiler_mapped_bytes();
+
+/// See `recorder::LockedMappings`. The lock comes after all the recorder's parts.
+recorder::Mappings& mappings();
+void lock_mappings();
+void unlock_mappings();
+
+// These two are called with all parts of the recorder, and may let go of them for a while.
+
+/// Gives the program's free heap back to the system.
+void release_free_heap();
+/// Runs the inspection that the recorder has due.
+void inspect_now();
 
 // Symbols.
 

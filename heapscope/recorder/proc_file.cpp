@@ -4,24 +4,50 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
-#include "heapscope/recorder/host.h"
 
 namespace heapscope::recorder {
 
-TextBuffer read_proc_file(std::uint64_t pid, std::string_view name) {
-    TextBuffer text;
-    const int file =
-        host::open_file(TextBuffer::of("/proc/", pid, '/', name).c_str(), host::OpenMode::read);
-    if (file < 0) {
-        return text;
+void ProcFile::open() {
+    if (file_ < 0) {
+        file_ = host::open_file(path_, host::OpenMode::read);
     }
-    std::array<std::uint8_t, 4096> chunk{};
-    for (std::int64_t length = 0;
-         (length = host::read_file(file, chunk, text.view().size())) > 0;) {
+}
+
+void ProcFile::close() {
+    if (file_ >= 0) {
+        host::close_file(std::exchange(file_, -1));
+    }
+}
+
+std::int64_t ProcFile::read_at(std::uint64_t offset, std::span<std::uint8_t> into) {
+    open();
+    return file_ < 0 ? file_ : host::read_file(file_, into, offset);
+}
+
+void ProcFile::read_all(TextBuffer& text) {
+    text.clear();
+    // It is small, since this may run on the program's stack.
+    std::array<std::uint8_t, 1024> chunk;
+    for (std::int64_t length = 0; (length = read_at(text.view().size(), chunk)) > 0;) {
         text << std::string_view(reinterpret_cast<const char*>(chunk.data()),
                                  static_cast<std::size_t>(length));
     }
-    host::close_file(file);
+}
+
+std::optional<std::int64_t> size_after(std::string_view key, std::string_view line) {
+    if (!consume(line, key)) {
+        return std::nullopt;
+    }
+    line = without_first(line, line.find_first_not_of(" \t"));
+    return static_cast<std::int64_t>(parse_count(take_until(line, ' ')).value_or(0) << 10);
+}
+
+TextBuffer read_proc_file(std::uint64_t pid, std::string_view name) {
+    TextBuffer path = TextBuffer::of("/proc/", pid, '/', name);
+    ProcFile file(path.c_str());
+    TextBuffer text;
+    file.read_all(text);
+    file.close();
     return text;
 }
 

@@ -1,8 +1,31 @@
 #pragma once
 
-#include "heapscope/base/text_buffer.h"
+#include "heapscope/recorder/host.h"
 
 namespace heapscope::recorder {
+
+/// A file in `/proc`. It stays open once it has been read, as that is faster and still works after
+/// a `chroot`.
+class ProcFile {
+public:
+    explicit constexpr ProcFile(const char* path) : path_(path) {}
+
+    void open();
+    /// Call it in a forked child too, where the open file is the parent's.
+    void close();
+
+    /// Replaces `text`, with nothing if the file cannot be read.
+    void read_all(TextBuffer& text);
+    /// A negative result is an errno value, negated.
+    std::int64_t read_at(std::uint64_t offset, std::span<std::uint8_t> into);
+
+private:
+    const char* path_;
+    int file_ = -1;
+};
+
+/// The bytes in a line such as `VmRSS:  1024 kB`, if it begins with `key`.
+std::optional<std::int64_t> size_after(std::string_view key, std::string_view line);
 
 /// `/proc/PID/NAME`; empty if it cannot be read.
 TextBuffer read_proc_file(std::uint64_t pid, std::string_view name);

@@ -6,7 +6,7 @@ namespace heapscope::recorder {
 using format::Gauge;
 using format::StateKind;
 
-SiteId Recorder::site_of(const StackBuilder& builder, std::uint32_t thread) {
+SiteId Recorder::site_of(const StackBuilder& builder, std::uint32_t thread, std::uint8_t flags) {
     if (builder.ignored()) {
         return SiteId::ignored;
     }
@@ -19,7 +19,12 @@ SiteId Recorder::site_of(const StackBuilder& builder, std::uint32_t thread) {
         item.text = std::move(identity.name);
         queue(item);
     }
-    return sites_.intern(builder.stack(), thread);
+    return sites_.intern(builder.stack(), thread, flags);
+}
+
+SiteId Recorder::unrecorded_site(FrameId caller, std::uint8_t flags) {
+    return sites_.intern({&caller, caller != FrameId::none ? 1U : 0U}, 0,
+                         static_cast<std::uint8_t>(flags | format::site_flag::unrecorded));
 }
 
 void Recorder::reallocated(const Block& before, const Block& after, bool temporary) {
@@ -107,6 +112,10 @@ bool Recorder::set_recording(bool on) {
     if (!on && std::exchange(has_snapshot_since_stop_, false)) {
         write_checkpoint();
     }
+    // Such a switch gets an inspection at ever fewer of its stops.
+    if (!on && options_.inspect && (++stop_count_ <= 16 || std::has_single_bit(stop_count_))) {
+        request_inspection(format::InspectionReason::stop);
+    }
     return !on;
 }
 
@@ -128,23 +137,38 @@ void Recorder::take_first_snapshot() {
 void Recorder::request_snapshot(std::string_view name) {
     if (active_) {
         ++requested_count_;
+        const std::uint64_t step = steps_.next(name);
         const massif::Snapshot snapshot =
-            write_state(StateKind::requested, frames_.strings.intern(name), false);
+            write_state(StateKind::requested, frames_.strings.intern(name),
+                        is_step_to_measure(step) ? Measure::step : Measure::if_cheap);
         table_->add_requested(snapshot, accounts_.site_count());
+        count_step(step);
+    }
+}
+
+void Recorder::count_step(std::uint64_t step) {
+    if (options_.inspect && is_step_to_inspect(step)) {
+        request_inspection(format::InspectionReason::step);
     }
 }
 
 void Recorder::take_automatic(massif::Tree tree, StateKind kind) {
-    massif::Snapshot snapshot = write_state(kind, StringId::empty, true);
+    massif::Snapshot snapshot = write_state(kind, StringId::empty, Measure::process);
     snapshot.tree = tree;
     table_->add_automatic(snapshot, accounts_.site_count());
 }
 
-massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measure_system) {
+massif::Snapshot Recorder::write_state(StateKind kind, StringId name, Measure measure,
+                                       std::uint64_t more_flags) {
     const std::uint64_t wall_us = clock_.read_wall_us();
     stride_.interrupt();
-    State state{kind, flags(), name, gauges()};
-    if (measure_system) {
+    OutputItem& item = output_.queue.prepare(OutputItem::Kind::state);
+    take_mapping_changes(item.mapping_changes);
+    State state{kind, flags() | more_flags, name, gauges()};
+    has_unsampled_mappings_ = kind == StateKind::checkpoint &&
+                              (more_flags & format::state_flag::sample) == 0 &&
+                              (has_unsampled_mappings_ || !item.mapping_changes.empty());
+    if (measure == Measure::process || measure == Measure::everything) {
         last_measured_us_ = wall_us;
     }
     if (accounts_.is_at_new_peak()) {
@@ -153,10 +177,9 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
         peak_.reset();
     }
 
-    OutputItem& item = output_.queue.prepare(OutputItem::Kind::state);
     item.state = last_written_ = state;
     item.peak = std::exchange(peak_, std::nullopt);
-    item.measures_system = measure_system;
+    item.measure = measure;
     accounts_.settle(item.changes, item.frees);
     for (const SiteChanges::Change& change : item.changes) {
         if (is_own(change.site)) {
@@ -175,6 +198,22 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, bool measu
         has_snapshot_since_stop_ = has_snapshot_since_stop_ || recording_;
     }
     return massif_snapshot(state.gauges, massif::Tree::empty);
+}
+
+void Recorder::take_mapping_changes(Vector<MappingChange>& changes) {
+    changes.clear();
+    if (!has_mapping_changes()) {
+        return;
+    }
+    const LockedMappings mappings;
+    mappings->move_changes_to(changes);
+    reserved_bytes_ = mappings->reserved_bytes();
+    for (MappingChange& change : changes) {
+        if (change.site == SiteId::unrecorded) {
+            change.site =
+                change.kind == MappingKind::stack ? unrecorded_stacks_ : unrecorded_mappings_;
+        }
+    }
 }
 
 void Recorder::queue(OutputItem& item) {
@@ -198,6 +237,7 @@ format::Gauges Recorder::gauges() {
     now[Gauge::share_renewals] = static_cast<std::int64_t>(share_renewal_count_);
     now[Gauge::peak_slack_bytes] = accounts_.peak_slack_bytes();
     now[Gauge::whole_peak_slack_bytes] = accounts_.whole_peak_slack_bytes();
+    now[Gauge::reserved_bytes] = reserved_bytes_;
     return now;
 }
 

@@ -4,6 +4,7 @@
 #include "heapscope/recorder/accounts/limits.h"
 #include "heapscope/recorder/clock.h"
 #include "heapscope/recorder/clock_stride.h"
+#include "heapscope/recorder/step_counter.h"
 #include "heapscope/recorder/timers.h"
 
 namespace heapscope::recorder {
@@ -53,7 +54,9 @@ public:
     Frames& frames() { return frames_; }
     const Sites& sites() const { return sites_; }
     /// The site for a finished stack. Call it on the allocating thread.
-    SiteId site_of(const StackBuilder& builder, std::uint32_t thread);
+    SiteId site_of(const StackBuilder& builder, std::uint32_t thread, std::uint8_t flags = 0);
+    /// For what was made while recording was off. `caller` may be `none`.
+    SiteId unrecorded_site(FrameId caller, std::uint8_t flags);
     /// Prints a warning, and keeps it in the profile. A lack goes on to forked children, which run
     /// the same code on the same heap.
     void warn(std::string_view code, std::string_view message);
@@ -133,10 +136,26 @@ public:
     void request_snapshot(std::string_view name);
     void take(DueStates due);
 
+    // Inspections, which the host runs: all parts.
+
+    void request_inspection(format::InspectionReason reason);
+    /// Call before `finish`.
+    void request_inspection_at_exit();
+    /// Ask after each request and tick. These two are for any thread.
+    bool is_inspection_due() const { return due_inspection_.load() != no_inspection; }
+    std::optional<format::InspectionReason> take_due_inspection();
+    void write_inspection(InspectionResult result);
+    /// `cause` continues a sentence about the process, and must outlive the recorder.
+    void refuse_inspection(std::string_view cause);
+    /// Of the last inspection: its figures, or else why there are none.
+    const format::InspectionTotals& inspected_totals() const { return inspected_totals_; }
+    std::string_view inspection_refusal() const { return inspection_refusal_; }
+
     // The files.
 
     DueStates look_at_timers(bool woke);
     void write_queued() { output_.write_queued(); }
+    ResidentSampler& sampler() { return output_.sampler; }
     const Outputs& outputs() const { return output_.files(); }
 
     // For any thread.
@@ -148,6 +167,8 @@ public:
     const Identity& identity() const { return identity_; }
 
 private:
+    static constexpr format::InspectionReason no_inspection{};
+
     struct Lack {
         StringId code;
         StringId message;
@@ -206,13 +227,17 @@ private:
     bool open_files(TextBuffer& cause);
     void take_first_snapshot();
     void take_automatic(massif::Tree tree, format::StateKind kind = format::StateKind::automatic);
-    massif::Snapshot write_state(format::StateKind kind, StringId name, bool measure_system);
+    massif::Snapshot write_state(format::StateKind kind, StringId name, Measure measure,
+                                 std::uint64_t more_flags = 0);
+    void take_mapping_changes(Vector<MappingChange>& changes);
+    void count_step(std::uint64_t step);
     massif::Snapshot massif_snapshot(const format::Gauges& now, massif::Tree tree) const;
     format::Gauges gauges();
     std::uint64_t flags() const { return recording_ ? format::state_flag::recording : 0; }
     std::uint64_t last_written_us() const {
         return static_cast<std::uint64_t>(last_written_.gauges[format::Gauge::wall_us]);
     }
+    bool has_mapping_changes() const { return options_.mappings && host::mappings().has_changes(); }
     bool has_unwritten_state() const;
     void write_checkpoint();
     void write_switch();
@@ -230,6 +255,9 @@ private:
     Sites sites_;
     Vector<bool> known_threads_;
     Vector<Lack> lacks_;
+    /// These are made at the start, since the accounts need them where the tables are not held.
+    SiteId unrecorded_mappings_ = unrecorded_site(FrameId::none, format::site_flag::mapping);
+    SiteId unrecorded_stacks_ = unrecorded_site(FrameId::none, format::site_flag::stack);
 
     bool begun_ = false;
     bool finished_ = false;
@@ -252,6 +280,17 @@ private:
     std::uint64_t switch_count_ = 0;
     std::uint64_t merge_count_ = 0;
     std::uint64_t share_renewal_count_ = 0;
+    std::int64_t reserved_bytes_ = 0;
+    /// A checkpoint holds changes of mappings that no snapshot or sample has followed.
+    bool has_unsampled_mappings_ = false;
+    std::uint64_t quiet_ticks_ = 0;
+
+    StepCounter steps_;
+    std::uint64_t timed_count_ = 0;
+    std::uint64_t stop_count_ = 0;
+    std::atomic<format::InspectionReason> due_inspection_ = no_inspection;
+    format::InspectionTotals inspected_totals_;
+    std::string_view inspection_refusal_;
 
     Output output_;
     Timers timers_;

@@ -48,12 +48,15 @@ void Recorder::begin() {
     begun_ = true;
     take_first_snapshot();
     if (active_ && !automatic_) {
-        write_state(StateKind::checkpoint, StringId::empty, true);
+        write_state(StateKind::checkpoint, StringId::empty, Measure::process);
     }
 }
 
 void Recorder::tick(bool woke) {
-    if (active_ && (timers_.are_set() || has_unwritten_changes() || output_.is_young())) {
+    // The resident size moves without any event, but the clock is too slow to read at each wake.
+    const bool looks_for_sample = automatic_ && (!woke || ++quiet_ticks_ % 16 == 0);
+    if (active_ &&
+        (timers_.are_set() || looks_for_sample || has_unwritten_changes() || output_.is_young())) {
         take(look_at_timers(woke));
     }
 }
@@ -70,6 +73,11 @@ void Recorder::take(DueStates due) {
     }
     if (due.timed && clock_.has_started()) {
         take_automatic(massif::Tree::detailed, StateKind::timed);
+        count_step(timed_count_++);
+    } else if (due.sample && automatic_ && has_profile_ &&
+               (due.resident_has_moved || has_unsampled_mappings_ || has_mapping_changes())) {
+        write_state(StateKind::checkpoint, StringId::empty, Measure::step,
+                    format::state_flag::sample);
     }
     if (due.checkpoint) {
         write_checkpoint();
@@ -77,7 +85,7 @@ void Recorder::take(DueStates due) {
 }
 
 bool Recorder::has_unwritten_state() const {
-    return !accounts_.ledger.changes.empty() ||
+    return !accounts_.ledger.changes.empty() || has_mapping_changes() ||
            flags() != (last_written_.flags & format::state_flag::recording) ||
            accounts_.unrecorded_bytes() != last_written_.gauges[format::Gauge::unrecorded_bytes] ||
            accounts_.whole_peak_bytes() != last_written_.gauges[format::Gauge::whole_peak_bytes] ||
@@ -98,8 +106,9 @@ void Recorder::queue_title() {
 
 void Recorder::write_checkpoint() {
     if (has_profile_ && has_unwritten_state()) {
+        const bool measures = last_written_us() >= last_measured_us_ + checkpoint_interval_us / 2;
         write_state(StateKind::checkpoint, StringId::empty,
-                    last_written_us() >= last_measured_us_ + checkpoint_interval_us / 2);
+                    measures ? Measure::process : Measure::nothing);
     }
 }
 
@@ -111,6 +120,10 @@ void Recorder::become_forked_child() {
     output_.forget_parent();
     sites_.inherit_all();
     accounts_.inherit_all(sites_.count());
+    LockedMappings()->inherit_all();
+    steps_ = {};
+    timed_count_ = stop_count_ = 0;
+    due_inspection_ = no_inspection;
     clock_.reset();
     stride_.interrupt();
     table_.emplace(options_);
@@ -137,13 +150,14 @@ void Recorder::finish(format::EndReason reason) {
     }
     if (!options_.disable_auto_snapshots) {
         if (!snapshot_is_current_) {
-            const massif::Snapshot last = write_state(StateKind::automatic, StringId::empty, true);
+            const massif::Snapshot last =
+                write_state(StateKind::automatic, StringId::empty, Measure::everything);
             table_->add_closing(last, accounts_.site_count());
         }
         table_->mark_last_if_peak();
     }
     queue_title();
-    write_state(StateKind::checkpoint, StringId::empty, true);
+    write_state(StateKind::checkpoint, StringId::empty, Measure::everything);
     output_.finish(*table_, reason);
     finished_ = true;
 }
@@ -151,7 +165,7 @@ void Recorder::finish(format::EndReason reason) {
 void Recorder::resume() {
     finished_ = false;
     if (active_) {
-        write_state(StateKind::checkpoint, StringId::empty, false);
+        write_state(StateKind::checkpoint, StringId::empty, Measure::nothing);
     }
 }
 

@@ -3,7 +3,7 @@
 namespace heapscope::recorder {
 
 void Timers::restart() {
-    last_look_us_ = next_title_us_ = 0;
+    last_look_us_ = next_title_us_ = last_sample_us_ = 0;
     next_timed_us_ = options_.snapshot_every_us;
 }
 
@@ -26,6 +26,15 @@ DueStates Timers::advance_to(std::uint64_t wall_us, bool woke) {
         output_.write_title();
     }
     due.checkpoint = wall_us >= output_.last_state_us() + checkpoint_interval_us;
+    // Samples become rarer with age, so that a run of a year has about a thousand.
+    constexpr std::uint64_t least_sample_interval_us = 100'000;
+    if (!options_.disable_auto_snapshots &&
+        wall_us >= std::max(last_sample_us_, output_.last_sample_us()) +
+                       std::max(least_sample_interval_us, wall_us / 64)) {
+        last_sample_us_ = wall_us;
+        due.sample = true;
+        due.resident_has_moved = output_.sampler.has_moved();
+    }
     return due;
 }
 

@@ -12,8 +12,11 @@ struct DueStates {
     bool requested = false;
     bool timed = false;
     bool checkpoint = false;
+    /// A look at the mappings and the resident size.
+    bool sample = false;
+    bool resident_has_moved = false;
 
-    bool any() const { return requested || timed || checkpoint; }
+    bool any() const { return requested || timed || checkpoint || sample; }
 };
 
 /// Decides what is due as time passes. It needs the files, but not the accounts.
@@ -36,6 +39,7 @@ private:
     std::uint64_t last_look_us_ = 0;
     std::uint64_t next_timed_us_ = 0;
     std::uint64_t next_title_us_ = 0;
+    std::uint64_t last_sample_us_ = 0;
 };
 
 }  // namespace heapscope::recorder

@@ -40,9 +40,11 @@ tool_sources += \
     %D%/direct_call.cpp %D%/direct_call.h \
     %D%/exec.cpp %D%/exec.h \
     %D%/frame_rules.cpp %D%/frame_rules.h \
-    %D%/host_files.cpp %D%/host_process.cpp %D%/host_symbols.cpp \
+    %D%/host_files.cpp %D%/host_memory.cpp %D%/host_process.cpp %D%/host_symbols.cpp \
+    %D%/inspection.cpp %D%/inspection.h \
     %D%/lifetime.cpp %D%/lifetime.h \
     %D%/main.cpp \
+    %D%/mappings.cpp %D%/mappings.h \
     %D%/monitor.cpp %D%/monitor.h \
     %D%/new_failure.cpp %D%/new_failure.h \
     %D%/no_allocations.cpp %D%/no_allocations.h \
@@ -53,6 +55,7 @@ tool_sources += \
     %D%/requests.cpp %D%/requests.h \
     %D%/runtime.cpp \
     %D%/runtime_clean_up.cpp %D%/runtime_clean_up.h \
+    %D%/segments.h \
     %D%/session.h \
     %D%/site_finder.cpp %D%/site_finder.h \
     %D%/symbols.cpp %D%/symbols.h \
@@ -73,7 +76,8 @@ TOOL_FLAGS += -fno-tree-vectorize -fno-tree-slp-vectorize
 $(%C%_tool_OBJECTS): override CXXFLAGS += $(TOOL_FLAGS)
 
 noinst_PROGRAMS += %D%/tool %D%/preload.so
-%C%_tool_SOURCES = $(tool_sources) $(heap_sources) $(freestanding_sources) $(recorder_sources)
+%C%_tool_SOURCES = $(tool_sources) $(heap_sources) $(freestanding_sources) $(recorder_sources) \
+    $(inspect_sources)
 %C%_tool_SHORTNAME = tool
 %C%_tool_CPPFLAGS = $(AM_CPPFLAGS) $(VALGRIND_CPPFLAGS)
 %C%_tool_LINK = $(CXX) -static -nodefaultlibs -nostartfiles -u _start \
@@ -88,6 +92,8 @@ noinst_PROGRAMS += %D%/tool %D%/preload.so
     -Wl,--wrap=vgPlain_describe_IP,--wrap=vgPlain_get_filename_linenum \
     -Wl,--wrap=vgPlain_get_filename,--wrap=vgPlain_get_linenum \
     -Wl,--wrap=vgPlain_get_fnname_no_cxx_demangle
+# Lets host_memory.cpp see what the core gives back.
+%C%_tool_LINK += -Wl,--wrap=vgPlain_am_munmap_valgrind
 %C%_tool_LDADD = $(VALGRIND_LIBS) -lgcc $(VALGRIND_LIBS)
 %C%_tool_DEPENDENCIES = $(VALGRIND_LIBS)
 

@@ -42,6 +42,7 @@ void custom_block_allocated(ThreadId thread, Addr address, SizeT size) {
     const recorder::Block block{site, the_recorder->accounts().stamp_for(site), size,
                                 the_options->heap_admin};
     blocks.insert({address, block});
+    the_mappings->give_to_allocator(address);
     charge(block);
 }
 
@@ -63,6 +64,16 @@ void free_custom_blocks_in(ThreadId thread, Addr address, SizeT size) {
     for (CustomBlock* custom = nullptr;
          (custom = blocks.at_or_after(address)) != nullptr && custom->address - address < size;) {
         free_block(thread, custom);
+    }
+}
+
+void visit_custom_blocks(inspect::BlockVisitor& visitor) {
+    for (const CustomBlock* custom = blocks.at_or_after(0); custom != nullptr;
+         custom = blocks.at_or_after(custom->address + 1)) {
+        if (!the_heap->find_containing(custom->address) && !is_in_pool_block(custom->address)) {
+            visitor.visit(
+                {{custom->address, custom->address + custom->block.bytes}, custom->block.site});
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 // Blocks that a program's own allocator describes with VALGRIND_MALLOCLIKE_BLOCK and its kin.
 #pragma once
 
+#include "heapscope/inspect/process.h"
 #include "heapscope/tool/valgrind.h"
 
 namespace heapscope::tool {
@@ -14,5 +15,7 @@ void custom_block_allocated(ThreadId thread, Addr address, SizeT size);
 void custom_block_resized(ThreadId thread, Addr address, SizeT size);
 void custom_block_freed(ThreadId thread, Addr address);
 void free_custom_blocks_in(ThreadId thread, Addr address, SizeT size);
+/// Leaves out those inside a heap block or a pool's block, which stands for them.
+void visit_custom_blocks(inspect::BlockVisitor& visitor);
 
 }  // namespace heapscope::tool

@@ -3,7 +3,9 @@
 #include "heapscope/recorder/advice.h"
 #include "heapscope/tool/avx512.h"
 #include "heapscope/tool/exec.h"
+#include "heapscope/tool/inspection.h"
 #include "heapscope/tool/ir/instruction_count.h"
+#include "heapscope/tool/mappings.h"
 #include "heapscope/tool/no_allocations.h"
 #include "heapscope/tool/runtime_clean_up.h"
 #include "heapscope/tool/site_finder.h"
@@ -32,6 +34,7 @@ void on_enter(ThreadId thread, ULong blocks_run) {
     if (woke || blocks_run >= next_tick) {
         next_tick = blocks_run + blocks_between_ticks;
         the_recorder->tick(woke);
+        inspect_if_due();
     }
     on_enter_client_code(thread);
 }
@@ -55,8 +58,9 @@ void before_system_call(ThreadId thread, UInt number, UWord* arguments, UInt /*c
     }
 }
 
-void after_system_call(ThreadId /*thread*/, UInt number, UWord* /*arguments*/, UInt /*count*/,
-                       SysRes /*result*/) {
+void after_system_call(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/,
+                       SysRes result) {
+    follow_mappings(thread, number, arguments, result);
     if (is_exec(number)) {
         after_failed_exec();
     }
@@ -102,6 +106,8 @@ void on_process_end(Int /*exit_code*/) {
     }
     explain_if_no_allocations(has_children);
     the_site_finder->report_verification();
+    the_recorder->request_inspection_at_exit();
+    inspect_if_due();
     the_recorder->finish(asked_to_exit ? format::EndReason::exit : format::EndReason::signal);
     if (the_recorder->is_active()) {
         write_xtree(nullptr, true);

@@ -7,9 +7,11 @@
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/debug_info/loading.h"
 #include "heapscope/tool/direct_call.h"
+#include "heapscope/tool/inspection.h"
 #include "heapscope/tool/ir/instruction_count.h"
 #include "heapscope/tool/ir/optimize.h"
 #include "heapscope/tool/lifetime.h"
+#include "heapscope/tool/mappings.h"
 #include "heapscope/tool/pages.h"
 #include "heapscope/tool/requests.h"
 #include "heapscope/tool/site_finder.h"
@@ -67,6 +69,7 @@ void open_recorder() {
 void start() {
     refuse_other_valgrind();
     settle_options();
+    the_mappings.create();
     open_recorder();
     the_site_finder.create();
     start_allocator();
@@ -75,6 +78,8 @@ void start() {
     start_xtree();
     start_triggers();
     start_following_process();
+    start_following_mappings();
+    prepare_inspections();
     VG_(track_new_mem_mmap)(on_mapped);
     VG_(track_die_mem_munmap)(on_unmapped);
     if (the_options->pages_as_heap) {

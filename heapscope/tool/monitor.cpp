@@ -21,6 +21,8 @@ heapscope monitor commands:
       switch recording on or off
   request_snapshot [<name>]
       add a snapshot with full stacks to the profile
+  inspect
+      walk all live blocks, for `heapscope resident`
   stats
       show the recorded, resident and mapped sizes
   release

@@ -127,6 +127,7 @@ void add_chunk(ThreadId thread, Pool* pool, Addr address, SizeT size, SiteId sit
     }
     pool->first_chunk = chunk;
     has_pool_blocks = true;
+    the_mappings->give_to_allocator(address);
     the_recorder->compound_event(false, [&](recorder::Accounts& accounts) {
         accounts.adjust(lender, -static_cast<std::int64_t>(size));
         accounts.add(block);
@@ -222,6 +223,21 @@ void trim_pool(ThreadId thread, Addr anchor, Addr address, SizeT size) {
             free_chunk(thread, chunk);
         }
     }
+}
+
+void visit_pool_blocks(inspect::BlockVisitor& visitor) {
+    for (const Chunk* chunk = outermost_chunks.at_or_after(0); chunk != nullptr;
+         chunk = outermost_chunks.at_or_after(chunk->last_byte + 1)) {
+        if (chunk->block.site != SiteId::ignored && !the_heap->find_containing(chunk->address)) {
+            visitor.visit(
+                {{chunk->address, chunk->address + chunk->block.bytes}, chunk->block.site});
+        }
+    }
+}
+
+bool is_in_pool_block(Addr address) {
+    const Chunk* chunk = first_overlapping(outermost_chunks, address, 1);
+    return chunk != nullptr && chunk->block.site != SiteId::ignored;
 }
 
 void free_pool_blocks_in(ThreadId thread, Addr address, SizeT size) {

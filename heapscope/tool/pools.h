@@ -2,6 +2,7 @@
 // heap block or the other pool's block that they lie in, so that no byte is counted twice.
 #pragma once
 
+#include "heapscope/inspect/process.h"
 #include "heapscope/tool/heap/heap.h"
 #include "heapscope/tool/valgrind.h"
 
@@ -17,6 +18,11 @@ void pool_block_freed(ThreadId thread, Addr anchor, Addr address);
 void pool_block_changed(ThreadId thread, Addr anchor, Addr address, Addr new_address, SizeT size);
 /// Frees the blocks outside a range, and cuts those that reach into it.
 void trim_pool(ThreadId thread, Addr anchor, Addr address, SizeT size);
+
+/// Leaves out those inside a heap block or another pool's block, which stands for them.
+void visit_pool_blocks(inspect::BlockVisitor& visitor);
+/// Whether that visits a block which holds the address.
+bool is_in_pool_block(Addr address);
 
 inline constinit bool has_pool_blocks = false;
 void free_pool_blocks_in(ThreadId thread, Addr address, SizeT size);

@@ -6,6 +6,7 @@
 #include "heapscope/tool/client_memory.h"
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/custom_blocks.h"
+#include "heapscope/tool/inspection.h"
 #include "heapscope/tool/monitor.h"
 #include "heapscope/tool/new_failure.h"
 #include "heapscope/tool/owners.h"
@@ -71,6 +72,9 @@ bool handle(ThreadId thread, const UWord* request, UWord& result) {
         case VG_USERREQ__HEAPSCOPE_RECORDED_BYTES:
             result = static_cast<UWord>(the_recorder->accounts().own().bytes);
             return true;
+        case VG_USERREQ__HEAPSCOPE_INSPECT:
+            the_recorder->request_inspection(format::InspectionReason::request);
+            return true;
         case new_failure_code_request:
             set_new_failure_code(request[1]);
             return true;
@@ -107,7 +111,9 @@ bool handle(ThreadId thread, const UWord* request, UWord& result) {
 
 Bool handle_client_request(ThreadId thread, UWord* request, UWord* result) {
     *result = 0;
-    return handle(thread, request, *result) ? True : False;
+    const bool is_known = handle(thread, request, *result);
+    inspect_if_due();
+    return is_known ? True : False;
 }
 
 }  // namespace heapscope::tool

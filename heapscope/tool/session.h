@@ -9,6 +9,7 @@ namespace heapscope::tool {
 
 inline constinit Immortal<protocol::Options> the_options;
 inline constinit Immortal<recorder::Recorder> the_recorder;
+inline constinit Immortal<recorder::Mappings> the_mappings;
 inline constinit Immortal<Heap> the_heap;
 
 }  // namespace heapscope::tool

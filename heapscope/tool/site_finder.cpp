@@ -20,11 +20,22 @@ const recorder::StackBuilder& SiteFinder::unwind(ThreadId thread) {
     return builder_;
 }
 
-SiteId SiteFinder::site_of(const recorder::StackBuilder& builder, ThreadId thread) {
+SiteId SiteFinder::site_of(const recorder::StackBuilder& builder, ThreadId thread,
+                           std::uint8_t flags) {
     if (!builder.ignored()) {
         debug_info::warn_of_gaps_in(builder.stack());
     }
-    return the_recorder->site_of(builder, thread);
+    return the_recorder->site_of(builder, thread, flags);
+}
+
+recorder::Mapper SiteFinder::mapper_of(ThreadId thread, recorder::MappingKind kind) {
+    if (the_recorder->is_recording()) {
+        return {site_of(unwind(thread), thread, site_flag_of(kind))};
+    }
+    // The first frame is the C library's function.
+    std::array<Addr, 2> addresses{};
+    VG_(get_StackTrace)(thread, addresses.data(), addresses.size(), nullptr, nullptr, 0);
+    return {SiteId::unrecorded, addresses[1]};
 }
 
 #if HS_FAST_PATHS

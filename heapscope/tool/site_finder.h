@@ -43,6 +43,9 @@ public:
             site, site == recorder::SiteId::unrecorded ? caller_tag(thread) : format::CallerTag{});
     }
 
+    /// Call in a system call that makes memory usable.
+    recorder::Mapper mapper_of(ThreadId thread, recorder::MappingKind kind);
+
     /// The thread's stack by the core's unwinder.
     const recorder::StackBuilder& unwind(ThreadId thread);
 
@@ -54,7 +57,8 @@ public:
     const CallerRegisters* caller = nullptr;
 
 private:
-    recorder::SiteId site_of(const recorder::StackBuilder& builder, ThreadId thread);
+    recorder::SiteId site_of(const recorder::StackBuilder& builder, ThreadId thread,
+                             std::uint8_t flags = 0);
     recorder::SiteId walk(ThreadId thread);
     format::CallerTag caller_tag(ThreadId thread);
     bool is_in_preload(Addr code) const { return preload_begin_ <= code && code <= preload_last_; }

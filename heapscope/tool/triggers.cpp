@@ -1,6 +1,7 @@
 #include "heapscope/tool/triggers.h"
 
 #include "heapscope/base/glob.h"
+#include "heapscope/tool/inspection.h"
 #include "heapscope/tool/ir/block_builder.h"
 #include "heapscope/tool/session.h"
 #include "heapscope/tool/symbols.h"
@@ -31,6 +32,7 @@ void fire(Trigger* trigger) {
     } else {
         the_recorder->set_recording(trigger->action == Action::start);
     }
+    inspect_if_due();
 }
 
 Addr& continued_entry() {

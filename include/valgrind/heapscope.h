@@ -8,6 +8,7 @@
  *   VALGRIND_STOP_MEM_RECORDING;          stop recording new allocations
  *   VALGRIND_TAKE_DETAILED_SNAPSHOT;      take a snapshot with full stacks, recording or not
  *   VALGRIND_TAKE_NAMED_SNAPSHOT("step"); the same; snapshots of one name form a series
+ *   VALGRIND_INSPECT_HEAP;                walk all live blocks, for `heapscope resident`
  *   VALGRIND_RECORDED_HEAP_BYTES          recorded bytes live now; 0 outside heapscope
  *   heapscope::ScopedRecording            C++: starts, and restores the earlier state
  *
@@ -34,7 +35,8 @@ typedef enum {
     VG_USERREQ__HEAPSCOPE_STOP_RECORDING,
     /* The argument is the name, or null. */
     VG_USERREQ__HEAPSCOPE_TAKE_SNAPSHOT,
-    VG_USERREQ__HEAPSCOPE_RECORDED_BYTES
+    VG_USERREQ__HEAPSCOPE_RECORDED_BYTES,
+    VG_USERREQ__HEAPSCOPE_INSPECT
 } Vg_HeapscopeClientRequest;
 
 #if defined(__cplusplus) && __cplusplus >= 201103L
@@ -145,6 +147,8 @@ extern "C++" inline unsigned long heapscope_send_(unsigned long code, const char
 
 #define VALGRIND_TAKE_NAMED_SNAPSHOT(name) \
     HEAPSCOPE_STATEMENT_(VG_USERREQ__HEAPSCOPE_TAKE_SNAPSHOT, name)
+
+#define VALGRIND_INSPECT_HEAP HEAPSCOPE_STATEMENT_(VG_USERREQ__HEAPSCOPE_INSPECT, HEAPSCOPE_NULL_)
 
 #define VALGRIND_RECORDED_HEAP_BYTES \
     HEAPSCOPE_REQUEST_(VG_USERREQ__HEAPSCOPE_RECORDED_BYTES, HEAPSCOPE_NULL_)

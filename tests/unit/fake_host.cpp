@@ -116,9 +116,30 @@ const char* environment_variable(const char* /*name*/) {
     return nullptr;
 }
 
-std::optional<MemoryUse> memory_use() {
-    return std::nullopt;
+std::size_t page_bytes() {
+    return 4096;
 }
+
+void list_own_memory(Vector<OwnRange>& ranges) {
+    ranges.clear();
+    ranges.append(world.own_memory);
+}
+
+std::uint64_t own_released_bytes() {
+    return world.released_bytes;
+}
+
+std::uint64_t profiler_mapped_bytes() {
+    return 0;
+}
+
+recorder::Mappings& mappings() {
+    return *world.mappings;
+}
+
+void lock_mappings() {}
+void unlock_mappings() {}
+void inspect_now() {}
 
 bool is_readable(std::uintptr_t /*address*/) {
     return true;

@@ -4,8 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
+
+#include "heapscope/recorder/mappings/mappings.h"
 
 namespace heapscope::host {
 
@@ -15,6 +18,9 @@ struct FakeWorld {
     std::string printed;
     std::uint64_t now_us = 0;
     std::uint64_t pid = 100;
+    std::unique_ptr<recorder::Mappings> mappings = std::make_unique<recorder::Mappings>();
+    std::vector<OwnRange> own_memory;
+    std::uint64_t released_bytes = 0;
     /// No file can grow past this.
     std::size_t largest_file = SIZE_MAX;
     /// Called with a file's content at each moment at which a kill could leave it.

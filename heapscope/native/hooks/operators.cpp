@@ -126,7 +126,7 @@ void choose_operators() {
                         "_ZnamSt11align_val_t"};
     are_direct = is_allocators || ((real == nullptr || is_runtime(real)) &&
                                    std::ranges::none_of(basic, is_replaced_by_program));
-    are_second_allocators = !are_direct && is_in_allocator(real);
+    are_second_allocators = !are_direct && allocator_at(real).has_value();
 }
 
 // By their mangled names, where an alignment is a size and std::nothrow an address.

@@ -3,6 +3,7 @@
 #include "heapscope/base/text.h"
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/dynamic_object.h"
+#include "heapscope/native/object_extent.h"
 
 namespace heapscope::native {
 
@@ -32,6 +33,13 @@ constexpr std::array<KnownAllocator, 4> known_allocators{{
 unsigned long long seen_loads = 0;
 std::size_t objects_at_start = 0;
 std::array<bool, known_allocators.size()> has_warned{};
+
+/// Where the first copy of each allocator's library lies.
+struct Extent {
+    std::atomic<std::uintptr_t> begin = 0;
+    std::atomic<std::uintptr_t> end = 0;
+};
+std::array<Extent, known_allocators.size()> extents;
 
 std::span<Redirect> all_redirects() {
     return {&first_redirect[0], &end_of_redirects[0]};
@@ -77,6 +85,25 @@ void find_bound_functions() {
             }
         }
     });
+}
+
+void find_extents() {
+    for (std::size_t index = 0; index < known_allocators.size(); ++index) {
+        AddressRange found;
+        find_object([&](const dl_phdr_info& info) {
+            const DynamicObject object(info);
+            if (is_only_allocator(object, known_allocators[index]) &&
+                holds(object, known_allocators[index])) {
+                found = extent_of(info);
+            }
+            return !found.empty();
+        });
+        if (Extent& extent = extents[index]; extent.begin != found.begin) {
+            extent.end = 0;
+            extent.begin = found.begin;
+            extent.end = found.end;
+        }
+    }
 }
 
 /// The wrapped function of `library` that the relocation names, or null.
@@ -173,6 +200,7 @@ using Warnings = std::array<TextBuffer, known_allocators.size()>;
 
 void redirect_libraries(Moment moment, Warnings& warnings) {
     find_bound_functions();
+    find_extents();
     std::size_t count = 0;
     for_each_object([&](const dl_phdr_info& info) {
         const bool was_there_at_start = ++count <= objects_at_start || objects_at_start == 0;
@@ -218,14 +246,14 @@ void check_for_missed_allocators() {
     look_for_allocators(Moment::exit);
 }
 
-bool is_in_allocator(const void* code) {
-    bool is_inside = false;
-    with_object_at(code, [&](const DynamicObject& object) {
-        is_inside = std::ranges::any_of(known_allocators, [&](const KnownAllocator& known) {
-            return holds(object, known) && is_only_allocator(object, known);
-        });
-    });
-    return is_inside;
+std::optional<Allocator> allocator_at(const void* code) {
+    for (std::size_t index = 0; index < known_allocators.size(); ++index) {
+        if (AddressRange{extents[index].begin, extents[index].end}.contains(
+                reinterpret_cast<std::uintptr_t>(code))) {
+            return known_allocators[index].allocator;
+        }
+    }
+    return std::nullopt;
 }
 
 /// Every object's start-up code calls this hook of gprof, if it exists, after the loader has bound

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace heapscope::native {
@@ -37,8 +38,8 @@ void redirect_allocators();
 /// Call at exit. Warns of an allocator whose loading went unnoticed.
 void check_for_missed_allocators();
 
-/// Whether `code` lies in a shared library that is one of these allocators.
-bool is_in_allocator(const void* code);
+/// The allocator whose shared library `code` lies in. It takes no lock.
+std::optional<Allocator> allocator_at(const void* code);
 
 }  // namespace heapscope::native
 

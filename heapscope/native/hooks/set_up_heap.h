@@ -1,10 +1,11 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+
+#include "heapscope/native/memory.h"
 
 namespace heapscope::native {
 
@@ -14,21 +15,25 @@ class SetUpHeap {
 public:
     /// Zeroed. Null once the room is used up.
     void* allocate(std::size_t bytes) {
-        const std::size_t units = units_for(bytes);
-        const std::size_t first = units < units_.size() ? used_.fetch_add(units) : units_.size();
-        if (first + units > units_.size()) {
-            return nullptr;
+        lock_memory();
+        const std::size_t first = used_;
+        const bool fits = units_for(bytes) <= units_.size() - first;
+        if (fits) {
+            units_[first] = {bytes, std::exchange(last_, static_cast<std::uint32_t>(first)), true};
+            used_ += units_for(bytes);
         }
-        units_[first].bytes = bytes;
-        return std::memset(&units_[first + 1], 0, bytes);
+        unlock_memory();
+        return fits ? std::memset(&units_[first + 1], 0, bytes) : nullptr;
     }
 
-    /// Only the latest block's room is used again, which is enough for restarting the thread.
-    void release(const void* block) {
-        const auto first =
-            static_cast<std::size_t>(static_cast<const Unit*>(block) - 1 - units_.data());
-        std::size_t end = first + units_for(size_of(block));
-        used_.compare_exchange_strong(end, first);
+    /// Room is used again once all later blocks are free too, as after each short piece of work.
+    void release(void* block) {
+        lock_memory();
+        static_cast<Unit*>(block)[-1].is_live = false;
+        while (used_ != 0 && !units_[last_].is_live) {
+            used_ = std::exchange(last_, units_[last_].previous);
+        }
+        unlock_memory();
     }
 
     bool contains(const void* block) const {
@@ -43,12 +48,15 @@ public:
 private:
     struct alignas(16) Unit {
         std::size_t bytes;
+        std::uint32_t previous;
+        bool is_live;
     };
 
     static std::size_t units_for(std::size_t bytes) { return 2 + bytes / sizeof(Unit); }
 
     std::array<Unit, 16384> units_{};
-    std::atomic<std::size_t> used_ = 0;
+    std::size_t used_ = 0;
+    std::uint32_t last_ = 0;
 };
 
 inline constinit SetUpHeap the_set_up_heap;

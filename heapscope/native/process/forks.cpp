@@ -38,6 +38,7 @@ void before_fork() {
         the_stack_walker->before_fork();
     }
     lock_recorder(Parts::all);
+    host::lock_mappings();
     lock_memory();
 }
 
@@ -47,6 +48,7 @@ void after_fork_in_parent() {
     }
     has_forked = true;
     unlock_memory();
+    host::unlock_mappings();
     if (fork_locks == ForkLocks::all) {
         the_stack_walker->after_fork_in_parent();
     }
@@ -66,6 +68,7 @@ void after_fork_in_child() {
     this_thread.context = Context::set_up;
     this_thread.deferred_signal = 0;
     unlock_memory();
+    host::unlock_mappings();
     if (fork_locks == ForkLocks::all) {
         the_stack_walker->after_fork_in_child();
     }

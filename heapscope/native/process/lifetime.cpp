@@ -6,6 +6,7 @@
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/hooks/redirects.h"
 #include "heapscope/native/host_process.h"
+#include "heapscope/native/inspection.h"
 #include "heapscope/native/own_stack.h"
 #include "heapscope/native/process/executable_checks.h"
 #include "heapscope/native/process/forks.h"
@@ -98,6 +99,10 @@ bool finish_files(format::EndReason reason) {
 }
 
 void finish_for_good() {
+    if (is_counting() && owns_recorder() && is_outside_profiler()) {
+        the_recorder().request_inspection_at_exit();
+        inspect_if_due();
+    }
     if (finish_files(format::EndReason::exit)) {
         stop_counting();
         unlock_recorder(Parts::all);

@@ -3,6 +3,7 @@
 
 #include "heapscope/native/symbols/executable.h"
 #include "heapscope/native/symbols/isolation.h"
+#include "heapscope/native/symbols/memory_calls.h"
 #include "heapscope/native/symbols/unwinder.h"
 #include "heapscope/native/system.h"
 
@@ -91,7 +92,8 @@ ExecutableFacts examine_executable() {
 
 }  // namespace
 
-HS_EXPORT const SymbolReader* heapscope_open_symbol_reader() {
+HS_EXPORT const SymbolReader* heapscope_open_symbol_reader(MemoryReporter reporter) {
+    report_memory_to(reporter);
     static const SymbolReader reader{describe,           unwind,
                                      find_unloaded,      open_files,
                                      examine_executable, share_thread_local_storage()};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -7,18 +8,20 @@
 
 namespace heapscope::recorder {
 
-/// Spaces automatic and timed snapshots evenly, by letting one into each cell of a grid over time.
-/// Cell widths are powers of two, so a coarser grid keeps a subset of what a finer one kept.
+/// Spaces automatic snapshots, timed ones and samples evenly, by letting one into each cell of a
+/// grid over time. Cell widths are powers of two, so a coarser grid keeps a subset of what a finer
+/// one kept.
 class HistoryGrid {
 public:
-    static bool governs(format::StateKind kind) {
-        return kind == format::StateKind::automatic || kind == format::StateKind::timed;
+    static bool governs(format::StateKind kind, std::uint64_t flags) {
+        return kind == format::StateKind::automatic || kind == format::StateKind::timed ||
+               (flags & format::state_flag::sample) != 0;
     }
 
     /// Call for each snapshot that the grid governs, in order.
     bool admit(format::StateKind kind, const format::Gauges& gauges) {
-        const bool timed = kind == format::StateKind::timed;
-        Axis& axis = axes_[timed ? 1 : 0];
+        const bool timed = kind != format::StateKind::automatic;
+        Axis& axis = axes_[kind == format::StateKind::checkpoint ? 2 : (timed ? 1 : 0)];
         const auto time = static_cast<std::uint64_t>(
             gauges[timed ? format::Gauge::wall_us : format::Gauge::time]);
         // The coarsest level at which this time is in another cell than the last.
@@ -34,10 +37,10 @@ public:
         return true;
     }
 
-    /// Widens the cells until about half of the admitted snapshots of the commoner kind would go.
+    /// Widens the cells until about half of the admitted snapshots of the commonest kind would go.
     /// False if there are too few to halve.
     bool coarsen() {
-        Axis& axis = axes_[axes_[1].admitted > axes_[0].admitted ? 1 : 0];
+        Axis& axis = *std::ranges::max_element(axes_, {}, &Axis::admitted);
         if (axis.admitted <= 2) {
             return false;
         }
@@ -64,7 +67,7 @@ private:
         std::array<std::uint64_t, max_level + 1> by_level{};
     };
 
-    std::array<Axis, 2> axes_;
+    std::array<Axis, 3> axes_;
 };
 
 }  // namespace heapscope::recorder

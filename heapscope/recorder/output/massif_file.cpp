@@ -57,8 +57,10 @@ int MassifFile::write(OutputFile& file, std::span<const massif::SnapshotEntry> e
             }
             // Massif counts the places that hold nothing, too.
             for (std::uint32_t site = sites_.inherited_count(); site < entry.site_count; ++site) {
-                stacks.push_back({index_of(sites_[SiteId{site}].stack),
-                                  static_cast<std::uint64_t>(site_bytes[site])});
+                if (const Sites::Site& place = sites_[SiteId{site}]; place.flags == 0) {
+                    stacks.push_back(
+                        {index_of(place.stack), static_cast<std::uint64_t>(site_bytes[site])});
+                }
             }
         }
         text.clear();

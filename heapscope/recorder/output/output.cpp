@@ -22,6 +22,7 @@ bool Output::open(const Identity& identity, TextBuffer& cause) {
         return false;
     }
     profile_->begin(identity, program_);
+    sampler.restart();
     return true;
 }
 
@@ -43,8 +44,7 @@ void Output::forget_parent() {
     files_.close();
     profile_.emplace(options_, frames_, sites_, files_);
     title_.forget();
-    system_gauges_ = {};
-    last_state_us_ = 0;
+    last_state_us_ = last_sample_us_ = 0;
 }
 
 void Output::write_queued() {
@@ -70,14 +70,23 @@ void Output::write(OutputItem& item) {
         case OutputItem::Kind::title:
             write_title();
             break;
+        case OutputItem::Kind::inspection:
+            profile_->add_inspection(std::exchange(item.inspection, {}));
+            profile_->commit();
+            break;
     }
 }
 
 void Output::write_state(OutputItem& item) {
     const std::optional<State> peak =
         item.peak ? std::optional{with_system_gauges(*item.peak)} : std::nullopt;
-    if (item.measures_system) {
-        measure_system(item.state);
+    last_state_us_ = static_cast<std::uint64_t>(item.state.gauges[Gauge::wall_us]);
+    if (files_.profile.is_open()) {
+        item.state.flags |= sampler.measure(item.measure, last_state_us_);
+    }
+    if (item.state.kind != format::StateKind::checkpoint &&
+        (item.state.flags & format::state_flag::resident) != 0) {
+        last_sample_us_ = last_state_us_;
     }
     if (peak) {
         for (const SiteChanges::Change& change : item.changes) {
@@ -89,25 +98,15 @@ void Output::write_state(OutputItem& item) {
     for (const SiteChanges::Change& change : item.changes) {
         profile_->add_site(change.site, peak ? change.total - change.until_peak : change.total);
     }
+    for (const MappingChange& change : item.mapping_changes) {
+        profile_->add_mapping_site(change.site, change.counters);
+    }
     profile_->add_state(with_system_gauges(item.state), item.frees);
     profile_->commit();
-    last_state_us_ = static_cast<std::uint64_t>(item.state.gauges[Gauge::wall_us]);
-}
-
-void Output::measure_system(State& state) {
-    if (const std::optional<host::MemoryUse> use = host::memory_use()) {
-        state.flags |= format::state_flag::system;
-        system_gauges_[Gauge::resident_bytes] = static_cast<std::int64_t>(use->resident_bytes);
-        system_gauges_[Gauge::mapped_bytes] = static_cast<std::int64_t>(use->mapped_bytes);
-        system_gauges_[Gauge::profiler_mapped_bytes] =
-            static_cast<std::int64_t>(use->profiler_mapped_bytes);
-    }
-    // Unlike the sizes it needs no /proc, and a time that stood still would look like idling.
-    system_gauges_[Gauge::processor_us] = static_cast<std::int64_t>(host::processor_time_us());
 }
 
 State Output::with_system_gauges(State state) const {
-    state.gauges += system_gauges_;
+    state.gauges += sampler.gauges();
     return state;
 }
 

@@ -30,6 +30,8 @@ public:
     bool is_young() const { return profile_->is_young(); }
     void pass_time(std::uint64_t wall_us) { profile_->pass_time(wall_us); }
     std::uint64_t last_state_us() const { return last_state_us_; }
+    /// Of the last snapshot that has the program's resident size.
+    std::uint64_t last_sample_us() const { return last_sample_us_; }
 
     /// Completes both files. No site may be added meanwhile.
     void finish(const SnapshotTable& table, format::EndReason reason);
@@ -38,11 +40,11 @@ public:
     const MassifFile& massif_file() const { return massif_file_; }
 
     OutputQueue queue;
+    ResidentSampler sampler;
 
 private:
     void write(OutputItem& item);
     void write_state(OutputItem& item);
-    void measure_system(State& state);
     State with_system_gauges(State state) const;
 
     const protocol::Options& options_;
@@ -54,9 +56,8 @@ private:
     /// Made anew in a forked child.
     std::optional<ProfileWriter> profile_;
     ProcessTitle title_;
-    /// The last measurements. A state that repeats them takes no space for them.
-    format::Gauges system_gauges_;
     std::uint64_t last_state_us_ = 0;
+    std::uint64_t last_sample_us_ = 0;
 };
 
 }  // namespace heapscope::recorder

@@ -60,6 +60,9 @@ ListEncoder describe_process(const protocol::Options& options, const Identity& i
     if (options.stacks) {
         add(key::stacks, "yes");
     }
+    if (options.mappings) {
+        add(key::mappings, "yes");
+    }
     add(key::addresses, "object");
     if (massif_file.is_open()) {
         add(key::massif_file, massif_file.path());
@@ -102,19 +105,38 @@ void ProfileWriter::add_site(SiteId site, const format::Counters& changes) {
     }
 }
 
+void ProfileWriter::add_mapping_site(SiteId site, const format::Counters& changes) {
+    if (!is_open()) {
+        return;
+    }
+    if (sites_.is_inherited(site)) {
+        held_mappings_[index_of(site)] += changes;
+    } else {
+        state_.add_mapping_site(definitions_.number_of(site), changes);
+    }
+}
+
 void ProfileWriter::add_state(State state, Frees& frees) {
     if (!is_open()) {
         return;
     }
     if (state.kind == StateKind::requested || state.kind == StateKind::timed ||
+        (state.flags & format::state_flag::inspected) != 0 ||
         std::cmp_greater_equal(state.gauges[format::Gauge::wall_us], short_life_us)) {
         young_ = false;
     }
     if (inherited_) {
         inherited_->add_sums_to(state_);
     }
-    if (HistoryGrid::governs(state.kind) && !grid_.admit(state.kind, state.gauges)) {
+    if (!young_) {
+        for (const auto& [site, changes] : held_mappings_) {
+            state_.add_mapping_site(definitions_.number_of(static_cast<SiteId>(site)), changes);
+        }
+        held_mappings_.clear();
+    }
+    if (HistoryGrid::governs(state.kind, state.flags) && !grid_.admit(state.kind, state.gauges)) {
         state.kind = StateKind::checkpoint;
+        state.flags &= ~format::state_flag::sample;
     }
     const format::StateHead head{state.kind, state.flags, definitions_.number_of(state.name),
                                  state.gauges - std::exchange(gauges_, state.gauges)};
@@ -126,9 +148,23 @@ void ProfileWriter::add_state(State state, Frees& frees) {
     state_.finish(head, format::epoch_of(state.gauges), frees, unwritten_);
     const std::size_t record_bytes = unwritten_.size() - before;
     marks_.add(head, record_bytes);
-    if (state.kind == StateKind::checkpoint) {
+    if (state.kind == StateKind::checkpoint && !HistoryGrid::governs(state.kind, state.flags)) {
         checkpoint_bytes_ += record_bytes;
     }
+}
+
+void ProfileWriter::add_inspection(const InspectionResult& inspection) {
+    if (!is_open()) {
+        return;
+    }
+    SiteListEncoder sites;
+    for (const InspectedSite& site : inspection.sites) {
+        sites.add(definitions_.number_of(site.site), site.use);
+    }
+    definitions_.flush();
+    const format::InspectionHead& head = inspection.head;
+    payload_.uint(index_of(head.reason)).uint(head.flags).text(head.allocator).fields(head.totals);
+    unwritten_.record(RecordType::inspection, sites.move_to(payload_));
 }
 
 void ProfileWriter::add_switch(bool recording, const format::Gauges& gauges) {

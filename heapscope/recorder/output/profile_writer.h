@@ -24,7 +24,9 @@ public:
 
     /// Adds a site's differences to the next state.
     void add_site(SiteId site, const format::Counters& changes);
+    void add_mapping_site(SiteId site, const format::Counters& changes);
     void add_state(State state, Frees& frees);
+    void add_inspection(const InspectionResult& inspection);
     void add_switch(bool recording, const format::Gauges& gauges);
     void add_thread(std::uint32_t number, std::uint64_t system_id, std::string_view name);
     void add_note(std::string_view code, std::string_view message);
@@ -36,8 +38,8 @@ public:
 
     /// Whether this is the profile of a forked child that may yet prove short-lived.
     bool is_young() const { return young_ && is_open(); }
-    /// A child grows up with age, at its first requested or timed snapshot, or when its profile
-    /// needs thinning. This tells its age between two states.
+    /// A child grows up with age, at its first requested or timed snapshot or inspection, or when
+    /// its profile needs thinning. This tells its age between two states.
     void pass_time(std::uint64_t wall_us);
 
 private:
@@ -57,6 +59,8 @@ private:
     bool young_ = false;
     /// Set while the file has sums in place of the inherited sites.
     std::optional<InheritedSums> inherited_;
+    /// The changes of inherited mappings, which wait until the child has grown up.
+    WordMap<format::Counters> held_mappings_;
     format::Gauges gauges_;
     format::Header header_;
     HistoryGrid grid_;

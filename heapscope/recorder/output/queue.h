@@ -4,8 +4,11 @@
 #include <optional>
 
 #include "heapscope/base/text_buffer.h"
+#include "heapscope/format/inspection.h"
 #include "heapscope/recorder/accounts/frees.h"
 #include "heapscope/recorder/accounts/site_changes.h"
+#include "heapscope/recorder/mappings/mappings.h"
+#include "heapscope/recorder/resident/sampler.h"
 
 namespace heapscope::recorder {
 
@@ -16,9 +19,19 @@ struct State {
     format::Gauges gauges;
 };
 
+struct InspectedSite {
+    SiteId site;
+    format::SiteUses use;
+};
+
+struct InspectionResult {
+    format::InspectionHead head;
+    Vector<InspectedSite> sites;
+};
+
 /// Something to write. Items are used again, so only the fields of its kind mean anything.
 struct OutputItem {
-    enum class Kind : std::uint8_t { state, recording_switch, thread, warning, title };
+    enum class Kind : std::uint8_t { state, recording_switch, thread, warning, title, inspection };
 
     Kind kind = Kind::state;
 
@@ -26,9 +39,12 @@ struct OutputItem {
     State state;
     /// A peak that came since the state before.
     std::optional<State> peak;
-    bool measures_system = false;
+    Measure measure = Measure::nothing;
     Vector<SiteChanges::Change> changes;
     Frees frees;
+    Vector<MappingChange> mapping_changes;
+
+    InspectionResult inspection;
 
     std::uint32_t thread = 0;
     std::uint64_t system_id = 0;

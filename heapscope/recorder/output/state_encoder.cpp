@@ -50,6 +50,9 @@ void StateEncoder::encode_cohorts(std::uint32_t epoch, WordMap<CohortFrees>& coh
 
 void StateEncoder::finish(const format::StateHead& head, std::uint32_t epoch, Frees& frees,
                           Encoder& out) {
+    if (!mapping_changes_.empty()) {
+        out.record(format::RecordType::mappings, mapping_changes_.move_to(payload_));
+    }
     encode_up_to_frees(head);
     encode_frees(epoch, frees);
     out.record(format::RecordType::state, payload_);
@@ -61,9 +64,7 @@ void StateEncoder::finish(const format::StateHead& head, format::Bytes frees, En
 
 Encoder& StateEncoder::encode_up_to_frees(const format::StateHead& head) {
     payload_.uint(static_cast<std::uint64_t>(head.kind)).uint(head.flags).uint(head.name);
-    sites_.move_to(payload_.fields(head.gauge_changes));
-    last_site_ = 0;
-    return payload_;
+    return changes_.move_to(payload_.fields(head.gauge_changes));
 }
 
 }  // namespace heapscope::recorder

@@ -19,6 +19,10 @@ public:
     void add(const format::Record& record, format::Bytes encoded) {
         if (record.type == RecordType::state) {
             add_state(record.payload);
+        } else if (record.type == RecordType::mappings) {
+            format::Cursor in(record.payload);
+            format::read_site_changes(
+                in, [&](std::uint64_t site, const auto& changes) { mappings_[site] += changes; });
         } else if (record.type == RecordType::title) {
             if (++seen_titles_ == old_marks_.titles) {
                 out.raw(encoded);
@@ -42,8 +46,10 @@ private:
         format::read_frees(in, format::epoch_of(gauges_),
                            [&](const auto& entry) { add_frees(entry); });
         const std::uint64_t number = seen_++;
-        const bool wanted = head.kind == StateKind::requested ||
-                            (HistoryGrid::governs(head.kind) && grid_.admit(head.kind, gauges_));
+        const bool wanted =
+            head.kind == StateKind::requested ||
+            (head.flags & format::state_flag::inspected) != 0 ||
+            (HistoryGrid::governs(head.kind, head.flags) && grid_.admit(head.kind, gauges_));
         if (wanted || number == 0 || number == old_marks_.peak || number == old_marks_.stop ||
             seen_ == old_marks_.count) {
             head.gauge_changes = gauges_ - std::exchange(written_gauges_, gauges_);
@@ -73,10 +79,14 @@ private:
                 state_.add_site(static_cast<std::uint32_t>(site), changes);
             }
         }
+        for (const auto& [site, changes] : mappings_) {
+            state_.add_mapping_site(static_cast<std::uint32_t>(site), changes);
+        }
         const std::size_t before = out.size();
         state_.finish(head, format::epoch_of(gauges_), frees_, out);
         marks.add(head, out.size() - before);
         sites_.clear();
+        mappings_.clear();
     }
 
     HistoryGrid& grid_;
@@ -87,6 +97,7 @@ private:
     format::Gauges gauges_;
     format::Gauges written_gauges_;
     WordMap<format::Counters> sites_;
+    WordMap<format::Counters> mappings_;
     Frees frees_;
     StateEncoder state_;
 };

@@ -15,7 +15,7 @@ struct StateMarks {
     /// The last state that found recording off after it was on.
     std::uint64_t stop = 0;
     bool was_recording = false;
-    /// The bytes that the automatic and timed snapshots take.
+    /// The bytes that the states that the grid governs take.
     std::uint64_t history_bytes = 0;
     /// How many title records there are. Only the last one stays.
     std::uint64_t titles = 0;
@@ -28,7 +28,7 @@ struct StateMarks {
         if (std::exchange(was_recording, recording) && !recording) {
             stop = count;
         }
-        if (HistoryGrid::governs(head.kind)) {
+        if (HistoryGrid::governs(head.kind, head.flags)) {
             history_bytes += record_bytes;
         }
         ++count;

@@ -44,10 +44,6 @@ bool begins_a_stack(std::string_view function) {
     return is_one_of(function, {"clone", "clone3", "__clone", "__clone3", "__start_context"});
 }
 
-bool is_profiler(std::string_view object) {
-    return object.starts_with("vgpreload_heapscope") || object.starts_with("libheapscope-native");
-}
-
 }  // namespace
 
 bool is_below_main(std::string_view function) {
@@ -113,6 +109,7 @@ FrameId Frames::add(Frame frame) {
     frame.outermost =
         begins_a_stack(function) || (!options_.show_below_main && is_main_or_below(function));
     frame.ignored = is_ignored(frame);
+    frame.is_wrapper = base_name(strings[frame.object]).starts_with("libheapscope-native");
     frame.named = !function.empty();
     frame.in_program = !is_shared_library(strings[frame.object]);
 
@@ -149,7 +146,9 @@ std::uint32_t Frames::count_allocator_locations(const Frame& frame) {
             count = i + 1;
         }
     }
-    return is_profiler(base_name(strings[frame.object])) ? frame.location_count : count;
+    return base_name(strings[frame.object]).starts_with("vgpreload_heapscope")
+               ? frame.location_count
+               : count;
 }
 
 bool Frames::is_ignored(const Frame& frame) {

@@ -40,6 +40,8 @@ struct Frame {
     bool outermost = false;
     /// In the executable, and not in a shared library.
     bool in_program = false;
+    /// In native mode's library, round a function of the C library. It is left out of every stack.
+    bool is_wrapper = false;
 };
 
 /// Code addresses with their names. An address is described when it is first seen, while its

@@ -21,20 +21,20 @@ StackId Sites::intern_stack(std::span<const FrameId> stack) {
     return StackId{stacks_.count() - 1};
 }
 
-SiteId Sites::intern(std::span<const FrameId> frames, std::uint32_t thread) {
+SiteId Sites::intern(std::span<const FrameId> frames, std::uint32_t thread, std::uint8_t flags) {
     const StackId stack = intern_stack(frames);
     const auto add_site = [&] {
-        sites_.push_back({stack, thread});
+        sites_.push_back({stack, thread & 0xffffffU, flags});
         return SiteId{sites_.count() - 1};
     };
     SiteId& first = stacks_[index_of(stack)].first_site;
     if (first == SiteId::none || is_inherited(first)) {
         return first = add_site();
     }
-    if ((*this)[first].thread == thread) {
+    if ((*this)[first].thread == thread && (*this)[first].flags == flags) {
         return first;
     }
-    const std::uint64_t key = std::uint64_t{index_of(stack)} << 32 | thread;
+    const std::uint64_t key = std::uint64_t{index_of(stack)} << 32 | thread << 8 | flags;
     const SiteId* known = later_sites_.find(key);
     return known != nullptr ? *known : later_sites_[key] = add_site();
 }

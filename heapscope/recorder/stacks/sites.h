@@ -40,6 +40,9 @@ public:
     /// Returns whether the caller's frame is wanted too.
     bool add(FrameId id) {
         const Frame& frame = frames_[id];
+        if (frame.is_wrapper) {
+            return true;
+        }
         if (stack_.empty()) {
             id = frame.as_innermost;
             if (id == FrameId::none) {
@@ -79,10 +82,12 @@ class Sites {
 public:
     struct Site {
         StackId stack;
-        std::uint32_t thread;
+        std::uint32_t thread : 24;
+        /// From `format::site_flag`, but for `inherited`. A site of heap blocks has none.
+        std::uint32_t flags : 8;
     };
 
-    SiteId intern(std::span<const FrameId> frames, std::uint32_t thread);
+    SiteId intern(std::span<const FrameId> frames, std::uint32_t thread, std::uint8_t flags = 0);
 
     /// After a fork, the sites so far hold the parent's blocks, and allocations get new ones.
     void inherit_all();

@@ -184,15 +184,8 @@ HeapUsage Heap::usage() const {
     HeapUsage usage;
     pages_.for_each_span([&](const Span& span) {
         usage.held_bytes += span.use != Span::Use::clean ? span.bytes : 0;
-        if (span.use == Span::Use::large) {
-            usage.used_bytes += usable_size(span.block_size);
-        } else if (span.use == Span::Use::small) {
-            // A free slot has the size 0.
-            for (const Slot& slot : std::span(span.slots, span.fresh_slot)) {
-                usage.used_bytes += usable_size(slot.size);
-            }
-        }
     });
+    for_each_block([&](const HeapBlock& block) { usage.used_bytes += usable_size(block.size); });
     return usage;
 }
 

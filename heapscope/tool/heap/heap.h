@@ -105,6 +105,20 @@ public:
 
     std::size_t usable_size(std::size_t size) const { return round_up(size, alignment_); }
     std::size_t gap_bytes() const { return gap_bytes_; }
+    template <typename Visit>
+    void for_each_block(Visit visit) const {
+        pages_.for_each_span([&](const Span& span) {
+            if (span.use == Span::Use::large) {
+                visit(block_near(span.start));
+            }
+            const std::size_t slots = span.use == Span::Use::small ? span.fresh_slot : 0;
+            for (std::size_t index = 0; index < slots; ++index) {
+                if (HeapBlock block = block_near(span.start + index * span.slot_bytes)) {
+                    visit(block);
+                }
+            }
+        });
+    }
     /// It visits every block, so that allocating need keep no total.
     HeapUsage usage() const;
     void release_free_memory();

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace heapscope {
+
+/// The addresses from `begin` up to, but not including, `end`.
+struct AddressRange {
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+
+    static AddressRange of(const void* address, std::size_t bytes) {
+        const auto first = reinterpret_cast<std::uintptr_t>(address);
+        return {first, first + bytes};
+    }
+
+    constexpr bool empty() const { return end <= begin; }
+    constexpr std::uintptr_t size() const { return empty() ? 0 : end - begin; }
+    constexpr bool contains(std::uintptr_t address) const {
+        return begin <= address && address < end;
+    }
+    constexpr AddressRange within(AddressRange other) const {
+        return {std::max(begin, other.begin), std::min(end, other.end)};
+    }
+    /// The whole pages that it touches.
+    constexpr AddressRange widened_to(std::uintptr_t page_bytes) const {
+        return {begin & ~(page_bytes - 1), (end + page_bytes - 1) & ~(page_bytes - 1)};
+    }
+
+    friend bool operator==(const AddressRange&, const AddressRange&) = default;
+};
+
+}  // namespace heapscope

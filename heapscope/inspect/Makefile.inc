@@ -1,0 +1,7 @@
+inspect_sources = \
+    %D%/call_finder.cpp %D%/call_finder.h \
+    %D%/inspection.cpp %D%/inspection.h \
+    %D%/process.h \
+    %D%/regions.cpp %D%/regions.h \
+    %D%/resident_pages.cpp %D%/resident_pages.h \
+    %D%/site_tally.cpp %D%/site_tally.h

@@ -1,0 +1,279 @@
+#include "heapscope/inspect/inspection.h"
+
+#include "heapscope/inspect/site_tally.h"
+
+namespace heapscope::inspect {
+namespace {
+
+using format::SiteUse;
+using Total = format::InspectionTotal;
+
+/// The heaps of glibc's further arenas have this size, and begin at a multiple of it.
+constexpr std::uintptr_t arena_heap_bytes = (std::uintptr_t{8} << 20) * sizeof(long);
+
+std::int64_t overlap(AddressRange one, AddressRange other) {
+    return static_cast<std::int64_t>(one.within(other).size());
+}
+
+bool is_arena_heap(const Region& region) {
+    return region.kind == Region::Kind::anonymous && region.is_unreserved &&
+           region.range.begin % arena_heap_bytes == 0;
+}
+
+template <typename Visit>
+void for_each_block(const Process& process, recorder::PageMap& page_map, Visit visit) {
+    struct Visitor final : BlockVisitor {
+        explicit Visitor(Visit& function) : call(function) {}
+        void visit(const LiveBlock& block) override { call(block); }
+        Visit& call;
+    } visitor(visit);
+    process.for_each_block(page_map, visitor);
+}
+
+class Inspection {
+public:
+    Inspection(const Process& process, recorder::Recorder& recorder)
+        : process_(process), recorder_(recorder) {}
+
+    /// False if `/proc` does not tell which pages are resident.
+    bool read_pages();
+    void mark_known_ranges();
+    void add_blocks();
+    void add_mappings();
+    void keep_arena_tops();
+    void add_up_pages();
+    void share_pinned_bytes();
+    recorder::InspectionResult finish(format::InspectionReason reason);
+
+private:
+    PageUse usual_use(const Region& region) const;
+    void add_free_bytes(PageUse use, std::int64_t bytes);
+    AddressRange footprint_of(const LiveBlock& block) const {
+        return allocator_.footprint != nullptr ? allocator_.footprint(block.range) : block.range;
+    }
+
+    const Process& process_;
+    recorder::Recorder& recorder_;
+    recorder::ResidentSampler& sampler_ = recorder_.sampler();
+    const std::uint64_t begin_us_ = host::monotonic_us();
+    const std::int64_t page_bytes_ = static_cast<std::int64_t>(host::page_bytes());
+    const Allocator allocator_ = process_.allocator();
+    Vector<Region> regions_;
+    Vector<host::OwnRange> own_ranges_;
+    ResidentPages pages_;
+    SiteTally sites_;
+    format::InspectionTotals totals_;
+    /// In whole pages that `malloc_trim` does not reach.
+    std::int64_t untrimmable_bytes_ = 0;
+};
+
+PageUse Inspection::usual_use(const Region& region) const {
+    if (region.kind == Region::Kind::file) {
+        return PageUse::file;
+    }
+    if (region.kind == Region::Kind::main_stack) {
+        return process_.main_stack().empty() ? PageUse::stack : PageUse::profiler;
+    }
+    if (allocator_.is_glibc && is_arena_heap(region)) {
+        return PageUse::trimmable;
+    }
+    if (region.kind == Region::Kind::program_break) {
+        return allocator_.is_glibc ? PageUse::trimmable : PageUse::allocator;
+    }
+    return PageUse::other;
+}
+
+bool Inspection::read_pages() {
+    regions_ = read_regions();
+    host::list_own_memory(own_ranges_);
+    for (const Region& region : regions_) {
+        const std::optional<std::int64_t> unplaced =
+            pages_.add(region, usual_use(region), sampler_.page_map);
+        if (!unplaced) {
+            return false;
+        }
+        add_free_bytes(usual_use(region), *unplaced);
+        totals_[Total::resident] += region.resident_bytes;
+        totals_[Total::swapped] += region.swapped_bytes;
+        if (!region.is_accessible && region.kind == Region::Kind::anonymous) {
+            totals_[Total::reserved] += static_cast<std::int64_t>(region.range.size());
+        }
+    }
+    return !regions_.empty();
+}
+
+void Inspection::mark_known_ranges() {
+    recorder::LockedMappings()->table().for_each([&](const auto& entry) {
+        if (entry.value.kind == recorder::MappingKind::allocator) {
+            pages_.set_use(entry.range, PageUse::allocator);
+        }
+    });
+    for (const AddressRange range : process_.allocator_ranges()) {
+        pages_.set_use(range, PageUse::allocator);
+    }
+    pages_.set_use(process_.main_stack(), PageUse::stack);
+    for (const host::OwnRange& own : own_ranges_) {
+        pages_.set_use(own.range, PageUse::profiler);
+    }
+}
+
+void Inspection::add_blocks() {
+    for_each_block(process_, sampler_.page_map, [&](const LiveBlock& block) {
+        const AddressRange footprint = footprint_of(block);
+        std::int64_t resident = 0;
+        pages_.for_each_in(footprint, [&](Page& page, AddressRange addresses) {
+            // Blocks that a program declares for its own allocator may overlap.
+            const std::int64_t taken =
+                std::min(overlap(footprint, addresses), page_bytes_ - page.used_bytes);
+            page.used_bytes = static_cast<std::uint32_t>(page.used_bytes + taken) & 0xffffffU;
+            resident += std::min(taken, overlap(block.range, addresses));
+            if (page.use != PageUse::trimmable && page.use != PageUse::allocator) {
+                page.use = PageUse::lone_block;
+            }
+        });
+        format::SiteUses& use = sites_.of(block);
+        use[SiteUse::bytes] += static_cast<std::int64_t>(block.range.size());
+        ++use[SiteUse::blocks];
+        use[SiteUse::resident_bytes] += resident;
+        totals_[Total::heap] += resident;
+    });
+}
+
+void Inspection::add_mappings() {
+    if (!recorder_.options().mappings) {
+        return;
+    }
+    recorder::LockedMappings()->table().for_each([&](const auto& entry) {
+        const recorder::Mapping& mapping = entry.value;
+        if (mapping.kind == recorder::MappingKind::allocator) {
+            return;
+        }
+        std::int64_t resident = 0;
+        pages_.for_each_in(entry.range, [&](Page& page, AddressRange addresses) {
+            // The mapping may be gone by a bare system call, and something else be there.
+            if (page.used_bytes == 0 && page.use != PageUse::file &&
+                page.use != PageUse::profiler) {
+                page.use = mapping.kind == recorder::MappingKind::stack ? PageUse::stack
+                                                                        : PageUse::mapping;
+                resident += overlap(entry.range, addresses);
+            }
+        });
+        if (mapping.is_accessible) {
+            format::SiteUses& use = sites_.of(mapping);
+            use[SiteUse::bytes] += static_cast<std::int64_t>(entry.range.size());
+            ++use[SiteUse::blocks];
+            use[SiteUse::resident_bytes] += resident;
+        }
+    });
+}
+
+// `malloc_trim` leaves the free end of each further arena alone. That is in its last heap, which
+// is the one that is not nearly full.
+void Inspection::keep_arena_tops() {
+    constexpr std::uintptr_t nearly_full = arena_heap_bytes - (1 << 20);
+    for (const Region& region : regions_) {
+        const std::uintptr_t last_heap_bytes = region.range.end % arena_heap_bytes;
+        if (!is_arena_heap(region) || last_heap_bytes > nearly_full) {
+            continue;
+        }
+        AddressRange top{region.range.end - last_heap_bytes, region.range.end};
+        pages_.for_each_in(top, [&](const Page& page, AddressRange addresses) {
+            top.begin = page.used_bytes != 0 ? addresses.end : top.begin;
+        });
+        pages_.for_each_in(top, [](Page& page, AddressRange /*addresses*/) {
+            page.use = page.use == PageUse::trimmable ? PageUse::allocator : page.use;
+        });
+    }
+}
+
+/// For pages without blocks.
+void Inspection::add_free_bytes(PageUse use, std::int64_t bytes) {
+    constexpr std::array<Total, index_of(PageUse::count)> parts{
+        Total::other,    Total::other,     Total::files,     Total::mappings, Total::stacks,
+        Total::profiler, Total::allocator, Total::allocator, Total::allocator};
+    totals_[parts[index_of(use)]] += bytes;
+    totals_[Total::releasable] += use == PageUse::trimmable ? bytes : 0;
+    untrimmable_bytes_ += use == PageUse::allocator ? bytes : 0;
+}
+
+void Inspection::add_up_pages() {
+    pages_.for_each([&](const Page& page) {
+        if (page.used_bytes != 0) {
+            const std::int64_t pinned =
+                page.use == PageUse::lone_block ? 0 : page_bytes_ - page.used_bytes;
+            totals_[Total::allocator] += page_bytes_;
+            totals_[Total::pinned] += pinned;
+            totals_[Total::overhead] += page_bytes_ - pinned;
+        } else if (page.use != PageUse::absent) {
+            add_free_bytes(page.use, page_bytes_);
+        }
+    });
+    totals_[Total::allocator] -= totals_[Total::heap];
+    totals_[Total::overhead] -= totals_[Total::heap];
+    totals_[Total::releasable] +=
+        std::min(untrimmable_bytes_, static_cast<std::int64_t>(allocator_.releasable_bytes));
+    if (allocator_.footprint == nullptr) {
+        totals_[Total::overhead] = totals_[Total::pinned] = totals_[Total::releasable] = 0;
+    }
+}
+
+void Inspection::share_pinned_bytes() {
+    if (totals_[Total::pinned] == 0) {
+        return;
+    }
+    // What rounding takes from one block goes to the next, so that the shares add up.
+    constexpr unsigned fraction_bits = 16;
+    std::int64_t share = 0;
+    for_each_block(process_, sampler_.page_map, [&](const LiveBlock& block) {
+        const AddressRange footprint = footprint_of(block);
+        pages_.for_each_in(footprint, [&](const Page& page, AddressRange addresses) {
+            const std::int64_t used = page.used_bytes;
+            if (page.use != PageUse::lone_block && used != 0 && used < page_bytes_) {
+                share += ((page_bytes_ - used) << fraction_bits) *
+                         std::min(overlap(footprint, addresses), used) / used;
+            }
+        });
+        if (const std::int64_t whole = share >> fraction_bits; whole != 0) {
+            sites_.of(block)[SiteUse::pinned_bytes] += whole;
+            share -= whole << fraction_bits;
+        }
+    });
+}
+
+recorder::InspectionResult Inspection::finish(format::InspectionReason reason) {
+    CallFinder calls(regions_, pages_, recorder_.identity().origin == recorder::Origin::fork);
+    Vector<recorder::InspectedSite> sites = sites_.finish(process_, calls, recorder_);
+    totals_[Total::duration_us] = static_cast<std::int64_t>(host::monotonic_us() - begin_us_);
+    const std::uint64_t flags =
+        allocator_.footprint != nullptr ? format::inspection_flag::explains_allocator : 0;
+    return {{reason, flags, allocator_.name, totals_}, std::move(sites)};
+}
+
+}  // namespace
+
+void run_inspection(const Process& process, recorder::Recorder& recorder,
+                    format::InspectionReason reason) {
+    if (!recorder.outputs().profile.is_open()) {
+        recorder.refuse_inspection("it has no profile to put the result in");
+        return;
+    }
+    if (recorder.options().pages_as_heap) {
+        recorder.refuse_inspection("--pages-as-heap=yes hides its blocks");
+        return;
+    }
+    Inspection inspection(process, recorder);
+    if (!inspection.read_pages()) {
+        recorder.refuse_inspection(
+            "it cannot read /proc/self/smaps and /proc/self/pagemap, which tell what is resident");
+        return;
+    }
+    inspection.mark_known_ranges();
+    inspection.add_blocks();
+    inspection.add_mappings();
+    inspection.keep_arena_tops();
+    inspection.add_up_pages();
+    inspection.share_pinned_bytes();
+    recorder.write_inspection(inspection.finish(reason));
+}
+
+}  // namespace heapscope::inspect

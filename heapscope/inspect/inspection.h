@@ -1,0 +1,19 @@
+// Explains the resident size. The kernel says which pages are resident; each is then given to one
+// part, so the parts add up to the kernel's figure:
+//
+//     | block | header | free | block |      a page with live blocks: heap, overhead and pinned
+//     |             free              |      the allocator's, and perhaps releasable
+//     |  mapping, stack, file, ...    |      that part's
+#pragma once
+
+#include "heapscope/inspect/process.h"
+#include "heapscope/recorder/recorder.h"
+
+namespace heapscope::inspect {
+
+/// Inspects the process and writes the result to its profile, or else a warning that says why not.
+/// It needs all parts of the recorder.
+void run_inspection(const Process& process, recorder::Recorder& recorder,
+                    format::InspectionReason reason);
+
+}  // namespace heapscope::inspect

@@ -1,0 +1,56 @@
+// An inspection is one walk over all live blocks and mappings. This is all that it needs of a host
+// beyond `recorder/host.h`. The host keeps its blocks from changing meanwhile.
+#pragma once
+
+#include "heapscope/base/address_range.h"
+#include "heapscope/format/frees.h"
+#include "heapscope/recorder/resident/page_map.h"
+#include "heapscope/recorder/stacks/sites.h"
+
+namespace heapscope::inspect {
+
+struct LiveBlock {
+    /// The bytes that were asked for.
+    AddressRange range;
+    recorder::SiteId site;
+    /// For an unrecorded block.
+    format::CallerTag caller;
+};
+
+class BlockVisitor {
+public:
+    virtual void visit(const LiveBlock& block) = 0;
+
+protected:
+    ~BlockVisitor() = default;
+};
+
+struct Allocator {
+    /// As docs/format.md has it.
+    std::string_view name;
+    /// What a block takes up, with its header and rounding. Null unless the allocator's way of
+    /// holding memory is known.
+    AddressRange (*footprint)(AddressRange block) = nullptr;
+    /// It is glibc's, which maps its heaps unseen, and can give back any free page in them.
+    bool is_glibc = false;
+    /// For the others: how much they say that they could give back.
+    std::uint64_t releasable_bytes = 0;
+};
+
+class Process {
+public:
+    /// Visits each live block once, recorded or not, in no order. It touches none of them.
+    virtual void for_each_block(recorder::PageMap& page_map, BlockVisitor& visitor) const = 0;
+    virtual Allocator allocator() const = 0;
+    /// The allocator's memory, as far as it is not in the table of mappings.
+    virtual Vector<AddressRange> allocator_ranges() const = 0;
+    /// Empty if the kernel's `[stack]` is it.
+    virtual AddressRange main_stack() const = 0;
+    /// The frame of the call whose last byte is at this address.
+    virtual recorder::FrameId frame_at(std::uintptr_t call) const = 0;
+
+protected:
+    ~Process() = default;
+};
+
+}  // namespace heapscope::inspect

@@ -1,0 +1,109 @@
+#include "heapscope/native/allocator_facts.h"
+
+#include <malloc.h>
+
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/hooks/redirects.h"
+#include "heapscope/native/session.h"
+
+namespace heapscope::native {
+namespace {
+
+using std::size_t;
+
+HS_NEXT(next_malloc, "malloc", void*(size_t));
+HS_NEXT(glibc_version, "gnu_get_libc_version", const char*());
+HS_NEXT(rounded_size, "nallocx", size_t(size_t, int));
+HS_NEXT(jemalloc_control, "mallctl", int(const char*, void*, size_t*, void*, size_t));
+HS_NEXT(tcmalloc_property, "MallocExtension_GetNumericProperty", int(const char*, size_t*));
+HS_NEXT(tcmalloc_release, "MallocExtension_ReleaseFreeMemory", void());
+
+/// A word for its size goes before each block. The chunk is a multiple of two words, at least four.
+AddressRange glibc_footprint(AddressRange block) {
+    constexpr std::uintptr_t word = sizeof(size_t);
+    const std::uintptr_t bytes = (block.size() + 3 * word - 1) / (2 * word) * (2 * word);
+    return {block.begin - word, block.begin - word + std::max(bytes, 4 * word)};
+}
+
+AddressRange size_class_footprint(AddressRange block) {
+    const size_t bytes = rounded_size.get()(std::max<size_t>(block.size(), 1), 0);
+    return {block.begin, std::max(block.end, block.begin + bytes)};
+}
+
+std::optional<size_t> jemalloc_figure(const char* name) {
+    size_t value = 0;
+    size_t length = sizeof value;
+    return jemalloc_control.get()(name, &value, &length, nullptr, 0) == 0 ? std::optional(value)
+                                                                          : std::nullopt;
+}
+
+// In the names, 4096 stands for all arenas.
+std::optional<size_t> jemalloc_releasable_bytes() {
+    if (jemalloc_control.get() == nullptr) {
+        return std::nullopt;
+    }
+    // Writing the epoch brings the statistics up to date.
+    std::uint64_t epoch = 1;
+    jemalloc_control.get()("epoch", nullptr, nullptr, &epoch, sizeof epoch);
+    const std::optional<size_t> page = jemalloc_figure("arenas.page");
+    const std::optional<size_t> dirty = jemalloc_figure("stats.arenas.4096.pdirty");
+    const std::optional<size_t> muzzy = jemalloc_figure("stats.arenas.4096.pmuzzy");
+    return page && dirty ? std::optional((*dirty + muzzy.value_or(0)) * *page) : std::nullopt;
+}
+
+std::optional<size_t> tcmalloc_releasable_bytes() {
+    size_t bytes = 0;
+    const auto property = tcmalloc_property.get();
+    return property != nullptr && property("tcmalloc.pageheap_free_bytes", &bytes) != 0
+               ? std::optional(bytes)
+               : std::nullopt;
+}
+
+inspect::Allocator with_size_classes(std::string_view name, std::optional<size_t> releasable) {
+    if (!releasable || rounded_size.get() == nullptr) {
+        return {name};
+    }
+    // A thread's first call may take the allocator's locks.
+    rounded_size.get()(1, 0);
+    return {.name = name, .footprint = size_class_footprint, .releasable_bytes = *releasable};
+}
+
+/// It asks the loader, so it is done once, at the start.
+constinit bool uses_glibc = false;
+
+}  // namespace
+
+void identify_allocator() {
+    uses_glibc = !program_has_own_malloc() &&
+                 object_of(next_malloc.address) == object_of(glibc_version.address);
+}
+
+inspect::Allocator describe_allocator() {
+    if (uses_glibc) {
+        return {.name = "glibc", .footprint = glibc_footprint, .is_glibc = true};
+    }
+    const std::optional<Allocator> known =
+        program_has_own_malloc() ? std::nullopt : allocator_at(next_malloc.address);
+    if (known == Allocator::jemalloc) {
+        return with_size_classes("jemalloc", jemalloc_releasable_bytes());
+    }
+    if (known == Allocator::tcmalloc) {
+        return with_size_classes("tcmalloc", tcmalloc_releasable_bytes());
+    }
+    if (known) {
+        return {known == Allocator::mimalloc ? "mimalloc" : "tbb"};
+    }
+    return {};
+}
+
+void release_allocators_free_memory() {
+    if (const auto control = jemalloc_control.get()) {
+        control("arena.4096.purge", nullptr, nullptr, nullptr, 0);
+    }
+    if (const auto release = tcmalloc_release.get()) {
+        release();
+    }
+    malloc_trim(0);
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,15 @@
+// What the allocator behind `malloc` can tell and do. These call into it, so the caller must hold
+// none of the recorder's locks: a thread that forks holds the allocator's while it waits for them.
+#pragma once
+
+#include "heapscope/inspect/process.h"
+
+namespace heapscope::native {
+
+/// Call at the start.
+void identify_allocator();
+
+inspect::Allocator describe_allocator();
+void release_allocators_free_memory();
+
+}  // namespace heapscope::native

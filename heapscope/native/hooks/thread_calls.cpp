@@ -1,0 +1,192 @@
+#include "heapscope/native/hooks/thread_calls.h"
+
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/mappings.h"
+
+namespace heapscope::native {
+namespace {
+
+using recorder::LockedMappings;
+using recorder::MappingKind;
+
+struct ThreadState {
+    pthread_t id;
+    bool is_detached = false;
+    bool has_ended = false;
+};
+
+/// By their stacks, in which the C library keeps what a `pthread_t` points to. It shares the lock
+/// of the mappings.
+constinit NeverDestroyed<RangeMap<ThreadState>> threads;
+constinit std::optional<pthread_key_t> end_key;
+
+/// A new thread and its creator both get this. The first to come adds the stack, so that it is
+/// there for either's next snapshot, and the second frees it.
+template <typename Result>
+struct Start {
+    Result (*routine)(void*);
+    void* argument;
+    recorder::Mapper mapper;
+    bool is_added = false;
+};
+
+void add_stack(pthread_t id, recorder::Mapper mapper, const LockedMappings& mappings) {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(id, &attributes) != 0) {
+        return;
+    }
+    void* lowest = nullptr;
+    std::size_t bytes = 0;
+    int detach_state = 0;
+    pthread_attr_getstack(&attributes, &lowest, &bytes);
+    pthread_attr_getdetachstate(&attributes, &detach_state);
+    pthread_attr_destroy(&attributes);
+
+    const AddressRange stack = AddressRange::of(lowest, bytes);
+    threads.value.erase(stack);
+    threads.value.insert(stack, {id, detach_state == PTHREAD_CREATE_DETACHED});
+    mappings->map(stack, {MappingKind::stack, true, mapper});
+}
+
+/// The second to come must not read `id`, which the thread may have freed by then.
+template <typename Result>
+void arrive(Start<Result>* start, const pthread_t* id) {
+    const KeptErrno kept;
+    const InContext set_up(Context::set_up);
+    const LockedMappings mappings;
+    if (std::exchange(start->is_added, true)) {
+        host::free_memory(start);
+    } else {
+        add_stack(*id, start->mapper, mappings);
+    }
+}
+
+/// `version` is the table's from before the C library could give the stack to another thread.
+void update(pthread_t id, std::uint64_t version, bool ThreadState::*becomes_true) {
+    if (!end_key || !follows_mappings()) {
+        return;
+    }
+    const LockedMappings mappings;
+    auto thread = threads.value.at(id);
+    const std::optional<recorder::Mapping> stack = mappings->at(id);
+    if (!thread || thread->value.id != id || (stack && stack->version > version)) {
+        return;
+    }
+    threads.value.erase(thread->range);
+    thread->value.*becomes_true = true;
+    if (thread->value.has_ended && thread->value.is_detached) {
+        mappings->unmap(thread->range, version);
+    } else {
+        threads.value.insert(thread->range, thread->value);
+    }
+}
+
+void on_thread_end(void* /*value*/) {
+    update(pthread_self(), UINT64_MAX, &ThreadState::has_ended);
+}
+
+template <typename Result>
+[[gnu::noinline]] Start<Result> begin_thread(void* argument) {
+    auto* shared = static_cast<Start<Result>*>(argument);
+    const Start<Result> start{shared->routine, shared->argument};
+    const pthread_t self = pthread_self();
+    arrive(shared, &self);
+    const InContext set_up(Context::set_up);
+    pthread_setspecific(*end_key, &end_key);
+    return start;
+}
+
+template <typename Result>
+Result run_thread(void* argument) {
+    const Start<Result> start = begin_thread<Result>(argument);
+    return start.routine(start.argument);
+}
+
+/// A stack that the program brings is counted already, as a block or a mapping.
+bool brings_stack(const pthread_attr_t* attributes) {
+    void* lowest = nullptr;
+    std::size_t bytes = 0;
+    return attributes != nullptr && pthread_attr_getstack(attributes, &lowest, &bytes) == 0 &&
+           AddressRange::of(lowest, bytes).end != 0;
+}
+
+/// `real(routine, argument)` starts the thread and gives 0, or else fails.
+template <typename Result, typename Real>
+int create_thread(Caller caller, const pthread_t* id, Result (*routine)(void*), void* argument,
+                  Real real) {
+    ensure_started(caller.return_address);
+    if (!end_key || !follows_mappings() || this_thread.context != Context::program) {
+        return real(routine, argument);
+    }
+    auto* start = create<Start<Result>>(
+        Start<Result>{routine, argument, mapper_of(caller, MappingKind::stack)});
+    const int error = real(run_thread<Result>, start);
+    if (error == 0) {
+        arrive(start, id);
+    } else {
+        host::free_memory(start);
+    }
+    return error;
+}
+
+/// For joining and detaching alike: the stack goes once the thread has also ended.
+template <typename Real>
+int let_go_of(pthread_t id, Real real) {
+    const std::uint64_t version = host::mappings().version();
+    const int error = real();
+    if (error == 0) {
+        update(id, version, &ThreadState::is_detached);
+    }
+    return error;
+}
+
+}  // namespace
+
+void follow_thread_ends() {
+    if (pthread_key_t key{};
+        the_settings->options.mappings && pthread_key_create(&key, on_thread_end) == 0) {
+        end_key = key;
+    }
+}
+
+HS_REPLACE(int, pthread_create,
+           (pthread_t * id, const pthread_attr_t* attributes, void* (*routine)(void*),
+            void* argument)) {
+    HS_NEXT(next, "pthread_create",
+            int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*));
+    const KeptFrame kept;
+    const auto real = [=](void* (*run)(void*), void* with) {
+        return next.require()(id, attributes, run, with);
+    };
+    return brings_stack(attributes) ? real(routine, argument)
+                                    : create_thread(HS_CALLER, id, routine, argument, real);
+}
+
+HS_REPLACE(int, thrd_create, (pthread_t * id, int (*routine)(void*), void* argument)) {
+    HS_NEXT(next, "thrd_create", int(pthread_t*, int (*)(void*), void*));
+    const KeptFrame kept;
+    return create_thread(HS_CALLER, id, routine, argument, [=](int (*run)(void*), void* with) {
+        return next.require()(id, run, with);
+    });
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists
+#define HS_LETS_GO(name, parameters, arguments)                         \
+    HS_REPLACE(int, name, parameters) {                                 \
+        HS_NEXT(next, #name, int parameters);                           \
+        return let_go_of(id, [=] { return next.require() arguments; }); \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+HS_LETS_GO(pthread_join, (pthread_t id, void** result), (id, result))
+HS_LETS_GO(pthread_tryjoin_np, (pthread_t id, void** result), (id, result))
+HS_LETS_GO(pthread_timedjoin_np, (pthread_t id, void** result, const timespec* deadline),
+           (id, result, deadline))
+HS_LETS_GO(pthread_clockjoin_np,
+           (pthread_t id, void** result, clockid_t clock, const timespec* deadline),
+           (id, result, clock, deadline))
+HS_LETS_GO(pthread_detach, (pthread_t id), (id))
+HS_LETS_GO(thrd_join, (pthread_t id, int* result), (id, result))
+HS_LETS_GO(thrd_detach, (pthread_t id), (id))
+
+}  // namespace heapscope::native

@@ -1,0 +1,83 @@
+#include "heapscope/native/inspection.h"
+
+#include "heapscope/inspect/inspection.h"
+#include "heapscope/native/allocator_facts.h"
+#include "heapscope/native/own_stack.h"
+#include "heapscope/native/recorder_guard.h"
+#include "heapscope/native/stack_walker.h"
+
+namespace heapscope::native {
+namespace {
+
+using recorder::SiteId;
+
+format::CallerTag caller_of(std::uintptr_t block, SiteId site) {
+    const recorder::Stamp* stamp =
+        site == SiteId::unrecorded ? the_stamps.find(reinterpret_cast<void*>(block)) : nullptr;
+    return stamp != nullptr ? format::CallerTag{index_of(*stamp)} : format::CallerTag::unknown;
+}
+
+class InspectedProcess final : public inspect::Process {
+public:
+    InspectedProcess(const inspect::Allocator& allocator, const StackWalker::Learning& learning)
+        : allocator_(allocator), learning_(learning) {}
+
+    void for_each_block(recorder::PageMap& page_map,
+                        inspect::BlockVisitor& visitor) const override {
+        the_blocks.for_each_used_page(page_map, [&](auto slots, std::uintptr_t address) {
+            for (BlockTable::Slot& slot : slots) {
+                if (const BlockRecord record = BlockTable::peek(&slot)) {
+                    visitor.visit({{address, address + record.bytes},
+                                   record.site,
+                                   caller_of(address, record.site)});
+                }
+                address += BlockTable::slot_bytes;
+            }
+        });
+        the_early_blocks.for_each_used_page(page_map, [&](auto slots, std::uintptr_t address) {
+            for (const EarlyBlock early : slots) {
+                if (early.bytes != 0) {
+                    visitor.visit({{address, address + early.bytes},
+                                   SiteId::unrecorded,
+                                   format::CallerTag{early.caller}});
+                }
+                address += BlockTable::slot_bytes;
+            }
+        });
+    }
+
+    inspect::Allocator allocator() const override { return allocator_; }
+    Vector<AddressRange> allocator_ranges() const override { return {}; }
+    AddressRange main_stack() const override { return {}; }
+    recorder::FrameId frame_at(std::uintptr_t call) const override {
+        return learning_.frame_at(call);
+    }
+
+private:
+    inspect::Allocator allocator_;
+    const StackWalker::Learning& learning_;
+};
+
+}  // namespace
+
+void inspect_if_due() {
+    const std::optional<format::InspectionReason> reason =
+        is_counting() ? the_recorder().take_due_inspection() : std::nullopt;
+    if (!reason) {
+        return;
+    }
+    const KeptErrno kept;
+    const InContext nested(Context::nested);
+    const inspect::Allocator allocator = describe_allocator();
+    the_stack_walker->handle_unloads();
+    const StackWalker::Learning learning(*the_stack_walker);
+    const RecorderGuard guard(Parts::all);
+    // Another thread may have finished the files meanwhile.
+    if (is_counting()) {
+        OwnStack<std::size_t{256} << 10>::run([&] {
+            inspect::run_inspection(InspectedProcess(allocator, learning), the_recorder(), *reason);
+        });
+    }
+}
+
+}  // namespace heapscope::native

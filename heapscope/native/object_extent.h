@@ -1,0 +1,23 @@
+#pragma once
+
+#include <link.h>
+
+#include <span>
+
+#include "heapscope/base/address_range.h"
+
+namespace heapscope::native {
+
+/// From the first to the last byte of a loaded object, its static variables included.
+inline AddressRange extent_of(const dl_phdr_info& object) {
+    AddressRange extent{UINTPTR_MAX, 0};
+    for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+        if (segment.p_type == PT_LOAD) {
+            const std::uintptr_t begin = object.dlpi_addr + segment.p_vaddr;
+            extent = {std::min(extent.begin, begin), std::max(extent.end, begin + segment.p_memsz)};
+        }
+    }
+    return extent;
+}
+
+}  // namespace heapscope::native

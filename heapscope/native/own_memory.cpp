@@ -1,0 +1,67 @@
+#include "heapscope/native/own_memory.h"
+
+#include "heapscope/base/immortal.h"
+#include "heapscope/native/hooks/dynamic_object.h"
+#include "heapscope/native/memory.h"
+#include "heapscope/native/object_extent.h"
+#include "heapscope/recorder/mappings/mappings.h"
+
+namespace heapscope::native {
+namespace {
+
+// These share the lock of the program's mappings.
+constinit NeverDestroyed<RangeMap<bool>> ranges;
+constinit std::uint64_t removed_bytes = 0;
+
+}  // namespace
+
+void add_own_library() {
+    for_each_object([](const dl_phdr_info& info) {
+        if (extent_of(info).contains(reinterpret_cast<std::uintptr_t>(&removed_bytes))) {
+            add_own_memory(extent_of(info));
+        }
+    });
+}
+
+void add_own_memory(AddressRange range) {
+    range = range.widened_to(host::page_bytes());
+    const recorder::LockedMappings lock;
+    const auto below = ranges.value.at(range.begin - 1);
+    if (const auto known = ranges.value.at(range.begin); known && known->range.end >= range.end) {
+        return;
+    }
+    // Neighbours are joined, since each range costs a system call to measure.
+    const auto above = ranges.value.at(range.end);
+    range = {below ? below->range.begin : range.begin, above ? above->range.end : range.end};
+    ranges.value.erase(range);
+    ranges.value.insert(range, true);
+}
+
+void remove_own_memory(AddressRange range) {
+    range = range.widened_to(host::page_bytes());
+    const recorder::LockedMappings lock;
+    ranges.value.erase(range);
+    removed_bytes += range.size();
+}
+
+}  // namespace heapscope::native
+
+namespace heapscope::host {
+
+void list_own_memory(Vector<OwnRange>& ranges) {
+    native::list_mapped_memory(ranges);
+    const recorder::LockedMappings lock;
+    native::ranges.value.for_each([&](const auto& entry) { ranges.push_back({entry.range}); });
+}
+
+std::uint64_t own_released_bytes() {
+    const recorder::LockedMappings lock;
+    return native::removed_bytes + native::unmapped_memory_bytes();
+}
+
+/// Native mode's address space lies among the program's, and most of it is never used.
+std::uint64_t profiler_mapped_bytes() {
+    return 0;
+}
+
+}  // namespace heapscope::host

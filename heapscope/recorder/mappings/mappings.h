@@ -1,0 +1,112 @@
+// The private anonymous memory that a process has mapped, as its host has seen it.
+//
+//     mmap(PROT_NONE)        [        reserved         ]
+//     mprotect(read, write)  [ reserved ][ mapping  B  ]    B is the stack of the mprotect call
+//     munmap                 [ reserved ][ B ]    [ B  ]    two blocks of B
+//
+// The table exists apart from the recorder, since an allocator may map memory before there is one.
+#pragma once
+
+#include <atomic>
+
+#include "heapscope/base/range_map.h"
+#include "heapscope/format/state.h"
+#include "heapscope/recorder/host.h"
+#include "heapscope/recorder/stacks/sites.h"
+
+namespace heapscope::recorder {
+
+enum class MappingKind : std::uint8_t {
+    mapping,
+    stack,
+    /// It holds blocks that the heap's figures have already, so it is not counted.
+    allocator,
+};
+
+/// The flag of the sites of this kind.
+constexpr std::uint8_t site_flag_of(MappingKind kind) {
+    return kind == MappingKind::stack ? format::site_flag::stack : format::site_flag::mapping;
+}
+
+/// Who made a mapping usable.
+struct Mapper {
+    SiteId site = SiteId::ignored;
+    /// The address of the call, which is all that is known while recording is off.
+    std::uintptr_t call = 0;
+};
+
+struct Mapping {
+    MappingKind kind = MappingKind::mapping;
+    /// If not, it is only reserved.
+    bool is_accessible = true;
+    Mapper mapper;
+    /// The table's `version` once it was added.
+    std::uint64_t version = 0;
+
+    /// Whether its bytes go to a site.
+    bool is_charged() const { return kind != MappingKind::allocator && is_accessible; }
+};
+
+struct MappingChange {
+    SiteId site;
+    MappingKind kind;
+    format::Counters counters;
+};
+
+class Mappings {
+public:
+    using Table = RangeMap<Mapping>;
+
+    /// It replaces whatever was there.
+    void map(AddressRange range, Mapping mapping);
+    /// Another thread may map the range again before this is called. So it removes only what was
+    /// there at `version`, which the caller takes before its system call.
+    void unmap(AddressRange range, std::uint64_t version = UINT64_MAX);
+    /// Parts that become accessible are charged to `mapper`.
+    void protect(AddressRange range, bool is_accessible, Mapper mapper);
+    /// `moved` is what `to` becomes, unless the mapping only shrinks. `from` is empty if it stays.
+    void remap(AddressRange from, AddressRange to, const std::optional<Mapping>& moved,
+               std::uint64_t version = UINT64_MAX);
+    /// For the mapping in which the program's own allocator has declared a block.
+    void give_to_allocator(std::uintptr_t address);
+
+    /// Whether making the range accessible needs a mapper, which takes an unwind, and of which
+    /// kind.
+    std::optional<MappingKind> kind_to_commit(AddressRange range) const;
+    std::optional<Mapping> at(std::uintptr_t address) const;
+
+    const Table& table() const { return table_; }
+    std::int64_t reserved_bytes() const { return reserved_bytes_; }
+
+    // These two need no lock.
+    std::uint64_t version() const { return version_.load(); }
+    bool has_changes() const { return has_changes_.load(std::memory_order_relaxed); }
+
+    /// Those since the last call.
+    void move_changes_to(Vector<MappingChange>& changes);
+    /// For a forked child, whose new profile presents all mappings as changes from nothing.
+    void inherit_all();
+
+private:
+    /// Null for what is not charged to any site.
+    format::Counters* count(const Mapping& mapping, std::int64_t bytes, std::int64_t blocks);
+
+    Table table_;
+    WordMap<MappingChange> changes_;
+    std::int64_t reserved_bytes_ = 0;
+    std::atomic<std::uint64_t> version_ = 0;
+    std::atomic<bool> has_changes_ = false;
+};
+
+/// The process's table, locked while this lives.
+class LockedMappings {
+public:
+    LockedMappings() { host::lock_mappings(); }
+    ~LockedMappings() { host::unlock_mappings(); }
+    LockedMappings(const LockedMappings&) = delete;
+    LockedMappings& operator=(const LockedMappings&) = delete;
+
+    Mappings* operator->() const { return &host::mappings(); }
+};
+
+}  // namespace heapscope::recorder

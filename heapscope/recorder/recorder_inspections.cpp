@@ -1,0 +1,40 @@
+// The recorder's part in inspections: when one is due, and keeping its result.
+#include "heapscope/recorder/recorder.h"
+
+namespace heapscope::recorder {
+
+void Recorder::request_inspection(format::InspectionReason reason) {
+    if (active_) {
+        due_inspection_ = reason;
+    }
+}
+
+void Recorder::request_inspection_at_exit() {
+    if (options_.inspect) {
+        request_inspection(format::InspectionReason::exit);
+    }
+}
+
+std::optional<format::InspectionReason> Recorder::take_due_inspection() {
+    const format::InspectionReason reason = due_inspection_.exchange(no_inspection);
+    return reason != no_inspection ? std::optional(reason) : std::nullopt;
+}
+
+void Recorder::write_inspection(InspectionResult result) {
+    inspected_totals_ = result.head.totals;
+    inspection_refusal_ = {};
+    write_state(format::StateKind::checkpoint, StringId::empty, Measure::everything,
+                format::state_flag::inspected);
+    OutputItem& item = output_.queue.prepare(OutputItem::Kind::inspection);
+    item.inspection = std::move(result);
+    queue(item);
+}
+
+void Recorder::refuse_inspection(std::string_view cause) {
+    if (std::exchange(inspection_refusal_, cause) != cause) {
+        warn("no-inspection",
+             TextBuffer::of("this process cannot be inspected: ", cause, '.').view());
+    }
+}
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "heapscope/base/address_range.h"
+#include "heapscope/recorder/proc_file.h"
+
+namespace heapscope::recorder {
+
+/// Tells which pages are there without touching them, by `/proc/self/pagemap`.
+class PageMap {
+public:
+    struct Entry {
+        std::uint64_t bits;
+
+        bool is_present() const { return bits >> 63 != 0; }
+        bool is_swapped() const { return (bits >> 62 & 1) != 0; }
+        bool is_file() const { return (bits >> 61 & 1) != 0; }
+        /// If not, it is shared, or it is the kernel's page of zeros. That stands in for memory
+        /// that was only read, and is no part of the resident size.
+        bool is_exclusive() const { return (bits >> 56 & 1) != 0; }
+    };
+
+    /// Calls `visit(address, entry)` for each page of the range that is present or swapped. False
+    /// if the file cannot be read.
+    template <typename Visit>
+    bool for_each_page(AddressRange range, Visit visit) {
+        const std::uintptr_t page_bytes = host::page_bytes();
+        for (range = range.widened_to(page_bytes); !range.empty();) {
+            const std::span<const Entry> entries =
+                read(range.begin / page_bytes, range.size() / page_bytes);
+            if (entries.empty()) {
+                return false;
+            }
+            for (const Entry entry : entries) {
+                if (entry.is_present() || entry.is_swapped()) {
+                    visit(range.begin, entry);
+                }
+                range.begin += page_bytes;
+            }
+        }
+        return true;
+    }
+
+    ProcFile file{"/proc/self/pagemap"};
+
+private:
+    std::span<const Entry> read(std::uint64_t first_page, std::size_t count) {
+        constexpr std::size_t most = 2048;
+        count = std::min(count, most);
+        Entry* entries = buffer_.spare(count);
+        const std::int64_t bytes =
+            file.read_at(first_page * sizeof(Entry),
+                         {reinterpret_cast<std::uint8_t*>(entries), count * sizeof(Entry)});
+        return {entries, bytes > 0 ? static_cast<std::size_t>(bytes) / sizeof(Entry) : 0};
+    }
+
+    Vector<Entry> buffer_;
+};
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,143 @@
+#include "heapscope/recorder/resident/sampler.h"
+
+#include "heapscope/base/text.h"
+
+namespace heapscope::recorder {
+namespace {
+
+using format::Gauge;
+
+/// The kernel adds up its counters in batches, so smaller changes may not be real.
+constexpr std::int64_t jitter_bytes = 128 << 10;
+
+bool holds_only_zeros(std::uintptr_t page) {
+    std::uint64_t bits = 0;
+    const auto* words = reinterpret_cast<const volatile std::uint64_t*>(page);
+    for (std::size_t i = 0; bits == 0 && i < host::page_bytes() / sizeof bits; ++i) {
+        bits = words[i];
+    }
+    return bits == 0;
+}
+
+}  // namespace
+
+void ResidentSampler::restart() {
+    for (ProcFile* file : {&status_, &page_map.file}) {
+        file->close();
+        file->open();
+    }
+    gauges_ = {};
+    last_use_ = {};
+    last_us_ = last_cost_us_ = total_cost_us_ = 0;
+    possible_peak_bytes_ = 0;
+}
+
+std::optional<MemoryUse> ResidentSampler::memory_use() {
+    MemoryUse use;
+    status_.read_all(text_);
+    for (std::string_view lines = text_.view(); !lines.empty();) {
+        const std::string_view line = take_until(lines, '\n');
+        for (const auto& [key, bytes] : {std::pair{"VmSize:", &use.mapped_bytes},
+                                         {"VmRSS:", &use.resident_bytes},
+                                         {"RssAnon:", &use.anonymous_bytes},
+                                         {"VmHWM:", &use.peak_resident_bytes}}) {
+            *bytes = size_after(key, line).value_or(*bytes);
+        }
+    }
+    return use.resident_bytes != 0 ? std::optional(use) : std::nullopt;
+}
+
+bool ResidentSampler::has_moved() {
+    const std::optional<MemoryUse> use = memory_use();
+    const std::int64_t change = use ? use->resident_bytes - last_use_.resident_bytes : 0;
+    return change > jitter_bytes || change < -jitter_bytes;
+}
+
+bool ResidentSampler::can_afford(Measure wanted, std::uint64_t wall_us) const {
+    constexpr std::uint64_t first_steps_us = 200'000;
+    const bool is_cheap = wall_us >= last_us_ + 200 * last_cost_us_;
+    return is_cheap || wanted == Measure::everything ||
+           (wanted == Measure::step && total_cost_us_ <= first_steps_us + wall_us / 10);
+}
+
+std::uint64_t ResidentSampler::measure(Measure wanted, std::uint64_t wall_us) {
+    const bool wants_share = can_afford(wanted, wall_us);
+    if (wanted == Measure::nothing || (wanted != Measure::process && !wants_share)) {
+        return 0;
+    }
+    // Unlike the sizes it needs no /proc, and a time that stood still would look like idling.
+    gauges_[Gauge::processor_us] = static_cast<std::int64_t>(host::processor_time_us());
+    const std::uint64_t begin_us = host::monotonic_us();
+    const std::optional<MemoryUse> use = memory_use();
+    std::uint64_t flags = 0;
+    if (use) {
+        flags = format::state_flag::system;
+        gauges_[Gauge::resident_bytes] = use->resident_bytes;
+        gauges_[Gauge::mapped_bytes] = use->mapped_bytes;
+        gauges_[Gauge::profiler_mapped_bytes] =
+            static_cast<std::int64_t>(host::profiler_mapped_bytes());
+    }
+    if (wants_share) {
+        flags |= use && measure_program(*use) ? format::state_flag::resident : 0;
+        last_us_ = wall_us;
+        last_cost_us_ = std::max<std::uint64_t>(host::monotonic_us() - begin_us, 1);
+        total_cost_us_ += last_cost_us_;
+    }
+    return flags;
+}
+
+bool ResidentSampler::measure_program(const MemoryUse& use) {
+    if (use != last_use_) {
+        const std::optional<Share> share = measure_share();
+        if (!share) {
+            return false;
+        }
+        share_ = *share;
+    }
+    // The kernel's counters may lag behind its page tables.
+    const std::int64_t bytes = std::max<std::int64_t>(use.resident_bytes - share_.bytes, 0);
+    gauges_[Gauge::program_resident_bytes] = bytes;
+    gauges_[Gauge::program_file_bytes] = std::clamp<std::int64_t>(
+        use.resident_bytes - use.anonymous_bytes - share_.file_bytes, 0, bytes);
+    raise_peak(use);
+    last_use_ = use;
+    return true;
+}
+
+std::optional<ResidentSampler::Share> ResidentSampler::measure_share() {
+    const auto page_bytes = static_cast<std::int64_t>(host::page_bytes());
+    Share share;
+    host::list_own_memory(own_ranges_);
+    for (const host::OwnRange& own : own_ranges_) {
+        const auto add = [&](std::uintptr_t page, PageMap::Entry entry) {
+            if (entry.is_present() &&
+                (entry.is_exclusive() || !own.is_sparse || !holds_only_zeros(page))) {
+                share.bytes += page_bytes;
+                share.file_bytes += entry.is_file() ? page_bytes : 0;
+            }
+        };
+        if (!page_map.for_each_page(own.range, add)) {
+            return std::nullopt;
+        }
+    }
+    return share;
+}
+
+// The kernel keeps the peak of the whole process. If that has risen since the last measurement,
+// the program was at least as high as it, less all that the profiler has held in that time.
+void ResidentSampler::raise_peak(const MemoryUse& use) {
+    const std::uint64_t released = host::own_released_bytes();
+    const auto gone =
+        static_cast<std::int64_t>(released - std::exchange(released_bytes_, released));
+    std::int64_t& peak = gauges_[Gauge::resident_peak_bytes];
+    peak = std::max(peak, gauges_[Gauge::program_resident_bytes]);
+    if (use.peak_resident_bytes > last_use_.peak_resident_bytes) {
+        const std::int64_t possible = use.peak_resident_bytes - share_.bytes;
+        possible_peak_bytes_ = std::max(possible_peak_bytes_, possible);
+        peak = std::max(peak, possible - gone);
+    }
+    gauges_[Gauge::resident_peak_slack_bytes] =
+        std::max<std::int64_t>(possible_peak_bytes_ - peak, 0);
+}
+
+}  // namespace heapscope::recorder

@@ -1,0 +1,62 @@
+#include "heapscope/tool/inspection.h"
+
+#include "heapscope/inspect/inspection.h"
+#include "heapscope/tool/custom_blocks.h"
+#include "heapscope/tool/pools.h"
+#include "heapscope/tool/segments.h"
+#include "heapscope/tool/session.h"
+
+namespace heapscope::tool {
+namespace {
+
+constinit Addr in_main_stack = 0;
+
+class InspectedProcess final : public inspect::Process {
+public:
+    void for_each_block(recorder::PageMap& /*page_map*/,
+                        inspect::BlockVisitor& visitor) const override {
+        the_heap->for_each_block([&](const HeapBlock& block) {
+            visitor.visit({{block.address, block.address + block.size},
+                           *block.site,
+                           format::CallerTag{index_of(block.stamp())}});
+        });
+        visit_pool_blocks(visitor);
+        visit_custom_blocks(visitor);
+    }
+
+    inspect::Allocator allocator() const override { return {.name = "valgrind"}; }
+
+    Vector<AddressRange> allocator_ranges() const override {
+        Vector<AddressRange> ranges;
+        for_each_segment(SkAnonC, [&](const NSegment& segment) {
+            if (segment.isCH != 0) {
+                ranges.push_back(range_of(segment));
+            }
+        });
+        return ranges;
+    }
+
+    AddressRange main_stack() const override {
+        const NSegment* segment = VG_(am_find_nsegment)(in_main_stack);
+        return segment != nullptr ? range_of(*segment) : AddressRange{};
+    }
+
+    recorder::FrameId frame_at(std::uintptr_t call) const override {
+        return the_recorder->frames().at(call);
+    }
+};
+
+}  // namespace
+
+void prepare_inspections() {
+    in_main_stack = reinterpret_cast<Addr>(VG_(client_envp));
+}
+
+void inspect_if_due() {
+    if (the_recorder->is_inspection_due()) [[unlikely]] {
+        inspect::run_inspection(InspectedProcess(), *the_recorder,
+                                *the_recorder->take_due_inspection());
+    }
+}
+
+}  // namespace heapscope::tool

@@ -1,0 +1,32 @@
+// The core's map of the address space.
+#pragma once
+
+#include "heapscope/base/address_range.h"
+#include "heapscope/base/vector.h"
+#include "heapscope/tool/valgrind.h"
+
+namespace heapscope::tool {
+
+inline AddressRange range_of(const NSegment& segment) {
+    return {segment.start, segment.end + 1};
+}
+
+/// `kinds` is a set of `SegKind` bits. `visit` gets a copy, so it may allocate.
+template <typename Visit>
+void for_each_segment(UInt kinds, Visit visit) {
+    Vector<Addr> starts;
+    Int count = -64;
+    // A negative count is the room that is needed, and making room may add a segment.
+    while (count < 0) {
+        const Int room = 8 - count;
+        count = VG_(am_get_segment_starts)(kinds, starts.spare(static_cast<UInt>(room)), room);
+    }
+    for (const Addr start : starts.slice(0, static_cast<UInt>(count))) {
+        if (const NSegment* segment = VG_(am_find_nsegment)(start);
+            segment != nullptr && segment->start == start) {
+            visit(NSegment(*segment));
+        }
+    }
+}
+
+}  // namespace heapscope::tool
