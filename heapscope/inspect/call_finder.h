@@ -27,7 +27,7 @@ private:
     ResidentPages& pages_;
     bool is_forked_;
     /// Another thread may unload the code, so it is not read in place.
-    recorder::ProcFile memory_{"/proc/self/mem"};
+    recorder::ProcFile memory_{"/proc/thread-self/mem"};
 };
 
 }  // namespace heapscope::inspect

@@ -63,7 +63,8 @@ void add_line(std::string_view line, Vector<Region>& regions) {
 Vector<Region> read_regions() {
     Vector<Region> regions;
     TextBuffer text;
-    recorder::ProcFile smaps("/proc/self/smaps");
+    // That of the process is empty once the main thread has ended.
+    recorder::ProcFile smaps("/proc/thread-self/smaps");
     smaps.read_all(text);
     smaps.close();
     for (std::string_view lines = text.view(); !lines.empty();) {

@@ -25,11 +25,17 @@ public:
     bool for_each_page(AddressRange range, Visit visit) {
         const std::uintptr_t page_bytes = host::page_bytes();
         for (range = range.widened_to(page_bytes); !range.empty();) {
-            const std::span<const Entry> entries =
-                read(range.begin / page_bytes, range.size() / page_bytes);
-            if (entries.empty()) {
-                return false;
+            constexpr std::size_t most = 2048;
+            const std::size_t count = std::min<std::size_t>(range.size() / page_bytes, most);
+            Entry* first = buffer_.spare(count);
+            const std::int64_t bytes =
+                file.read_at(range.begin / page_bytes * sizeof(Entry),
+                             {reinterpret_cast<std::uint8_t*>(first), count * sizeof(Entry)});
+            // The file ends where the kernel's addresses begin.
+            if (bytes <= 0) {
+                return bytes == 0;
             }
+            const std::span entries(first, static_cast<std::size_t>(bytes) / sizeof(Entry));
             for (const Entry entry : entries) {
                 if (entry.is_present() || entry.is_swapped()) {
                     visit(range.begin, entry);
@@ -43,16 +49,6 @@ public:
     ProcFile file{"/proc/self/pagemap"};
 
 private:
-    std::span<const Entry> read(std::uint64_t first_page, std::size_t count) {
-        constexpr std::size_t most = 2048;
-        count = std::min(count, most);
-        Entry* entries = buffer_.spare(count);
-        const std::int64_t bytes =
-            file.read_at(first_page * sizeof(Entry),
-                         {reinterpret_cast<std::uint8_t*>(entries), count * sizeof(Entry)});
-        return {entries, bytes > 0 ? static_cast<std::size_t>(bytes) / sizeof(Entry) : 0};
-    }
-
     Vector<Entry> buffer_;
 };
 

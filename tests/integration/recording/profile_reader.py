@@ -12,9 +12,13 @@ KINDS = {1: "automatic", 2: "requested", 3: "timed", 4: "checkpoint"}
 GAUGES = (
     "time time_before_start wall_us extra stacks unrecorded_bytes unrecorded_blocks resident "
     "mapped profiler_mapped epoch processor_us whole_peak merges share_renewals "
-    "peak_slack whole_peak_slack"
+    "peak_slack whole_peak_slack reserved program_resident program_files resident_peak "
+    "resident_peak_slack"
 ).split()
 COUNTERS = "bytes blocks allocated_bytes allocated_blocks temporary".split()
+PARTS = "heap allocator mappings stacks files profiler other".split()
+TOTALS = ["resident", "swapped", "reserved", *PARTS, "overhead", "pinned", "releasable", "duration"]
+USES = "bytes blocks resident pinned".split()
 HEADER_BYTES = 36
 
 
@@ -28,6 +32,13 @@ class Site(NamedTuple):
     stack: tuple[Location, ...]
     thread: int
     inherited: bool
+    kind: str = "heap"
+    unrecorded: bool = False
+
+    @property
+    def program_function(self) -> str:
+        """The innermost one in a test program."""
+        return next((x.function for x in self.stack if "tests/programs" in x.file), "")
 
 
 class Deaths(NamedTuple):
@@ -48,6 +59,18 @@ class State:
     recording: bool
     deaths: list[Deaths] = field(default_factory=list)
     by_caller: dict[tuple[int, int], int] = field(default_factory=dict)  # by tag and size
+    mappings: dict[Site, Counter[str]] = field(default_factory=dict)
+    has_resident: bool = False
+    is_sample: bool = False
+
+    def mapped(self, kind: str = "mapping", counter: str = "bytes",
+               inherited: bool = False) -> dict[str, int]:
+        """By the program's function, leaving out zeros."""
+        sums: Counter[str] = Counter()
+        for site, counters in self.mappings.items():
+            if (site.kind, site.inherited) == (kind, inherited):
+                sums["unrecorded" if site.unrecorded else site.program_function] += counters[counter]
+        return {name: value for name, value in sums.items() if value}
 
     def total(self, counter: str = "bytes", inherited: bool = False) -> int:
         return sum(c[counter] for site, c in self.sites.items() if site.inherited == inherited)
@@ -59,6 +82,23 @@ class State:
             if site.inherited == inherited:
                 sums[site.stack[0].function.split("(")[0]] += counters[counter]
         return {name: value for name, value in sums.items() if value}
+
+
+@dataclass
+class Inspection:
+    state: State
+    reason: str
+    is_explained: bool
+    allocator: str
+    totals: dict[str, int]
+    sites: list[tuple[Site, dict[str, int]]]
+
+    def use_of(self, function: str, kind: str = "heap") -> Counter[str]:
+        sums: Counter[str] = Counter()
+        for site, use in self.sites:
+            if (site.program_function, site.kind) == (function, kind):
+                sums.update(use)
+        return sums
 
 
 class Cursor:
@@ -111,6 +151,7 @@ class Profile:
     keys: dict[str, str] = field(default_factory=dict)
     arguments: list[str] = field(default_factory=list)
     states: list[State] = field(default_factory=list)
+    inspections: list[Inspection] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     switches: list[bool] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
@@ -163,6 +204,7 @@ class Reader:
         self.frames: list[list[Location]] = []
         self.stacks: list[tuple[Location, ...]] = []
         self.sites: list[Site] = []
+        self.mappings: dict[Site, Counter[str]] = {}
 
     def string(self, payload: Cursor) -> str:
         return self.strings[payload.uint()]
@@ -189,6 +231,28 @@ class Reader:
             self.profile.end = ["exit", "exec", "signal"][payload.uint() - 1]
         elif kind == 11:
             self.profile.titles.append(payload.text())
+        elif kind == 12:
+            self.mappings = self.changed(self.mappings, payload)
+        elif kind == 13:
+            reason = ["request", "step", "stop", "exit"][payload.uint() - 1]
+            self.profile.inspections.append(Inspection(
+                self.profile.final, reason, payload.uint() == 1, payload.text(),
+                payload.fields(TOTALS), self.site_list(payload, USES)))
+
+    def site_list(self, payload: Cursor, names: list[str]) -> list[tuple[Site, dict[str, int]]]:
+        entries, number = [], 0
+        for _ in payload.items():
+            number += payload.sint()
+            entries.append((self.sites[number], payload.fields(names)))
+        return entries
+
+    def changed(self, before: dict[Site, Counter[str]],
+                payload: Cursor) -> dict[Site, Counter[str]]:
+        sites = dict(before)
+        for site, changes in self.site_list(payload, COUNTERS):
+            sites[site] = Counter(sites.get(site, {}))
+            sites[site].update(changes)
+        return sites
 
     def define(self, kind: int, p: Cursor) -> None:
         if kind == 2:
@@ -202,25 +266,23 @@ class Reader:
         elif kind == 4:
             self.stacks.append(tuple(x for _ in p.items() for x in self.frames[p.uint()]))
         else:
-            self.sites.append(Site(self.stacks[p.uint()], p.uint(), p.uint() == 1))
+            stack, thread, flags = self.stacks[p.uint()], p.uint(), p.uint()
+            what = {0: "heap", 2: "mapping", 4: "stack"}[flags & 6]
+            self.sites.append(Site(stack, thread, bool(flags & 1), what, bool(flags & 8)))
 
     def add_state(self, payload: Cursor, size: int) -> None:
         states = self.profile.states
         kind, flags, name = KINDS[payload.uint()], payload.uint(), self.string(payload)
         gauges = payload.fields(GAUGES)
-        sites = dict(states[-1].sites) if states else {}
         for key, value in states[-1].gauges.items() if states else ():
             gauges[key] += value
-        number = 0
-        for _ in payload.items():
-            number += payload.sint()
-            site = self.sites[number]
-            sites[site] = Counter(sites.get(site, {}))
-            sites[site].update(payload.fields(COUNTERS))
+        sites = self.changed(states[-1].sites if states else {}, payload)
         unrecorded = {payload.uint(): (payload.uint(), payload.uint()) for _ in payload.items()}
         if flags & 1:
             self.profile.peak_position = len(states)
-        states.append(State(kind, name, gauges, sites, unrecorded, size, bool(flags & 2)))
+        states.append(State(kind, name, gauges, sites, unrecorded, size, bool(flags & 2),
+                            mappings=self.mappings, has_resident=bool(flags & 8),
+                            is_sample=bool(flags & 16)))
         if not payload.at_end():
             self.add_frees(payload, states[-1])
         assert payload.at_end()
