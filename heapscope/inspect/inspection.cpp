@@ -74,13 +74,8 @@ PageUse Inspection::usual_use(const Region& region) const {
     if (region.kind == Region::Kind::main_stack) {
         return process_.main_stack().empty() ? PageUse::stack : PageUse::profiler;
     }
-    if (allocator_.is_glibc && is_arena_heap(region)) {
-        return PageUse::trimmable;
-    }
-    if (region.kind == Region::Kind::program_break) {
-        return allocator_.is_glibc ? PageUse::trimmable : PageUse::allocator;
-    }
-    return PageUse::other;
+    const bool is_heap = region.kind == Region::Kind::program_break || is_arena_heap(region);
+    return allocator_.is_glibc && is_heap ? PageUse::trimmable : PageUse::other;
 }
 
 bool Inspection::read_pages() {
@@ -95,7 +90,7 @@ bool Inspection::read_pages() {
         add_free_bytes(usual_use(region), *unplaced);
         totals_[Total::resident] += region.resident_bytes;
         totals_[Total::swapped] += region.swapped_bytes;
-        if (!region.is_accessible && region.kind == Region::Kind::anonymous) {
+        if (!region.is_accessible && region.kind != Region::Kind::file) {
             totals_[Total::reserved] += static_cast<std::int64_t>(region.range.size());
         }
     }

@@ -1,7 +1,5 @@
 #include "heapscope/inspect/regions.h"
 
-#include <charconv>
-
 #include "heapscope/base/text.h"
 #include "heapscope/recorder/proc_file.h"
 
@@ -10,8 +8,15 @@ namespace {
 
 std::optional<std::uintptr_t> parse_address(std::string_view text) {
     std::uintptr_t value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, 16);
-    return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
+    // `std::from_chars` would make the preloaded library export a table of the C++ runtime's.
+    for (const char c : text) {
+        const std::size_t digit = std::string_view("0123456789abcdef").find(c);
+        if (digit == std::string_view::npos) {
+            return std::nullopt;
+        }
+        value = value * 16 + digit;
+    }
+    return text.empty() ? std::nullopt : std::optional(value);
 }
 
 Region::Kind kind_of(std::string_view name) {

@@ -37,6 +37,7 @@ tool_sources += \
     %D%/debug_info/section_copies.cpp %D%/debug_info/section_copies.h \
     %D%/debug_info/section_copy.cpp %D%/debug_info/section_copy.h \
     %D%/debug_info/source_map.cpp %D%/debug_info/source_map.h \
+    %D%/descriptors.cpp %D%/descriptors.h \
     %D%/direct_call.cpp %D%/direct_call.h \
     %D%/exec.cpp %D%/exec.h \
     %D%/frame_rules.cpp %D%/frame_rules.h \

@@ -20,6 +20,8 @@ extern Int VG_(clo_fair_sched);
 
 /// Descriptors from here up are out of the program's reach.
 extern Int VG_(fd_hard_limit);
+/// The limit that the program is told.
+extern Int VG_(fd_soft_limit);
 SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord,
                        RegWord);
 Bool VG_(should_we_trace_this_child)(const HChar* path, const HChar** arguments);

@@ -6,6 +6,7 @@
 #include "heapscope/tool/command_line.h"
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/debug_info/loading.h"
+#include "heapscope/tool/descriptors.h"
 #include "heapscope/tool/direct_call.h"
 #include "heapscope/tool/inspection.h"
 #include "heapscope/tool/ir/instruction_count.h"
@@ -69,6 +70,7 @@ void open_recorder() {
 void start() {
     refuse_other_valgrind();
     settle_options();
+    reserve_descriptors();
     the_mappings.create();
     open_recorder();
     the_site_finder.create();

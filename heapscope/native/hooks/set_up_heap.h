@@ -1,11 +1,10 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-
-#include "heapscope/native/memory.h"
 
 namespace heapscope::native {
 
@@ -15,25 +14,28 @@ class SetUpHeap {
 public:
     /// Zeroed. Null once the room is used up.
     void* allocate(std::size_t bytes) {
-        lock_memory();
-        const std::size_t first = used_;
-        const bool fits = units_for(bytes) <= units_.size() - first;
-        if (fits) {
-            units_[first] = {bytes, std::exchange(last_, static_cast<std::uint32_t>(first)), true};
-            used_ += units_for(bytes);
-        }
-        unlock_memory();
-        return fits ? std::memset(&units_[first + 1], 0, bytes) : nullptr;
+        Top top = top_.load();
+        do {
+            if (units_for(bytes) > units_.size() - top.end) {
+                return nullptr;
+            }
+        } while (!top_.compare_exchange_weak(
+            top, {top.end, top.end + static_cast<std::uint32_t>(units_for(bytes))}));
+        units_[top.end] = {bytes, top.first};
+        return std::memset(&units_[top.end + 1], 0, bytes);
     }
 
     /// Room is used again once all later blocks are free too, as after each short piece of work.
-    void release(void* block) {
-        lock_memory();
-        static_cast<Unit*>(block)[-1].is_live = false;
-        while (used_ != 0 && !units_[last_].is_live) {
-            used_ = std::exchange(last_, units_[last_].previous);
+    void release(const void* block) {
+        is_free_[static_cast<std::size_t>(static_cast<const Unit*>(block) - 1 - units_.data())] =
+            true;
+        // Whoever clears the flag of the last block is the only one to remove it.
+        for (Top top = top_.load(); is_free_[top.first].exchange(false); top = top_.load()) {
+            const std::uint32_t first = top.first;
+            if (!top_.compare_exchange_strong(top, {units_[first].previous, first})) {
+                is_free_[first] = true;
+            }
         }
-        unlock_memory();
     }
 
     bool contains(const void* block) const {
@@ -49,14 +51,21 @@ private:
     struct alignas(16) Unit {
         std::size_t bytes;
         std::uint32_t previous;
-        bool is_live;
+    };
+
+    /// The units of the last block. There is no lock, since a sanitizer may not be ready for one.
+    struct alignas(8) Top {
+        std::uint32_t first;
+        std::uint32_t end;
     };
 
     static std::size_t units_for(std::size_t bytes) { return 2 + bytes / sizeof(Unit); }
 
-    std::array<Unit, 16384> units_{};
-    std::size_t used_ = 0;
-    std::uint32_t last_ = 0;
+    static constexpr std::size_t unit_count = 16384;
+
+    std::array<Unit, unit_count> units_{};
+    std::array<std::atomic<bool>, unit_count> is_free_{};
+    std::atomic<Top> top_{};
 };
 
 inline constinit SetUpHeap the_set_up_heap;
