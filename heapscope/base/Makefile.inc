@@ -18,5 +18,6 @@ launch_sources += %D%/memory_libc.cpp %D%/text_buffer.cpp
 freestanding_tests += \
     %D%/memory_libc.cpp \
     tests/unit/glob_test.cpp \
+    tests/unit/range_map_test.cpp \
     tests/unit/stable_vector_test.cpp \
     tests/unit/units_test.cpp

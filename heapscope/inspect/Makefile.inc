@@ -5,3 +5,4 @@ inspect_sources = \
     %D%/regions.cpp %D%/regions.h \
     %D%/resident_pages.cpp %D%/resident_pages.h \
     %D%/site_tally.cpp %D%/site_tally.h
+reading_tests += $(inspect_sources) tests/unit/resident_test.cpp

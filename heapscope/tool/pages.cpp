@@ -1,7 +1,7 @@
 #include "heapscope/tool/pages.h"
 
+#include "heapscope/base/range_map.h"
 #include "heapscope/base/text.h"
-#include "heapscope/tool/address_map.h"
 #include "heapscope/tool/site_finder.h"
 #include "heapscope/tool/xtree.h"
 
@@ -12,16 +12,19 @@ using recorder::SiteId;
 
 /// Pages that were mapped together. Each counts as a block, so that a part can be unmapped.
 struct Run {
-    Addr last_byte;
-    Addr address;
     SiteId site;
     recorder::Stamp stamp;
 };
 
-constinit AddressMap<Run> runs;
+constinit NeverDestroyed<RangeMap<Run>> runs;
 
-recorder::Block pages_between(const Run& run, Addr begin, Addr end) {
-    return {run.site, run.stamp, end - begin, 0, (end - begin) / VKI_PAGE_SIZE};
+recorder::Block block_of(const Run& run, AddressRange pages) {
+    return {run.site, run.stamp, pages.size(), 0, pages.size() / VKI_PAGE_SIZE};
+}
+
+/// The break moves by bytes: a page counts from when its first byte is inside.
+AddressRange pages_at(Addr address, SizeT bytes) {
+    return {VG_PGROUNDUP(address), VG_PGROUNDUP(address + bytes)};
 }
 
 /// The start-up mappings are made before there is a thread.
@@ -35,22 +38,12 @@ SiteId current_site() {
     return the_recorder->site_of(nowhere, 1);
 }
 
-void remove_runs(recorder::Accounts& accounts, Addr begin, Addr end) {
-    for (Run* found = nullptr;
-         (found = runs.at_or_after(begin)) != nullptr && found->address < end;) {
-        const Run run = *found;
-        runs.erase(found);
-        if (run.address < begin) {
-            runs.insert({begin - 1, run.address, run.site, run.stamp});
-        }
-        if (run.last_byte >= end) {
-            runs.insert({run.last_byte, end, run.site, run.stamp});
-        }
-        const recorder::Block gone =
-            pages_between(run, std::max(run.address, begin), std::min(run.last_byte + 1, end));
+void remove_runs(recorder::Accounts& accounts, AddressRange pages) {
+    runs.value.erase(pages, [&](const auto& entry, AddressRange cut) {
+        const recorder::Block gone = block_of(entry.value, cut);
         accounts.remove(gone, false);
         xtree_freed(VG_(get_running_tid)(), gone);
-    }
+    });
 }
 
 void on_startup(Addr address, SizeT bytes, Bool /*read*/, Bool /*write*/, Bool /*execute*/,
@@ -89,31 +82,26 @@ void start_counting_pages() {
     VG_(track_copy_mem_remap)(on_moved);
 }
 
-// The break moves by bytes: a page counts from when its first byte is inside.
 void pages_mapped(Addr address, SizeT bytes) {
-    const Addr begin = VG_PGROUNDUP(address);
-    const Addr end = VG_PGROUNDUP(address + bytes);
-    if (begin == end) {
+    const AddressRange pages = pages_at(address, bytes);
+    if (pages.empty()) {
         return;
     }
     const SiteId site = current_site();
-    const Run run{end - 1, begin, site, the_recorder->accounts().stamp_for(site)};
-    const recorder::Block block = pages_between(run, begin, end);
+    const Run run{site, the_recorder->accounts().stamp_for(site)};
+    const recorder::Block block = block_of(run, pages);
     the_recorder->compound_event(false, [&](recorder::Accounts& accounts) {
-        remove_runs(accounts, begin, end);
+        remove_runs(accounts, pages);
         accounts.add(block);
     });
-    runs.insert(run);
+    runs.value.insert(pages, run);
     xtree_allocated(block);
 }
 
 void pages_unmapped(Addr address, SizeT bytes) {
-    const Addr begin = VG_PGROUNDUP(address);
-    const Addr end = VG_PGROUNDUP(address + bytes);
-    if (const Run* first = runs.at_or_after(begin);
-        begin < end && first != nullptr && first->address < end) {
+    if (const AddressRange pages = pages_at(address, bytes); runs.value.first_in(pages)) {
         the_recorder->compound_event(
-            true, [&](recorder::Accounts& accounts) { remove_runs(accounts, begin, end); });
+            true, [&](recorder::Accounts& accounts) { remove_runs(accounts, pages); });
     }
 }
 

@@ -37,6 +37,7 @@ FORMER_NAMES = {
 # A peer runs a workload only where a target needs it or it shows something new: Valgrind's tools
 # take up to a minute over a second's work, and gperftools unwinds at every allocation.
 TOOL_ALONE = ("tool",)
+EITHER_MODE = ("tool", "native-mode")
 TOOL_AND_MASSIF = ("Massif", "tool")
 UNDER_VALGRIND = ("bare", *TOOL_AND_MASSIF)
 WITHOUT_VALGRIND = ("bare", "jemalloc", "native-mode")
@@ -78,6 +79,8 @@ def threaded(command: str, profilers: tuple[str, ...], compiler_flags: str = "")
 SMALL_BLOCKS = 24_000_000
 CHURN_FOR_A_CORE = 40_000_000
 SNAPSHOTS = 200_000
+INSPECTED_BLOCKS = 10_000_000
+INSPECTIONS = 4
 MELT = "lmp -in {workloads}/melt.lmp -log none -screen none -var steps"
 QUERIES = """ '.read "{workloads}/queries.sql"'"""
 WIDE_VECTORS = "-mavx2" if platform.machine() == "x86_64" else ""
@@ -93,6 +96,7 @@ WORKLOADS = {
     "lammps": Workload(f"{MELT} 400", (*BOTH_MODES, "gperftools")),
     "phases": Workload("phases.c 264 16", UNDER_VALGRIND),
     "system-calls": Workload("system_calls.c 1300000", UNDER_VALGRIND),
+    "mappings": Workload("mappings.c 200000", (*UNDER_VALGRIND, "native-mode")),
     "churn-1": threaded(f"threads.c {CHURN_FOR_A_CORE} 1", WITHOUT_VALGRIND_AND_OFF),
     "churn-2": threaded(f"threads.c {CHURN_FOR_A_CORE} 2", WITHOUT_VALGRIND_AND_OFF),
     "churn-64": threaded(f"threads.c {2 * CHURN_FOR_A_CORE // 64} 64", WITHOUT_VALGRIND_AND_OFF),
@@ -123,5 +127,7 @@ WORKLOADS = {
     "one-wide-snapshot": Workload("stacks.c 100000 1", TOOL_ALONE),
     "few-small-blocks": Workload(f"small_blocks.c {SMALL_BLOCKS // 100} 10000", TOOL_ALONE),
     "lammps-set-up": Workload(f"{MELT} 0", ("bare", "native-mode")),
+    "inspections": Workload(f"inspection.c {INSPECTED_BLOCKS} {INSPECTIONS}", EITHER_MODE),
+    "no-inspection": Workload(f"inspection.c {INSPECTED_BLOCKS} 0", EITHER_MODE),
     "spinner": Workload("spinner.c 500", ("none-fair", "tool")),
 }

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from catalog import SNAPSHOTS, WORKLOADS
+from catalog import EITHER_MODE, INSPECTIONS, SNAPSHOTS, WORKLOADS
 from runner import Results
 
 Figure = Callable[[Results], float]
@@ -88,6 +88,23 @@ def snapshot_costs(work: str, baseline: str) -> list[Target]:
     ]
 
 
+def inspection_costs(profiler: str) -> list[Target]:
+    def more(field: str, scale: float) -> Figure:
+        def figure(results: Results) -> float:
+            runs = (results[name, profiler] for name in ("inspections", "no-inspection"))
+            with_them, without = (getattr(run, field) for run in runs)
+            return float(with_them - without) * scale
+
+        return figure
+
+    subject = f"an inspection of 10 million blocks, {profiler}"
+    return [
+        Target("inspections", f"seconds for {subject}", more("seconds", 1 / INSPECTIONS), 2,
+               is_listed=True),
+        Target("inspections", f"MiB for {subject}", more("peak_bytes", 2**-20), 10, is_listed=True),
+    ]
+
+
 def run_under(profiler: str) -> list[str]:
     return [name for name, workload in WORKLOADS.items() if profiler in workload.profilers]
 
@@ -127,6 +144,7 @@ TARGETS = [
     *(memory_within(work, share) for work, share in MEMORY_SHARES.items()),
     *snapshot_costs("snapshots", "one-snapshot"),
     *snapshot_costs("wide-snapshots", "one-wide-snapshot"),
+    *(target for profiler in EITHER_MODE for target in inspection_costs(profiler)),
     Target(
         "small-blocks",
         "profile size against a hundredth of the allocations",
