@@ -24,14 +24,22 @@ private:
     alignas(T) std::array<std::byte, sizeof(T)> storage_{};
 };
 
-/// The same for a global that the compiler can build.
+/// The same, built on first use. Two threads must not come to that at once.
 template <typename T>
-union NeverDestroyed {
-    constexpr NeverDestroyed() : value() {}
-    // NOLINTNEXTLINE(modernize-use-equals-default): the default one would be deleted
-    constexpr ~NeverDestroyed() {}
+class BuiltOnDemand {
+public:
+    T* operator->() {
+        if (!is_built_) [[unlikely]] {
+            value_.create();
+            is_built_ = true;
+        }
+        return &*value_;
+    }
+    T& operator*() { return *operator->(); }
 
-    T value;
+private:
+    Immortal<T> value_;
+    bool is_built_ = false;
 };
 
 }  // namespace heapscope

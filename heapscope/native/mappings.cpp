@@ -5,7 +5,7 @@
 namespace heapscope::native {
 namespace {
 
-constinit NeverDestroyed<recorder::Mappings> table;
+constinit BuiltOnDemand<recorder::Mappings> table;
 pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 }  // namespace
@@ -38,7 +38,7 @@ recorder::Mapper mapper_of(Caller caller, recorder::MappingKind kind) {
 namespace heapscope::host {
 
 recorder::Mappings& mappings() {
-    return native::table.value;
+    return *native::table;
 }
 
 void lock_mappings() {

@@ -10,7 +10,7 @@ namespace heapscope::native {
 namespace {
 
 // These share the lock of the program's mappings.
-constinit NeverDestroyed<RangeMap<bool>> ranges;
+constinit BuiltOnDemand<RangeMap<bool>> ranges;
 constinit std::uint64_t removed_bytes = 0;
 
 }  // namespace
@@ -26,21 +26,21 @@ void add_own_library() {
 void add_own_memory(AddressRange range) {
     range = range.widened_to(host::page_bytes());
     const recorder::LockedMappings lock;
-    const auto below = ranges.value.at(range.begin - 1);
-    if (const auto known = ranges.value.at(range.begin); known && known->range.end >= range.end) {
+    const auto below = ranges->at(range.begin - 1);
+    if (const auto known = ranges->at(range.begin); known && known->range.end >= range.end) {
         return;
     }
     // Neighbours are joined, since each range costs a system call to measure.
-    const auto above = ranges.value.at(range.end);
+    const auto above = ranges->at(range.end);
     range = {below ? below->range.begin : range.begin, above ? above->range.end : range.end};
-    ranges.value.erase(range);
-    ranges.value.insert(range, true);
+    ranges->erase(range);
+    ranges->insert(range, true);
 }
 
 void remove_own_memory(AddressRange range) {
     range = range.widened_to(host::page_bytes());
     const recorder::LockedMappings lock;
-    ranges.value.erase(range);
+    ranges->erase(range);
     removed_bytes += range.size();
 }
 
@@ -51,7 +51,7 @@ namespace heapscope::host {
 void list_own_memory(Vector<OwnRange>& ranges) {
     native::list_mapped_memory(ranges);
     const recorder::LockedMappings lock;
-    native::ranges.value.for_each([&](const auto& entry) { ranges.push_back({entry.range}); });
+    native::ranges->for_each([&](const auto& entry) { ranges.push_back({entry.range}); });
 }
 
 std::uint64_t own_released_bytes() {

@@ -198,6 +198,8 @@ void ensure_started(const void* caller) {
     if (!found_symbols.exchange(true)) {
         find_next_symbols();
         find_loader();
+        // It is built while there is only one thread.
+        host::mappings();
         choose_operators();
         has_own_malloc = is_replaced_by_program("malloc");
     }

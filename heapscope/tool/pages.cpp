@@ -16,7 +16,7 @@ struct Run {
     recorder::Stamp stamp;
 };
 
-constinit NeverDestroyed<RangeMap<Run>> runs;
+constinit BuiltOnDemand<RangeMap<Run>> runs;
 
 recorder::Block block_of(const Run& run, AddressRange pages) {
     return {run.site, run.stamp, pages.size(), 0, pages.size() / VKI_PAGE_SIZE};
@@ -39,7 +39,7 @@ SiteId current_site() {
 }
 
 void remove_runs(recorder::Accounts& accounts, AddressRange pages) {
-    runs.value.erase(pages, [&](const auto& entry, AddressRange cut) {
+    runs->erase(pages, [&](const auto& entry, AddressRange cut) {
         const recorder::Block gone = block_of(entry.value, cut);
         accounts.remove(gone, false);
         xtree_freed(VG_(get_running_tid)(), gone);
@@ -94,12 +94,12 @@ void pages_mapped(Addr address, SizeT bytes) {
         remove_runs(accounts, pages);
         accounts.add(block);
     });
-    runs.value.insert(pages, run);
+    runs->insert(pages, run);
     xtree_allocated(block);
 }
 
 void pages_unmapped(Addr address, SizeT bytes) {
-    if (const AddressRange pages = pages_at(address, bytes); runs.value.first_in(pages)) {
+    if (const AddressRange pages = pages_at(address, bytes); runs->first_in(pages)) {
         the_recorder->compound_event(
             true, [&](recorder::Accounts& accounts) { remove_runs(accounts, pages); });
     }

@@ -17,7 +17,7 @@ struct ThreadState {
 
 /// By their stacks, in which the C library keeps what a `pthread_t` points to. It shares the lock
 /// of the mappings.
-constinit NeverDestroyed<RangeMap<ThreadState>> threads;
+constinit BuiltOnDemand<RangeMap<ThreadState>> threads;
 constinit std::optional<pthread_key_t> end_key;
 
 /// A new thread and its creator both get this. The first to come adds the stack, so that it is
@@ -43,8 +43,8 @@ void add_stack(pthread_t id, recorder::Mapper mapper, const LockedMappings& mapp
     pthread_attr_destroy(&attributes);
 
     const AddressRange stack = AddressRange::of(lowest, bytes);
-    threads.value.erase(stack);
-    threads.value.insert(stack, {id, detach_state == PTHREAD_CREATE_DETACHED});
+    threads->erase(stack);
+    threads->insert(stack, {id, detach_state == PTHREAD_CREATE_DETACHED});
     mappings->map(stack, {MappingKind::stack, true, mapper});
 }
 
@@ -67,17 +67,17 @@ void update(pthread_t id, std::uint64_t version, bool ThreadState::*becomes_true
         return;
     }
     const LockedMappings mappings;
-    auto thread = threads.value.at(id);
+    auto thread = threads->at(id);
     const std::optional<recorder::Mapping> stack = mappings->at(id);
     if (!thread || thread->value.id != id || (stack && stack->version > version)) {
         return;
     }
-    threads.value.erase(thread->range);
+    threads->erase(thread->range);
     thread->value.*becomes_true = true;
     if (thread->value.has_ended && thread->value.is_detached) {
         mappings->unmap(thread->range, version);
     } else {
-        threads.value.insert(thread->range, thread->value);
+        threads->insert(thread->range, thread->value);
     }
 }
 
