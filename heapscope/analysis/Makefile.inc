@@ -3,6 +3,7 @@ reading_sources += \
     %D%/budgets.cpp %D%/budgets.h \
     %D%/check.cpp %D%/check.h \
     %D%/culprits.cpp %D%/culprits.h \
+    %D%/line_uses.cpp %D%/line_uses.h \
     %D%/lineup.cpp %D%/lineup.h \
     %D%/numbering.h \
     %D%/overview.cpp %D%/overview.h \

@@ -11,7 +11,11 @@ enum class Activity : std::uint8_t {
     allocating,
 };
 
+/// That of its heap.
 Activity activity_of(const profile::Profile& profile);
+
+/// The same if its mappings and threads' stacks count as blocks too.
+Activity activity_with_mappings(const profile::Profile& profile);
 
 /// Whether it has recorded the size of the threads' stacks, and no block.
 bool has_only_stacks(const profile::Profile& profile);

@@ -15,7 +15,7 @@ using profile::Profile;
 
 BudgetResult compare(BudgetKind kind, double measured, double allowed) {
     // A sum of rates such as thirds is not exact in binary.
-    const double rounding = kind == BudgetKind::growth ? 1 + 1e-12 : 1;
+    const double rounding = is_per_step(kind) ? 1 + 1e-12 : 1;
     return {.kind = kind,
             .outcome = measured > allowed * rounding ? Outcome::broken : Outcome::met,
             .measured = measured,
@@ -50,19 +50,41 @@ std::optional<profile::Lack> first_obstacle(const std::vector<profile::Lack>& la
     return std::nullopt;
 }
 
-/// Both peaks of a process.
+/// All the peaks of a process.
 struct Peaks {
     const Peak& of(Measure measure) const {
+        if (measure == Measure::resident) {
+            return resident;
+        }
         return measure == Measure::recorded ? recorded : whole;
     }
 
     Peak recorded;
     Peak whole;
+    Peak resident;
 };
+
+BudgetResult compare_resident(BudgetKind kind, const CodeModel& code, const Peak& peak,
+                              double allowed) {
+    if (!peak.state) {
+        return {.kind = kind, .doubt = Doubt::no_resident, .allowed = allowed};
+    }
+    BudgetResult result = compare(kind, static_cast<double>(peak.bytes), allowed);
+    if (result.outcome == Outcome::broken) {
+        result.culprits = largest_in_memory(code, *peak.state, most_culprits);
+    } else if (static_cast<double>(peak.bytes + peak.slack) > allowed) {
+        result.slack_bytes = peak.slack;
+        cast_doubt(result, Doubt::unmeasured_peak);
+    }
+    return result;
+}
 
 BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, const Peaks& peaks,
                           Measure measure, double allowed) {
     const Peak& peak = peaks.of(measure);
+    if (measure == Measure::resident) {
+        return compare_resident(kind, code, peak, allowed);
+    }
     BudgetResult result = compare(kind, static_cast<double>(peak.bytes), allowed);
     if (std::ranges::any_of(code.stacks(), &Stack::is_left_out)) {
         result.ignored = static_cast<double>(peak.ignored_bytes);
@@ -80,15 +102,25 @@ BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, const Peaks& p
     return result;
 }
 
-BudgetResult check_peak(BudgetKind kind, const CodeModel& code, const Peaks& peaks,
+BudgetResult check_peak(BudgetKind kind, const CodeModel& code, const Peaks& peaks, Measure measure,
                         std::int64_t allowed) {
-    const Measure measure = kind == BudgetKind::heap ? Measure::whole_heap : Measure::recorded;
     BudgetResult result = compare_peak(kind, code, peaks, measure, static_cast<double>(allowed));
     result.measure = measure;
-    if (result.outcome == Outcome::broken) {
+    if (result.outcome == Outcome::broken && measure != Measure::resident) {
         result.culprits = largest_rises(stacks_at(code, peaks.of(measure)), most_culprits);
     }
     return result;
+}
+
+growth::Growth rising_sites(const CodeModel& code, growth::Options options) {
+    options.max_sites = most_culprits;
+    growth::Growth growth = growth::analyse(code, options);
+    const auto is_harmless = [](const growth::Site& site) {
+        return site.pattern > growth::Pattern::undecided;
+    };
+    std::erase_if(growth.sites, is_harmless);
+    std::erase_if(growth.causes, is_harmless);
+    return growth;
 }
 
 BudgetResult check_growth(const growth::Summary& growth, double allowed) {
@@ -97,15 +129,32 @@ BudgetResult check_growth(const growth::Summary& growth, double allowed) {
                 .doubt = growth.basis == growth::Basis::steps ? Doubt::undecided : Doubt::no_series,
                 .allowed = allowed};
     }
-    BudgetResult result = compare(BudgetKind::growth, growth.bytes_rate, allowed);
+    BudgetResult result = compare(BudgetKind::growth, growth.total_rate(), allowed);
     result.ignored =
         growth.ignored_stacks > 0 ? std::optional(growth.ignored_bytes_rate) : std::nullopt;
-    if (!growth.exact_rate && growth.bytes_rate == 0 && allowed == 0) {
+    if (!growth.exact_rate && growth.total_rate() == 0 && allowed == 0) {
         cast_doubt(result, Doubt::unmeasured);
     }
     if (growth.undecided_bytes_rate > 0 &&
-        growth.bytes_rate + growth.undecided_bytes_rate > allowed) {
+        growth.total_rate() + growth.undecided_bytes_rate > allowed) {
         cast_doubt(result, Doubt::undecided);
+    }
+    return result;
+}
+
+BudgetResult check_resident_growth(const growth::Summary& growth, double allowed) {
+    BudgetResult result{
+        .kind = BudgetKind::resident_growth, .measure = Measure::resident, .allowed = allowed};
+    if (!growth.resident) {
+        result.doubt = Doubt::no_resident;
+    } else if (growth.basis != growth::Basis::steps) {
+        result.doubt = Doubt::no_series;
+    } else if (growth.resident->verdict == growth::Verdict::undecided &&
+               (!growth.resident->rises() || growth.resident->bytes_rate > allowed)) {
+        result.doubt = Doubt::undecided_resident;
+    } else {
+        result = compare(result.kind, growth.resident->bytes_rate, allowed);
+        result.measure = Measure::resident;
     }
     return result;
 }
@@ -128,22 +177,27 @@ const BaselineProcess* counterpart(const std::vector<BaselineProcess>& baseline,
 BudgetResult check_baseline(const CodeModel& code, const Peaks& peaks, const Budgets& budgets,
                             const BaselineProcess* old) {
     const Peak& peak = peaks.of(budgets.baseline_of);
-    BudgetResult result{.kind = BudgetKind::baseline, .measured = static_cast<double>(peak.bytes)};
+    const bool is_resident = budgets.baseline_of == Measure::resident;
+    BudgetResult result{.kind = BudgetKind::baseline};
+    if (!is_resident || peak.state) {
+        result.measured = static_cast<double>(peak.bytes);
+    }
     if (old == nullptr) {
         result.doubt = Doubt::not_in_baseline;
     } else if ((result.lack = first_obstacle(old->lacks, budgets))) {
         result.doubt = Doubt::lack_in_baseline;
-    } else if (old->process.measures != code.profile().process.measures) {
+    } else if (!is_resident && old->process.measures != code.profile().process.measures) {
         result.doubt = Doubt::other_measure;
     } else if (!old->peak.at_most) {
-        result.doubt = Doubt::no_whole_peak_in_baseline;
+        result.doubt =
+            is_resident ? Doubt::no_resident_in_baseline : Doubt::no_whole_peak_in_baseline;
     } else {
         const auto old_peak = static_cast<double>(old->peak.bytes);
         result =
             compare_peak(BudgetKind::baseline, code, peaks, budgets.baseline_of,
                          old_peak + std::floor(old_peak * budgets.tolerance_percent / 100 + 1e-6));
         result.baseline_bytes = old->peak.bytes;
-        if (result.outcome == Outcome::broken) {
+        if (result.outcome == Outcome::broken && !is_resident) {
             const StackTable before = old->stacks();
             StackTable table = stacks_at(code, peak);
             table.add_before(before, find_counterparts(before, table));
@@ -157,7 +211,14 @@ BudgetResult check_baseline(const CodeModel& code, const Peaks& peaks, const Bud
 /// The whole heap is known while recording is off, so a quiet process has as much to say of it as
 /// any. One that never recorded is held to --max-heap, but not to a baseline: it is likely a
 /// script, whose small heap varies with its environment.
-Activity activity_for(const BudgetResult& result, Activity of_process) {
+/// The same holds for the resident size and --max-resident.
+Activity activity_for(const BudgetResult& result, Activity of_heap, Activity with_mappings) {
+    if (result.kind == BudgetKind::resident) {
+        return Activity::allocating;
+    }
+    const Activity of_process =
+        result.kind == BudgetKind::growth || result.measure == Measure::resident ? with_mappings
+                                                                                 : of_heap;
     if (result.measure == Measure::recorded) {
         return of_process;
     }
@@ -176,10 +237,13 @@ void skip(BudgetResult& result, Doubt reason) {
 /// For what has no profile to judge. Each budget gets `result`.
 ProcessCheck check_absent(const std::string& path, BudgetResult result, const Budgets& budgets) {
     ProcessCheck check{.path = path};
-    for (const auto& [kind, is_given] : {std::pair{BudgetKind::peak, budgets.max_peak.has_value()},
-                                         {BudgetKind::heap, budgets.max_heap.has_value()},
-                                         {BudgetKind::growth, budgets.max_growth.has_value()},
-                                         {BudgetKind::baseline, budgets.baseline.has_value()}}) {
+    for (const auto& [kind, is_given] :
+         {std::pair{BudgetKind::peak, budgets.max_peak.has_value()},
+          {BudgetKind::heap, budgets.max_heap.has_value()},
+          {BudgetKind::growth, budgets.max_growth.has_value()},
+          {BudgetKind::resident, budgets.max_resident.has_value()},
+          {BudgetKind::resident_growth, budgets.max_resident_growth.has_value()},
+          {BudgetKind::baseline, budgets.baseline.has_value()}}) {
         if (is_given) {
             result.kind = kind;
             check.results.push_back(result);
@@ -234,30 +298,36 @@ ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
     const std::optional<profile::Lack> obstacle = first_obstacle(profile.lacks, budgets);
     ProcessCheck check{.process = profile.process,
                        .path = profile.path,
-                       .activity = activity_of(profile),
+                       .activity = activity_with_mappings(profile),
                        .has_only_stacks = has_only_stacks(profile),
                        .lacks = profile.lacks,
                        .called_exec = profile.end_reason == format::EndReason::exec};
     const Peaks peaks =
-        budgets.max_peak || budgets.max_heap || budgets.baseline
-            ? Peaks{peak_of(code, Measure::recorded), peak_of(code, Measure::whole_heap)}
+        budgets.max_peak || budgets.max_heap || budgets.max_resident || budgets.baseline
+            ? Peaks{peak_of(code, Measure::recorded), peak_of(code, Measure::whole_heap),
+                    peak_of(code, Measure::resident)}
             : Peaks{};
     if (budgets.max_peak) {
-        check.results.push_back(check_peak(BudgetKind::peak, code, peaks, *budgets.max_peak));
+        check.results.push_back(
+            check_peak(BudgetKind::peak, code, peaks, Measure::recorded, *budgets.max_peak));
     }
     if (budgets.max_heap) {
-        check.results.push_back(check_peak(BudgetKind::heap, code, peaks, *budgets.max_heap));
+        check.results.push_back(
+            check_peak(BudgetKind::heap, code, peaks, Measure::whole_heap, *budgets.max_heap));
     }
-    if (budgets.max_growth) {
-        growth::Options options = budgets.growth;
-        options.max_sites = most_culprits;
-        growth::Growth& growth = check.growth.emplace(growth::analyse(code, options));
-        const auto is_harmless = [](const growth::Site& site) {
-            return site.pattern > growth::Pattern::undecided;
-        };
-        std::erase_if(growth.sites, is_harmless);
-        std::erase_if(growth.causes, is_harmless);
-        check.results.push_back(check_growth(growth.summary, *budgets.max_growth));
+    if (budgets.judges_steps()) {
+        check.growth = rising_sites(code, budgets.growth);
+    }
+    if (check.growth && budgets.max_growth) {
+        check.results.push_back(check_growth(check.growth->summary, *budgets.max_growth));
+    }
+    if (budgets.max_resident) {
+        check.results.push_back(check_peak(BudgetKind::resident, code, peaks, Measure::resident,
+                                           *budgets.max_resident));
+    }
+    if (check.growth && budgets.max_resident_growth) {
+        check.results.push_back(
+            check_resident_growth(check.growth->summary, *budgets.max_resident_growth));
     }
     if (budgets.baseline) {
         check.results.push_back(
@@ -267,9 +337,14 @@ ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
     const bool may_have_recorded =
         profile.ever_recorded() || profile.states.empty() ||
         std::ranges::any_of(profile.lacks, format::hides_recording, &profile::Lack::code);
+    const Activity heap_activity = activity_of(profile);
     for (BudgetResult& result : check.results) {
-        const bool may_hide = obstacle && (result.kind == BudgetKind::heap || may_have_recorded);
-        const Activity activity = activity_for(result, check.activity);
+        const bool may_hide =
+            obstacle && (result.kind == BudgetKind::heap || result.kind == BudgetKind::resident ||
+                         may_have_recorded);
+        const Activity activity = activity_for(result, heap_activity, check.activity);
+        result.includes_ignored = result.measure == Measure::resident &&
+                                  std::ranges::any_of(code.stacks(), &Stack::is_left_out);
         if (activity == Activity::none && !may_hide) {
             result = {
                 .kind = result.kind, .doubt = Doubt::nothing_recorded, .allowed = result.allowed};

@@ -25,6 +25,8 @@ struct Budgets {
     std::optional<std::int64_t> max_peak;
     std::optional<std::int64_t> max_heap;
     std::optional<double> max_growth;  ///< bytes a step
+    std::optional<std::int64_t> max_resident;
+    std::optional<double> max_resident_growth;
     std::optional<std::vector<BaselineProcess>> baseline;
     Measure baseline_of = Measure::recorded;
     double tolerance_percent = 0;
@@ -32,9 +34,15 @@ struct Budgets {
     bool allow_uncounted = false;
     bool allow_stepless = false;
     growth::Options growth;
+
+    bool judges_steps() const { return max_growth || max_resident_growth; }
 };
 
-enum class BudgetKind : std::uint8_t { peak, heap, growth, baseline };
+enum class BudgetKind : std::uint8_t { peak, heap, growth, resident, resident_growth, baseline };
+
+constexpr bool is_per_step(BudgetKind kind) {
+    return kind == BudgetKind::growth || kind == BudgetKind::resident_growth;
+}
 
 /// From the most serious down.
 enum class Outcome : std::uint8_t { broken, unknown, met, skipped };
@@ -48,10 +56,14 @@ enum class Doubt : std::uint8_t {
     no_series,
     serves_the_steps,  ///< it takes none, and is a parent or a helper of a process that does
     undecided,
-    unmeasured,     ///< a site gains blocks, and noise hides their bytes
-    unsaved_peak,   ///< without the ignored stacks, the peak may lie between two saved states
-    racing_peak,    ///< threads may have been above the peak that was seen
-    no_whole_peak,  ///< the file is a Massif file, or an early profile
+    unmeasured,       ///< a site gains blocks, and noise hides their bytes
+    unsaved_peak,     ///< without the ignored stacks, the peak may lie between two saved states
+    racing_peak,      ///< threads may have been above the peak that was seen
+    no_whole_peak,    ///< the file is a Massif file, or an early profile
+    no_resident,      ///< the file has no resident sizes
+    unmeasured_peak,  ///< the resident size may have been higher between two measurements
+    undecided_resident,
+    no_resident_in_baseline,
     not_in_baseline,
     lack_in_baseline,
     no_whole_peak_in_baseline,
@@ -73,8 +85,10 @@ struct BudgetResult {
     std::optional<std::int64_t> baseline_bytes;
     /// What --ignore left out of `measured`, if it matches any stack.
     std::optional<double> ignored;
+    bool includes_ignored = false;  ///< --ignore matches, but cannot be applied to this measure
     /// For a peak, by how much that of the whole heap exceeds the recorded one.
     std::optional<std::int64_t> outside_bytes;
+    std::int64_t slack_bytes = 0;  ///< with `Doubt::unmeasured_peak`
     /// If broken, worst first. Those of a growth budget are in `ProcessCheck::growth`.
     Culprits culprits;
 };
@@ -82,7 +96,7 @@ struct BudgetResult {
 struct ProcessCheck {
     profile::Process process;
     std::string path;
-    Activity activity = Activity::none;
+    Activity activity = Activity::none;  ///< with its mappings
     bool has_only_stacks = false;
     std::vector<profile::Lack> lacks;
     bool called_exec = false;

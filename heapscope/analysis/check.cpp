@@ -9,10 +9,9 @@ namespace {
 /// creep would not show beside a large set-up.
 bool is_about_whole_heap(const ProcessCheck& process) {
     const auto first = std::ranges::min_element(process.results, {}, [](const BudgetResult& each) {
-        return std::tuple(each.outcome, each.kind != BudgetKind::growth,
-                          each.measure == Measure::recorded);
+        return std::tuple(each.outcome, !is_per_step(each.kind), each.measure == Measure::recorded);
     });
-    return first->measure == Measure::whole_heap;
+    return first->measure != Measure::recorded && !is_per_step(first->kind);
 }
 
 Plot plot_for(const profile::Profile& profile, bool whole_heap, const Budgets& budgets) {
@@ -20,7 +19,7 @@ Plot plot_for(const profile::Profile& profile, bool whole_heap, const Budgets& b
         return plot_whole_heap(profile);
     }
     // The peak may lie between two steps.
-    return budgets.max_growth ? plot_of(profile, budgets.growth.series) : plot_by_time(profile);
+    return budgets.judges_steps() ? plot_of(profile, budgets.growth.series) : plot_by_time(profile);
 }
 
 }  // namespace
@@ -33,7 +32,9 @@ std::vector<BaselineProcess> read_baseline(Processes& processes, Measure measure
             const profile::Profile& profile = code.profile();
             BaselineProcess process{profile.process, peak_of(code, measure), profile.lacks};
             std::ranges::copy(processes.lacks(), std::back_inserter(process.lacks));
-            return std::pair(std::move(process), activity_of(profile));
+            return std::pair(std::move(process), measure == Measure::resident
+                                                     ? activity_with_mappings(profile)
+                                                     : activity_of(profile));
         },
         [&](auto result) {
             result.first.stacks = [&processes, measure, own_position = position++] {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "heapscope/analysis/line_uses.h"
 #include "heapscope/analysis/numbering.h"
 
 namespace heapscope::analysis {
@@ -65,6 +66,15 @@ std::vector<Rise> by_cause(std::vector<Rise> rises, const StackTable& table) {
     return sums;
 }
 
+/// The highest inspection, if it has at least two thirds of the resident size at that state.
+const profile::Inspection* inspection_near(const profile::Profile& profile, std::size_t state) {
+    const auto highest = std::ranges::max_element(profile.inspections, {}, program_resident_bytes);
+    const std::int64_t peak = profile.states[state].gauges[profile::Gauge::program_resident_bytes];
+    return highest != profile.inspections.end() && program_resident_bytes(*highest) >= peak / 3 * 2
+               ? &*highest
+               : nullptr;
+}
+
 }  // namespace
 
 Culprits largest_rises(const StackTable& table, std::size_t most) {
@@ -101,6 +111,27 @@ Culprits largest_rises(const StackTable& table, std::size_t most) {
         }
     }
     return {largest(rises, table, most), largest(by_cause(rises, table), table, most)};
+}
+
+Culprits largest_in_memory(const CodeModel& code, std::size_t state, std::size_t most) {
+    const profile::Inspection* inspection = inspection_near(code.profile(), state);
+    Culprits culprits{.is_inspected = inspection != nullptr};
+    std::multimap<std::int64_t, profile::SiteId, std::greater<>> ranked;
+    for (const auto& [key, line] :
+         uses_by_line(code, culprits.is_inspected ? inspection->sites
+                                                  : live_sites_at(code.profile(), state))) {
+        // Little of a thread's stack is ever touched, so its size says nothing.
+        const bool is_stack = key.first == profile::MemoryKind::stack;
+        const std::int64_t asked = is_stack ? 0 : line.use[profile::SiteUse::bytes];
+        ranked.emplace(culprits.is_inspected ? line.footprint() : asked, line.site);
+    }
+    for (const auto& [bytes, site] : ranked) {
+        if (bytes > 0 && culprits.causes.size() < most) {
+            culprits.causes.push_back(
+                {code.call_stack_of(site), bytes, code.profile().site(site).kind});
+        }
+    }
+    return culprits;
 }
 
 }  // namespace heapscope::analysis

@@ -109,10 +109,30 @@ Peak whole_peak(const Profile& profile) {
                                 : std::nullopt};
 }
 
+Peak resident_peak(const Profile& profile) {
+    Peak peak;
+    std::int64_t highest = 0;
+    for (std::size_t i = 0; i < profile.states.size(); ++i) {
+        if (const State& state = profile.states[i]; state.has_resident) {
+            if (!peak.state || state.gauges[Gauge::program_resident_bytes] > highest) {
+                highest = state.gauges[Gauge::program_resident_bytes];
+                peak.state = i;
+            }
+            peak.bytes = std::max(highest, state.gauges[Gauge::resident_peak_bytes]);
+            peak.at_most = peak.bytes;
+            peak.slack = state.gauges[Gauge::resident_peak_slack_bytes];
+        }
+    }
+    return peak;
+}
+
 }  // namespace
 
 Peak peak_of(const CodeModel& code, Measure measure) {
     const Profile& profile = code.profile();
+    if (measure == Measure::resident) {
+        return resident_peak(profile);
+    }
     if (profile.states.empty()) {
         return {.at_most = 0};
     }

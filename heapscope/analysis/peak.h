@@ -8,6 +8,7 @@ namespace heapscope::analysis {
 enum class Measure : std::uint8_t {
     recorded,
     whole_heap,  ///< recorded, unrecorded and inherited blocks together
+    resident,    ///< the program's resident size, which --ignore cannot divide
 };
 
 struct Peak {
@@ -15,7 +16,8 @@ struct Peak {
     /// What it could have been between two saved states. Missing if the file cannot tell.
     std::optional<std::int64_t> at_most;
     std::int64_t ignored_bytes = 0;  ///< the most that the ignored stacks held in one state
-    /// What racing threads may have added to `at_most`.
+    /// What racing threads may have added to `at_most`, or what the resident size may have gained
+    /// between two measurements.
     std::int64_t slack = 0;
     /// The highest state that has stacks, if any has.
     std::optional<std::size_t> state;

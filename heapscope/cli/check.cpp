@@ -50,14 +50,19 @@ public:
         options.size("--max-heap", budgets_.max_heap,
                      "The same for the whole heap, with its unrecorded and inherited blocks");
         options.custom("--max-growth", "SIZE",
-                       "The most that the growing sites of a process may add in a step",
+                       "The most that the growing causes of a process may add in a step",
                        [this](Options::Text text) { budgets_.max_growth = parse_rate(text); });
+        options.size("--max-resident", budgets_.max_resident,
+                     "The highest resident size of a process, without the profiler's share");
+        options.custom(
+            "--max-resident-growth", "SIZE", "The most that it may gain in a step",
+            [this](Options::Text text) { budgets_.max_resident_growth = parse_rate(text); });
         declare_series(options, budgets_.growth.series,
-                       "The series of snapshots for --max-growth; a name or a glob [the longest]");
+                       "The series of snapshots for growth; a name or a glob [the longest]");
         declare_range(options, budgets_.growth);
         options.text("--baseline", baseline_path_, "FILE",
                      "A file or folder whose peak may not be exceeded");
-        options.choice("--baseline-of", {"recorded", "heap"},
+        options.choice("--baseline-of", {"recorded", "heap", "resident"},
                        "The peak that --baseline compares [recorded]",
                        [this](std::size_t index) { baseline_of_ = static_cast<Measure>(index); });
         options.custom("--tolerance", "PCT", "By how much the baseline's peak may be exceeded [0%]",
@@ -67,7 +72,7 @@ public:
         options.flag("--allow-uncounted", budgets_.allow_uncounted,
                      "Let a profile pass that is known to lack some memory");
         options.flag("--allow-stepless", budgets_.allow_stepless,
-                     "Skip --max-growth for parents and helpers that take no steps");
+                     "Skip the growth budgets for parents and helpers that take no steps");
         options.text("--junit", junit_path_, "FILE", "Also write JUnit XML");
         options.text("--markdown", markdown_path_, "FILE", "Also write a Markdown summary");
         options.flag("--json", json_, "Print JSON");
@@ -118,9 +123,11 @@ public:
 
 private:
     void refuse_idle_options() const {
-        if (!budgets_.max_peak && !budgets_.max_heap && !budgets_.max_growth && !baseline_path_) {
+        if (!budgets_.max_peak && !budgets_.max_heap && !budgets_.max_resident &&
+            !budgets_.judges_steps() && !baseline_path_) {
             throw Error(
-                "no budget was given: pass --max-peak, --max-heap, --max-growth or --baseline");
+                "no budget was given: pass --max-peak, --max-heap, --max-growth, --max-resident, "
+                "--max-resident-growth or --baseline");
         }
         if (tolerance_ && !baseline_path_) {
             throw Error("--tolerance needs --baseline");
@@ -132,14 +139,18 @@ private:
             (budgets_.max_heap || baseline_of_ == Measure::whole_heap)) {
             throw Error("--thread cannot divide the whole heap: unrecorded blocks have no thread");
         }
-        if (budgets_.growth.series && !budgets_.max_growth) {
-            throw Error("--name needs --max-growth");
+        if (input_.read_options.thread && (budgets_.max_resident || budgets_.max_resident_growth ||
+                                           baseline_of_ == Measure::resident)) {
+            throw Error("--thread cannot divide the resident size: pages have no thread");
         }
-        if ((budgets_.growth.from || budgets_.growth.to) && !budgets_.max_growth) {
-            throw Error("--from and --to need --max-growth");
+        if (budgets_.growth.series && !budgets_.judges_steps()) {
+            throw Error("--name needs --max-growth or --max-resident-growth");
         }
-        if (budgets_.allow_stepless && !budgets_.max_growth) {
-            throw Error("--allow-stepless needs --max-growth");
+        if ((budgets_.growth.from || budgets_.growth.to) && !budgets_.judges_steps()) {
+            throw Error("--from and --to need --max-growth or --max-resident-growth");
+        }
+        if (budgets_.allow_stepless && !budgets_.judges_steps()) {
+            throw Error("--allow-stepless needs --max-growth or --max-resident-growth");
         }
         if (junit_path_ && junit_path_ == markdown_path_) {
             throw Error("--junit and --markdown need a file each");
@@ -153,7 +164,8 @@ private:
         const auto& inputs = processes.inputs();
         const auto rough =
             std::ranges::find_if(inputs, [](const auto& input) { return !input.has.exact_peak; });
-        if ((budgets_.max_peak || baseline_path_) && rough != inputs.end()) {
+        if ((budgets_.max_peak || (baseline_path_ && baseline_of_ != Measure::resident)) &&
+            rough != inputs.end()) {
             warn(fmt::format(
                 "warning: {}: a {} cannot tell the exact peak; its highest snapshot stands for it",
                 rough->path, rough->has.title));

@@ -18,7 +18,8 @@ public:
         options.flag("--over-time", options_.over_time,
                      "Judge all snapshots by time, even if some were requested");
         declare_range(options, options_);
-        options.size("--limit", options_.limit, "Say when the whole heap reaches this size");
+        options.size("--limit", options_.limit,
+                     "Say when the whole heap, or other memory that grows, reaches this size");
         options.number("-n,--top", top_, 1, 100'000'000,
                        "How many lines to list [10; with --json, every cause and 1000 sites]");
         options.flag("--json", json_, "Print JSON");

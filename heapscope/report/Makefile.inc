@@ -3,7 +3,8 @@ reading_sources += \
     %D%/dump.cpp %D%/dump.h \
     %D%/figures.cpp %D%/figures.h \
     %D%/graph.cpp %D%/graph.h \
-    %D%/growth.h %D%/growth_json.cpp %D%/growth_routes.cpp %D%/growth_text.cpp %D%/growth_words.cpp \
+    %D%/growth.h %D%/growth_json.cpp %D%/growth_resident.cpp %D%/growth_routes.cpp \
+    %D%/growth_text.cpp %D%/growth_words.cpp \
     %D%/json.cpp %D%/json.h \
     %D%/overview.cpp %D%/overview.h %D%/overview_processes.cpp \
     %D%/process_json.cpp %D%/process_json.h \

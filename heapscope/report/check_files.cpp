@@ -61,7 +61,7 @@ std::string junit_case(const BudgetResult& result, const ProcessCheck& process,
         text += fmt::format(R"(<skipped message="{}"/>)", message);
     } else {
         // The whole run's causes come first. A process's own follow if they read otherwise.
-        const std::string first = result.kind == BudgetKind::growth ? lead : "";
+        const std::string first = is_per_step(result.kind) ? lead : "";
         const std::string own = describe_culprits(result, process, style);
         const std::string body =
             first.ends_with(own)
@@ -100,7 +100,7 @@ void write_sites(JsonWriter& json, const BudgetResult& result, const ProcessChec
     json.end().key("causes").begin_array();
     for (const analysis::Culprit& culprit : result.culprits.causes) {
         write_cause_fields(json.begin_object(), culprit.stack);
-        json.field("bytes", culprit.bytes).end();
+        json.field("kind", name_of(culprit.kind)).field("bytes", culprit.bytes).end();
     }
     json.end();
 }
@@ -114,6 +114,7 @@ std::string check_json(const RunCheck& check) {
         .field("passed", check.outcome == Outcome::met);
     json.field("thread", check.only_thread);
     write_causes(json, check.growth);
+    write_resident_growth(json, check.growth);
     write_lacks(json, check.lacks);
     json.key("budgets").begin_array();
     for (const ProcessCheck& process : check.processes) {

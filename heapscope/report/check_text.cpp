@@ -36,6 +36,12 @@ std::string describe_lack(std::string_view subject, const std::optional<profile:
                        is_memory ? "--allow-uncounted" : "--allow-incomplete", verb);
 }
 
+std::string describe_undecided_resident(const growth::Summary& process) {
+    const std::string rise = describe_resident_rise(process, Advice::left_out);
+    return fmt::format("undecided, as {}: run more steps",
+                       rise.empty() ? "the resident size was measured at too few steps" : rise);
+}
+
 std::string describe_doubt(const BudgetResult& result, const ProcessCheck& process) {
     switch (result.doubt) {
         case Doubt::nothing_recorded:
@@ -64,6 +70,18 @@ std::string describe_doubt(const BudgetResult& result, const ProcessCheck& proce
         case Doubt::racing_peak:
             return "threads that raced through the peak may have broken it; allow a little more, "
                    "or record without --native";
+        case Doubt::no_resident:
+        case Doubt::no_resident_in_baseline:
+            return fmt::format(
+                "{} has no resident size; that takes a profile from a release after 1.0.0, of a "
+                "process that could read /proc",
+                result.doubt == Doubt::no_resident ? "the file" : "the baseline");
+        case Doubt::unmeasured_peak:
+            return fmt::format(
+                "it may have been up to {} higher between two measurements; allow that much more",
+                format_size(result.slack_bytes));
+        case Doubt::undecided_resident:
+            return process.growth ? describe_undecided_resident(process.growth->summary) : "";
         case Doubt::not_in_baseline:
             return "the baseline has no process of this program";
         case Doubt::lack_in_baseline:
@@ -90,14 +108,15 @@ std::string describe_figures(const BudgetResult& result, double measured, double
         limit = fmt::format("{} B", allowed);
     }
     const char* relation = result.outcome == Outcome::broken ? "over" : "within";
-    if (result.kind == BudgetKind::growth) {
+    if (is_per_step(result.kind)) {
         return fmt::format("{} a step is {} the budget of {} a step", value, relation, limit);
     }
     if (!result.baseline_bytes) {
         return fmt::format("{} is {} the budget of {}", value, relation, limit);
     }
+    constexpr std::array measures{"peak", "whole heap", "resident size"};
     return fmt::format("a {} of {} is {} the {} allowed by a baseline of {}",
-                       result.measure == Measure::recorded ? "peak" : "whole heap", value, relation,
+                       measures.at(static_cast<std::size_t>(result.measure)), value, relation,
                        limit, format_size(*result.baseline_bytes));
 }
 
@@ -116,6 +135,26 @@ std::string describe_outside(const BudgetResult& result) {
             " ({} of it is unrecorded or inherited; record from the start to see "
             "its lines)",
             format_size(bytes));
+    }
+    return "";
+}
+
+/// What a budget on growth that is met does not show.
+std::string describe_unseen_growth(const BudgetResult& result, const ProcessCheck& process) {
+    if (result.outcome != Outcome::met || !process.growth) {
+        return "";
+    }
+    const growth::Summary& growth = process.growth->summary;
+    if (result.kind == BudgetKind::growth && growth.resident_rises() &&
+        std::ranges::count(process.results, BudgetKind::resident_growth, &BudgetResult::kind) ==
+            0) {
+        return ", but " + describe_resident_rise(growth, Advice::given) +
+               ". --max-resident-growth limits that";
+    }
+    if (result.kind == BudgetKind::resident_growth && growth.resident &&
+        !growth.resident->rises() && growth.resident->detectable_rate > result.allowed) {
+        return fmt::format(" (a rise of under {} a step would not have shown)",
+                           format_fractional_size(growth.resident->detectable_rate));
     }
     return "";
 }
@@ -139,9 +178,14 @@ std::string painted_outcome(Outcome outcome, const Style& style) {
 std::string result_lines(const ProcessCheck& process, const Style& style) {
     std::string text =
         wrap("", style.safe(describe_process(process.process, process.path)), style.width);
+    std::size_t name_width = budget_name(BudgetKind::baseline).size();
+    for (const BudgetResult& result : process.results) {
+        name_width = std::max(name_width, budget_name(result.kind).size());
+    }
     for (const BudgetResult& result : process.results) {
         const std::string word = painted_outcome(result.outcome, {});
-        const std::string label = fmt::format("  {:<8}{:<9}", word, budget_name(result.kind));
+        const std::string label =
+            fmt::format("  {:<8}{:<{}} ", word, budget_name(result.kind), name_width);
         text += wrap(label, style.safe(describe_result(result, process)), style.width)
                     .replace(2, word.size(), painted_outcome(result.outcome, style));
     }
@@ -149,7 +193,7 @@ std::string result_lines(const ProcessCheck& process, const Style& style) {
 }
 
 bool is_unmet_growth(const BudgetResult& result) {
-    return result.kind == BudgetKind::growth && result.outcome <= Outcome::unknown;
+    return is_per_step(result.kind) && result.outcome <= Outcome::unknown;
 }
 
 std::string describe_rising(const growth::MergedGrowth& growth, const Style& style) {
@@ -158,13 +202,31 @@ std::string describe_rising(const growth::MergedGrowth& growth, const Style& sty
     for (const growth::Cause* cause : growth.first_causes()) {
         text += describe_rising_cause(++number, *cause, growth.processes(), style);
     }
+    text += resident_growth_section(growth, style);
     return text.empty() ? text : "What rises:\n" + text;
+}
+
+std::string culprits_heading(const BudgetResult& result, const Style& style) {
+    if (result.measure == Measure::resident) {
+        return wrap(
+            "",
+            result.culprits.is_inspected
+                ? "Most resident or pinned, at the highest inspection:"
+                : "Largest recorded, where the resident size was highest (for what is resident, "
+                  "record with --inspect=yes and see `heapscope resident`):",
+            style.width);
+    }
+    if (result.kind == BudgetKind::baseline) {
+        return "Larger than in the baseline:\n";
+    }
+    return result.kind == BudgetKind::heap ? "Largest recorded, where the whole heap was highest:\n"
+                                           : "Largest at the peak:\n";
 }
 
 }  // namespace
 
 std::string_view budget_name(BudgetKind kind) {
-    constexpr std::array names{"peak", "heap", "growth", "baseline"};
+    constexpr std::array names{"peak", "heap", "growth", "resident", "resident-growth", "baseline"};
     return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -186,7 +248,9 @@ std::string describe_result(const BudgetResult& result, const ProcessCheck& proc
                        : " (the highest snapshot without the ignored stacks, which held up to " +
                              size + ")";
     }
-    figures += describe_outside(result);
+    figures +=
+        result.includes_ignored ? " (with the ignored stacks, which it cannot leave out)" : "";
+    figures += describe_outside(result) + describe_unseen_growth(result, process);
     return doubt.empty() ? figures : figures + ", but " + doubt;
 }
 
@@ -209,19 +273,16 @@ std::string describe_culprits(const BudgetResult& result, const ProcessCheck& pr
         return describe_rising(alone, style);
     }
     std::string text;
-    const bool is_peak = result.kind != BudgetKind::baseline;
-    for (const auto& [stack, bytes] : result.culprits.causes) {
+    const bool is_peak = result.kind != BudgetKind::baseline || result.measure == Measure::resident;
+    for (const auto& [stack, bytes, kind] : result.culprits.causes) {
         const std::string label =
             fmt::format("{:>11}  ", is_peak ? format_size(bytes) : format_size_change(bytes));
         text += label +
-                style.paint(Tone::heading, describe_cause(stack, style, room_after(label, style))) +
+                style.paint(Tone::heading,
+                            describe_marked_cause(stack, kind, style, room_after(label, style))) +
                 '\n' + describe_callers(stack, stack.cause, style, label.size() + 2);
     }
-    const char* heading = !is_peak ? "Larger than in the baseline:\n"
-                          : result.kind == BudgetKind::heap
-                              ? "Largest recorded, where the whole heap was highest:\n"
-                              : "Largest at the peak:\n";
-    return text.empty() ? text : heading + text;
+    return text.empty() ? text : culprits_heading(result, style) + text;
 }
 
 std::string describe_outcome(const RunCheck& check) {
@@ -262,7 +323,7 @@ std::string describe_details(const RunCheck& check, const Style& style) {
         text += draw_graph(check.plot(index), style) + '\n';
         for (const BudgetResult& result : process.results) {
             const std::string culprits =
-                result.kind == BudgetKind::growth ? "" : describe_culprits(result, process, style);
+                is_per_step(result.kind) ? "" : describe_culprits(result, process, style);
             text += culprits.empty() ? "" : culprits + '\n';
         }
     }

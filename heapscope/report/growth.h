@@ -17,20 +17,46 @@ void write_growth_fields(JsonWriter& json, const growth::MergedGrowth& merged,
 /// Writes the field `causes`: the first `most` growing ones.
 void write_causes(JsonWriter& json, const growth::MergedGrowth& merged,
                   std::size_t most = SIZE_MAX);
+/// Writes the field `resident`, which is null if no process was judged.
+void write_resident_growth(JsonWriter& json, const growth::MergedGrowth& merged);
 void write_growth_site(JsonWriter& json, const growth::Site& site, const growth::Summary& process);
 
 /// A cause's line with its rate, then its callers and its trend. `processes` are all of the run.
 std::string describe_rising_cause(std::size_t number, const growth::Cause& cause,
                                   std::span<const growth::Summary> processes, const Style& style);
 
+/// `describe_cause`, behind `[mapping]` or `[stack]` if it is not the heap's.
+std::string describe_marked_cause(const analysis::CallStack& stack, profile::MemoryKind kind,
+                                  const Style& style, std::size_t width);
+
 /// Why a cause is listed as it is, where the pattern's name does not say enough. Printable.
 std::vector<std::string> describe_remarks(const growth::Cause& cause,
                                           const growth::Summary& process, const Style& style);
 
+/// The rise of the resident size, its part and lines, and what to try next. Empty unless it rises.
+std::string resident_growth_section(const growth::Summary& process, bool names_process,
+                                    const Style& style);
+/// The same for the process in which it fares worst.
+std::string resident_growth_section(const growth::MergedGrowth& merged, const Style& style);
+
 // Plain sentences, not yet printable, for other views.
 
-/// `growing by 4 B a step, over 100 steps of the series "step"`
-std::string describe_verdict(const growth::Summary& process);
+/// Whether a sentence on a rising resident size ends with what to try next.
+enum class Advice : std::uint8_t { given, left_out };
+
+/// `growing by 4 B a step, over 100 steps of the series "step"`. Unless that is
+/// growing, it goes on to say if the resident size rises.
+std::string describe_verdict(const growth::Summary& process, Advice advice = Advice::given);
+/// `the resident size grows by about 64.0 KiB a step, to 173 MiB, in mappings`; empty unless it
+/// rises.
+std::string describe_resident_rise(const growth::Summary& process, Advice advice);
+/// That it is steady, or why that cannot be told. Empty if it rises, or there is nothing to say.
+std::string describe_level_resident(const growth::Summary& process);
+/// `in mappings`, `in CPython's arenas` or `in threads' stacks`; empty for the heap.
+std::string describe_kind(profile::MemoryKind kind,
+                          growth::ManagedHeap heap = growth::ManagedHeap::none);
+/// How to see the objects in such a heap; empty for none.
+std::string describe_managed_heap(growth::ManagedHeap heap);
 /// For a process that lacks the series asked for, or has none: what it has instead.
 std::string describe_missing_series(const growth::Summary& process);
 /// The clauses of a cause's headline: `+2.93 KiB a step`, `in 6 stacks`, `on ranks 0-1`.

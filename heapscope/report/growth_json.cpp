@@ -25,8 +25,68 @@ void write_position(JsonWriter& json, const std::string& name, std::optional<dou
     json.field(name + "_time", process.basis == Basis::time ? position : std::nullopt);
 }
 
-void write_verdict_fields(JsonWriter& json, const Summary& process, double rate,
-                          std::size_t growing_sites) {
+void write_resident_rise(JsonWriter& json, const growth::ResidentRise& rise) {
+    json.text_or_null("part", part_name(rise.part)).field("inspections", rise.inspections);
+    json.key("sites").begin_array();
+    for (const growth::ResidentLine& line : rise.lines) {
+        const bool is_gain = rise.inspections == 2;
+        write_cause_fields(json.begin_object(), line.stack);
+        json.field("kind", name_of(line.kind))
+            .field("resident_bytes", known_if(!is_gain, line.resident_bytes))
+            .field("pinned_bytes", known_if(!is_gain, line.pinned_bytes))
+            .field("gained_resident_bytes", known_if(is_gain, line.resident_bytes))
+            .field("gained_pinned_bytes", known_if(is_gain, line.pinned_bytes))
+            .end();
+    }
+    json.end();
+}
+
+/// `rate` may be the sum over several processes.
+void write_resident(JsonWriter& json, const Summary& process, double rate) {
+    const growth::Resident resident = process.resident.value_or(growth::Resident{});
+    json.key("resident").begin_object();
+    json.field("verdict", known_if(process.resident.has_value(), verdict_name(resident.verdict)));
+    write_rate(json, "bytes", known_if(resident.verdict != Verdict::undecided, rate), process);
+    write_rate(json, "detectable_bytes",
+               known_if(resident.verdict == Verdict::steady, resident.detectable_rate), process);
+    json.field("bytes", known_if(resident.samples > 0, resident.last_bytes));
+    if (process.forecast) {
+        write_position(json, "limit", resident.limit_time, process);
+    }
+    write_resident_rise(json, resident.rise);
+    json.end();
+}
+
+/// The figures of one process, or their sums over several.
+struct Totals {
+    double heap_rate = 0;
+    double mapping_rate = 0;
+    double stack_rate = 0;
+    double resident_rate = 0;
+    std::size_t growing_sites = 0;
+
+    void add(const Summary& process) {
+        heap_rate += process.bytes_rate;
+        mapping_rate += process.mapping_rate;
+        stack_rate += process.stack_rate;
+        if (process.resident && process.resident->verdict == Verdict::growing) {
+            resident_rate += process.resident->bytes_rate;
+        }
+        growing_sites += process.growing_sites;
+    }
+};
+
+Totals totals_of(const MergedGrowth& merged) {
+    Totals totals;
+    for (const Summary& process : merged.processes()) {
+        if (merged.counts(process)) {
+            totals.add(process);
+        }
+    }
+    return totals;
+}
+
+void write_verdict_fields(JsonWriter& json, const Summary& process, const Totals& totals) {
     const bool in_steps = process.basis == Basis::steps;
     const bool decided = process.verdict != Verdict::undecided;
     json.field("verdict", verdict_name(process.verdict))
@@ -35,17 +95,23 @@ void write_verdict_fields(JsonWriter& json, const Summary& process, double rate,
         .field("series", known_if(in_steps, process.series))
         .field("snapshots", process.samples)
         .text_or_null("time_unit", process.time_unit);
-    write_rate(json, "bytes", known_if(decided, rate), process);
+    write_rate(json, "bytes", known_if(decided, totals.heap_rate), process);
+    const bool has_mappings = decided && process.has.mappings;
+    write_rate(json, "mapping_bytes", known_if(has_mappings, totals.mapping_rate), process);
+    write_rate(json, "stack_bytes", known_if(has_mappings, totals.stack_rate), process);
     write_rate(json, "detectable_bytes",
                known_if(process.verdict == Verdict::steady, process.detectable_rate), process);
     json.field("idle_ms", known_if(process.basis == Basis::time && process.has.wall_clock,
                                    std::round(process.idle_us / 1000)));
-    json.field("growing_sites", known_if(decided && !process.totals_only, growing_sites));
+    json.field("growing_sites", known_if(decided && !process.totals_only, totals.growing_sites));
     if (process.forecast) {
         json.field("limit_bytes", process.forecast->limit)
-            .field("heap_bytes", process.forecast->heap_bytes)
+            .field("heap_bytes", process.forecast->bytes)
             .field("speeds_up", process.forecast->speeds_up);
         write_position(json, "limit", process.forecast->time, process);
+        write_position(json, "total_limit",
+                       process.total_forecast ? process.total_forecast->time : std::nullopt,
+                       process);
     }
 }
 
@@ -66,7 +132,7 @@ void write_ages(JsonWriter& json, const growth::Site& site) {
 void write_cause(JsonWriter& json, const growth::Cause& cause, std::span<const Summary> processes) {
     const Summary& process = processes[cause.process];
     write_cause_fields(json.begin_object(), cause.stack);
-    json.field("kind", "heap").field("pattern", pattern_name(cause.pattern));
+    json.field("kind", name_of(cause.kind)).field("pattern", pattern_name(cause.pattern));
     write_rate(json, "bytes", cause.bytes_rate, process);
     write_rate(json, "blocks", cause.blocks_rate, process);
     json.field("stacks", cause.stacks).key("ranks");
@@ -125,9 +191,17 @@ void write_causes(JsonWriter& json, const MergedGrowth& merged, std::size_t most
     json.end();
 }
 
+void write_resident_growth(JsonWriter& json, const MergedGrowth& merged) {
+    if (merged.processes().empty()) {
+        json.key("resident").null();
+    } else {
+        write_resident(json, merged.resident_lead(), totals_of(merged).resident_rate);
+    }
+}
+
 void write_growth_fields(JsonWriter& json, const MergedGrowth& merged, std::size_t most_causes) {
-    write_verdict_fields(json, merged.lead(), merged.total(&Summary::bytes_rate),
-                         merged.total(&Summary::growing_sites));
+    write_verdict_fields(json, merged.lead(), totals_of(merged));
+    write_resident_growth(json, merged);
     json.field("thread", merged.lead().only_thread);
     write_rate(json, "ignored_bytes", merged.total(&Summary::ignored_bytes_rate), merged.lead());
     json.field("ignored_stacks", merged.total(&Summary::ignored_stacks));
@@ -145,7 +219,10 @@ void write_growth_fields(JsonWriter& json, const MergedGrowth& merged, std::size
             .field("command", process.process.command)
             .text_or_null("title", process.process.title)
             .field("counted", merged.counts(process));
-        write_verdict_fields(json, process, process.bytes_rate, process.growing_sites);
+        Totals own;
+        own.add(process);
+        write_verdict_fields(json, process, own);
+        write_resident(json, process, own.resident_rate);
         json.end();
     }
     json.end();

@@ -53,7 +53,8 @@ std::string steady_site(const Site& site, const Style& style) {
     const std::size_t room = start.size() + room_after(start, style) <= style.width
                                  ? room_after(start, style)
                                  : room_after("    ", style);
-    return joined(start, start.size(), describe_cause(site.stack, style, room), style);
+    return joined(start, start.size(), describe_marked_cause(site.stack, site.kind, style, room),
+                  style);
 }
 
 std::string cause_list(const MergedGrowth& merged, const Style& style) {
@@ -67,6 +68,9 @@ std::string cause_list(const MergedGrowth& merged, const Style& style) {
         } else {
             steady += steady_site(*cause, style);
         }
+    }
+    if (const std::string resident = resident_growth_section(merged, style); !resident.empty()) {
+        text += '\n' + resident;
     }
     if (!steady.empty()) {
         text += "\nChanged without a lasting rise:\n" + steady;
@@ -88,13 +92,13 @@ std::string process_table(const MergedGrowth& merged, const Style& style) {
         rows.push_back(&process);
     }
     std::ranges::stable_sort(rows, {}, [](const Summary* row) {
-        return std::tuple(row->basis, row->verdict, -row->bytes_rate);
+        return std::tuple(row->basis, row->verdict, -row->total_rate(), !row->resident_rises());
     });
     std::string text = "\n";
     for (const Summary* row : std::span(rows).first(std::min(rows.size(), most_rows))) {
         const bool ignored = !merged.counts(*row) && row->basis == Basis::time;
-        const std::string verdict =
-            ignored ? "takes no steps, and is not counted" : describe_verdict(*row);
+        const std::string verdict = ignored ? "takes no steps, and is not counted"
+                                            : describe_verdict(*row, Advice::left_out);
         text += wrap("  ", process_name(*row, style) + ": " + style.safe(verdict), style.width);
     }
     if (rows.size() > most_rows) {
@@ -127,14 +131,21 @@ std::string headline(const std::string& label, const Cause& cause,
     return text + '\n';
 }
 
-Tone tone_of(Verdict verdict) {
-    if (verdict == Verdict::undecided) {
-        return Tone::warning;
+Tone tone_of(const Summary& process) {
+    if (process.is_all_steady()) {
+        return Tone::good;
     }
-    return verdict == Verdict::growing ? Tone::bad : Tone::good;
+    return process.verdict == Verdict::growing ? Tone::bad : Tone::warning;
 }
 
 }  // namespace
+
+std::string describe_marked_cause(const analysis::CallStack& stack, profile::MemoryKind kind,
+                                  const Style& style, std::size_t width) {
+    const std::string mark =
+        kind == profile::MemoryKind::heap ? "" : fmt::format("[{}] ", name_of(kind));
+    return mark + describe_cause(stack, style, width - mark.size());
+}
 
 std::vector<std::string> describe_remarks(const Cause& cause, const Summary& process,
                                           const Style& style) {
@@ -150,8 +161,9 @@ std::vector<std::string> describe_remarks(const Cause& cause, const Summary& pro
                                              describe_cause(*cause.source, style, style.width)
                                        : "as much is freed from other sites");
     } else if (cause.pattern == Pattern::replacement) {
-        remarks.emplace_back(
-            "as many older, unrecorded blocks like these are freed, so the heap stays level");
+        remarks.push_back("as many older, unrecorded blocks like these are freed, so the " +
+                          std::string(cause.kind == profile::MemoryKind::heap ? "heap" : "sum") +
+                          " stays level");
     } else if (cause.contested) {
         remarks.emplace_back(
             "a site below rises alike, and only one of them is made up for by frees");
@@ -160,6 +172,14 @@ std::vector<std::string> describe_remarks(const Cause& cause, const Summary& pro
         remarks.emplace_back(
             "Python's own free lists and caches gain small objects like these, up to some "
             "thousands");
+    }
+    if (cause.kind == profile::MemoryKind::stack && cause.pattern <= Pattern::undecided) {
+        remarks.emplace_back(
+            "a thread that is never joined or detached keeps its stack, as does one that never "
+            "ends; only the touched part of a stack is resident");
+    }
+    if (cause.leads_managed_heap && cause.pattern <= Pattern::undecided) {
+        remarks.push_back(describe_managed_heap(cause.managed_heap));
     }
     if (cause.may_be_cut) {
         remarks.emplace_back(
@@ -184,16 +204,20 @@ std::string describe_rising_cause(std::size_t number, const Cause& cause,
     return text;
 }
 
+std::string resident_growth_section(const MergedGrowth& merged, const Style& style) {
+    return resident_growth_section(merged.resident_lead(), merged.processes().size() > 1, style);
+}
+
 std::string growth_section(const MergedGrowth& merged, const Style& style) {
     const Summary& lead = merged.lead();
     const bool several = merged.processes().size() > 1;
-    std::string verdict = style.safe(describe_verdict(lead));
-    if (several && lead.verdict != Verdict::steady) {
+    std::string verdict = style.safe(describe_verdict(lead, Advice::left_out));
+    if (several && !lead.is_all_steady()) {
         verdict += ", in " + process_name(lead, style);
     }
     std::string text = wrap("Verdict: ", verdict, style.width);
     text.pop_back();
-    text = style.paint(tone_of(lead.verdict), text) + '\n';
+    text = style.paint(tone_of(lead), text) + '\n';
     text += lead.is_filtered ? wrap("Ignored: ", describe_ignored(merged), style.width) : "";
     text += (several ? process_table(merged, style) : "") + cause_list(merged, style);
     const std::vector<std::string> notes = growth_footnotes(lead);

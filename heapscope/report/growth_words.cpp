@@ -82,15 +82,16 @@ std::string describe_samples(const Summary& process) {
                                : samples;
 }
 
-std::string describe_forecast(const growth::LimitForecast& forecast, const Summary& process) {
-    const std::int64_t heap_bytes = whole(forecast.heap_bytes);
+std::string describe_forecast(std::string_view subject, const growth::LimitForecast& forecast,
+                              const Summary& process) {
+    const std::int64_t heap_bytes = whole(forecast.bytes);
     const bool look_alike =
         heap_bytes != forecast.limit && format_size(heap_bytes) == format_size(forecast.limit);
     const auto size = [&](std::int64_t bytes) {
         return look_alike ? format_count(bytes) + " B" : format_size(bytes);
     };
     const std::string limit = size(forecast.limit);
-    const std::string heap = "The whole heap ends at " + size(heap_bytes);
+    const std::string heap = fmt::format("{} ends at {}", subject, size(heap_bytes));
     if (forecast.is_offset) {
         return heap +
                ". It is not rising, since as much is freed elsewhere, so there is no date for " +
@@ -109,6 +110,44 @@ std::string describe_forecast(const growth::LimitForecast& forecast, const Summa
                        forecast.speeds_up ? ". Its growth speeds up, and if that goes on it"
                                           : ", and at this rate",
                        limit, when, process.idle_us > 0 ? ", if the load has no more pauses" : "");
+}
+
+std::string describe_resident_forecast(const growth::Resident& resident, std::int64_t limit,
+                                       const Summary& process) {
+    if (!resident.limit_time) {
+        return "It is too early to say when the resident size reaches " + format_size(limit) + '.';
+    }
+    return describe_forecast("The resident size",
+                             {.limit = limit,
+                              .bytes = static_cast<double>(resident.last_bytes),
+                              .time = resident.limit_time,
+                              .already_reached = resident.reached_limit},
+                             process);
+}
+
+/// That the heap has no date is left unsaid where other memory rises, as it would only reassure.
+std::vector<std::string> describe_forecasts(const growth::LimitForecast& heap,
+                                            const Summary& process) {
+    std::vector<std::string> notes;
+    if (process.total_forecast) {
+        notes.push_back(describe_forecast("The sum of heap, mappings and stacks",
+                                          *process.total_forecast, process));
+    }
+    if (const auto& resident = process.resident;
+        resident && (resident->rises() || resident->reached_limit)) {
+        notes.push_back(describe_resident_forecast(*resident, heap.limit, process));
+    }
+    if (heap.time || notes.empty()) {
+        notes.insert(notes.begin(), describe_forecast("The whole heap", heap, process));
+    }
+    return notes;
+}
+
+std::string_view block_noun(profile::MemoryKind kind) {
+    if (kind == profile::MemoryKind::heap) {
+        return "block";
+    }
+    return kind == profile::MemoryKind::mapping ? "mapping" : "thread";
 }
 
 /// A length on the axis: `48 steps`, `1.50 s`.
@@ -152,18 +191,7 @@ std::string describe_owners(const growth::Cause& cause, std::span<const Summary>
     return has_peers ? "in " + describe_process(process.process, process.path) : "";
 }
 
-}  // namespace
-
-std::string describe_bytes_rate(double rate, const Summary& process) {
-    const auto [unit, length] = rate_unit(process);
-    return fmt::format("+{} {}", format_fractional_size(rate * length), unit);
-}
-
-std::string format_fractional_size(double bytes) {
-    return bytes < 1000 ? format_fraction(bytes) + " B" : format_size(whole(bytes));
-}
-
-std::string describe_verdict(const Summary& process) {
+std::string describe_sites_verdict(const Summary& process) {
     if (process.basis == Basis::never_recorded) {
         return "undecided: " + describe_emptiness(process.only_stacks);
     }
@@ -196,13 +224,33 @@ std::string describe_verdict(const Summary& process) {
     if (process.verdict == Verdict::steady) {
         return "steady over " + describe_samples(process);
     }
-    if (process.bytes_rate == 0) {
+    if (process.total_rate() == 0) {
         return "growing in blocks, over " + describe_samples(process);
     }
     const auto [unit, length] = rate_unit(process);
     return fmt::format("growing by {}{} {}, over {}", process.exact_rate ? "" : "about ",
-                       format_fractional_size(process.bytes_rate * length), unit,
+                       format_fractional_size(process.total_rate() * length), unit,
                        describe_samples(process));
+}
+
+}  // namespace
+
+std::string describe_bytes_rate(double rate, const Summary& process) {
+    const auto [unit, length] = rate_unit(process);
+    return fmt::format("+{} {}", format_fractional_size(rate * length), unit);
+}
+
+std::string format_fractional_size(double bytes) {
+    return bytes < 1000 ? format_fraction(bytes) + " B" : format_size(whole(bytes));
+}
+
+std::string describe_verdict(const Summary& process, Advice advice) {
+    if (process.verdict == Verdict::growing || !process.resident_rises()) {
+        return describe_sites_verdict(process);
+    }
+    return describe_sites_verdict(process) +
+           (process.verdict == Verdict::steady ? ", but " : "; ") +
+           describe_resident_rise(process, advice);
 }
 
 std::string describe_missing_series(const Summary& process) {
@@ -229,8 +277,14 @@ std::vector<std::string> describe_rate(const growth::Cause& cause,
                                        std::span<const Summary> processes) {
     std::vector<std::string> clauses{
         (cause.exact_rate ? "" : "about ") +
-            describe_bytes_rate(cause.bytes_rate, processes[cause.process]),
-        cause.stacks > 1 ? "in " + count_of(cause.stacks, "stack") : "",
+            describe_bytes_rate(cause.bytes_rate, processes[cause.process]) +
+            (cause.kind == profile::MemoryKind::heap
+                 ? ""
+                 : ' ' + describe_kind(cause.kind, cause.managed_heap)),
+        cause.stacks > 1
+            ? "in " + count_of(cause.stacks,
+                               cause.kind == profile::MemoryKind::stack ? "call stack" : "stack")
+            : "",
         describe_owners(cause, processes)};
     std::erase(clauses, "");
     return clauses;
@@ -241,8 +295,8 @@ std::string describe_pattern(const Site& site, const Summary& process) {
     if (site.blocks_rate > 0) {
         const auto [unit, length] = rate_unit(process);
         const double blocks = *site.blocks_rate * length;
-        text += fmt::format(": +{} {} {}", format_fraction(blocks),
-                            blocks == 1 ? "block" : "blocks", unit);
+        text += fmt::format(": +{} {}{} {}", format_fraction(blocks), block_noun(site.kind),
+                            blocks == 1 ? "" : "s", unit);
     }
     return text + ", from " + describe_position(site.since, process);
 }
@@ -264,14 +318,15 @@ std::string describe_ignored(const growth::MergedGrowth& merged) {
 
 std::string describe_holding(const Site& site) {
     const std::string size = format_size(whole(site.last_bytes));
-    return site.last_blocks ? size + " in " + format_count(whole(*site.last_blocks), "block")
-                            : size;
+    return site.last_blocks
+               ? size + " in " + format_count(whole(*site.last_blocks), block_noun(site.kind))
+               : size;
 }
 
 std::vector<std::string> growth_footnotes(const Summary& process) {
     std::vector<std::string> notes;
     if (process.forecast) {
-        notes.push_back(describe_forecast(*process.forecast, process));
+        notes = describe_forecasts(*process.forecast, process);
     }
     const std::string_view seen = process.basis == Basis::steps ? "steps" : "time";
     if (process.verdict == Verdict::growing) {
@@ -284,6 +339,9 @@ std::vector<std::string> growth_footnotes(const Summary& process) {
                         "the noisiest "
                         "line. A longer run may show a slower one.",
                         seen, describe_bytes_rate(process.detectable_rate, process).substr(1)));
+    }
+    if (std::string level = describe_level_resident(process); !level.empty()) {
+        notes.push_back(std::move(level));
     }
     if (process.idle_us > 0) {
         notes.push_back("Left out because the process was idle: " +

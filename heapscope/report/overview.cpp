@@ -24,16 +24,19 @@ RankingView stacks_view(const Overview& overview, const analysis::RankingQuery& 
 std::string growth_line(const growth::MergedGrowth& growth, const Style& style) {
     const growth::Summary& lead = growth.lead();
     std::string text = describe_verdict(lead);
-    if (growth.processes().size() > 1 && lead.verdict != growth::Verdict::steady) {
-        const auto alike =
-            std::count_if(growth.processes().begin(), growth.processes().end(),
-                          [&](const growth::Summary& other) {
-                              return growth.counts(other) && other.verdict == lead.verdict;
-                          });
-        text = fmt::format(
-            "{} is {}{}", describe_process(lead.process, lead.path), text,
-            alike > 1 ? fmt::format("; {} in all are {}", alike, growth::verdict_name(lead.verdict))
-                      : "");
+    if (growth.processes().size() > 1 && !lead.is_all_steady()) {
+        const auto alike = std::count_if(growth.processes().begin(), growth.processes().end(),
+                                         [&](const growth::Summary& other) {
+                                             return growth.counts(other) &&
+                                                    other.verdict == lead.verdict &&
+                                                    !other.is_all_steady();
+                                         });
+        text = fmt::format("{} is {}{}", describe_process(lead.process, lead.path), text,
+                           alike > 1 ? fmt::format("; {} in all are {}", alike,
+                                                   lead.verdict == growth::Verdict::steady
+                                                       ? "like it"
+                                                       : growth::verdict_name(lead.verdict))
+                                     : "");
     }
     std::string line = summary_line("Growth", text, style);
     line.pop_back();
@@ -51,6 +54,7 @@ std::string describe_rising_causes(const growth::MergedGrowth& growth, const Sty
             out += describe_rising_cause(++number, *cause, growth.processes(), style);
         }
     }
+    out += resident_growth_section(growth, style);
     if (out.empty()) {
         return out;
     }

@@ -20,7 +20,7 @@ using report::format_count;
 using report::format_size;
 using report::format_size_change;
 using Processes = std::vector<const WatchedProcess*>;
-using Function = std::pair<std::string_view, FunctionFigures>;
+using Function = std::pair<FunctionId, FunctionFigures>;
 
 constexpr std::size_t narrowest_layout = 40;
 constexpr std::size_t lines_round_graph = 4;
@@ -90,16 +90,24 @@ std::vector<Function> first_functions(const FiguresByFunction& figures, Order or
     return first;
 }
 
-/// A function's name, with its file or object if it has no name or shares it with another.
-std::string label_of(const analysis::Place& place, const FiguresByFunction& figures,
-                     const View& view, std::size_t room) {
+/// A function's name, with its file or object if it has no name or shares it with another. Memory
+/// outside the heap is marked.
+std::string label_of(const Function& function, const FiguresByFunction& figures, const View& view,
+                     std::size_t room) {
+    const profile::MemoryKind kind = function.first.first;
+    const analysis::Place& place = *function.second.place;
     const std::string name = short_name_of(place);
     // Keys begin with the name, so those that share it follow each other.
-    const auto first = figures.lower_bound(name);
-    const bool is_shared = first != figures.end() && std::next(first) != figures.end() &&
-                           short_name_of(*std::next(first)->second.place) == name;
-    return place.function.empty() || is_shared ? report::describe_row(place, {}, view.style, room)
-                                               : report::clip_middle(view.style.safe(name), room);
+    const auto first = figures.lower_bound({kind, name});
+    const auto second = first == figures.end() ? first : std::next(first);
+    const bool is_shared = second != figures.end() && second->first.first == kind &&
+                           short_name_of(*second->second.place) == name;
+    const std::string mark =
+        kind == profile::MemoryKind::heap ? "" : fmt::format("[{}] ", name_of(kind));
+    room -= mark.size();
+    return mark + (place.function.empty() || is_shared
+                       ? report::describe_row(place, {}, view.style, room)
+                       : report::clip_middle(view.style.safe(name), room));
 }
 
 /// `largest Mesh::build 1.50 MiB`, `growing Log::add +32 B in 30 s`; empty if there is none.
@@ -109,11 +117,40 @@ std::string leader(const FiguresByFunction& figures, Order order, const View& vi
         return "";
     }
     const FunctionFigures& sum = first[0].second;
-    const std::string name = label_of(*sum.place, figures, view, longest_plain_name);
+    const std::string name = label_of(first[0], figures, view, longest_plain_name);
     return order == Order::growth
                ? fmt::format("growing {} {} {}", name, format_size_change(sum.recent_bytes),
                              in_window(view))
                : fmt::format("largest {} {}", name, format_size(sum.bytes));
+}
+
+/// `resident 23.0 MiB (+1.50 MiB in 30 s), mappings 4.00 MiB`: the sums of what the
+/// processes have beside their heaps. Empty if there is nothing.
+std::string beside_heap(const Processes& processes, std::int64_t since, const View& view) {
+    constexpr std::array names{"resident", "mappings", "stacks"};
+    const auto sums_at = [&](std::optional<std::int64_t> unix_us) {
+        std::array<std::int64_t, names.size()> sums{};
+        for (const WatchedProcess* process : processes) {
+            const std::int64_t moment = unix_us.value_or(process->last_state_unix_us());
+            sums[0] += process->resident_at(moment).value_or(0);
+            sums[1] += process->state_at(moment).mappings.whole();
+            sums[2] += process->state_at(moment).thread_stacks.whole();
+        }
+        return sums;
+    };
+    const auto now = sums_at(std::nullopt);
+    const auto before = sums_at(since);
+    std::string text;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (now[i] != 0 || before[i] != 0) {
+            text += fmt::format("{}{} {}", text.empty() ? "" : ", ", names[i], format_size(now[i]));
+            text += now[i] == before[i]
+                        ? ""
+                        : fmt::format(" ({} {})", format_size_change(now[i] - before[i]),
+                                      in_window(view));
+        }
+    }
+    return text;
 }
 
 /// The largest processes, if not all fit.
@@ -125,14 +162,17 @@ std::string process_table(Processes processes, std::int64_t since, const View& v
                                  [](const auto* process) { return last_state(*process).bytes(); });
         processes.resize(room);
     }
-    report::Table table({"rank", "pid", "recording", "heap", in_window(view), "peak"}, "command");
+    report::Table table({"rank", "pid", "recording", "heap", in_window(view), "peak", "resident"},
+                        "command");
     for (const WatchedProcess* process : processes) {
         const profile::Process& who = process->profile().process;
         const std::int64_t bytes = last_state(*process).bytes();
+        const std::optional<std::int64_t> resident =
+            process->resident_at(process->last_state_unix_us());
         table.add({who.rank ? std::to_string(*who.rank) : "", std::to_string(who.pid.value_or(0)),
                    switch_or_fate(*process), format_size(bytes),
-                   format_size_change(bytes - process->bytes_at(since)),
-                   format_size(peak_bytes(*process))},
+                   format_size_change(bytes - process->state_at(since).bytes()),
+                   format_size(peak_bytes(*process)), resident ? format_size(*resident) : ""},
                   view.style.safe(report::describe_command(who)), view.style);
     }
     return table.draw(view.style) + (hidden == 0 ? "" : fmt::format("and {} smaller\n", hidden));
@@ -155,7 +195,7 @@ analysis::Plot curve_of(const Processes& processes, std::int64_t now, std::size_
         analysis::PlotPoint& point = points.emplace_back();
         point.x = column == last ? now - start : (now - start) / last * column;
         for (const WatchedProcess* process : processes) {
-            point.bytes += process->bytes_at(start + point.x);
+            point.bytes += process->state_at(start + point.x).bytes();
         }
     }
     return plot;
@@ -168,10 +208,11 @@ std::string function_table(const FiguresByFunction& figures, const View& view, s
     constexpr std::array<const char*, 3> order_names{"size", "growth", "blocks"};
     report::Table table({"size", "blocks", in_window(view)},
                         fmt::format("function, by {}", order_names[profile::index_of(view.order)]));
-    for (const auto& [function, sum] : first_functions(figures, view.order, rows)) {
+    for (const Function& function : first_functions(figures, view.order, rows)) {
+        const FunctionFigures& sum = function.second;
         table.add({format_size(sum.bytes), format_count(sum.blocks),
                    format_size_change(sum.recent_bytes)},
-                  label_of(*sum.place, figures, view, view.style.width), view.style);
+                  label_of(function, figures, view, view.style.width), view.style);
     }
     return table.draw(view.style);
 }
@@ -214,6 +255,9 @@ std::vector<ScreenLine> render_screen(const WatchList& list, View view) {
 
     std::vector<ScreenLine> lines;
     append(lines, process_table(processes, since, view), true);
+    if (const std::string beside = beside_heap(processes, since, view); !beside.empty()) {
+        append(lines, report::wrap("", beside, view.style.width), false);
+    }
     if (const std::string lack = gravest_lack(processes, view); !lack.empty()) {
         lines.push_back({report::clip_end(lack, view.style.width)});
     }
@@ -246,6 +290,10 @@ std::string render_plain(const WatchList& list, const View& view) {
             if (const std::string part = leader(figures, order, own); !part.empty()) {
                 text += "; " + part;
             }
+        }
+        if (const std::string beside = beside_heap({process}, window_start(list, own), own);
+            !beside.empty()) {
+            text += "; " + beside;
         }
         if (const std::string lack = gravest_lack({process}, view); !lack.empty()) {
             text += "; " + lack;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "heapscope/base/text.h"
+#include "heapscope/profile/timeline.h"
 
 namespace heapscope::watch {
 namespace {
@@ -109,32 +110,53 @@ std::int64_t WatchedProcess::last_state_unix_us() const {
     return start_unix_us() + (states.empty() ? 0 : states.back().gauges[Gauge::wall_us]);
 }
 
-std::int64_t WatchedProcess::bytes_at(std::int64_t unix_us) const {
+const profile::State& WatchedProcess::state_at(std::int64_t unix_us) const {
+    static const profile::State none;
     const std::size_t count = states_until(unix_us);
-    return count == 0 ? 0 : profile().states[count - 1].bytes();
+    return count == 0 ? none : profile().states[count - 1];
+}
+
+std::optional<std::int64_t> WatchedProcess::resident_at(std::int64_t unix_us) const {
+    const auto& states = profile().states;
+    const auto first = std::ranges::find_if(states, &profile::State::has_resident);
+    if (first == states.end()) {
+        return std::nullopt;
+    }
+    // States that were not measured keep the last value.
+    const auto count = std::max<std::size_t>(states_until(unix_us), first - states.begin() + 1);
+    return states[count - 1].gauges[Gauge::program_resident_bytes];
 }
 
 void WatchedProcess::add_figures(FiguresByFunction& figures,
                                  std::int64_t window_start_unix_us) const {
+    if (profile().states.empty()) {
+        return;
+    }
     std::vector<std::int64_t> recent(sites_in_model_);
+    const auto add_recent = [&](SiteId site, const profile::Counters& change) {
+        recent[index_of(site)] += change[Counter::live_bytes];
+    };
     for (std::size_t state = states_until(window_start_unix_us); state < profile().states.size();
          ++state) {
-        profile().for_each_change(state, [&](SiteId site, const profile::Counters& change) {
-            recent[index_of(site)] += change[Counter::live_bytes];
-        });
+        profile().for_each_change(state, add_recent);
+        profile().for_each_mapping_change(state, add_recent);
     }
-    for (std::size_t site = 0; site < recent.size(); ++site) {
-        const profile::Counters& now = profile().latest[site];
-        if (profile().sites[site].inherited ||
-            (now[Counter::live_blocks] == 0 && recent[site] == 0)) {
+    const std::vector<profile::Counters> mapped =
+        profile::mapping_counters_at(profile(), profile().states.size() - 1);
+    for (std::size_t i = 0; i < recent.size(); ++i) {
+        const profile::Site& site = profile().sites[i];
+        const profile::Counters& now =
+            site.kind == profile::MemoryKind::heap ? profile().latest[i] : mapped[i];
+        if (site.inherited || site.unrecorded ||
+            (now[Counter::live_blocks] == 0 && recent[i] == 0)) {
             continue;
         }
-        const analysis::PlaceId cause = code_->stack_of(static_cast<SiteId>(site)).cause_place();
-        FunctionFigures& sum = figures[function_keys_[profile::index_of(cause)]];
+        const analysis::PlaceId cause = code_->stack_of(static_cast<SiteId>(i)).cause_place();
+        FunctionFigures& sum = figures[{site.kind, function_keys_[profile::index_of(cause)]}];
         sum.place = &code_->place(cause);
         sum.bytes += now[Counter::live_bytes];
         sum.blocks += now[Counter::live_blocks];
-        sum.recent_bytes += recent[site];
+        sum.recent_bytes += recent[i];
     }
 }
 

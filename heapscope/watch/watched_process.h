@@ -15,8 +15,9 @@ struct FunctionFigures {
     std::int64_t recent_bytes = 0;  ///< the change within the window
 };
 
-/// By `function_key`.
-using FiguresByFunction = std::map<std::string_view, FunctionFigures>;
+/// The kind of memory, and the `function_key`.
+using FunctionId = std::pair<profile::MemoryKind, std::string_view>;
+using FiguresByFunction = std::map<FunctionId, FunctionFigures>;
 
 enum class Life : std::uint8_t {
     running,
@@ -42,9 +43,14 @@ public:
 
     std::int64_t start_unix_us() const { return profile().process.start_unix_us.value_or(0); }
     std::int64_t last_state_unix_us() const;
-    std::int64_t bytes_at(std::int64_t unix_us) const;
+    /// The last state up to then; an empty one before the first.
+    const profile::State& state_at(std::int64_t unix_us) const;
+    /// The program's resident size as last measured by then, or else as first measured. Nothing if
+    /// it never was.
+    std::optional<std::int64_t> resident_at(std::int64_t unix_us) const;
 
-    /// Adds its own sites to `figures`, whose keys and places live until the next refresh.
+    /// Adds its own sites of all kinds to `figures`, whose keys and places live until the next
+    /// refresh.
     void add_figures(FiguresByFunction& figures, std::int64_t window_start_unix_us) const;
 
 private:

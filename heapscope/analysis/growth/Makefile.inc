@@ -7,12 +7,14 @@ reading_sources += \
     %D%/forecast.cpp %D%/forecast.h \
     %D%/growth.cpp %D%/growth.h \
     %D%/likeness.cpp %D%/likeness.h \
+    %D%/managed_heap.cpp %D%/managed_heap.h \
     %D%/merged.cpp %D%/merged.h \
     %D%/offsets.cpp \
     %D%/pace.cpp \
     %D%/pattern.cpp %D%/pattern.h \
     %D%/pauses.cpp %D%/pauses.h \
     %D%/repetition.cpp \
+    %D%/resident.cpp %D%/resident.h %D%/resident_parts.cpp %D%/resident_parts.h \
     %D%/series.cpp %D%/series.h \
     %D%/sites.cpp %D%/sites.h \
     %D%/slope.cpp \

@@ -10,12 +10,15 @@
 namespace heapscope::growth {
 namespace {
 
-double unrecorded_at(const profile::State& state) {
-    return static_cast<double>(state.gauges[profile::Gauge::unrecorded_bytes]);
-}
-
-double whole_heap_at(const profile::State& state) {
-    return static_cast<double>(state.bytes() + state.inherited_bytes) + unrecorded_at(state);
+double whole_bytes_at(const profile::State& state, std::span<const JudgedKind> kinds) {
+    double bytes = 0;
+    for (const JudgedKind& judged : kinds) {
+        const profile::MappedBytes& mapped =
+            judged.kind == profile::MemoryKind::mapping ? state.mappings : state.thread_stacks;
+        bytes += static_cast<double>(judged.kind == profile::MemoryKind::heap ? state.whole_bytes()
+                                                                              : mapped.whole());
+    }
+    return bytes;
 }
 
 /// The rate of a curve that convincingly rises or falls, or else 0.
@@ -70,75 +73,96 @@ double distance_to(double room, Motion motion) {
            (motion.rate + std::sqrt(motion.rate * motion.rate + 2 * motion.acceleration * room));
 }
 
+/// The growing sites together.
+struct Accused {
+    Changes gains;
+    double rate = 0;
+    double since = 0;  ///< when the fastest began to rise
+    bool doubles = false;
+    std::size_t samples = 0;  ///< the most that any rise rests on
+};
+
+Accused accused_of(std::span<const JudgedKind> kinds) {
+    Accused accused;
+    double fastest = 0;
+    for (const auto& [kind, tracks, found] : kinds) {
+        TrackList growing;
+        // Ignored stacks fill the memory all the same.
+        for (const std::vector<Finding>* list : {&found.sites, &found.ignored}) {
+            for (const Finding& site : *list) {
+                if (is_growing(site.pattern)) {
+                    growing.insert(growing.end(), site.tracks.begin(), site.tracks.end());
+                    accused.rate += site.bytes_rate;
+                    accused.since =
+                        site.bytes_rate > fastest ? std::max(0.0, site.since - 1) : accused.since;
+                    fastest = std::max(fastest, site.bytes_rate);
+                }
+                if (site.pattern <= Pattern::undecided) {
+                    accused.samples = std::max<std::size_t>(accused.samples, site.samples);
+                }
+            }
+        }
+        std::ranges::copy(sum_of_tracks(tracks.series, growing), std::back_inserter(accused.gains));
+        accused.doubles |=
+            std::ranges::count(found.sites, Pattern::doubling, &Finding::pattern) > 0;
+    }
+    accused.gains = combined(std::move(accused.gains));
+    return accused;
+}
+
 }  // namespace
 
-LimitForecast forecast(const profile::Profile& profile, const Span& span, const Series& series,
-                       const Findings& found, std::int64_t limit) {
-    // Ignored stacks fill the heap all the same.
-    TrackList accused;
-    Motion motion;
-    double fastest = 0;
-    double since = 0;
-    std::size_t samples = span.whole_steps();
-    for (const std::vector<Finding>* list : {&found.sites, &found.ignored}) {
-        for (const Finding& site : *list) {
-            if (is_growing(site.pattern)) {
-                accused.insert(accused.end(), site.tracks.begin(), site.tracks.end());
-                motion.rate += site.bytes_rate;
-                since = site.bytes_rate > fastest ? std::max(0.0, site.since - 1) : since;
-                fastest = std::max(fastest, site.bytes_rate);
-            }
-            samples = site.pattern <= Pattern::undecided
-                          ? std::max<std::size_t>(samples, site.samples)
-                          : samples;
-        }
-    }
+LimitForecast forecast(const profile::Profile& profile, const Span& span,
+                       std::span<const JudgedKind> kinds, std::int64_t limit) {
+    const Accused accused = accused_of(kinds);
+    // The sum ends where the first of the kinds is torn down.
+    const Series& series = std::ranges::min_element(kinds, {}, [](const JudgedKind& judged) {
+                               return judged.tracks.series.positions.size();
+                           })->tracks.series;
+    const std::size_t steps = series.whole_steps();
+    const std::size_t samples = std::clamp(accused.samples, steps, series.positions.size());
     LimitForecast result{.limit = limit};
     Changes heap;
     for (std::uint32_t step = 0; step < samples; ++step) {
-        const double bytes = whole_heap_at(profile.states[span.states[step]]);
-        heap.push_back({step, bytes - result.heap_bytes});
-        result.heap_bytes = bytes;
+        const double bytes = whole_bytes_at(profile.states[span.states[step]], kinds);
+        heap.push_back({step, bytes - result.bytes});
+        result.bytes = bytes;
         if (bytes >= static_cast<double>(limit) && !std::exchange(result.already_reached, true)) {
             result.time = span.times[step];
         }
     }
-    if (result.already_reached || span.whole_steps() < threshold::samples) {
+    if (result.already_reached || steps < threshold::samples) {
         return result;
     }
     // The accused are measured apart, so that the noise of the rest does not drown a small creep.
-    const Changes gains = sum_of_tracks(series, accused);
-    const Curve whole = Curve::of(heap, &Change::bytes, series, span.whole_steps());
+    const Changes& gains = accused.gains;
+    const Curve whole = Curve::of(heap, &Change::bytes, series, steps);
     for (const Change& gain : gains) {
         heap.push_back({gain.step, -gain.bytes});
     }
-    const double accused_rate = motion.rate;
-    const double others = signed_rate(
-        Curve::of(combined(std::move(heap)), &Change::bytes, series, span.whole_steps()));
+    const double others =
+        signed_rate(Curve::of(combined(std::move(heap)), &Change::bytes, series, steps));
     // Estimates that cancel to within a tenth are a level heap.
     const bool is_level =
-        accused_rate > 0 ? std::abs(accused_rate + others) <= accused_rate / 10 : others <= 0;
+        accused.rate > 0 ? std::abs(accused.rate + others) <= accused.rate / 10 : others <= 0;
     if (is_level) {
-        result.is_offset = accused_rate > 0;
+        result.is_offset = accused.rate > 0;
         return result;
     }
-    const bool doubles = std::ranges::any_of(
-        found.sites, [](const Finding& site) { return site.pattern == Pattern::doubling; });
     const auto speed_up = speed_up_of(
-        accused.empty() ? whole : Curve::of(gains, &Change::bytes, series, span.whole_steps()),
-        accused.empty() ? 0 : since);
-    result.speeds_up = speed_up && !doubles;
-    motion = result.speeds_up ? *speed_up : motion;
-    motion.rate += result.speeds_up && accused.empty() ? 0 : others;
+        gains.empty() ? whole : Curve::of(gains, &Change::bytes, series, steps), accused.since);
+    result.speeds_up = speed_up && !accused.doubles;
+    Motion motion = result.speeds_up ? *speed_up : Motion{accused.rate};
+    motion.rate += result.speeds_up && gains.empty() ? 0 : others;
     motion.rate += motion.acceleration * (span.positions[samples - 1] - whole.end);
 
-    const double room = static_cast<double>(limit) - result.heap_bytes;
+    const double room = static_cast<double>(limit) - result.bytes;
     double distance =
         motion.rate > 0 ? distance_to(room, motion) : std::numeric_limits<double>::infinity();
     if (others < 0) {
         // The rest of the heap can fall only until it is gone.
-        const double rest = result.heap_bytes -
-                            Curve::of(gains, &Change::bytes, series, samples).points.back().value;
+        const double rest =
+            result.bytes - Curve::of(gains, &Change::bytes, series, samples).points.back().value;
         distance = std::min(distance,
                             distance_to(room + rest, {motion.rate - others, motion.acceleration}));
     }

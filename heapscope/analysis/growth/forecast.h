@@ -1,14 +1,21 @@
-// When the whole heap reaches a limit.
+// When the whole heap, alone or with the mappings and stacks, reaches a limit.
 #pragma once
 
 #include "heapscope/analysis/growth/findings.h"
-#include "heapscope/analysis/growth/span.h"
+#include "heapscope/analysis/growth/tracks.h"
 
 namespace heapscope::growth {
 
+/// One kind of memory, with the verdict on it.
+struct JudgedKind {
+    profile::MemoryKind kind = profile::MemoryKind::heap;
+    SiteTracks tracks;
+    Findings found;
+};
+
 struct LimitForecast {
     std::int64_t limit = 0;
-    double heap_bytes = 0;       ///< at the end, with the unrecorded and inherited blocks
+    double bytes = 0;            ///< at the end, with the unrecorded and inherited blocks
     std::optional<double> time;  ///< a step or a time; nothing if the limit is not in sight
     bool already_reached = false;
     bool speeds_up = false;
@@ -16,7 +23,8 @@ struct LimitForecast {
     bool is_offset = false;
 };
 
-LimitForecast forecast(const profile::Profile& profile, const Span& span, const Series& series,
-                       const Findings& found, std::int64_t limit);
+/// For the sum of these kinds.
+LimitForecast forecast(const profile::Profile& profile, const Span& span,
+                       std::span<const JudgedKind> kinds, std::int64_t limit);
 
 }  // namespace heapscope::growth

@@ -17,6 +17,7 @@
 namespace heapscope::growth {
 namespace {
 
+using profile::MemoryKind;
 using profile::Profile;
 
 std::size_t select_bound(const Profile& profile, std::string_view selector,
@@ -61,7 +62,7 @@ Span choose_span(const Profile& profile, const Options& options, Summary& summar
         summary.series = *options.series;
         return {};
     }
-    if (analysis::activity_of(profile) == analysis::Activity::none) {
+    if (analysis::activity_with_mappings(profile) == analysis::Activity::none) {
         summary.basis = Basis::never_recorded;
         summary.only_stacks = analysis::has_only_stacks(profile);
         summary.reasons = profile.notes;
@@ -88,16 +89,55 @@ std::size_t samples_to_last(const Span& span) {
                     1 + static_cast<std::size_t>(std::ceil(pace * threshold::milliseconds)));
 }
 
-void add_up(const Findings& found, Summary& summary) {
-    summary.verdict = found.verdict;
-    summary.detectable_rate = found.detectable_rate;
-    summary.samples_needed = found.steps_needed + summary.unrecorded_steps +
-                             (summary.basis == Basis::steps ? summary.teardown_samples : 0);
+/// Judges the heap, which also ends the span at its teardown, and then each other kind of memory
+/// that the process has.
+std::vector<JudgedKind> judge_kinds(const analysis::CodeModel& code, const Options& options,
+                                    Span& span) {
+    SiteTracks heap = tracks_of(code, span, MemoryKind::heap, options.judges_every_stack);
+    if (const std::size_t kept = steps_before_teardown(heap.series, span.teardown_room);
+        kept < span.whole_steps()) {
+        span.keep_first(kept);
+        heap.series.keep_first(kept);
+    }
+    std::vector<JudgedKind> kinds;
+    kinds.push_back({MemoryKind::heap, std::move(heap)});
+    for (const MemoryKind kind : {MemoryKind::mapping, MemoryKind::stack}) {
+        if (std::ranges::count(code.profile().sites, kind, &profile::Site::kind) > 0) {
+            kinds.push_back({kind, tracks_of(code, span, kind, options.judges_every_stack)});
+            Series& series = kinds.back().tracks.series;
+            if (const std::size_t kept = samples_before_teardown(series, span);
+                kept < series.whole_steps()) {
+                series.keep_first(kept);
+            }
+        }
+    }
+    for (JudgedKind& judged : kinds) {
+        judged.found = span.is_too_brief() ? Findings{.steps_needed = samples_to_last(span)}
+                                           : find_growth(judged.tracks.series);
+    }
+    return kinds;
+}
+
+double& rate_of(MemoryKind kind, Summary& summary) {
+    if (kind == MemoryKind::heap) {
+        return summary.bytes_rate;
+    }
+    return kind == MemoryKind::mapping ? summary.mapping_rate : summary.stack_rate;
+}
+
+void add_up(const JudgedKind& judged, Summary& summary) {
+    const Findings& found = judged.found;
+    const std::size_t counts = judged.kind == MemoryKind::heap && !summary.totals_only ? 1 : 0;
+    summary.verdict = std::min(summary.verdict, found.verdict);
+    summary.detectable_rate = std::max(summary.detectable_rate, found.detectable_rate);
+    summary.samples_needed = std::max(
+        summary.samples_needed, found.steps_needed + summary.unrecorded_steps +
+                                    (summary.basis == Basis::steps ? summary.teardown_samples : 0));
     for (const Finding& site : found.sites) {
         if (is_growing(site.pattern)) {
-            summary.bytes_rate += site.bytes_rate;
+            rate_of(judged.kind, summary) += site.bytes_rate;
             summary.exact_rate = summary.exact_rate && site.exact_rate;
-            summary.growing_sites += summary.totals_only ? 0 : 1;
+            summary.growing_sites += counts;
         } else if (site.pattern == Pattern::undecided) {
             summary.undecided_bytes_rate += site.bytes_rate;
         }
@@ -108,7 +148,27 @@ void add_up(const Findings& found, Summary& summary) {
             summary.ignored_stacks += site.tracks.size();
         }
     }
-    summary.changed_sites = summary.totals_only ? 0 : found.sites.size();
+    summary.changed_sites += counts * found.sites.size();
+}
+
+void add_causes(const analysis::CodeModel& code, const Span& span,
+                std::span<const JudgedKind> kinds, std::size_t most_others, Growth& growth) {
+    for (const auto& [kind, tracks, found] : kinds) {
+        Causes causes = causes_of(found.sites, code, tracks, span, most_others);
+        std::ranges::move(causes.listed, std::back_inserter(growth.causes));
+        growth.summary.other_causes += causes.others;
+    }
+    std::ranges::stable_sort(growth.causes, is_worse);
+    std::set<ManagedHeap> seen{ManagedHeap::none};
+    for (Cause& cause : growth.causes) {
+        cause.leads_managed_heap = seen.insert(cause.managed_heap).second;
+    }
+}
+
+bool grows_outside_heap(const JudgedKind& judged) {
+    return judged.kind != MemoryKind::heap &&
+           (judged.found.verdict == Verdict::growing ||
+            std::ranges::any_of(judged.found.ignored, is_growing, &Finding::pattern));
 }
 
 }  // namespace
@@ -127,28 +187,27 @@ Growth analyse(const analysis::CodeModel& code, const Options& options) {
     summary.unrecorded_steps = span.unrecorded_steps;
     summary.idle_us = span.idle_us;
     summary.totals_only = span.totals_only;
-    summary.too_brief = span.time_unit == "ms" && span.length() < threshold::milliseconds;
+    summary.too_brief = span.is_too_brief();
 
-    SiteTracks tracks = tracks_of(code, span, options.judges_every_stack);
-    if (const std::size_t kept = steps_before_teardown(tracks.series, span.teardown_room);
-        kept < span.whole_steps()) {
-        span.keep_first(kept);
-        tracks.series.keep_first(kept);
-    }
+    const std::vector<JudgedKind> kinds = judge_kinds(code, options, span);
     summary.teardown_samples = span.teardown;
-    const Findings found = summary.too_brief ? Findings{.steps_needed = samples_to_last(span)}
-                                             : find_growth(tracks.series);
-    add_up(found, summary);
-    for (std::size_t i = 0; i < std::min(options.max_sites, summary.changed_sites); ++i) {
-        growth.sites.push_back(site_of(found.sites[i], code, tracks, span));
+    summary.verdict = Verdict::steady;
+    for (const JudgedKind& judged : kinds) {
+        add_up(judged, summary);
     }
-    if (!growth.sites.empty()) {
-        Causes causes = causes_of(found.sites, code, tracks, span, options.max_sites);
-        growth.causes = std::move(causes.listed);
-        summary.other_causes = causes.others;
+    summary.resident = judge_resident(code, span, options.limit);
+    const JudgedKind& heap = kinds.front();
+    for (std::size_t i = 0; i < std::min(options.max_sites, summary.changed_sites); ++i) {
+        growth.sites.push_back(site_of(heap.found.sites[i], code, heap.tracks, span));
+    }
+    if (options.max_sites > 0 && !summary.totals_only) {
+        add_causes(code, span, kinds, options.max_sites, growth);
     }
     if (options.limit && span.whole_steps() > 0) {
-        summary.forecast = forecast(profile, span, tracks.series, found, *options.limit);
+        summary.forecast = forecast(profile, span, {&heap, 1}, *options.limit);
+        if (std::ranges::any_of(kinds, grows_outside_heap)) {
+            summary.total_forecast = forecast(profile, span, kinds, *options.limit);
+        }
     }
     return growth;
 }

@@ -6,6 +6,7 @@
 
 #include "heapscope/analysis/code/model.h"
 #include "heapscope/analysis/growth/forecast.h"
+#include "heapscope/analysis/growth/resident.h"
 
 namespace heapscope::growth {
 
@@ -15,7 +16,7 @@ struct Options {
     /// Selectors of the part of the run to judge: those of `profile::select_state`, or `step:N`.
     std::optional<std::string> from;
     std::optional<std::string> to;
-    std::optional<std::int64_t> limit;  ///< a size of the whole heap, to say when it is reached
+    std::optional<std::int64_t> limit;  ///< a size, to say when it is reached
     std::size_t max_sites = 10;         ///< with 0, there is only the summary
     bool judges_every_stack = false;    ///< even those that --ignore and --focus leave out
 };
@@ -48,14 +49,16 @@ struct Site {
     bool contested = false;                     ///< see `Rise`
     bool may_be_free_list = false;
     bool inherited = false;
+    profile::MemoryKind kind = profile::MemoryKind::heap;
     std::size_t process = 0;  ///< its position in `MergedGrowth::processes`
 };
 
 /// What a function called, and then its callers from the nearest outwards, by their short names.
 using Route = std::vector<std::string>;
 
-/// The sum of the sites of one `listing_group` whose stacks have their cause on the same line. Its
-/// stack and pattern are those of the fastest of them. Only growing causes add up over processes.
+/// The sum of the sites of one kind and `listing_group` whose stacks have their cause on the same
+/// line. Its stack and pattern are those of the fastest of them. Only growing causes add up over
+/// processes.
 struct Cause : Site {
     std::set<std::size_t> fingerprints;  ///< of its stacks
     std::vector<bool> is_in_process;     ///< by position, like `process`
@@ -65,6 +68,8 @@ struct Cause : Site {
     /// --depth.
     bool may_be_cut = false;
     double largest_rate = 0;  ///< in any one process
+    ManagedHeap managed_heap = ManagedHeap::none;
+    bool leads_managed_heap = false;  ///< it is the worst of that heap's causes in a process
 };
 
 /// What the verdict rests on.
@@ -74,7 +79,7 @@ struct Summary {
     profile::Process process;
     std::string path;
     Basis basis = Basis::steps;
-    Verdict verdict = Verdict::undecided;
+    Verdict verdict = Verdict::undecided;   ///< on the heap, the mappings and the stacks
     std::string series;                     ///< empty for the unnamed one
     std::vector<std::string> other_series;  ///< longest first
     std::string time_unit;                  ///< over time: `i`, `B` or `ms`
@@ -88,11 +93,13 @@ struct Summary {
     profile::Capabilities has;
     std::optional<std::uint32_t> only_thread;
     bool totals_only = false;  ///< too few of the snapshots have stacks
-    double bytes_rate = 0;     ///< the sum of all growing sites
+    double bytes_rate = 0;     ///< the sum of the heap's growing sites
+    double mapping_rate = 0;
+    double stack_rate = 0;
     double undecided_bytes_rate = 0;
     bool exact_rate = true;
-    double detectable_rate = 0;  ///< see `Findings`
-    std::size_t growing_sites = 0;
+    double detectable_rate = 0;     ///< see `Findings`
+    std::size_t growing_sites = 0;  ///< of the heap, as is the next
     std::size_t changed_sites = 0;
     std::size_t other_causes = 0;  ///< those that do not grow
     /// What would have been growing or undecided without --ignore.
@@ -100,15 +107,25 @@ struct Summary {
     std::size_t ignored_stacks = 0;
     bool is_filtered = false;  ///< --ignore was given
     bool only_stacks = false;  ///< with `never_recorded`: it has threads' stacks, but no heap
-    std::optional<LimitForecast> forecast;
+    std::optional<LimitForecast> forecast;  ///< of the whole heap
+    /// The same with the mappings and the stacks, if any of those grow.
+    std::optional<LimitForecast> total_forecast;
+    std::optional<Resident> resident;
     std::vector<profile::Note> reasons;  ///< why nothing was recorded, if the profile says
+
+    /// The sum of all growing causes.
+    double total_rate() const { return bytes_rate + mapping_rate + stack_rate; }
+    bool resident_rises() const { return resident && resident->rises(); }
+    bool is_all_steady() const { return verdict == Verdict::steady && !resident_rises(); }
 };
 
 struct Growth {
     Summary summary;
-    /// Growing sites first, worst first; then undecided ones, transfers, replacements and the rest.
+    /// The heap's. Growing sites first, worst first; then undecided ones, transfers, replacements
+    /// and the rest.
     std::vector<Site> sites;
-    /// In the same order. `max_sites` does not limit the growing ones, as their sums must be whole.
+    /// Of all kinds, in the same order. `max_sites` does not limit the growing ones, as their sums
+    /// must be whole.
     std::vector<Cause> causes;
 };
 

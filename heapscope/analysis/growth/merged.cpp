@@ -9,13 +9,23 @@
 namespace heapscope::growth {
 namespace {
 
+/// Over time, a process too short to judge must not keep the others from a verdict.
+bool is_negligible(const Summary& process, std::size_t samples) {
+    return process.basis == Basis::time && (samples < threshold::samples || process.too_brief);
+}
+
 /// Lower is more telling.
 auto seriousness(const Summary& process) {
-    // Over time, a process too short to judge must not keep the others from a verdict.
-    const bool negligible =
-        process.basis == Basis::time && (process.samples < threshold::samples || process.too_brief);
-    return std::tuple(process.basis, negligible, process.verdict, -process.bytes_rate,
+    return std::tuple(process.basis, is_negligible(process, process.samples), process.verdict,
+                      -process.total_rate(), process.resident ? -process.resident->bytes_rate : 0,
                       -process.detectable_rate, -static_cast<double>(process.samples));
+}
+
+auto resident_seriousness(const Summary& process) {
+    const Resident unknown;
+    const Resident& resident = process.resident ? *process.resident : unknown;
+    return std::tuple(process.basis, !process.resident, is_negligible(process, resident.samples),
+                      resident.verdict, -resident.bytes_rate, -resident.last_bytes);
 }
 
 template <typename Sites>
@@ -56,8 +66,13 @@ void MergedGrowth::add(Growth growth) {
     keep_worst(other_causes_, max_sites_);
 }
 
+const Summary& MergedGrowth::resident_lead() const {
+    return *std::ranges::min_element(processes_, {}, resident_seriousness);
+}
+
 Cause& MergedGrowth::add_growing(Cause cause) {
-    const auto [entry, is_new] = growing_.try_emplace(line_key(cause.stack.cause_place()));
+    const auto [entry, is_new] =
+        growing_.try_emplace({line_key(cause.stack.cause_place()), cause.kind});
     if (is_new) {
         entry->second = std::move(cause);
     } else {

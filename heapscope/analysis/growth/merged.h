@@ -25,9 +25,12 @@ public:
     /// all start-up. They are listed, but the verdict does not rest on them.
     bool counts(const Summary& process) const { return process.basis == basis_; }
 
-    /// The process that stands for the verdict: the fastest growing one, or the steady one that
-    /// could hide most. Needs one `add`.
+    /// The process that stands for the verdict: the fastest growing one. Among steady ones, it is
+    /// the one whose resident size rises fastest, or else that could hide most. Needs one `add`.
     const Summary& lead() const { return processes_[lead_]; }
+
+    /// Among the processes that count, the one whose resident size fares worst.
+    const Summary& resident_lead() const;
 
     /// The sum of a member over the processes that count.
     template <typename Number>
@@ -47,7 +50,8 @@ private:
     std::size_t lead_ = 0;
     std::vector<Summary> processes_;
     std::vector<Site> sites_;
-    std::map<std::string, Cause> growing_;  ///< by `line_key`
+    /// By `line_key` and kind.
+    std::map<std::pair<std::string, profile::MemoryKind>, Cause> growing_;
     std::vector<Cause> other_causes_;
 };
 

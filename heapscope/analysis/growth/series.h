@@ -69,6 +69,8 @@ struct Series {
     bool over_time = false;
     double epilogue = 0;  ///< a level tail this long is no evidence
     OpenEnd open_end = OpenEnd::none;
+    /// Its blocks are the pieces of mappings. Punching holes adds pieces, so only bytes can grow.
+    bool blocks_are_pieces = false;
     /// The samples at which the ages of blocks are known; none if the profile has no ages.
     std::vector<std::uint32_t> aged_samples;
     std::vector<Track> tracks;

@@ -177,7 +177,8 @@ Site site_of(const Finding& finding, const CodeModel& code, const SiteTracks& tr
               .trend = trend_of(changes, &Change::bytes, positions),
               .contested = finding.contested,
               .may_be_free_list = finding.may_be_free_list,
-              .inherited = code.profile().site(id).inherited};
+              .inherited = code.profile().site(id).inherited,
+              .kind = code.profile().site(id).kind};
     site.last_bytes = site.trend.back();
     if (code.profile().has.block_counts) {
         std::vector<double> blocks = trend_of(changes, &Change::blocks, positions);
@@ -218,6 +219,8 @@ Causes causes_of(const std::vector<Finding>& findings, const CodeModel& code,
         cause.stacks = cause.fingerprints.size();
         cause.routes = std::move(sum.routes);
         cause.largest_rate = cause.bytes_rate;
+        cause.managed_heap = managed_heap_of(code, tracks.sites[sum.tracks[0]], cause.last_bytes,
+                                             cause.last_blocks.value_or(0));
         cause.may_be_cut =
             has_own_code && code.profile().has.all_stacks && stops_inside_library(cause.stack);
         causes.listed.push_back(std::move(cause));
@@ -243,6 +246,7 @@ void add_to(Cause& sum, Cause part) {
     sum.exact_rate &= part.exact_rate;
     sum.since = std::min(sum.since, part.since);
     sum.gain += part.gain;
+    sum.leads_managed_heap |= part.leads_managed_heap;
     sum.last_bytes += part.last_bytes;
     sum.last_blocks = both(sum.last_blocks, part.last_blocks);
     if (sum.trend_in_blocks == part.trend_in_blocks) {

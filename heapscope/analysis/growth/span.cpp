@@ -22,6 +22,10 @@ std::size_t stop_after(const Profile& profile, std::size_t step, StateRange rang
 
 }  // namespace
 
+bool Span::is_too_brief() const {
+    return time_unit == "ms" && length() < threshold::milliseconds;
+}
+
 double Span::time_at(double position) const {
     const auto sample = std::ranges::lower_bound(positions, position) - positions.begin();
     return times[std::min(static_cast<std::size_t>(sample), times.size() - 1)];
@@ -29,6 +33,7 @@ double Span::time_at(double position) const {
 
 void Span::keep_first(std::size_t count) {
     teardown += whole_steps() - count;
+    teardown_room -= std::min(teardown_room, whole_steps() - count);
     open_end = OpenEnd::none;
     states.resize(count);
     times.resize(count);
@@ -72,7 +77,8 @@ Span span_of_steps(const Profile& profile, std::span<const std::size_t> steps, S
     const auto end =
         std::max(begin, std::lower_bound(first, last, recorded.last + (has_stopped ? 0 : 1)));
 
-    Span span{.unrecorded_steps = static_cast<std::size_t>((last - first) - (end - begin))};
+    Span span{.range = range,
+              .unrecorded_steps = static_cast<std::size_t>((last - first) - (end - begin))};
     const auto add = [&](std::size_t state) {
         span.positions.push_back(static_cast<double>(span.states.size()));
         span.times.push_back(static_cast<double>(begin - steps.begin()) + span.positions.back());

@@ -15,6 +15,7 @@ struct StateRange {
 };
 
 struct Span {
+    StateRange range;  ///< the part of the run that was asked for
     std::vector<std::size_t> states;
     /// The step or the time of each state, as users know it.
     std::vector<double> times;
@@ -33,9 +34,13 @@ struct Span {
 
     /// How many of the last whole steps may prove to be the teardown.
     std::size_t teardown_room = 0;
+    /// Over time, whether it runs up to the program's end, and so may hold a teardown.
+    bool has_end = false;
 
     std::size_t whole_steps() const { return states.size() - (open_end != OpenEnd::none); }
     double length() const { return positions.empty() ? 0 : positions.back(); }
+    /// Whether it is too short for the clock.
+    bool is_too_brief() const;
     double time_at(double position) const;
     /// Counts the other whole steps as the teardown.
     void keep_first(std::size_t count);
@@ -45,7 +50,8 @@ struct Span {
 Span span_of_steps(const profile::Profile& profile, std::span<const std::size_t> steps,
                    StateRange range);
 
-/// The snapshots from the first allocation up to the teardown, without the long pauses.
+/// The snapshots and samples from the first allocation up to the heap's teardown, without the long
+/// pauses.
 Span span_over_time(const profile::Profile& profile, StateRange range);
 
 /// The first and the last state that the switch was on at, or at some time since the state before.

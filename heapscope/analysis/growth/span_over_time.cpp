@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "heapscope/analysis/growth/pauses.h"
+#include "heapscope/analysis/growth/teardown.h"
 #include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth {
@@ -20,10 +21,16 @@ using Samples = std::vector<Sample>;
 
 bool goes_by_the_clock(const Profile& profile) {
     const auto timed = std::ranges::count(profile.states, profile::StateKind::timed, &State::kind);
-    return static_cast<std::size_t>(timed) >= threshold::samples;
+    // Time that is counted in the heap's bytes stands still while only other memory moves.
+    std::size_t timeless = 0;
+    for (std::size_t i = 1; i < profile.states.size() && profile.process.time_unit == "B"; ++i) {
+        const State& state = profile.states[i];
+        timeless += state.is_sample && state.time() == profile.states[i - 1].time() ? 1 : 0;
+    }
+    return std::max(static_cast<std::size_t>(timed), timeless) >= threshold::samples;
 }
 
-/// One sample for each position, from the first at which anything is held.
+/// One sample for each position, from the first that has a block or shows other memory moving.
 Samples samples_of(const Profile& profile, StateRange range, std::span<const StateRange> pauses) {
     const bool by_the_clock = goes_by_the_clock(profile);
     Samples samples;
@@ -37,8 +44,10 @@ Samples samples_of(const Profile& profile, StateRange range, std::span<const Sta
             pauses, [=](StateRange pause) { return index > pause.first && index <= pause.last; });
         paused += is_paused ? time - time_before : 0;
         time_before = time;
-        const bool wanted = state.is_snapshot() || index == range.last;
-        if (!wanted || (samples.empty() && state.bytes() == 0 && state.blocks() == 0)) {
+        const bool wanted = state.is_snapshot() || state.is_sample || index == range.last;
+        const bool has_begun = !samples.empty() || state.bytes() != 0 || state.blocks() != 0 ||
+                               (state.is_sample && state.recording);
+        if (!wanted || !has_begun) {
             continue;
         }
         const Sample sample{index, time, time - paused, static_cast<double>(state.bytes())};
@@ -51,41 +60,51 @@ Samples samples_of(const Profile& profile, StateRange range, std::span<const Sta
     return samples;
 }
 
-/// How many samples come before the program's last frees, which would hide all that had grown.
-std::size_t before_teardown(const Samples& samples, std::string_view time_unit) {
-    // Backwards, the heap climbs to where the clean-up began. Its own allocations are small dips.
-    const double last = samples.back().bytes;
-    std::size_t top = samples.size() - 1;
-    std::size_t begin = top;
-    for (; begin > 0; --begin) {
-        const double high = samples[top].bytes;
-        if (samples[begin - 1].bytes < high - threshold::epilogue * (high - last)) {
-            break;
-        }
-        const double length = samples.back().position - samples[begin - 1].position;
-        const double share =
-            time_unit == "B" ? threshold::teardown_bytes : threshold::teardown_time;
-        if (length > share * (samples.back().position - samples[0].position)) {
-            break;
-        }
-        top = samples[begin - 1].bytes > high ? begin - 1 : top;
+std::vector<Point> heap_of(const Samples& samples) {
+    std::vector<Point> points;
+    points.reserve(samples.size());
+    for (const Sample& sample : samples) {
+        points.push_back({sample.position, sample.bytes});
     }
-    return top + 1;
+    return points;
+}
+
+/// Pauses are found by the heap's calls, but a process whose other memory keeps rising is at work.
+bool keeps_rising(const Profile& profile, StateRange pause) {
+    const auto mapped = [](const State& state) {
+        return state.mappings.whole() + state.thread_stacks.whole();
+    };
+    const auto resident = [](const State& state) {
+        return static_cast<double>(state.gauges[profile::Gauge::program_resident_bytes]);
+    };
+    std::size_t rises = 0;
+    const State* high = &profile.states[pause.first];
+    for (std::size_t index = pause.first + 1; index <= pause.last; ++index) {
+        if (const State& state = profile.states[index];
+            mapped(state) > mapped(*high) ||
+            resident(state) >= resident(*high) + threshold::resident_noise) {
+            high = &state;
+            ++rises;
+        }
+    }
+    return rises >= threshold::samples;
 }
 
 }  // namespace
 
 Span span_over_time(const Profile& profile, StateRange range) {
-    Span span{.time_unit = goes_by_the_clock(profile) ? "ms" : profile.process.time_unit};
-    const bool has_end = profile.complete && range.last >= profile.states.size() - 1;
+    Span span{.range = range,
+              .time_unit = goes_by_the_clock(profile) ? "ms" : profile.process.time_unit};
+    span.has_end = profile.complete && range.last >= profile.states.size() - 1;
     range.last = std::min(range.last, recorded_states(profile).last);
     Samples samples = samples_of(profile, range, {});
-    if (has_end && !samples.empty()) {
-        const std::size_t kept = before_teardown(samples, span.time_unit);
+    if (span.has_end && !samples.empty()) {
+        const std::size_t kept = points_before_teardown(heap_of(samples), span.time_unit);
         span.teardown = samples.size() - kept;
         range.last = samples[kept - 1].state;
     }
-    const std::vector<StateRange> pauses = find_long_pauses(profile, range, span.time_unit == "ms");
+    std::vector<StateRange> pauses = find_long_pauses(profile, range, span.time_unit == "ms");
+    std::erase_if(pauses, [&](StateRange pause) { return keeps_rising(profile, pause); });
     for (const StateRange pause : pauses) {
         span.idle_us += wall_time_of(profile, pause);
     }

@@ -24,6 +24,16 @@ std::optional<std::size_t> clean_up_of(const Curve& curve, std::size_t earliest)
     return std::nullopt;
 }
 
+TrackList own_tracks(const Series& series) {
+    TrackList own;
+    for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
+        if (series.tracks[track].kind == Track::Kind::own) {
+            own.push_back(track);
+        }
+    }
+    return own;
+}
+
 }  // namespace
 
 std::size_t steps_before_teardown(const Series& series, std::size_t most) {
@@ -51,16 +61,45 @@ std::size_t steps_before_teardown(const Series& series, std::size_t most) {
         }
     };
     if (earliest < steps) {
-        TrackList own;
-        for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
-            if (series.tracks[track].kind == Track::Kind::own) {
-                look_at(series.tracks[track].changes, false);
-                own.push_back(track);
-            }
+        const TrackList own = own_tracks(series);
+        for (const std::uint32_t track : own) {
+            look_at(series.tracks[track].changes, false);
         }
         look_at(sum_of_tracks(series, own), true);
     }
     return kept;
+}
+
+std::size_t points_before_teardown(std::span<const Point> points, std::string_view time_unit) {
+    // Backwards, the curve climbs to where the clean-up began. Its own allocations are small dips.
+    const Point& last = points.back();
+    const double share = time_unit == "B" ? threshold::teardown_bytes : threshold::teardown_time;
+    std::size_t top = points.size() - 1;
+    for (std::size_t begin = top; begin > 0; --begin) {
+        const Point& before = points[begin - 1];
+        const double high = points[top].value;
+        if (before.value < high - threshold::epilogue * (high - last.value) ||
+            last.at - before.at > share * (last.at - points[0].at)) {
+            break;
+        }
+        top = before.value > high ? begin - 1 : top;
+    }
+    return top + 1;
+}
+
+std::size_t samples_before_teardown(const Series& series, const Span& span) {
+    const std::size_t samples = series.whole_steps();
+    if (!span.has_end || samples <= threshold::samples) {
+        return steps_before_teardown(series, span.teardown_room);
+    }
+    const Curve sum =
+        Curve::of(sum_of_tracks(series, own_tracks(series)), &Change::bytes, series, samples);
+    std::vector<Point> points;
+    points.reserve(samples);
+    for (const double position : series.positions) {
+        points.push_back({position, sum.value_at(position)});
+    }
+    return std::max(threshold::samples, points_before_teardown(points, span.time_unit));
 }
 
 }  // namespace heapscope::growth

@@ -108,6 +108,17 @@ inline constexpr double level = 1.0 / 3;
 /// Sizes within this many standard deviations of a site's mean size are like its own.
 inline constexpr double like_sizes = 3;
 
+// The resident size.
+
+/// The kernel's figure jitters by some 256 KiB. It must gain twice that after the start-up.
+inline constexpr double resident_noise = 512 * 1024;
+/// A rise that fades is still not steady while its second half adds this share of the size.
+inline constexpr double resident_climb = 0.1;
+/// An inspection after the last sample comes before the clean-up if it has this share of the bytes.
+inline constexpr double intact = 0.9;
+/// A line is named if it has this share of a rise.
+inline constexpr double telling = 0.1;
+
 // The forecast.
 
 /// The t statistic at which rates that rise from stretch to stretch mean a speed-up. One step from

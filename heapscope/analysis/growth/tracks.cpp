@@ -13,6 +13,7 @@ namespace {
 
 using profile::Counter;
 using profile::index_of;
+using profile::MemoryKind;
 using profile::Profile;
 using profile::SiteId;
 
@@ -59,10 +60,12 @@ struct Destination {
 
 class TrackBuilder {
 public:
-    TrackBuilder(const analysis::CodeModel& code, const Span& span, SiteTracks& tracks)
+    TrackBuilder(const analysis::CodeModel& code, const Span& span, MemoryKind kind,
+                 SiteTracks& tracks)
         : code_(code),
           profile_(code.profile()),
           span_(span),
+          kind_(kind),
           sites_(tracks.sites),
           tracks_(tracks.series.tracks),
           destinations_(profile_.sites.size()) {}
@@ -70,7 +73,7 @@ public:
     /// Makes the tracks, with just the room that they need.
     void lay_out(bool judges_every_stack) {
         for_each_state([&](std::uint32_t step, std::size_t state) {
-            profile_.for_each_change(state, [&](SiteId site, const profile::Counters& change) {
+            for_each_change(state, [&](SiteId site, const profile::Counters& change) {
                 Destination& to = destinations_[index_of(site)];
                 if (change[Counter::live_bytes] != 0 || change[Counter::live_blocks] != 0) {
                     to.changes += std::exchange(to.next_step, step + 1) <= step ? 1 : 0;
@@ -103,7 +106,7 @@ public:
         std::vector<std::uint32_t> last_busy(tracks_.size());
         std::vector<std::uint32_t> last_freeing(tracks_.size());
         for_each_state([&](std::uint32_t step, std::size_t state) {
-            profile_.for_each_change(state, [&](SiteId site, const profile::Counters& counters) {
+            for_each_change(state, [&](SiteId site, const profile::Counters& counters) {
                 const std::uint32_t index = destinations_[index_of(site)].track;
                 if (index == Destination::none) {
                     return;
@@ -114,10 +117,13 @@ public:
                 const Change change{step, count(Counter::live_bytes), count(Counter::live_blocks)};
                 const double freed_bytes = count(Counter::allocated_bytes) - change.bytes;
                 const double freed_blocks = count(Counter::allocated_blocks) - change.blocks;
-                spreads[index].add(count(Counter::allocated_bytes),
-                                   count(Counter::allocated_blocks));
-                spreads[index].add(freed_bytes, freed_blocks);
                 Track& track = tracks_[index];
+                // The unrecorded mappings are of all sizes at first. Only those that change matter.
+                if (step > 0 || track.kind != Track::Kind::unrecorded) {
+                    spreads[index].add(count(Counter::allocated_bytes),
+                                       count(Counter::allocated_blocks));
+                    spreads[index].add(freed_bytes, freed_blocks);
+                }
                 const bool frees =
                     step < span_.whole_steps() && (freed_blocks > 0 || change.bytes < 0);
                 track.freeing_steps +=
@@ -180,12 +186,26 @@ private:
         }
     }
 
+    template <typename OnSite>
+    void for_each_change(std::size_t state, OnSite on_site) const {
+        if (kind_ == MemoryKind::heap) {
+            profile_.for_each_change(state, on_site);
+            return;
+        }
+        profile_.for_each_mapping_change(state, [&](SiteId site, const profile::Counters& change) {
+            if (profile_.site(site).kind == kind_) {
+                on_site(site, change);
+            }
+        });
+    }
+
     /// In a function without lines, each call gets its own track, so that a noisy one does not hide
     /// a creep in another.
     std::u32string key_of(SiteId id) const {
         const profile::Site& site = profile_.site(id);
-        std::u32string key{static_cast<char32_t>(code_.stack_id(id)),
-                           static_cast<char32_t>(site.inherited * 2 + site.below_threshold)};
+        std::u32string key{
+            static_cast<char32_t>(code_.stack_id(id)),
+            static_cast<char32_t>(site.unrecorded * 4 + site.inherited * 2 + site.below_threshold)};
         for (const profile::FrameId frame : profile_.stacks[site.stack]) {
             if (const profile::Location& outer = profile_.locations[frame].back();
                 outer.line == 0 && !profile_.text(outer.function).empty()) {
@@ -216,18 +236,25 @@ private:
         });
     }
 
+    /// The place whose stacks are judged together. A runtime maps its next chunk for whichever
+    /// function happens to need it, so without the user's code that is the call of `mmap`.
+    analysis::PlaceId line_of(const analysis::Stack& stack) const {
+        const bool is_own = code_.place(stack.cause_place()).role == analysis::Role::own;
+        return kind_ == MemoryKind::mapping && !is_own ? stack.origin_place() : stack.cause_place();
+    }
+
     void add_track(SiteId id, bool judges_every_stack) {
         const analysis::Stack& stack = code_.stack_of(id);
         const bool is_ignored = stack.is_left_out && !judges_every_stack;
         // Ignored stacks are never added to the others, and empty ones have nothing in common.
-        const auto cause =
-            2 * static_cast<std::uint32_t>(stack.cause_place()) + (is_ignored ? 1 : 0);
-        tracks_.push_back(
-            {.kind = profile_.site(id).inherited ? Track::Kind::inherited : Track::Kind::own,
-             .is_ignored = is_ignored,
-             .is_interpreters = is_interpreters(stack),
-             .cause = caller_of(id) != 0 ? std::optional(cause) : std::nullopt,
-             .caller = caller_of(id)});
+        const auto cause = 2 * static_cast<std::uint32_t>(line_of(stack)) + (is_ignored ? 1 : 0);
+        const profile::Site& site = profile_.site(id);
+        const Track::Kind recorded = site.inherited ? Track::Kind::inherited : Track::Kind::own;
+        tracks_.push_back({.kind = site.unrecorded ? Track::Kind::unrecorded : recorded,
+                           .is_ignored = is_ignored,
+                           .is_interpreters = is_interpreters(stack),
+                           .cause = caller_of(id) != 0 ? std::optional(cause) : std::nullopt,
+                           .caller = caller_of(id)});
         sites_.push_back(id);
     }
 
@@ -282,6 +309,7 @@ private:
     const analysis::CodeModel& code_;
     const Profile& profile_;
     const Span& span_;
+    MemoryKind kind_;
     std::vector<SiteId>& sites_;
     std::vector<Track>& tracks_;
     std::vector<Destination> destinations_;
@@ -315,20 +343,28 @@ std::vector<std::uint32_t> aged_samples(const Profile& profile, const Span& span
 
 }  // namespace
 
-SiteTracks tracks_of(const analysis::CodeModel& code, const Span& span, bool judges_every_stack) {
-    SiteTracks tracks{.series = {.positions = span.positions,
-                                 .over_time = !span.time_unit.empty(),
-                                 .epilogue = span.epilogue,
-                                 .open_end = span.open_end,
-                                 .aged_samples = aged_samples(code.profile(), span)}};
+Series empty_series(const Span& span) {
+    return {.positions = span.positions,
+            .over_time = !span.time_unit.empty(),
+            .epilogue = span.epilogue,
+            .open_end = span.open_end};
+}
+
+SiteTracks tracks_of(const analysis::CodeModel& code, const Span& span, MemoryKind kind,
+                     bool judges_every_stack) {
+    SiteTracks tracks{.series = empty_series(span)};
+    tracks.series.blocks_are_pieces = kind == MemoryKind::mapping;
     if (span.totals_only) {
         tracks.series.tracks.push_back(total_track(code.profile(), span));
         return tracks;
     }
-    TrackBuilder builder(code, span, tracks);
+    TrackBuilder builder(code, span, kind, tracks);
     builder.lay_out(judges_every_stack);
     builder.add_changes();
-    builder.add_frees();
+    if (kind == MemoryKind::heap) {
+        tracks.series.aged_samples = aged_samples(code.profile(), span);
+        builder.add_frees();
+    }
     return tracks;
 }
 

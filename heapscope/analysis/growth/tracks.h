@@ -13,7 +13,11 @@ struct SiteTracks {
     std::vector<profile::SiteId> sites;
 };
 
-/// Sites of the same stack are one track, whatever their threads.
-SiteTracks tracks_of(const analysis::CodeModel& code, const Span& span, bool judges_every_stack);
+/// With the span's samples, and no track.
+Series empty_series(const Span& span);
+
+/// Those of one kind of memory. Sites of the same stack are one track, whatever their threads.
+SiteTracks tracks_of(const analysis::CodeModel& code, const Span& span, profile::MemoryKind kind,
+                     bool judges_every_stack);
 
 }  // namespace heapscope::growth

@@ -82,6 +82,9 @@ Trend trend_over(const Series& series, std::span<const std::uint32_t> tracks,
         // rhythm.
         blocks = {};
     }
+    if (series.blocks_are_pieces && !shows_a_rise(bytes)) {
+        blocks = {};
+    }
     const double last_change = std::max(byte_curve.points.back().at, block_curve.points.back().at);
     Trend trend{.evidence = stronger(bytes, blocks),
                 .survivors = test_ages(series, tracks, changes, block_curve),

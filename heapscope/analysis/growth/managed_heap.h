@@ -1,0 +1,18 @@
+// Some languages keep their objects in mappings of their own. There a stack shows only who needed
+// the next mapping, so the user needs other advice.
+#pragma once
+
+#include "heapscope/analysis/code/model.h"
+
+namespace heapscope::growth {
+
+enum class ManagedHeap : std::uint8_t { none, python, javascript, java };
+
+/// The heap that a site's mappings belong to, given the bytes and the blocks that it holds.
+ManagedHeap managed_heap_of(const analysis::CodeModel& code, profile::SiteId site, double bytes,
+                            double blocks);
+
+/// The one that has the most bytes mapped at a state.
+ManagedHeap largest_managed_heap(const analysis::CodeModel& code, std::size_t state);
+
+}  // namespace heapscope::growth

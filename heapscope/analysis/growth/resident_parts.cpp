@@ -1,0 +1,239 @@
+#include "heapscope/analysis/growth/resident_parts.h"
+
+#include <algorithm>
+#include <array>
+
+#include "heapscope/analysis/growth/thresholds.h"
+#include "heapscope/analysis/line_uses.h"
+
+namespace heapscope::growth {
+namespace {
+
+using analysis::CodeModel;
+using analysis::LineUse;
+using analysis::LineUses;
+using profile::Gauge;
+using profile::Inspection;
+using profile::InspectionTotal;
+using profile::MemoryKind;
+using profile::Profile;
+using profile::SiteUse;
+using profile::State;
+
+constexpr std::size_t most_lines = 3;
+
+constexpr std::array<std::pair<Part, InspectionTotal>, 6> inspected_parts{
+    {{Part::heap, InspectionTotal::heap},
+     {Part::allocator, InspectionTotal::allocator},
+     {Part::mappings, InspectionTotal::mappings},
+     {Part::stacks, InspectionTotal::stacks},
+     {Part::files, InspectionTotal::files},
+     {Part::other, InspectionTotal::other}}};
+
+std::int64_t resident_of(const State& state) {
+    return state.gauges[Gauge::program_resident_bytes];
+}
+
+std::int64_t files_of(const State& state) {
+    return state.gauges[Gauge::program_file_bytes];
+}
+
+Part part_of(MemoryKind kind) {
+    if (kind == MemoryKind::heap) {
+        return Part::heap;
+    }
+    return kind == MemoryKind::mapping ? Part::mappings : Part::stacks;
+}
+
+/// From the gauges alone. A part accounts for the rise if it makes up half of it.
+ResidentRise infer_part(const Profile& profile, const Measurements& recent) {
+    const auto rate = [&](auto value_of) { return fitted_rate(profile, recent, value_of); };
+    const double half = rate(resident_of) / 2;
+    if (rate(files_of) >= half) {
+        return {.part = Part::files};
+    }
+    // Stacks come last, because little of a stack is ever touched.
+    const std::array<std::pair<Part, double>, 3> sizes{
+        {{Part::heap, rate([](const State& state) { return state.whole_bytes(); })},
+         {Part::mappings, rate([](const State& state) { return state.mappings.whole(); })},
+         {Part::stacks, rate([](const State& state) { return state.thread_stacks.whole(); })}}};
+    for (const auto& [part, size_rate] : sizes) {
+        if (size_rate >= half) {
+            return {.part = part, .follows_sizes = true};
+        }
+    }
+    const double excess = rate([](const State& state) {
+        return std::max<std::int64_t>(0, resident_of(state) - files_of(state) -
+                                             state.whole_bytes() - state.mappings.whole() -
+                                             state.thread_stacks.whole());
+    });
+    // Without the record of mappings, the excess may well be theirs.
+    return {.part = excess >= half && profile.has.mappings ? Part::beyond_blocks : Part::anonymous};
+}
+
+/// Those in the range, but for the ones that come after the program has begun to clean up.
+std::vector<const Inspection*> usable_inspections(const Profile& profile, StateRange range,
+                                                  std::size_t last_state) {
+    const auto held = [&](std::size_t index) {
+        const State& state = profile.states[index];
+        return static_cast<double>(state.whole_bytes() + state.mappings.whole());
+    };
+    std::vector<const Inspection*> usable;
+    for (const Inspection& inspection : profile.inspections) {
+        // A step's inspection has the state after the step's own.
+        const bool is_in_range =
+            range.contains(inspection.state) || range.contains(inspection.state - 1);
+        if (is_in_range && (inspection.state <= last_state ||
+                            held(inspection.state) >= threshold::intact * held(last_state))) {
+            usable.push_back(&inspection);
+        }
+    }
+    return usable;
+}
+
+/// The last one before the rise was measured, or else the first. Nothing unless it is clearly lower
+/// than the last of all.
+const Inspection* earlier_inspection(std::span<const Inspection* const> inspections,
+                                     std::size_t first_state) {
+    const Inspection* earlier = nullptr;
+    for (const Inspection* inspection : inspections) {
+        const std::int64_t gain = analysis::program_resident_bytes(*inspections.back()) -
+                                  analysis::program_resident_bytes(*inspection);
+        if (static_cast<double>(gain) >= threshold::resident_noise &&
+            (earlier == nullptr || inspection->state <= first_state + 1)) {
+            earlier = inspection;
+        }
+    }
+    return earlier;
+}
+
+std::vector<std::pair<Part, std::int64_t>> parts_of(const format::InspectionTotals& totals) {
+    std::vector<std::pair<Part, std::int64_t>> parts;
+    parts.reserve(inspected_parts.size());
+    for (const auto& [part, total] : inspected_parts) {
+        parts.emplace_back(part, totals[total]);
+    }
+    std::ranges::stable_sort(parts, std::greater(), &std::pair<Part, std::int64_t>::second);
+    return parts;
+}
+
+/// The few lines that have a telling share of `total`, by `weight_of(kind, line)`.
+template <typename Weight>
+std::vector<ResidentLine> leading_lines(const CodeModel& code, const LineUses& uses,
+                                        std::int64_t total, Weight weight_of) {
+    std::multimap<std::int64_t, const LineUse*, std::greater<>> ranked;
+    for (const auto& [key, line] : uses) {
+        if (const std::int64_t weight = weight_of(key.first, line);
+            weight > 0 &&
+            static_cast<double>(weight) >= threshold::telling * static_cast<double>(total)) {
+            ranked.emplace(weight, &line);
+        }
+    }
+    std::vector<ResidentLine> lines;
+    for (auto next = ranked.begin(); next != ranked.end() && lines.size() < most_lines; ++next) {
+        const LineUse& line = *next->second;
+        lines.push_back({code.call_stack_of(line.site), code.profile().site(line.site).kind,
+                         line.use[SiteUse::resident_bytes], line.use[SiteUse::pinned_bytes]});
+    }
+    return lines;
+}
+
+void compare_inspections(const CodeModel& code, const Inspection& earlier, const Inspection& later,
+                         ResidentRise& rise) {
+    rise.inspections = 2;
+    rise.parts = parts_of(later.totals - earlier.totals);
+    rise.follows_sizes = rise.follows_sizes && rise.part == rise.parts.front().first;
+    rise.part = rise.parts.front().first;
+    LineUses gains = analysis::uses_by_line(code, later.sites);
+    for (const auto& [key, line] : analysis::uses_by_line(code, earlier.sites)) {
+        if (const auto gain = gains.find(key); gain != gains.end()) {
+            gain->second.use -= line.use;
+        }
+    }
+    rise.lines = leading_lines(
+        code, gains,
+        analysis::program_resident_bytes(later) - analysis::program_resident_bytes(earlier),
+        [](MemoryKind, const LineUse& line) { return line.footprint(); });
+}
+
+/// The anonymous part that is likeliest to have gained `gain` while the sizes of blocks stayed
+/// level. Blocks that are wholly resident have no more to touch, so the others are tried first.
+Part likeliest_part(const Inspection& inspection, const LineUses& uses, std::int64_t gain) {
+    std::map<Part, std::int64_t> open{
+        {Part::allocator, inspection.totals[InspectionTotal::allocator]},
+        {Part::other, inspection.totals[InspectionTotal::other]}};
+    for (const auto& [key, line] : uses) {
+        const std::int64_t resident = line.use[SiteUse::resident_bytes];
+        open[part_of(key.first)] += resident < line.use[SiteUse::bytes] ? resident : 0;
+    }
+    const auto largest =
+        std::ranges::max_element(open, {}, [](const auto& part) { return part.second; });
+    if (largest->second >= gain) {
+        return largest->first;
+    }
+    const auto parts = parts_of(inspection.totals);
+    return parts[parts[0].first == Part::files ? 1 : 0].first;
+}
+
+void read_inspection(const CodeModel& code, const Inspection& inspection, std::int64_t gain,
+                     ResidentRise& rise) {
+    const LineUses uses = analysis::uses_by_line(code, inspection.sites);
+    rise.inspections = 1;
+    rise.parts = parts_of(inspection.totals);
+    if (rise.part >= Part::beyond_blocks) {
+        rise.part = likeliest_part(inspection, uses, gain);
+    }
+    const auto part =
+        std::ranges::find(rise.parts, rise.part, &std::pair<Part, std::int64_t>::first);
+    rise.lines = leading_lines(code, uses, part->second, [&](MemoryKind kind, const LineUse& line) {
+        if (rise.part == Part::allocator) {
+            return line.use[SiteUse::pinned_bytes];
+        }
+        return part_of(kind) == rise.part ? line.use[SiteUse::resident_bytes] : 0;
+    });
+}
+
+}  // namespace
+
+double fitted_rate(const Profile& profile, const Measurements& measurements,
+                   std::int64_t (*value_of)(const State&)) {
+    double mean = 0;
+    for (const Measurement& measurement : measurements) {
+        mean += measurement.position;
+    }
+    mean /= static_cast<double>(measurements.size());
+    const std::int64_t first = value_of(profile.states[measurements.front().state]);
+    double moment = 0;
+    double spread = 0;
+    for (const auto& [state, position] : measurements) {
+        moment += (position - mean) * static_cast<double>(value_of(profile.states[state]) - first);
+        spread += (position - mean) * (position - mean);
+    }
+    return moment / spread;
+}
+
+std::string_view part_name(Part part) {
+    static constexpr std::array<std::string_view, 8> names{
+        "heap", "allocator", "mappings", "stacks", "files", "other", "", ""};
+    return names[static_cast<std::size_t>(part)];
+}
+
+ResidentRise explain_rise(const CodeModel& code, StateRange range, const Measurements& recent) {
+    const Profile& profile = code.profile();
+    ResidentRise rise = infer_part(profile, recent);
+    const std::vector<const Inspection*> inspections =
+        usable_inspections(profile, range, recent.back().state);
+    if (const Inspection* earlier = earlier_inspection(inspections, recent.front().state)) {
+        compare_inspections(code, *earlier, *inspections.back(), rise);
+    } else if (!inspections.empty() && inspections.back()->state >= recent.front().state) {
+        const std::int64_t gain = analysis::program_resident_bytes(*inspections.back()) -
+                                  resident_of(profile.states[recent.front().state]);
+        read_inspection(code, *inspections.back(), gain, rise);
+    }
+    if (rise.part == Part::mappings || rise.part == Part::anonymous) {
+        rise.managed_heap = largest_managed_heap(code, recent.back().state);
+    }
+    return rise;
+}
+
+}  // namespace heapscope::growth

@@ -1,0 +1,48 @@
+#include "heapscope/analysis/line_uses.h"
+
+#include <algorithm>
+
+#include "heapscope/profile/timeline.h"
+
+namespace heapscope::analysis {
+
+using profile::InspectedSite;
+using profile::SiteUse;
+
+LineUses uses_by_line(const CodeModel& code, std::span<const InspectedSite> sites) {
+    std::vector<InspectedSite> largest_first(sites.begin(), sites.end());
+    std::ranges::stable_sort(largest_first, std::greater(), [](const InspectedSite& site) {
+        return std::pair(site.use[SiteUse::resident_bytes], site.use[SiteUse::bytes]);
+    });
+    LineUses lines;
+    for (const auto& [id, use] : largest_first) {
+        if (const profile::Site& site = code.profile().site(id);
+            !code.profile().stacks[site.stack].empty()) {
+            const Place& cause = code.place(code.stack_of(id).cause_place());
+            lines.try_emplace({site.kind, line_key(cause)}, LineUse{id}).first->second.use += use;
+        }
+    }
+    return lines;
+}
+
+std::vector<InspectedSite> live_sites_at(const profile::Profile& profile, std::size_t state) {
+    const std::vector<profile::Counters> heap = profile::counters_at(profile, state);
+    const std::vector<profile::Counters> mapped = profile::mapping_counters_at(profile, state);
+    std::vector<InspectedSite> sites;
+    for (std::size_t i = 0; i < profile.sites.size(); ++i) {
+        if (const std::int64_t bytes =
+                heap[i][profile::Counter::live_bytes] + mapped[i][profile::Counter::live_bytes];
+            bytes > 0) {
+            sites.push_back({static_cast<profile::SiteId>(i)});
+            sites.back().use[SiteUse::bytes] = bytes;
+        }
+    }
+    return sites;
+}
+
+std::int64_t program_resident_bytes(const profile::Inspection& inspection) {
+    return inspection.totals[profile::InspectionTotal::resident] -
+           inspection.totals[profile::InspectionTotal::profiler];
+}
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,34 @@
+// How much memory each line of the user's code has in use, in the heap and outside it.
+#pragma once
+
+#include <map>
+
+#include "heapscope/analysis/code/model.h"
+
+namespace heapscope::analysis {
+
+/// The sum of the sites of one kind that have their cause on one line.
+struct LineUse {
+    profile::SiteId site{};  ///< the largest of them
+    format::SiteUses use;
+
+    /// The bytes that are resident because of it: its own, and the free ones that it pins.
+    std::int64_t footprint() const {
+        return use[profile::SiteUse::resident_bytes] + use[profile::SiteUse::pinned_bytes];
+    }
+};
+
+/// By kind and `line_key`.
+using LineUses = std::map<std::pair<profile::MemoryKind, std::string>, LineUse>;
+
+/// Sites without a stack are left out.
+LineUses uses_by_line(const CodeModel& code, std::span<const profile::InspectedSite> sites);
+
+/// The live bytes at a state, which is all that is known without an inspection.
+std::vector<profile::InspectedSite> live_sites_at(const profile::Profile& profile,
+                                                  std::size_t state);
+
+/// An inspection's resident size without the profiler's share.
+std::int64_t program_resident_bytes(const profile::Inspection& inspection);
+
+}  // namespace heapscope::analysis
