@@ -2,14 +2,17 @@
 
 import json
 import random
+import sys
 import xml.etree.ElementTree as ElementTree
 
 import pytest
 
+from harness import BUILD, has_native_mode
 from profile_writer import CHECKPOINT, Frame, Location, ProfileWriter
 
 KIB, MIB = 1 << 10, 1 << 20
 SAMPLE = 16
+CLIENT_LIBRARY = BUILD / "lib/.libs/libheapscope.so"
 LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
 
 
@@ -314,3 +317,57 @@ def test_watch_shows_mappings_and_the_resident_size(save, heapscope):
     line = heapscope("watch", save(forgetful(steps=32))).stdout
     assert "growing [mapping] map_buffer +2.00 MiB" in line
     assert "resident 21.9 MiB (+1.94 MiB in " in line and "mappings 2.00 MiB (+2.00 MiB" in line
+
+
+@pytest.fixture
+def recorded(heapscope, program, host, ask):
+    def record(scenario, *options):
+        heapscope("run", *host, *options, program("growth_outside_heap", "-pthread"), scenario)
+        return ask("growth")
+
+    return record
+
+
+@pytest.mark.parametrize("scenario, kind, function, rate", [
+    ("forgets_munmap", "mapping", "map_buffer", 256 * KIB),
+    ("forgets_join", "stack", "start_job", MIB),
+    ("forgets_cxx_join", "stack", "start_cxx_job", None),
+])
+def test_a_real_leak_outside_the_heap(recorded, heapscope, scenario, kind, function, rate):
+    cause = recorded(scenario)["causes"][0]
+    assert cause["kind"] == kind and function in cause["function"]
+    assert cause["blocks_per_step"] == 1
+    assert rate is None or cause["bytes_per_step"] == pytest.approx(rate, abs=4 * KIB)
+    heapscope("check", "--max-growth", "64K", status=1)
+
+
+@pytest.mark.parametrize("scenario", ["unmaps", "reserves", "joins"])
+def test_a_real_healthy_program(recorded, heapscope, scenario):
+    result = recorded(scenario)
+    assert (result["verdict"], result["causes"]) == ("steady", [])
+    heapscope("check", "--max-growth", 0, "--max-resident-growth", 0, "--max-resident", "1G")
+
+
+def test_a_real_block_that_is_touched_more_and_more(recorded):
+    result = recorded("touches_more", "--inspect=yes")
+    resident = result["resident"]
+    assert (result["verdict"], resident["verdict"]) == ("steady", "growing")
+    assert resident["bytes_per_step"] == pytest.approx(512 * KIB, rel=0.2)
+    assert resident["part"] == "heap" and "touches_more" in resident["sites"][0]["function"]
+
+
+def test_real_python_grows_in_its_arenas(heapscope, ask):
+    if not has_native_mode():
+        pytest.skip("built without native mode")
+    script = ("import ctypes\n"
+              f"snapshot = ctypes.CDLL({str(CLIENT_LIBRARY)!r}).heapscope_take_snapshot\n"
+              "chain = None\n"
+              "for step in range(40):\n"
+              "    for number in range(10_000):\n"
+              "        chain = (chain, number + 0.5)\n"
+              "    snapshot()\n")
+    heapscope("run", "--native", sys.executable, "-c", script, env={"PYTHONMALLOC": "pymalloc"})
+    result = ask("growth")
+    assert (result["verdict"], result["causes"][0]["kind"]) == ("growing", "mapping")
+    text = words(heapscope("growth"))
+    assert "in CPython's arenas" in text and "PYTHONMALLOC=malloc" in text
