@@ -67,8 +67,8 @@ std::string short_advice(const ResidentRise& rise) {
                                 : "see `heapscope resident`";
 }
 
-/// What a rise in its part means. Empty if the name says it all.
-std::string describe_meaning(const ResidentRise& rise) {
+/// What a rise in its part means.
+std::string describe_meaning(const ResidentRise& rise, const Summary& process) {
     if (rise.follows_sizes) {
         return "Their size rises too, though at no line that counts as growing.";
     }
@@ -78,6 +78,10 @@ std::string describe_meaning(const ResidentRise& rise) {
         case Part::stacks:
             return "More of what was already allocated is being touched.";
         case Part::allocator:
+            if (process.process.engine != "native") {
+                return "Under Valgrind the allocator is not the program's own. Record with "
+                       "--native to judge that.";
+            }
             return "That is free memory which the allocator keeps. `heapscope ctl PID release` "
                    "gives back what no live block pins.";
         case Part::files:
@@ -95,12 +99,17 @@ std::string describe_meaning(const ResidentRise& rise) {
 }
 
 std::string describe_parts(const ResidentRise& rise) {
+    const auto size = rise.inspections == 2 ? format_size_change : format_size;
     std::vector<std::string> parts;
     for (const auto& [part, bytes] : rise.parts) {
-        if (static_cast<double>(std::abs(bytes)) >= growth::threshold::resident_noise / 2) {
-            parts.push_back(fmt::format(
-                "{} {}", part_name(part),
-                rise.inspections == 2 ? format_size_change(bytes) : format_size(bytes)));
+        if (static_cast<double>(std::abs(bytes)) < growth::threshold::resident_noise / 2) {
+            continue;
+        }
+        parts.push_back(fmt::format("{} {}", part_name(part), size(bytes)));
+        if (part == Part::allocator && rise.allocator) {
+            parts.back() += fmt::format(" ({} that can be given back, {} pinned)",
+                                        size(rise.allocator->releasable_bytes),
+                                        size(rise.allocator->pinned_bytes));
         }
     }
     if (parts.empty()) {
@@ -213,7 +222,7 @@ std::string resident_growth_section(const Summary& process, bool names_process,
     if (is_explained(rise, process)) {
         return text;
     }
-    for (const std::string& sentence : {describe_meaning(rise), describe_parts(rise)}) {
+    for (const std::string& sentence : {describe_meaning(rise, process), describe_parts(rise)}) {
         text += sentence.empty() ? "" : wrap("  ", sentence, style.width);
     }
     for (const growth::ResidentLine& line : rise.lines) {

@@ -69,9 +69,6 @@ std::string cause_list(const MergedGrowth& merged, const Style& style) {
             steady += steady_site(*cause, style);
         }
     }
-    if (const std::string resident = resident_growth_section(merged, style); !resident.empty()) {
-        text += '\n' + resident;
-    }
     if (!steady.empty()) {
         text += "\nChanged without a lasting rise:\n" + steady;
     }
@@ -220,6 +217,9 @@ std::string growth_section(const MergedGrowth& merged, const Style& style) {
     text = style.paint(tone_of(lead), text) + '\n';
     text += lead.is_filtered ? wrap("Ignored: ", describe_ignored(merged), style.width) : "";
     text += (several ? process_table(merged, style) : "") + cause_list(merged, style);
+    if (const std::string resident = resident_growth_section(merged, style); !resident.empty()) {
+        text += '\n' + resident;
+    }
     const std::vector<std::string> notes = growth_footnotes(lead);
     text += notes.empty() ? "" : "\n";
     for (const std::string& note : notes) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
+#include <ranges>
 #include <utility>
 
 #include "heapscope/base/text.h"
@@ -79,9 +80,10 @@ FiguresByFunction figures_of(const Processes& processes, std::int64_t window_sta
     return figures;
 }
 
-std::vector<Function> first_functions(const FiguresByFunction& figures, Order order,
-                                      std::size_t most) {
-    std::vector<Function> first(std::min(most, figures.size()));
+std::vector<Function> first_functions(
+    std::ranges::subrange<FiguresByFunction::const_iterator> figures, Order order,
+    std::size_t most) {
+    std::vector<Function> first(std::min<std::size_t>(most, std::ranges::distance(figures)));
     std::partial_sort_copy(figures.begin(), figures.end(), first.begin(), first.end(),
                            [order](const Function& left, const Function& right) {
                                return std::tuple(-sort_key(left.second, order), left.first) <
@@ -112,7 +114,10 @@ std::string label_of(const Function& function, const FiguresByFunction& figures,
 
 /// `largest Mesh::build 1.50 MiB`, `growing Log::add +32 B in 30 s`; empty if there is none.
 std::string leader(const FiguresByFunction& figures, Order order, const View& view) {
-    const std::vector<Function> first = first_functions(figures, order, 1);
+    // Little of a thread's stack is ever touched, so stacks lead only by their growth.
+    const auto end = order == Order::growth ? figures.end()
+                                            : figures.lower_bound({profile::MemoryKind::stack, ""});
+    const std::vector<Function> first = first_functions({figures.begin(), end}, order, 1);
     if (first.empty() || sort_key(first[0].second, order) <= 0) {
         return "";
     }

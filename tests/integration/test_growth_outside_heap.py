@@ -175,6 +175,12 @@ def test_jitter_warm_up_and_a_jump_are_steady(save, ask, steps):
         assert (resident["verdict"], resident["bytes_per_step"]) == ("steady", 0)
 
 
+def test_a_rise_that_slows_but_goes_on_is_not_steady(save, ask, heapscope):
+    path = save(with_resident(int((200 - 190 * 0.75 ** step) * MIB) for step in range(9)))
+    assert ask("growth", path)["resident"]["verdict"] != "steady"
+    assert heapscope("check", path, "--max-resident-growth", "1M", status=None).returncode != 0
+
+
 def test_sparse_and_noisy_measurements_give_the_rate(save, ask):
     chance = random.Random(1)
     measured = {*range(65), *(int(64 * 1.1 ** power) for power in range(40))}
@@ -225,7 +231,8 @@ def inspected(part, at):
                            heap=(1 + step) * MIB, allocator=MIB, files=2 * MIB, profiler=9 * MIB)
         elif step in at:
             run.inspection({run.table: [MIB, 1, MIB, 0], block: [MIB, 1, MIB, step * MIB]},
-                           heap=2 * MIB, allocator=step * MIB, files=2 * MIB, profiler=step * MIB)
+                           heap=2 * MIB, allocator=step * MIB, files=2 * MIB, profiler=step * MIB,
+                           pinned=step * MIB)
     return run
 
 
@@ -236,7 +243,8 @@ def test_inspections_name_the_part_and_the_line(save, ask, heapscope, part, fiel
     [site] = resident["sites"]
     assert (resident["part"], site["line"], site["gained_" + field]) == (part, 40, 8 * MIB)
     text = words(heapscope("growth", path))
-    assert f"Between two inspections: {part} +8.00 MiB. make_grid (sim.c:40)" in text
+    assert f"Between two inspections: {part} +8.00 MiB" in text and "make_grid (sim.c:40)" in text
+    assert ("(0 B that can be given back, +8.00 MiB pinned)" in text) == (part == "allocator")
 
     path = save(inspected(part, at=(16,)))
     resident = ask("growth", path)["resident"]

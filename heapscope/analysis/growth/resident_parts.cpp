@@ -117,6 +117,14 @@ std::vector<std::pair<Part, std::int64_t>> parts_of(const format::InspectionTota
     return parts;
 }
 
+std::optional<AllocatorShare> allocator_share(const format::InspectionTotals& totals,
+                                              bool is_known) {
+    if (!is_known) {
+        return std::nullopt;
+    }
+    return AllocatorShare{totals[InspectionTotal::releasable], totals[InspectionTotal::pinned]};
+}
+
 /// The few lines that have a telling share of `total`, by `weight_of(kind, line)`.
 template <typename Weight>
 std::vector<ResidentLine> leading_lines(const CodeModel& code, const LineUses& uses,
@@ -142,6 +150,8 @@ void compare_inspections(const CodeModel& code, const Inspection& earlier, const
                          ResidentRise& rise) {
     rise.inspections = 2;
     rise.parts = parts_of(later.totals - earlier.totals);
+    rise.allocator = allocator_share(later.totals - earlier.totals,
+                                     earlier.explains_allocator && later.explains_allocator);
     rise.follows_sizes = rise.follows_sizes && rise.part == rise.parts.front().first;
     rise.part = rise.parts.front().first;
     LineUses gains = analysis::uses_by_line(code, later.sites);
@@ -180,6 +190,7 @@ void read_inspection(const CodeModel& code, const Inspection& inspection, std::i
     const LineUses uses = analysis::uses_by_line(code, inspection.sites);
     rise.inspections = 1;
     rise.parts = parts_of(inspection.totals);
+    rise.allocator = allocator_share(inspection.totals, inspection.explains_allocator);
     if (rise.part >= Part::beyond_blocks) {
         rise.part = likeliest_part(inspection, uses, gain);
     }

@@ -42,6 +42,11 @@ struct ResidentLine {
     std::int64_t pinned_bytes = 0;
 };
 
+struct AllocatorShare {
+    std::int64_t releasable_bytes = 0;
+    std::int64_t pinned_bytes = 0;
+};
+
 /// With two inspections, the bytes are the gains between them. With one, they are its sizes.
 struct ResidentRise {
     Part part = Part::anonymous;  ///< the one that gains most
@@ -50,7 +55,9 @@ struct ResidentRise {
     bool follows_sizes = false;
     ManagedHeap managed_heap = ManagedHeap::none;
     std::vector<std::pair<Part, std::int64_t>> parts;  ///< largest first
-    std::vector<ResidentLine> lines;                   ///< largest first
+    /// Of the allocator's part, if the inspections can tell.
+    std::optional<AllocatorShare> allocator;
+    std::vector<ResidentLine> lines;  ///< largest first
 };
 
 /// `recent` are the measurements over which it rises. Only inspections in `range` are used.
