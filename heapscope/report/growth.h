@@ -47,8 +47,8 @@ enum class Advice : std::uint8_t { given, left_out };
 /// `growing by 4 B a step, over 100 steps of the series "step"`. Unless that is
 /// growing, it goes on to say if the resident size rises.
 std::string describe_verdict(const growth::Summary& process, Advice advice = Advice::given);
-/// `the resident size grows by about 64.0 KiB a step, to 173 MiB, in mappings`; empty unless it
-/// rises.
+/// `the resident size grows by about 64.0 KiB a step, from 23.0 MiB to 173 MiB, in mappings`; empty
+/// unless it rises.
 std::string describe_resident_rise(const growth::Summary& process, Advice advice);
 /// That it is steady, or why that cannot be told. Empty if it rises, or there is nothing to say.
 std::string describe_level_resident(const growth::Summary& process);

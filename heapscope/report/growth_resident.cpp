@@ -1,6 +1,7 @@
 // The verdict on the resident size in words: by how much it rises, where, and what to try next.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -41,11 +42,12 @@ std::string describe_where(const ResidentRise& rise) {
                        : "in " + std::string(part_in_words(rise.part)));
 }
 
-/// `about 64.0 KiB a step, to 173 MiB, in mappings`
+/// `about 64.0 KiB a step, from 23.0 MiB to 173 MiB, in mappings`
 std::string describe_rise(const Resident& resident, const Summary& process) {
-    return fmt::format("about {}, to {}, {}",
+    return fmt::format("about {}, from {} to {}, {}",
                        describe_bytes_rate(resident.bytes_rate, process).substr(1),
-                       format_size(resident.last_bytes), describe_where(resident.rise));
+                       format_size(resident.first_bytes), format_size(resident.last_bytes),
+                       describe_where(resident.rise));
 }
 
 /// Whether the causes that are listed tell the whole story.
@@ -192,10 +194,17 @@ std::string describe_level_resident(const Summary& process) {
     }
     const Resident& resident = *process.resident;
     if (resident.verdict == Verdict::steady) {
-        return fmt::format(
-            "The resident size ends at {} with no lasting rise; one of {} would have shown.",
-            format_size(resident.last_bytes),
-            describe_bytes_rate(resident.detectable_rate, process).substr(1));
+        const auto gain = static_cast<double>(resident.last_bytes - resident.first_bytes);
+        const std::string size = format_size(resident.last_bytes);
+        const std::string course =
+            gain > std::max(
+                       growth::threshold::resident_noise,
+                       growth::threshold::resident_climb * static_cast<double>(resident.last_bytes))
+                ? fmt::format("ends at {}, up from {} after a warm-up or a jump", size,
+                              format_size(resident.first_bytes))
+                : "ends at " + size;
+        return fmt::format("The resident size {}. A lasting rise of {} would have shown.", course,
+                           describe_bytes_rate(resident.detectable_rate, process).substr(1));
     }
     if (resident.rises() || process.verdict == Verdict::undecided) {
         return "";

@@ -175,10 +175,17 @@ def test_jitter_warm_up_and_a_jump_are_steady(save, ask, steps):
         assert (resident["verdict"], resident["bytes_per_step"]) == ("steady", 0)
 
 
-def test_a_rise_that_slows_but_goes_on_is_not_steady(save, ask, heapscope):
-    path = save(with_resident(int((200 - 190 * 0.75 ** step) * MIB) for step in range(9)))
-    assert ask("growth", path)["resident"]["verdict"] != "steady"
-    assert heapscope("check", path, "--max-resident-growth", "1M", status=None).returncode != 0
+def test_a_rise_that_stops_late_is_undecided(save, ask, heapscope):
+    path = save(with_resident((20 + 5 * min(step, 20)) * MIB for step in range(30)))
+    assert ask("growth", path)["resident"]["verdict"] == "undecided"
+    assert "but the resident size may be growing" in words(heapscope("growth", path))
+    heapscope("check", path, "--max-resident-growth", "1M", status=2)
+    heapscope("check", path, "--max-resident-growth", "5M")
+
+
+def test_a_resident_size_that_has_levelled_off_says_from_where(save, heapscope):
+    path = save(with_resident((20 + 10 * min(step, 6)) * MIB for step in range(20)))
+    assert "ends at 80.0 MiB, up from 20.0 MiB" in words(heapscope("growth", path))
 
 
 def test_sparse_and_noisy_measurements_give_the_rate(save, ask):
@@ -199,7 +206,7 @@ def test_no_command_says_just_steady(save, ask, heapscope):
     assert (result["verdict"], result["resident"]["verdict"]) == ("steady", "growing")
     for command in (["growth"], ["report"], ["check", "--max-growth", "0"]):
         text = words(heapscope(*command, path))
-        assert "but the resident size grows by about 1.00 MiB a step, to 49.0 MiB" in text
+        assert "the resident size grows by about 1.00 MiB a step, from 20.0 MiB to 49.0 MiB" in text
         assert "the allocator's share or other memory" in text and "--inspect=yes" in text
 
 

@@ -44,19 +44,21 @@ Series resident_series(const Profile& profile, const Span& span,
     return series;
 }
 
-/// Whether it gains a large share of its size in the second half, and some of that in each quarter.
-/// The trend tests may take that for a warm-up that fades, but it has not ended.
-bool still_climbs(const Curve& curve) {
+/// Whether it gains a large share of its size in the second half, in several lasting rises. The
+/// trend tests may take that for a warm-up that fades or has stopped, but it is too late for one.
+bool climbs_late(const Curve& curve) {
     const Curve floor = curve.envelope();
-    const double half = floor.value_at(curve.half_way());
-    const double three_quarters = floor.value_at((curve.half_way() + curve.end) / 2);
-    const double last = floor.points.back().value;
-    double earlier_high = 0;
-    for (const Point& point : std::span(curve.points).first(curve.index_at(curve.half_way()) + 1)) {
-        earlier_high = std::max(earlier_high, point.value);
+    double rises = 0;
+    double level = floor.value_at(curve.half_way());
+    for (const Point& point : std::span(floor.points).subspan(floor.index_at(curve.half_way()))) {
+        if (point.value >= level + threshold::resident_noise) {
+            level = point.value;
+            ++rises;
+        }
     }
-    return std::min(three_quarters - half, last - three_quarters) >= threshold::resident_noise &&
-           last >= (1 + threshold::resident_climb) * earlier_high;
+    const auto first_half = std::span(curve.points).first(curve.index_at(curve.half_way()) + 1);
+    const double earlier_high = std::ranges::max(first_half, {}, &Point::value).value;
+    return rises >= threshold::rises && level >= (1 + threshold::resident_climb) * earlier_high;
 }
 
 /// The measurements of the second half, or since the rise began if that was later.
@@ -98,7 +100,7 @@ void add_verdict(const analysis::CodeModel& code, const Span& span,
     resident.detectable_rate =
         std::max(found.detectable_rate, threshold::resident_noise / (curve.end - warm));
     if (curve.points.back().value - curve.value_at(warm) < threshold::resident_noise ||
-        (found.verdict == Verdict::steady && !still_climbs(curve))) {
+        (found.verdict == Verdict::steady && !climbs_late(curve))) {
         return;
     }
     const Measurements recent =
