@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
-#include <ranges>
 #include <utility>
 
 #include "heapscope/base/text.h"
@@ -80,11 +79,12 @@ FiguresByFunction figures_of(const Processes& processes, std::int64_t window_sta
     return figures;
 }
 
-std::vector<Function> first_functions(
-    std::ranges::subrange<FiguresByFunction::const_iterator> figures, Order order,
-    std::size_t most) {
-    std::vector<Function> first(std::min<std::size_t>(most, std::ranges::distance(figures)));
-    std::partial_sort_copy(figures.begin(), figures.end(), first.begin(), first.end(),
+/// Among those from `begin` up to `end`.
+std::vector<Function> first_functions(FiguresByFunction::const_iterator begin,
+                                      FiguresByFunction::const_iterator end, Order order,
+                                      std::size_t most) {
+    std::vector<Function> first(std::min<std::size_t>(most, std::distance(begin, end)));
+    std::partial_sort_copy(begin, end, first.begin(), first.end(),
                            [order](const Function& left, const Function& right) {
                                return std::tuple(-sort_key(left.second, order), left.first) <
                                       std::tuple(-sort_key(right.second, order), right.first);
@@ -117,7 +117,7 @@ std::string leader(const FiguresByFunction& figures, Order order, const View& vi
     // Little of a thread's stack is ever touched, so stacks lead only by their growth.
     const auto end = order == Order::growth ? figures.end()
                                             : figures.lower_bound({profile::MemoryKind::stack, ""});
-    const std::vector<Function> first = first_functions({figures.begin(), end}, order, 1);
+    const std::vector<Function> first = first_functions(figures.begin(), end, order, 1);
     if (first.empty() || sort_key(first[0].second, order) <= 0) {
         return "";
     }
@@ -213,7 +213,8 @@ std::string function_table(const FiguresByFunction& figures, const View& view, s
     constexpr std::array<const char*, 3> order_names{"size", "growth", "blocks"};
     report::Table table({"size", "blocks", in_window(view)},
                         fmt::format("function, by {}", order_names[profile::index_of(view.order)]));
-    for (const Function& function : first_functions(figures, view.order, rows)) {
+    for (const Function& function :
+         first_functions(figures.begin(), figures.end(), view.order, rows)) {
         const FunctionFigures& sum = function.second;
         table.add({format_size(sum.bytes), format_count(sum.blocks),
                    format_size_change(sum.recent_bytes)},
