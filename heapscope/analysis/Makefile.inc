@@ -3,15 +3,18 @@ reading_sources += \
     %D%/budgets.cpp %D%/budgets.h \
     %D%/check.cpp %D%/check.h \
     %D%/culprits.cpp %D%/culprits.h \
+    %D%/inspections.cpp %D%/inspections.h \
     %D%/line_uses.cpp %D%/line_uses.h \
     %D%/lineup.cpp %D%/lineup.h \
     %D%/numbering.h \
+    %D%/outside_heap.cpp %D%/outside_heap.h \
     %D%/overview.cpp %D%/overview.h \
     %D%/peak.cpp %D%/peak.h \
     %D%/plot.cpp %D%/plot.h \
     %D%/processes.cpp %D%/processes.h \
     %D%/ranking.cpp %D%/ranking.h \
     %D%/rebuild.cpp %D%/rebuild.h \
+    %D%/resident.cpp %D%/resident.h \
     %D%/selection.cpp %D%/selection.h \
     %D%/stack_table.cpp %D%/stack_table.h \
     %D%/summary.cpp %D%/summary.h

@@ -9,12 +9,20 @@ namespace heapscope::analysis {
 OverviewPart::OverviewPart(const CodeModel& code, const OverviewQuery& query)
     : summary(summarize(code.profile())),
       curves(code.profile(), query.series),
-      plot(query.by_time ? plot_by_time(code.profile()) : plot_of(code.profile(), query.series)) {
+      plot(query.by_time ? plot_by_time(code.profile()) : plot_of(code.profile(), query.series)),
+      resident_plot(plot_resident(code.profile(), plot, query.series)),
+      residency(residency_of(
+          code, {.most_sites = query.resident_sites, .lists_uninspected_sites = false})) {
     const profile::Profile& profile = code.profile();
     if (std::ranges::any_of(profile.states, &profile::State::has_stacks)) {
         const std::size_t state = profile::select_state(profile, "peak");
         stacks_moment = moment_of(profile, state);
         stacks = StackTable(code, state);
+    }
+    for (std::size_t i = 0; profile.has.mappings && summary.last && i < outside_heap.size(); ++i) {
+        const profile::MemoryKind kind = kinds_outside_heap.at(i);
+        outside_heap.at(i) =
+            StackTable(code, peak_of_kind(profile, kind), StackTable::Blocks::own, kind);
     }
 }
 
@@ -29,6 +37,16 @@ void Overview::add(OverviewPart part) {
     } else {
         stacks_.add(part.stacks);
     }
+    for (std::size_t i = 0; i < outside_heap_.size(); ++i) {
+        outside_heap_.at(i).add(part.outside_heap.at(i));
+    }
+    if (!part.resident_plot.layers.empty() &&
+        (resident_plot_.layers.empty() ||
+         part.summary.resident_peak > processes_[most_resident_].resident_peak)) {
+        most_resident_ = processes_.size();
+        resident_plot_ = std::move(part.resident_plot);
+    }
+    residencies_.push_back(std::move(part.residency));
     // A process that never recorded would pull the minimum down to a zero that it never had.
     if (!part.summary.recorded) {
         part.curves.bytes_by_series.clear();
@@ -53,6 +71,11 @@ Spread Overview::rank_peaks() const {
         peaks.add(processes_[process].peak_bytes().value_or(0), process);
     }
     return peaks;
+}
+
+Overview::Graph Overview::resident_graph() const {
+    return {resident_plot_, 1,
+            processes_.size() > 1 ? std::optional(most_resident_) : std::nullopt};
 }
 
 Overview::Graph Overview::graph() const {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "heapscope/analysis/lineup.h"
+#include "heapscope/analysis/outside_heap.h"
+#include "heapscope/analysis/resident.h"
 #include "heapscope/analysis/stack_table.h"
 #include "heapscope/analysis/summary.h"
 
@@ -10,7 +12,11 @@ namespace heapscope::analysis {
 struct OverviewQuery {
     std::optional<std::string> series;
     bool by_time = false;  ///< even if there are steps
+    std::size_t resident_sites = 5;
 };
+
+/// A table for each of `kinds_outside_heap`, at that kind's own peak.
+using TablesOutsideHeap = std::array<StackTable, kinds_outside_heap.size()>;
 
 /// One process's part.
 struct OverviewPart {
@@ -22,6 +28,9 @@ struct OverviewPart {
     /// The peak, or the highest snapshot that has stacks, if there is one.
     std::optional<Moment> stacks_moment;
     StackTable stacks;
+    TablesOutsideHeap outside_heap;
+    Plot resident_plot;
+    Residency residency;
 };
 
 class Overview {
@@ -36,6 +45,8 @@ public:
     const profile::Capabilities& has() const { return has_; }
     /// Each process's stacks at its own peak, added up.
     const StackTable& stacks() const { return stacks_; }
+    const TablesOutsideHeap& outside_heap() const { return outside_heap_; }
+    const std::vector<Residency>& residencies() const { return residencies_; }
     /// Where the largest process's stacks are from.
     const std::optional<Moment>& stacks_moment() const { return stacks_moment_; }
     /// The processes that took steps, lined up; null if none did.
@@ -49,12 +60,18 @@ public:
         std::optional<std::size_t> process;  ///< which, if it is one of several
     };
     Graph graph() const;
+    /// Of the process with the highest resident size, since shared pages make a sum wrong.
+    Graph resident_graph() const;
 
 private:
     OverviewQuery query_;
     std::vector<Summary> processes_;
     profile::Capabilities has_;
     StackTable stacks_;
+    TablesOutsideHeap outside_heap_;
+    std::vector<Residency> residencies_;
+    std::size_t most_resident_ = 0;
+    Plot resident_plot_;
     Lineup lineup_;
     std::size_t largest_ = 0;
     Plot plot_of_largest_;

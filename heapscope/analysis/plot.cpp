@@ -32,21 +32,30 @@ void add_point(Plot& plot, std::int64_t x, const State& state) {
     }
 }
 
+std::optional<profile::Series> series_to_plot(const Profile& profile,
+                                              const std::optional<std::string>& name) {
+    for (profile::Series& candidate : profile::all_series(profile, name)) {
+        if (name ? candidate.name == *name : candidate.states.size() >= fewest_steps_to_plot) {
+            return std::move(candidate);
+        }
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 Plot plot_of(const Profile& profile, const std::optional<std::string>& series) {
-    for (const profile::Series& candidate : profile::all_series(profile, series)) {
-        if (series ? candidate.name == *series : candidate.states.size() >= fewest_steps_to_plot) {
-            Plot plot = empty_plot(profile, Axis::step);
-            plot.series = candidate.name;
-            std::int64_t step = 0;
-            for (const std::size_t state : candidate.states) {
-                add_point(plot, step++, profile.states[state]);
-            }
-            return plot;
-        }
+    const std::optional<profile::Series> steps = series_to_plot(profile, series);
+    if (!steps) {
+        return plot_by_time(profile);
     }
-    return plot_by_time(profile);
+    Plot plot = empty_plot(profile, Axis::step);
+    plot.series = steps->name;
+    std::int64_t step = 0;
+    for (const std::size_t state : steps->states) {
+        add_point(plot, step++, profile.states[state]);
+    }
+    return plot;
 }
 
 Plot plot_by_time(const Profile& profile) {
@@ -58,6 +67,29 @@ Plot plot_by_time(const Profile& profile) {
     }
     if (profile.states.empty()) {
         plot.layers.clear();
+    }
+    return plot;
+}
+
+Plot plot_resident(const Profile& profile, const Plot& heap,
+                   const std::optional<std::string>& series) {
+    Plot plot{heap.axis, heap.series, heap.time_unit, "Resident size, without the profiler"};
+    if (heap.layers.empty()) {
+        return plot;
+    }
+    const std::optional<profile::Series> steps =
+        heap.axis == Axis::step ? series_to_plot(profile, series) : std::nullopt;
+    const std::vector<PlotPoint>& positions = heap.layers.front().points;
+    PlotLayer line{"resident", {}};
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+        if (const State& state = profile.states[steps ? steps->states[i] : i]; state.has_resident) {
+            line.points.push_back(
+                {positions[i].x, state.gauges[profile::Gauge::program_resident_bytes]});
+        }
+    }
+    if (line.points.size() >= fewest_steps_to_plot) {
+        plot.layers.push_back(std::move(line));
+        plot.line_until = positions.back().x;
     }
     return plot;
 }

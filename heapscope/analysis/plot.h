@@ -25,6 +25,8 @@ struct Plot {
     std::string subject;    ///< what the sizes are of
     /// The lowest first. None if there is nothing to draw.
     std::vector<PlotLayer> layers;
+    /// If set, the layers are samples to be joined by a line, and the axis runs on to here.
+    std::optional<std::int64_t> line_until;
 };
 
 /// One step makes no curve.
@@ -35,6 +37,11 @@ Plot plot_of(const profile::Profile& profile, const std::optional<std::string>& 
 
 /// Over every state, so that the peak and the final one are in it.
 Plot plot_by_time(const profile::Profile& profile);
+
+/// The resident size without the profiler's share, on the axis of `heap`, which is the same
+/// profile's by step or by time. It has no layers unless two states on that axis were measured.
+Plot plot_resident(const profile::Profile& profile, const Plot& heap,
+                   const std::optional<std::string>& series);
 
 /// The recorded blocks, and the rest of the whole heap above them. It goes by the wall clock, which
 /// also runs before recording starts.

@@ -2,15 +2,22 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "heapscope/analysis/growth/merged.h"
+#include "heapscope/analysis/outside_heap.h"
 #include "heapscope/analysis/rebuild.h"
 #include "heapscope/profile/error.h"
+#include "heapscope/profile/limits.h"
 #include "heapscope/profile/timeline.h"
 
 namespace heapscope::analysis {
 namespace {
 
+using profile::Gauge;
+using profile::MemoryKind;
 using profile::Profile;
+using profile::State;
 using Selector = StackSelector::Selector;
 
 struct Part {
@@ -34,6 +41,8 @@ struct Moments {
     /// The ends of the longest series go first, as a run's own ends are often both empty.
     bool prefers_steps = false;
 
+    bool is_peak() const { return selector == "peak" && !selector_before; }
+
     /// The state, and the one to compare it with.
     std::pair<std::size_t, std::optional<std::size_t>> states_in(const Profile& profile) const {
         if (prefers_steps) {
@@ -54,24 +63,34 @@ Moments single_moment(const StackSelector& wanted, const Selector& given) {
     return {given.value_or(counts_events(wanted.metric) ? "final" : "peak")};
 }
 
-Selection select_in(const CodeModel& code, const StackSelector& wanted, const Moments& moments) {
+Selection select_kind(const CodeModel& code, const StackSelector& wanted, const Moments& moments,
+                      MemoryKind kind) {
     const Profile& profile = code.profile();
-    require_heap(profile);
     ProcessShare share{profile.process, profile.path};
     const auto blocks = wanted.inherited ? StackTable::Blocks::inherited : StackTable::Blocks::own;
-    const auto when = [&](const std::string& selector, std::size_t state) {
-        return When{selector, moments.prefers_steps, 1, moment_of(profile, state), share};
+    auto [state, before] = moments.states_in(profile);
+    const bool is_peak_of_kind = kind != MemoryKind::heap && moments.is_peak();
+    state = is_peak_of_kind ? peak_of_kind(profile, kind) : state;
+    const auto when = [&](const std::string& selector, std::size_t at) {
+        return When{selector, moments.prefers_steps,  is_peak_of_kind,
+                    1,        moment_of(profile, at), share};
     };
-    const auto [state, before] = moments.states_in(profile);
-    Selection part{.table = {code, state, blocks},
+    Selection part{.kind = kind,
+                   .table = {code, state, blocks, kind},
                    .has = profile.has,
                    .counts_pages = profile.process.measures == "pages",
                    .inherited_bytes = profile.states[state].inherited_bytes,
                    .when = when(moments.selector, state)};
     if (before) {
-        const StackTable table(code, *before, blocks);
+        const StackTable table(code, *before, blocks, kind);
         part.table.add_before(table, table.places());
         part.when_before = when(moments.selector_before.value_or(""), *before);
+    }
+    if (kind != MemoryKind::heap) {
+        const profile::MappedBytes& sums = mapped_bytes(profile.states[state], kind);
+        part.inherited_bytes = sums.inherited;
+        part.unrecorded = {sums.unrecorded,
+                           mapped_bytes(part.when_before.moment.state, kind).unrecorded};
     }
     for (const StackTable::Entry& entry : part.table.entries()) {
         share.total += entry.counters - entry.before;
@@ -80,17 +99,118 @@ Selection select_in(const CodeModel& code, const StackSelector& wanted, const Mo
     return part;
 }
 
+Level reserved_level(const Profile& profile, const Moments& moments) {
+    const auto reserved = [](const State& state) { return state.gauges[Gauge::reserved_bytes]; };
+    if (moments.is_peak()) {
+        return {reserved(*std::ranges::max_element(profile.states, {}, reserved))};
+    }
+    const auto [state, before] = moments.states_in(profile);
+    return {reserved(profile.states[state]), before ? reserved(profile.states[*before]) : 0};
+}
+
+std::optional<Level> resident_level(const Profile& profile, const Moments& moments) {
+    const std::vector<State>& states = profile.states;
+    if (moments.is_peak()) {
+        return std::ranges::any_of(states, &State::has_resident)
+                   ? std::optional(Level{states.back().gauges[Gauge::resident_peak_bytes]})
+                   : std::nullopt;
+    }
+    const auto [state, before] = moments.states_in(profile);
+    // Not every state is measured, so each end moves towards the other until it finds one that is.
+    const auto measured = [&](std::size_t from, std::size_t towards) {
+        while (from != towards && !states[from].has_resident) {
+            from = from < towards ? from + 1 : from - 1;
+        }
+        return from;
+    };
+    const std::size_t last = measured(state, before.value_or(state));
+    const std::size_t first = measured(before.value_or(state), state);
+    if (!states[last].has_resident || (first == last && before.value_or(state) != state)) {
+        return std::nullopt;
+    }
+    return Level{states[last].gauges[Gauge::program_resident_bytes],
+                 before ? states[first].gauges[Gauge::program_resident_bytes] : 0,
+                 last != state || first != before.value_or(state)};
+}
+
+Selection select_in(const CodeModel& code, const StackSelector& wanted, const Moments& moments) {
+    const Profile& profile = code.profile();
+    if (wanted.kind != MemoryKind::heap) {
+        if (!profile.has.mappings) {
+            throw Error(profile.path +
+                        ": it has no mappings or threads' stacks; they need a "
+                        "profile that was recorded with --mappings=yes");
+        }
+        return select_kind(code, wanted, moments, wanted.kind);
+    }
+    require_heap(profile);
+    Selection part = select_kind(code, wanted, moments, MemoryKind::heap);
+    part.resident = resident_level(profile, moments);
+    if (profile.has.mappings) {
+        part.reserved = reserved_level(profile, moments);
+        for (const MemoryKind kind : kinds_outside_heap) {
+            part.outside_heap.push_back(select_kind(code, wanted, moments, kind));
+        }
+    }
+    return part;
+}
+
+Level sum_of(const Level& one, const Level& other) {
+    const auto add = [](std::int64_t a, std::int64_t b) {
+        constexpr std::int64_t most = profile::limits::largest_total;
+        return std::clamp(a + b, -most, most);
+    };
+    return {add(one.bytes, other.bytes), add(one.before, other.before),
+            one.is_nearby || other.is_nearby};
+}
+
+/// A sum that lacks a process would be wrong.
+std::optional<Level> sum_of(const std::optional<Level>& one, const std::optional<Level>& other) {
+    return one && other ? std::optional(sum_of(*one, *other)) : std::nullopt;
+}
+
+void add_table(Selection& whole, Selection& part) {
+    whole.table.add(part.table);
+    whole.processes.push_back(std::move(part.processes.front()));
+    whole.when.processes = whole.when_before.processes = whole.processes.size();
+    whole.has = lesser_of(whole.has, part.has);
+    whole.unrecorded = sum_of(whole.unrecorded, part.unrecorded);
+    // Children inherit the same blocks, so a sum would count them twice.
+    whole.inherited_bytes = std::max(whole.inherited_bytes, part.inherited_bytes);
+}
+
+/// Calls `join` for the table of each kind that both have, and drops the other kinds.
+template <typename Join>
+void join_tables(Selection& whole, Selection& part, Join join) {
+    join(whole, part);
+    whole.outside_heap.resize(std::min(whole.outside_heap.size(), part.outside_heap.size()));
+    for (std::size_t i = 0; i < whole.outside_heap.size(); ++i) {
+        join(whole.outside_heap[i], part.outside_heap[i]);
+    }
+}
+
 void add_part(Selection& whole, Selection part) {
     if (whole.processes.empty()) {
         whole = std::move(part);
         return;
     }
-    whole.table.add(part.table);
-    whole.processes.push_back(std::move(part.processes.front()));
-    whole.when.processes = whole.when_before.processes = whole.processes.size();
-    whole.has = lesser_of(whole.has, part.has);
-    // Children inherit the same blocks, so a sum would count them twice.
-    whole.inherited_bytes = std::max(whole.inherited_bytes, part.inherited_bytes);
+    join_tables(whole, part, add_table);
+    whole.reserved = sum_of(whole.reserved, part.reserved);
+    whole.resident = sum_of(whole.resident, part.resident);
+}
+
+void compare_tables(Selection& newer, const Selection& older) {
+    newer.table.add_before(older.table, find_counterparts(older.table, newer.table));
+    newer.has = lesser_of(newer.has, older.has);
+    newer.when_before = older.when;
+    newer.unrecorded.before = older.unrecorded.bytes;
+    // Nothing says which process of one run is which of the other.
+    newer.processes.clear();
+}
+
+std::optional<Level> compared(const std::optional<Level>& newer,
+                              const std::optional<Level>& older) {
+    return newer && older ? std::optional(Level{newer->bytes, older->bytes}) : std::nullopt;
 }
 
 void mark_growing(Selection& whole, const growth::MergedGrowth& verdicts) {
@@ -154,17 +274,15 @@ Selection StackSelector::between_snapshots(const Selector& from, const Selector&
 Selection StackSelector::between_runs(const std::string& older, const Selector& from,
                                       const std::vector<std::string>& newer,
                                       const Selector& to) const {
-    const StackSelector without_verdicts{input, metric, inherited};
-    const Selection before = select(without_verdicts, {older}, single_moment(*this, from));
+    const StackSelector without_verdicts{input, metric, inherited, false, kind};
+    Selection before = select(without_verdicts, {older}, single_moment(*this, from));
     Selection both = select(without_verdicts, newer, single_moment(*this, to));
     if (both.counts_pages != before.counts_pages) {
         throw Error("the two runs cannot be compared: only one was recorded with --pages-as-heap");
     }
-    both.table.add_before(before.table, find_counterparts(before.table, both.table));
-    both.has = lesser_of(both.has, before.has);
-    both.when_before = before.when;
-    // Nothing says which process of one run is which of the other.
-    both.processes.clear();
+    join_tables(both, before, compare_tables);
+    both.reserved = compared(both.reserved, before.reserved);
+    both.resident = compared(both.resident, before.resident);
     return both;
 }
 

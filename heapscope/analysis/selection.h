@@ -19,14 +19,26 @@ struct ProcessShare {
 struct When {
     std::string selector;
     bool prefers_steps = false;
+    bool is_peak_of_kind = false;  ///< that of mappings or of threads' stacks, not the heap's
     std::size_t processes = 0;
     /// These two are the first process's.
     Moment moment;
     ProcessShare owner;
 };
 
+/// A size that has no stacks, summed over the processes.
+struct Level {
+    std::int64_t bytes = 0;
+    std::int64_t before = 0;  ///< in a comparison
+    /// It was not measured at both selected states, and is from the nearest ones between them.
+    bool is_nearby = false;
+
+    std::int64_t change() const { return bytes - before; }
+};
+
 /// The stacks of all the given processes, each at the state that a selector names in it.
 struct Selection {
+    profile::MemoryKind kind = profile::MemoryKind::heap;
     StackTable table;
     std::vector<ProcessShare> processes;
     profile::Capabilities has;  ///< what all of the files can tell
@@ -34,6 +46,14 @@ struct Selection {
     std::int64_t inherited_bytes = 0;
     When when;
     When when_before;  ///< in a comparison
+    Level unrecorded;  ///< of mappings or stacks: what was made while recording was off
+
+    /// With the heap: the same for mappings and for threads' stacks, if all files have them.
+    std::vector<Selection> outside_heap;
+    std::optional<Level> reserved;
+    std::optional<Level> resident;  ///< without the profiler's share
+
+    bool is_comparison() const { return !when_before.owner.path.empty(); }
 };
 
 /// Whether the metric adds up over the run, instead of rising and falling.
@@ -50,8 +70,9 @@ struct StackSelector {
     bool inherited = false;
     /// Whether to mark the growing ones among several processes, which takes an analysis of each.
     bool with_verdicts = false;
+    profile::MemoryKind kind = profile::MemoryKind::heap;
 
-    /// By default the peak, or the end if the metric counts events.
+    /// By default the peak, or the end if the metric counts events. Each kind has its own peak.
     Selection at(const Selector& selector) const;
     /// By default from the first snapshot to the last.
     Selection between_snapshots(const Selector& from, const Selector& to) const;

@@ -6,13 +6,17 @@ namespace heapscope::analysis {
 
 using profile::Counters;
 
-StackTable::StackTable(const CodeModel& code, std::size_t state, Blocks blocks) {
-    const std::vector<Counters> counters = profile::counters_at(code.profile(), state);
+StackTable::StackTable(const CodeModel& code, std::size_t state, Blocks blocks,
+                       profile::MemoryKind kind) {
+    const std::vector<Counters> counters =
+        kind == profile::MemoryKind::heap ? profile::counters_at(code.profile(), state)
+                                          : profile::mapping_counters_at(code.profile(), state);
     StackCopier copier(code, *this);
     for (std::size_t i = 0; i < counters.size(); ++i) {
         const auto site = static_cast<profile::SiteId>(i);
-        if (counters[i] != Counters{} &&
-            code.profile().site(site).inherited == (blocks == Blocks::inherited)) {
+        const profile::Site& about = code.profile().site(site);
+        if (counters[i] != Counters{} && about.kind == kind && !about.unrecorded &&
+            about.inherited == (blocks == Blocks::inherited)) {
             entry_of(copier.copy(code.stack_id(site))).counters += counters[i];
         }
     }

@@ -5,7 +5,7 @@
 namespace heapscope::analysis {
 
 /// The counters of each call stack at one moment, or at two. The stacks of several threads and
-/// processes add up.
+/// processes add up. A table holds one kind of memory, and only what was recorded.
 class StackTable : public StackIndex {
 public:
     struct Entry {
@@ -17,7 +17,8 @@ public:
     enum class Blocks : std::uint8_t { own, inherited };
 
     StackTable() = default;
-    StackTable(const CodeModel& code, std::size_t state, Blocks blocks = Blocks::own);
+    StackTable(const CodeModel& code, std::size_t state, Blocks blocks = Blocks::own,
+               profile::MemoryKind kind = profile::MemoryKind::heap);
 
     void add(const StackTable& other) { merge(other, other.places(), &Entry::counters); }
     /// Adds the counters of `other` as `before`. `places` stand in for its own, one for one.

@@ -35,6 +35,14 @@ void count_state(Summary& summary, const State& state) {
     summary.requested_snapshots += state.is_requested() ? 1 : 0;
     summary.snapshots_with_stacks += state.is_snapshot() && state.has_stacks ? 1 : 0;
     summary.most_stack_bytes = std::max(summary.most_stack_bytes, state.gauges[Gauge::stack_bytes]);
+    summary.most_mapping_bytes = std::max(summary.most_mapping_bytes, state.mappings.own);
+    summary.most_thread_stack_bytes =
+        std::max(summary.most_thread_stack_bytes, state.thread_stacks.own);
+    summary.most_reserved_bytes =
+        std::max(summary.most_reserved_bytes, state.gauges[Gauge::reserved_bytes]);
+    if (state.has_resident) {
+        summary.resident_peak = state.gauges[Gauge::resident_peak_bytes];
+    }
     if (state.has_system_sizes &&
         (!summary.most_resident || state.gauges[Gauge::resident_bytes] >
                                        summary.most_resident->gauges[Gauge::resident_bytes])) {
@@ -54,6 +62,7 @@ Moment moment_of(const Profile& profile, std::size_t state) {
             }
         }
     }
+    moment.is_first = state == 0;
     moment.is_peak = state == profile.peak;
     moment.is_final = state + 1 == profile.states.size() && profile.has.final_state;
     return moment;

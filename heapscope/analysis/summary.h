@@ -12,6 +12,7 @@ struct Moment {
     std::optional<std::size_t> step;  ///< in its series, if it was requested
     bool is_peak = false;
     bool is_final = false;
+    bool is_first = false;
 };
 
 Moment moment_of(const profile::Profile& profile, std::size_t state);
@@ -39,7 +40,12 @@ struct Summary {
     std::optional<Moment> last;
     /// The state with the largest resident size, if that was ever measured.
     std::optional<profile::State> most_resident;
-    std::int64_t most_stack_bytes = 0;
+    /// The peak of the resident size without the profiler's share, if that was ever measured.
+    std::optional<std::int64_t> resident_peak;
+    std::int64_t most_stack_bytes = 0;  ///< in use, as `--stacks=yes` measures them
+    std::int64_t most_mapping_bytes = 0;
+    std::int64_t most_thread_stack_bytes = 0;  ///< as they were mapped
+    std::int64_t most_reserved_bytes = 0;
 
     std::size_t snapshots = 0;
     std::size_t requested_snapshots = 0;

@@ -9,6 +9,7 @@ command_sources += \
     %D%/output.cpp %D%/output.h \
     %D%/ranking_options.cpp %D%/ranking_options.h \
     %D%/report.cpp \
+    %D%/resident.cpp \
     %D%/top.cpp
 
 bin_PROGRAMS += bin/heapscope

@@ -24,39 +24,51 @@ public:
     }
 
     int run() override {
+        arguments_.settle();
         const Selection selection = compare();
-        const analysis::Ranking ranking = arguments_.rank(selection);
-        const report::RankingView view = arguments_.view(selection);
-        const profile::Counter metric = arguments_.query().metric;
-        profile::Counters after = ranking.total_before;
-        after += ranking.total;
         if (arguments_.json) {
             report::JsonWriter json;
-            report::write_totals(json.begin_object(), view, ranking);
-            json.field("from_bytes", ranking.total_before[profile::Counter::live_bytes])
-                .field("to_bytes", after[profile::Counter::live_bytes]);
-            report::write_rows(json.key("rows"), view, ranking.rows);
-            report::write_shares(json.key("processes"), view, selection.processes);
+            arguments_.write_fields(json.begin_object(), selection);
             print(json.end().take());
             return exit_fine;
         }
-        const auto line = [&](std::string_view label, std::int64_t amount,
-                              const analysis::When& when) {
-            print(report::summary_line(
-                label, fmt::format("{} at {}", view.amount(amount), report::describe_when(when)),
-                view.style));
-        };
-        print(view.style.heading(fmt::format("{}: {}", report::metric_title(metric),
-                                             view.change(ranking.total[metric]))));
-        line("From", ranking.total_before[metric], selection.when_before);
-        line("To", after[metric], selection.when);
-        print(arguments_.caveats(selection, ranking) +
-              report::draw_shares(view, selection.processes, true) + "\n");
-        print(ranking.rows.empty() ? "Nothing changed.\n" : report::draw_diff(view, ranking));
+        std::string rest;
+        for (const Selection& outside : selection.outside_heap) {
+            rest += arguments_.has_content(outside) ? "\n" + describe(outside, "") : "";
+        }
+        const std::string levels =
+            report::describe_level_changes(selection, arguments_.view(selection).style);
+        rest += levels.empty() ? "" : "\n" + levels;
+        print(describe(selection,
+                       rest.empty() ? "Nothing changed.\n" : "The heap did not change.\n") +
+              rest);
         return exit_fine;
     }
 
 private:
+    std::string describe(const Selection& selection, const std::string& if_unchanged) const {
+        const analysis::Ranking ranking = arguments_.rank(selection);
+        const report::RankingView view = arguments_.view(selection);
+        const profile::Counter metric = arguments_.query().metric;
+        const std::int64_t before = ranking.total_before[metric];
+        const auto line = [&](std::string_view label, std::int64_t amount,
+                              const analysis::When& when) {
+            return report::summary_line(
+                label, fmt::format("{} at {}", view.amount(amount), report::describe_when(when)),
+                view.style);
+        };
+        const std::string table =
+            ranking.rows.empty() ? if_unchanged : report::draw_diff(view, ranking);
+        return view.style.heading(fmt::format("{}: {}",
+                                              report::metric_title(metric, selection.kind),
+                                              view.change(ranking.total[metric]))) +
+               line("From", before, selection.when_before) +
+               line("To", before + ranking.total[metric], selection.when) +
+               arguments_.caveats(selection, ranking) +
+               report::draw_shares(view, selection.processes, true) + (table.empty() ? "" : "\n") +
+               table;
+    }
+
     Selection compare() const {
         const std::vector<std::string>& paths = arguments_.input.paths;
         if (paths.size() == 2) {

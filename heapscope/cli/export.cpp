@@ -11,7 +11,7 @@ namespace {
 /// The groups of options that only some formats take.
 enum Takes : unsigned {
     difference = 1,
-    stacks = 2,  ///< --metric, --runtime-frames, --short-names
+    stacks = 2,  ///< --metric, --kind, --runtime-frames, --short-names
     grouping = 4,
     massif_settings = 8,
 };
@@ -109,6 +109,10 @@ private:
             "--metric", report::metric_names(),
             "The counter for folded and csv, and the first for callgrind and pprof [bytes]",
             [this](std::size_t i) { request_.metric = static_cast<profile::Counter>(i); });
+        options.choice(
+            "--kind", report::kind_names(),
+            "Export the stacks of mappings or of threads' stacks instead [heap]",
+            [this](std::size_t i) { request_.kind = static_cast<profile::MemoryKind>(i); });
         options.flag("--runtime-frames", request_.runtime_frames,
                      "Keep the innermost frames, even inside a language runtime");
         options.flag("--short-names", request_.short_names,
@@ -127,7 +131,7 @@ private:
     void refuse_idle_options() const {
         refuse_unless(difference, request_.is_difference(), "--from, --to and --baseline need");
         refuse_unless(stacks, request_.shapes_stacks(),
-                      "--metric, --runtime-frames and --short-names need");
+                      "--kind, --metric, --runtime-frames and --short-names need");
         refuse_unless(grouping, request_.by.has_value(), "--by needs");
         refuse_unless(massif_settings, !request_.massif_options.empty(),
                       "--threshold, --max-snapshots and --detailed-freq need");

@@ -17,6 +17,7 @@ struct ExportRequest {
 
     std::optional<analysis::Grouping> by;
     std::optional<profile::Counter> metric;
+    std::optional<profile::MemoryKind> kind;
     bool runtime_frames = false;
     bool short_names = false;
 
@@ -24,7 +25,7 @@ struct ExportRequest {
     std::vector<std::string> massif_options;
 
     bool is_difference() const { return from || to || baseline; }
-    bool shapes_stacks() const { return metric || runtime_frames || short_names; }
+    bool shapes_stacks() const { return metric || kind || runtime_frames || short_names; }
 };
 
 void export_massif(const ExportRequest& request);

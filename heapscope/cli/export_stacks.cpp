@@ -3,6 +3,7 @@
 #include "heapscope/cli/export_formats.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/report/export/csv.h"
+#include "heapscope/report/ranking.h"
 #include "heapscope/report/selection.h"
 
 namespace heapscope::cli {
@@ -13,7 +14,10 @@ using analysis::Selection;
 using profile::Counter;
 
 Selection select(const ExportRequest& request, Counter metric) {
-    const analysis::StackSelector selector{request.input, metric};
+    const analysis::StackSelector selector{
+        .input = request.input,
+        .metric = metric,
+        .kind = request.kind.value_or(profile::MemoryKind::heap)};
     if (request.baseline) {
         return selector.between_runs(*request.baseline, request.from ? request.from : request.at,
                                      request.input.paths, request.to ? request.to : request.at);
@@ -31,12 +35,15 @@ void export_stacks(const ExportRequest& request, std::string (*encode)(const exp
         .by_short_names = request.short_names};
     const Selection selection = select(request, query.metric);
     const std::string when = report::describe_when(selection.when);
-    const std::string title =
+    std::string title =
         request.is_difference()
             ? "the change from " + report::describe_when(selection.when_before) + " to " + when
             : when;
-    file.write(encode(
-        {selection.table, query, request.is_difference(), !selection.has.block_counts, title}));
+    if (selection.kind != profile::MemoryKind::heap) {
+        title = std::string(report::kind_title(selection.kind)) + ", outside the heap: " + title;
+    }
+    file.write(encode({selection.table, query, request.is_difference(), !selection.has.block_counts,
+                       title, selection.kind}));
     file.commit();
 }
 

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "heapscope/analysis/outside_heap.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/report/selection.h"
 
@@ -22,6 +25,9 @@ void RankingArguments::declare(Options& options) {
                    "Live bytes or blocks; or the bytes allocated, the allocations, or those of "
                    "them that were freed before the next [bytes]",
                    [this](std::size_t i) { query_.metric = static_cast<profile::Counter>(i); });
+    options.choice("--kind", report::kind_names(),
+                   "Show only mappings or threads' stacks [heap, with the others below it]",
+                   [this](std::size_t i) { kind_ = static_cast<profile::MemoryKind>(i); });
     declare_patterns(options, "--focus", input.rules.focus,
                      "Only stacks through this function, file, FILE:LINE or library");
     declare_ignore(options, input.rules);
@@ -39,12 +45,15 @@ void RankingArguments::declare(Options& options) {
     options.flag("--json", json, "Print JSON");
 }
 
-analysis::Ranking RankingArguments::rank(const analysis::Selection& selection) {
+void RankingArguments::settle() {
     query_.by_short_names = !json && !style_.full_names;
     style_.callers = callers_ == unset ? style_.callers : callers_;
     if (callers_ != unset || !json) {
         query_.callers = style_.callers;
     }
+}
+
+analysis::Ranking RankingArguments::rank(const analysis::Selection& selection) const {
     analysis::Ranking ranking = analysis::rank(selection.table, query_);
     // Against a Massif file, which counts no blocks, every row of a profile differs in them.
     std::erase_if(ranking.rows, [&](const analysis::Row& row) {
@@ -54,9 +63,49 @@ analysis::Ranking RankingArguments::rank(const analysis::Selection& selection) {
     return ranking;
 }
 
+bool RankingArguments::has_content(const analysis::Selection& selection) const {
+    const analysis::Ranking ranking = rank(selection);
+    return !ranking.rows.empty() || ranking.total[query_.metric] != 0 ||
+           selection.unrecorded.change() != 0;
+}
+
+void RankingArguments::write_table(report::JsonWriter& out,
+                                   const analysis::Selection& selection) const {
+    const analysis::Ranking ranking = rank(selection);
+    const report::RankingView shown = view(selection);
+    report::write_totals(out, shown, ranking);
+    if (selection.is_comparison()) {
+        const std::int64_t before = ranking.total_before[profile::Counter::live_bytes];
+        out.field("from_bytes", before)
+            .field("to_bytes", before + ranking.total[profile::Counter::live_bytes]);
+    }
+    report::write_rows(out.key("rows"), shown, ranking.rows);
+    report::write_shares(out.key("processes"), shown, selection.processes);
+}
+
+void RankingArguments::write_fields(report::JsonWriter& out,
+                                    const analysis::Selection& selection) const {
+    write_table(out, selection);
+    for (const profile::MemoryKind kind : analysis::kinds_outside_heap) {
+        const auto outside =
+            std::ranges::find(selection.outside_heap, kind, &analysis::Selection::kind);
+        if (out.key(report::kind_key(kind)); outside == selection.outside_heap.end()) {
+            out.null();
+        } else {
+            write_table(out.begin_object(), *outside);
+            out.field("unrecorded_bytes", outside->unrecorded.change()).end();
+        }
+    }
+    for (const auto& [name, level] : {std::pair{"reserved_bytes", selection.reserved},
+                                      {"program_resident_bytes", selection.resident}}) {
+        out.field(name, level ? std::optional(level->change()) : std::nullopt);
+    }
+}
+
 report::RankingView RankingArguments::view(const analysis::Selection& selection) const {
     const std::size_t rows = most_rows_ == unset && !json ? rows_in_text : most_rows_;
-    return {selection.table, query_, style_, rows == 0 ? unset : rows, selection.has.block_counts};
+    return {selection.table, query_, style_, rows == 0 ? unset : rows, selection.has.block_counts,
+            selection.kind};
 }
 
 std::string RankingArguments::caveats(const analysis::Selection& selection,
@@ -78,6 +127,12 @@ std::string RankingArguments::caveats(const analysis::Selection& selection,
         add(fmt::format("Not counted: {}{} inherited through fork; see --inherited.",
                         selection.processes.size() == 1 ? "" : "up to ",
                         report::format_size(selection.inherited_bytes)));
+    }
+    if (const analysis::Level& unrecorded = selection.unrecorded; unrecorded.change() != 0) {
+        add(fmt::format("Not counted: {} from while recording was off.",
+                        !selection.is_comparison()
+                            ? report::format_size(unrecorded.bytes)
+                            : report::format_size_change(unrecorded.change())));
     }
     if (const std::string limits = report::describe_limits(selection.has); !limits.empty()) {
         add(limits);

@@ -40,6 +40,7 @@ public:
         if (json_ && html_.takes_stdout()) {
             throw Error("--json takes standard output; name a file for --html");
         }
+        query_.resident_sites = layout_.stacks;
         analysis::Processes processes(input_);
         if (html_.write(processes, query_, layout_.style.callers) && !json_) {
             return exit_fine;
@@ -102,7 +103,9 @@ private:
         }
         for (const std::string& section : {report::describe_rising_causes(growth, layout_.style),
                                            report::draw_overview_graph(overview, layout_),
-                                           report::describe_peak_stacks(overview, layout_)}) {
+                                           report::draw_resident_graph(overview, layout_),
+                                           report::describe_peak_stacks(overview, layout_),
+                                           report::describe_residency(overview, layout_)}) {
             print(section.empty() ? "" : "\n" + section);
         }
     }

@@ -3,6 +3,7 @@
 #include "heapscope/cli/output.h"
 #include "heapscope/cli/ranking_options.h"
 #include "heapscope/report/selection.h"
+#include "heapscope/report/summary.h"
 
 namespace heapscope::cli {
 namespace {
@@ -21,28 +22,46 @@ public:
     }
 
     int run() override {
+        arguments_.settle();
         const Selection selection = arguments_.selector().at(at_);
-        const analysis::Ranking ranking = arguments_.rank(selection);
-        const report::RankingView view = arguments_.view(selection);
         const auto neighbours = find_neighbours(selection);
         if (arguments_.json) {
-            print(to_json(selection, view, ranking, neighbours));
+            print(to_json(selection, neighbours));
             return exit_fine;
         }
-        const profile::Counter metric = arguments_.query().metric;
-        const std::string table = neighbours ? report::draw_neighbours(view, *neighbours, function_)
-                                             : report::draw_top(view, ranking);
-        print(view.style.heading(fmt::format("{} {} {}: {}", report::metric_title(metric),
-                                             analysis::counts_events(metric) ? "up to" : "at",
-                                             view.style.safe(report::describe_when(selection.when)),
-                                             view.amount(ranking.total[metric]))));
-        print(arguments_.caveats(selection, ranking) +
-              report::draw_shares(view, selection.processes, false) + (table.empty() ? "" : "\n") +
-              table);
+        print(describe(selection, neighbours));
+        if (neighbours) {
+            return exit_fine;
+        }
+        for (const Selection& outside : selection.outside_heap) {
+            print(arguments_.has_content(outside) ? "\n" + describe(outside, std::nullopt) : "");
+        }
+        if (selection.reserved && selection.reserved->bytes != 0) {
+            const std::string amount = report::format_size(selection.reserved->bytes);
+            print("\n" + report::wrap("", report::describe_reserved(amount),
+                                      arguments_.view(selection).style.width));
+        }
         return exit_fine;
     }
 
 private:
+    std::string describe(const Selection& selection,
+                         const std::optional<analysis::Neighbours>& neighbours) const {
+        const analysis::Ranking ranking = arguments_.rank(selection);
+        const report::RankingView view = arguments_.view(selection);
+        const profile::Counter metric = arguments_.query().metric;
+        const std::string table = neighbours ? report::draw_neighbours(view, *neighbours, function_)
+                                             : report::draw_top(view, ranking);
+        return view.style.heading(
+                   fmt::format("{} {} {}: {}", report::metric_title(metric, selection.kind),
+                               analysis::counts_events(metric) ? "up to" : "at",
+                               view.style.safe(report::describe_when(selection.when)),
+                               view.amount(ranking.total[metric]))) +
+               arguments_.caveats(selection, ranking) +
+               report::draw_shares(view, selection.processes, false) + (table.empty() ? "" : "\n") +
+               table;
+    }
+
     std::optional<analysis::Neighbours> find_neighbours(const Selection& selection) const {
         if (function_.empty()) {
             return std::nullopt;
@@ -61,13 +80,11 @@ private:
         return neighbours;
     }
 
-    static std::string to_json(const Selection& selection, const report::RankingView& view,
-                               const analysis::Ranking& ranking,
-                               const std::optional<analysis::Neighbours>& neighbours) {
+    std::string to_json(const Selection& selection,
+                        const std::optional<analysis::Neighbours>& neighbours) const {
+        const report::RankingView view = arguments_.view(selection);
         report::JsonWriter json;
-        report::write_totals(json.begin_object(), view, ranking);
-        report::write_rows(json.key("rows"), view, ranking.rows);
-        report::write_shares(json.key("processes"), view, selection.processes);
+        arguments_.write_fields(json.begin_object(), selection);
         if (neighbours) {
             report::write_rows(json.key("callers"), view, neighbours->callers);
             report::write_rows(json.key("callees"), view, neighbours->callees);

@@ -9,6 +9,7 @@ reading_sources += \
     %D%/overview.cpp %D%/overview.h %D%/overview_processes.cpp \
     %D%/process_json.cpp %D%/process_json.h \
     %D%/ranking.cpp %D%/ranking.h \
+    %D%/resident.h %D%/resident_json.cpp %D%/resident_text.cpp %D%/resident_words.cpp \
     %D%/selection.cpp %D%/selection.h \
     %D%/stacks.cpp %D%/stacks.h \
     %D%/summary.cpp %D%/summary.h \

@@ -34,4 +34,16 @@ std::vector<Figure> figures_of(const profile::Profile& profile, const profile::S
     };
 }
 
+std::vector<Figure> figures_outside_heap(const profile::Profile& profile,
+                                         const profile::State& state) {
+    const bool has_mappings = profile.has.mappings;
+    return {
+        {"mapping_bytes", known_if(has_mappings, state.mappings.own)},
+        {"thread_stack_bytes", known_if(has_mappings, state.thread_stacks.own)},
+        {"reserved_bytes", known_if(has_mappings, state.gauges[Gauge::reserved_bytes])},
+        {"program_resident_bytes",
+         known_if(state.has_resident, state.gauges[Gauge::program_resident_bytes])},
+    };
+}
+
 }  // namespace heapscope::report

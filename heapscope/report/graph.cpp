@@ -15,6 +15,7 @@ using analysis::PlotPoint;
 constexpr std::string_view layer_glyphs = "#:.";
 /// For a size above 0 that does not fill half a row.
 constexpr char trace_glyph = '_';
+constexpr char line_glyph = '*';
 constexpr std::size_t label_columns = 9;
 constexpr std::size_t margin = label_columns + 2;
 
@@ -23,7 +24,7 @@ class Scale {
 public:
     Scale(const Plot& plot, std::size_t room)
         : by_step_(plot.axis == Axis::step),
-          last_(plot.layers.front().points.back().x),
+          last_(plot.line_until.value_or(plot.layers.front().points.back().x)),
           columns_(room) {
         // Steps of equal width make an even staircase look even.
         if (const auto steps = static_cast<std::size_t>(last_) + 1; by_step_ && steps <= room / 2) {
@@ -49,6 +50,28 @@ public:
             const std::size_t end = i + 1 < points.size() ? column_of(points[i + 1].x) : columns_;
             for (std::size_t column = begin; column < std::max(end, begin + 1); ++column) {
                 values[column] = std::max(values[column], points[i].bytes);
+            }
+        }
+        return values;
+    }
+
+    /// The same for samples. Columns between two lie on a straight line, and the rest have none.
+    std::vector<std::optional<double>> line_values(const std::vector<PlotPoint>& points) const {
+        std::vector<std::optional<double>> values(columns_);
+        const auto raise = [&](std::size_t column, double bytes) {
+            values[column] = std::max(values[column].value_or(0), bytes);
+        };
+        for (std::size_t i = 0; i < points.size(); ++i) {
+            const PlotPoint& next = points[std::min(i + 1, points.size() - 1)];
+            const std::size_t begin = column_of(points[i].x);
+            const std::size_t end =
+                by_step_ && i + 1 == points.size() ? column_of(next.x + 1) : column_of(next.x);
+            const auto bytes = static_cast<double>(points[i].bytes);
+            raise(begin, bytes);
+            for (std::size_t column = begin + 1; column < end; ++column) {
+                raise(column, std::lerp(bytes, static_cast<double>(next.bytes),
+                                        static_cast<double>(column - begin) /
+                                            static_cast<double>(end - begin)));
             }
         }
         return values;
@@ -124,6 +147,30 @@ std::string legend(const Plot& plot) {
     return text;
 }
 
+std::string draw_row(std::string cells, const std::string& label, const Style& style) {
+    cells.erase(cells.find_last_not_of(' ') + 1);
+    return fmt::format("{:>{}} |{}\n", label, label_columns, style.paint(Tone::curve, cells));
+}
+
+std::string draw_line(const std::vector<PlotPoint>& points, const Scale& scale, const Style& style,
+                      std::size_t height) {
+    const std::int64_t top = std::ranges::max(points, {}, &PlotPoint::bytes).bytes;
+    const std::vector<std::optional<double>> values = scale.line_values(points);
+    const auto row_of = [&](double bytes) {
+        const double rows = bytes * static_cast<double>(height) / static_cast<double>(top);
+        return static_cast<std::size_t>(std::max(1.0, std::round(rows)));
+    };
+    std::string out;
+    for (std::size_t row = top <= 0 ? 0 : height; row > 0; --row) {
+        std::string cells;
+        for (const std::optional<double>& bytes : values) {
+            cells += bytes && row_of(*bytes) == row ? line_glyph : ' ';
+        }
+        out += draw_row(std::move(cells), row_label(top, row, height), style);
+    }
+    return out;
+}
+
 }  // namespace
 
 std::string draw_graph(const Plot& plot, const Style& style, std::size_t height) {
@@ -131,6 +178,11 @@ std::string draw_graph(const Plot& plot, const Style& style, std::size_t height)
         return "";
     }
     const Scale scale(plot, style.width - margin);
+    if (plot.line_until) {
+        return style.heading(style.safe(plot.subject)) +
+               draw_line(plot.layers.front().points, scale, style, height) +
+               draw_axis(plot, scale, style);
+    }
     std::vector<std::vector<std::int64_t>> layers;
     std::int64_t top = 0;
     for (const analysis::PlotLayer& layer : plot.layers) {
@@ -151,9 +203,7 @@ std::string draw_graph(const Plot& plot, const Style& style, std::size_t height)
                 }
             }
         }
-        cells.erase(cells.find_last_not_of(' ') + 1);
-        out += fmt::format("{:>{}} |{}\n", row_label(top, row, height), label_columns,
-                           style.paint(Tone::curve, cells));
+        out += draw_row(std::move(cells), row_label(top, row, height), style);
     }
     out += draw_axis(plot, scale, style);
     return plot.layers.size() > 1 ? out + wrap(std::string(margin, ' '), legend(plot), style.width)

@@ -6,6 +6,7 @@
 
 #include "heapscope/report/growth.h"
 #include "heapscope/report/ranking.h"
+#include "heapscope/report/resident.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/summary.h"
 
@@ -14,9 +15,26 @@ namespace {
 
 using analysis::Overview;
 
-RankingView stacks_view(const Overview& overview, const analysis::RankingQuery& query,
-                        const OverviewLayout& layout) {
-    return {overview.stacks(), query, layout.style, layout.stacks, overview.has().block_counts};
+RankingView stacks_view(const analysis::StackTable& table, const Overview& overview,
+                        const analysis::RankingQuery& query, const OverviewLayout& layout) {
+    return {table, query, layout.style, layout.stacks, overview.has().block_counts};
+}
+
+std::string describe_largest(std::string title, const analysis::StackTable& table,
+                             const Overview& overview, const OverviewLayout& layout) {
+    const analysis::RankingQuery query{.grouping = analysis::Grouping::stack,
+                                       .from_cause = true,
+                                       .by_short_names = true,
+                                       .callers = layout.style.callers};
+    const analysis::Ranking ranking = analysis::rank(table, query);
+    if (ranking.rows.empty() || layout.stacks == 0) {
+        return "";
+    }
+    if (const std::int64_t ignored = ranking.left_out_bytes(); ignored != 0) {
+        title += ", without " + format_size(ignored) + " that is ignored";
+    }
+    return layout.style.heading(layout.style.safe(title)) +
+           draw_stacks(stacks_view(table, overview, query, layout), ranking);
 }
 
 }  // namespace
@@ -64,33 +82,53 @@ std::string describe_rising_causes(const growth::MergedGrowth& growth, const Sty
 }
 
 std::string describe_peak_stacks(const Overview& overview, const OverviewLayout& layout) {
-    const analysis::RankingQuery query{.grouping = analysis::Grouping::stack,
-                                       .from_cause = true,
-                                       .by_short_names = true,
-                                       .callers = layout.style.callers};
-    const analysis::Ranking ranking = analysis::rank(overview.stacks(), query);
-    if (ranking.rows.empty() || layout.stacks == 0) {
-        return "";
-    }
+    const bool is_alone = overview.processes().size() == 1;
     const auto& moment = overview.stacks_moment();
-    std::string when = overview.processes().size() == 1 && moment ? describe_moment(*moment)
-                                                                  : "each process's peak, added up";
-    if (overview.processes().size() == 1 && moment && !moment->is_peak) {
+    const std::string each_peak = "each process's peak, added up";
+    std::string when = is_alone && moment ? describe_moment(*moment) : each_peak;
+    if (is_alone && moment && !moment->is_peak) {
         when += ", the highest that has stacks";
     }
-    if (const std::int64_t ignored = ranking.left_out_bytes(); ignored != 0) {
-        when += ", without " + format_size(ignored) + " that is ignored";
+    std::string out =
+        describe_largest("Largest stacks at " + when, overview.stacks(), overview, layout);
+    for (std::size_t i = 0; i < analysis::kinds_outside_heap.size(); ++i) {
+        const std::string section =
+            describe_largest(fmt::format("{}, outside the heap, at {}",
+                                         kind_title(analysis::kinds_outside_heap.at(i)),
+                                         is_alone ? "their peak" : each_peak),
+                             overview.outside_heap().at(i), overview, layout);
+        out += section.empty() || out.empty() ? section : "\n" + section;
     }
-    return layout.style.heading("Largest stacks at " + layout.style.safe(when)) +
-           draw_stacks(stacks_view(overview, query, layout), ranking);
+    return out;
+}
+
+std::string describe_residency(const Overview& overview, const OverviewLayout& layout) {
+    Style style = layout.style;
+    style.callers = 0;
+    return brief_resident_section(overview.residencies(), style);
 }
 
 void write_overview_fields(JsonWriter& json, const Overview& overview,
                            const OverviewLayout& layout) {
     const analysis::RankingQuery query{.grouping = analysis::Grouping::stack};
     const analysis::Ranking ranking = analysis::rank(overview.stacks(), query);
-    write_rows(json.key("stacks"), stacks_view(overview, query, layout), ranking.rows);
+    write_rows(json.key("stacks"), stacks_view(overview.stacks(), overview, query, layout),
+               ranking.rows);
     json.field("ignored_bytes", ranking.left_out_bytes());
+    const bool has_mappings =
+        std::ranges::any_of(overview.processes(),
+                            [](const analysis::Summary& summary) { return summary.has.mappings; });
+    for (std::size_t i = 0; i < analysis::kinds_outside_heap.size(); ++i) {
+        const analysis::StackTable& table = overview.outside_heap().at(i);
+        RankingView view = stacks_view(table, overview, query, layout);
+        view.kind = analysis::kinds_outside_heap.at(i);
+        if (json.key(kind_key(view.kind)); has_mappings) {
+            write_rows(json, view, analysis::rank(table, query).rows);
+        } else {
+            json.null();
+        }
+    }
+    write_resident(json.key("resident"), overview.residencies());
     write_comparison_fields(json, overview);
 }
 

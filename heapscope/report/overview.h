@@ -25,12 +25,18 @@ std::string describe_rising_causes(const growth::MergedGrowth& growth, const Sty
 
 std::string draw_overview_graph(const analysis::Overview& overview, const OverviewLayout& layout);
 
+/// It has a scale of its own, on which a small creep of the heap would not show.
+std::string draw_resident_graph(const analysis::Overview& overview, const OverviewLayout& layout);
+
+/// Those of the heap, and then those of mappings and of threads' stacks, if there are any.
 std::string describe_peak_stacks(const analysis::Overview& overview, const OverviewLayout& layout);
+
+std::string describe_residency(const analysis::Overview& overview, const OverviewLayout& layout);
 
 /// Writes the fields `series`, `steps` and `outlier` into the open object.
 void write_comparison_fields(JsonWriter& json, const analysis::Overview& overview);
 
-/// Writes those and `stacks`.
+/// Writes those, `stacks`, `mappings`, `thread_stacks` and `resident`.
 void write_overview_fields(JsonWriter& json, const analysis::Overview& overview,
                            const OverviewLayout& layout);
 

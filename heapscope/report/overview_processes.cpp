@@ -31,6 +31,20 @@ std::size_t count_where(const Overview& overview, Test test) {
     return std::count_if(overview.processes().begin(), overview.processes().end(), test);
 }
 
+/// Release 1.0.0 did not measure the profiler's share.
+bool includes_profiler(const Summary& summary) {
+    return summary.most_resident && !summary.resident_peak;
+}
+
+std::string resident_cell(const Summary& summary) {
+    if (summary.resident_peak) {
+        return format_size(*summary.resident_peak);
+    }
+    return summary.most_resident
+               ? format_size(summary.most_resident->gauges[profile::Gauge::resident_bytes])
+               : "";
+}
+
 std::string process_table(const Overview& overview, const Style& style) {
     Table table({"rank", "pid", "peak", "final", "inherited", "resident"}, "command");
     for (const Summary& summary : overview.processes()) {
@@ -46,9 +60,7 @@ std::string process_table(const Overview& overview, const Style& style) {
         const std::string command = process.pid ? describe_command(process) : name_of(summary);
         table.add({number(process.rank), number(process.pid), size(summary.peak_bytes()),
                    size(summary.final_bytes()), inherited == 0 ? "" : format_size(inherited),
-                   summary.most_resident
-                       ? format_size(summary.most_resident->gauges[profile::Gauge::resident_bytes])
-                       : ""},
+                   resident_cell(summary)},
                   (ending == "exited" || ending == "ended" ? "" : fmt::format("[{}] ", ending)) +
                       style.safe(command),
                   style);
@@ -65,10 +77,14 @@ std::string table_notes(const Overview& overview) {
     };
     note_if_any(" Blocks inherited through fork count only in the process that allocated them.",
                 [](const Summary& s) { return s.last && s.last->state.inherited_bytes != 0; });
-    note_if_any(" Resident is the whole process at its largest, the profiler included.",
-                [](const Summary& s) { return s.most_resident && s.process.engine == "native"; });
-    note_if_any(" Resident is the whole process at its largest, Valgrind included.",
-                [](const Summary& s) { return s.most_resident && s.process.engine != "native"; });
+    note_if_any(" Resident is the process at its largest, without the profiler's share.",
+                [](const Summary& s) { return s.resident_peak.has_value(); });
+    note_if_any(
+        " Resident is the whole process at its largest, the profiler included.",
+        [](const Summary& s) { return includes_profiler(s) && s.process.engine == "native"; });
+    note_if_any(
+        " Resident is the whole process at its largest, Valgrind included.",
+        [](const Summary& s) { return includes_profiler(s) && s.process.engine != "native"; });
     note_if_any(" A process without figures never recorded.",
                 [](const Summary& s) { return !s.recorded; });
     const std::string limits = describe_limits(overview.has());
@@ -193,6 +209,18 @@ std::string draw_overview_graph(const Overview& overview, const OverviewLayout& 
                 : ": the snapshots of " + count_processes(graph.processes) + ", added up";
     }
     return draw_graph(graph.plot, layout.style, layout.height);
+}
+
+std::string draw_resident_graph(const Overview& overview, const OverviewLayout& layout) {
+    Overview::Graph graph = overview.resident_graph();
+    if (graph.plot.layers.empty()) {
+        return "";
+    }
+    const std::vector<analysis::PlotPoint>& points = graph.plot.layers.front().points;
+    graph.plot.subject += fmt::format(
+        ": from {} to {}{}", format_size(points.front().bytes), format_size(points.back().bytes),
+        graph.process ? " in " + name_of(overview.processes()[*graph.process]) : "");
+    return draw_graph(graph.plot, layout.style, std::max<std::size_t>(layout.height / 2, 2));
 }
 
 void write_comparison_fields(JsonWriter& json, const Overview& overview) {

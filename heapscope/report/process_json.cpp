@@ -17,8 +17,10 @@ void write_snapshot(JsonWriter& json, const profile::Profile& profile, std::size
         .field("index", index)
         .text_or_null("name", profile.text(state.name))
         .field("requested", known_if(profile.has.steps, state.is_requested()));
-    for (const auto& [name, value] : figures_of(profile, state)) {
-        json.field(name, value);
+    for (const auto& figures : {figures_of(profile, state), figures_outside_heap(profile, state)}) {
+        for (const auto& [name, value] : figures) {
+            json.field(name, value);
+        }
     }
     json.field("has_stacks", state.has_stacks).end();
 }
@@ -52,6 +54,7 @@ std::string process_json(const profile::Profile& profile, const Summary& summary
         .field("peak_bytes", summary.peak_bytes())
         .field("final_bytes", summary.final_bytes())
         .field("peak_is_exact", summary.peak_is_exact)
+        .field("peak_program_resident_bytes", summary.resident_peak)
         .field("recorded", summary.recorded)
         .field("inherited_bytes", known_if(has_counters, last.inherited_bytes))
         .field("allocated_bytes", known_if(has_counters, last.totals[Counter::allocated_bytes]))

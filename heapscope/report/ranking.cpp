@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "heapscope/analysis/code/callers.h"
 #include "heapscope/base/text.h"
@@ -91,10 +92,29 @@ const std::vector<std::string>& metric_names() {
     return names;
 }
 
-std::string metric_title(Counter metric) {
+const std::vector<std::string>& kind_names() {
+    static const std::vector<std::string> names{"heap", "mapping", "stack"};
+    return names;
+}
+
+std::string_view kind_title(profile::MemoryKind kind) {
+    constexpr std::array titles{"Heap", "Mappings", "Threads' stacks"};
+    return titles.at(index_of(kind));
+}
+
+std::string_view kind_key(profile::MemoryKind kind) {
+    return kind == profile::MemoryKind::stack ? "thread_stacks" : "mappings";
+}
+
+std::string metric_title(Counter metric, profile::MemoryKind kind) {
     constexpr std::array titles{"Live bytes", "Live blocks", "Bytes allocated", "Allocations",
                                 "Temporary allocations"};
-    return titles[index_of(metric)];
+    std::string title = titles[index_of(metric)];
+    if (kind == profile::MemoryKind::heap) {
+        return title;
+    }
+    title.front() = static_cast<char>(std::tolower(title.front()));
+    return fmt::format("{}, outside the heap: {}", kind_title(kind), title);
 }
 
 std::string RankingView::amount(std::int64_t value) const {
@@ -235,6 +255,7 @@ void write_shares(JsonWriter& json, const RankingView& view,
 void write_totals(JsonWriter& json, const RankingView& view, const Ranking& ranking) {
     json.field("total_bytes", ranking.total[Counter::live_bytes])
         .field("total_blocks", known_if(view.knows_blocks, ranking.total[Counter::live_blocks]))
+        .field("kind", name_of(view.kind))
         .field("by", grouping_name(view))
         .field("metric", metric_names()[index_of(view.query.metric)])
         .field("total", ranking.total[view.query.metric])
@@ -254,6 +275,9 @@ void write_rows(JsonWriter& json, const RankingView& view, const std::vector<Row
             .field("cum_blocks", known_if(view.knows_blocks, row.cumulative[Counter::live_blocks]))
             .field("flat", row.flat[view.query.metric])
             .field("cum", row.cumulative[view.query.metric]);
+        if (view.kind != profile::MemoryKind::heap) {
+            json.field("kind", name_of(view.kind));
+        }
         if (view.query.grouping == Grouping::stack) {
             write_stack(json.key("stack"), view.table.call_stack(row.stack));
         } else if (view.query.grouping == Grouping::cause) {

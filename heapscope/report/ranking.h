@@ -11,6 +11,12 @@ namespace heapscope::report {
 /// The names of the command line, in the order of the enumerators.
 const std::vector<std::string>& grouping_names();
 const std::vector<std::string>& metric_names();
+const std::vector<std::string>& kind_names();
+
+/// `Mappings`, `Threads' stacks`
+std::string_view kind_title(profile::MemoryKind kind);
+/// The JSON field that holds a kind other than the heap: `mappings`, `thread_stacks`.
+std::string_view kind_key(profile::MemoryKind kind);
 
 struct RankingView {
     const analysis::StackTable& table;
@@ -18,6 +24,7 @@ struct RankingView {
     Style style;
     std::size_t most_rows = SIZE_MAX;
     bool knows_blocks = true;
+    profile::MemoryKind kind = profile::MemoryKind::heap;
 
     /// A value of the query's metric.
     std::string amount(std::int64_t value) const;
@@ -35,8 +42,9 @@ std::string draw_shares(const RankingView& view, std::vector<analysis::ProcessSh
 void write_shares(JsonWriter& json, const RankingView& view,
                   const std::vector<analysis::ProcessShare>& shares);
 
-/// `Live bytes`, `Temporary allocations`
-std::string metric_title(profile::Counter metric);
+/// `Live bytes`, `Temporary allocations`, `Mappings, outside the heap: live bytes`
+std::string metric_title(profile::Counter metric,
+                         profile::MemoryKind kind = profile::MemoryKind::heap);
 
 /// Flat, flat %, sum %, cumulative and cumulative %. By stack, the cumulative would only repeat.
 std::string draw_top(const RankingView& view, const analysis::Ranking& ranking);
@@ -46,7 +54,7 @@ std::string draw_diff(const RankingView& view, const analysis::Ranking& ranking)
 std::string draw_neighbours(const RankingView& view, const analysis::Neighbours& neighbours,
                             const std::string& function);
 
-/// Writes the fields `metric`, `by` and the totals into the open object.
+/// Writes the fields `kind`, `metric`, `by` and the totals into the open object.
 void write_totals(JsonWriter& json, const RankingView& view, const analysis::Ranking& ranking);
 /// Writes an array.
 void write_rows(JsonWriter& json, const RankingView& view, const std::vector<analysis::Row>& rows);

@@ -12,8 +12,27 @@ std::string describe_when(const analysis::When& when) {
         return fmt::format("'{}'{} in each of {} processes, added up", when.selector,
                            when.prefers_steps ? " step or snapshot" : "", when.processes);
     }
-    return describe_moment(when.moment) + " of " +
-           describe_process(when.owner.process, when.owner.path);
+    const std::string owner = describe_process(when.owner.process, when.owner.path);
+    return when.is_peak_of_kind ? "their peak in " + owner
+                                : describe_moment(when.moment) + " of " + owner;
+}
+
+std::string describe_level_changes(const analysis::Selection& selection, const Style& style) {
+    const auto line = [&](std::string_view label, const std::optional<analysis::Level>& level,
+                          std::string_view remark) {
+        if (!level || level->change() == 0) {
+            return std::string();
+        }
+        return summary_line(
+            label,
+            fmt::format("{}, from {} to {}{}{}", format_size_change(level->change()),
+                        format_size(level->before), format_size(level->bytes),
+                        level->is_nearby ? " at the nearest measured states" : "", remark),
+            style);
+    };
+    return line("Resident", selection.resident,
+                ", without the profiler; `heapscope resident` gives its parts") +
+           line("Reserved", selection.reserved, " of address space, which takes no memory");
 }
 
 std::string describe_emptiness(bool only_stacks) {

@@ -1,12 +1,16 @@
-// What was read and what was left out, in words. Nothing here is printable yet.
+// What was read and what was left out, in words. They are not printable unless it says so.
 #pragma once
 
 #include "heapscope/analysis/selection.h"
+#include "heapscope/report/text.h"
 
 namespace heapscope::report {
 
 /// `the peak (snapshot 7) of sim (pid 42)`
 std::string describe_when(const analysis::When& when);
+
+/// A printable line for each of the resident size and the reserved address space, if it changed.
+std::string describe_level_changes(const analysis::Selection& selection, const Style& style);
 
 /// Why a process has no heap to judge.
 std::string describe_emptiness(bool only_stacks);

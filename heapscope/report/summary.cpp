@@ -74,6 +74,13 @@ std::string allocated_text(const profile::Counters& totals) {
 }
 
 std::string system_text(const Summary& summary, const State& state) {
+    if (summary.resident_peak && summary.last) {
+        const std::int64_t slack = summary.last->state.gauges[Gauge::resident_peak_slack_bytes];
+        return fmt::format(
+            "{} resident at most{}, without the profiler's share",
+            format_size(*summary.resident_peak),
+            slack == 0 ? "" : fmt::format(" (between samples, up to {} more)", format_size(slack)));
+    }
     const std::string sizes = fmt::format("{} resident at most, with {} mapped",
                                           format_size(state.gauges[Gauge::resident_bytes]),
                                           format_size(state.gauges[Gauge::mapped_bytes]));
@@ -82,6 +89,17 @@ std::string system_text(const Summary& summary, const State& state) {
     }
     return fmt::format("{}. Both include Valgrind, which accounts for {} of the mapped size", sizes,
                        format_size(state.gauges[Gauge::profiler_mapped_bytes]));
+}
+
+std::string outside_text(const Summary& summary) {
+    std::vector<std::string> parts;
+    for (const auto& [bytes, what] : {std::pair{summary.most_mapping_bytes, "mappings"},
+                                      {summary.most_thread_stack_bytes, "threads' stacks"}}) {
+        if (bytes != 0) {
+            parts.push_back(fmt::format("{} of {}", format_size(bytes), what));
+        }
+    }
+    return parts.empty() ? "" : format_list(parts, "and") + " at most, beside the heap";
 }
 
 std::string threads_text(const Summary& summary) {
@@ -126,6 +144,13 @@ void add_process_lines(Lines& lines, const Summary& summary) {
     if (summary.process.measures_stacks) {
         lines.emplace_back("Stacks", format_size(summary.most_stack_bytes) + " at most");
     }
+    if (const std::string text = outside_text(summary); !text.empty()) {
+        lines.emplace_back("Outside", text);
+    }
+    if (summary.most_reserved_bytes != 0) {
+        lines.emplace_back("Reserved", format_size(summary.most_reserved_bytes) +
+                                           " of address space at most, which takes no memory");
+    }
     if (summary.threads.size() > 1) {
         lines.emplace_back("Threads", threads_text(summary));
     }
@@ -152,10 +177,19 @@ std::string summary_line(std::string_view label, std::string_view text, const St
 
 std::string describe_moment(const Moment& moment) {
     if (!moment.is_peak && !moment.is_final) {
-        return moment.snapshot ? describe_snapshot(moment) : "the start";
+        if (moment.snapshot) {
+            return describe_snapshot(moment);
+        }
+        return moment.is_first
+                   ? "the start"
+                   : format_duration(moment.state.gauges[Gauge::wall_us]) + " into the run";
     }
     const std::string text = moment.is_peak ? "the peak" : "the end";
     return moment.snapshot ? fmt::format("{} ({})", text, describe_snapshot(moment)) : text;
+}
+
+std::string describe_reserved(std::string_view amount) {
+    return fmt::format("Reserved address space, which takes no memory: {}.", amount);
 }
 
 std::string_view ending_of(const Summary& summary) {

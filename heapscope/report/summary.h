@@ -12,6 +12,9 @@ std::string summary_line(std::string_view label, std::string_view text, const St
 /// `the peak (snapshot 7)`, `snapshot 12 (step 3 of 'solve')`, `the final state`
 std::string describe_moment(const analysis::Moment& moment);
 
+/// A sentence on `amount` of address space that is mapped with `PROT_NONE`.
+std::string describe_reserved(std::string_view amount);
+
 /// `exited`, `exec`, `signal` or `incomplete`
 std::string_view ending_of(const analysis::Summary& summary);
 

@@ -64,7 +64,7 @@ def test_a_baseline_that_lacks_memory_is_no_measure(heapscope, tmp_path):
 @pytest.mark.parametrize("code", ["uncounted-anything", "names-anything"])
 @pytest.mark.parametrize("command", [
     "report", "report --html page.html", "top", "diff", "growth", "dump", "watch --count=1",
-    "check --max-peak=1G --allow-uncounted", "export --format=folded -o stacks"])
+    "resident", "check --max-peak=1G --allow-uncounted", "export --format=folded -o stacks"])
 def test_every_command_prints_it(heapscope, tmp_path, code, command):
     simulation(code).save(tmp_path / "a.hsp")
     result = heapscope(*command.split(), "a.hsp")

@@ -87,7 +87,9 @@ void CodeModel::add_stacks(const FramePlaces& frame_places, const CodeRules& rul
             ids.erase(outermost.base(), ids.end());
         }
         if (ids.empty()) {
-            Place stand_in{site.below_threshold ? "(below Massif's threshold)" : "(no stack)"};
+            Place stand_in{site.below_threshold ? "(below Massif's threshold)"
+                           : site.unrecorded    ? "(unrecorded)"
+                                                : "(no stack)"};
             RuleMatches matches;
             matches.add(stand_in, rules);
             matches.apply(stand_in, rules);

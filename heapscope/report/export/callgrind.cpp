@@ -43,7 +43,7 @@ std::vector<Event> events_of(const StackView& view) {
     for (std::size_t i = 0; i < (view.only_bytes ? 1 : names.size()); ++i) {
         const auto counter = static_cast<Counter>(i);
         const std::string name = names[i];
-        const std::string title = metric_title(counter);
+        const std::string title = metric_title(counter, view.kind);
         if (view.is_difference) {
             events.push_back({name + "Up", title + ", rise", counter, &Cost::up});
             events.push_back({name + "Down", title + ", fall", counter, &Cost::down});

@@ -62,6 +62,7 @@ std::vector<NamedCell> timeline_cells(const profile::Profile& profile, const Tim
     cells.push_back({"program", text_cell(process.program)});
     cells.push_back({"input", text_cell(profile.path)});
     cells.push_back({"series", text_cell(row.series)});
+    add_cells_outside_heap(cells, profile, row);
     return cells;
 }
 
@@ -133,6 +134,9 @@ std::vector<NamedCell> table_cells(const StackView& view, const analysis::Row& r
     }
     if (by == Grouping::stack) {
         cells.push_back({"stack", text_cell(text.stack)});
+    }
+    if (view.kind != profile::MemoryKind::heap) {
+        cells.push_back({"kind", text_cell(name_of(view.kind))});
     }
     return cells;
 }

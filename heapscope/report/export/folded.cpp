@@ -36,6 +36,9 @@ std::string to_folded(const StackView& view) {
         names.push_back(frame_name(by_line ? view.line_of(place) : view.function_of(place)));
     }
 
+    // The format has no title, so a root frame says what is not the heap.
+    const std::string root =
+        view.kind == profile::MemoryKind::heap ? "" : fmt::format("[{}]", name_of(view.kind));
     std::map<std::string, Counts> lines;
     for (const analysis::StackTable::Entry& entry : view.table.entries()) {
         const Counts counts{entry.before[view.query.metric], entry.counters[view.query.metric]};
@@ -43,7 +46,7 @@ std::string to_folded(const StackView& view) {
             continue;
         }
         const auto places = view.places_of(entry.stack);
-        std::string stack;
+        std::string stack = root;
         for (auto place = places.rbegin(); place != places.rend(); ++place) {
             stack.append(stack.empty() ? "" : ";").append(names[profile::index_of(*place)]);
         }

@@ -214,8 +214,16 @@ massif::Snapshot massif_figures(const Profile& profile, std::size_t state) {
 
 LiveStacks::LiveStacks(const analysis::CodeModel& code, analysis::StackIndex& index)
     : profile_(code.profile()),
-      stack_of_site_(code.copy_stacks_to(index)),
-      bytes_(profile_.sites.size()) {}
+      stack_of_site_(profile_.sites.size()),
+      bytes_(profile_.sites.size()) {
+    // Other sites would change the numbers of the frames, which break ties in a tree.
+    analysis::StackCopier copier(code, index);
+    for (std::size_t i = 0; i < profile_.sites.size(); ++i) {
+        if (profile_.sites[i].kind == profile::MemoryKind::heap && !profile_.sites[i].unrecorded) {
+            stack_of_site_[i] = copier.copy(code.stack_id(static_cast<profile::SiteId>(i)));
+        }
+    }
+}
 
 std::vector<massif::WeighedStack> LiveStacks::at(std::size_t state) {
     for (; next_state_ <= state; ++next_state_) {

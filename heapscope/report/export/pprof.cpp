@@ -113,7 +113,10 @@ public:
 
 private:
     void write_sample_type(const SampleType& type) {
-        const std::int64_t name = string_id(type.name);
+        const std::int64_t name =
+            string_id(view_.kind == profile::MemoryKind::heap
+                          ? type.name
+                          : std::string(name_of(view_.kind)) + "_" + type.name);
         const std::int64_t unit = string_id(type.unit);
         if (type.counter == view_.query.metric) {
             profile_.add_int64(ProfileTag::default_sample_type, name);

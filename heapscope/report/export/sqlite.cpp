@@ -84,11 +84,21 @@ void SqliteExport::add_sites(const analysis::CodeModel& code) {
     }
     for (std::size_t i = 0; i < profile.sites.size(); ++i) {
         const profile::Site& site = profile.sites[i];
-        database_.insert("sites", {{"site_id", integer(first_site_id_ + i)},
-                                   {"process_id", process_id_},
-                                   {"stack_id", id_of(stack_of_site[i])},
-                                   {"thread", number_if(profile.has.threads, site.thread)},
-                                   {"inherited", integer(site.inherited)}});
+        if (site.kind != profile::MemoryKind::heap) {
+            database_.insert("mapping_sites", {{"site_id", integer(first_site_id_ + i)},
+                                               {"process_id", process_id_},
+                                               {"stack_id", id_of(stack_of_site[i])},
+                                               {"thread", integer(site.thread)},
+                                               {"inherited", integer(site.inherited)},
+                                               {"kind", text_cell(name_of(site.kind))},
+                                               {"unrecorded", integer(site.unrecorded)}});
+        } else if (!site.unrecorded) {
+            database_.insert("sites", {{"site_id", integer(first_site_id_ + i)},
+                                       {"process_id", process_id_},
+                                       {"stack_id", id_of(stack_of_site[i])},
+                                       {"thread", number_if(profile.has.threads, site.thread)},
+                                       {"inherited", integer(site.inherited)}});
+        }
     }
 }
 
@@ -139,9 +149,11 @@ void SqliteExport::add_history(const Profile& profile, std::optional<std::size_t
         cells.insert(cells.end(), {{"snapshot_id", ++snapshot_id_},
                                    {"process_id", process_id_},
                                    {"series", text_cell(row.series)}});
+        add_cells_outside_heap(cells, profile, row);
         database_.insert("snapshots", cells);
         for (; next_state <= row.state; ++next_state) {
             profile.for_each_change(next_state, note_change);
+            profile.for_each_mapping_change(next_state, note_change);
         }
         for (const std::size_t site : changed) {
             add_site_counters(profile, site, counters[site]);
@@ -156,13 +168,15 @@ void SqliteExport::add_site_counters(const Profile& profile, std::size_t site,
     const auto counter = [&](Counter which) {
         return number_if(profile.has.block_counts, counters[which]);
     };
-    database_.insert("site_history", {{"site_id", integer(first_site_id_ + site)},
-                                      {"since_snapshot_id", snapshot_id_},
-                                      {"bytes", counters[Counter::live_bytes]},
-                                      {"blocks", counter(Counter::live_blocks)},
-                                      {"allocated_bytes", counter(Counter::allocated_bytes)},
-                                      {"allocated_blocks", counter(Counter::allocated_blocks)},
-                                      {"temporary_blocks", counter(Counter::temporary_blocks)}});
+    const bool is_heap = profile.sites[site].kind == profile::MemoryKind::heap;
+    database_.insert(is_heap ? "site_history" : "mapping_history",
+                     {{"site_id", integer(first_site_id_ + site)},
+                      {"since_snapshot_id", snapshot_id_},
+                      {"bytes", counters[Counter::live_bytes]},
+                      {"blocks", counter(Counter::live_blocks)},
+                      {"allocated_bytes", counter(Counter::allocated_bytes)},
+                      {"allocated_blocks", counter(Counter::allocated_blocks)},
+                      {"temporary_blocks", counter(Counter::temporary_blocks)}});
 }
 
 }  // namespace heapscope::report::exports

@@ -31,7 +31,9 @@ CREATE TABLE snapshots (
     resident_bytes INTEGER, mapped_bytes INTEGER, profiler_mapped_bytes INTEGER,
     recording INTEGER, has_stacks INTEGER NOT NULL,
     is_peak INTEGER NOT NULL, is_final INTEGER NOT NULL,
-    series TEXT -- the name, or step_* for step_0, step_1, ...
+    series TEXT, -- the name, or step_* for step_0, step_1, ...
+    mapping_bytes INTEGER, thread_stack_bytes INTEGER, reserved_bytes INTEGER,
+    program_resident_bytes INTEGER
 );
 CREATE TABLE places (
     place_id INTEGER PRIMARY KEY,
@@ -63,6 +65,20 @@ CREATE TABLE site_history (
     allocated_bytes INTEGER, allocated_blocks INTEGER, temporary_blocks INTEGER,
     PRIMARY KEY (site_id, since_snapshot_id)
 ) WITHOUT ROWID;
+CREATE TABLE mapping_sites ( -- mappings and threads' stacks, which are not part of the heap
+    site_id INTEGER PRIMARY KEY,
+    process_id INTEGER NOT NULL REFERENCES processes,
+    stack_id INTEGER NOT NULL REFERENCES stacks,
+    thread INTEGER, inherited INTEGER NOT NULL, kind TEXT NOT NULL, unrecorded INTEGER NOT NULL
+);
+CREATE TABLE mapping_history (
+    site_id INTEGER NOT NULL REFERENCES mapping_sites,
+    since_snapshot_id INTEGER NOT NULL REFERENCES snapshots,
+    bytes INTEGER NOT NULL, blocks INTEGER,
+    allocated_bytes INTEGER, allocated_blocks INTEGER, temporary_blocks INTEGER,
+    PRIMARY KEY (site_id, since_snapshot_id)
+) WITHOUT ROWID;
+CREATE INDEX mapping_sites_by_process ON mapping_sites (process_id);
 CREATE INDEX sites_by_process ON sites (process_id);
 CREATE INDEX snapshots_by_process ON snapshots (process_id);
 )sql";
@@ -81,6 +97,18 @@ CROSS JOIN site_history h ON h.site_id = t.site_id AND h.since_snapshot_id = (
 CROSS JOIN stacks k ON k.stack_id = t.stack_id
 CROSS JOIN places p ON p.place_id = k.place_id
 WHERE s.has_stacks;
+
+CREATE VIEW mapping_usage AS
+SELECT s.snapshot_id, s.process_id, s.snapshot, s.name, s.step, s.is_final, t.kind,
+       t.site_id, t.stack_id, t.thread, p.function, p.file, p.line, p.object, p.address,
+       h.bytes, h.blocks, h.allocated_bytes, h.allocated_blocks
+FROM snapshots s
+CROSS JOIN mapping_sites t ON t.process_id = s.process_id AND NOT t.inherited AND NOT t.unrecorded
+CROSS JOIN mapping_history h ON h.site_id = t.site_id AND h.since_snapshot_id = (
+    SELECT max(since_snapshot_id) FROM mapping_history
+    WHERE site_id = t.site_id AND since_snapshot_id <= s.snapshot_id)
+CROSS JOIN stacks k ON k.stack_id = t.stack_id
+CROSS JOIN places p ON p.place_id = k.place_id;
 
 CREATE VIEW stack_functions AS
 SELECT DISTINCT stack_id, function, CASE WHEN function IS NULL THEN object END AS object, address

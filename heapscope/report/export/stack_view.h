@@ -14,6 +14,7 @@ struct StackView {
     bool only_bytes = false;
     /// What was profiled, and when. Not yet printable.
     std::string title;
+    profile::MemoryKind kind = profile::MemoryKind::heap;
 
     /// The places that `top` counts, innermost first. Never empty.
     std::span<const analysis::PlaceId> places_of(analysis::StackId id) const {

@@ -67,4 +67,11 @@ std::vector<NamedCell> cells_of(const profile::Profile& profile, const TimelineR
     return cells;
 }
 
+void add_cells_outside_heap(std::vector<NamedCell>& cells, const profile::Profile& profile,
+                            const TimelineRow& row) {
+    for (const auto& [name, value] : figures_outside_heap(profile, profile.states[row.state])) {
+        cells.push_back({name, number_cell(value)});
+    }
+}
+
 }  // namespace heapscope::report::exports

@@ -44,4 +44,8 @@ struct NamedCell {
 /// The same names in the same order for every row. The text points into the profile.
 std::vector<NamedCell> cells_of(const profile::Profile& profile, const TimelineRow& row);
 
+/// Appends the columns for mappings, stacks and the program's resident size.
+void add_cells_outside_heap(std::vector<NamedCell>& cells, const profile::Profile& profile,
+                            const TimelineRow& row);
+
 }  // namespace heapscope::report::exports

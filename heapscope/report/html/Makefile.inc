@@ -13,6 +13,7 @@ html_scripts = \
     %D%/assets/table.js \
     %D%/assets/source.js \
     %D%/assets/answer.js \
+    %D%/assets/resident.js \
     %D%/assets/axes.js \
     %D%/assets/charts.js \
     %D%/assets/curves.js \

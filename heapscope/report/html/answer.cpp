@@ -9,6 +9,8 @@
 #include "heapscope/analysis/ranking.h"
 #include "heapscope/report/growth.h"
 #include "heapscope/report/html/writing.h"
+#include "heapscope/report/ranking.h"
+#include "heapscope/report/resident.h"
 
 namespace heapscope::report::html {
 namespace {
@@ -26,10 +28,12 @@ public:
     AnswerWriter(std::size_t callers, const LargestHolders& holders, Answer& answer)
         : callers_(callers), holders_(holders), answer_(answer) {}
 
-    std::string write(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak) && {
+    std::string write(const growth::MergedGrowth& growth, const Holdings& holdings) && {
         json_.begin_object();
         write_growth(growth);
-        write_largest(at_peak);
+        write_largest(holdings.at_peak);
+        write_outside_heap(holdings.outside_heap);
+        write_resident(holdings.residencies);
         return json_.end().take();
     }
 
@@ -95,6 +99,59 @@ private:
         const analysis::Ranking ranking = rank_causes(table);
         json_.field("stackBytes", ranking.total[Counter::live_bytes])
             .field("ignoredBytes", ranking.left_out_bytes());
+        write_causes(table, ranking);
+    }
+
+    void write_outside_heap(const analysis::TablesOutsideHeap& tables) {
+        json_.key("outsideHeap").begin_array();
+        for (std::size_t i = 0; i < tables.size(); ++i) {
+            const profile::MemoryKind kind = analysis::kinds_outside_heap.at(i);
+            const analysis::Ranking ranking = rank_causes(tables.at(i));
+            json_.begin_object()
+                .field("id", kind_key(kind))
+                .field("title", kind_title(kind))
+                .field("bytes", ranking.total[Counter::live_bytes]);
+            write_causes(tables.at(i), ranking);
+            json_.end();
+        }
+        json_.end();
+    }
+
+    void write_resident(std::span<const analysis::Residency> processes) {
+        const analysis::Residency& process = largest_of(processes);
+        if (json_.key("resident"); !process.inspection && !process.program_bytes) {
+            json_.null();
+            return;
+        }
+        json_.begin_object()
+            .field("process", &process - processes.data())
+            .field("headline", plain(describe_resident_size(process)))
+            .field("bytes", process.resident_bytes);
+        write_column(json_, "explanations", explain_allocator(process), plain);
+        write_column(json_, "footnotes", resident_footnotes(process), plain);
+        json_.key("parts").begin_array();
+        for (const ResidentPart& part : resident_parts(process)) {
+            json_.begin_object()
+                .field("name", part.name)
+                .field("bytes", part.bytes)
+                .field("meaning", plain(part.meaning))
+                .field("isDetail", part.is_detail)
+                .end();
+        }
+        json_.end().key("sites").begin_array();
+        for (const analysis::ResidentSite& site : process.sites) {
+            json_.begin_object();
+            write_cause_fields(site.stack);
+            json_.field("kind", describe_kind(site))
+                .field("bytes", site.use[profile::SiteUse::bytes])
+                .field("resident", site.use[profile::SiteUse::resident_bytes])
+                .field("pinned", site.use[profile::SiteUse::pinned_bytes])
+                .end();
+        }
+        json_.end().end();
+    }
+
+    void write_causes(const analysis::StackTable& table, const analysis::Ranking& ranking) {
         json_.key("largest").begin_array();
         for (std::size_t i = 0; i < std::min(most_largest, ranking.rows.size()); ++i) {
             const analysis::Row& row = ranking.rows[i];
@@ -131,9 +188,9 @@ std::size_t LargestHolders::process_of(const analysis::Place& cause) const {
     return found == largest_.end() ? 0 : found->second.second;
 }
 
-Answer::Answer(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak,
-               std::size_t callers, const LargestHolders& holders) {
-    json = AnswerWriter(callers, holders, *this).write(growth, at_peak);
+Answer::Answer(const growth::MergedGrowth& growth, const Holdings& holdings, std::size_t callers,
+               const LargestHolders& holders) {
+    json = AnswerWriter(callers, holders, *this).write(growth, holdings);
 }
 
 }  // namespace heapscope::report::html

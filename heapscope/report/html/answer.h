@@ -3,7 +3,7 @@
 #include <set>
 
 #include "heapscope/analysis/growth/merged.h"
-#include "heapscope/analysis/stack_table.h"
+#include "heapscope/analysis/overview.h"
 #include "heapscope/report/html/sources.h"
 
 namespace heapscope::report::html {
@@ -20,13 +20,21 @@ private:
     std::map<std::string, std::pair<std::int64_t, std::size_t>> largest_;
 };
 
-/// What a page opens on: the verdict, the causes that grow and the causes that hold the peak.
+/// Who holds the memory of one process, or of all.
+struct Holdings {
+    const analysis::StackTable& at_peak;
+    const analysis::TablesOutsideHeap& outside_heap;
+    std::span<const analysis::Residency> residencies;
+};
+
+/// What a page opens on: the verdict, the causes that grow, the causes that hold the peak, and
+/// what there is beside the heap.
 struct Answer {
     static constexpr std::size_t most_sites = 10;
 
     /// `callers` is the most to show below each line.
-    Answer(const growth::MergedGrowth& growth, const analysis::StackTable& at_peak,
-           std::size_t callers, const LargestHolders& holders = {});
+    Answer(const growth::MergedGrowth& growth, const Holdings& holdings, std::size_t callers,
+           const LargestHolders& holders = {});
 
     std::string json;
     std::vector<SourceLine> lines;

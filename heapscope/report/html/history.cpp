@@ -70,6 +70,9 @@ void write_moments(JsonWriter& json, const Profile& profile,
     column("wall", [](State state) { return state.gauges[Gauge::wall_us]; });
     column("bytes", [](State state) { return state.bytes(); });
     column("threadStacks", [](State state) { return state.gauges[Gauge::stack_bytes]; });
+    column("resident", [](State state) {
+        return known_if(state.has_resident, state.gauges[Gauge::program_resident_bytes]);
+    });
     column("hasStacks", [](State state) { return state.has_stacks; });
     write_column(json, "snapshot", states,
                  [&](std::size_t state) { return profile::snapshot_index(profile, state); });

@@ -55,7 +55,8 @@ PagePart::PagePart(const analysis::CodeModel& code, const PageOptions& options, 
                                     .max_sites = Answer::most_sites})) {
     growth::MergedGrowth alone(Answer::most_sites);
     alone.add(growth);
-    const Answer answer(alone, overview.stacks, options.callers);
+    const Answer answer(alone, {overview.stacks, overview.outside_heap, {&overview.residency, 1}},
+                        options.callers);
     data = reduce_process(code, overview.summary, answer, options.query.series,
                           std::max(least_room, static_cast<std::size_t>(share * shared_room)));
     data.lines.insert(data.lines.begin(), answer.lines.begin(), answer.lines.end());
@@ -116,6 +117,7 @@ void Page::write_process(JsonWriter& json, std::size_t number) const {
         .field("peak", if_recorded(summary.peak_bytes()))
         .field("peakIsExact", summary.peak_is_exact)
         .field("final", if_recorded(summary.final_bytes()))
+        .field("residentPeak", summary.resident_peak)
         .field("verdict", growth::verdict_name(growth.verdict))
         .field("verdictText", title_of(describe_verdict(growth)))
         .field("counts", growth_.counts(growth))
@@ -133,12 +135,15 @@ std::string Page::run_json() {
         .field("withSource", options_.with_source);
     write_column(json, "filters", options_.filters, plain);
     if (processes_.size() > 1) {
-        const Answer answer(growth_, overview_.stacks(), options_.callers, holders_);
+        const Answer answer(growth_,
+                            {overview_.stacks(), overview_.outside_heap(), overview_.residencies()},
+                            options_.callers, holders_);
         for (std::size_t i = 0; options_.with_source && i < answer.lines.size(); ++i) {
             sources_.add(answer.lines[i], growth_.lead().process);
         }
         json.key("answer").raw(answer.json);
         write_graph(json.key("graph"), overview_.graph());
+        write_graph(json.key("residentGraph"), overview_.resident_graph());
     }
     sources_.write_fields(json);
     json.key("processes").begin_array();
@@ -154,9 +159,14 @@ std::string Page::plain_text() const {
     for (const std::string& filter : options_.filters) {
         text += wrap("", layout.style.safe(filter), layout.style.width);
     }
-    return text + growth_section(growth_, layout.style) + '\n' +
-           describe_processes(overview_, layout.style) + '\n' +
-           draw_overview_graph(overview_, layout) + '\n' + describe_peak_stacks(overview_, layout);
+    text += growth_section(growth_, layout.style);
+    for (const std::string& section :
+         {describe_processes(overview_, layout.style), draw_overview_graph(overview_, layout),
+          draw_resident_graph(overview_, layout), describe_peak_stacks(overview_, layout),
+          describe_residency(overview_, layout)}) {
+        text += section.empty() ? "" : '\n' + section;
+    }
+    return text;
 }
 
 std::string Page::render() {

@@ -9,7 +9,8 @@ using analysis::PlotPoint;
 
 struct Group {
     std::vector<std::size_t> states;
-    std::vector<PlotPoint> curve;  ///< `x` is the position in `states`
+    std::vector<PlotPoint> curve;     ///< `x` is the position in `states`
+    std::vector<PlotPoint> resident;  ///< the same, of the states that were measured
 };
 
 std::vector<Group> states_by_kind(const profile::Profile& profile,
@@ -29,6 +30,10 @@ std::vector<Group> states_by_kind(const profile::Profile& profile,
     for (std::size_t i = 0; i < kinds.size(); ++i) {
         Group& group = groups[kinds[i]];
         group.curve.push_back({std::ssize(group.states), profile.states[i].bytes()});
+        if (const profile::State& state = profile.states[i]; state.has_resident) {
+            group.resident.push_back(
+                {std::ssize(group.states), state.gauges[profile::Gauge::program_resident_bytes]});
+        }
         group.states.push_back(i);
     }
     return groups;
@@ -48,8 +53,17 @@ std::vector<std::size_t> choose_states(const profile::Profile& profile,
     std::vector<std::size_t> states{profile.peak};
     for (std::size_t i = 0; i < groups.size(); ++i) {
         const std::size_t room = most + 1 - std::min(most, states.size());
-        for (const PlotPoint& point : thinned(groups[i].curve, room / (groups.size() - i))) {
-            states.push_back(groups[i].states[point.x]);
+        const Group& group = groups[i];
+        const std::size_t share = room / (groups.size() - i);
+        // Few states of a long run have a resident size, and the heap's curve would miss them.
+        const std::vector<PlotPoint> resident = group.states.size() > share
+                                                    ? thinned(group.resident, share / 4)
+                                                    : std::vector<PlotPoint>();
+        for (const auto& points :
+             {resident, thinned(group.curve, share - std::min(share, resident.size()))}) {
+            for (const PlotPoint& point : points) {
+                states.push_back(group.states[point.x]);
+            }
         }
     }
     std::sort(states.begin(), states.end());

@@ -33,32 +33,36 @@ function withPlacesToldApart(sites) {
         (shown, i) => ({...sites[i], shown}));
 }
 
+function causeLabel({shown, via}) {
+    return el("span.cause", {}, placeLabel(shown),
+        via && [" ", el("span.via", {title: via}, `via ${via}`)]);
+}
+
+function callerList(words, places, more = 0) {
+    return el("div.callers", {},
+        places.map(caller => el("div", {}, words, placeLabel(caller))),
+        more > 0 && el("div", {}, `… ${plural(more, "more caller")}`));
+}
+
 /** `open(site)` leads from a cause to its details. */
 function guiltyLines(answer, sources, {open, largestNote}) {
-    const title = site => {
-        const label = el("span.cause", {}, placeLabel(site.shown),
-            site.via && [" ", el("span.via", {title: site.via}, `via ${site.via}`)]);
-        return open ? linkButton(label, () => open(site)) : label;
-    };
+    const title = site => open ? linkButton(causeLabel(site), () => open(site)) : causeLabel(site);
     const code = ({place}) => {
         const text = sources.text(place.file, place.line)?.trim();
         return Boolean(text) && [el("code.quote", {title: text}, text), sources.caveat(place.file)];
     };
-    const callers = (words, places, more = 0) => el("div.callers", {},
-        places.map(caller => el("div", {}, words, placeLabel(caller))),
-        more > 0 && el("div", {}, `… ${plural(more, "more caller")}`));
 
     const growing = site => el("li", {},
         el("div.site-head", {}, title(site), sparkline(site.trend.map((y, x) => [x, y]))),
         el("div.rate", {}, site.rate),
         el("div.pattern", {}, `${site.pattern}; reaches ${formatSize(Math.round(site.bytes))}`),
         site.remarks.map(remark => el("div.pattern", {}, remark)),
-        code(site), callers("from ", site.callers, site.moreCallers));
+        code(site), callerList("from ", site.callers, site.moreCallers));
     const largest = site => el("li", {},
         el("div.site-head", {}, title(site), el("span.amount", {}, formatSize(site.bytes), " ",
             el("span.muted.share", {}, formatPercent(site.bytes, answer.stackBytes)))),
         shareBar(site.bytes, answer.stackBytes),
-        code(site) || callers("e.g. from ", site.callers.slice(0, 1)));
+        code(site) || callerList("e.g. from ", site.callers.slice(0, 1)));
 
     const shownAtFirst = 2;
     const causes = withPlacesToldApart(answer.growing);

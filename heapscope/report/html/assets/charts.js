@@ -23,7 +23,21 @@ function chartScale(format, ticks) {
     };
 }
 
-/** `datasets` are Chart.js's, with points as `{x, y}`. `highest` is the top of the data. */
+/** On the heap's scale the resident size would flatten a creep, so it has its own on the right. */
+function residentScale({data}) {
+    const highest = Math.max(...data.map(({y}) => y));
+    const scale = {...chartScale(formatSize, {stepSize: sizeStep(highest)}), min: 0,
+                   position: "right",
+                   title: {display: true, text: "Resident size (dotted)",
+                           color: () => themeColour("muted")}};
+    scale.grid.display = false;
+    return scale;
+}
+
+/**
+ * `datasets` are Chart.js's, with points as `{x, y}`. `highest` is the top of the data on the left
+ * scale. One dataset may have the `yAxisID` "resident".
+ */
 function drawChart(canvas, {scale, datasets, highest, headroom = 8, plugins = [], tooltip}) {
     const xs = datasets.flatMap(({data}) => data.length ? [data[0].x, data.at(-1).x] : [0]);
     const [min, max] = [Math.min(...xs), Math.max(...xs)];
@@ -32,6 +46,7 @@ function drawChart(canvas, {scale, datasets, highest, headroom = 8, plugins = []
                title: {display: true, text: scale.title, color: () => themeColour("muted")}};
     x.grid.display = false;
     const y = {...chartScale(formatSize, {stepSize: sizeStep(highest)}), min: 0};
+    const resident = datasets.find(({yAxisID}) => yAxisID === "resident");
     Chart.getChart(canvas)?.destroy();
     return new Chart(canvas, {
         type: "line",
@@ -44,7 +59,7 @@ function drawChart(canvas, {scale, datasets, highest, headroom = 8, plugins = []
             layout: {padding: {top: headroom, right: 12}},
             elements: {point: {radius: 0}, line: {borderWidth: 1.5, borderJoinStyle: "round"}},
             plugins: {legend: {display: false}, tooltip: tooltip ?? {enabled: false}},
-            scales: {x, y},
+            scales: {x, y, ...resident && {resident: residentScale(resident)}},
         },
     });
 }

@@ -1,7 +1,7 @@
 // A panel with a chart that has no stacks behind it.
 
 /** `graph` has an `axis`, and `layers` of `{label, points}`. */
-function curvesPanel(title, graph, caption) {
+function curvesPanel(title, graph, caption, id = "curves") {
     const scale = {step: stepScale(graph.series), time: timeScale(graph.timeUnit),
                    wall: wallScale}[graph.axis];
     const isSpread = graph.layers.length === 3;
@@ -19,7 +19,7 @@ function curvesPanel(title, graph, caption) {
     }};
     // By then the canvas is in the document, and has a size.
     queueMicrotask(() => drawChart(canvas, {scale, datasets, highest, tooltip}));
-    return section("curves", title,
+    return section(id, title,
         el("span.key", {}, datasets.map(({label, borderColor}) => [swatch(borderColor), label])),
         el("div.chart", {}, canvas), hint(caption));
 }

@@ -33,6 +33,7 @@ class Legend {
             el("strong", {}, formatSize(moment.bytes)),
             process.data.hasThreadStacks &&
                 `; thread stacks (dashed) add ${formatSize(moment.threadStacks)}`,
+            moment.resident !== null && `; resident ${formatSize(moment.resident)}`,
             at < 0 ? ". That is not one of the steps drawn; these lines are its largest."
                 : aboveLeast && ". Each layer is what its line holds above its own lowest.");
         const {code} = process;

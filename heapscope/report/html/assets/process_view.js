@@ -17,7 +17,9 @@ function processCards(entry, answer) {
         sizeCard("peak", "Peak", entry.peak, peakNote(entry)),
         entry.final !== null && sizeCard("final",
             entry.ending === "incomplete" ? "Latest" : "At the end", entry.final,
-            endings[entry.ending]));
+            endings[entry.ending]),
+        entry.residentPeak !== null && sizeCard("resident-peak", "Resident", entry.residentPeak,
+            "at most, without the profiler"));
 }
 
 /** Sentences on all that the page has less of than the profile. */
@@ -87,8 +89,10 @@ function showProcess(main, run, address, entry, process) {
             open: explorer && (site => explorer.openSite(site)),
             largestNote: !process.peak?.hasStacks && "At the highest snapshot that has stacks.",
         }),
+        outsideHeapPanels(data.answer, "At their own peak."),
         explorer && omissionsNote(process),
-        explorer ? explorer.elements : totalsOnly(entry, process), factsPanel(data.summary));
+        explorer ? explorer.elements : totalsOnly(entry, process),
+        residentPanel(data.answer), factsPanel(data.summary));
     explorer?.start();
     return explorer;
 }

@@ -8,6 +8,11 @@ function overviewPanel({graph, processes}) {
         curvesPanel("Overview", graph, `${graph.subject || "Live heap"}, ${whose}.`);
 }
 
+function residentGraphPanel({residentGraph: graph, processes}) {
+    return graph.layers.length > 0 && curvesPanel("Largest resident size", graph,
+        `${graph.subject}, of ${processes[graph.process].name}.`, "resident-curve");
+}
+
 function allProcesses({processes}) {
     return `All ${formatCount(processes.length)} processes`;
 }
@@ -85,5 +90,7 @@ function showRun(main, run, address) {
             open: site => openSiteIn(address, processes[site.process], site),
             largestNote: "Each process at its own peak, added up.",
         }),
-        overviewPanel(run), processTable(run, address, largest));
+        outsideHeapPanels(answer, "Each process at their peak in it, added up."),
+        overviewPanel(run), processTable(run, address, largest), residentGraphPanel(run),
+        residentPanel(answer, processes[answer.resident?.process]?.name));
 }

@@ -58,7 +58,8 @@ class Timeline {
         const datasets = [...this.#lines(), ...this.#layers()];
         const highest = Math.max(...datasets.map(({data}) => Math.max(...data.map(({y}) => y))));
         this.chart = drawChart(this.canvas, {
-            scale: this.axis, datasets, highest, headroom: marksHeadroom,
+            scale: this.axis, datasets: [...datasets, ...this.#residentLine()], highest,
+            headroom: marksHeadroom,
             plugins: [{id: "marks", afterDatasetsDraw: chart => this.#drawMarks(chart)}],
         });
     }
@@ -89,6 +90,15 @@ class Timeline {
             }),
             hasThreadStacks && line(at => at.bytes + at.threadStacks, {borderDash: [4, 3]}),
         ].filter(Boolean);
+    }
+
+    #residentLine() {
+        const data = this.axis.moments.filter(at => at.resident !== null)
+            .map(at => ({x: this.axis.position(at), y: at.resident}));
+        return data.length < 2 ? [] : [{
+            data, yAxisID: "resident", order: -1, borderColor: () => themeColour("text"),
+            borderWidth: 2, borderDash: [2, 3],
+        }];
     }
 
     #drawMarks(chart) {

@@ -1,0 +1,27 @@
+// Which of a profile's inspections a command is about.
+#pragma once
+
+#include "heapscope/analysis/summary.h"
+
+namespace heapscope::analysis {
+
+/// An inspection, and how the user knows it.
+struct InspectionMoment {
+    std::size_t index = 0;  ///< in `Profile::inspections`, and the N of `inspection:N`
+    profile::InspectionReason reason = profile::InspectionReason::request;
+    /// The step that called for it, or else its own checkpoint.
+    Moment moment;
+    /// The program had already freed most of what it held, or was exiting.
+    bool is_in_teardown = false;
+};
+
+/// The inspection that goes with the selected state. `inspection:N` names one directly, and a
+/// duration means the last one by then. Without a selector it is the last before the program's
+/// teardown, or else the first. Throws `Error`, saying what could be chosen.
+InspectionMoment select_inspection(const profile::Profile& profile,
+                                   const std::optional<std::string>& selector);
+
+/// Whether the selector is of the form `inspection:N`.
+bool names_inspection(std::string_view selector);
+
+}  // namespace heapscope::analysis

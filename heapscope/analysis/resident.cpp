@@ -1,0 +1,251 @@
+#include "heapscope/analysis/resident.h"
+
+#include <algorithm>
+#include <variant>
+
+#include "heapscope/profile/error.h"
+#include "heapscope/profile/timeline.h"
+
+namespace heapscope::analysis {
+namespace {
+
+using profile::Counter;
+using profile::Gauge;
+using profile::InspectedSite;
+using profile::InspectionTotal;
+using profile::Profile;
+using profile::SiteUse;
+using profile::State;
+
+constexpr std::size_t most_pinning_sites = 3;
+
+/// Below either of these, free memory is what any allocator keeps at hand.
+constexpr std::int64_t least_notable_free_bytes = 1 << 20;
+constexpr std::int64_t notable_share_divisor = 10;
+
+void take_totals(Residency& result, const profile::Inspection& inspection) {
+    const format::InspectionTotals& totals = inspection.totals;
+    result.allocator = inspection.allocator;
+    result.resident_bytes = totals[InspectionTotal::resident];
+    result.program_bytes = totals[InspectionTotal::resident] - totals[InspectionTotal::profiler];
+    result.swapped_bytes = totals[InspectionTotal::swapped];
+    result.reserved_bytes = totals[InspectionTotal::reserved];
+    result.heap = totals[InspectionTotal::heap];
+    result.allocator_bytes = totals[InspectionTotal::allocator];
+    result.mappings = totals[InspectionTotal::mappings];
+    result.stacks = totals[InspectionTotal::stacks];
+    result.files = totals[InspectionTotal::files];
+    result.profiler = totals[InspectionTotal::profiler];
+    result.other = totals[InspectionTotal::other];
+    if (inspection.explains_allocator) {
+        result.overhead = totals[InspectionTotal::overhead];
+        result.pinned = totals[InspectionTotal::pinned];
+        result.releasable = totals[InspectionTotal::releasable];
+        result.allocator_rest =
+            totals[InspectionTotal::allocator] - totals[InspectionTotal::overhead] -
+            totals[InspectionTotal::pinned] - totals[InspectionTotal::releasable];
+    }
+}
+
+void take_gauges(Residency& result, const Profile& profile, const State& state) {
+    if (state.has_system_sizes) {
+        result.resident_bytes = state.gauges[Gauge::resident_bytes];
+    }
+    if (state.has_resident) {
+        result.program_bytes = state.gauges[Gauge::program_resident_bytes];
+        result.files = state.gauges[Gauge::program_file_bytes];
+    }
+    if (result.resident_bytes && result.program_bytes &&
+        *result.resident_bytes >= *result.program_bytes && *result.program_bytes >= 0) {
+        result.profiler = *result.resident_bytes - *result.program_bytes;
+    }
+    if (profile.has.mappings) {
+        result.reserved_bytes = state.gauges[Gauge::reserved_bytes];
+    }
+}
+
+void take_requests(Residency& result, const Profile& profile, const State& state) {
+    // One thread's sums would not go with the whole process's parts.
+    if (profile.only_thread) {
+        return;
+    }
+    if (profile.process.measures == "heap") {
+        result.asked_heap = state.whole_bytes();
+    }
+    if (profile.has.mappings) {
+        result.asked_mappings = state.mappings.whole();
+        result.asked_stacks = state.thread_stacks.whole();
+    }
+}
+
+/// Release 1.0.0 measured only the whole process.
+std::optional<std::size_t> most_resident_state(const Profile& profile) {
+    const auto height = [](const State& state) {
+        return std::pair(state.has_resident,
+                         state.gauges[state.has_resident ? Gauge::program_resident_bytes
+                                                         : Gauge::resident_bytes]);
+    };
+    std::optional<std::size_t> most;
+    for (std::size_t index = 0; index < profile.states.size(); ++index) {
+        const State& state = profile.states[index];
+        if ((state.has_resident || state.has_system_sizes) &&
+            (!most || height(state) > height(profile.states[*most]))) {
+            most = index;
+        }
+    }
+    return most;
+}
+
+/// The live bytes and blocks of every site, which is all that a state can tell.
+std::vector<InspectedSite> uninspected_sites(const Profile& profile, std::size_t state) {
+    std::vector<InspectedSite> sites;
+    for (const auto& counters :
+         {profile::counters_at(profile, state), profile::mapping_counters_at(profile, state)}) {
+        for (std::size_t i = 0; i < counters.size(); ++i) {
+            InspectedSite site{static_cast<profile::SiteId>(i)};
+            site.use[SiteUse::bytes] = counters[i][Counter::live_bytes];
+            site.use[SiteUse::blocks] = counters[i][Counter::live_blocks];
+            if (site.use != format::SiteUses{}) {
+                sites.push_back(site);
+            }
+        }
+    }
+    return sites;
+}
+
+std::pair<std::int64_t, std::int64_t> weight_of(const format::SiteUses& use) {
+    return {use[SiteUse::resident_bytes] + use[SiteUse::pinned_bytes], use[SiteUse::bytes]};
+}
+
+/// A `ResidentSite` that has no copy of its stack yet.
+struct Line {
+    InspectedSite largest;
+    ResidentSite sum;
+};
+
+std::vector<Line> sum_by_line(const CodeModel& code, std::span<const InspectedSite> sites,
+                              format::SiteUses& ignored) {
+    std::map<std::pair<profile::MemoryKind, std::string>, std::size_t> positions;
+    std::vector<Line> lines;
+    for (const InspectedSite& inspected : sites) {
+        const profile::Site& site = code.profile().site(inspected.site);
+        const Stack& stack = code.stack_of(inspected.site);
+        if (stack.is_left_out || inspected.use == format::SiteUses{}) {
+            ignored += inspected.use;
+            continue;
+        }
+        const auto [entry, is_new] = positions.try_emplace(
+            {site.kind, line_key(code.place(stack.cause_place()))}, lines.size());
+        if (is_new) {
+            lines.push_back({inspected, {.kind = site.kind}});
+        }
+        Line& line = lines[entry->second];
+        // An unrecorded site has no callers to show.
+        const auto preference = [&](const InspectedSite& one) {
+            return std::pair(!code.profile().site(one.site).unrecorded, weight_of(one.use));
+        };
+        line.largest = preference(inspected) > preference(line.largest) ? inspected : line.largest;
+        line.sum.use += inspected.use;
+        line.sum.unrecorded_bytes += site.unrecorded ? inspected.use[SiteUse::bytes] : 0;
+        line.sum.inherited_bytes += site.inherited ? inspected.use[SiteUse::bytes] : 0;
+    }
+    return lines;
+}
+
+void take_sites(Residency& result, const CodeModel& code, std::span<const InspectedSite> sites,
+                std::size_t most) {
+    const auto with_stack = [&](const Line& line) {
+        ResidentSite site = line.sum;
+        site.stack = code.call_stack_of(line.largest.site);
+        return site;
+    };
+    std::vector<Line> lines = sum_by_line(code, sites, result.ignored);
+    std::ranges::stable_sort(lines, std::greater(),
+                             [](const Line& line) { return weight_of(line.sum.use); });
+    for (const Line& line : lines) {
+        if (result.sites.size() < most) {
+            result.sites.push_back(with_stack(line));
+        } else {
+            ++result.unlisted_sites;
+            result.unlisted += line.sum.use;
+        }
+    }
+    const auto pinned = [](const Line& line) { return line.sum.use[SiteUse::pinned_bytes]; };
+    std::ranges::stable_sort(lines, std::greater(), pinned);
+    for (const Line& line : std::span(lines).first(std::min(lines.size(), most_pinning_sites))) {
+        if (pinned(line) > result.pinned.value_or(INT64_MAX) / notable_share_divisor) {
+            result.pinning_sites.push_back(with_stack(line));
+        }
+    }
+}
+
+}  // namespace
+
+bool Residency::has_much_free_memory() const {
+    return pinned.value_or(0) + releasable.value_or(0) >=
+           std::max(least_notable_free_bytes, program_bytes.value_or(0) / notable_share_divisor);
+}
+
+std::pair<bool, std::int64_t> Residency::weight() const {
+    return {inspection.has_value(), program_bytes.value_or(resident_bytes.value_or(-1))};
+}
+
+Residency residency_of(const CodeModel& code, const ResidentQuery& query) {
+    const Profile& profile = code.profile();
+    const std::optional<std::size_t> most_resident = most_resident_state(profile);
+    Residency result{.process = profile.process,
+                     .path = profile.path,
+                     .has = profile.has,
+                     .only_thread = profile.only_thread,
+                     .inspections = profile.inspections.size(),
+                     .was_ever_measured = most_resident.has_value()};
+    if (!profile.inspections.empty() || names_inspection(query.at.value_or(""))) {
+        const InspectionMoment chosen = select_inspection(profile, query.at);
+        const profile::Inspection& inspection = profile.inspections[chosen.index];
+        result.inspection = chosen;
+        result.moment = chosen.moment;
+        take_totals(result, inspection);
+        take_requests(result, profile, profile.states[inspection.state]);
+        take_sites(result, code, inspection.sites, query.most_sites);
+        return result;
+    }
+    for (const profile::Note& note : profile.notes) {
+        result.why_not_inspected =
+            note.code == "no-inspection" ? note.message : result.why_not_inspected;
+    }
+    if (const auto state = query.at ? profile::select_state(profile, *query.at) : most_resident) {
+        result.moment = moment_of(profile, *state);
+        take_gauges(result, profile, profile.states[*state]);
+        take_requests(result, profile, profile.states[*state]);
+        if (query.lists_uninspected_sites) {
+            take_sites(result, code, uninspected_sites(profile, *state), query.most_sites);
+        }
+    }
+    return result;
+}
+
+std::vector<Residency> residencies_of(const Inputs& inputs, const ResidentQuery& query) {
+    using Outcome = std::variant<Residency, std::string>;
+    std::vector<Residency> results;
+    std::vector<std::string> refusals;
+    Processes processes(inputs);
+    processes.for_each(
+        [&](const CodeModel& code) -> Outcome {
+            try {
+                return residency_of(code, query);
+            } catch (const Error& error) {
+                return error.what();
+            }
+        },
+        [&](Outcome outcome) {
+            if (auto* result = std::get_if<Residency>(&outcome)) {
+                results.push_back(std::move(*result));
+            } else {
+                refusals.push_back(std::get<std::string>(outcome));
+            }
+        });
+    processes.leave_out(refusals);
+    return results;
+}
+
+}  // namespace heapscope::analysis

@@ -1,0 +1,73 @@
+// What one process's resident size consists of. docs/resident.md defines the parts.
+#pragma once
+
+#include "heapscope/analysis/inspections.h"
+#include "heapscope/analysis/processes.h"
+
+namespace heapscope::analysis {
+
+struct ResidentQuery {
+    std::optional<std::string> at;  ///< see `select_inspection`
+    std::size_t most_sites = SIZE_MAX;
+    /// Without an inspection, list what the sites asked for all the same.
+    bool lists_uninspected_sites = true;
+};
+
+/// All memory of one kind whose stacks have their cause on the same line.
+struct ResidentSite {
+    CallStack stack;  ///< the largest of them
+    profile::MemoryKind kind = profile::MemoryKind::heap;
+    format::SiteUses use;
+    /// Parts of its bytes.
+    std::int64_t unrecorded_bytes = 0;
+    std::int64_t inherited_bytes = 0;
+};
+
+/// What the input cannot tell is missing. Without an inspection that is most of it.
+struct Residency {
+    using Bytes = std::optional<std::int64_t>;
+
+    profile::Process process;
+    std::string path;
+    profile::Capabilities has;
+    std::optional<std::uint32_t> only_thread;
+
+    std::optional<InspectionMoment> inspection;
+    std::size_t inspections = 0;
+    std::string why_not_inspected;  ///< if the run said so
+    /// The inspection's, or else the selected state, or else that with the largest resident size.
+    std::optional<Moment> moment;
+    bool was_ever_measured = false;
+    std::string allocator;
+
+    /// The resident size without the profiler's share.
+    Bytes program_bytes;
+    Bytes resident_bytes, swapped_bytes, reserved_bytes;
+    /// The parts, which add up to `resident_bytes`.
+    Bytes heap, allocator_bytes, mappings, stacks, files, profiler, other;
+    /// These add up to `allocator_bytes`.
+    Bytes overhead, pinned, releasable, allocator_rest;
+    /// What the program has asked for, resident or not.
+    Bytes asked_heap, asked_mappings, asked_stacks;
+
+    /// Those that keep the most memory resident come first.
+    std::vector<ResidentSite> sites;
+    /// The few that pin the most, however far down they are among the sites.
+    std::vector<ResidentSite> pinning_sites;
+    std::size_t unlisted_sites = 0;
+    format::SiteUses unlisted;
+    format::SiteUses ignored;
+
+    /// Whether the allocator holds enough free memory to be worth a look.
+    bool has_much_free_memory() const;
+    /// For choosing the largest of several processes.
+    std::pair<bool, std::int64_t> weight() const;
+};
+
+/// Throws `Error` if the selector names nothing.
+Residency residency_of(const CodeModel& code, const ResidentQuery& query = {});
+
+/// Leaves out, with a warning, processes in which the selector names nothing, unless that is all.
+std::vector<Residency> residencies_of(const Inputs& inputs, const ResidentQuery& query);
+
+}  // namespace heapscope::analysis

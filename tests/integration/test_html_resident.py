@@ -1,0 +1,43 @@
+"""The HTML report shows what a process holds beside its heap."""
+
+import pytest
+from resident_sample import MIB, fragmented, leaky
+
+pytest.importorskip("selenium")
+pytest_plugins = ["html_fixtures"]
+
+
+def test_mappings_and_stacks_are_shown_apart_from_the_heap(report, tmp_path):
+    page = report(leaky().save(tmp_path / "sim.hsp"))
+    assert page.texts("#largest .cause") == ["build_mesh (sim.c:5)"]
+    assert page.text("#mappings li") == (
+        "map_buffer (sim.c:12) 9.00 MiB from advance (sim.c:20) from main (sim.c:30)")
+    assert page.text("#thread_stacks h2") == "Threads' stacks: 72.0 MiB"
+    assert page.text("#resident-peak .card-value") == "12.0 MiB"
+    assert "--inspect=yes" in page.text("#resident")
+
+
+def test_the_resident_line_has_a_scale_of_its_own(report, tmp_path):
+    page = report(leaky().save(tmp_path / "sim.hsp"))
+    line, heap_top = page.js("""
+        const {data, scales} = Chart.getChart(document.querySelector('#timeline canvas'));
+        return [data.datasets.find(set => set.yAxisID === 'resident').data, scales.y.max]""")
+    assert line == [{"x": step, "y": (4 + step) * MIB} for step in range(9)]
+    assert heap_top < 10_000
+
+
+def test_an_inspection_is_explained(report, tmp_path):
+    page = report(fragmented(keeper="<b>keep</b>").save(tmp_path / "sim.hsp"))
+    assert "allocator held beyond the blocks, by glibc 100 MiB" in page.texts("#resident-parts tr")
+    assert page.texts("#resident-sites tbody tr")[0] == (
+        "make_table (sim.c:5) heap 64.0 MiB 8.00 MiB 0 B")
+    assert "pinned most by" in page.text("#resident") and not page.texts("#resident b")
+
+
+def test_the_page_of_several_processes_explains_the_largest(report, tmp_path):
+    leaky(pid=100).save(tmp_path / "heapscope.100.hsp")
+    fragmented(pid=101).save(tmp_path / "heapscope.101.hsp")
+    page = report(tmp_path)
+    assert page.text("#mappings h2") == "Mappings: 25.0 MiB"
+    assert page.texts("#resident .caption")[0].startswith("sim (pid 101): 119 MiB")
+    assert "sim (pid 101)" in page.text("#resident-curve")
