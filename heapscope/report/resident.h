@@ -33,7 +33,7 @@ struct ResidentPart {
 /// Those that are known. Without the details, they add up to the resident size.
 std::vector<ResidentPart> resident_parts(const analysis::Residency& process);
 
-/// `126 MiB at snapshot 9, step 8`
+/// `129 MiB, or 126 MiB without the profiler, at snapshot 9, step 8`
 std::string describe_resident_size(const analysis::Residency& process);
 
 /// Sentences on the allocator's part: what can be given back, and who pins the rest.

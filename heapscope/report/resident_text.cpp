@@ -14,10 +14,11 @@ using profile::SiteUse;
 
 constexpr std::size_t most_process_rows = 20;
 
-std::string paragraphs(const std::vector<std::string>& sentences, const Style& style) {
+std::string paragraphs(const std::vector<std::string>& sentences, const Style& style,
+                       std::string_view bullet = "") {
     std::string out;
     for (const std::string& sentence : sentences) {
-        out += wrap("", style.safe(sentence), style.width);
+        out += wrap(bullet, style.safe(sentence), style.width);
     }
     return out;
 }
@@ -67,19 +68,19 @@ std::string draw_sites(const Residency& process, const Style& style) {
 }
 
 std::string heading_of(const Residency& process, const Style& style) {
-    return style.heading(style.safe(fmt::format("Resident size of {}: {}",
-                                                describe_process(process.process, process.path),
-                                                describe_resident_size(process))));
+    return style.heading("Resident size of " +
+                         style.safe(describe_process(process.process, process.path))) +
+           paragraphs({describe_resident_size(process)}, style);
 }
 
 std::string describe_in_full(const Residency& process, const Style& style) {
     std::string out;
     for (const std::string& block :
-         {draw_parts(process, style), paragraphs(explain_allocator(process), style),
+         {draw_parts(process, style), paragraphs(explain_allocator(process), style, "- "),
           draw_sites(process, style), paragraphs(resident_footnotes(process), style)}) {
         out += block.empty() || out.empty() ? block : "\n" + block;
     }
-    return heading_of(process, style) + out;
+    return heading_of(process, style) + "\n" + out;
 }
 
 std::string draw_processes(std::span<const Residency> processes, const Style& style) {

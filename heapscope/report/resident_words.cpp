@@ -104,15 +104,15 @@ std::string describe_resident_size(const Residency& process) {
     }
     const std::string occasion = describe_occasion(process, *process.moment);
     if (process.resident_bytes && process.program_bytes) {
-        return fmt::format("{} at {}; {} without the profiler",
-                           format_size(*process.resident_bytes), occasion,
-                           format_size(*process.program_bytes));
+        return fmt::format("{}, or {} without the profiler, at {}",
+                           format_size(*process.resident_bytes),
+                           format_size(*process.program_bytes), occasion);
     }
     if (process.resident_bytes) {
-        return fmt::format("{} at {}, the profiler included", format_size(*process.resident_bytes),
+        return fmt::format("{} with the profiler, at {}", format_size(*process.resident_bytes),
                            occasion);
     }
-    return process.program_bytes ? fmt::format("{} at {}, without the profiler",
+    return process.program_bytes ? fmt::format("{} without the profiler, at {}",
                                                format_size(*process.program_bytes), occasion)
                                  : "not measured at " + occasion;
 }

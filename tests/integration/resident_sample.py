@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from profile_writer import CHECKPOINT, ProfileWriter
+from profile_writer import CHECKPOINT, ProfileWriter, parse_frame
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 PROFILER = 3 * MIB
@@ -16,13 +16,15 @@ def measured(program: int) -> dict[str, Any]:
 def leaky(outside: bool = True, leak: int = MIB, **keys: Any) -> ProfileWriter:
     """Ten steps that each keep a mapping and a thread. The heap's peak comes before them all."""
     writer = ProfileWriter(mappings="yes" if outside else None, **keys)
-    main = "main sim.c:30"
+    # Addresses of their own, which do not depend on the sites that come before.
+    main = parse_frame("main sim.c:30")._replace(address=0x500)
+    build = parse_frame("build_mesh sim.c:5")._replace(address=0x600)
     if outside:
         buffer = writer.site("map_buffer sim.c:12", "advance sim.c:20", main, kind="mapping")
         thread = writer.site("spawn sim.c:16", "advance sim.c:21", main, kind="stack")
         writer.site("early sim.c:2", unrecorded=True, thread=0)
         writer.allocate(writer.site(kind="mapping", unrecorded=True, thread=0), 64 * KIB)
-    mesh = writer.site("build_mesh sim.c:5", main)
+    mesh = writer.site(build, main)
     writer.allocate(mesh, 9000, 2)
     writer.snapshot(kind=CHECKPOINT)
     writer.free(mesh, 5000)

@@ -90,7 +90,7 @@ def test_an_inspection_at_exit_is_taken_if_there_is_no_other(heapscope, tmp_path
     writer.inspection({}, "exit", files=MIB)
     writer.save(tmp_path / "a.hsp")
     text = words(heapscope("resident"))
-    assert "1.00 MiB at exit" in text and "may have freed what it held" in text
+    assert "profiler, at exit" in text and "may have freed what it held" in text
 
 
 def test_without_an_inspection_the_gauges_tell_what_they_can(heapscope, ask, tmp_path):

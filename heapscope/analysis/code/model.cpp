@@ -88,7 +88,7 @@ void CodeModel::add_stacks(const FramePlaces& frame_places, const CodeRules& rul
         }
         if (ids.empty()) {
             Place stand_in{site.below_threshold ? "(below Massif's threshold)"
-                           : site.unrecorded    ? "(unrecorded)"
+                           : site.unrecorded    ? "(no stack recorded)"
                                                 : "(no stack)"};
             RuleMatches matches;
             matches.add(stand_in, rules);
