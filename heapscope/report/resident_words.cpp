@@ -100,7 +100,7 @@ std::vector<ResidentPart> resident_parts(const Residency& process) {
 
 std::string describe_resident_size(const Residency& process) {
     if (!process.moment) {
-        return "unknown";
+        return "It cannot be told.";
     }
     const std::string occasion = describe_occasion(process, *process.moment);
     if (process.resident_bytes && process.program_bytes) {

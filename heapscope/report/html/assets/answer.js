@@ -28,9 +28,14 @@ function filtersNote({filters}, answer) {
     return filters.length > 0 && el("p.filters", {id: "filters"}, filters.join(" "), amount);
 }
 
+/** One line may be listed for several kinds of memory, which its tag tells apart. */
 function withPlacesToldApart(sites) {
-    return toldApart(sites.map(site => site.place)).map(
-        (shown, i) => ({...sites[i], shown}));
+    const shown = new Map();
+    for (const kind of new Set(sites.map(site => site.kind))) {
+        const alike = sites.filter(site => site.kind === kind);
+        toldApart(alike.map(site => site.place)).forEach((place, i) => shown.set(alike[i], place));
+    }
+    return sites.map(site => ({...site, shown: shown.get(site)}));
 }
 
 function causeLabel({shown, via}) {

@@ -57,6 +57,11 @@ function hint(...content) {
     return el("p.hint", {}, content);
 }
 
+/** A sentence of the text reports, in which commands stand between backticks. */
+function withCode(text) {
+    return text.split("`").map((part, i) => i % 2 ? el("code", {}, part) : part);
+}
+
 /** A small curve through pairs of x and y, stretched over its own range. */
 function sparkline(points) {
     const scale = (axis, size) => {

@@ -43,8 +43,8 @@ function residentSitesTable({sites}) {
 function residentPanel({resident}, processName) {
     return resident && section("resident", "Resident size", [],
         el("p.caption", {}, processName && `${processName}: `, resident.headline),
+        resident.explanations.map(text => el("p.caption", {}, withCode(text))),
         el("div.split", {}, resident.parts.length > 0 && residentPartsTable(resident),
             resident.sites.length > 0 && residentSitesTable(resident)),
-        resident.explanations.map(text => el("p.caption", {}, text)),
-        resident.footnotes.map(text => hint(text)));
+        resident.footnotes.map(text => hint(withCode(text))));
 }
