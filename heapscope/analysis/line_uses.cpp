@@ -1,6 +1,7 @@
 #include "heapscope/analysis/line_uses.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "heapscope/profile/timeline.h"
 
@@ -9,17 +10,23 @@ namespace heapscope::analysis {
 using profile::InspectedSite;
 using profile::SiteUse;
 
-LineUses uses_by_line(const CodeModel& code, std::span<const InspectedSite> sites) {
+LineUses uses_by_line(const CodeModel& code, std::span<const InspectedSite> sites,
+                      Stackless stackless) {
     std::vector<InspectedSite> largest_first(sites.begin(), sites.end());
-    std::ranges::stable_sort(largest_first, std::greater(), [](const InspectedSite& site) {
-        return std::pair(site.use[SiteUse::resident_bytes], site.use[SiteUse::bytes]);
+    std::ranges::stable_sort(largest_first, std::greater(), [&](const InspectedSite& site) {
+        return std::tuple(!code.profile().site(site.site).unrecorded,
+                          site.use[SiteUse::resident_bytes], site.use[SiteUse::bytes]);
     });
     LineUses lines;
     for (const auto& [id, use] : largest_first) {
         if (const profile::Site& site = code.profile().site(id);
-            !code.profile().stacks[site.stack].empty()) {
+            stackless == Stackless::kept || !code.profile().stacks[site.stack].empty()) {
             const Place& cause = code.place(code.stack_of(id).cause_place());
-            lines.try_emplace({site.kind, line_key(cause)}, LineUse{id}).first->second.use += use;
+            LineUse& line =
+                lines.try_emplace({site.kind, line_key(cause)}, LineUse{id}).first->second;
+            line.use += use;
+            line.unrecorded_bytes += site.unrecorded ? use[SiteUse::bytes] : 0;
+            line.inherited_bytes += site.inherited ? use[SiteUse::bytes] : 0;
         }
     }
     return lines;
@@ -30,11 +37,12 @@ std::vector<InspectedSite> live_sites_at(const profile::Profile& profile, std::s
     const std::vector<profile::Counters> mapped = profile::mapping_counters_at(profile, state);
     std::vector<InspectedSite> sites;
     for (std::size_t i = 0; i < profile.sites.size(); ++i) {
-        if (const std::int64_t bytes =
-                heap[i][profile::Counter::live_bytes] + mapped[i][profile::Counter::live_bytes];
-            bytes > 0) {
+        profile::Counters live = heap[i];
+        live += mapped[i];
+        if (live[profile::Counter::live_bytes] > 0) {
             sites.push_back({static_cast<profile::SiteId>(i)});
-            sites.back().use[SiteUse::bytes] = bytes;
+            sites.back().use[SiteUse::bytes] = live[profile::Counter::live_bytes];
+            sites.back().use[SiteUse::blocks] = live[profile::Counter::live_blocks];
         }
     }
     return sites;

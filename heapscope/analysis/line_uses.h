@@ -9,8 +9,11 @@ namespace heapscope::analysis {
 
 /// The sum of the sites of one kind that have their cause on one line.
 struct LineUse {
-    profile::SiteId site{};  ///< the largest of them
+    profile::SiteId site{};  ///< the largest of them, by preference one with a whole stack
     format::SiteUses use;
+    /// Parts of its bytes.
+    std::int64_t unrecorded_bytes = 0;
+    std::int64_t inherited_bytes = 0;
 
     /// The bytes that are resident because of it: its own, and the free ones that it pins.
     std::int64_t footprint() const {
@@ -21,10 +24,13 @@ struct LineUse {
 /// By kind and `line_key`.
 using LineUses = std::map<std::pair<profile::MemoryKind, std::string>, LineUse>;
 
-/// Sites without a stack are left out.
-LineUses uses_by_line(const CodeModel& code, std::span<const profile::InspectedSite> sites);
+/// What becomes of sites without a stack, which name no line.
+enum class Stackless : std::uint8_t { left_out, kept };
 
-/// The live bytes at a state, which is all that is known without an inspection.
+LineUses uses_by_line(const CodeModel& code, std::span<const profile::InspectedSite> sites,
+                      Stackless stackless = Stackless::left_out);
+
+/// The live bytes and blocks at a state, which is all that is known without an inspection.
 std::vector<profile::InspectedSite> live_sites_at(const profile::Profile& profile,
                                                   std::size_t state);
 

@@ -9,7 +9,6 @@
 namespace heapscope::analysis {
 namespace {
 
-using profile::Counter;
 using profile::Gauge;
 using profile::InspectedSite;
 using profile::InspectionTotal;
@@ -27,7 +26,7 @@ void take_totals(Residency& result, const profile::Inspection& inspection) {
     const format::InspectionTotals& totals = inspection.totals;
     result.allocator = inspection.allocator;
     result.resident_bytes = totals[InspectionTotal::resident];
-    result.program_bytes = totals[InspectionTotal::resident] - totals[InspectionTotal::profiler];
+    result.program_bytes = program_resident_bytes(inspection);
     result.swapped_bytes = totals[InspectionTotal::swapped];
     result.reserved_bytes = totals[InspectionTotal::reserved];
     result.heap = totals[InspectionTotal::heap];
@@ -96,84 +95,45 @@ std::optional<std::size_t> most_resident_state(const Profile& profile) {
     return most;
 }
 
-/// The live bytes and blocks of every site, which is all that a state can tell.
-std::vector<InspectedSite> uninspected_sites(const Profile& profile, std::size_t state) {
-    std::vector<InspectedSite> sites;
-    for (const auto& counters :
-         {profile::counters_at(profile, state), profile::mapping_counters_at(profile, state)}) {
-        for (std::size_t i = 0; i < counters.size(); ++i) {
-            InspectedSite site{static_cast<profile::SiteId>(i)};
-            site.use[SiteUse::bytes] = counters[i][Counter::live_bytes];
-            site.use[SiteUse::blocks] = counters[i][Counter::live_blocks];
-            if (site.use != format::SiteUses{}) {
-                sites.push_back(site);
-            }
+std::vector<LineUse> lines_of(const CodeModel& code, std::span<const InspectedSite> sites,
+                              format::SiteUses& ignored) {
+    std::vector<InspectedSite> kept;
+    for (const InspectedSite& site : sites) {
+        if (code.stack_of(site.site).is_left_out) {
+            ignored += site.use;
+        } else if (site.use != format::SiteUses{}) {
+            kept.push_back(site);
         }
     }
-    return sites;
-}
-
-std::pair<std::int64_t, std::int64_t> weight_of(const format::SiteUses& use) {
-    return {use[SiteUse::resident_bytes] + use[SiteUse::pinned_bytes], use[SiteUse::bytes]};
-}
-
-/// A `ResidentSite` that has no copy of its stack yet.
-struct Line {
-    InspectedSite largest;
-    ResidentSite sum;
-};
-
-std::vector<Line> sum_by_line(const CodeModel& code, std::span<const InspectedSite> sites,
-                              format::SiteUses& ignored) {
-    std::map<std::pair<profile::MemoryKind, std::string>, std::size_t> positions;
-    std::vector<Line> lines;
-    for (const InspectedSite& inspected : sites) {
-        const profile::Site& site = code.profile().site(inspected.site);
-        const Stack& stack = code.stack_of(inspected.site);
-        if (stack.is_left_out || inspected.use == format::SiteUses{}) {
-            ignored += inspected.use;
-            continue;
-        }
-        const auto [entry, is_new] = positions.try_emplace(
-            {site.kind, line_key(code.place(stack.cause_place()))}, lines.size());
-        if (is_new) {
-            lines.push_back({inspected, {.kind = site.kind}});
-        }
-        Line& line = lines[entry->second];
-        // An unrecorded site has no callers to show.
-        const auto preference = [&](const InspectedSite& one) {
-            return std::pair(!code.profile().site(one.site).unrecorded, weight_of(one.use));
-        };
-        line.largest = preference(inspected) > preference(line.largest) ? inspected : line.largest;
-        line.sum.use += inspected.use;
-        line.sum.unrecorded_bytes += site.unrecorded ? inspected.use[SiteUse::bytes] : 0;
-        line.sum.inherited_bytes += site.inherited ? inspected.use[SiteUse::bytes] : 0;
+    std::vector<LineUse> lines;
+    for (const auto& [key, line] : uses_by_line(code, kept, Stackless::kept)) {
+        lines.push_back(line);
     }
     return lines;
 }
 
 void take_sites(Residency& result, const CodeModel& code, std::span<const InspectedSite> sites,
                 std::size_t most) {
-    const auto with_stack = [&](const Line& line) {
-        ResidentSite site = line.sum;
-        site.stack = code.call_stack_of(line.largest.site);
-        return site;
+    const auto with_stack = [&](const LineUse& line) {
+        return ResidentSite{line, code.call_stack_of(line.site),
+                            code.profile().site(line.site).kind};
     };
-    std::vector<Line> lines = sum_by_line(code, sites, result.ignored);
-    std::ranges::stable_sort(lines, std::greater(),
-                             [](const Line& line) { return weight_of(line.sum.use); });
-    for (const Line& line : lines) {
+    std::vector<LineUse> lines = lines_of(code, sites, result.ignored);
+    std::ranges::stable_sort(lines, std::greater(), [](const LineUse& line) {
+        return std::pair(line.footprint(), line.use[SiteUse::bytes]);
+    });
+    for (const LineUse& line : lines) {
         if (result.sites.size() < most) {
             result.sites.push_back(with_stack(line));
         } else {
             ++result.unlisted_sites;
-            result.unlisted += line.sum.use;
+            result.unlisted += line.use;
         }
     }
-    const auto pinned = [](const Line& line) { return line.sum.use[SiteUse::pinned_bytes]; };
+    const auto pinned = [](const LineUse& line) { return line.use[SiteUse::pinned_bytes]; };
     std::ranges::stable_sort(lines, std::greater(), pinned);
-    for (const Line& line : std::span(lines).first(std::min(lines.size(), most_pinning_sites))) {
-        if (pinned(line) > result.pinned.value_or(INT64_MAX) / notable_share_divisor) {
+    for (const LineUse& line : std::span(lines).first(std::min(lines.size(), most_pinning_sites))) {
+        if (result.pinned && pinned(line) > *result.pinned / notable_share_divisor) {
             result.pinning_sites.push_back(with_stack(line));
         }
     }
@@ -218,7 +178,7 @@ Residency residency_of(const CodeModel& code, const ResidentQuery& query) {
         take_gauges(result, profile, profile.states[*state]);
         take_requests(result, profile, profile.states[*state]);
         if (query.lists_uninspected_sites) {
-            take_sites(result, code, uninspected_sites(profile, *state), query.most_sites);
+            take_sites(result, code, live_sites_at(profile, *state), query.most_sites);
         }
     }
     return result;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heapscope/analysis/inspections.h"
+#include "heapscope/analysis/line_uses.h"
 #include "heapscope/analysis/processes.h"
 
 namespace heapscope::analysis {
@@ -14,13 +15,9 @@ struct ResidentQuery {
 };
 
 /// All memory of one kind whose stacks have their cause on the same line.
-struct ResidentSite {
-    CallStack stack;  ///< the largest of them
+struct ResidentSite : LineUse {
+    CallStack stack;  ///< that of `site`
     profile::MemoryKind kind = profile::MemoryKind::heap;
-    format::SiteUses use;
-    /// Parts of its bytes.
-    std::int64_t unrecorded_bytes = 0;
-    std::int64_t inherited_bytes = 0;
 };
 
 /// What the input cannot tell is missing. Without an inspection that is most of it.

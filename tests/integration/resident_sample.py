@@ -37,9 +37,22 @@ def leaky(outside: bool = True, leak: int = MIB, **keys: Any) -> ProfileWriter:
     return writer
 
 
+def touched(**keys: Any) -> ProfileWriter:
+    """One large block, of which each of twenty steps touches more."""
+    writer = ProfileWriter(mappings="yes", **keys)
+    table = writer.site("make_table sim.c:5", "main sim.c:30")
+    writer.allocate(table, GIB)
+    for step in range(20):
+        writer.snapshot("step", **measured((2 + step) * MIB))
+        if step in (4, 8, 16):
+            writer.inspection({table: (GIB, 1, step * MIB, 0)}, "step", heap=step * MIB,
+                              files=2 * MIB, profiler=PROFILER)
+    return writer
+
+
 def fragmented(allocator: str = "glibc", keeper: str = "remember", **keys: Any) -> ProfileWriter:
     """Inspected at steps 4 and 8 of 10, and at exit, when all has been freed."""
-    writer = ProfileWriter(mappings="yes", **{"engine": "native", **keys})
+    writer = ProfileWriter(mappings="yes", engine="native", **keys)
     main = "main sim.c:30"
     kept = writer.site(f"{keeper} sim.c:12", "advance sim.c:20", main)
     kept_too = writer.site(f"{keeper} sim.c:12", "restart sim.c:25", main, thread=2)

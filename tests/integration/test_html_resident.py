@@ -1,7 +1,7 @@
 """The HTML report shows what a process holds beside its heap."""
 
 import pytest
-from resident_sample import MIB, fragmented, leaky
+from resident_sample import MIB, fragmented, leaky, touched
 
 pytest.importorskip("selenium")
 pytest_plugins = ["html_fixtures"]
@@ -24,6 +24,25 @@ def test_the_resident_line_has_a_scale_of_its_own(report, tmp_path):
         return [data.datasets.find(set => set.yAxisID === 'resident').data, scales.y.max]""")
     assert line == [{"x": step, "y": (4 + step) * MIB} for step in range(9)]
     assert heap_top < 10_000
+
+
+def test_a_growing_mapping_is_a_cause(report, tmp_path):
+    page = report(leaky().save(tmp_path / "sim.hsp"))
+    assert page.texts("#growing .cause") == ["spawn (sim.c:16)", "map_buffer (sim.c:12)"]
+    assert page.texts("#growing .rate") == [
+        "+8.00 MiB a step in threads' stacks", "+1.00 MiB a step in mappings"]
+    assert not page.texts("#growing .link")
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_it_is_not_just_steady_while_the_resident_size_climbs(report, tmp_path, processes):
+    for pid in range(100, 100 + processes):
+        touched(pid=pid).save(tmp_path / f"heapscope.{pid}.hsp")
+    page = report(tmp_path)
+    assert page.text("#verdict.growing .card-value") == "Resident size grows"
+    assert "1.00 MiB a step" in page.text("#resident-growth .rate")
+    assert "make_table (sim.c:5)" in page.text("#resident-growth")
+    assert not page.texts(".steady")
 
 
 def test_an_inspection_is_explained(report, tmp_path):

@@ -69,12 +69,12 @@ def needs(command, record):
 
 
 def printed_rows(heapscope, columns, *command):
-    """Each row's name, and its text in `columns`."""
-    lines = heapscope(*command, "-n", 0, "--width", 1000).stdout.splitlines()
+    """Each row's name in the heap's table, and its text in `columns`."""
+    lines = [*heapscope(*command, "-n", 0, "--width", 1000).stdout.splitlines(), ""]
     cells = [re.split(r"\s{2,}", line.strip()) for line in lines]
     start = next(i for i, row in enumerate(cells) if row[0] == "flat")
     return [(row[-1], *(row[cells[start].index(name)] for name in columns))
-            for row in cells[start + 1:]]
+            for row in cells[start + 1:lines.index("", start)]]
 
 
 def shown_rows(page):

@@ -7,7 +7,7 @@ import sqlite3
 
 import pytest
 from profile_writer import ProfileWriter
-from resident_sample import GIB, KIB, MIB, leaky, measured
+from resident_sample import GIB, KIB, MIB, leaky, measured, touched
 
 
 def words(result):
@@ -99,6 +99,11 @@ def test_report(heapscope, ask, sim, only_heap):
     text = words(heapscope("report", sim))
     assert "9.00 MiB of mappings and 72.0 MiB of threads' stacks at most" in text
     assert "Mappings, outside the heap, at their peak" in text
+
+
+def test_report_is_not_just_steady_while_the_resident_size_climbs(heapscope, tmp_path):
+    text = words(heapscope("report", touched().save(tmp_path / "sim.hsp")))
+    assert "but the resident size grows by about 1.00 MiB a step" in text
 
 
 def test_the_resident_line_leaves_the_graph_of_the_heap_alone(heapscope, sim, only_heap):

@@ -68,8 +68,11 @@ private:
 
     void write_growth(const growth::MergedGrowth& growth) {
         const growth::Summary& lead = growth.lead();
-        json_.field("verdict", growth::verdict_name(lead.verdict))
-            .field("verdictText", plain(describe_verdict(lead)))
+        write_verdict_fields(json_, lead);
+        json_
+            .field("residentGrowth",
+                   resident_growth_section(
+                       growth, {.width = 4000, .charset = Charset::utf8, .callers = callers_}))
             .field("lead", &lead - growth.processes().data())
             .field("series", known_if(lead.basis == growth::Basis::steps, plain(lead.series)))
             .field("ignored", known_if(lead.is_filtered, describe_ignored(growth)))
@@ -87,6 +90,7 @@ private:
                 const std::vector<std::string> rate = describe_rate(*cause, growth.processes());
                 json_.field("rate", plain(fmt::format("{}", fmt::join(rate, ", "))))
                     .field("pattern", describe_pattern(*cause, growth.processes()[cause->process]))
+                    .field("kind", name_of(cause->kind))
                     .field("bytes", cause->last_bytes)
                     .field("process", cause->process)
                     .end();
@@ -173,6 +177,16 @@ private:
 };
 
 }  // namespace
+
+void write_verdict_fields(JsonWriter& json, const growth::Summary& process) {
+    constexpr std::size_t most_columns = 500;
+    json.field("verdict", growth::verdict_name(process.verdict))
+        .field("verdictText",
+               clip_end(plain(describe_verdict(process, Advice::left_out)), most_columns))
+        .text_or_null("residentVerdict", process.resident && process.resident->rises()
+                                             ? growth::verdict_name(process.resident->verdict)
+                                             : "");
+}
 
 void LargestHolders::add(const analysis::StackTable& at_peak, std::size_t process) {
     for (const analysis::Row& row : rank_causes(at_peak).rows) {

@@ -5,6 +5,7 @@
 #include "heapscope/analysis/growth/merged.h"
 #include "heapscope/analysis/overview.h"
 #include "heapscope/report/html/sources.h"
+#include "heapscope/report/json.h"
 
 namespace heapscope::report::html {
 
@@ -26,6 +27,10 @@ struct Holdings {
     const analysis::TablesOutsideHeap& outside_heap;
     std::span<const analysis::Residency> residencies;
 };
+
+/// Writes the fields `verdict`, `verdictText` and `residentVerdict`, which is null unless the
+/// resident size rises.
+void write_verdict_fields(JsonWriter& json, const growth::Summary& process);
 
 /// What a page opens on: the verdict, the causes that grow, the causes that hold the peak, and
 /// what there is beside the heap.

@@ -82,7 +82,7 @@ void Page::add(PagePart part) {
 void Page::drop_details_beyond(std::size_t room) {
     const auto weight = [&](std::size_t number) {
         const growth::Summary& process = growth_.processes()[number];
-        return std::pair(growth_.counts(process) ? process.bytes_rate : 0,
+        return std::pair(growth_.counts(process) ? process.total_rate() : 0,
                          overview_.processes()[number].peak_bytes().value_or(0));
     };
     std::vector<std::size_t> order(processes_.size());
@@ -118,10 +118,9 @@ void Page::write_process(JsonWriter& json, std::size_t number) const {
         .field("peakIsExact", summary.peak_is_exact)
         .field("final", if_recorded(summary.final_bytes()))
         .field("residentPeak", summary.resident_peak)
-        .field("verdict", growth::verdict_name(growth.verdict))
-        .field("verdictText", title_of(describe_verdict(growth)))
         .field("counts", growth_.counts(growth))
-        .field("rate", growth.bytes_rate);
+        .field("rate", growth.total_rate());
+    write_verdict_fields(json, growth);
     write_column(json, "warnings", summary.notes,
                  [](const profile::Note& note) { return plain(note.message); });
     write_curve(json.key("curve"), processes_[number].curve, sparkline_points);

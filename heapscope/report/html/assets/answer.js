@@ -6,15 +6,24 @@ function card(id, label, value, note, tone = "plain") {
         el("div.card-note", {}, note));
 }
 
+/** The verdict, unless it is "steady" while the resident size rises. */
+function overallVerdict({verdict, residentVerdict}) {
+    return verdict === "steady" ? residentVerdict ?? verdict : verdict;
+}
+
 /** `growing by 4 B a step` and `over 100 steps` */
-function splitVerdict({verdictText}) {
+function splitVerdict({verdict, verdictText, residentVerdict}) {
+    if (verdict === "steady" && residentVerdict) {
+        return [`resident size ${residentVerdict === "growing" ? "grows" : "may be growing"}`,
+                `heap, mappings and stacks are ${verdictText}`];
+    }
     return /^(.*?)(?:,? (?=over |after )|: |$)(.*)$/s.exec(verdictText).slice(1);
 }
 
 function verdictCard(answer, processName) {
     const [headline, note] = splitVerdict(answer);
     return card("verdict", "Growth", capitalized(headline),
-        note + (processName ? `, in ${processName}` : ""), answer.verdict);
+        note + (processName ? `, in ${processName}` : ""), overallVerdict(answer));
 }
 
 function sizeCard(id, label, bytes, note) {
@@ -51,7 +60,9 @@ function callerList(words, places, more = 0) {
 
 /** `open(site)` leads from a cause to its details. */
 function guiltyLines(answer, sources, {open, largestNote}) {
-    const title = site => open ? linkButton(causeLabel(site), () => open(site)) : causeLabel(site);
+    // Only the heap has details to lead to.
+    const title = site => open && (site.kind ?? "heap") === "heap"
+        ? linkButton(causeLabel(site), () => open(site)) : causeLabel(site);
     const code = ({place}) => {
         const text = sources.text(place.file, place.line)?.trim();
         return Boolean(text) && [el("code.quote", {title: text}, text), sources.caveat(place.file)];

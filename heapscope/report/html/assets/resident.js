@@ -10,6 +10,15 @@ function outsideHeapPanels({outsideHeap}, note) {
     return el("div.guilty", {}, outsideHeap.filter(({largest}) => largest.length > 0).map(panel));
 }
 
+/** The lines of the text report, whose indentation shows what belongs to what. */
+function residentGrowthPanel({residentGrowth}) {
+    const [headline, ...lines] = residentGrowth.trimEnd().split("\n");
+    return Boolean(headline) && section("resident-growth", "The resident size rises", [],
+        el("p.rate", {}, capitalized(headline.replace(/^[^:]*: /, ""))),
+        lines.map(line => el("p.remark", {style: `margin-left:${line.search(/\S/) - 2}ch`},
+            withCode(line.trim()))));
+}
+
 function plainTable(id, columns, rows) {
     return el("table", {id},
         el("thead", {}, el("tr", {},

@@ -57,8 +57,8 @@ function processTable(run, address, largest) {
         {title: "", kind: "share-bar optional", cell: entry => shareBar(entry.peak, largest.peak)},
         size("At the end", "final", "number optional"),
         {title: "Growth", kind: "number verdict",
-         key: entry => !entry.counts ? -3 : seriousness[entry.verdict] ?? entry.rate,
-         cell: entry => el(`span.${entry.counts ? entry.verdict : "muted"}`,
+         key: entry => !entry.counts ? -3 : seriousness[overallVerdict(entry)] ?? entry.rate,
+         cell: entry => el(`span.${entry.counts ? overallVerdict(entry) : "muted"}`,
             {title: entry.verdictText}, entry.counts ? splitVerdict(entry)[0] : "not counted")},
     ], {address, orderKey: "order", usualOrder: "Process", pageSize: 32});
     table.show(run.processes);
@@ -73,7 +73,7 @@ function showRun(main, run, address) {
     const largest = processes.reduce((a, b) => (b.peak ?? -1) > (a.peak ?? -1) ? b : a);
     const count = test => processes.filter(test).length;
     const incomplete = count(entry => entry.ending === "incomplete");
-    const growing = count(entry => entry.counts && entry.verdict === "growing");
+    const growing = count(entry => entry.counts && overallVerdict(entry) === "growing");
     const recorded = largest.peak !== null;
     const warned = count(entry => entry.warnings.length > 0 && !(isIdleHelper(entry) && recorded));
     fill(main, filtersNote(run, answer),
@@ -82,7 +82,8 @@ function showRun(main, run, address) {
         warned > 0 && el("p.warning", {},
             `${plural(warned, "process has", "processes have")} warnings: see the list below.`),
         el("div.cards", {},
-            verdictCard(answer, answer.verdict !== "steady" && processes[answer.lead].name),
+            verdictCard(answer,
+                overallVerdict(answer) !== "steady" && processes[answer.lead].name),
             sizeCard("peak", "Highest peak", largest.peak, ["in ", processLink(address, largest)]),
             card("count", "Processes", formatCount(processes.length),
                 `${formatCount(growing)} growing`)),
@@ -90,7 +91,8 @@ function showRun(main, run, address) {
             open: site => openSiteIn(address, processes[site.process], site),
             largestNote: "Each process at its own peak, added up.",
         }),
-        outsideHeapPanels(answer, "Each process at their peak in it, added up."),
+        residentGrowthPanel(answer),
+        outsideHeapPanels(answer, "At their peak in each process, added up."),
         overviewPanel(run), processTable(run, address, largest), residentGraphPanel(run),
         residentPanel(answer, processes[answer.resident?.process]?.name));
 }
