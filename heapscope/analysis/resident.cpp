@@ -18,9 +18,13 @@ using profile::State;
 
 constexpr std::size_t most_pinning_sites = 3;
 
-/// Below either of these, free memory is what any allocator keeps at hand.
-constexpr std::int64_t least_notable_free_bytes = 1 << 20;
+/// An amount below either of these is not worth a sentence.
+constexpr std::int64_t least_notable_bytes = 1 << 20;
 constexpr std::int64_t notable_share_divisor = 10;
+
+bool is_notable(std::int64_t bytes, std::int64_t whole) {
+    return bytes >= std::max(least_notable_bytes, whole / notable_share_divisor);
+}
 
 void take_totals(Residency& result, const profile::Inspection& inspection) {
     const format::InspectionTotals& totals = inspection.totals;
@@ -142,8 +146,12 @@ void take_sites(Residency& result, const CodeModel& code, std::span<const Inspec
 }  // namespace
 
 bool Residency::has_much_free_memory() const {
-    return pinned.value_or(0) + releasable.value_or(0) >=
-           std::max(least_notable_free_bytes, program_bytes.value_or(0) / notable_share_divisor);
+    return is_notable(pinned.value_or(0) + releasable.value_or(0), program_bytes.value_or(0));
+}
+
+bool Residency::is_far_below_peak() const {
+    return program_bytes && peak_program_bytes &&
+           is_notable(*peak_program_bytes - *program_bytes, *peak_program_bytes);
 }
 
 std::pair<bool, std::int64_t> Residency::weight() const {
@@ -159,6 +167,9 @@ Residency residency_of(const CodeModel& code, const ResidentQuery& query) {
                      .only_thread = profile.only_thread,
                      .inspections = profile.inspections.size(),
                      .was_ever_measured = most_resident.has_value()};
+    if (most_resident && profile.states[*most_resident].has_resident) {
+        result.peak_program_bytes = profile.states.back().gauges[Gauge::resident_peak_bytes];
+    }
     if (!profile.inspections.empty() || names_inspection(query.at.value_or(""))) {
         const InspectionMoment chosen = select_inspection(profile, query.at);
         const profile::Inspection& inspection = profile.inspections[chosen.index];

@@ -39,6 +39,7 @@ struct Residency {
 
     /// The resident size without the profiler's share.
     Bytes program_bytes;
+    Bytes peak_program_bytes;  ///< over the whole run
     Bytes resident_bytes, swapped_bytes, reserved_bytes;
     /// The parts, which add up to `resident_bytes`.
     Bytes heap, allocator_bytes, mappings, stacks, files, profiler, other;
@@ -57,6 +58,8 @@ struct Residency {
 
     /// Whether the allocator holds enough free memory to be worth a look.
     bool has_much_free_memory() const;
+    /// Whether the program was much larger at another time.
+    bool is_far_below_peak() const;
     /// For choosing the largest of several processes.
     std::pair<bool, std::int64_t> weight() const;
 };

@@ -217,9 +217,14 @@ std::string draw_resident_graph(const Overview& overview, const OverviewLayout& 
         return "";
     }
     const std::vector<analysis::PlotPoint>& points = graph.plot.layers.front().points;
-    graph.plot.subject += fmt::format(
-        ": from {} to {}{}", format_size(points.front().bytes), format_size(points.back().bytes),
-        graph.process ? " in " + name_of(overview.processes()[*graph.process]) : "");
+    // A few rows cannot show a slow rise. By time, the ends are only start-up and exit.
+    if (graph.plot.axis == analysis::Axis::step) {
+        graph.plot.subject += fmt::format(": from {} to {}", format_size(points.front().bytes),
+                                          format_size(points.back().bytes));
+    }
+    if (graph.process) {
+        graph.plot.subject += ", in " + name_of(overview.processes()[*graph.process]);
+    }
     return draw_graph(graph.plot, layout.style, std::max<std::size_t>(layout.height / 2, 2));
 }
 

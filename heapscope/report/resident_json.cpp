@@ -49,6 +49,7 @@ void write_process(JsonWriter& json, const Residency& process) {
     write_moment(json, process);
     json.field("resident_bytes", process.resident_bytes)
         .field("program_resident_bytes", process.program_bytes)
+        .field("peak_program_resident_bytes", process.peak_program_bytes)
         .field("swapped_bytes", process.swapped_bytes)
         .field("reserved_bytes", process.reserved_bytes);
     json.key("parts")

@@ -154,6 +154,11 @@ std::vector<std::string> explain_allocator(const Residency& process) {
 
 std::vector<std::string> resident_footnotes(const Residency& process) {
     std::vector<std::string> notes;
+    if (process.is_far_below_peak()) {
+        notes.push_back(
+            fmt::format("At its peak the program had {} resident, without the profiler.",
+                        format_size(process.peak_program_bytes.value_or(0))));
+    }
     if (process.swapped_bytes > 0) {
         notes.push_back(fmt::format("Swapped out, and in none of the parts: {}.",
                                     format_size(process.swapped_bytes.value_or(0))));

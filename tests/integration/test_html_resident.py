@@ -11,7 +11,7 @@ def test_mappings_and_stacks_are_shown_apart_from_the_heap(report, tmp_path):
     page = report(leaky().save(tmp_path / "sim.hsp"))
     assert page.texts("#largest .cause") == ["build_mesh (sim.c:5)"]
     assert page.text("#mappings li") == (
-        "map_buffer (sim.c:12) 9.00 MiB from advance (sim.c:20) from main (sim.c:30)")
+        "map_buffer (sim.c:12) 9.00 MiB Callers from advance (sim.c:20) from main (sim.c:30)")
     assert page.text("#thread_stacks h2") == "Threads' stacks: 72.0 MiB"
     assert page.text("#resident-peak .card-value") == "12.0 MiB"
     assert "--inspect=yes" in page.text("#resident")

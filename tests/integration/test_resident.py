@@ -93,6 +93,11 @@ def test_an_inspection_at_exit_is_taken_if_there_is_no_other(heapscope, tmp_path
     assert "profiler, at exit" in text and "may have freed what it held" in text
 
 
+def test_an_inspection_far_below_the_peak_says_so(heapscope, sim):
+    assert "At its peak" not in heapscope("resident", sim).stdout
+    assert "At its peak the program had 109 MiB" in heapscope("resident", sim, "--at=final").stdout
+
+
 def test_without_an_inspection_the_gauges_tell_what_they_can(heapscope, ask, tmp_path):
     leaky().save(tmp_path / "sim.hsp")
     [process] = ask("resident")["processes"]

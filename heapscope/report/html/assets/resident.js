@@ -1,11 +1,13 @@
 // What the process holds beside its heap: mappings, threads' stacks and the resident size's parts.
 
 function outsideHeapPanels({outsideHeap}, note) {
+    const callers = (site, open) => site.callers.length > 0 && el("details", {open: open && ""},
+        el("summary", {}, "Callers"), callerList("from ", site.callers, site.moreCallers));
     const panel = ({id, title, bytes, largest}) => section(id, `${title}: ${formatSize(bytes)}`, [],
-        el("ol.sites", {}, withPlacesToldApart(largest).map(site => el("li", {},
+        el("ol.sites", {}, withPlacesToldApart(largest).map((site, i) => el("li", {},
             el("div.site-head", {}, causeLabel(site),
                 el("span.amount", {}, formatSize(site.bytes))),
-            shareBar(site.bytes, bytes), callerList("from ", site.callers, site.moreCallers)))),
+            shareBar(site.bytes, bytes), callers(site, i === 0)))),
         hint(`Outside the heap, and in none of its figures. ${note}`));
     return el("div.guilty", {}, outsideHeap.filter(({largest}) => largest.length > 0).map(panel));
 }
