@@ -6,6 +6,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <span>
 
 #include "heapscope/base/text.h"
@@ -32,15 +33,18 @@ std::string help_entry(const std::string& term, std::string_view help, std::size
 
 std::string overview() {
     std::map<std::string, std::string> summaries;
+    // The man pages and the completion need each name on one line with its summary.
+    std::size_t indent = 0;
     for (const Registration* entry = Registration::first; entry != nullptr; entry = entry->next) {
         summaries[entry->info.name] = entry->info.summary;
+        indent = std::max(indent, std::string_view(entry->info.name).size() + 4);
     }
     std::string text =
         "heapscope: a heap profiler that names the line that grows\n\n"
         "Usage: heapscope COMMAND [OPTIONS]\n\nCommands:\n" +
-        help_entry("run", "Run a program and record its heap", 10);
+        help_entry("run", "Run a program and record its heap", indent);
     for (const auto& [name, summary] : summaries) {
-        text += help_entry(name, summary, 10);
+        text += help_entry(name, summary, indent);
     }
     return text +
            "\nExample:\n  heapscope run ./sim && heapscope report\n\n"
