@@ -1,6 +1,6 @@
 #include "heapscope/tool/mappings.h"
 
-#include "heapscope/base/text.h"
+#include "heapscope/tool/segments.h"
 #include "heapscope/tool/site_finder.h"
 
 namespace heapscope::tool {
@@ -28,11 +28,7 @@ bool is_accessible(UWord protection) {
 
 /// The loader maps the libraries' static variables, which the program did not ask for.
 bool is_in_loader(ThreadId thread) {
-    const NSegment* code = VG_(am_find_nsegment)(VG_(get_IP)(thread));
-    const HChar* path = code != nullptr ? VG_(am_get_filename)(code) : nullptr;
-    const std::string_view name = base_name(path != nullptr ? path : "");
-    return is_shared_library(name) &&
-           (name.starts_with("ld-") || name.starts_with("ld.") || name.starts_with("ld64."));
+    return is_in_library(VG_(get_IP)(thread), {"ld-", "ld.", "ld64."});
 }
 
 Mapper mapper_for(ThreadId thread, std::optional<MappingKind> kind) {
@@ -67,8 +63,11 @@ void on_protect(ThreadId thread, AddressRange range, UWord protection) {
 }
 
 void on_break_raised(Addr address, SizeT bytes, ThreadId thread) {
-    the_mappings->map({address, address + bytes},
-                      {.mapper = mapper_for(thread, MappingKind::mapping)});
+    // The core also reports the first page of the break, before the program runs.
+    if (VG_(get_running_tid)() != VG_INVALID_THREADID) {
+        the_mappings->map({address, address + bytes},
+                          {.mapper = mapper_for(thread, MappingKind::mapping)});
+    }
 }
 
 void on_break_lowered(Addr address, SizeT bytes) {

@@ -4,19 +4,34 @@
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/debug_info/gaps.h"
 #include "heapscope/tool/frame_rules.h"
+#include "heapscope/tool/segments.h"
 
 namespace heapscope::tool {
 
 using recorder::SiteId;
 
+namespace {
+
+recorder::FrameId frame_at(Addr address) {
+    return the_recorder->frames().at(address);
+}
+
+bool is_in_c_library(Addr code) {
+    return is_in_library(code, {"libc.so", "libc-2.", "libpthread"});
+}
+
+}  // namespace
+
+std::span<const Addr> SiteFinder::trace(ThreadId thread, std::size_t room) {
+    Addr* addresses = addresses_.spare(room);
+    return {addresses,
+            VG_(get_StackTrace)(thread, addresses, static_cast<UInt>(room), nullptr, nullptr, 0)};
+}
+
 const recorder::StackBuilder& SiteFinder::unwind(ThreadId thread) {
-    const auto trace = [&](std::size_t room) {
-        Addr* addresses = addresses_.spare(room);
-        return std::span(addresses, VG_(get_StackTrace)(thread, addresses, static_cast<UInt>(room),
-                                                        nullptr, nullptr, 0));
-    };
-    const auto frame_at = [](Addr address) { return the_recorder->frames().at(address); };
-    recorder::unwind_fully(the_options->depth, trace, frame_at, builder_);
+    recorder::unwind_fully(
+        the_options->depth, [&](std::size_t room) { return trace(thread, room); }, frame_at,
+        builder_);
     return builder_;
 }
 
@@ -28,14 +43,24 @@ SiteId SiteFinder::site_of(const recorder::StackBuilder& builder, ThreadId threa
     return the_recorder->site_of(builder, thread, flags);
 }
 
+// As in native mode, the stack begins at the call of `mmap` or `pthread_create`.
 recorder::Mapper SiteFinder::mapper_of(ThreadId thread, recorder::MappingKind kind) {
-    if (the_recorder->is_recording()) {
-        return {site_of(unwind(thread), thread, site_flag_of(kind))};
+    const auto trace_callers = [&](std::size_t room) {
+        constexpr std::size_t most_library_frames = 4;
+        std::span<const Addr> addresses = trace(thread, room + most_library_frames);
+        for (std::size_t dropped = 0;
+             dropped < most_library_frames && addresses.size() > 1 && is_in_c_library(addresses[0]);
+             ++dropped) {
+            addresses = addresses.subspan(1);
+        }
+        return addresses;
+    };
+    if (!the_recorder->is_recording()) {
+        const std::span<const Addr> callers = trace_callers(1);
+        return {SiteId::unrecorded, callers.empty() ? 0 : callers[0]};
     }
-    // The first frame is the C library's function.
-    std::array<Addr, 2> addresses{};
-    VG_(get_StackTrace)(thread, addresses.data(), addresses.size(), nullptr, nullptr, 0);
-    return {SiteId::unrecorded, addresses[1]};
+    recorder::unwind_fully(the_options->depth, trace_callers, frame_at, builder_);
+    return {site_of(builder_, thread, site_flag_of(kind))};
 }
 
 #if HS_FAST_PATHS

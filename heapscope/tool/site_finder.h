@@ -59,6 +59,8 @@ public:
 private:
     recorder::SiteId site_of(const recorder::StackBuilder& builder, ThreadId thread,
                              std::uint8_t flags = 0);
+    /// The result lasts until the next call.
+    std::span<const Addr> trace(ThreadId thread, std::size_t room);
     recorder::SiteId walk(ThreadId thread);
     format::CallerTag caller_tag(ThreadId thread);
     bool is_in_preload(Addr code) const { return preload_begin_ <= code && code <= preload_last_; }

@@ -92,6 +92,8 @@ def test_a_stack_counts_until_its_thread_is_let_go(record, calls, host):
     assert stacks["forgotten"] - stacks["let go"] == 10 * 256 * UNIT
     assert states["forgotten"].mapped("stack")["start_thread"] >= 10 * 256 * UNIT
     assert states["forgotten"].mapped() == {}
+    assert {site.stack[0].function for site in states["forgotten"].mappings} == {
+        "start_thread", "thread_lives"}
 
 
 def test_no_wrapper_shows_in_a_stack(record, calls):
