@@ -43,7 +43,7 @@ public:
     void keep_arena_tops();
     void add_up_pages();
     void share_pinned_bytes();
-    recorder::InspectionResult finish(format::InspectionReason reason);
+    recorder::InspectionResult finish();
 
 private:
     PageUse usual_use(const Region& region) const;
@@ -235,19 +235,18 @@ void Inspection::share_pinned_bytes() {
     });
 }
 
-recorder::InspectionResult Inspection::finish(format::InspectionReason reason) {
+recorder::InspectionResult Inspection::finish() {
     CallFinder calls(regions_, pages_, recorder_.identity().origin == recorder::Origin::fork);
     Vector<recorder::InspectedSite> sites = sites_.finish(process_, calls, recorder_);
     totals_[Total::duration_us] = static_cast<std::int64_t>(host::monotonic_us() - begin_us_);
     const std::uint64_t flags =
         allocator_.footprint != nullptr ? format::inspection_flag::explains_allocator : 0;
-    return {{reason, flags, allocator_.name, totals_}, std::move(sites)};
+    return {{.flags = flags, .allocator = allocator_.name, .totals = totals_}, std::move(sites)};
 }
 
 }  // namespace
 
-void run_inspection(const Process& process, recorder::Recorder& recorder,
-                    format::InspectionReason reason) {
+void run_inspection(const Process& process, recorder::Recorder& recorder) {
     if (!recorder.outputs().profile.is_open()) {
         recorder.refuse_inspection("it has no profile to put the result in");
         return;
@@ -268,7 +267,7 @@ void run_inspection(const Process& process, recorder::Recorder& recorder,
     inspection.keep_arena_tops();
     inspection.add_up_pages();
     inspection.share_pinned_bytes();
-    recorder.write_inspection(inspection.finish(reason));
+    recorder.write_inspection(inspection.finish());
 }
 
 }  // namespace heapscope::inspect

@@ -11,9 +11,8 @@
 
 namespace heapscope::inspect {
 
-/// Inspects the process and writes the result to its profile, or else a warning that says why not.
-/// It needs all parts of the recorder.
-void run_inspection(const Process& process, recorder::Recorder& recorder,
-                    format::InspectionReason reason);
+/// Runs the inspection that is due. The profile gets its result, or a warning that says why there
+/// is none. It needs all parts of the recorder.
+void run_inspection(const Process& process, recorder::Recorder& recorder);
 
 }  // namespace heapscope::inspect

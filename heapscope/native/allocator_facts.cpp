@@ -68,7 +68,6 @@ inspect::Allocator with_size_classes(std::string_view name, std::optional<size_t
     return {.name = name, .footprint = size_class_footprint, .releasable_bytes = *releasable};
 }
 
-/// It asks the loader, so it is done once, at the start.
 constinit bool uses_glibc = false;
 
 }  // namespace

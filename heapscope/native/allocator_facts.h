@@ -6,7 +6,7 @@
 
 namespace heapscope::native {
 
-/// Call at the start.
+/// Call at the start, since it asks the loader.
 void identify_allocator();
 
 inspect::Allocator describe_allocator();

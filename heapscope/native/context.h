@@ -25,7 +25,10 @@ struct ThisThread {
     std::uint8_t deferred_signal = 0;
     /// That signal, or a request from a handler.
     bool has_deferred = false;
+    /// See `LeafLock`, which puts this mask back.
+    std::uint8_t held_leaf_locks = 0;
     Thread* state = nullptr;
+    std::uint64_t signal_mask = 0;
 };
 
 // Any other model would call the loader, which allocates.

@@ -61,9 +61,7 @@ private:
 }  // namespace
 
 void inspect_if_due() {
-    const std::optional<format::InspectionReason> reason =
-        is_counting() ? the_recorder().take_due_inspection() : std::nullopt;
-    if (!reason) {
+    if (!is_counting() || !the_recorder().is_inspection_due()) {
         return;
     }
     const KeptErrno kept;
@@ -72,10 +70,10 @@ void inspect_if_due() {
     the_stack_walker->handle_unloads();
     const StackWalker::Learning learning(*the_stack_walker);
     const RecorderGuard guard(Parts::all);
-    // Another thread may have finished the files meanwhile.
-    if (is_counting()) {
+    // Another thread may have finished the files meanwhile, or run the inspection.
+    if (is_counting() && the_recorder().is_inspection_due()) {
         OwnStack<std::size_t{256} << 10>::run([&] {
-            inspect::run_inspection(InspectedProcess(allocator, learning), the_recorder(), *reason);
+            inspect::run_inspection(InspectedProcess(allocator, learning), the_recorder());
         });
     }
 }

@@ -1,19 +1,20 @@
 #include "heapscope/native/mappings.h"
 
 #include "heapscope/native/hooks/redirects.h"
+#include "heapscope/native/leaf_lock.h"
 
 namespace heapscope::native {
 namespace {
 
 constinit BuiltOnDemand<recorder::Mappings> table;
-pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+constinit LeafLock mutex;
 
 }  // namespace
 
 // A child that was made behind the back of the fork handlers does not count, so it never waits for
 // a lock that another thread of its parent held.
 bool follows_mappings() {
-    return (is_counting() || !has_finished_starting()) && !holds_lock();
+    return (is_counting() || !has_finished_starting()) && this_thread.held_leaf_locks == 0;
 }
 
 bool is_programs_call(Caller caller) {
@@ -24,12 +25,12 @@ recorder::Mapper mapper_of(Caller caller, recorder::MappingKind kind) {
     if (!is_programs_call(caller) || (is_counting() && !the_settings->options.mappings)) {
         return {};
     }
-    if (!the_switches.recording) {
+    const KeptErrno kept;
+    const LeavingProgram nested;
+    if (!the_switches.recording || holds_lock() || the_stack_walker->is_held_up()) {
         return {recorder::SiteId::unrecorded,
                 reinterpret_cast<std::uintptr_t>(caller.return_address) - 1};
     }
-    const KeptErrno kept;
-    const LeavingProgram nested;
     return {the_stack_walker->mapping_site_of(current_thread(), caller, site_flag_of(kind))};
 }
 
@@ -42,13 +43,11 @@ recorder::Mappings& mappings() {
 }
 
 void lock_mappings() {
-    native::before_locking();
-    pthread_mutex_lock(&native::mutex);
+    native::mutex.lock();
 }
 
 void unlock_mappings() {
-    pthread_mutex_unlock(&native::mutex);
-    native::after_unlocking();
+    native::mutex.unlock();
 }
 
 }  // namespace heapscope::host

@@ -1,6 +1,5 @@
 #include "heapscope/native/memory.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -9,7 +8,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "heapscope/native/context.h"
+#include "heapscope/native/leaf_lock.h"
 #include "heapscope/native/system.h"
 #include "heapscope/recorder/host.h"
 
@@ -24,22 +23,22 @@ struct alignas(16) Header {
 };
 
 /// Begins each mapping, so that the profiler's share of the resident size can be measured.
-struct alignas(64) Mapping {
-    Mapping* previous;
-    Mapping* next;
+struct alignas(64) Area {
+    Area* previous;
+    Area* next;
     std::size_t bytes;
     bool is_sparse;
 };
 
 constexpr std::size_t smallest = 64;
 constexpr std::size_t largest_small = std::size_t{64} << 10;
-constexpr std::size_t chunk_bytes = (std::size_t{1} << 20) - sizeof(Mapping);
+constexpr std::size_t chunk_bytes = (std::size_t{1} << 20) - sizeof(Area);
 
-pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+constinit LeafLock mutex;
 std::array<Header*, std::bit_width(largest_small) + 1> free_pieces{};
 std::span<std::byte> chunk;
-Mapping* mappings = nullptr;
-std::size_t mapping_count = 0;
+Area* areas = nullptr;
+std::size_t area_count = 0;
 std::atomic<std::uint64_t> unmapped_bytes = 0;
 
 struct Locked {
@@ -47,36 +46,34 @@ struct Locked {
     ~Locked() { unlock_memory(); }
 };
 
-Mapping* link(long address, std::size_t bytes, bool is_sparse) {
+Area* link(long address, std::size_t bytes, bool is_sparse) {
     if (address < 0) {
         return nullptr;
     }
-    auto* mapping =
-        new (reinterpret_cast<void*>(address)) Mapping{nullptr, mappings, bytes, is_sparse};
-    if (mappings != nullptr) {
-        mappings->previous = mapping;
+    auto* area = new (reinterpret_cast<void*>(address)) Area{nullptr, areas, bytes, is_sparse};
+    if (areas != nullptr) {
+        areas->previous = area;
     }
-    ++mapping_count;
-    return mappings = mapping;
+    ++area_count;
+    return areas = area;
 }
 
-Mapping* unlink(Header* piece) {
-    Mapping* mapping = reinterpret_cast<Mapping*>(piece) - 1;
-    (mapping->previous != nullptr ? mapping->previous->next : mappings) = mapping->next;
-    if (mapping->next != nullptr) {
-        mapping->next->previous = mapping->previous;
+Area* unlink(Header* piece) {
+    Area* area = reinterpret_cast<Area*>(piece) - 1;
+    (area->previous != nullptr ? area->previous->next : areas) = area->next;
+    if (area->next != nullptr) {
+        area->next->previous = area->previous;
     }
-    --mapping_count;
-    return mapping;
+    --area_count;
+    return area;
 }
 
-Header* piece_in(Mapping* mapping) {
-    return mapping == nullptr ? nullptr
-                              : new (mapping + 1) Header{mapping->bytes - sizeof(Mapping), nullptr};
+Header* piece_in(Area* area) {
+    return area == nullptr ? nullptr : new (area + 1) Header{area->bytes - sizeof(Area), nullptr};
 }
 
 Header* map(std::size_t bytes, bool is_sparse = false) {
-    bytes += sizeof(Mapping);
+    bytes += sizeof(Area);
     const long address = system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     system_call(SYS_madvise, address, bytes, MADV_NOHUGEPAGE);
@@ -107,9 +104,9 @@ Header* take(std::size_t bytes) {
 
 void give_back(Header* piece) {
     if (piece->bytes > largest_small) {
-        const Mapping* mapping = unlink(piece);
-        unmapped_bytes += mapping->bytes;
-        system_call(SYS_munmap, mapping, mapping->bytes);
+        const Area* area = unlink(piece);
+        unmapped_bytes += area->bytes;
+        system_call(SYS_munmap, area, area->bytes);
     } else {
         piece->next_free = std::exchange(free_pieces[std::bit_width(piece->bytes)], piece);
     }
@@ -117,8 +114,8 @@ void give_back(Header* piece) {
 
 Header* grow(Header* piece, std::size_t bytes) {
     if (piece->bytes > largest_small) {
-        const Mapping* old = unlink(piece);
-        bytes += sizeof(Mapping);
+        const Area* old = unlink(piece);
+        bytes += sizeof(Area);
         const long address = system_call(SYS_mremap, old, old->bytes, bytes, MREMAP_MAYMOVE);
         return needed(piece_in(link(address, bytes, false)));
     }
@@ -142,9 +139,9 @@ void list_mapped_memory(Vector<host::OwnRange>& ranges) {
     for (std::size_t room = 64; ranges.empty(); room *= 4) {
         host::OwnRange* next = ranges.spare(room);
         const Locked locked;
-        for (const Mapping* mapping = mapping_count <= room ? mappings : nullptr;
-             mapping != nullptr; mapping = mapping->next) {
-            *next++ = {AddressRange::of(mapping, mapping->bytes), mapping->is_sparse};
+        for (const Area* area = area_count <= room ? areas : nullptr; area != nullptr;
+             area = area->next) {
+            *next++ = {AddressRange::of(area, area->bytes), area->is_sparse};
         }
         ranges.commit(next);
     }
@@ -155,13 +152,11 @@ std::uint64_t unmapped_memory_bytes() {
 }
 
 void lock_memory() {
-    before_locking();
-    pthread_mutex_lock(&mutex);
+    mutex.lock();
 }
 
 void unlock_memory() {
-    pthread_mutex_unlock(&mutex);
-    after_unlocking();
+    mutex.unlock();
 }
 
 }  // namespace heapscope::native

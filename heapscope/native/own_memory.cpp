@@ -1,15 +1,24 @@
 #include "heapscope/native/own_memory.h"
 
+#include <pthread.h>
+
 #include "heapscope/base/immortal.h"
+#include "heapscope/base/range_map.h"
 #include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/memory.h"
 #include "heapscope/native/object_extent.h"
-#include "heapscope/recorder/mappings/mappings.h"
 
 namespace heapscope::native {
 namespace {
 
-// These share the lock of the program's mappings.
+/// Its users hold the symbol reader or the files, so it is free at a fork.
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+struct Locked {
+    Locked() { pthread_mutex_lock(&mutex); }
+    ~Locked() { pthread_mutex_unlock(&mutex); }
+};
+
 constinit BuiltOnDemand<RangeMap<bool>> ranges;
 constinit std::uint64_t removed_bytes = 0;
 
@@ -25,7 +34,7 @@ void add_own_library() {
 
 void add_own_memory(AddressRange range) {
     range = range.widened_to(host::page_bytes());
-    const recorder::LockedMappings lock;
+    const Locked locked;
     const auto below = ranges->at(range.begin - 1);
     if (const auto known = ranges->at(range.begin); known && known->range.end >= range.end) {
         return;
@@ -39,7 +48,7 @@ void add_own_memory(AddressRange range) {
 
 void remove_own_memory(AddressRange range) {
     range = range.widened_to(host::page_bytes());
-    const recorder::LockedMappings lock;
+    const Locked locked;
     ranges->erase(range);
     removed_bytes += range.size();
 }
@@ -50,12 +59,12 @@ namespace heapscope::host {
 
 void list_own_memory(Vector<OwnRange>& ranges) {
     native::list_mapped_memory(ranges);
-    const recorder::LockedMappings lock;
+    const native::Locked locked;
     native::ranges->for_each([&](const auto& entry) { ranges.push_back({entry.range}); });
 }
 
 std::uint64_t own_released_bytes() {
-    const recorder::LockedMappings lock;
+    const native::Locked locked;
     return native::removed_bytes + native::unmapped_memory_bytes();
 }
 

@@ -114,7 +114,7 @@ HS_EXPORT unsigned long heapscope_native_request(unsigned long code, const void*
     }
     if (!holds_lock()) {
         const unsigned long result = serve_now(code, argument);
-        // Otherwise it is left to the profiler's thread.
+        // In a handler that has interrupted the allocator, the profiler's thread inspects later.
         if (the_recorder().is_inspection_due() && is_outside_profiler()) {
             inspect_if_due();
         }

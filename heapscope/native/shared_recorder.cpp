@@ -42,6 +42,14 @@ bool spin_until(IsDone is_done) {
 
 }  // namespace
 
+bool becomes_free(pthread_mutex_t& mutex, const timespec& deadline) {
+    before_locking();
+    const bool is_free =
+        pthread_mutex_timedlock(&mutex, &deadline) == 0 && pthread_mutex_unlock(&mutex) == 0;
+    after_unlocking();
+    return is_free;
+}
+
 struct SharedRecorder::Resize : Allocation {
     recorder::Block before;
     bool temporary;
@@ -135,7 +143,7 @@ template recorder::Stamp SharedRecorder::count_slowly(Member&, Release);
     }
 }
 
-bool SharedRecorder::close_gate(const Member* self, std::uint64_t deadline_ns) {
+bool SharedRecorder::close_gate(const Member* self, std::uint64_t patience_ns) {
     const std::uintptr_t earlier = gate_.exchange(closed);
     was_full_ = (earlier & full) != 0;
     if (earlier == closed || members_.empty() || (owner_ != nullptr && owner_ == self)) {
@@ -147,11 +155,12 @@ bool SharedRecorder::close_gate(const Member* self, std::uint64_t deadline_ns) {
         has_barrier_ = false;
         nap(20'000);
     }
+    const std::uint64_t begin_ns = monotonic_ns();
     for (const Member* member : members_) {
         const auto is_out = [=] { return !member->is_in_event.load(std::memory_order_acquire); };
         // A thread that takes longer is waiting for a processor, perhaps this one.
         for (bool is_done = spin_until(is_out); !is_done; is_done = is_out()) {
-            if (monotonic_ns() > deadline_ns) {
+            if (monotonic_ns() - begin_ns > patience_ns) {
                 gate_ = earlier;
                 return false;
             }
@@ -195,11 +204,33 @@ void SharedRecorder::lock(Parts parts, const Member* self) {
     if (has(parts, Parts::tables)) {
         pthread_mutex_lock(&tables_);
     }
-    if (has(parts, Parts::tables_and_accounts)) {
-        pthread_mutex_lock(&accounts_);
-        close_gate(self, never);
-        merger_->merge();
+    // A garbage collector may have stopped a thread in an event, and need the tables for `mmap`.
+    constexpr std::uint64_t patience_ns = 100'000'000;
+    while (has(parts, Parts::tables_and_accounts) && !try_lock_accounts(self, patience_ns)) {
+        pthread_mutex_unlock(&tables_);
+        nap(10'000);
+        pthread_mutex_lock(&tables_);
     }
+}
+
+bool SharedRecorder::try_lock_accounts(const Member* self, std::uint64_t patience_ns) {
+    if (pthread_mutex_trylock(&accounts_) != 0) {
+        if (const timespec deadline = deadline_in(patience_ns);
+            pthread_mutex_timedlock(&accounts_, &deadline) != 0) {
+            return false;
+        }
+    }
+    if (!close_gate(self, patience_ns)) {
+        pthread_mutex_unlock(&accounts_);
+        return false;
+    }
+    merger_->merge();
+    return true;
+}
+
+bool SharedRecorder::can_add_sites(const Member* self, const timespec& deadline) {
+    return becomes_free(tables_, deadline) &&
+           (self != nullptr || becomes_free(accounts_, deadline));
 }
 
 bool SharedRecorder::try_lock_files() {
@@ -215,18 +246,14 @@ bool SharedRecorder::try_lock_all_for_a_while(const Member* self) {
     if (this_thread.held_locks != 0 || (self != nullptr && self->is_in_event)) {
         return false;
     }
-    timespec deadline{};
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += patience_seconds;
+    const timespec deadline = deadline_in(patience_seconds * second_ns);
     before_locking();
-    const std::array mutexes{&files_, &tables_, &accounts_};
+    const std::array mutexes{&files_, &tables_};
     std::size_t locked = 0;
     while (locked < mutexes.size() && pthread_mutex_timedlock(mutexes[locked], &deadline) == 0) {
         ++locked;
     }
-    if (locked == mutexes.size() &&
-        close_gate(self, monotonic_ns() + patience_seconds * second_ns)) {
-        merger_->merge();
+    if (locked == mutexes.size() && try_lock_accounts(self, patience_seconds * second_ns)) {
         return true;
     }
     while (locked > 0) {

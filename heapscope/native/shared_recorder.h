@@ -27,6 +27,9 @@ namespace heapscope::native {
 /// The parts of the recorder, in the order of locking. The files include the descriptors.
 enum class Parts : std::uint8_t { files = 1, tables = 2, tables_and_accounts = 6, all = 7 };
 
+/// Takes the mutex for a moment, unless the deadline comes first.
+bool becomes_free(pthread_mutex_t& mutex, const timespec& deadline);
+
 class SharedRecorder {
 public:
     /// What it keeps for a thread. A later thread may take it over.
@@ -122,6 +125,8 @@ public:
     bool try_lock_files();
     /// For the end of the process, which may come in a signal handler and must not hang.
     bool try_lock_all_for_a_while(const Member* self);
+    /// Whether the locks for a new site, and for a new member, are free at some time before then.
+    bool can_add_sites(const Member* self, const timespec& deadline);
     /// Unless `parts` is the tables alone, it ends with `write_if_free`.
     void unlock(Parts parts);
     /// Writes what is queued, or leaves that to the thread that has the files.
@@ -212,8 +217,10 @@ private:
     recorder::Stamp count_slowly(Member& member, Event event);
     void renew_share(Member& member);
 
+    bool try_lock_accounts(const Member* self, std::uint64_t patience_ns);
+
     /// These need the accounts' mutex.
-    bool close_gate(const Member* self, std::uint64_t deadline_ns);
+    bool close_gate(const Member* self, std::uint64_t patience_ns);
     void merge_for_event(Member& member);
     void open_gate();
 

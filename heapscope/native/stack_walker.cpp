@@ -113,6 +113,19 @@ SiteId StackWalker::site_by_options(Thread& thread, Caller caller) {
     return site;
 }
 
+bool StackWalker::is_held_up() {
+    const timespec deadline = deadline_in(1'000'000'000);
+    const auto can_change_rules = [&] {
+        before_locking();
+        const bool is_free = pthread_rwlock_timedwrlock(&rules_lock_, &deadline) == 0 &&
+                             pthread_rwlock_unlock(&rules_lock_) == 0;
+        after_unlocking();
+        return is_free;
+    };
+    return !becomes_free(reader_lock_, deadline) || !can_change_rules() ||
+           !the_shared_recorder->can_add_sites(this_thread.state, deadline);
+}
+
 SiteId StackWalker::mapping_site_of(Thread& thread, Caller caller, std::uint8_t site_flags) {
     catch_up_with_unloads(thread);
     if (!uses_cache_ || !build_by_rules(thread, caller)) {

@@ -57,6 +57,10 @@ public:
     /// For a mapping or a thread's stack. These calls are slow anyway, so there is no cache.
     recorder::SiteId mapping_site_of(Thread& thread, Caller caller, std::uint8_t site_flags);
 
+    /// Whether a lock that a walk needs stays taken for a second. A garbage collector may have
+    /// stopped its holder with a signal, and be the caller.
+    bool is_held_up();
+
     /// The right to call the symbol reader, and to change the rules and the frames.
     class Learning {
     public:

@@ -56,6 +56,12 @@ inline std::uint64_t monotonic_ns() {
     return clock_ns(CLOCK_MONOTONIC);
 }
 
+/// For the timed functions of locks.
+inline timespec deadline_in(std::uint64_t ns) {
+    ns += clock_ns(CLOCK_REALTIME);
+    return {static_cast<time_t>(ns / 1'000'000'000), static_cast<long>(ns % 1'000'000'000)};
+}
+
 /// Tells whether memory can be read, and remembers the pages that could.
 class ReadablePages {
 public:

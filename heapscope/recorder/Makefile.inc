@@ -13,6 +13,7 @@ recorder_sources = \
     %D%/host.h \
     %D%/identity.cpp %D%/identity.h \
     %D%/job.cpp %D%/job.h \
+    %D%/mappings/arguments.h \
     %D%/mappings/mappings.cpp %D%/mappings/mappings.h \
     %D%/messages.cpp %D%/messages.h \
     %D%/output/definitions.cpp %D%/output/definitions.h \

@@ -112,7 +112,7 @@ bool Recorder::set_recording(bool on) {
     if (!on && std::exchange(has_snapshot_since_stop_, false)) {
         write_checkpoint();
     }
-    // Such a switch gets an inspection at ever fewer of its stops.
+    // After the first 16 stops, only stops 32, 64, ... are inspected, in case they are in a loop.
     if (!on && options_.inspect && (++stop_count_ <= 16 || std::has_single_bit(stop_count_))) {
         request_inspection(format::InspectionReason::stop);
     }
@@ -180,6 +180,7 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, Measure me
     item.state = last_written_ = state;
     item.peak = std::exchange(peak_, std::nullopt);
     item.measure = measure;
+    item.whole_bytes = accounts_.total(Total::whole_bytes);
     accounts_.settle(item.changes, item.frees);
     for (const SiteChanges::Change& change : item.changes) {
         if (is_own(change.site)) {

@@ -141,9 +141,9 @@ public:
     void request_inspection(format::InspectionReason reason);
     /// Call before `finish`.
     void request_inspection_at_exit();
-    /// Ask after each request and tick. These two are for any thread.
+    /// Ask after each request and tick, on any thread. It holds until one of the next two is
+    /// called.
     bool is_inspection_due() const { return due_inspection_.load() != no_inspection; }
-    std::optional<format::InspectionReason> take_due_inspection();
     void write_inspection(InspectionResult result);
     /// `cause` continues a sentence about the process, and must outlive the recorder.
     void refuse_inspection(std::string_view cause);

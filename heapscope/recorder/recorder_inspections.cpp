@@ -15,12 +15,8 @@ void Recorder::request_inspection_at_exit() {
     }
 }
 
-std::optional<format::InspectionReason> Recorder::take_due_inspection() {
-    const format::InspectionReason reason = due_inspection_.exchange(no_inspection);
-    return reason != no_inspection ? std::optional(reason) : std::nullopt;
-}
-
 void Recorder::write_inspection(InspectionResult result) {
+    result.head.reason = due_inspection_.exchange(no_inspection);
     inspected_totals_ = result.head.totals;
     inspection_refusal_ = {};
     write_state(format::StateKind::checkpoint, StringId::empty, Measure::everything,
@@ -31,6 +27,7 @@ void Recorder::write_inspection(InspectionResult result) {
 }
 
 void Recorder::refuse_inspection(std::string_view cause) {
+    due_inspection_ = no_inspection;
     if (std::exchange(inspection_refusal_, cause) != cause) {
         warn("no-inspection",
              TextBuffer::of("this process cannot be inspected: ", cause, '.').view());

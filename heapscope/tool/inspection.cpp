@@ -54,8 +54,7 @@ void prepare_inspections() {
 
 void inspect_if_due() {
     if (the_recorder->is_inspection_due()) [[unlikely]] {
-        inspect::run_inspection(InspectedProcess(), *the_recorder,
-                                *the_recorder->take_due_inspection());
+        inspect::run_inspection(InspectedProcess(), *the_recorder);
     }
 }
 

@@ -1,30 +1,24 @@
 #include "heapscope/tool/mappings.h"
 
+#include "heapscope/recorder/mappings/arguments.h"
 #include "heapscope/tool/segments.h"
 #include "heapscope/tool/site_finder.h"
 
 namespace heapscope::tool {
 namespace {
 
+using recorder::is_accessible;
+using recorder::mapped_pages;
 using recorder::Mapper;
 using recorder::MappingKind;
 
 // Valgrind's headers lack these in some versions.
 constexpr UWord sharing_flags = 0x3;
-constexpr UWord keeps_source_flag = 0x4;
 #if defined(VGO_linux)
 constexpr UWord stack_flag = 0x20000;
 #else
 constexpr UWord stack_flag = 0x400;
 #endif
-
-AddressRange pages_at(Addr address, SizeT bytes) {
-    return {address, VG_PGROUNDUP(address + bytes)};
-}
-
-bool is_accessible(UWord protection) {
-    return (protection & (VKI_PROT_READ | VKI_PROT_WRITE)) != 0;
-}
 
 /// The loader maps the libraries' static variables, which the program did not ask for.
 bool is_in_loader(ThreadId thread) {
@@ -56,15 +50,15 @@ void on_protect(ThreadId thread, AddressRange range, UWord protection) {
 /// As with `realloc`, all of a mapping that grows or moves is charged to this call.
 [[maybe_unused]] void on_remap(ThreadId thread, AddressRange from, AddressRange to, UWord flags) {
     std::optional<recorder::Mapping> moved = the_mappings->at(from.begin);
-    if (moved && moved->is_charged()) {
+    if (moved && moved->is_charged() && (to.begin != from.begin || to.end > from.end)) {
         moved->mapper = mapper_for(thread, moved->kind);
     }
-    the_mappings->remap((flags & keeps_source_flag) != 0 ? AddressRange{} : from, to, moved);
+    the_mappings->remap(recorder::keeps_source(flags) ? AddressRange{} : from, to, moved);
 }
 
 void on_break_raised(Addr address, SizeT bytes, ThreadId thread) {
-    // The core also reports the first page of the break, before the program runs.
-    if (VG_(get_running_tid)() != VG_INVALID_THREADID) {
+    // The core also reports the first page of the break, as the loader is about to run.
+    if (!is_in_loader(thread)) {
         the_mappings->map({address, address + bytes},
                           {.mapper = mapper_for(thread, MappingKind::mapping)});
     }
@@ -93,21 +87,21 @@ void follow_mappings(ThreadId thread, UInt number, const UWord* arguments, SysRe
 #else
         case __NR_mmap:
 #endif
-            on_map(thread, pages_at(sr_Res(result), arguments[1]), arguments[2], arguments[3]);
+            on_map(thread, mapped_pages(sr_Res(result), arguments[1]), arguments[2], arguments[3]);
             break;
         case __NR_munmap:
-            the_mappings->unmap(pages_at(arguments[0], arguments[1]));
+            the_mappings->unmap(mapped_pages(arguments[0], arguments[1]));
             break;
 #if defined(__NR_pkey_mprotect)
         case __NR_pkey_mprotect:
 #endif
         case __NR_mprotect:
-            on_protect(thread, pages_at(arguments[0], arguments[1]), arguments[2]);
+            on_protect(thread, mapped_pages(arguments[0], arguments[1]), arguments[2]);
             break;
 #if defined(__NR_mremap)
         case __NR_mremap:
-            on_remap(thread, pages_at(arguments[0], arguments[1]),
-                     pages_at(sr_Res(result), arguments[2]), arguments[3]);
+            on_remap(thread, mapped_pages(arguments[0], arguments[1]),
+                     mapped_pages(sr_Res(result), arguments[2]), arguments[3]);
             break;
 #endif
         default:

@@ -55,6 +55,21 @@ TEST(ResidentSampler, BoundsAPeakBetweenTwoMeasurements) {
     EXPECT_EQ(sampler.gauges()[Gauge::resident_peak_slack_bytes], 7 * page);
 }
 
+TEST(ResidentSampler, AllowsForAPeakThatTheProfilersGrowthHides) {
+    world = {};
+    world.own_memory = {{pages(0, 50)}};
+    set_pages(0, 10, exclusive);
+    set_status(30, 30);
+    ResidentSampler sampler;
+    sampler.measure(Measure::everything, 0);
+    set_pages(10, 50, exclusive);
+    set_status(70, 70);
+    sampler.note_fall(0, 15 * page);
+    sampler.measure(Measure::everything, 0);
+    EXPECT_EQ(sampler.gauges()[Gauge::resident_peak_bytes], 20 * page);
+    EXPECT_EQ(sampler.gauges()[Gauge::resident_peak_slack_bytes], 15 * page);
+}
+
 TEST(ResidentSampler, TellsOnlyWhatItCanRead) {
     world = {};
     world.own_memory = {{pages(0, 50)}};
@@ -137,7 +152,8 @@ TEST(Inspection, GivesEachPageToOnePart) {
     process.blocks = {{{10 * page + 8, 10 * page + 256}, site_at(1, 0)},
                       {{10 * page + 1032, 10 * page + 1792}, site_at(2, 0)}};
     world.mappings->map(pages(25, 35), {.mapper = {site_at(3, format::site_flag::mapping)}});
-    inspect::run_inspection(process, recorder, format::InspectionReason::request);
+    recorder.request_inspection(format::InspectionReason::request);
+    inspect::run_inspection(process, recorder);
 
     const std::string& file = world.files.at("heapscope.100.hsp");
     profile::ProfileParser parser("made up");

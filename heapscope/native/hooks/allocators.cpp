@@ -20,12 +20,11 @@ HS_NEXT(next_free, "free", void(void*));
     return this_thread.context == Context::set_up ? the_set_up_heap.allocate(bytes) : nullptr;
 }
 
-void* move_out_of_set_up(void* old, size_t bytes) {
+void* move_out_of_set_up(const void* old, size_t bytes) {
     void* block = for_set_up(bytes);
     block = block != nullptr ? block : next_malloc.get()(bytes);
     if (block != nullptr && old != nullptr) {
         std::memcpy(block, old, std::min(bytes, SetUpHeap::size_of(old)));
-        the_set_up_heap.release(old);
     }
     return block;
 }

@@ -4,6 +4,7 @@
 
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/mappings.h"
+#include "heapscope/recorder/mappings/arguments.h"
 
 namespace heapscope::native {
 namespace {
@@ -23,15 +24,12 @@ HS_NEXT(next_pkey_mprotect, "pkey_mprotect", int(void*, size_t, int, int));
 HS_NEXT(next_brk, "brk", int(void*));
 HS_NEXT(next_sbrk, "sbrk", void*(std::intptr_t));
 
-/// `MREMAP_DONTUNMAP`, which older headers lack.
-constexpr int keeps_source_flag = 4;
-
 AddressRange pages_at(const void* address, size_t bytes) {
-    return AddressRange::of(address, bytes).widened_to(host::page_bytes());
+    return recorder::mapped_pages(reinterpret_cast<std::uintptr_t>(address), bytes);
 }
 
 bool is_accessible(int protection) {
-    return (protection & (PROT_READ | PROT_WRITE)) != 0;
+    return recorder::is_accessible(static_cast<unsigned>(protection));
 }
 
 void add(Caller caller, AddressRange range, MappingKind kind, bool accessible) {
@@ -114,11 +112,12 @@ HS_REPLACE(void*, mremap, (void* old, size_t old_bytes, size_t bytes, int flags,
         follows_mappings() ? LockedMappings()->at(from.begin) : std::nullopt;
     void* address = next_mremap.require()(old, old_bytes, bytes, flags, wanted);
     if (address != MAP_FAILED && follows_mappings()) {
-        if (moved && moved->is_charged()) {
+        if (moved && moved->is_charged() && (address != old || bytes > old_bytes)) {
             moved->mapper = mapper_of(HS_CALLER, moved->kind);
         }
-        LockedMappings()->remap((flags & keeps_source_flag) != 0 ? AddressRange{} : from,
-                                pages_at(address, bytes), moved, version);
+        LockedMappings()->remap(
+            recorder::keeps_source(static_cast<unsigned>(flags)) ? AddressRange{} : from,
+            pages_at(address, bytes), moved, version);
     }
     return address;
 }

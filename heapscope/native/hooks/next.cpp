@@ -76,8 +76,9 @@ void* NextSymbol::find() {
 }
 
 void find_next_symbols() {
-    // These come first: a lookup that fails calls them for its message.
-    constexpr std::string_view basic[] = {"malloc", "calloc", "realloc", "free"};
+    // These come first: a lookup that fails calls the allocator for its message, and that may map.
+    constexpr std::string_view basic[] = {"malloc", "calloc", "realloc",  "free", "mmap", "mmap64",
+                                          "munmap", "mremap", "mprotect", "brk",  "sbrk"};
     for (const bool wants_basic : {true, false}) {
         for (NextSymbol& symbol : std::span(&first_symbol[0], &end_of_symbols[0])) {
             if ((std::ranges::count(basic, std::string_view(symbol.name)) != 0) == wants_basic) {

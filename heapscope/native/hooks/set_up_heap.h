@@ -14,28 +14,21 @@ class SetUpHeap {
 public:
     /// Zeroed. Null once the room is used up.
     void* allocate(std::size_t bytes) {
-        Top top = top_.load();
-        do {
-            if (units_for(bytes) > units_.size() - top.end) {
-                return nullptr;
-            }
-        } while (!top_.compare_exchange_weak(
-            top, {top.end, top.end + static_cast<std::uint32_t>(units_for(bytes))}));
-        units_[top.end] = {bytes, top.first};
-        return std::memset(&units_[top.end + 1], 0, bytes);
+        const std::size_t units = units_for(bytes);
+        const std::size_t first = units < units_.size() ? used_.fetch_add(units) : units_.size();
+        if (first + units > units_.size()) {
+            return nullptr;
+        }
+        units_[first].bytes = bytes;
+        return std::memset(&units_[first + 1], 0, bytes);
     }
 
-    /// Room is used again once all later blocks are free too, as after each short piece of work.
+    /// Only the latest block's room is used again, which is enough for restarting the thread.
     void release(const void* block) {
-        is_free_[static_cast<std::size_t>(static_cast<const Unit*>(block) - 1 - units_.data())] =
-            true;
-        // Whoever clears the flag of the last block is the only one to remove it.
-        for (Top top = top_.load(); is_free_[top.first].exchange(false); top = top_.load()) {
-            const std::uint32_t first = top.first;
-            if (!top_.compare_exchange_strong(top, {units_[first].previous, first})) {
-                is_free_[first] = true;
-            }
-        }
+        const auto first =
+            static_cast<std::size_t>(static_cast<const Unit*>(block) - 1 - units_.data());
+        std::size_t end = first + units_for(size_of(block));
+        used_.compare_exchange_strong(end, first);
     }
 
     bool contains(const void* block) const {
@@ -50,22 +43,12 @@ public:
 private:
     struct alignas(16) Unit {
         std::size_t bytes;
-        std::uint32_t previous;
-    };
-
-    /// The units of the last block. There is no lock, since a sanitizer may not be ready for one.
-    struct alignas(8) Top {
-        std::uint32_t first;
-        std::uint32_t end;
     };
 
     static std::size_t units_for(std::size_t bytes) { return 2 + bytes / sizeof(Unit); }
 
-    static constexpr std::size_t unit_count = 16384;
-
-    std::array<Unit, unit_count> units_{};
-    std::array<std::atomic<bool>, unit_count> is_free_{};
-    std::atomic<Top> top_{};
+    std::array<Unit, 16384> units_{};
+    std::atomic<std::size_t> used_ = 0;
 };
 
 inline constinit SetUpHeap the_set_up_heap;

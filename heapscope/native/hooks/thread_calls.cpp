@@ -9,9 +9,14 @@ namespace {
 using recorder::LockedMappings;
 using recorder::MappingKind;
 
+HS_NEXT(static_tls_info, "_dl_get_tls_static_info", void(std::size_t*, std::size_t*));
+
 struct ThreadState {
     pthread_t id;
-    bool is_detached = false;
+    /// That of the table of mappings, once the stack was added.
+    std::uint64_t version;
+    /// It is detached, or has been joined.
+    bool is_let_go = false;
     bool has_ended = false;
 };
 
@@ -20,45 +25,65 @@ struct ThreadState {
 constinit BuiltOnDemand<RangeMap<ThreadState>> threads;
 constinit std::optional<pthread_key_t> end_key;
 
+/// What a thread was created with. `pthread_getattr_np` would call the program's allocator.
+struct Attributes {
+    explicit Attributes(const pthread_attr_t* given) {
+        pthread_attr_t defaults;
+        pthread_attr_init(&defaults);
+        const pthread_attr_t* attributes = given != nullptr ? given : &defaults;
+        void* lowest = nullptr;
+        int detach_state = 0;
+        pthread_attr_getstack(attributes, &lowest, &stack_bytes);
+        brings_stack = AddressRange::of(lowest, stack_bytes).end != 0;
+        pthread_attr_getstacksize(attributes, &stack_bytes);
+        pthread_attr_getdetachstate(attributes, &detach_state);
+        is_detached = detach_state == PTHREAD_CREATE_DETACHED;
+        pthread_attr_destroy(&defaults);
+    }
+
+    std::size_t stack_bytes = 0;
+    bool is_detached = false;
+    /// Such a stack is counted already, as a block or a mapping.
+    bool brings_stack = false;
+};
+
 /// A new thread and its creator both get this. The first to come adds the stack, so that it is
 /// there for either's next snapshot, and the second frees it.
 template <typename Result>
 struct Start {
     Result (*routine)(void*);
     void* argument;
+    Attributes attributes;
     recorder::Mapper mapper;
     bool is_added = false;
 };
 
-void add_stack(pthread_t id, recorder::Mapper mapper, const LockedMappings& mappings) {
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(id, &attributes) != 0) {
-        return;
+/// A `pthread_t` points into the last page of its stack, or else just below the thread-local
+/// variables, which come last on machines other than amd64.
+AddressRange stack_of(pthread_t id, std::size_t bytes) {
+    std::size_t bytes_above = 0;
+#if !defined(__x86_64__)
+    if (std::size_t alignment = 0; static_tls_info.get() != nullptr) {
+        static_tls_info.get()(&bytes_above, &alignment);
     }
-    void* lowest = nullptr;
-    std::size_t bytes = 0;
-    int detach_state = 0;
-    pthread_attr_getstack(&attributes, &lowest, &bytes);
-    pthread_attr_getdetachstate(&attributes, &detach_state);
-    pthread_attr_destroy(&attributes);
-
-    const AddressRange stack = AddressRange::of(lowest, bytes);
-    threads->erase(stack);
-    threads->insert(stack, {id, detach_state == PTHREAD_CREATE_DETACHED});
-    mappings->map(stack, {MappingKind::stack, true, mapper});
+#endif
+    const std::size_t page = host::page_bytes();
+    const std::uintptr_t end = ((id + bytes_above) / page + 1) * page;
+    return {end - bytes / page * page, end};
 }
 
 /// The second to come must not read `id`, which the thread may have freed by then.
 template <typename Result>
 void arrive(Start<Result>* start, const pthread_t* id) {
-    const KeptErrno kept;
-    const InContext set_up(Context::set_up);
     const LockedMappings mappings;
     if (std::exchange(start->is_added, true)) {
         host::free_memory(start);
-    } else {
-        add_stack(*id, start->mapper, mappings);
+        return;
     }
+    const AddressRange stack = stack_of(*id, start->attributes.stack_bytes);
+    mappings->map(stack, {MappingKind::stack, true, start->mapper});
+    threads->erase(stack);
+    threads->insert(stack, {*id, mappings->version(), start->attributes.is_detached});
 }
 
 /// `version` is the table's from before the C library could give the stack to another thread.
@@ -68,17 +93,21 @@ void update(pthread_t id, std::uint64_t version, bool ThreadState::*becomes_true
     }
     const LockedMappings mappings;
     auto thread = threads->at(id);
-    const std::optional<recorder::Mapping> stack = mappings->at(id);
-    if (!thread || thread->value.id != id || (stack && stack->version > version)) {
+    if (!thread || thread->value.id != id || thread->value.version > version) {
         return;
     }
     threads->erase(thread->range);
     thread->value.*becomes_true = true;
-    if (thread->value.has_ended && thread->value.is_detached) {
-        mappings->unmap(thread->range, version);
-    } else {
+    if (!thread->value.has_ended || !thread->value.is_let_go) {
         threads->insert(thread->range, thread->value);
+        return;
     }
+    // Another thread may have made a mapping there by now.
+    mappings->table().for_each_in(thread->range, [&](const auto& entry) {
+        if (entry.value.kind == MappingKind::stack) {
+            mappings->unmap(entry.range.within(thread->range));
+        }
+    });
 }
 
 void on_thread_end(void* /*value*/) {
@@ -88,7 +117,7 @@ void on_thread_end(void* /*value*/) {
 template <typename Result>
 [[gnu::noinline]] Start<Result> begin_thread(void* argument) {
     auto* shared = static_cast<Start<Result>*>(argument);
-    const Start<Result> start{shared->routine, shared->argument};
+    const Start<Result> start{shared->routine, shared->argument, shared->attributes};
     const pthread_t self = pthread_self();
     arrive(shared, &self);
     const InContext set_up(Context::set_up);
@@ -102,24 +131,17 @@ Result run_thread(void* argument) {
     return start.routine(start.argument);
 }
 
-/// A stack that the program brings is counted already, as a block or a mapping.
-bool brings_stack(const pthread_attr_t* attributes) {
-    void* lowest = nullptr;
-    std::size_t bytes = 0;
-    return attributes != nullptr && pthread_attr_getstack(attributes, &lowest, &bytes) == 0 &&
-           AddressRange::of(lowest, bytes).end != 0;
-}
-
 /// `real(routine, argument)` starts the thread and gives 0, or else fails.
 template <typename Result, typename Real>
-int create_thread(Caller caller, const pthread_t* id, Result (*routine)(void*), void* argument,
-                  Real real) {
+int create_thread(Caller caller, const pthread_t* id, Attributes attributes,
+                  Result (*routine)(void*), void* argument, Real real) {
     ensure_started(caller.return_address);
-    if (!end_key || !follows_mappings() || this_thread.context != Context::program) {
+    if (!end_key || !follows_mappings() || this_thread.context != Context::program ||
+        attributes.brings_stack) {
         return real(routine, argument);
     }
     auto* start = create<Start<Result>>(
-        Start<Result>{routine, argument, mapper_of(caller, MappingKind::stack)});
+        Start<Result>{routine, argument, attributes, mapper_of(caller, MappingKind::stack)});
     const int error = real(run_thread<Result>, start);
     if (error == 0) {
         arrive(start, id);
@@ -135,7 +157,7 @@ int let_go_of(pthread_t id, Real real) {
     const std::uint64_t version = host::mappings().version();
     const int error = real();
     if (error == 0) {
-        update(id, version, &ThreadState::is_detached);
+        update(id, version, &ThreadState::is_let_go);
     }
     return error;
 }
@@ -158,16 +180,15 @@ HS_REPLACE(int, pthread_create,
     const auto real = [=](void* (*run)(void*), void* with) {
         return next.require()(id, attributes, run, with);
     };
-    return brings_stack(attributes) ? real(routine, argument)
-                                    : create_thread(HS_CALLER, id, routine, argument, real);
+    return create_thread(HS_CALLER, id, Attributes(attributes), routine, argument, real);
 }
 
 HS_REPLACE(int, thrd_create, (pthread_t * id, int (*routine)(void*), void* argument)) {
     HS_NEXT(next, "thrd_create", int(pthread_t*, int (*)(void*), void*));
     const KeptFrame kept;
-    return create_thread(HS_CALLER, id, routine, argument, [=](int (*run)(void*), void* with) {
-        return next.require()(id, run, with);
-    });
+    return create_thread(
+        HS_CALLER, id, Attributes(nullptr), routine, argument,
+        [=](int (*run)(void*), void* with) { return next.require()(id, run, with); });
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists

@@ -44,6 +44,16 @@ void free_runtimes() {
     }
 }
 
+void inspect_and_finish() {
+    if (is_counting() && owns_recorder() && is_outside_profiler()) {
+        the_recorder().request_inspection_at_exit();
+        if (the_recorder().is_inspection_due() && !the_stack_walker->is_held_up()) {
+            inspect_if_due();
+        }
+    }
+    finish_for_good();
+}
+
 void at_exit(int /*status*/, void* /*argument*/) {
     if (is_counting() && owns_recorder()) {
         // A forked child may have inherited the locks of the loader and the runtimes held.
@@ -51,7 +61,7 @@ void at_exit(int /*status*/, void* /*argument*/) {
             check_for_missed_allocators();
             free_runtimes();
         }
-        finish_for_good();
+        inspect_and_finish();
     }
 }
 
@@ -62,7 +72,7 @@ void follow_exit() {
     static std::atomic<bool> follows = false;
     if (!follows.exchange(true)) {
         next_on_exit.require()(at_exit, nullptr);
-        at_quick_exit(finish_for_good);
+        at_quick_exit(inspect_and_finish);
     }
 }
 
@@ -99,10 +109,6 @@ bool finish_files(format::EndReason reason) {
 }
 
 void finish_for_good() {
-    if (is_counting() && owns_recorder() && is_outside_profiler()) {
-        the_recorder().request_inspection_at_exit();
-        inspect_if_due();
-    }
     if (finish_files(format::EndReason::exit)) {
         stop_counting();
         unlock_recorder(Parts::all);
@@ -125,7 +131,7 @@ HS_REPLACE(int, __cxa_atexit, (void (*handler)(void*), void* argument, void* own
 }
 
 HS_REPLACE(void, _exit, (int status)) {
-    finish_for_good();
+    inspect_and_finish();
     system_call(SYS_exit_group, status);
 }
 

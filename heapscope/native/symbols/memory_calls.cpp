@@ -36,7 +36,7 @@ void* reported(void* block) {
     return block;
 }
 
-/// Without the program's break, this heap never shrinks.
+/// The other chunks stay mapped: this heap has one arena, and cannot use or lower the break.
 void report_release(const void* block) {
     if (block != nullptr && Chunk(block).is_mapped) {
         reporter.remove(Chunk(block).range);

@@ -82,6 +82,12 @@ void Output::write_state(OutputItem& item) {
         item.peak ? std::optional{with_system_gauges(*item.peak)} : std::nullopt;
     last_state_us_ = static_cast<std::uint64_t>(item.state.gauges[Gauge::wall_us]);
     if (files_.profile.is_open()) {
+        std::int64_t unmapped = 0;
+        for (const MappingChange& change : item.mapping_changes) {
+            unmapped += change.counters[format::Counter::allocated_bytes] -
+                        change.counters[format::Counter::live_bytes];
+        }
+        sampler.note_fall(item.state.gauges[Gauge::whole_peak_bytes] - item.whole_bytes, unmapped);
         item.state.flags |= sampler.measure(item.measure, last_state_us_);
     }
     if (item.state.kind != format::StateKind::checkpoint &&

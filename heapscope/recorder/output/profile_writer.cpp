@@ -109,7 +109,7 @@ void ProfileWriter::add_mapping_site(SiteId site, const format::Counters& change
     if (!is_open()) {
         return;
     }
-    if (sites_.is_inherited(site)) {
+    if (sites_.is_parents(site)) {
         held_mappings_[index_of(site)] += changes;
     } else {
         state_.add_mapping_site(definitions_.number_of(site), changes);

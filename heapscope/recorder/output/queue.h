@@ -40,6 +40,7 @@ struct OutputItem {
     /// A peak that came since the state before.
     std::optional<State> peak;
     Measure measure = Measure::nothing;
+    std::int64_t whole_bytes = 0;
     Vector<SiteChanges::Change> changes;
     Frees frees;
     Vector<MappingChange> mapping_changes;

@@ -29,7 +29,7 @@ void ResidentSampler::restart() {
     gauges_ = {};
     last_use_ = {};
     last_us_ = last_cost_us_ = total_cost_us_ = 0;
-    possible_peak_bytes_ = 0;
+    possible_peak_bytes_ = unmapped_bytes_ = 0;
 }
 
 std::optional<MemoryUse> ResidentSampler::memory_use() {
@@ -87,6 +87,7 @@ std::uint64_t ResidentSampler::measure(Measure wanted, std::uint64_t wall_us) {
 }
 
 bool ResidentSampler::measure_program(const MemoryUse& use) {
+    const std::int64_t earlier_share_bytes = share_.bytes;
     if (use != last_use_) {
         const std::optional<Share> share = measure_share();
         if (!share) {
@@ -99,7 +100,7 @@ bool ResidentSampler::measure_program(const MemoryUse& use) {
     gauges_[Gauge::program_resident_bytes] = bytes;
     gauges_[Gauge::program_file_bytes] = std::clamp<std::int64_t>(
         use.resident_bytes - use.anonymous_bytes - share_.file_bytes, 0, bytes);
-    raise_peak(use);
+    raise_peak(use, earlier_share_bytes);
     last_use_ = use;
     return true;
 }
@@ -123,18 +124,21 @@ std::optional<ResidentSampler::Share> ResidentSampler::measure_share() {
     return share;
 }
 
-// The kernel keeps the peak of the whole process. If that has risen since the last measurement,
-// the program was at least as high as it, less all that the profiler has held in that time.
-void ResidentSampler::raise_peak(const MemoryUse& use) {
+// The kernel keeps the peak of the whole process. If that has risen since the last measurement, the
+// program's part of it depends on the profiler's share at that moment, which is not known.
+void ResidentSampler::raise_peak(const MemoryUse& use, std::int64_t earlier_share_bytes) {
     const std::uint64_t released = host::own_released_bytes();
     const auto gone =
         static_cast<std::int64_t>(released - std::exchange(released_bytes_, released));
+    const std::int64_t now = gauges_[Gauge::program_resident_bytes];
+    const std::int64_t fall = heap_fall_bytes_ + std::exchange(unmapped_bytes_, 0);
     std::int64_t& peak = gauges_[Gauge::resident_peak_bytes];
-    peak = std::max(peak, gauges_[Gauge::program_resident_bytes]);
-    if (use.peak_resident_bytes > last_use_.peak_resident_bytes) {
-        const std::int64_t possible = use.peak_resident_bytes - share_.bytes;
-        possible_peak_bytes_ = std::max(possible_peak_bytes_, possible);
-        peak = std::max(peak, possible - gone);
+    peak = std::max(peak, now);
+    if (const std::int64_t whole = use.peak_resident_bytes; whole > last_use_.peak_resident_bytes) {
+        peak = std::max(peak, whole - share_.bytes - gone);
+        // The share was smaller before, but the program was higher only by what it has given up.
+        const std::int64_t hidden = std::min(whole - earlier_share_bytes, now + fall);
+        possible_peak_bytes_ = std::max({possible_peak_bytes_, whole - share_.bytes, hidden});
     }
     gauges_[Gauge::resident_peak_slack_bytes] =
         std::max<std::int64_t>(possible_peak_bytes_ - peak, 0);

@@ -42,6 +42,12 @@ public:
     /// Whether the resident size has moved since the program's share was last measured.
     bool has_moved();
 
+    /// Call for each state: how far the whole heap is below its peak, and what has been unmapped
+    /// since the state before.
+    void note_fall(std::int64_t heap_bytes, std::int64_t unmapped_bytes) {
+        heap_fall_bytes_ = heap_bytes;
+        unmapped_bytes_ += unmapped_bytes;
+    }
     /// Brings the gauges up to date as far as it is wanted, and returns the state's flags for them.
     std::uint64_t measure(Measure wanted, std::uint64_t wall_us);
     /// The last measurements. A state that repeats them takes no space for them.
@@ -58,12 +64,15 @@ private:
     bool can_afford(Measure wanted, std::uint64_t wall_us) const;
     bool measure_program(const MemoryUse& use);
     std::optional<Share> measure_share();
-    void raise_peak(const MemoryUse& use);
+    void raise_peak(const MemoryUse& use, std::int64_t earlier_share_bytes);
 
     ProcFile status_{"/proc/self/status"};
     TextBuffer text_;
     Vector<host::OwnRange> own_ranges_;
     format::Gauges gauges_;
+
+    std::int64_t heap_fall_bytes_ = 0;
+    std::int64_t unmapped_bytes_ = 0;
 
     // As of the last measurement of the share.
     MemoryUse last_use_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "heapscope/format/records.h"
 #include "heapscope/recorder/stacks/frames.h"
 
 namespace heapscope::recorder {
@@ -92,6 +93,10 @@ public:
     /// After a fork, the sites so far hold the parent's blocks, and allocations get new ones.
     void inherit_all();
     bool is_inherited(SiteId site) const { return index_of(site) < inherited_count_; }
+    /// A site of unrecorded memory serves a forked child as its own.
+    bool is_parents(SiteId site) const {
+        return is_inherited(site) && ((*this)[site].flags & format::site_flag::unrecorded) == 0;
+    }
     std::uint32_t inherited_count() const { return inherited_count_; }
     std::uint32_t count() const { return sites_.count(); }
     std::uint32_t stack_count() const { return stacks_.count(); }
