@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <threads.h>
 #include <unistd.h>
@@ -229,6 +231,91 @@ static void thread_lives(void) {
     STEP("forgotten");
 }
 
+static void* guard_own_stack(void* unused) {
+    usleep(50000);
+    char* far_below = (char*)((size_t)&unused / unit * unit) - 4L * unit;
+    mprotect(far_below, unit, PROT_NONE);
+    commit(far_below, unit);
+    return unused;
+}
+
+static void guarded_stack(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, guard_own_stack, NULL);
+    pthread_join(thread, NULL);
+}
+
+static sem_t may_go_on;
+static atomic_int is_done;
+
+static void wait_for_collector(int signal) {
+    (void)signal;
+    sem_post(&has_run);
+    sem_wait(&may_go_on);
+    sem_post(&has_run);
+}
+
+static void* mutate(void* unused) {
+    while (!is_done) {
+        if (strcmp(scenario_arguments[2], "mmap") == 0) {
+            munmap(map_first(unit), unit);
+        } else {
+            free(keep(malloc(100)));
+        }
+    }
+    return unused;
+}
+
+/* As a garbage collector does, it maps memory while its signal holds another thread. */
+static void stopped_thread(void) {
+    signal(SIGUSR1, wait_for_collector);
+    pthread_t thread;
+    pthread_create(&thread, NULL, mutate, NULL);
+    for (int i = 0; i < 100; ++i) {
+        usleep(200);
+        pthread_kill(thread, SIGUSR1);
+        sem_wait(&has_run);
+        usleep(i % 10 == 0 ? 110000 : 0);
+        munmap(map_first(unit), unit);
+        sem_post(&may_go_on);
+        sem_wait(&has_run);
+    }
+    is_done = 1;
+    pthread_join(thread, NULL);
+}
+
+static char* handlers_area;
+static atomic_int units_left = 500;
+
+static void unmap_one_unit(int signal) {
+    (void)signal;
+    if (units_left > 0) {
+        munmap(handlers_area + (size_t)--units_left * unit, unit);
+    }
+}
+
+static void unmapping_handler(void) {
+    handlers_area = map_first((size_t)units_left * unit);
+    signal(SIGALRM, unmap_one_unit);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+    while (units_left > 0) {
+        free(keep(malloc(50)));
+    }
+}
+
+static void brief_child(void) {
+    if (fork() == 0) {
+        map_first(2 * unit);
+        exit(0);
+    }
+    wait(NULL);
+}
+
+static void becomes_daemon(void) {
+    free(keep(malloc(10)));
+    REQUIRE(daemon(1, 1) == 0);
+}
+
 /* Long enough for samples, and with no heap event. */
 static void quiet_heap(void) {
     for (int i = 0; i < 120; ++i) {
@@ -252,4 +339,5 @@ static void long_life(void) {
 SCENARIOS_MAIN(SCENARIO(ranges), SCENARIO(random_calls), SCENARIO(large_blocks),
                SCENARIO(own_allocator), SCENARIO(before_start), SCENARIO(forks),
                SCENARIO(racing_threads), SCENARIO(thread_lives), SCENARIO(quiet_heap),
-               SCENARIO(long_life))
+               SCENARIO(long_life), SCENARIO(guarded_stack), SCENARIO(stopped_thread),
+               SCENARIO(unmapping_handler), SCENARIO(brief_child), SCENARIO(becomes_daemon))

@@ -1,6 +1,6 @@
 // The kernel tells the resident size of the whole process. The program's own is that less the
-// profiler's share, which is found by asking for each page of the profiler's memory. That takes a
-// hundred times as long, so it is done within a budget; docs/resident.md has the rules.
+// profiler's share, which is found by asking for each page of the profiler's memory. That takes
+// far longer, so it is done within a budget; docs/resident.md has the rules.
 #pragma once
 
 #include <optional>

@@ -96,6 +96,44 @@ def test_a_stack_counts_until_its_thread_is_let_go(record, calls, host):
         "start_thread", "thread_lives"}
 
 
+@native_only
+def test_a_joined_stack_goes_with_its_guards(record, calls):
+    assert record(calls, "guarded_stack").profile.final.mapped("stack") == {}
+
+
+@native_only
+@pytest.mark.parametrize("work", ["mmap", "malloc"])
+def test_mapping_while_a_signal_holds_another_thread(record, calls, work):
+    profile = record(calls, "stopped_thread", work).profile
+    assert (profile.end, profile.final.mapped()) == ("exit", {})
+
+
+@native_only
+def test_a_handler_that_interrupts_the_profiler_can_unmap(record, calls):
+    final = record(calls, "unmapping_handler").profile.final
+    assert final.mapped(counter="allocated_bytes") == {"map_first": 500 * UNIT}
+    assert final.mapped() == {}
+
+
+@native_only
+def test_a_program_whose_own_malloc_maps_under_a_lock(record, program):
+    profile = record(program("mapping_allocator", "-pthread")).profile
+    assert (profile.end, profile.final.mapped("stack")) == ("exit", {})
+    assert profile.final.mapped(counter="allocated_blocks")["malloc"] > 300
+
+
+@native_only
+def test_a_daemon_with_jemalloc_is_inspected_at_its_end(record, program):
+    built = program("mapping_calls", "-pthread", "-Wl,--no-as-needed,-ljemalloc")
+    parent, daemon = record("--inspect=yes", built, "becomes_daemon").profiles
+    assert (parent.end, [found.reason for found in daemon.inspections]) == ("exit", ["exit"])
+
+
+def test_a_short_lived_child_has_its_own_unrecorded_mappings(record, calls):
+    child = record("--record-from-start=no", calls, "brief_child").profiles[1]
+    assert child.final.mapped() == {"unrecorded": 2 * UNIT}
+
+
 def test_no_wrapper_shows_in_a_stack(record, calls):
     profile = record(calls, "thread_lives").profile
     assert profile.addresses and not any("native" in path for path, _ in profile.addresses
