@@ -60,9 +60,15 @@ bool ResidentSampler::can_afford(Measure wanted, std::uint64_t wall_us) const {
            (wanted == Measure::step && total_cost_us_ <= first_steps_us + wall_us / 10);
 }
 
+// Measuring at such heights keeps the bounds of the peak close, and happens only a few times.
+bool ResidentSampler::is_far_higher(const MemoryUse& use) const {
+    const std::int64_t before = last_use_.peak_resident_bytes;
+    return use.resident_bytes > before + std::max<std::int64_t>(1 << 20, before / 16);
+}
+
 std::uint64_t ResidentSampler::measure(Measure wanted, std::uint64_t wall_us) {
-    const bool wants_share = can_afford(wanted, wall_us);
-    if (wanted == Measure::nothing || (wanted != Measure::process && !wants_share)) {
+    const bool is_affordable = can_afford(wanted, wall_us);
+    if (wanted == Measure::nothing || (wanted != Measure::process && !is_affordable)) {
         return 0;
     }
     // Unlike the sizes it needs no /proc, and a time that stood still would look like idling.
@@ -77,7 +83,7 @@ std::uint64_t ResidentSampler::measure(Measure wanted, std::uint64_t wall_us) {
         gauges_[Gauge::profiler_mapped_bytes] =
             static_cast<std::int64_t>(host::profiler_mapped_bytes());
     }
-    if (wants_share) {
+    if (is_affordable || (use && is_far_higher(*use) && can_afford(Measure::step, wall_us))) {
         flags |= use && measure_program(*use) ? format::state_flag::resident : 0;
         last_us_ = wall_us;
         last_cost_us_ = std::max<std::uint64_t>(host::monotonic_us() - begin_us, 1);

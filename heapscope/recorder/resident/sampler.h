@@ -25,7 +25,7 @@ enum class Measure : std::uint8_t {
     nothing,
     /// All of them if that takes a small part of the time, or else none.
     if_cheap,
-    /// Those of the whole process, and the profiler's share if that is cheap.
+    /// Those of the whole process, and the profiler's share if that is cheap or the peak rises.
     process,
     /// All of them, unless that takes a large part of the time.
     step,
@@ -62,6 +62,7 @@ private:
     };
 
     bool can_afford(Measure wanted, std::uint64_t wall_us) const;
+    bool is_far_higher(const MemoryUse& use) const;
     bool measure_program(const MemoryUse& use);
     std::optional<Share> measure_share();
     void raise_peak(const MemoryUse& use, std::int64_t earlier_share_bytes);
