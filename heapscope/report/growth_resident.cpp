@@ -194,15 +194,12 @@ std::string describe_level_resident(const Summary& process) {
     }
     const Resident& resident = *process.resident;
     if (resident.verdict == Verdict::steady) {
-        const auto gain = static_cast<double>(resident.last_bytes - resident.first_bytes);
-        const std::string size = format_size(resident.last_bytes);
-        const std::string course =
-            gain > std::max(
-                       growth::threshold::resident_noise,
-                       growth::threshold::resident_climb * static_cast<double>(resident.last_bytes))
-                ? fmt::format("ends at {}, up from {} after a warm-up or a jump", size,
-                              format_size(resident.first_bytes))
-                : "ends at " + size;
+        std::string course = "ends at " + format_size(resident.last_bytes);
+        if (resident.has_levelled_off()) {
+            course += fmt::format(", up from {} after a warm-up or a jump {}; {}",
+                                  format_size(resident.first_bytes), describe_where(resident.rise),
+                                  short_advice(resident.rise));
+        }
         return fmt::format("The resident size {}. A lasting rise of {} would have shown.", course,
                            describe_bytes_rate(resident.detectable_rate, process).substr(1));
     }

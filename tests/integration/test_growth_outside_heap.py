@@ -185,7 +185,14 @@ def test_a_rise_that_stops_late_is_undecided(save, ask, heapscope):
 
 def test_a_resident_size_that_has_levelled_off_says_from_where(save, heapscope):
     path = save(with_resident((20 + 10 * min(step, 6)) * MIB for step in range(20)))
-    assert "ends at 80.0 MiB, up from 20.0 MiB" in words(heapscope("growth", path))
+    assert ("ends at 80.0 MiB, up from 20.0 MiB after a warm-up or a jump in the allocator's share"
+            in words(heapscope("growth", path)))
+
+
+def test_a_large_rise_that_slows_but_goes_on_is_growing(save, ask):
+    sizes = (38, 50, 58, 72, 88, 90, 90, 96, 99, 99, 104, 104, 110, 113)
+    path = save(with_resident(size * MIB for size in sizes))
+    assert ask("growth", path)["resident"]["verdict"] == "growing"
 
 
 def test_sparse_and_noisy_measurements_give_the_rate(save, ask):

@@ -4,7 +4,7 @@ import pytest
 from harness import PROGRAMS, include_flags
 
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Wundef", "-Werror"]
-SERVED = "48530000 -\n48530002 -\n48530002 step\n48530001 -\n48530003 -\n42\n"
+SERVED = "48530000 -\n48530002 -\n48530002 step\n48530004 -\n48530001 -\n48530003 -\n42\n"
 
 
 @pytest.fixture

@@ -44,21 +44,27 @@ Series resident_series(const Profile& profile, const Span& span,
     return series;
 }
 
-/// Whether it gains a large share of its size in the second half, in several lasting rises. The
-/// trend tests may take that for a warm-up that fades or has stopped, but it is too late for one.
-bool climbs_late(const Curve& curve) {
+/// Steady, unless it gains a large share of its size in the second half, in several lasting rises.
+/// The trend tests may take that for a warm-up that fades, but it is too late for one. It is still
+/// growing if it also rises in the last quarter.
+Verdict judge_late_climb(const Curve& curve) {
     const Curve floor = curve.envelope();
     double rises = 0;
+    double last_rise = 0;
     double level = floor.value_at(curve.half_way());
     for (const Point& point : std::span(floor.points).subspan(floor.index_at(curve.half_way()))) {
         if (point.value >= level + threshold::resident_noise) {
             level = point.value;
+            last_rise = point.at;
             ++rises;
         }
     }
     const auto first_half = std::span(curve.points).first(curve.index_at(curve.half_way()) + 1);
     const double earlier_high = std::ranges::max(first_half, {}, &Point::value).value;
-    return rises >= threshold::rises && level >= (1 + threshold::resident_climb) * earlier_high;
+    if (rises < threshold::rises || level < (1 + threshold::resident_climb) * earlier_high) {
+        return Verdict::steady;
+    }
+    return last_rise > (curve.half_way() + curve.end) / 2 ? Verdict::growing : Verdict::undecided;
 }
 
 /// The measurements of the second half, or since the rise began if that was later.
@@ -99,8 +105,9 @@ void add_verdict(const analysis::CodeModel& code, const Span& span,
     resident.verdict = Verdict::steady;
     resident.detectable_rate =
         std::max(found.detectable_rate, threshold::resident_noise / (curve.end - warm));
+    const Verdict verdict = std::min(found.verdict, judge_late_climb(curve));
     if (curve.points.back().value - curve.value_at(warm) < threshold::resident_noise ||
-        (found.verdict == Verdict::steady && !climbs_late(curve))) {
+        verdict == Verdict::steady) {
         return;
     }
     const Measurements recent =
@@ -109,13 +116,19 @@ void add_verdict(const analysis::CodeModel& code, const Span& span,
         return state.gauges[profile::Gauge::program_resident_bytes];
     });
     if (rate > 0) {
-        resident.verdict = std::min(found.verdict, Verdict::undecided);
+        resident.verdict = verdict;
         resident.bytes_rate = rate;
         resident.rise = explain_rise(code, span.range, recent);
     }
 }
 
 }  // namespace
+
+bool Resident::has_levelled_off() const {
+    const double least_gain = std::max(threshold::resident_noise,
+                                       threshold::resident_climb * static_cast<double>(last_bytes));
+    return verdict == Verdict::steady && static_cast<double>(last_bytes - first_bytes) > least_gain;
+}
 
 std::optional<Resident> judge_resident(const analysis::CodeModel& code, const Span& span,
                                        std::optional<std::int64_t> limit) {
@@ -137,6 +150,9 @@ std::optional<Resident> judge_resident(const analysis::CodeModel& code, const Sp
                       .last_bytes = resident_at(profile, span.states[samples.back()])};
     if (samples.size() >= threshold::samples && !span.is_too_brief()) {
         add_verdict(code, span, samples, resident);
+    }
+    if (resident.has_levelled_off()) {
+        resident.rise = explain_rise(code, span.range, recent_measurements(span, samples, 0, 0));
     }
     if (limit) {
         add_forecast(profile, span, samples, *limit, resident);

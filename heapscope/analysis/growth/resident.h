@@ -17,9 +17,11 @@ struct Resident {
     /// When it reaches the limit, if one was given and is in sight.
     std::optional<double> limit_time;
     bool reached_limit = false;
-    ResidentRise rise;  ///< if it rises
+    ResidentRise rise;  ///< if it rises, or has levelled off
 
     bool rises() const { return bytes_rate > 0; }
+    /// Whether it is steady now, but well above where it began.
+    bool has_levelled_off() const;
 };
 
 /// Nothing if the profile has no resident sizes, or is that of one thread.

@@ -119,7 +119,7 @@ def test_a_handler_that_interrupts_the_profiler_can_unmap(record, calls):
 def test_a_program_whose_own_malloc_maps_under_a_lock(record, program):
     profile = record(program("mapping_allocator", "-pthread")).profile
     assert (profile.end, profile.final.mapped("stack")) == ("exit", {})
-    assert profile.final.mapped(counter="allocated_blocks")["malloc"] > 300
+    assert profile.final.mapped(counter="allocated_blocks")["churn"] > 300
 
 
 @native_only
