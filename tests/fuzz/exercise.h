@@ -43,10 +43,11 @@ inline std::optional<std::string> report_of(std::string_view file) {
     for (int copy = 0; copy < 2; ++copy) {
         overview.add({code, {}});
         growth.add(growth::analyse(code));
-        text += report::describe_processes(overview, {}) + report::growth_line(growth, {}) +
-                report::describe_rising_causes(growth, {}) +
-                report::draw_overview_graph(overview, {}) +
-                report::describe_peak_stacks(overview, {});
+        text +=
+            report::describe_processes(overview, {}) + report::growth_line(growth, {}) +
+            report::describe_rising_causes(growth, {}) + report::draw_overview_graph(overview, {}) +
+            report::describe_peak_stacks(overview, {}) + report::draw_resident_graph(overview, {}) +
+            report::describe_residency(overview, {});
     }
     analysis::StackTable table = overview.stacks();
     table.add_before(overview.stacks(), analysis::find_counterparts(overview.stacks(), table));

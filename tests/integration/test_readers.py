@@ -75,6 +75,19 @@ def test_a_version_1_profile_keeps_its_values(heapscope):
     assert len(json.loads(heapscope("report", "--json", FIXTURES).stdout)["processes"]) == 1
 
 
+def test_a_version_1_profile_with_mappings_keeps_its_values(ask):
+    profile = FIXTURES / "version1-mappings.hsp"
+    assert ask("report", profile)["processes"][0]["peak_bytes"] == 272
+    assert [(cause["kind"], cause["line"], cause["bytes_per_step"])
+            for cause in ask("growth", profile)["causes"]] == [("mapping", 13, 65536)]
+    (process,) = ask("resident", profile)["processes"]
+    assert sum(process["parts"].values()) == process["resident_bytes"]
+    assert [(site["kind"], site["line"], site["bytes"], site["resident_bytes"])
+            for site in process["sites"]] == [
+        ("mapping", 13, 8 * 65536, 8 * 16384), ("stack", 21, 8 << 20, 8192),
+        ("heap", 17, 5000, 5000), ("heap", 21, 272, 272)]
+
+
 def test_a_version_1_profile_with_ages_keeps_its_values(heapscope):
     profile = FIXTURES / "version1-ages.hsp"
     result = heapscope("report", "--json", profile)

@@ -32,7 +32,7 @@ void Output::begin(const Identity& identity) {
     }
     // Its header, so that a killed process leaves a file that says what it is. A pipe could not
     // take that back.
-    if (files_.massif.is_regular()) {
+    if (files_.massif.is_open() && files_.massif.is_regular()) {
         if (const int error = massif_file_.write_beginning(files_.massif)) {
             files_.report_failure(files_.massif, error);
         }

@@ -48,7 +48,7 @@ def test_profile_goes_beside_the_out_file(record, program, tmp_path):
 
 @pytest.mark.parametrize("off, left", [("profile-file", "*.out.*"), ("massif-out-file", "*.hsp")])
 def test_none_turns_a_file_off(record, program, tmp_path, off, left):
-    record(f"--{off}=none", program("founding_case"))
+    assert "cannot write" not in record(f"--{off}=none", program("founding_case")).messages
     assert list(tmp_path.iterdir()) == list(tmp_path.glob(left)) != []
 
 
