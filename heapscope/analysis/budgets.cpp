@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "heapscope/analysis/growth/thresholds.h"
 #include "heapscope/analysis/rebuild.h"
 #include "heapscope/base/text.h"
 
@@ -142,6 +143,15 @@ BudgetResult check_growth(const growth::Summary& growth, double allowed) {
     return result;
 }
 
+/// Whether a resident size that is not known to grow may be growing by more than this.
+bool could_exceed(const growth::Resident& resident, double allowed) {
+    if (resident.verdict == growth::Verdict::steady) {
+        return resident.is_noisy && resident.detectable_rate > allowed;
+    }
+    return resident.verdict == growth::Verdict::undecided &&
+           (!resident.rises() || resident.bytes_rate > allowed);
+}
+
 BudgetResult check_resident_growth(const growth::Summary& growth, double allowed) {
     BudgetResult result{
         .kind = BudgetKind::resident_growth, .measure = Measure::resident, .allowed = allowed};
@@ -149,8 +159,7 @@ BudgetResult check_resident_growth(const growth::Summary& growth, double allowed
         result.doubt = Doubt::no_resident;
     } else if (growth.basis != growth::Basis::steps) {
         result.doubt = Doubt::no_series;
-    } else if (growth.resident->verdict == growth::Verdict::undecided &&
-               (!growth.resident->rises() || growth.resident->bytes_rate > allowed)) {
+    } else if (could_exceed(*growth.resident, allowed)) {
         result.doubt = Doubt::undecided_resident;
     } else {
         result = compare(result.kind, growth.resident->bytes_rate, allowed);
@@ -192,10 +201,13 @@ BudgetResult check_baseline(const CodeModel& code, const Peaks& peaks, const Bud
         result.doubt =
             is_resident ? Doubt::no_resident_in_baseline : Doubt::no_whole_peak_in_baseline;
     } else {
-        const auto old_peak = static_cast<double>(old->peak.bytes);
-        result =
-            compare_peak(BudgetKind::baseline, code, peaks, budgets.baseline_of,
-                         old_peak + std::floor(old_peak * budgets.tolerance_percent / 100 + 1e-6));
+        // Two runs of one program never have quite the same resident size.
+        const auto old_peak =
+            static_cast<double>(old->peak.bytes + (is_resident ? old->peak.slack : 0));
+        const double jitter = is_resident ? growth::threshold::resident_noise : 0;
+        result = compare_peak(
+            BudgetKind::baseline, code, peaks, budgets.baseline_of,
+            jitter + old_peak + std::floor(old_peak * budgets.tolerance_percent / 100 + 1e-6));
         result.baseline_bytes = old->peak.bytes;
         if (result.outcome == Outcome::broken && !is_resident) {
             const StackTable before = old->stacks();

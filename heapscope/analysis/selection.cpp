@@ -57,6 +57,17 @@ struct Moments {
         }
         return {state, profile::select_state(profile, *selector_before)};
     }
+
+    /// The same outside the heap. Only the heap's events take automatic snapshots, so other memory
+    /// may move for long after the last one.
+    std::pair<std::size_t, std::optional<std::size_t>> outside_states_in(
+        const Profile& profile) const {
+        auto states = states_in(profile);
+        if (selector == "last" && !profile.states[states.first].is_requested()) {
+            states.first = profile.states.size() - 1;
+        }
+        return states;
+    }
 };
 
 Moments single_moment(const StackSelector& wanted, const Selector& given) {
@@ -68,7 +79,8 @@ Selection select_kind(const CodeModel& code, const StackSelector& wanted, const 
     const Profile& profile = code.profile();
     ProcessShare share{profile.process, profile.path};
     const auto blocks = wanted.inherited ? StackTable::Blocks::inherited : StackTable::Blocks::own;
-    auto [state, before] = moments.states_in(profile);
+    auto [state, before] =
+        kind == MemoryKind::heap ? moments.states_in(profile) : moments.outside_states_in(profile);
     const bool is_peak_of_kind = kind != MemoryKind::heap && moments.is_peak();
     state = is_peak_of_kind ? peak_of_kind(profile, kind) : state;
     const auto when = [&](const std::string& selector, std::size_t at) {
@@ -104,7 +116,7 @@ Level reserved_level(const Profile& profile, const Moments& moments) {
     if (moments.is_peak()) {
         return {reserved(*std::ranges::max_element(profile.states, {}, reserved))};
     }
-    const auto [state, before] = moments.states_in(profile);
+    const auto [state, before] = moments.outside_states_in(profile);
     return {reserved(profile.states[state]), before ? reserved(profile.states[*before]) : 0};
 }
 
@@ -115,7 +127,7 @@ std::optional<Level> resident_level(const Profile& profile, const Moments& momen
                    ? std::optional(Level{states.back().gauges[Gauge::resident_peak_bytes]})
                    : std::nullopt;
     }
-    const auto [state, before] = moments.states_in(profile);
+    const auto [state, before] = moments.outside_states_in(profile);
     // Not every state is measured, so each end moves towards the other until it finds one that is.
     const auto measured = [&](std::size_t from, std::size_t towards) {
         while (from != towards && !states[from].has_resident) {

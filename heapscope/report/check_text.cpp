@@ -37,6 +37,11 @@ std::string describe_lack(std::string_view subject, const std::optional<profile:
 }
 
 std::string describe_undecided_resident(const growth::Summary& process) {
+    if (process.resident && process.resident->verdict == growth::Verdict::steady) {
+        return fmt::format(
+            "the resident size swings enough to hide a rise of {} a step: run more steps",
+            format_fractional_size(process.resident->detectable_rate));
+    }
     const std::string rise = describe_resident_rise(process, Advice::left_out);
     return fmt::format("undecided, as {}: run more steps",
                        rise.empty() ? "the resident size was measured at too few steps" : rise);
@@ -208,13 +213,13 @@ std::string describe_rising(const growth::MergedGrowth& growth, const Style& sty
 
 std::string culprits_heading(const BudgetResult& result, const Style& style) {
     if (result.measure == Measure::resident) {
-        return wrap(
-            "",
-            result.culprits.is_inspected
-                ? "Most resident or pinned, at the highest inspection:"
-                : "Largest recorded, where the resident size was highest (for what is resident, "
-                  "record with --inspect=yes and see `heapscope resident`):",
-            style.width);
+        return wrap("",
+                    result.culprits.is_inspected
+                        ? "Most resident or pinned, at the highest inspection:"
+                        : "Largest recorded, where the resident size was highest (`heapscope "
+                          "resident` needs "
+                          "an inspection at that point to say what is resident):",
+                    style.width);
     }
     if (result.kind == BudgetKind::baseline) {
         return "Larger than in the baseline:\n";

@@ -72,7 +72,9 @@ std::string short_advice(const ResidentRise& rise) {
 /// What a rise in its part means.
 std::string describe_meaning(const ResidentRise& rise, const Summary& process) {
     if (rise.follows_sizes) {
-        return "Their size rises too, though at no line that counts as growing.";
+        return process.ignored_stacks > 0
+                   ? "Their size rises too, perhaps at lines that --ignore leaves out."
+                   : "Their size rises too, though at no line that counts as growing.";
     }
     switch (rise.part) {
         case Part::heap:
@@ -94,6 +96,9 @@ std::string describe_meaning(const ResidentRise& rise, const Summary& process) {
             return "More is resident than all blocks, mappings and stacks hold, as when the heap "
                    "fragments.";
         case Part::anonymous:
+            if (!process.has.mappings) {
+                return "Mappings were not recorded, and may be the cause: leave out --mappings=no.";
+            }
             return "The sizes of blocks and mappings do not account for it: either more of them "
                    "is being touched, or the allocator's share or other memory grows.";
     }
@@ -187,8 +192,11 @@ std::string describe_resident_rise(const Summary& process, Advice advice) {
 }
 
 std::string describe_level_resident(const Summary& process) {
+    if (process.only_thread && process.has.mappings) {
+        return "The resident size is the whole process's, and is not judged with --thread.";
+    }
     if (!process.resident) {
-        return process.has.mappings && !process.only_thread
+        return process.has.mappings
                    ? "The resident size was not measured: the process could not read /proc."
                    : "";
     }

@@ -95,7 +95,7 @@ std::string describe_peak_stacks(const Overview& overview, const OverviewLayout&
         const std::string section =
             describe_largest(fmt::format("{}, outside the heap, at {}",
                                          kind_title(analysis::kinds_outside_heap.at(i)),
-                                         is_alone ? "their peak" : each_peak),
+                                         is_alone ? "their highest saved state" : each_peak),
                              overview.outside_heap().at(i), overview, layout);
         out += section.empty() || out.empty() ? section : "\n" + section;
     }

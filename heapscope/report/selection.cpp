@@ -13,7 +13,7 @@ std::string describe_when(const analysis::When& when) {
                            when.prefers_steps ? " step or snapshot" : "", when.processes);
     }
     const std::string owner = describe_process(when.owner.process, when.owner.path);
-    return when.is_peak_of_kind ? "their peak in " + owner
+    return when.is_peak_of_kind ? "their highest saved state in " + owner
                                 : describe_moment(when.moment) + " of " + owner;
 }
 

@@ -99,7 +99,9 @@ std::string outside_text(const Summary& summary) {
             parts.push_back(fmt::format("{} of {}", format_size(bytes), what));
         }
     }
-    return parts.empty() ? "" : format_list(parts, "and") + " at most, beside the heap";
+    return parts.empty()
+               ? ""
+               : format_list(parts, "and") + " beside the heap, the most in any saved state";
 }
 
 std::string threads_text(const Summary& summary) {

@@ -8,7 +8,7 @@ import xml.etree.ElementTree as ElementTree
 import pytest
 
 from harness import BUILD, has_native_mode
-from profile_writer import CHECKPOINT, Frame, Location, ProfileWriter
+from profile_writer import AUTOMATIC, CHECKPOINT, Frame, Location, ProfileWriter
 
 KIB, MIB = 1 << 10, 1 << 20
 SAMPLE = 16
@@ -167,7 +167,7 @@ def test_jitter_warm_up_and_a_jump_are_steady(save, ask, steps):
     chance = random.Random(steps)
     shapes = [lambda step: chance.randrange(64) * 4 * KIB,
               lambda step: min(step, steps // 3) * MIB,
-              lambda step: (step > steps * 2 // 3) * 30 * MIB,
+              lambda step: (step > steps * 3 // 5) * 30 * MIB,
               lambda step: step * 4 * KIB]
     for shape in shapes:
         path = save(with_resident(20 * MIB + shape(step) for step in range(steps)))
@@ -312,6 +312,38 @@ def test_a_resident_budget_within_the_slack_does_not_pass(save, heapscope):
     assert "1.00 MiB higher" in heapscope("check", path, "--max-resident", "30M", status=2).stderr
     heapscope("check", path, "--max-resident", "31M")
     assert "too few" in heapscope("check", path, "--max-resident-growth", "1G", status=2).stderr
+
+
+@pytest.mark.parametrize("sizes", [
+    [20] * 28 + [50, 80],
+    [100 + 20 * (step // 10) for step in range(25)] + [160],
+    [40 + step + 30 * (step * 7 % 3) for step in range(12)],
+], ids=["late", "stairs", "swings"])
+def test_a_resident_gate_does_not_pass_what_it_cannot_rule_out(save, heapscope, sizes):
+    path = save(with_resident(size * MIB for size in sizes))
+    assert heapscope("check", path, "--max-resident-growth", "10K", status=None).returncode in (1, 2)
+    heapscope("check", path, "--max-resident-growth", "1G")
+
+
+def test_a_resident_baseline_allows_for_its_slack_and_for_jitter(save, heapscope):
+    def run_with(peak):
+        run = Run()
+        run.step(peak, resident_peak_slack_bytes=MIB)
+        return run
+
+    options = ("--baseline", save(run_with(2 * MIB), "old.hsp"), "--baseline-of", "resident")
+    heapscope("check", save(run_with(2 * MIB + 200 * KIB)), *options)
+    heapscope("check", save(run_with(4 * MIB)), *options, status=1)
+
+
+def test_diff_follows_mappings_past_the_heaps_last_snapshot(save, heapscope):
+    run = Run()
+    site = run.mapping()
+    run.snapshot(kind=AUTOMATIC, program_resident_bytes=MIB)
+    run.allocate(site, 100 * MIB)
+    run.snapshot(kind=CHECKPOINT, flags=SAMPLE, program_resident_bytes=101 * MIB)
+    text = words(heapscope("diff", save(run)))
+    assert "live bytes: +100 MiB" in text and "Resident: +100 MiB" in text
 
 
 def test_a_baseline_of_the_resident_size(save, heapscope):

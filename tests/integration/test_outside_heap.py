@@ -37,7 +37,8 @@ def test_top_shows_a_leak_that_came_after_the_peak_of_the_heap(heapscope, ask, s
     assert (top["reserved_bytes"], top["program_resident_bytes"]) == (8 * GIB, 12 * MIB)
     assert bare["mappings"] is bare["reserved_bytes"] is bare["program_resident_bytes"] is None
     text = words(heapscope("top", sim, "--by=stack"))
-    assert "Mappings, outside the heap: live bytes at their peak in sim (pid 100): 9.00 MiB" in text
+    assert ("Mappings, outside the heap: live bytes at their highest saved state in sim (pid 100): "
+            "9.00 MiB") in " ".join(text.split())
     assert "map_buffer (sim.c:12) from advance (sim.c:20)" in text
     assert "takes no memory: 8.00 GiB" in text and "early" not in text
 
@@ -97,8 +98,8 @@ def test_report(heapscope, ask, sim, only_heap):
             for row in report["mappings"] + report["thread_stacks"]] == [
         ("mapping", "map_buffer", 9 * MIB), ("stack", "spawn", 72 * MIB)]
     text = words(heapscope("report", sim))
-    assert "9.00 MiB of mappings and 72.0 MiB of threads' stacks at most" in text
-    assert "Mappings, outside the heap, at their peak" in text
+    assert "9.00 MiB of mappings and 72.0 MiB of threads' stacks beside the heap" in text
+    assert "Mappings, outside the heap, at their highest saved state" in text
 
 
 def test_report_is_not_just_steady_while_the_resident_size_climbs(heapscope, tmp_path):

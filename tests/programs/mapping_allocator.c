@@ -1,7 +1,7 @@
 /* Has its own malloc, which maps and unmaps under a lock, and starts threads meanwhile. */
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/mman.h>
 

@@ -251,6 +251,7 @@ static atomic_int is_done;
 static void wait_for_collector(int signal) {
     (void)signal;
     sem_post(&has_run);
+    /* NOLINTNEXTLINE(bugprone-signal-handler): collectors do this */
     sem_wait(&may_go_on);
     sem_post(&has_run);
 }
@@ -290,6 +291,7 @@ static atomic_int units_left = 500;
 static void unmap_one_unit(int signal) {
     (void)signal;
     if (units_left > 0) {
+        /* NOLINTNEXTLINE(bugprone-signal-handler): it is a bare system call */
         munmap(handlers_area + (size_t)--units_left * unit, unit);
     }
 }

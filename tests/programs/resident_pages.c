@@ -161,6 +161,7 @@ static void forked_child(void) {
 
 static void on_alarm(int signal) {
     (void)signal;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): the macros are meant for handlers too */
     VALGRIND_INSPECT_HEAP;
 }
 

@@ -44,9 +44,9 @@ Series resident_series(const Profile& profile, const Span& span,
     return series;
 }
 
-/// Steady, unless it gains a large share of its size in the second half, in several lasting rises.
-/// The trend tests may take that for a warm-up that fades, but it is too late for one. It is still
-/// growing if it also rises in the last quarter.
+/// Steady, unless it gains a large share of its size in the second half. The trend tests may take
+/// that for a warm-up that fades, but it is too late for one. A single rise that has been over for
+/// a quarter of the span is a jump.
 Verdict judge_late_climb(const Curve& curve) {
     const Curve floor = curve.envelope();
     double rises = 0;
@@ -61,10 +61,21 @@ Verdict judge_late_climb(const Curve& curve) {
     }
     const auto first_half = std::span(curve.points).first(curve.index_at(curve.half_way()) + 1);
     const double earlier_high = std::ranges::max(first_half, {}, &Point::value).value;
-    if (rises < threshold::rises || level < (1 + threshold::resident_climb) * earlier_high) {
+    const bool is_recent = last_rise > (curve.half_way() + curve.end) / 2;
+    if (level < (1 + threshold::resident_climb) * earlier_high || (rises < 2 && !is_recent)) {
         return Verdict::steady;
     }
-    return last_rise > (curve.half_way() + curve.end) / 2 ? Verdict::growing : Verdict::undecided;
+    return rises >= threshold::rises && is_recent ? Verdict::growing : Verdict::undecided;
+}
+
+/// Whether it falls by more than the kernel's jitter several times after the position `from`.
+bool swings(const Curve& curve, double from) {
+    double falls = 0;
+    for (std::size_t next = curve.index_at(from) + 1; next < curve.points.size(); ++next) {
+        const double fall = curve.points[next - 1].value - curve.points[next].value;
+        falls += fall >= threshold::resident_noise ? 1 : 0;
+    }
+    return falls >= threshold::rises;
 }
 
 /// The measurements of the second half, or since the rise began if that was later.
@@ -105,6 +116,7 @@ void add_verdict(const analysis::CodeModel& code, const Span& span,
     resident.verdict = Verdict::steady;
     resident.detectable_rate =
         std::max(found.detectable_rate, threshold::resident_noise / (curve.end - warm));
+    resident.is_noisy = swings(curve, warm);
     const Verdict verdict = std::min(found.verdict, judge_late_climb(curve));
     if (curve.points.back().value - curve.value_at(warm) < threshold::resident_noise ||
         verdict == Verdict::steady) {

@@ -12,6 +12,8 @@ struct Resident {
     std::size_t samples = 0;  ///< how many of the span's were measured
     double bytes_rate = 0;    ///< 0 if steady, or if there are too few samples
     double detectable_rate = 0;
+    /// It swings up and down, which can hide a rise of `detectable_rate`.
+    bool is_noisy = false;
     std::int64_t first_bytes = 0;
     std::int64_t last_bytes = 0;
     /// When it reaches the limit, if one was given and is in sight.

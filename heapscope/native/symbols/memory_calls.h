@@ -7,6 +7,6 @@
 namespace heapscope::native {
 
 /// Reports the namespace's libraries at once, and its heap and mapped files from now on.
-void report_memory_to(MemoryReporter reporter);
+void report_memory_to(MemoryReporter to);
 
 }  // namespace heapscope::native

@@ -92,7 +92,7 @@ function showRun(main, run, address) {
             largestNote: "Each process at its own peak, added up.",
         }),
         residentGrowthPanel(answer),
-        outsideHeapPanels(answer, "At their peak in each process, added up."),
+        outsideHeapPanels(answer, "At their highest saved state in each process, added up."),
         overviewPanel(run), processTable(run, address, largest), residentGraphPanel(run),
         residentPanel(answer, processes[answer.resident?.process]?.name));
 }
