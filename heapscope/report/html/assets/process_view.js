@@ -89,7 +89,8 @@ function showProcess(main, run, address, entry, process) {
             open: explorer && (site => explorer.openSite(site)),
             largestNote: !process.peak?.hasStacks && "At the highest snapshot that has stacks.",
         }),
-        residentGrowthPanel(data.answer), outsideHeapPanels(data.answer, "At their highest saved state."),
+        residentGrowthPanel(data.answer),
+        outsideHeapPanels(data.answer, "At their highest saved state."),
         explorer && omissionsNote(process),
         explorer ? explorer.elements : totalsOnly(entry, process),
         residentPanel(data.answer), factsPanel(data.summary));
