@@ -321,7 +321,8 @@ def test_a_resident_budget_within_the_slack_does_not_pass(save, heapscope):
 ], ids=["late", "stairs", "swings"])
 def test_a_resident_gate_does_not_pass_what_it_cannot_rule_out(save, heapscope, sizes):
     path = save(with_resident(size * MIB for size in sizes))
-    assert heapscope("check", path, "--max-resident-growth", "10K", status=None).returncode in (1, 2)
+    result = heapscope("check", path, "--max-resident-growth", "10K", status=None)
+    assert result.returncode in (1, 2)
     heapscope("check", path, "--max-resident-growth", "1G")
 
 

@@ -69,7 +69,8 @@ class State:
         sums: Counter[str] = Counter()
         for site, counters in self.mappings.items():
             if (site.kind, site.inherited) == (kind, inherited):
-                sums["unrecorded" if site.unrecorded else site.program_function] += counters[counter]
+                name = "unrecorded" if site.unrecorded else site.program_function
+                sums[name] += counters[counter]
         return {name: value for name, value in sums.items() if value}
 
     def total(self, counter: str = "bytes", inherited: bool = False) -> int:

@@ -21,7 +21,8 @@ def check_sums(found):
     totals = found.totals
     assert sum(totals[part] for part in profile_reader.PARTS) == totals["resident"]
     assert totals["overhead"] + totals["pinned"] + totals["releasable"] <= totals["allocator"]
-    assert sum(use["resident"] for site, use in found.sites if site.kind == "heap") == totals["heap"]
+    in_heap = [use["resident"] for site, use in found.sites if site.kind == "heap"]
+    assert sum(in_heap) == totals["heap"]
     assert all(0 <= use["resident"] <= use["bytes"] for _, use in found.sites)
     assert min(totals.values()) >= 0
 
@@ -43,7 +44,7 @@ def test_the_parts_add_up_to_the_kernels_figure(record, pages, host):
     assert totals["other"] == approx(12 * MIB if host else 0, abs=MIB / 2)
     assert totals["files"] == approx(22 * MIB, abs=2 * MIB)
     assert totals["reserved"] >= 8 << 30
-    assert (found.allocator, found.is_explained) == (("glibc", True) if host else ("valgrind", False))
+    assert (found.allocator, found.is_explained) == ("glibc" if host else "valgrind", bool(host))
     # The first has touched nothing.
     assert (first.totals["heap"], first.totals["mappings"]) == (totals["heap"], totals["mappings"])
 
@@ -95,7 +96,8 @@ def test_the_releasable_bytes_are_what_release_gives_back(
 
 @pytest.mark.parametrize("start", ["yes", "no"])
 def test_a_block_that_is_touched_bit_by_bit_is_named_even_if_unrecorded(record, pages, start):
-    profile = record("--inspect=yes", f"--record-from-start={start}", pages, "touched_block").profile
+    options = ("--inspect=yes", f"--record-from-start={start}")
+    profile = record(*options, pages, "touched_block").profile
     assert [(found.reason, round(found.use_of("take_block")["resident"] / MIB))
             for found in profile.inspections] == [
         ("step", 5), ("step", 9), ("step", 17), ("step", 33), ("stop", 40), ("exit", 40)]
@@ -106,7 +108,8 @@ def test_a_block_that_is_touched_bit_by_bit_is_named_even_if_unrecorded(record, 
 
 def test_each_series_has_its_own_steps(record, pages):
     profile = record("--inspect=yes", pages, "two_series").profile
-    epochs = [found.state.gauges["epoch"] for found in profile.inspections if found.reason == "step"]
+    epochs = [found.state.gauges["epoch"] for found in profile.inspections
+              if found.reason == "step"]
     assert [profile.requested[epoch - 1].name for epoch in epochs] == [
         "step_4", "solved", "step_8", "solved"]
     assert epochs == [9, 10, 17, 18]
