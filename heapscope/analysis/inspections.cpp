@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "heapscope/analysis/outside_heap.h"
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 #include "heapscope/profile/error.h"
@@ -21,10 +22,6 @@ using profile::Profile;
 using profile::State;
 
 constexpr std::string_view selector_prefix = "inspection:";
-
-std::int64_t held_bytes(const State& state) {
-    return state.whole_bytes() + state.mappings.whole();
-}
 
 std::optional<std::size_t> step_before(const Profile& profile, std::size_t state) {
     while (state-- > 0) {

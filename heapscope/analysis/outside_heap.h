@@ -13,6 +13,9 @@ inline constexpr std::array kinds_outside_heap{profile::MemoryKind::mapping,
 /// The sums of a kind other than the heap.
 const profile::MappedBytes& mapped_bytes(const profile::State& state, profile::MemoryKind kind);
 
+/// The whole heap and all mappings, whose fall shows that the program is cleaning up.
+std::int64_t held_bytes(const profile::State& state);
+
 /// The first state in which the process has the most of a kind other than the heap. A leak of
 /// mappings may begin long after the heap's peak. There must be a state.
 std::size_t peak_of_kind(const profile::Profile& profile, profile::MemoryKind kind);

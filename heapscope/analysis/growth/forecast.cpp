@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "heapscope/analysis/growth/thresholds.h"
+#include "heapscope/analysis/outside_heap.h"
 
 namespace heapscope::growth {
 namespace {
@@ -13,10 +14,9 @@ namespace {
 double whole_bytes_at(const profile::State& state, std::span<const JudgedKind> kinds) {
     double bytes = 0;
     for (const JudgedKind& judged : kinds) {
-        const profile::MappedBytes& mapped =
-            judged.kind == profile::MemoryKind::mapping ? state.mappings : state.thread_stacks;
-        bytes += static_cast<double>(judged.kind == profile::MemoryKind::heap ? state.whole_bytes()
-                                                                              : mapped.whole());
+        bytes += static_cast<double>(judged.kind == profile::MemoryKind::heap
+                                         ? state.whole_bytes()
+                                         : analysis::mapped_bytes(state, judged.kind).whole());
     }
     return bytes;
 }

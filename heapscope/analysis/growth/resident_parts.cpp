@@ -5,6 +5,7 @@
 
 #include "heapscope/analysis/growth/thresholds.h"
 #include "heapscope/analysis/line_uses.h"
+#include "heapscope/analysis/outside_heap.h"
 
 namespace heapscope::growth {
 namespace {
@@ -75,8 +76,7 @@ ResidentRise infer_part(const Profile& profile, const Measurements& recent) {
 std::vector<const Inspection*> usable_inspections(const Profile& profile, StateRange range,
                                                   std::size_t last_state) {
     const auto held = [&](std::size_t index) {
-        const State& state = profile.states[index];
-        return static_cast<double>(state.whole_bytes() + state.mappings.whole());
+        return static_cast<double>(analysis::held_bytes(profile.states[index]));
     };
     std::vector<const Inspection*> usable;
     for (const Inspection& inspection : profile.inspections) {
