@@ -2,7 +2,7 @@ native_files =
 %C%_preload_so_SHORTNAME = native
 %C%_symbols_so_SHORTNAME = symbols
 shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.cpp \
-    tests/unit/threaded_process.cpp tests/unit/threaded_process.h
+    tests/unit/readers_gate_test.cpp tests/unit/threaded_process.cpp tests/unit/threaded_process.h
 
 if BUILD_NATIVE
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
@@ -44,6 +44,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/process/rights.cpp \
     %D%/process/signals.cpp %D%/process/signals.h \
     %D%/process/unprofiled_children.cpp %D%/process/unprofiled_children.h \
+    %D%/readers_gate.h \
     %D%/recorder_guard.h \
     %D%/requests.cpp %D%/requests.h \
     %D%/runtime.cpp \

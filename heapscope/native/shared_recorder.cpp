@@ -15,11 +15,6 @@ constexpr std::uint64_t spin_ns = 10'000;
 /// Changing to an owner and back costs one more merge, which so many have paid for.
 constexpr std::uint32_t lone_merges_of_an_owner = 8;
 
-void nap(long microseconds) {
-    const timespec duration{0, microseconds * 1000};
-    system_call(SYS_nanosleep, &duration, 0);
-}
-
 bool has(Parts parts, Parts part) {
     return (index_of(parts) & index_of(part)) == index_of(part);
 }
@@ -40,8 +35,7 @@ bool spin_until(IsDone is_done) {
     return false;
 }
 
-}  // namespace
-
+/// Takes the mutex for a moment, unless the deadline comes first.
 bool becomes_free(pthread_mutex_t& mutex, const timespec& deadline) {
     before_locking();
     const bool is_free =
@@ -49,6 +43,8 @@ bool becomes_free(pthread_mutex_t& mutex, const timespec& deadline) {
     after_unlocking();
     return is_free;
 }
+
+}  // namespace
 
 struct SharedRecorder::Resize : Allocation {
     recorder::Block before;

@@ -27,9 +27,6 @@ namespace heapscope::native {
 /// The parts of the recorder, in the order of locking. The files include the descriptors.
 enum class Parts : std::uint8_t { files = 1, tables = 2, tables_and_accounts = 6, all = 7 };
 
-/// Takes the mutex for a moment, unless the deadline comes first.
-bool becomes_free(pthread_mutex_t& mutex, const timespec& deadline);
-
 class SharedRecorder {
 public:
     /// What it keeps for a thread. A later thread may take it over.

@@ -114,16 +114,17 @@ SiteId StackWalker::site_by_options(Thread& thread, Caller caller) {
 }
 
 bool StackWalker::is_held_up() {
-    const timespec deadline = deadline_in(1'000'000'000);
-    const auto can_change_rules = [&] {
-        before_locking();
-        const bool is_free = pthread_rwlock_timedwrlock(&rules_lock_, &deadline) == 0 &&
-                             pthread_rwlock_unlock(&rules_lock_) == 0;
-        after_unlocking();
-        return is_free;
-    };
-    return !becomes_free(reader_lock_, deadline) || !can_change_rules() ||
-           !the_shared_recorder->can_add_sites(this_thread.state, deadline);
+    constexpr std::uint64_t patience_ns = 1'000'000'000;
+    const timespec deadline = deadline_in(patience_ns);
+    before_locking();
+    bool can_learn = pthread_mutex_timedlock(&reader_lock_, &deadline) == 0;
+    if (can_learn) {
+        can_learn = rules_gate_.close(patience_ns);
+        rules_gate_.open();
+        pthread_mutex_unlock(&reader_lock_);
+    }
+    after_unlocking();
+    return !can_learn || !the_shared_recorder->can_add_sites(this_thread.state, deadline);
 }
 
 SiteId StackWalker::mapping_site_of(Thread& thread, Caller caller, std::uint8_t site_flags) {
@@ -144,9 +145,11 @@ SiteId StackWalker::walk(Thread& thread, Caller caller) {
 }
 
 bool StackWalker::build_by_rules(Thread& thread, Caller caller) {
-    pthread_rwlock_rdlock(&rules_lock_);
-    Walk result = rules_.size() == 0 ? Walk::lacks_rule : follow_rules(thread, caller, false);
-    pthread_rwlock_unlock(&rules_lock_);
+    Walk result = Walk::lacks_rule;
+    if (rules_gate_.try_enter()) {
+        result = rules_.size() == 0 ? Walk::lacks_rule : follow_rules(thread, caller, false);
+        rules_gate_.leave();
+    }
     if (result == Walk::lacks_rule) {
         const Learning learning(*this);
         result = follow_rules(thread, caller, true);
@@ -202,9 +205,9 @@ const StepRule& StackWalker::learn_rule(std::uintptr_t address) {
         const RecorderGuard guard(Parts::tables);
         step.rule.frame = add_prepared_frame(address);
     }
-    pthread_rwlock_wrlock(&rules_lock_);
+    rules_gate_.close();
     const StepRule& learnt = rules_[address] = step;
-    pthread_rwlock_unlock(&rules_lock_);
+    rules_gate_.open();
     return learnt;
 }
 
@@ -234,19 +237,19 @@ void StackWalker::forget(AddressRange range) {
         !the_recorder().frames().forget_code(range.begin, range.end)) {
         return;
     }
-    pthread_rwlock_wrlock(&rules_lock_);
+    rules_gate_.close();
     for (auto& [address, step] : rules_) {
         if (range.begin <= address && address < range.end) {
             step = {};
         }
     }
-    pthread_rwlock_unlock(&rules_lock_);
+    rules_gate_.open();
     ++code_generation_;
 }
 
 // Other threads may have been reading the rules.
 void StackWalker::after_fork_in_child() {
-    rules_lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    rules_gate_.forget_readers();
     pthread_mutex_unlock(&reader_lock_);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "heapscope/native/readers_gate.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/symbol_reader.h"
 #include "heapscope/native/threads.h"
@@ -134,8 +135,8 @@ private:
     const SymbolReader& reader_;
 
     alignas(64) pthread_mutex_t reader_lock_ = PTHREAD_MUTEX_INITIALIZER;
-    /// The rules change under both locks, so either is enough to read them.
-    pthread_rwlock_t rules_lock_ = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    /// The rules change under the reader's lock with this closed, so either is enough to read them.
+    ReadersGate rules_gate_;
     WordMap<StepRule> rules_;
     std::atomic<std::uint64_t> handled_unloads_ = 0;
     std::atomic<std::uint64_t> code_generation_ = 0;

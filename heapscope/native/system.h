@@ -56,6 +56,11 @@ inline std::uint64_t monotonic_ns() {
     return clock_ns(CLOCK_MONOTONIC);
 }
 
+inline void nap(long microseconds) {
+    const timespec duration{0, microseconds * 1000};
+    system_call(SYS_nanosleep, &duration, 0);
+}
+
 /// For the timed functions of locks.
 inline timespec deadline_in(std::uint64_t ns) {
     ns += clock_ns(CLOCK_REALTIME);
