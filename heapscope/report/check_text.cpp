@@ -217,8 +217,7 @@ std::string culprits_heading(const BudgetResult& result, const Style& style) {
                     result.culprits.is_inspected
                         ? "Most resident or pinned, at the highest inspection:"
                         : "Largest recorded, where the resident size was highest (`heapscope "
-                          "resident` needs "
-                          "an inspection at that point to say what is resident):",
+                          "resident` needs an inspection at that point to say what is resident):",
                     style.width);
     }
     if (result.kind == BudgetKind::baseline) {

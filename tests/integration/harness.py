@@ -132,3 +132,8 @@ def compile_once(folder: Path, name: str, *flags: object, compiler: str | None =
         if not output.exists():
             run([*command, "-o", output], cwd=output.parent)
     return output
+
+
+def words(result: subprocess.CompletedProcess[str]) -> str:
+    """The output with single spaces, so that a test does not depend on where lines wrap."""
+    return " ".join(result.stdout.split())

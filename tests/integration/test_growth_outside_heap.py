@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
-from harness import BUILD, has_native_mode
+from harness import BUILD, has_native_mode, words
 from profile_writer import AUTOMATIC, CHECKPOINT, Frame, Location, ProfileWriter
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -18,10 +18,6 @@ LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
 
 def in_object(function, path):
     return Frame((Location(function),), path)
-
-
-def words(result):
-    return " ".join(result.stdout.split())
 
 
 class Run(ProfileWriter):

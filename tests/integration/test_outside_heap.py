@@ -6,12 +6,9 @@ import gzip
 import sqlite3
 
 import pytest
+from harness import words
 from profile_writer import ProfileWriter
 from resident_sample import GIB, KIB, MIB, leaky, measured, touched
-
-
-def words(result):
-    return " ".join(result.stdout.split())
 
 
 def flat(table):
@@ -38,7 +35,7 @@ def test_top_shows_a_leak_that_came_after_the_peak_of_the_heap(heapscope, ask, s
     assert bare["mappings"] is bare["reserved_bytes"] is bare["program_resident_bytes"] is None
     text = words(heapscope("top", sim, "--by=stack"))
     assert ("Mappings, outside the heap: live bytes at their highest saved state in sim (pid 100): "
-            "9.00 MiB") in " ".join(text.split())
+            "9.00 MiB") in text
     assert "map_buffer (sim.c:12) from advance (sim.c:20)" in text
     assert "takes no memory: 8.00 GiB" in text and "early" not in text
 

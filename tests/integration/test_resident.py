@@ -4,12 +4,9 @@ import re
 
 import harness
 import pytest
+from harness import words
 from profile_writer import CHECKPOINT, PARTS, ProfileWriter
 from resident_sample import GIB, KIB, MIB, PROFILER, fragmented, leaky
-
-
-def words(result):
-    return " ".join(result.stdout.split())
 
 
 @pytest.fixture
