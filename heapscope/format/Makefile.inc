@@ -1,6 +1,7 @@
 freestanding_sources += \
     %D%/framing.cpp %D%/framing.h \
     %D%/frees.h \
+    %D%/holders.h \
     %D%/inspection.h \
     %D%/lacks.h \
     %D%/records.h \

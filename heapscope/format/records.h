@@ -25,6 +25,7 @@ enum class RecordType : std::uint8_t {
     title = 11,
     mappings = 12,
     inspection = 13,
+    holders = 14,
 };
 
 enum class StateKind : std::uint8_t { automatic = 1, requested = 2, timed = 3, checkpoint = 4 };

@@ -246,7 +246,7 @@ recorder::InspectionResult Inspection::finish() {
 
 }  // namespace
 
-void run_inspection(const Process& process, recorder::Recorder& recorder) {
+void run_inspection(const Views& program, recorder::Recorder& recorder) {
     if (!recorder.outputs().profile.is_open()) {
         recorder.refuse_inspection("it has no profile to put the result in");
         return;
@@ -255,7 +255,7 @@ void run_inspection(const Process& process, recorder::Recorder& recorder) {
         recorder.refuse_inspection("--pages-as-heap=yes hides its blocks");
         return;
     }
-    Inspection inspection(process, recorder);
+    Inspection inspection(program.process, recorder);
     if (!inspection.read_pages()) {
         recorder.refuse_inspection(
             "it cannot read /proc/self/smaps and /proc/self/pagemap, which tell what is resident");

@@ -13,6 +13,6 @@ namespace heapscope::inspect {
 
 /// Runs the inspection that is due. The profile gets its result, or a warning that says why there
 /// is none. It needs all parts of the recorder.
-void run_inspection(const Process& process, recorder::Recorder& recorder);
+void run_inspection(const Views& program, recorder::Recorder& recorder);
 
 }  // namespace heapscope::inspect

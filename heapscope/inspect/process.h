@@ -4,6 +4,8 @@
 
 #include "heapscope/base/address_range.h"
 #include "heapscope/format/frees.h"
+#include "heapscope/inspect/holders/objects.h"
+#include "heapscope/inspect/holders/stacks.h"
 #include "heapscope/recorder/resident/page_map.h"
 #include "heapscope/recorder/stacks/sites.h"
 
@@ -51,6 +53,14 @@ public:
 
 protected:
     ~Process() = default;
+};
+
+/// The host's views of the program, for one inspection.
+struct Views {
+    const Process& process;
+    Threads& threads;
+    Stacks& stacks;
+    Objects& objects;
 };
 
 }  // namespace heapscope::inspect

@@ -44,9 +44,12 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/process/rights.cpp \
     %D%/process/signals.cpp %D%/process/signals.h \
     %D%/process/unprofiled_children.cpp %D%/process/unprofiled_children.h \
+    %D%/program_objects.h \
     %D%/readers_gate.h \
     %D%/recorder_guard.h \
+    %D%/program_stacks.h \
     %D%/requests.cpp %D%/requests.h \
+    %D%/resting_threads.h \
     %D%/runtime.cpp \
     %D%/service.cpp %D%/service.h \
     %D%/session.cpp %D%/session.h \

@@ -2,6 +2,7 @@
 #include "heapscope/native/host_process.h"
 
 #include <sys/prctl.h>
+#include <sys/uio.h>
 #include <sys/utsname.h>
 
 #include "heapscope/base/text.h"
@@ -114,6 +115,15 @@ std::size_t page_bytes() {
 
 bool is_readable(std::uintptr_t address) {
     return native::ReadablePages().contains(address);
+}
+
+std::size_t read_memory(std::uintptr_t address, std::span<std::uint8_t> into) {
+    const iovec to{into.data(), into.size()};
+    const iovec from{reinterpret_cast<void*>(address), into.size()};
+    // The process's id stands for its main thread, which may have ended.
+    const long bytes = native::system_call(SYS_process_vm_readv, native::system_call(SYS_gettid),
+                                           &to, 1, &from, 1, 0);
+    return static_cast<std::size_t>(std::max(bytes, 0L));
 }
 
 /// A copy of standard error would keep a daemon's pipe open, and whatever has taken its number is

@@ -3,7 +3,10 @@
 #include "heapscope/inspect/inspection.h"
 #include "heapscope/native/allocator_facts.h"
 #include "heapscope/native/own_stack.h"
+#include "heapscope/native/program_objects.h"
+#include "heapscope/native/program_stacks.h"
 #include "heapscope/native/recorder_guard.h"
+#include "heapscope/native/resting_threads.h"
 #include "heapscope/native/stack_walker.h"
 
 namespace heapscope::native {
@@ -73,7 +76,11 @@ void inspect_if_due() {
     // Another thread may have finished the files meanwhile, or run the inspection.
     if (is_counting() && the_recorder().is_inspection_due()) {
         OwnStack<std::size_t{256} << 10>::run([&] {
-            inspect::run_inspection(InspectedProcess(allocator, learning), the_recorder());
+            ProgramThreads threads;
+            ProgramStacks stacks;
+            ProgramObjects objects;
+            inspect::run_inspection(
+                {InspectedProcess(allocator, learning), threads, stacks, objects}, the_recorder());
         });
     }
 }

@@ -3,6 +3,7 @@ profile_sources = \
     %D%/decoders.h \
     %D%/decompress.cpp \
     %D%/error.h \
+    %D%/holders.h %D%/ids.h \
     %D%/identity.cpp %D%/identity.h \
     %D%/inputs.cpp %D%/inputs.h \
     %D%/jobs.cpp %D%/jobs.h \
@@ -11,7 +12,7 @@ profile_sources = \
     %D%/massif_tree.cpp %D%/massif_tree.h \
     %D%/parallel.cpp %D%/parallel.h \
     %D%/profile.cpp %D%/profile.h \
-    %D%/profile_parser.cpp %D%/profile_parser.h \
+    %D%/profile_parser.cpp %D%/profile_parser.h %D%/profile_parser_inspections.cpp \
     %D%/read.cpp %D%/read.h \
     %D%/record_stream.cpp %D%/record_stream.h \
     %D%/series.cpp %D%/series.h \

@@ -13,6 +13,7 @@
 #include "heapscope/format/inspection.h"
 #include "heapscope/format/lacks.h"
 #include "heapscope/profile/capabilities.h"
+#include "heapscope/profile/holders.h"
 
 namespace heapscope::profile {
 
@@ -25,16 +26,6 @@ using format::InspectionTotal;
 using format::LackKind;
 using format::SiteUse;
 using format::StateKind;
-
-enum class StringId : std::uint32_t {};
-enum class FrameId : std::uint32_t {};
-enum class StackId : std::uint32_t {};
-enum class SiteId : std::uint32_t {};
-
-template <typename Id>
-constexpr std::size_t index_of(Id id) {
-    return static_cast<std::size_t>(id);
-}
 
 /// Lists of varying length in one allocation.
 template <typename Id, typename Item>
@@ -78,12 +69,6 @@ struct Process {
     std::vector<std::string> options;
     /// The process record as it stands, for the keys that have no member above.
     std::vector<std::pair<std::string, std::string>> keys;
-};
-
-struct Location {
-    StringId function{};
-    StringId file{};
-    std::uint32_t line = 0;
 };
 
 struct Frame {
@@ -167,6 +152,8 @@ struct Inspection {
     format::InspectionTotals totals;
     /// A site appears once. With `only_thread`, the totals are still the whole process's.
     std::vector<InspectedSite> sites;
+    /// Missing where the file is cut off before them.
+    std::optional<Holders> holders;
 };
 
 struct RecordingChange {

@@ -79,24 +79,29 @@ Profile ProfileParser::finish() {
     return std::move(profile_);
 }
 
-template <typename ReadItem>
-void ProfileParser::read_table(Cursor& in, std::size_t size, ReadItem read_item) {
+std::size_t ProfileParser::read_table_size(Cursor& in, std::size_t size) const {
     const std::size_t count = in.count();
     if (size + count > limits::table_entries) {
         records_.refuse(
             fmt::format("a table passes the limit of {} entries", limits::table_entries));
     }
-    for (std::size_t i = 0; i < count && in.ok(); ++i) {
-        read_item();
-    }
+    return count;
 }
 
-template <typename Id>
-Id ProfileParser::defined(std::uint64_t number, std::size_t size, std::string_view what) const {
-    if (number >= size) {
-        records_.refuse(fmt::format("{} {} is used before it is defined", what, number));
-    }
-    return static_cast<Id>(number);
+void ProfileParser::refuse_undefined(std::uint64_t number, std::string_view what) const {
+    records_.refuse(fmt::format("{} {} is used before it is defined", what, number));
+}
+
+SiteId ProfileParser::site_id(std::uint64_t number) const {
+    return defined<SiteId>(number, profile_.sites.size(), "site");
+}
+
+bool ProfileParser::is_wanted(SiteId id) const {
+    return !options_.thread || *options_.thread == profile_.site(id).thread;
+}
+
+Location ProfileParser::read_location(Cursor& in) const {
+    return {string_id(in.uint()), string_id(in.uint()), static_cast<std::uint32_t>(in.uint())};
 }
 
 StringId ProfileParser::string_id(std::uint64_t number) const {
@@ -104,7 +109,7 @@ StringId ProfileParser::string_id(std::uint64_t number) const {
 }
 
 void ProfileParser::read_record(const format::Record& record) {
-    if (record.type < RecordType::process || record.type > RecordType::inspection) {
+    if (record.type < RecordType::process || record.type > RecordType::holders) {
         return;
     }
     if (has_process_ == (record.type == RecordType::process)) {
@@ -157,6 +162,9 @@ void ProfileParser::read_record(const format::Record& record) {
         case RecordType::inspection:
             read_inspection(in);
             break;
+        case RecordType::holders:
+            read_holders(in);
+            break;
     }
     if (!in.ok()) {
         records_.refuse("a record is shorter than what it says it holds");
@@ -196,8 +204,7 @@ void ProfileParser::read_frame(Cursor& in) {
     }
     locations_.resize(count);
     for (Location& location : locations_) {
-        location = {string_id(in.uint()), string_id(in.uint()),
-                    static_cast<std::uint32_t>(in.uint())};
+        location = read_location(in);
     }
     profile_.frames.push_back(frame);
     profile_.locations.add(locations_);
@@ -248,7 +255,7 @@ void ProfileParser::read_state(Cursor& in) {
 
     changes_.clear();
     format::read_site_changes(in, [&](std::uint64_t site, const Counters& change) {
-        apply_change(state, defined<SiteId>(site, profile_.sites.size(), "site"), change);
+        apply_change(state, site_id(site), change);
     });
     const format::Bytes frees = in.rest();
     check_frees(in, format::epoch_of(state.gauges));
@@ -269,10 +276,9 @@ void ProfileParser::read_state(Cursor& in) {
 
 void ProfileParser::read_mapping_changes(Cursor& in) {
     format::read_site_changes(in, [&](std::uint64_t number, const Counters& change) {
-        const auto id = defined<SiteId>(number, profile_.sites.size(), "site");
-        const Site& site = profile_.site(id);
+        const SiteId id = site_id(number);
         // A later release may have further kinds.
-        if (site.kind != MemoryKind::heap && options_.thread.value_or(site.thread) == site.thread) {
+        if (profile_.site(id).kind != MemoryKind::heap && is_wanted(id)) {
             mapping_changes_.push_back({id, change});
         }
     });
@@ -288,28 +294,6 @@ void ProfileParser::apply_mapping_changes(State& state) {
         sum += change[Counter::live_bytes];
         check_range({&sum, 1});
     }
-}
-
-void ProfileParser::read_inspection(Cursor& in) {
-    if (profile_.states.empty()) {
-        records_.refuse("an inspection comes before the first state");
-    }
-    const format::InspectionHead head = format::read_inspection_head(in);
-    check_range(head.totals.values);
-    Inspection inspection{profile_.states.size() - 1, head.reason, std::string(head.allocator),
-                          (head.flags & format::inspection_flag::explains_allocator) != 0,
-                          head.totals};
-    format::SiteUses sum;
-    format::read_site_list<SiteUse>(in, [&](std::uint64_t number, const format::SiteUses& use) {
-        const auto id = defined<SiteId>(number, profile_.sites.size(), "site");
-        check_range(use.values);
-        check_range((sum += use).values);
-        if (const Site& site = profile_.site(id);
-            options_.thread.value_or(site.thread) == site.thread) {
-            inspection.sites.push_back({id, use});
-        }
-    });
-    profile_.inspections.push_back(std::move(inspection));
 }
 
 void ProfileParser::check_gauges(const Gauges& gauges) const {
@@ -333,7 +317,7 @@ void ProfileParser::check_frees(Cursor& in, std::uint32_t epoch) const {
     };
     format::read_frees(in, epoch, [&]<typename Entry>(const Entry& entry) {
         if constexpr (std::is_same_v<Entry, format::CohortFrees>) {
-            defined<SiteId>(entry.site, profile_.sites.size(), "site");
+            site_id(entry.site);
             if (entry.cohort.end() > epoch) {
                 records_.refuse(fmt::format("freed blocks have no birth before epoch {}", epoch));
             }
@@ -351,10 +335,10 @@ void ProfileParser::check_frees(Cursor& in, std::uint32_t epoch) const {
 }
 
 void ProfileParser::apply_change(State& state, SiteId id, const Counters& change) {
-    const Site& site = profile_.site(id);
-    if (options_.thread && site.thread != *options_.thread) {
+    if (!is_wanted(id)) {
         return;
     }
+    const Site& site = profile_.site(id);
     check_range((profile_.latest[index_of(id)] += change).values);
     check_range(((site.inherited ? inherited_ : state.totals) += change).values);
     changes_.push_back({id, change});

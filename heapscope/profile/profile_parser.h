@@ -40,13 +40,38 @@ private:
     void read_mapping_changes(format::Cursor& in);
     void apply_mapping_changes(State& state);
     void read_inspection(format::Cursor& in);
+    void read_holders(format::Cursor& in);
+    Root read_root(format::Cursor& in) const;
+    Link read_link(format::Cursor& in, std::size_t earlier_links) const;
     void check_range(std::span<const std::int64_t> counters) const;
 
+    /// `size` is that of the table which the items are added to.
     template <typename ReadItem>
-    void read_table(format::Cursor& in, std::size_t size, ReadItem read_item);
+    void read_table(format::Cursor& in, std::size_t size, ReadItem read_item) {
+        for (std::size_t left = read_table_size(in, size); left > 0 && in.ok(); --left) {
+            read_item();
+        }
+    }
+    std::size_t read_table_size(format::Cursor& in, std::size_t size) const;
+
     template <typename Id>
-    Id defined(std::uint64_t number, std::size_t size, std::string_view what) const;
+    Id defined(std::uint64_t number, std::size_t size, std::string_view what) const {
+        if (number >= size) {
+            refuse_undefined(number, what);
+        }
+        return static_cast<Id>(number);
+    }
+    void refuse_undefined(std::uint64_t number, std::string_view what) const;
+    /// Stored as one more than its number, or as 0 for none.
+    template <typename Id>
+    std::optional<Id> read_optional(format::Cursor& in, std::size_t size,
+                                    std::string_view what) const;
     StringId string_id(std::uint64_t number) const;
+    SiteId site_id(std::uint64_t number) const;
+    Location read_location(format::Cursor& in) const;
+    std::int64_t read_amount(format::Cursor& in) const;
+    /// Whether the site is of the thread that was asked for.
+    bool is_wanted(SiteId id) const;
 
     RecordStream records_;
     ReadOptions options_;

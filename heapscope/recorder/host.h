@@ -75,6 +75,9 @@ struct OwnRange {
 std::size_t page_bytes();
 /// Whether the program's page at this address can be read without a fault.
 bool is_readable(std::uintptr_t address);
+/// Copies memory through the kernel, so that nothing can fault. Gives the count of bytes that it
+/// got, which stops short at the first page that cannot be read.
+std::size_t read_memory(std::uintptr_t address, std::span<std::uint8_t> into);
 /// Replaces the content of `ranges`. They do not overlap.
 void list_own_memory(Vector<OwnRange>& ranges);
 /// How much of its own memory the profiler has unmapped so far.

@@ -193,6 +193,7 @@ std::string RecordDumper::describe_payload(RecordType type, Cursor& in) {
         case RecordType::end:
             return " " + name_in(end_names, in.uint());
         case RecordType::title:
+        case RecordType::holders:
             return quoted(in.text());
         case RecordType::mappings:
             return describe_sites<format::Counter>(in, counter_names);

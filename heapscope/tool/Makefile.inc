@@ -51,9 +51,12 @@ tool_sources += \
     %D%/no_allocations.cpp %D%/no_allocations.h \
     %D%/owners.cpp %D%/owners.h \
     %D%/pages.cpp %D%/pages.h \
+    %D%/program_stacks.h \
     %D%/pools.cpp %D%/pools.h \
     %D%/preload_requests.h \
+    %D%/program_objects.h \
     %D%/requests.cpp %D%/requests.h \
+    %D%/resting_threads.h \
     %D%/runtime.cpp \
     %D%/runtime_clean_up.cpp %D%/runtime_clean_up.h \
     %D%/segments.h \

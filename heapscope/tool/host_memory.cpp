@@ -27,6 +27,19 @@ bool is_readable(std::uintptr_t address) {
     return VG_(am_is_valid_for_client)(address, 1, VKI_PROT_READ) != 0;
 }
 
+std::size_t read_memory([[maybe_unused]] std::uintptr_t address,
+                        [[maybe_unused]] std::span<std::uint8_t> into) {
+#if defined(VGO_linux)
+    const vki_iovec to{into.data(), into.size()};
+    const vki_iovec from{reinterpret_cast<void*>(address), into.size()};
+    const std::int64_t bytes =
+        tool::system_call(__NR_process_vm_readv, VG_(gettid)(), &to, 1, &from, 1, 0);
+    return static_cast<std::size_t>(std::max<std::int64_t>(bytes, 0));
+#else
+    return 0;
+#endif
+}
+
 void list_own_memory(Vector<OwnRange>& ranges) {
     ranges.clear();
     tool::for_each_segment(SkAnonV | SkFileV, [&](const NSegment& segment) {

@@ -3,6 +3,9 @@
 #include "heapscope/inspect/inspection.h"
 #include "heapscope/tool/custom_blocks.h"
 #include "heapscope/tool/pools.h"
+#include "heapscope/tool/program_objects.h"
+#include "heapscope/tool/program_stacks.h"
+#include "heapscope/tool/resting_threads.h"
 #include "heapscope/tool/segments.h"
 #include "heapscope/tool/session.h"
 
@@ -54,7 +57,10 @@ void prepare_inspections() {
 
 void inspect_if_due() {
     if (the_recorder->is_inspection_due()) [[unlikely]] {
-        inspect::run_inspection(InspectedProcess(), *the_recorder);
+        ProgramThreads threads;
+        ProgramStacks stacks;
+        ProgramObjects objects;
+        inspect::run_inspection({InspectedProcess(), threads, stacks, objects}, *the_recorder);
     }
 }
 

@@ -1,0 +1,42 @@
+// What the scan for pointers needs to know of the loaded objects. The threads are at rest.
+#pragma once
+
+#include "heapscope/base/address_range.h"
+#include "heapscope/base/text_buffer.h"
+#include "heapscope/inspect/threads.h"
+
+namespace heapscope::inspect {
+
+/// Variables of one object: a writable segment, or one thread's copy of the thread-local ones.
+struct DataArea {
+    AddressRange range;
+    /// All that the object has loaded.
+    AddressRange object_extent;
+    /// It lasts as long as the `Objects`.
+    std::string_view object_path;
+    bool is_thread_local = false;
+};
+
+struct DataSymbol {
+    /// Within the area. Without a name, it is the gap between two symbols.
+    AddressRange range;
+    /// Demangled.
+    TextBuffer name;
+};
+
+class Objects {
+public:
+    /// Of every object of the program's, with what is read-only after relocation.
+    virtual Vector<DataArea> static_data() = 0;
+    /// That of an object which was loaded late lies inside a block.
+    virtual Vector<DataArea> thread_data(const RestingThread& thread) = 0;
+    /// The address is in the area, and in the result's range.
+    virtual DataSymbol variable_at(const DataArea& area, std::uintptr_t address) = 0;
+    /// The class whose virtual table this word points into. Empty for any other word.
+    virtual TextBuffer class_of(std::uintptr_t word) = 0;
+
+protected:
+    ~Objects() = default;
+};
+
+}  // namespace heapscope::inspect

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "heapscope/inspect/threads.h"
+
+namespace heapscope::native {
+
+class ProgramThreads final : public inspect::Threads {
+public:
+    inspect::RestingThreads bring_to_rest() override { return {}; }
+    std::string_view let_go() override { return {}; }
+};
+
+}  // namespace heapscope::native
