@@ -33,6 +33,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/memory.cpp %D%/memory.h \
     %D%/object_extent.h \
     %D%/own_memory.cpp %D%/own_memory.h \
+    %D%/own_registers.h \
     %D%/own_stack.h \
     %D%/process/closing.cpp \
     %D%/process/descriptors.cpp %D%/process/descriptors.h \
@@ -49,7 +50,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/recorder_guard.h \
     %D%/program_stacks.h \
     %D%/requests.cpp %D%/requests.h \
-    %D%/resting_threads.h \
+    %D%/resting_threads.cpp %D%/resting_threads.h \
     %D%/runtime.cpp \
     %D%/service.cpp %D%/service.h \
     %D%/session.cpp %D%/session.h \

@@ -2,6 +2,7 @@
 
 #include "heapscope/inspect/inspection.h"
 #include "heapscope/native/allocator_facts.h"
+#include "heapscope/native/own_registers.h"
 #include "heapscope/native/own_stack.h"
 #include "heapscope/native/program_objects.h"
 #include "heapscope/native/program_stacks.h"
@@ -75,8 +76,10 @@ void inspect_if_due() {
     const RecorderGuard guard(Parts::all);
     // Another thread may have finished the files meanwhile, or run the inspection.
     if (is_counting() && the_recorder().is_inspection_due()) {
+        inspect::Registers registers;
+        read_own_registers(registers);
         OwnStack<std::size_t{256} << 10>::run([&] {
-            ProgramThreads threads;
+            ProgramThreads threads(registers);
             ProgramStacks stacks;
             ProgramObjects objects;
             inspect::run_inspection(

@@ -23,6 +23,7 @@ constinit ControlSocket control_socket;
 /// Held while the thread is stopped and started again. A signal handler may find it its own.
 pthread_mutex_t turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 pthread_t thread;
+constexpr long not_yet_known = -1;
 std::atomic<long> thread_id = 0;
 bool is_running = false;
 std::atomic<bool> should_stop = false;
@@ -78,6 +79,7 @@ void* serve(void* /*argument*/) {
         if (!should_stop && !tick()) {
             // The C library calls `exit` as the last thread returns.
             is_running = false;
+            thread_id = 0;
             this_thread.context = Context::program;
             break;
         }
@@ -104,6 +106,7 @@ void stop_service() {
         system_call(SYS_sched_yield);
     }
     is_running = false;
+    thread_id = 0;
     const RecorderGuard guard(Parts::files);
     control_socket.close();
 }
@@ -153,10 +156,12 @@ void start_service() {
     sigset_t earlier;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &earlier);
+    thread_id = not_yet_known;
     is_running = pthread_create(&thread, &attributes, serve, nullptr) == 0;
     pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
     pthread_attr_destroy(&attributes);
     if (!is_running) {
+        thread_id = 0;
         do_without_thread(", as in a new pid namespace or at its limit of processes");
     }
 }
@@ -164,6 +169,7 @@ void start_service() {
 void forget_parents_service() {
     turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     is_running = false;
+    thread_id = 0;
     control_socket.close();
 }
 
@@ -171,6 +177,14 @@ void restart_service_in_child() {
     if (stack != nullptr) {
         start_service();
     }
+}
+
+long service_thread_id() {
+    // Its creator may be waiting for the caller's locks, and then it does not exist yet.
+    for (int look = 0; look < 1000 && thread_id == not_yet_known; ++look) {
+        nap(1000);
+    }
+    return std::max(thread_id.load(), 0L);
 }
 
 ServicePause::ServicePause(Until until) {

@@ -11,6 +11,9 @@ void start_service();
 void forget_parents_service();
 void restart_service_in_child();
 
+/// The kernel's id of the thread; 0 if there is none, or if it has become the program's.
+long service_thread_id();
+
 /// While it lives, the process has only the program's threads.
 class ServicePause {
 public:
