@@ -81,7 +81,7 @@ void inspect_if_due() {
         OwnStack<std::size_t{256} << 10>::run([&] {
             ProgramThreads threads(registers);
             ProgramStacks stacks;
-            ProgramObjects objects;
+            ProgramObjects objects(the_stack_walker->reader());
             inspect::run_inspection(
                 {InspectedProcess(allocator, learning), threads, stacks, objects}, the_recorder());
         });

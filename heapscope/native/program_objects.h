@@ -1,17 +1,22 @@
 #pragma once
 
-#include "heapscope/inspect/holders/objects.h"
+#include "heapscope/inspect/holders/object_reader.h"
+#include "heapscope/native/symbol_reader.h"
 
 namespace heapscope::native {
 
-class ProgramObjects final : public inspect::Objects {
+class ProgramObjects final : public inspect::ObjectReader {
 public:
-    Vector<inspect::DataArea> static_data() override { return {}; }
-    Vector<inspect::DataArea> thread_data(const inspect::RestingThread&) override { return {}; }
-    inspect::DataSymbol variable_at(const inspect::DataArea& area, std::uintptr_t) override {
-        return {area.range};
+    /// The caller holds the reader's lock.
+    explicit ProgramObjects(const SymbolReader& reader)
+        : ObjectReader(TextBuffer::of("/proc/thread-self/exe")), reader_(reader) {}
+
+private:
+    TextBuffer demangle(const char* symbol) override {
+        return TextBuffer::of(reader_.demangle(symbol));
     }
-    TextBuffer class_of(std::uintptr_t) override { return {}; }
+
+    const SymbolReader& reader_;
 };
 
 }  // namespace heapscope::native

@@ -67,6 +67,8 @@ struct SymbolReader {
     void (*open_files)();
     ExecutableFacts (*examine_executable)();
     std::size_t tls_modules;
+    /// As C++ or Rust, without Rust's hash. Any other symbol stays as it is.
+    std::string_view (*demangle)(const char* symbol);
 };
 
 using OpenSymbolReader = const SymbolReader*(MemoryReporter);

@@ -22,6 +22,8 @@ extern Int VG_(clo_fair_sched);
 extern Int VG_(fd_hard_limit);
 /// The limit that the program is told.
 extern Int VG_(fd_soft_limit);
+/// The program's executable, which the core keeps open.
+extern Int VG_(cl_exec_fd);
 SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord,
                        RegWord);
 Bool VG_(should_we_trace_this_child)(const HChar* path, const HChar** arguments);

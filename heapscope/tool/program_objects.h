@@ -1,17 +1,20 @@
 #pragma once
 
-#include "heapscope/inspect/holders/objects.h"
+#include "heapscope/inspect/holders/object_reader.h"
+#include "heapscope/tool/core.h"
 
 namespace heapscope::tool {
 
-class ProgramObjects final : public inspect::Objects {
+class ProgramObjects final : public inspect::ObjectReader {
 public:
-    Vector<inspect::DataArea> static_data() override { return {}; }
-    Vector<inspect::DataArea> thread_data(const inspect::RestingThread&) override { return {}; }
-    inspect::DataSymbol variable_at(const inspect::DataArea& area, std::uintptr_t) override {
-        return {area.range};
+    /// The process's own link leads to the tool.
+    ProgramObjects() : ObjectReader(TextBuffer::of("/proc/thread-self/fd/", VG_(cl_exec_fd))) {}
+
+private:
+    TextBuffer demangle(const char* symbol) override {
+        VG_(demangle)(True, False, symbol, &symbol);
+        return TextBuffer::of(symbol);
     }
-    TextBuffer class_of(std::uintptr_t) override { return {}; }
 };
 
 }  // namespace heapscope::tool

@@ -14,6 +14,7 @@ struct State {
     CodeMap code;
     std::string object;
     std::string rust_name;
+    std::string demangled_name;
     std::vector<SourcePlace> places;
     std::vector<SourceLocation> locations;
     std::vector<DebugProblem> problems;
@@ -80,6 +81,11 @@ void open_files() {
     });
 }
 
+std::string_view demangle(const char* symbol) {
+    on_own_stack([=] { state->demangled_name = demangled_as_any(symbol); });
+    return state->demangled_name;
+}
+
 ExecutableFacts examine_executable() {
     ExecutableFacts facts;
     on_own_stack([&] {
@@ -94,9 +100,13 @@ ExecutableFacts examine_executable() {
 
 HS_EXPORT const SymbolReader* heapscope_open_symbol_reader(MemoryReporter reporter) {
     report_memory_to(reporter);
-    static const SymbolReader reader{describe,           unwind,
-                                     find_unloaded,      open_files,
-                                     examine_executable, share_thread_local_storage()};
+    static const SymbolReader reader{describe,
+                                     unwind,
+                                     find_unloaded,
+                                     open_files,
+                                     examine_executable,
+                                     share_thread_local_storage(),
+                                     demangle};
     mallopt(M_ARENA_MAX, 1);
     elf_version(EV_CURRENT);
     start_unwinder();

@@ -51,6 +51,11 @@ std::string demangled_as_rust([[maybe_unused]] std::string_view symbol) {
 
 }  // namespace
 
+std::string demangled_as_any(const char* symbol) {
+    const std::string rust_name = demangled_as_rust(symbol);
+    return rust_name.empty() ? demangled(symbol) : rust_name;
+}
+
 SymbolTable::SymbolTable(std::initializer_list<Elf*> files) {
     for (Elf* elf : files) {
         for_each_function(elf, [&](const char* name, const GElf_Sym& symbol) {

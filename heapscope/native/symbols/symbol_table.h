@@ -27,4 +27,7 @@ private:
     RangeIndex<const char*> functions_;
 };
 
+/// As Rust without its hash, or else as C++. Any other symbol stays as it is.
+std::string demangled_as_any(const char* symbol);
+
 }  // namespace heapscope::native

@@ -1,0 +1,161 @@
+#include "heapscope/inspect/holders/elf_image.h"
+
+#include <array>
+
+#include "heapscope/base/text.h"
+
+namespace heapscope::inspect {
+namespace {
+
+constexpr std::string_view debug_folder = "/usr/lib/debug";
+
+constexpr std::uint64_t round_up(std::uint64_t bytes, std::uint64_t alignment) {
+    return (bytes + alignment - 1) / alignment * alignment;
+}
+
+/// The CRC-32 that a debug link holds.
+std::uint32_t checksum_of(const ElfImage& file) {
+    std::array<std::uint32_t, 256> table{};
+    for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
+        table[byte] = byte;
+        for (int bit = 0; bit < 8; ++bit) {
+            table[byte] = table[byte] >> 1 ^ (table[byte] % 2 != 0 ? 0xedb88320 : 0);
+        }
+    }
+    std::uint32_t sum = UINT32_MAX;
+    std::array<std::uint8_t, 16384> chunk;
+    std::uint64_t offset = 0;
+    for (std::size_t length = 0; (length = file.read(offset, chunk)) != 0; offset += length) {
+        for (const std::uint8_t byte : std::span(chunk).first(length)) {
+            sum = table[(sum ^ byte) & 0xff] ^ sum >> 8;
+        }
+    }
+    return ~sum;
+}
+
+}  // namespace
+
+ElfImage::ElfImage(std::string_view path) {
+    TextBuffer name = TextBuffer::of(path);
+    if (host::file_status(name.c_str()).value_or(host::FileStatus{}).regular) {
+        file_ = host::open_file(name.c_str(), host::OpenMode::read);
+    }
+}
+
+ElfImage& ElfImage::operator=(ElfImage&& other) noexcept {
+    std::swap(file_, other.file_);
+    std::swap(address_, other.address_);
+    return *this;
+}
+
+ElfImage::~ElfImage() {
+    if (is_file()) {
+        host::close_file(file_);
+    }
+}
+
+std::size_t ElfImage::read(std::uint64_t offset, std::span<std::uint8_t> into) const {
+    if (address_) {
+        return host::read_memory(*address_ + static_cast<std::uintptr_t>(offset), into);
+    }
+    const std::int64_t bytes = is_file() ? host::read_file(file_, into, offset) : 0;
+    return static_cast<std::size_t>(std::max<std::int64_t>(bytes, 0));
+}
+
+TextBuffer ElfImage::text_at(std::uint64_t offset) const {
+    const Vector<char> chars = array_at<char>(offset, 4096);
+    const std::string_view text(chars.data(), chars.size());
+    const std::size_t end = text.find('\0');
+    return TextBuffer::of(first_chars(text, end != std::string_view::npos ? end : 0));
+}
+
+elf::Header ElfImage::header() const {
+    const elf::Header header = value_at<elf::Header>(0).value_or(elf::Header{});
+    const bool is_object =
+        std::string_view(reinterpret_cast<const char*>(header.e_ident), SELFMAG) == ELFMAG &&
+        (header.e_type == ET_EXEC || header.e_type == ET_DYN) &&
+        header.e_phentsize == sizeof(elf::Segment);
+    return is_object ? header : elf::Header{};
+}
+
+Vector<elf::Segment> ElfImage::segments() const {
+    const elf::Header fields = header();
+    return array_at<elf::Segment>(fields.e_phoff, fields.e_phnum);
+}
+
+Vector<elf::Section> ElfImage::sections() const {
+    const elf::Header fields = header();
+    const bool has_table = is_file() && fields.e_shentsize == sizeof(elf::Section);
+    return array_at<elf::Section>(fields.e_shoff, has_table ? fields.e_shnum : 0);
+}
+
+TextBuffer ElfImage::build_id() const {
+    constexpr int most_notes = 64;
+    constexpr std::uint32_t most_bytes = 64;
+    TextBuffer id;
+    int notes = 0;
+    for (const elf::Segment& segment : segments()) {
+        const std::uint64_t alignment = segment.p_align == 8 ? 8 : 4;
+        for (std::uint64_t next = 0;
+             segment.p_type == PT_NOTE && next < segment.p_filesz && ++notes <= most_notes;) {
+            const std::uint64_t start = segment.p_offset + next;
+            const Elf32_Nhdr note = value_at<Elf32_Nhdr>(start).value_or(Elf32_Nhdr{});
+            const std::uint64_t head_bytes = round_up(sizeof note + note.n_namesz, alignment);
+            if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz <= most_bytes &&
+                value_at<std::array<char, 4>>(start + sizeof note) == std::to_array("GNU")) {
+                for (const std::uint8_t byte : array_at<std::uint8_t>(
+                         start + head_bytes, static_cast<std::uint16_t>(note.n_descsz))) {
+                    id << "0123456789abcdef"[byte / 16] << "0123456789abcdef"[byte % 16];
+                }
+                return id;
+            }
+            next += head_bytes + round_up(note.n_descsz, alignment);
+        }
+    }
+    return id;
+}
+
+std::optional<std::uint64_t> ElfImage::find_section(std::string_view name) const {
+    const Vector<elf::Section> all = sections();
+    if (const std::size_t names = header().e_shstrndx; names < all.size()) {
+        for (const elf::Section& section : all) {
+            if (text_at(all[names].sh_offset + section.sh_name).view() == name) {
+                return section.sh_offset;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+// A debug file of another build would give wrong names.
+ElfImage open_debug_file(const ElfImage& object, std::string_view path) {
+    const TextBuffer id = object.build_id();
+    if (!id.empty()) {
+        ElfImage file(TextBuffer::of(debug_folder, "/.build-id/", first_chars(id.view(), 2), '/',
+                                     without_first(id.view(), 2), ".debug")
+                          .view());
+        if (file.build_id().view() == id.view()) {
+            return file;
+        }
+    }
+    const std::optional<std::uint64_t> link = object.find_section(".gnu_debuglink");
+    if (!link) {
+        return {};
+    }
+    const TextBuffer name = object.text_at(*link);
+    const auto checksum =
+        object.value_at<std::uint32_t>(*link + round_up(name.view().size() + 1, 4));
+    const std::string_view folder = folder_of(path);
+    for (const TextBuffer& place :
+         {TextBuffer::of(folder, name), TextBuffer::of(folder, ".debug/", name),
+          TextBuffer::of(debug_folder, folder, name)}) {
+        ElfImage file(place.view());
+        if (file.is_file() && place.view() != path &&
+            (id.empty() ? checksum_of(file) == checksum : file.build_id().view() == id.view())) {
+            return file;
+        }
+    }
+    return {};
+}
+
+}  // namespace heapscope::inspect

@@ -1,0 +1,50 @@
+// `Objects` for both hosts. Nothing is read until it is asked for.
+//
+//     object_reader -> thread_data -> data_symbols -> loaded_objects -> elf_image
+#pragma once
+
+#include "heapscope/inspect/holders/data_symbols.h"
+#include "heapscope/inspect/holders/thread_data.h"
+
+namespace heapscope::inspect {
+
+class ObjectReader : public Objects {
+public:
+    /// `executable` is a link to the program's file that still works once that has been deleted.
+    explicit ObjectReader(TextBuffer executable) : executable_(std::move(executable)) {}
+
+    Vector<DataArea> static_data() override;
+    Vector<DataArea> thread_data(const RestingThread& thread) override;
+    DataSymbol variable_at(const DataArea& area, std::uintptr_t address) override;
+    TextBuffer class_of(std::uintptr_t word) override;
+
+protected:
+    ~ObjectReader();
+
+    /// As C++ or Rust, without Rust's hash. Any other symbol stays as it is.
+    virtual TextBuffer demangle(const char* symbol) = 0;
+
+private:
+    const LoadedObjects& objects();
+    DataSymbols& symbols_of(const LoadedObject& object);
+    std::string_view readable_name(DataSymbols& symbols, DataSymbols::Symbol& symbol);
+    /// Empty unless the address is in a variable or a virtual table.
+    std::string_view name_at(std::uintptr_t address);
+    /// Nothing if the program can write the word.
+    std::optional<std::uintptr_t> constant_at(std::uintptr_t address);
+    const ElfImage& file_of(const LoadedObject& object);
+    TextBuffer class_of_type_info(std::uintptr_t type_info);
+
+    TextBuffer executable_;
+    bool has_read_objects_ = false;
+    bool has_read_thread_data_ = false;
+    LoadedObjects objects_;
+    ThreadData thread_data_;
+    /// For each object; null until it is needed.
+    Vector<DataSymbols*> symbols_;
+    /// Only one stays open, since the profiler has few descriptors.
+    const LoadedObject* open_object_ = nullptr;
+    ElfImage open_file_;
+};
+
+}  // namespace heapscope::inspect
