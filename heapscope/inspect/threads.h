@@ -13,10 +13,14 @@ struct Registers {
     static constexpr unsigned most = 32;
 #if defined(__x86_64__)
     static constexpr unsigned stack_pointer = 7;
+    /// A bit for each register that a function must leave as it found it.
+    static constexpr std::uint32_t kept_by_calls = 0xf0c8;
 #elif defined(__i386__)
     static constexpr unsigned stack_pointer = 4;
+    static constexpr std::uint32_t kept_by_calls = 0xf8;
 #else
     static constexpr unsigned stack_pointer = 31;
+    static constexpr std::uint32_t kept_by_calls = 0xbff80000;
 #endif
 
     std::uintptr_t instruction = 0;
@@ -39,7 +43,7 @@ struct RestingThread {
     std::array<char, 16> name{};
     /// Where its thread-local data is found from; 0 if that is not known.
     std::uintptr_t thread_pointer = 0;
-    /// At least the instruction and the stack pointer.
+    /// At least the stack pointer. The instruction is 0 if it is not known.
     Registers registers;
     /// The words of its vector registers, where a copy of a pointer may be on its way.
     std::array<std::uintptr_t, 64> other_words{};

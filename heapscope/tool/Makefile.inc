@@ -56,7 +56,7 @@ tool_sources += \
     %D%/preload_requests.h \
     %D%/program_objects.h \
     %D%/requests.cpp %D%/requests.h \
-    %D%/resting_threads.h \
+    %D%/resting_threads.cpp %D%/resting_threads.h \
     %D%/runtime.cpp \
     %D%/runtime_clean_up.cpp %D%/runtime_clean_up.h \
     %D%/segments.h \

@@ -27,6 +27,7 @@ extern Int VG_(cl_exec_fd);
 SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord,
                        RegWord);
 Bool VG_(should_we_trace_this_child)(const HChar* path, const HChar** arguments);
+Bool VG_(is_exiting)(ThreadId thread);
 Int VG_(check_executable)(Bool* is_privileged, const HChar* path, Bool allow_privileged);
 
 SysRes VG_(am_mmap_client_heap)(SizeT bytes, Int protection);

@@ -53,14 +53,25 @@ public:
 
 void prepare_inspections() {
     in_main_stack = reinterpret_cast<Addr>(VG_(client_envp));
+    start_following_threads();
 }
 
-void inspect_if_due() {
+void inspect_if_due(ThreadId requester) {
     if (the_recorder->is_inspection_due()) [[unlikely]] {
-        ProgramThreads threads;
+        ProgramThreads threads(requester);
         ProgramStacks stacks;
         ProgramObjects objects;
         inspect::run_inspection({InspectedProcess(), threads, stacks, objects}, *the_recorder);
+    }
+}
+
+// The next block finds the thread's time slice used up.
+void inspect_after_block_if_due() {
+    if (the_recorder->is_inspection_due()) {
+        constexpr UInt blocks_left = 0;
+        VG_(set_shadow_regs_area)
+        (VG_(get_running_tid)(), 0, offsetof(VexGuestArchState, host_EvC_COUNTER),
+         sizeof blocks_left, reinterpret_cast<const UChar*>(&blocks_left));
     }
 }
 

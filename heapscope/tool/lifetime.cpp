@@ -7,6 +7,7 @@
 #include "heapscope/tool/ir/instruction_count.h"
 #include "heapscope/tool/mappings.h"
 #include "heapscope/tool/no_allocations.h"
+#include "heapscope/tool/resting_threads.h"
 #include "heapscope/tool/runtime_clean_up.h"
 #include "heapscope/tool/site_finder.h"
 #include "heapscope/tool/system_calls.h"
@@ -39,16 +40,22 @@ void on_enter(ThreadId thread, ULong blocks_run) {
     on_enter_client_code(thread);
 }
 
-void on_leave(ThreadId /*thread*/, ULong /*blocks_run*/) {
+void on_leave(ThreadId thread, ULong /*blocks_run*/) {
     on_leave_client_code();
+    note_if_faulted(thread);
+    inspect_if_due();
 }
 
 // The tool has no timer while every thread is blocked, so the profile is brought up to date first.
 void before_system_call(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/) {
+    if (ends_thread(number)) {
+        note_thread_exit(thread);
+    }
     if (is_exec(number)) {
         before_exec(number, arguments);
     } else if (ends_process(number)) {
         asked_to_exit = true;
+        note_process_exit(thread);
         allow_clean_up_if_safe(thread);
     } else if (may_block(number, arguments)) {
         may_have_slept[thread] = true;

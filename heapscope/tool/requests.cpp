@@ -112,7 +112,7 @@ bool handle(ThreadId thread, const UWord* request, UWord& result) {
 Bool handle_client_request(ThreadId thread, UWord* request, UWord* result) {
     *result = 0;
     const bool is_known = handle(thread, request, *result);
-    inspect_if_due();
+    inspect_if_due(thread);
     return is_known ? True : False;
 }
 

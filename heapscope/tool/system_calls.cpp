@@ -58,6 +58,14 @@ bool ends_process(UInt number) {
 #endif
 }
 
+bool ends_thread(UInt number) {
+#if defined(__NR_thr_exit)
+    return number == __NR_thr_exit;
+#else
+    return number == __NR_exit;
+#endif
+}
+
 void stay_tied_to_run([[maybe_unused]] UInt number) {
 #if defined(VGO_linux)
     constexpr UInt changes_of_user[] = {__NR_setuid,   __NR_setgid,    __NR_setreuid,

@@ -6,6 +6,7 @@ namespace heapscope::tool {
 
 bool is_exec(UInt number);
 bool ends_process(UInt number);
+bool ends_thread(UInt number);
 /// Call after each system call. A change of user makes the kernel forget that the process is to die
 /// with `heapscope run`.
 void stay_tied_to_run(UInt number);

@@ -32,7 +32,7 @@ void fire(Trigger* trigger) {
     } else {
         the_recorder->set_recording(trigger->action == Action::start);
     }
-    inspect_if_due();
+    inspect_after_block_if_due();
 }
 
 Addr& continued_entry() {
