@@ -3,6 +3,8 @@ reading_sources += \
     %D%/budgets.cpp %D%/budgets.h \
     %D%/check.cpp %D%/check.h \
     %D%/culprits.cpp %D%/culprits.h \
+    %D%/held_lines.cpp %D%/held_lines.h \
+    %D%/holder.cpp %D%/holder.h \
     %D%/inspections.cpp %D%/inspections.h \
     %D%/line_uses.cpp %D%/line_uses.h \
     %D%/lineup.cpp %D%/lineup.h \
@@ -15,6 +17,8 @@ reading_sources += \
     %D%/ranking.cpp %D%/ranking.h \
     %D%/rebuild.cpp %D%/rebuild.h \
     %D%/resident.cpp %D%/resident.h \
+    %D%/root_ranking.cpp %D%/root_ranking.h \
+    %D%/scans.cpp %D%/scans.h \
     %D%/selection.cpp %D%/selection.h \
     %D%/stack_table.cpp %D%/stack_table.h \
     %D%/summary.cpp %D%/summary.h

@@ -149,10 +149,26 @@ bool names_inspection(std::string_view selector) {
     return selector.starts_with(selector_prefix);
 }
 
+std::string why_not_inspected(const Profile& profile) {
+    const auto note = std::ranges::find(profile.notes, "no-inspection", &profile::Note::code);
+    return note == profile.notes.end() ? "" : note->message;
+}
+
+InspectionMoment inspection_moment(const Profile& profile, std::size_t index) {
+    const Inspection& inspection = profile.inspections[index];
+    return {index, inspection.reason, moment_of(profile, state_of(profile, inspection)),
+            is_in_teardown(profile, inspection)};
+}
+
 InspectionMoment select_inspection(const Profile& profile,
                                    const std::optional<std::string>& selector) {
     if (profile.inspections.empty()) {
-        throw Error(profile.path + ": it has no inspection; record it with --inspect=yes");
+        const std::string refusal = why_not_inspected(profile);
+        throw Error(fmt::format("{}: it has no inspection; {}", profile.path,
+                                !refusal.empty()      ? refusal
+                                : profile.has.records ? "record it with --inspect=yes"
+                                                      : "Massif's format holds none, so record a "
+                                                        "profile with --inspect=yes"));
     }
     const std::optional<std::size_t> index =
         selector ? find_inspection(profile, *selector) : last_before_teardown(profile);
@@ -160,9 +176,7 @@ InspectionMoment select_inspection(const Profile& profile,
         throw Error(fmt::format("{}: there is no inspection at '{}'; choose one of {}",
                                 profile.path, selector.value_or(""), list_choices(profile)));
     }
-    const Inspection& inspection = profile.inspections[*index];
-    return {*index, inspection.reason, moment_of(profile, state_of(profile, inspection)),
-            is_in_teardown(profile, inspection)};
+    return inspection_moment(profile, *index);
 }
 
 }  // namespace heapscope::analysis

@@ -15,11 +15,16 @@ struct InspectionMoment {
     bool is_in_teardown = false;
 };
 
+InspectionMoment inspection_moment(const profile::Profile& profile, std::size_t index);
+
 /// The inspection that goes with the selected state. `inspection:N` names one directly, and a
 /// duration means the last one by then. Without a selector it is the last before the program's
 /// teardown, or else the first. Throws `Error`, saying what could be chosen.
 InspectionMoment select_inspection(const profile::Profile& profile,
                                    const std::optional<std::string>& selector);
+
+/// What the run said if it could not inspect; else empty.
+std::string why_not_inspected(const profile::Profile& profile);
 
 /// Whether the selector is of the form `inspection:N`.
 bool names_inspection(std::string_view selector);

@@ -10,6 +10,15 @@ namespace heapscope::analysis {
 using profile::InspectedSite;
 using profile::SiteUse;
 
+ListedLine listed_line(const CodeModel& code, const LineUse& line) {
+    return {line, code.call_stack_of(line.site), code.profile().site(line.site).kind};
+}
+
+LineUses::key_type line_use_key(const CodeModel& code, profile::SiteId site) {
+    return {code.profile().site(site).kind,
+            line_key(code.place(code.stack_of(site).cause_place()))};
+}
+
 LineUses uses_by_line(const CodeModel& code, std::span<const InspectedSite> sites,
                       Stackless stackless) {
     std::vector<InspectedSite> largest_first(sites.begin(), sites.end());
@@ -21,9 +30,7 @@ LineUses uses_by_line(const CodeModel& code, std::span<const InspectedSite> site
     for (const auto& [id, use] : largest_first) {
         if (const profile::Site& site = code.profile().site(id);
             stackless == Stackless::kept || !code.profile().stacks[site.stack].empty()) {
-            const Place& cause = code.place(code.stack_of(id).cause_place());
-            LineUse& line =
-                lines.try_emplace({site.kind, line_key(cause)}, LineUse{id}).first->second;
+            LineUse& line = lines.try_emplace(line_use_key(code, id), LineUse{id}).first->second;
             line.use += use;
             line.unrecorded_bytes += site.unrecorded ? use[SiteUse::bytes] : 0;
             line.inherited_bytes += site.inherited ? use[SiteUse::bytes] : 0;

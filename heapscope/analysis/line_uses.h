@@ -21,8 +21,18 @@ struct LineUse {
     }
 };
 
+/// A line with its text, for results that outlive the profile.
+struct ListedLine : LineUse {
+    CallStack stack;  ///< that of `site`
+    profile::MemoryKind kind = profile::MemoryKind::heap;
+};
+
+ListedLine listed_line(const CodeModel& code, const LineUse& line);
+
 /// By kind and `line_key`.
 using LineUses = std::map<std::pair<profile::MemoryKind, std::string>, LineUse>;
+
+LineUses::key_type line_use_key(const CodeModel& code, profile::SiteId site);
 
 /// What becomes of sites without a stack, which name no line.
 enum class Stackless : std::uint8_t { left_out, kept };

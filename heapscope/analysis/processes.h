@@ -2,8 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <variant>
 
 #include "heapscope/analysis/code/model.h"
+#include "heapscope/profile/error.h"
 #include "heapscope/profile/inputs.h"
 
 namespace heapscope::analysis {
@@ -49,6 +51,32 @@ public:
             auto result = std::make_shared<decltype(reduce(*code))>(reduce(*code));
             return [&merge, result] { merge(std::move(*result)); };
         });
+    }
+
+    /// The results of `reduce`. A process for which it throws `Error` is left out with a warning,
+    /// unless all are.
+    template <typename Reduce, typename Result = std::invoke_result_t<Reduce, const CodeModel&>>
+    std::vector<Result> collect(Reduce reduce) {
+        using Attempt = std::variant<Result, std::string>;
+        std::vector<Result> results;
+        std::vector<std::string> refusals;
+        for_each(
+            [&](const CodeModel& code) -> Attempt {
+                try {
+                    return reduce(code);
+                } catch (const Error& error) {
+                    return error.what();
+                }
+            },
+            [&](Attempt attempt) {
+                if (auto* result = std::get_if<Result>(&attempt)) {
+                    results.push_back(std::move(*result));
+                } else {
+                    refusals.push_back(std::get<std::string>(attempt));
+                }
+            });
+        leave_out(refusals);
+        return results;
     }
 
     /// Hands over one whole process at a time.

@@ -1,9 +1,7 @@
 #include "heapscope/analysis/resident.h"
 
 #include <algorithm>
-#include <variant>
 
-#include "heapscope/profile/error.h"
 #include "heapscope/profile/timeline.h"
 
 namespace heapscope::analysis {
@@ -118,17 +116,13 @@ std::vector<LineUse> lines_of(const CodeModel& code, std::span<const InspectedSi
 
 void take_sites(Residency& result, const CodeModel& code, std::span<const InspectedSite> sites,
                 std::size_t most) {
-    const auto with_stack = [&](const LineUse& line) {
-        return ResidentSite{line, code.call_stack_of(line.site),
-                            code.profile().site(line.site).kind};
-    };
     std::vector<LineUse> lines = lines_of(code, sites, result.ignored);
     std::ranges::stable_sort(lines, std::greater(), [](const LineUse& line) {
         return std::pair(line.footprint(), line.use[SiteUse::bytes]);
     });
     for (const LineUse& line : lines) {
         if (result.sites.size() < most) {
-            result.sites.push_back(with_stack(line));
+            result.sites.push_back(listed_line(code, line));
         } else {
             ++result.unlisted_sites;
             result.unlisted += line.use;
@@ -138,7 +132,7 @@ void take_sites(Residency& result, const CodeModel& code, std::span<const Inspec
     std::ranges::stable_sort(lines, std::greater(), pinned);
     for (const LineUse& line : std::span(lines).first(std::min(lines.size(), most_pinning_sites))) {
         if (result.pinned && pinned(line) > *result.pinned / notable_share_divisor) {
-            result.pinning_sites.push_back(with_stack(line));
+            result.pinning_sites.push_back(listed_line(code, line));
         }
     }
 }
@@ -180,10 +174,7 @@ Residency residency_of(const CodeModel& code, const ResidentQuery& query) {
         take_sites(result, code, inspection.sites, query.most_sites);
         return result;
     }
-    for (const profile::Note& note : profile.notes) {
-        result.why_not_inspected =
-            note.code == "no-inspection" ? note.message : result.why_not_inspected;
-    }
+    result.why_not_inspected = why_not_inspected(profile);
     if (const auto state = query.at ? profile::select_state(profile, *query.at) : most_resident) {
         result.moment = moment_of(profile, *state);
         take_gauges(result, profile, profile.states[*state]);
@@ -193,30 +184,6 @@ Residency residency_of(const CodeModel& code, const ResidentQuery& query) {
         }
     }
     return result;
-}
-
-std::vector<Residency> residencies_of(const Inputs& inputs, const ResidentQuery& query) {
-    using Outcome = std::variant<Residency, std::string>;
-    std::vector<Residency> results;
-    std::vector<std::string> refusals;
-    Processes processes(inputs);
-    processes.for_each(
-        [&](const CodeModel& code) -> Outcome {
-            try {
-                return residency_of(code, query);
-            } catch (const Error& error) {
-                return error.what();
-            }
-        },
-        [&](Outcome outcome) {
-            if (auto* result = std::get_if<Residency>(&outcome)) {
-                results.push_back(std::move(*result));
-            } else {
-                refusals.push_back(std::get<std::string>(outcome));
-            }
-        });
-    processes.leave_out(refusals);
-    return results;
 }
 
 }  // namespace heapscope::analysis

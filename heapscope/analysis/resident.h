@@ -3,7 +3,6 @@
 
 #include "heapscope/analysis/inspections.h"
 #include "heapscope/analysis/line_uses.h"
-#include "heapscope/analysis/processes.h"
 
 namespace heapscope::analysis {
 
@@ -12,12 +11,6 @@ struct ResidentQuery {
     std::size_t most_sites = SIZE_MAX;
     /// Without an inspection, list what the sites asked for all the same.
     bool lists_uninspected_sites = true;
-};
-
-/// All memory of one kind whose stacks have their cause on the same line.
-struct ResidentSite : LineUse {
-    CallStack stack;  ///< that of `site`
-    profile::MemoryKind kind = profile::MemoryKind::heap;
 };
 
 /// What the input cannot tell is missing. Without an inspection that is most of it.
@@ -49,9 +42,9 @@ struct Residency {
     Bytes asked_heap, asked_mappings, asked_stacks;
 
     /// Those that keep the most memory resident come first.
-    std::vector<ResidentSite> sites;
+    std::vector<ListedLine> sites;
     /// The few that pin the most, however far down they are among the sites.
-    std::vector<ResidentSite> pinning_sites;
+    std::vector<ListedLine> pinning_sites;
     std::size_t unlisted_sites = 0;
     format::SiteUses unlisted;
     format::SiteUses ignored;
@@ -66,8 +59,5 @@ struct Residency {
 
 /// Throws `Error` if the selector names nothing.
 Residency residency_of(const CodeModel& code, const ResidentQuery& query = {});
-
-/// Leaves out, with a warning, processes in which the selector names nothing, unless that is all.
-std::vector<Residency> residencies_of(const Inputs& inputs, const ResidentQuery& query);
 
 }  // namespace heapscope::analysis

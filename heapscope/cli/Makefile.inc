@@ -5,6 +5,7 @@ command_sources += \
     %D%/dispatch.cpp \
     %D%/dump.cpp \
     %D%/growth.cpp \
+    %D%/holders.cpp \
     %D%/input_options.cpp %D%/input_options.h \
     %D%/output.cpp %D%/output.h \
     %D%/ranking_options.cpp %D%/ranking_options.h \

@@ -41,6 +41,12 @@ void declare_code(Options& options, analysis::CodeRules& rules) {
     declare_patterns(options, "--library", rules.library, "Count it as someone else's");
 }
 
+void declare_inspection(Options& options, std::optional<std::string>& selector) {
+    options.text("--at", selector, "SEL",
+                 "A snapshot's index or name, final, a duration or inspection:N [the last "
+                 "inspection before the program's teardown]");
+}
+
 void declare_series(Options& options, std::optional<std::string>& series, const std::string& help) {
     options.text("--name", series, "SERIES", help);
     // That is the name of the unnamed series.

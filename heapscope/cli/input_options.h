@@ -19,6 +19,9 @@ void declare_code(Options& options, analysis::CodeRules& rules);
 /// Adds `--ignore` and `--ignore-file`.
 void declare_ignore(Options& options, analysis::CodeRules& rules);
 
+/// Adds `--at`, for a command that reads one inspection.
+void declare_inspection(Options& options, std::optional<std::string>& selector);
+
 /// Adds `--name`.
 void declare_series(Options& options, std::optional<std::string>& series, const std::string& help);
 

@@ -87,6 +87,23 @@ void declare_width(Options& options, report::Style& style) {
     options.number("--width", style.width, 40, 1000, "Columns of text [80]");
 }
 
+void declare_line_style(Options& options, report::Style& style) {
+    style.callers = 0;
+    options.number("--depth", style.callers, 0, 10'000, "Callers to show for each line [0]");
+    options.flag("--full-names", style.full_names, "Do not shorten names and paths");
+    declare_width(options, style);
+}
+
+void RowLimit::declare(Options& options, std::string_view help) {
+    options.number("-n,--rows", given_, 0, UINT32_MAX,
+                   fmt::format("{}; 0 for all [{}; in JSON, all]", help, in_text_));
+}
+
+std::size_t RowLimit::most(bool is_json) const {
+    const std::size_t rows = given_ == unset && !is_json ? in_text_ : given_;
+    return rows == 0 ? SIZE_MAX : rows;
+}
+
 OutputFile::OutputFile(std::string path, const std::vector<std::string>& inputs,
                        profile::Content content)
     : path_(std::move(path)), target_(with_links_followed(path_)) {

@@ -27,6 +27,26 @@ void declare_width(Options& options, report::Style& style);
 /// Adds `--depth`.
 void declare_depth(Options& options, report::Style& style);
 
+/// Adds `--depth`, `--full-names` and `--width` for a table of lines, which shows no callers unless
+/// it is asked to.
+void declare_line_style(Options& options, report::Style& style);
+
+/// `-n`, whose default cuts the text and leaves JSON whole.
+class RowLimit {
+public:
+    explicit RowLimit(std::size_t in_text) : in_text_(in_text) {}
+
+    void declare(Options& options, std::string_view help);
+    /// `SIZE_MAX` for all.
+    std::size_t most(bool is_json) const;
+
+private:
+    static constexpr std::size_t unset = SIZE_MAX;
+
+    std::size_t in_text_;
+    std::size_t given_ = unset;
+};
+
 /// A file that appears whole or not at all. Until `commit`, an older one stays as it was.
 /// `-` is standard output, and devices and pipes are written directly. Failures throw `Error`.
 class OutputFile {

@@ -5,22 +5,26 @@
 #include <algorithm>
 
 #include "heapscope/analysis/outside_heap.h"
-#include "heapscope/cli/output.h"
 #include "heapscope/report/selection.h"
 
 namespace heapscope::cli {
 namespace {
 
 constexpr std::size_t unset = SIZE_MAX;
-constexpr std::size_t rows_in_text = 20;
 
 }  // namespace
 
-void RankingArguments::declare(Options& options) {
+void RankingArguments::declare(Options& options, bool has_roots) {
     style_ = output_style();
     declare_inputs(options, input);
-    options.choice("--by", report::grouping_names(), "What a row stands for [function]",
-                   [this](std::size_t i) { query_.grouping = static_cast<analysis::Grouping>(i); });
+    std::vector<std::string> groupings = report::grouping_names();
+    if (has_roots) {
+        groupings.emplace_back("root");
+    }
+    options.choice("--by", groupings, "What a row stands for [function]", [this](std::size_t i) {
+        is_by_root_ = i == report::grouping_names().size();
+        query_.grouping = is_by_root_ ? query_.grouping : static_cast<analysis::Grouping>(i);
+    });
     options.choice("--metric", report::metric_names(),
                    "Live bytes or blocks; or the bytes allocated, the allocations, or those of "
                    "them that were freed before the next [bytes]",
@@ -33,8 +37,7 @@ void RankingArguments::declare(Options& options) {
     declare_ignore(options, input.rules);
     input.rules.ignores_programs = true;
     options.flag("--cum", query_.by_cumulative, "Sort by the cumulative column");
-    options.number("-n,--rows", most_rows_, 0, UINT32_MAX,
-                   "Rows to show; 0 for all [20; in JSON, all]");
+    rows_.declare(options, "Rows to show");
     options.number("--depth", callers_, 0, 10'000,
                    "With --by stack, the callers that tell stacks apart [5; in JSON, all]");
     options.flag("--runtime-frames", query_.runtime_frames,
@@ -51,6 +54,24 @@ void RankingArguments::settle() {
     if (callers_ != unset || !json) {
         query_.callers = style_.callers;
     }
+}
+
+std::string_view RankingArguments::option_for_stacks() const {
+    for (const auto& [is_given, name] :
+         {std::pair{query_.metric != profile::Counter::live_bytes, "--metric"},
+          {kind_ != profile::MemoryKind::heap, "--kind"},
+          {input.read_options.thread.has_value(), "--thread"},
+          {!input.rules.focus.empty(), "--focus"},
+          {!input.rules.ignore.empty(), "--ignore"},
+          {query_.by_cumulative, "--cum"},
+          {callers_ != unset, "--depth"},
+          {query_.runtime_frames, "--runtime-frames"},
+          {inherited_, "--inherited"}}) {
+        if (is_given) {
+            return name;
+        }
+    }
+    return "";
 }
 
 analysis::Ranking RankingArguments::rank(const analysis::Selection& selection) const {
@@ -103,8 +124,7 @@ void RankingArguments::write_fields(report::JsonWriter& out,
 }
 
 report::RankingView RankingArguments::view(const analysis::Selection& selection) const {
-    const std::size_t rows = most_rows_ == unset && !json ? rows_in_text : most_rows_;
-    return {selection.table, query_, style_, rows == 0 ? unset : rows, selection.has.block_counts,
+    return {selection.table, query_, style_, most_rows(), selection.has.block_counts,
             selection.kind};
 }
 

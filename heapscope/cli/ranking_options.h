@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heapscope/cli/input_options.h"
+#include "heapscope/cli/output.h"
 #include "heapscope/report/ranking.h"
 
 namespace heapscope::cli {
@@ -11,11 +12,17 @@ public:
     analysis::Inputs input;
     bool json = false;
 
-    void declare(Options& options);
+    /// With `has_roots`, `--by` also takes `root`.
+    void declare(Options& options, bool has_roots = false);
     /// Works out the defaults that depend on other options. Call it before the rest.
     void settle();
 
     const analysis::RankingQuery& query() const { return query_; }
+    bool is_by_root() const { return is_by_root_; }
+    /// An option that was given and has a meaning only for stacks; empty if there is none.
+    std::string_view option_for_stacks() const;
+    const report::Style& style() const { return style_; }
+    std::size_t most_rows() const { return rows_.most(json); }
     analysis::StackSelector selector() const {
         return {input, query_.metric, inherited_, true, kind_};
     }
@@ -37,7 +44,8 @@ private:
 
     analysis::RankingQuery query_;
     report::Style style_;
-    std::size_t most_rows_ = SIZE_MAX;
+    RowLimit rows_{20};
+    bool is_by_root_ = false;
     std::size_t callers_ = SIZE_MAX;
     bool inherited_ = false;
     profile::MemoryKind kind_ = profile::MemoryKind::heap;

@@ -2,6 +2,7 @@
 
 #include "heapscope/cli/output.h"
 #include "heapscope/cli/ranking_options.h"
+#include "heapscope/report/holders.h"
 #include "heapscope/report/selection.h"
 #include "heapscope/report/summary.h"
 
@@ -15,14 +16,19 @@ public:
     void declare(Options& options) override {
         options.text("--at", at_, "SEL",
                      "An index, first, last, peak, final or a snapshot's name [peak; final for the "
-                     "metrics that add up over the run]");
+                     "metrics that add up over the run]. With --by root, an inspection as in "
+                     "`heapscope holders`");
         options.text("--function", function_, "FN",
                      "Show the callers and callees of this function");
-        arguments_.declare(options);
+        arguments_.declare(options, true);
     }
 
     int run() override {
         arguments_.settle();
+        if (arguments_.is_by_root()) {
+            print(describe_roots());
+            return exit_fine;
+        }
         const Selection selection = arguments_.selector().at(at_);
         const auto neighbours = find_neighbours(selection);
         if (arguments_.json) {
@@ -45,6 +51,27 @@ public:
     }
 
 private:
+    std::string describe_roots() const {
+        if (const std::string_view option =
+                function_.empty() ? arguments_.option_for_stacks() : "--function";
+            !option.empty()) {
+            throw Error(fmt::format(
+                "{} does not go with --by root, which ranks the whole heap's live bytes; for what "
+                "holds one line's blocks, see `heapscope holders`",
+                option));
+        }
+        const analysis::RootRanking ranking = analysis::sum_of(
+            analysis::Processes(arguments_.input).collect([&](const analysis::CodeModel& code) {
+                return rank_roots(code, at_);
+            }));
+        if (!arguments_.json) {
+            return report::roots_section(ranking, arguments_.most_rows(), arguments_.style());
+        }
+        report::JsonWriter json;
+        report::write_roots(json, ranking, arguments_.most_rows());
+        return json.take();
+    }
+
     std::string describe(const Selection& selection,
                          const std::optional<analysis::Neighbours>& neighbours) const {
         const analysis::Ranking ranking = arguments_.rank(selection);
@@ -100,7 +127,8 @@ private:
 const Registration registration({"top", "List the functions that hold or allocate the most",
                                  "heapscope top\n"
                                  "heapscope top --at final --by line --focus 'Mesh::*'\n"
-                                 "heapscope top --metric temporary --function parse"},
+                                 "heapscope top --metric temporary --function parse\n"
+                                 "heapscope top --by root"},
                                 make<Top>);
 
 }  // namespace

@@ -3,8 +3,11 @@ reading_sources += \
     %D%/dump.cpp %D%/dump.h \
     %D%/figures.cpp %D%/figures.h \
     %D%/graph.cpp %D%/graph.h \
-    %D%/growth.h %D%/growth_json.cpp %D%/growth_resident.cpp %D%/growth_routes.cpp \
-    %D%/growth_text.cpp %D%/growth_words.cpp \
+    %D%/growth.h %D%/growth_holders.cpp %D%/growth_json.cpp %D%/growth_resident.cpp \
+    %D%/growth_routes.cpp %D%/growth_text.cpp %D%/growth_words.cpp \
+    %D%/holder.cpp %D%/holder.h \
+    %D%/holders.h %D%/holders_json.cpp %D%/holders_text.cpp \
+    %D%/inspections.cpp %D%/inspections.h \
     %D%/json.cpp %D%/json.h \
     %D%/overview.cpp %D%/overview.h %D%/overview_processes.cpp \
     %D%/process_json.cpp %D%/process_json.h \

@@ -207,7 +207,7 @@ std::string describe_rising(const growth::MergedGrowth& growth, const Style& sty
     for (const growth::Cause* cause : growth.first_causes()) {
         text += describe_rising_cause(++number, *cause, growth.processes(), style);
     }
-    text += resident_growth_section(growth, style);
+    text += missing_holders_line(growth, style) + resident_growth_section(growth, style);
     return text.empty() ? text : "What rises:\n" + text;
 }
 

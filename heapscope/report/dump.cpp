@@ -13,9 +13,9 @@ namespace {
 using format::Cursor;
 using format::RecordType;
 
-constexpr std::array record_names{"process", "strings",   "frames",    "stacks", "sites",
-                                  "state",   "recording", "thread",    "note",   "end",
-                                  "title",   "mappings",  "inspection"};
+constexpr std::array record_names{"process", "strings",   "frames",     "stacks", "sites",
+                                  "state",   "recording", "thread",     "note",   "end",
+                                  "title",   "mappings",  "inspection", "holders"};
 constexpr std::array kind_names{"automatic", "requested", "timed", "checkpoint"};
 constexpr std::array end_names{"exit", "exec", "signal"};
 constexpr std::array<const char*, format::Gauges::size> gauge_names{"time",
@@ -48,6 +48,11 @@ constexpr std::array<const char*, format::InspectionTotals::size> total_names{
     "files",    "profiler", "other",    "overhead", "pinned",    "releasable", "duration_us"};
 constexpr std::array<const char*, format::SiteUses::size> use_names{
     "bytes", "blocks", "resident_bytes", "pinned_bytes"};
+
+constexpr std::array<const char*, format::ScanTotals::size> unseen_names{
+    "unread_bytes", "threads_without_registers"};
+constexpr std::array<const char*, format::RootTotals::size> root_total_names{"bytes", "blocks",
+                                                                             "sole_bytes"};
 
 /// The format numbers these from 1.
 std::string name_in(std::span<const char* const> names, std::uint64_t value) {
@@ -134,6 +139,29 @@ std::string describe_state(Cursor& in, format::Gauges& gauges) {
     return text;
 }
 
+/// All of the record after its problem. `+1` marks the numbers in which 0 means none.
+std::string describe_holders(Cursor& in) {
+    const auto list = [&](std::string_view noun, auto describe_item) {
+        std::size_t number = 0;
+        return describe_list(
+            in, [&] { return fmt::format("\n  {} {}:{}", noun, number++, describe_item()); });
+    };
+    std::string text =
+        "\n  unseen" + describe_changes(unseen_names, format::ScanTotals::read(in).values);
+    text += list("root", [&] {
+        const std::string numbers =
+            describe_numbers(in, {"kind", "flags", "name", "object", "function", "file", "line",
+                                  "mapper+1", "thread", "thread_name"});
+        return numbers + describe_changes(root_total_names, format::RootTotals::read(in).values);
+    });
+    text += list("link", [&] {
+        return describe_numbers(in, {"parent+1", "site", "class", "shape", "flags", "blocks"});
+    });
+    return text + list("holding", [&] {
+               return describe_numbers(in, {"site", "root", "link+1", "bytes", "blocks"});
+           });
+}
+
 }  // namespace
 
 std::string RecordDumper::describe(const format::Record& record, std::uint64_t offset) {
@@ -193,7 +221,6 @@ std::string RecordDumper::describe_payload(RecordType type, Cursor& in) {
         case RecordType::end:
             return " " + name_in(end_names, in.uint());
         case RecordType::title:
-        case RecordType::holders:
             return quoted(in.text());
         case RecordType::mappings:
             return describe_sites<format::Counter>(in, counter_names);
@@ -204,6 +231,10 @@ std::string RecordDumper::describe_payload(RecordType type, Cursor& in) {
                                quoted(head.allocator),
                                describe_changes(total_names, head.totals.values),
                                describe_sites<format::SiteUse>(in, use_names));
+        }
+        case RecordType::holders: {
+            const std::string problem = quoted(in.text());
+            return " problem" + problem + describe_holders(in);
         }
     }
     return "";

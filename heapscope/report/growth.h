@@ -33,6 +33,15 @@ std::string describe_marked_cause(const analysis::CallStack& stack, profile::Mem
 std::vector<std::string> describe_remarks(const growth::Cause& cause,
                                           const growth::Summary& process, const Style& style);
 
+/// "held by ...", and a line for a second holder if it has a real share. Printable.
+std::vector<std::string> describe_held_by(const growth::Cause& cause, const Style& style);
+
+/// How to learn what holds the heap's growing causes; empty if there are none, or if it is known.
+/// Not yet printable.
+std::string describe_missing_holders(const growth::MergedGrowth& merged);
+/// The same as lines of text.
+std::string missing_holders_line(const growth::MergedGrowth& merged, const Style& style);
+
 /// The rise of the resident size, its part and lines, and what to try next. Empty unless it rises.
 std::string resident_growth_section(const growth::Summary& process, bool names_process,
                                     const Style& style);

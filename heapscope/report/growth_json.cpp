@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "heapscope/report/growth.h"
+#include "heapscope/report/holder.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::report {
@@ -145,7 +146,12 @@ void write_cause(JsonWriter& json, const growth::Cause& cause, std::span<const S
         }
         json.end();
     }
-    json.field("processes", std::ranges::count(cause.is_in_process, true)).key("held_by").null();
+    json.field("processes", std::ranges::count(cause.is_in_process, true)).key("held_by");
+    if (cause.held_by.holders.empty()) {
+        json.null();
+    } else {
+        write_holder(json, cause.held_by.holders.front());
+    }
     write_ages(json, cause);
     write_stack(json.key("stack"), cause.stack);
     json.end();

@@ -195,6 +195,9 @@ std::string describe_rising_cause(std::size_t number, const Cause& cause,
     const std::string trend = trend_line(cause.trend);
     text += joined(indent + style.paint(Tone::curve, trend) + ' ', indent.size() + trend.size() + 1,
                    "to " + describe_holding(cause), style);
+    for (const std::string& line : describe_held_by(cause, style)) {
+        text += wrap(indent, line, style.width);
+    }
     for (const std::string& remark : describe_remarks(cause, processes[cause.process], style)) {
         text += wrap(indent, remark, style.width);
     }
@@ -221,7 +224,7 @@ std::string growth_section(const MergedGrowth& merged, const Style& style) {
         text += '\n' + resident;
     }
     const std::vector<std::string> notes = growth_footnotes(lead);
-    text += notes.empty() ? "" : "\n";
+    text += (notes.empty() ? "" : "\n") + missing_holders_line(merged, style);
     for (const std::string& note : notes) {
         text += wrap("", style.safe(note), style.width);
     }

@@ -72,7 +72,7 @@ std::string describe_rising_causes(const growth::MergedGrowth& growth, const Sty
             out += describe_rising_cause(++number, *cause, growth.processes(), style);
         }
     }
-    out += resident_growth_section(growth, style);
+    out += missing_holders_line(growth, style) + resident_growth_section(growth, style);
     if (out.empty()) {
         return out;
     }
@@ -84,8 +84,8 @@ std::string describe_rising_causes(const growth::MergedGrowth& growth, const Sty
 std::string describe_peak_stacks(const Overview& overview, const OverviewLayout& layout) {
     const bool is_alone = overview.processes().size() == 1;
     const auto& moment = overview.stacks_moment();
-    const std::string each_peak = "each process's peak, added up";
-    std::string when = is_alone && moment ? describe_moment(*moment) : each_peak;
+    std::string when =
+        is_alone && moment ? describe_moment(*moment) : "each process's peak, added up";
     if (is_alone && moment && !moment->is_peak) {
         when += ", the highest that has stacks";
     }
@@ -95,7 +95,8 @@ std::string describe_peak_stacks(const Overview& overview, const OverviewLayout&
         const std::string section =
             describe_largest(fmt::format("{}, outside the heap, at {}",
                                          kind_title(analysis::kinds_outside_heap.at(i)),
-                                         is_alone ? "their highest saved state" : each_peak),
+                                         is_alone ? "their highest saved state"
+                                                  : "each process's highest saved state, added up"),
                              overview.outside_heap().at(i), overview, layout);
         out += section.empty() || out.empty() ? section : "\n" + section;
     }

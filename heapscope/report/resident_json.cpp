@@ -1,5 +1,4 @@
-#include <array>
-
+#include "heapscope/report/inspections.h"
 #include "heapscope/report/resident.h"
 #include "heapscope/report/stacks.h"
 
@@ -10,17 +9,7 @@ using analysis::Residency;
 using profile::SiteUse;
 
 void write_moment(JsonWriter& json, const Residency& process) {
-    json.key("inspection");
-    if (process.inspection) {
-        constexpr std::array reasons{"request", "step", "stop", "exit"};
-        json.begin_object()
-            .field("index", process.inspection->index)
-            .field("reason", reasons.at(profile::index_of(process.inspection->reason) - 1))
-            .field("in_teardown", process.inspection->is_in_teardown)
-            .end();
-    } else {
-        json.null();
-    }
+    write_inspection(json.key("inspection"), process.inspection);
     const analysis::Moment moment = process.moment.value_or(analysis::Moment{});
     json.field("inspections", process.inspections)
         .field("snapshot", moment.snapshot)
@@ -29,7 +18,7 @@ void write_moment(JsonWriter& json, const Residency& process) {
                                    moment.state.gauges[profile::Gauge::wall_us]));
 }
 
-void write_site(JsonWriter& json, const Residency& process, const analysis::ResidentSite& site) {
+void write_site(JsonWriter& json, const Residency& process, const analysis::ListedLine& site) {
     write_cause_fields(json.begin_object(), site.stack);
     json.field("kind", name_of(site.kind))
         .field("bytes", site.use[SiteUse::bytes])
@@ -71,7 +60,7 @@ void write_process(JsonWriter& json, const Residency& process) {
         .field("rest_bytes", process.allocator_rest)
         .end();
     json.field("ignored_bytes", process.ignored[SiteUse::bytes]).key("sites").begin_array();
-    for (const analysis::ResidentSite& site : process.sites) {
+    for (const analysis::ListedLine& site : process.sites) {
         write_site(json, process, site);
     }
     json.end().end();

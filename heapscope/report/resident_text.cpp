@@ -41,7 +41,7 @@ std::string draw_sites(const Residency& process, const Style& style) {
         return "";
     }
     Table table({"asked", "resident", "pinned"}, "line");
-    for (const analysis::ResidentSite& site : process.sites) {
+    for (const analysis::ListedLine& site : process.sites) {
         const std::int64_t pinned = site.use[SiteUse::pinned_bytes];
         table.add(
             {format_size(site.use[SiteUse::bytes]),

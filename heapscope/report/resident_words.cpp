@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "heapscope/report/inspections.h"
 #include "heapscope/report/resident.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/summary.h"
@@ -8,25 +11,12 @@ namespace heapscope::report {
 namespace {
 
 using analysis::Residency;
-using profile::InspectionReason;
 using profile::SiteUse;
 
 std::string with_request(std::string_view meaning, const Residency::Bytes& asked) {
     return asked.value_or(0) == 0
                ? std::string(meaning)
                : fmt::format("{}, of {} asked for", meaning, format_size(asked.value_or(0)));
-}
-
-std::string describe_occasion(const Residency& process, const analysis::Moment& moment) {
-    if (!process.inspection || process.inspection->reason == InspectionReason::step) {
-        return describe_moment(moment);
-    }
-    const InspectionReason reason = process.inspection->reason;
-    return fmt::format("{}, {} into the run",
-                       reason == InspectionReason::exit   ? "exit"
-                       : reason == InspectionReason::stop ? "the stop of recording"
-                                                          : "a requested inspection",
-                       format_duration(moment.state.gauges[profile::Gauge::wall_us]));
 }
 
 std::string describe_release(const Residency& process) {
@@ -41,7 +31,7 @@ std::string describe_pinning(const Residency& process) {
     std::string text = fmt::format("{} is free but pinned: it shares its pages with live blocks",
                                    format_size(process.pinned.value_or(0)));
     std::vector<std::string> lines;
-    for (const analysis::ResidentSite& site : process.pinning_sites) {
+    for (const analysis::ListedLine& site : process.pinning_sites) {
         constexpr std::size_t room = 100;
         lines.push_back(fmt::format("{}, with {} around {}",
                                     describe_cause(site.stack, {.charset = Charset::utf8}, room),
@@ -102,7 +92,8 @@ std::string describe_resident_size(const Residency& process) {
     if (!process.moment) {
         return "It cannot be told.";
     }
-    const std::string occasion = describe_occasion(process, *process.moment);
+    const std::string occasion = process.inspection ? describe_occasion(*process.inspection)
+                                                    : describe_moment(*process.moment);
     if (process.resident_bytes && process.program_bytes) {
         return fmt::format("{}, or {} without the profiler, at {}",
                            format_size(*process.resident_bytes),
@@ -190,26 +181,13 @@ std::vector<std::string> resident_footnotes(const Residency& process) {
         notes.push_back(describe_missing_inspection(process));
         return notes;
     }
-    if (process.inspection->is_in_teardown) {
-        notes.emplace_back(
-            "This inspection came at the program's end, when it may have freed what it held. For "
-            "one while it works, take snapshots or use VALGRIND_INSPECT_HEAP.");
-    }
-    if (process.inspections > 1) {
-        notes.push_back(fmt::format("This is inspection:{} of 0 to {}; --at chooses another.",
-                                    process.inspection->index, process.inspections - 1));
-    }
+    std::ranges::move(inspection_footnotes(*process.inspection, process.inspections),
+                      std::back_inserter(notes));
     return notes;
 }
 
-std::string describe_kind(const analysis::ResidentSite& site) {
-    const auto mark = [&](std::int64_t bytes, std::string_view word) {
-        return bytes == 0
-                   ? ""
-                   : fmt::format(", {}{}", bytes < site.use[SiteUse::bytes] ? "partly " : "", word);
-    };
-    return std::string(name_of(site.kind)) + mark(site.unrecorded_bytes, "unrecorded") +
-           mark(site.inherited_bytes, "inherited");
+std::string describe_kind(const analysis::ListedLine& site) {
+    return std::string(name_of(site.kind)) + describe_origin(site);
 }
 
 }  // namespace heapscope::report

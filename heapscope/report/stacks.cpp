@@ -11,16 +11,6 @@ namespace {
 
 using analysis::Place;
 
-std::string whereabouts(const Place& place, const Style& style) {
-    if (!place.file.empty()) {
-        const std::string file(style.full_names ? place.file : base_name(place.file));
-        return place.line == 0 ? file : fmt::format("{}:{}", file, place.line);
-    }
-    // A library's version takes room that the function's name needs.
-    return place.object.empty() ? ""
-                                : fmt::format("in {}", analysis::short_object_name(place.object));
-}
-
 /// The function's own name says more than its namespaces, which go first.
 std::string clip_name(std::string_view name, std::size_t width) {
     for (std::string_view rest = name;
@@ -46,10 +36,20 @@ std::string stack_line(std::string_view word, const Place& place, const Style& s
 
 }  // namespace
 
+std::string describe_whereabouts(const Place& place, const Style& style) {
+    if (!place.file.empty()) {
+        const std::string file = style.safe(style.full_names ? place.file : base_name(place.file));
+        return place.line == 0 ? file : fmt::format("{}:{}", file, place.line);
+    }
+    // A library's version takes room that the function's name needs.
+    return place.object.empty() ? ""
+                                : "in " + style.safe(analysis::short_object_name(place.object));
+}
+
 std::string describe_place(const Place& place, const Style& style, std::size_t width) {
     const std::string name = style.safe(style.full_names ? name_of(place) : short_name_of(place));
     width = style.full_names ? SIZE_MAX / 2 : width;
-    std::string where = style.safe(whereabouts(place, style));
+    std::string where = describe_whereabouts(place, style);
     if (where.empty() || width < 16) {
         return clip_name(name, width);
     }

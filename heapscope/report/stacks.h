@@ -7,6 +7,9 @@
 
 namespace heapscope::report {
 
+/// `mesh.cpp:42` or `in libz.so`; empty if neither is known. Printable.
+std::string describe_whereabouts(const analysis::Place& place, const Style& style);
+
 /// `Mesh::refine (mesh.cpp:42)` or `inflate (in libz.so)`, printable and within `width`.
 std::string describe_place(const analysis::Place& place, const Style& style, std::size_t width);
 

@@ -7,6 +7,7 @@
 #include "heapscope/analysis/rebuild.h"
 #include "heapscope/profile/error.h"
 #include "heapscope/profile/read.h"
+#include "heapscope/report/holders.h"
 #include "heapscope/report/overview.h"
 #include "heapscope/report/process_json.h"
 
@@ -24,6 +25,19 @@ inline void reseal(std::string& file) {
         std::uint8_t* const payload = format::put_record_prefix(
             bytes + at, static_cast<format::RecordType>(bytes[at]), length);
         at = format::put_fixed(payload + length, format::crc32({payload, length})) - bytes;
+    }
+}
+
+/// Empty if the profile has no scan for pointers.
+inline std::string holders_of(const analysis::CodeModel& code) {
+    try {
+        const std::vector processes{analysis::held_lines_of(code, {.most_lines = 2})};
+        report::JsonWriter json;
+        report::write_holders(json, processes);
+        return report::holders_section(processes, {}) + json.take() +
+               report::roots_section(analysis::rank_roots(code, std::nullopt), 2, {});
+    } catch (const Error&) {
+        return "";
     }
 }
 
@@ -54,7 +68,7 @@ inline std::optional<std::string> report_of(std::string_view file) {
     if (analysis::rank(table, {}).total != profile::Counters{}) {
         std::abort();
     }
-    return text + report::process_json(profile, overview.processes().front());
+    return text + holders_of(code) + report::process_json(profile, overview.processes().front());
 }
 
 }  // namespace heapscope::fuzz

@@ -16,7 +16,7 @@ from typing import NamedTuple
 MAGIC = b"\x89HSP\r\n\x1a\n"
 HEADER_BYTES = 36
 PROCESS, STRINGS, FRAMES, STACKS, SITES, STATE, RECORDING, THREAD, NOTE, END = range(1, 11)
-MAPPINGS, INSPECTION = 12, 13
+MAPPINGS, INSPECTION, HOLDERS = 12, 13, 14
 AUTOMATIC, REQUESTED, TIMED, CHECKPOINT = range(1, 5)
 GAUGES = ("time", "time_before_start", "wall_us", "extra_bytes", "stack_bytes", "unrecorded_bytes",
           "unrecorded_blocks", "resident_bytes", "mapped_bytes", "profiler_mapped_bytes",
@@ -29,6 +29,8 @@ REASONS = ("request", "step", "stop", "exit")
 PARTS = ("heap", "allocator", "mappings", "stacks", "files", "profiler", "other")
 INSPECTION_TOTALS = ("resident", "swapped", "reserved", *PARTS, "overhead", "pinned", "releasable",
                      "duration_us")
+ROOT_KINDS = ("global", "thread-local", "stack", "register", "mapping", "lost", "cycle")
+SHAPES = ("", "list", "tree")
 
 Text = str | bytes
 
@@ -45,6 +47,35 @@ class Frame(NamedTuple):
     address: int | None = None
 
 
+class Root(NamedTuple):
+    kind: str
+    name: Text = ""
+    place: Location = Location("")
+    object: Text = ""
+    mapper: int | None = None
+    thread: int = 0
+    thread_name: Text = ""
+    is_main_thread: bool = False
+    is_others: bool = False
+    shared_bytes: int = 0  # those of its bytes that another root leads to as well
+
+
+class Link(NamedTuple):
+    site: int
+    blocks: int = 1
+    shape: str = ""
+    class_name: Text = ""
+    is_interior: bool = False
+
+
+class Holding(NamedTuple):
+    site: int
+    root: Root
+    bytes: int
+    blocks: int = 1
+    links: Sequence[Link] = ()  # from the root inwards, and ending in that of these blocks
+
+
 def uint(value: int) -> bytes:
     out = bytearray()
     while value >= 0x80:
@@ -56,6 +87,10 @@ def uint(value: int) -> bytes:
 
 def sint(value: int) -> bytes:
     return uint((value << 1) ^ (value >> 63))
+
+
+def optional(number: int | None) -> bytes:
+    return uint(0 if number is None else number + 1)
 
 
 def text(value: Text) -> bytes:
@@ -188,6 +223,30 @@ class ProfileWriter:
             uint(REASONS.index(reason) + 1), uint(explains), text(allocator_name),
             fields([totals.get(name, 0) for name in INSPECTION_TOTALS]), site_list(sites)]))
 
+    def scan(self, holdings: Sequence[Holding], reason: str = "request", problem: Text = "",
+             unseen: Sequence[int] = ()) -> None:
+        """An inspection with its holders record."""
+        sites: dict[int, list[int]] = {}
+        roots: dict[Root, list[int]] = {}
+        links: dict[tuple[int | None, Link], int] = {}
+        encoded = []
+        for site, root, size, blocks, path in holdings:
+            for sums in sites.setdefault(site, [0, 0]), roots.setdefault(root, [0, 0]):
+                sums[0] += size
+                sums[1] += blocks
+            last = None
+            for link in path:
+                last = links.setdefault((last, link), len(links))
+            encoded.append(uint(site) + uint(list(roots).index(root)) + optional(last) +
+                           uint(size) + uint(blocks))
+        payload = b"".join([
+            text(problem), fields(unseen),
+            counted(self._root(root, *sums) for root, sums in roots.items()),
+            counted(optional(parent) + self._link(link) for parent, link in links),
+            counted(encoded)])
+        self.inspection(sites, reason)
+        self.add(HOLDERS, payload)
+
     def note(self, code: str, message: Text) -> None:
         self.add(NOTE, text(code) + text(message))
 
@@ -197,6 +256,18 @@ class ProfileWriter:
     def save(self, path: Path, complete: bool = True) -> Path:
         path.write_bytes(self.to_bytes(complete))
         return path
+
+    def _root(self, root: Root, size: int, blocks: int) -> bytes:
+        names = root.name, root.object, root.place.function, root.place.file
+        return b"".join([
+            uint(ROOT_KINDS.index(root.kind)), uint(root.is_others | root.is_main_thread << 1),
+            *(uint(self._string(name)) for name in names), uint(root.place.line),
+            optional(root.mapper), uint(root.thread), uint(self._string(root.thread_name)),
+            fields([size, blocks, size - root.shared_bytes])])
+
+    def _link(self, link: Link) -> bytes:
+        return b"".join(map(uint, [link.site, self._string(link.class_name),
+                                   SHAPES.index(link.shape), link.is_interior, link.blocks]))
 
     def _string(self, value: Text) -> int:
         if value not in self._strings:

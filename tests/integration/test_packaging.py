@@ -38,7 +38,7 @@ def man_page(run, prefix):
 
 
 def test_every_command_has_an_example_and_a_man_page_with_all_of_its_help(man_page):
-    assert {"run", "report", "resident", "check"} < set(commands())
+    assert {"run", "report", "resident", "holders", "check"} < set(commands())
     overview = man_page("heapscope")
     for command in commands():
         text, page = help_of(command), man_page(f"heapscope-{command}")
@@ -87,6 +87,8 @@ def test_completion_offers_every_command_and_option(complete):
     ("top --by=l", {"line", "library"}),
     ("top --at f", {"first", "final"}),
     ("res", {"resident"}),
+    ("ho", {"holders"}),
+    ("top --by r", {"root"}),
     ("top --kind ", {"heap", "mapping", "stack"}),
     ("report --json n", {"new run.hsp"}),
     ("ctl --timeout 5s 1 ", {"start", "stop", "snapshot", "stats", "release", "inspect"}),

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "config.h"
+#include "heapscope/analysis/code/names.h"
 #include "heapscope/base/short_name.h"
 #include "heapscope/base/text.h"
 
@@ -56,6 +57,26 @@ std::string demangled(std::string_view symbol) {
     }
     const std::string name = rust_name(with_rust_mangling(symbol));
     return name.empty() ? std::string(symbol) : name;
+}
+
+std::string variable_name(std::string_view symbol) {
+    symbol = without_version(without_clone_suffix(symbol));
+    if (const std::size_t last = symbol.find_last_not_of("0123456789");
+        last != std::string_view::npos && last > 0 && last + 1 < symbol.size() &&
+        symbol[last] == '.') {
+        symbol = first_chars(symbol, last);
+    }
+    std::string name;
+    while (true) {
+        const std::size_t tag = symbol.find("[abi:");
+        const std::size_t end = symbol.find(']', tag);
+        if (end == std::string_view::npos) {
+            break;
+        }
+        name += first_chars(symbol, tag);
+        symbol.remove_prefix(end + 1);
+    }
+    return demangled(name.append(symbol));
 }
 
 }  // namespace heapscope::analysis

@@ -10,16 +10,15 @@ namespace {
 
 constexpr std::size_t none = std::string_view::npos;
 
-/// `fopen@@GLIBC_2.2.5` gives `fopen`.
-std::string_view without_version(std::string_view function) {
-    const std::size_t at = function.find('@');
-    const bool is_version = at != 0 && std::ranges::all_of(without_first(function, at), [](char c) {
+}  // namespace
+
+std::string_view without_version(std::string_view symbol) {
+    const std::size_t at = symbol.find('@');
+    const bool is_version = at != 0 && std::ranges::all_of(without_first(symbol, at), [](char c) {
                                 return is_name_char(c) || c == '@' || c == '.';
                             });
-    return is_version ? first_chars(function, at) : function;
+    return is_version ? first_chars(symbol, at) : symbol;
 }
-
-}  // namespace
 
 std::string_view without_clone_suffix(std::string_view function) {
     for (const std::string_view mark :

@@ -13,6 +13,9 @@ std::string short_name(std::string_view function);
 /// The short name without its classes and namespaces, as Valgrind gives it for inlined code.
 std::string bare_name(std::string_view function);
 
+/// `fopen@@GLIBC_2.2.5` gives `fopen`.
+std::string_view without_version(std::string_view symbol);
+
 /// `function` without the marks of a compiler's copies, which differ from build to build:
 /// `f.part.0` and `f(int) [clone .cold]` give `f` and `f(int)`.
 std::string_view without_clone_suffix(std::string_view function);

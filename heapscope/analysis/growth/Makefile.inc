@@ -6,6 +6,7 @@ reading_sources += \
     %D%/findings.cpp %D%/findings.h \
     %D%/forecast.cpp %D%/forecast.h \
     %D%/growth.cpp %D%/growth.h \
+    %D%/held_by.cpp %D%/held_by.h \
     %D%/likeness.cpp %D%/likeness.h \
     %D%/managed_heap.cpp %D%/managed_heap.h \
     %D%/merged.cpp %D%/merged.h \

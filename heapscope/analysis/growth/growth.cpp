@@ -160,9 +160,14 @@ void add_causes(const analysis::CodeModel& code, const Span& span,
     }
     std::ranges::stable_sort(growth.causes, is_worse);
     std::set<ManagedHeap> seen{ManagedHeap::none};
+    CauseHolders holders(code, span);
     for (Cause& cause : growth.causes) {
         cause.leads_managed_heap = seen.insert(cause.managed_heap).second;
+        if (cause.kind == MemoryKind::heap && cause.pattern <= Pattern::replacement) {
+            cause.held_by = holders.find(cause.fingerprints);
+        }
     }
+    growth.summary.missing_holders = why_no_holders(code.profile());
 }
 
 bool grows_outside_heap(const JudgedKind& judged) {

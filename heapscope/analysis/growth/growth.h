@@ -6,6 +6,7 @@
 
 #include "heapscope/analysis/code/model.h"
 #include "heapscope/analysis/growth/forecast.h"
+#include "heapscope/analysis/growth/held_by.h"
 #include "heapscope/analysis/growth/resident.h"
 
 namespace heapscope::growth {
@@ -70,6 +71,7 @@ struct Cause : Site {
     double largest_rate = 0;  ///< in any one process
     ManagedHeap managed_heap = ManagedHeap::none;
     bool leads_managed_heap = false;  ///< it is the worst of that heap's causes in a process
+    HeldBy held_by;                   ///< of a cause in the heap that rises
 };
 
 /// What the verdict rests on.
@@ -111,6 +113,7 @@ struct Summary {
     /// The same with the mappings and the stacks, if any of those grow.
     std::optional<LimitForecast> total_forecast;
     std::optional<Resident> resident;
+    MissingHolders missing_holders;
     std::vector<profile::Note> reasons;  ///< why nothing was recorded, if the profile says
 
     /// The sum of all growing causes.

@@ -72,25 +72,6 @@ ResidentRise infer_part(const Profile& profile, const Measurements& recent) {
     return {.part = excess >= half && profile.has.mappings ? Part::beyond_blocks : Part::anonymous};
 }
 
-/// Those in the range, but for the ones that come after the program has begun to clean up.
-std::vector<const Inspection*> usable_inspections(const Profile& profile, StateRange range,
-                                                  std::size_t last_state) {
-    const auto held = [&](std::size_t index) {
-        return static_cast<double>(analysis::held_bytes(profile.states[index]));
-    };
-    std::vector<const Inspection*> usable;
-    for (const Inspection& inspection : profile.inspections) {
-        // A step's inspection has the state after the step's own.
-        const bool is_in_range =
-            range.contains(inspection.state) || range.contains(inspection.state - 1);
-        if (is_in_range && (inspection.state <= last_state ||
-                            held(inspection.state) >= threshold::intact * held(last_state))) {
-            usable.push_back(&inspection);
-        }
-    }
-    return usable;
-}
-
 /// The last one before the rise was measured, or else the first. Nothing unless it is clearly lower
 /// than the last of all.
 const Inspection* earlier_inspection(std::span<const Inspection* const> inspections,

@@ -256,6 +256,7 @@ void add_to(Cause& sum, Cause part) {
     for (const auto& [route, rate] : part.routes) {
         sum.routes[route] += rate;
     }
+    sum.held_by.add(std::move(part.held_by));
     sum.fingerprints.merge(part.fingerprints);
     sum.stacks = sum.fingerprints.size();
 }

@@ -54,6 +54,12 @@ Span span_of_steps(const profile::Profile& profile, std::span<const std::size_t>
 /// pauses.
 Span span_over_time(const profile::Profile& profile, StateRange range);
 
+/// Those in the range, but for the ones that come after the program has begun to clean up.
+/// `last_state` is the last that was judged.
+std::vector<const profile::Inspection*> usable_inspections(const profile::Profile& profile,
+                                                           StateRange range,
+                                                           std::size_t last_state);
+
 /// The first and the last state that the switch was on at, or at some time since the state before.
 StateRange recorded_states(const profile::Profile& profile);
 

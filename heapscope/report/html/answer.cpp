@@ -76,6 +76,7 @@ private:
             .field("lead", &lead - growth.processes().data())
             .field("series", known_if(lead.basis == growth::Basis::steps, plain(lead.series)))
             .field("ignored", known_if(lead.is_filtered, describe_ignored(growth)))
+            .text_or_null("missingHolders", plain(describe_missing_holders(growth)))
             .field("growingCauses", growth.growing_causes().size());
         json_.key("growing").begin_array();
         for (const growth::Cause* cause : growth.first_causes()) {
@@ -83,6 +84,8 @@ private:
                 json_.begin_object();
                 write_cause_fields(cause->stack, !makes_several_calls(*cause));
                 write_column(json_, "trend", cause->trend, [](double value) { return value; });
+                write_column(json_, "heldBy", describe_held_by(*cause, {.charset = Charset::utf8}),
+                             std::identity());
                 write_column(json_, "remarks",
                              describe_remarks(*cause, growth.processes()[cause->process],
                                               {.width = 300, .charset = Charset::utf8}),
@@ -143,7 +146,7 @@ private:
                 .end();
         }
         json_.end().key("sites").begin_array();
-        for (const analysis::ResidentSite& site : process.sites) {
+        for (const analysis::ListedLine& site : process.sites) {
             json_.begin_object();
             write_cause_fields(site.stack);
             json_.field("kind", describe_kind(site))

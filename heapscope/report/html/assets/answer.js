@@ -72,6 +72,7 @@ function guiltyLines(answer, sources, {open, largestNote}) {
         el("div.site-head", {}, title(site), sparkline(site.trend.map((y, x) => [x, y]))),
         el("div.rate", {}, site.rate),
         el("div.pattern", {}, `${site.pattern}; reaches ${formatSize(Math.round(site.bytes))}`),
+        site.heldBy.map(line => el("div.held-by", {}, withCode(line))),
         site.remarks.map(remark => el("div.pattern", {}, remark)),
         code(site), callerList("from ", site.callers, site.moreCallers));
     const largest = site => el("li", {},
@@ -94,6 +95,7 @@ function guiltyLines(answer, sources, {open, largestNote}) {
                 el("ol.sites", {}, rest.map(growing)),
                 unlisted > 0 &&
                     hint(`heapscope growth --top N lists ${formatCount(unlisted)} more.`)),
+            answer.missingHolders && hint(withCode(answer.missingHolders)),
             answer.series === null && hint("Judged by time, so start-up and caches that fill " +
                 "count as growth. A snapshot in each step gives bytes a step.")),
         answer.largest.length > 0 && section("largest", "Largest at the peak", [],

@@ -1,0 +1,39 @@
+// What holds the blocks of each line of one process: the result of `heapscope holders`.
+#pragma once
+
+#include "heapscope/analysis/line_uses.h"
+#include "heapscope/analysis/scans.h"
+
+namespace heapscope::analysis {
+
+struct HoldersQuery {
+    std::optional<std::string> at;  ///< see `select_scan`
+    std::size_t most_lines = SIZE_MAX;
+    Threads threads = Threads::apart;
+};
+
+struct HeldLine : ListedLine {
+    std::vector<Holder> holders;  ///< largest first
+    std::optional<std::int64_t> gained_bytes;
+};
+
+struct HeldLines {
+    ChosenScan scan;
+    std::optional<std::uint32_t> only_thread;
+    /// These three are of all lines, listed or not, but for the ignored ones.
+    std::int64_t bytes = 0;
+    std::int64_t lost_bytes = 0;
+    std::int64_t cycle_bytes = 0;
+    std::int64_t ignored_bytes = 0;
+
+    std::vector<HeldLine> lines;  ///< largest first
+    /// The few of the unlisted lines that gained the most, since a creep is often small.
+    std::vector<HeldLine> gaining_lines;
+    std::size_t unlisted_lines = 0;
+    std::int64_t unlisted_bytes = 0;
+};
+
+/// Throws `Error` if the query names no inspection with a holders record.
+HeldLines held_lines_of(const CodeModel& code, const HoldersQuery& query = {});
+
+}  // namespace heapscope::analysis

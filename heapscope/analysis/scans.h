@@ -1,0 +1,27 @@
+// Which of a profile's scans for pointers a command is about, and which it is compared with.
+#pragma once
+
+#include "heapscope/analysis/holder.h"
+#include "heapscope/analysis/inspections.h"
+
+namespace heapscope::analysis {
+
+struct ChosenScan {
+    profile::Process process;
+    std::string path;
+    InspectionMoment inspection;
+    std::size_t inspections = 0;
+    /// Why this inspection has no scan, as a clause about the process.
+    std::string problem;
+    /// The same for the inspection that would have been the default, if another stands in for it.
+    std::string skipped_problem;
+    format::ScanTotals unseen;
+    /// The last one before it that has a scan.
+    std::optional<InspectionMoment> earlier;
+};
+
+/// Like `select_inspection`, but the default is one that has a scan, if any does. Throws `Error` if
+/// the inspection has no holders record.
+ChosenScan select_scan(const profile::Profile& profile, const std::optional<std::string>& selector);
+
+}  // namespace heapscope::analysis

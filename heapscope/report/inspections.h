@@ -1,0 +1,24 @@
+// Which inspection a result is from, in words and in JSON. Nothing is printable yet.
+#pragma once
+
+#include "heapscope/analysis/inspections.h"
+#include "heapscope/analysis/line_uses.h"
+#include "heapscope/report/json.h"
+
+namespace heapscope::report {
+
+/// `snapshot 9, step 8` or `exit, 1.50 s into the run`
+std::string describe_occasion(const analysis::InspectionMoment& inspection);
+
+/// Sentences on an inspection that came late, and on the others of the `count` that there are.
+std::vector<std::string> inspection_footnotes(const analysis::InspectionMoment& inspection,
+                                              std::size_t count);
+
+/// Writes an object with `index`, `reason` and `in_teardown`, or null.
+void write_inspection(JsonWriter& json,
+                      const std::optional<analysis::InspectionMoment>& inspection);
+
+/// `, unrecorded` or `, partly inherited`; empty if all of the line's blocks were recorded.
+std::string describe_origin(const analysis::LineUse& line);
+
+}  // namespace heapscope::report
