@@ -1,5 +1,6 @@
 #include "heapscope/inspect/inspection.h"
 
+#include "heapscope/inspect/holders/scan.h"
 #include "heapscope/inspect/site_tally.h"
 
 namespace heapscope::inspect {
@@ -8,32 +9,14 @@ namespace {
 using format::SiteUse;
 using Total = format::InspectionTotal;
 
-/// The heaps of glibc's further arenas have this size, and begin at a multiple of it.
-constexpr std::uintptr_t arena_heap_bytes = (std::uintptr_t{8} << 20) * sizeof(long);
-
 std::int64_t overlap(AddressRange one, AddressRange other) {
     return static_cast<std::int64_t>(one.within(other).size());
 }
 
-bool is_arena_heap(const Region& region) {
-    return region.kind == Region::Kind::anonymous && region.is_unreserved &&
-           region.range.begin % arena_heap_bytes == 0;
-}
-
-template <typename Visit>
-void for_each_block(const Process& process, recorder::PageMap& page_map, Visit visit) {
-    struct Visitor final : BlockVisitor {
-        explicit Visitor(Visit& function) : call(function) {}
-        void visit(const LiveBlock& block) override { call(block); }
-        Visit& call;
-    } visitor(visit);
-    process.for_each_block(page_map, visitor);
-}
-
 class Inspection {
 public:
-    Inspection(const Process& process, recorder::Recorder& recorder)
-        : process_(process), recorder_(recorder) {}
+    Inspection(const Views& program, recorder::Recorder& recorder)
+        : program_(program), recorder_(recorder) {}
 
     /// False if `/proc` does not tell which pages are resident.
     bool read_pages();
@@ -43,7 +26,9 @@ public:
     void keep_arena_tops();
     void add_up_pages();
     void share_pinned_bytes();
-    recorder::InspectionResult finish();
+    /// Gives the problem if it cannot.
+    std::string_view scan_for_pointers(RestingThreads& resting);
+    recorder::InspectionResult finish(std::string_view problem);
 
 private:
     PageUse usual_use(const Region& region) const;
@@ -52,7 +37,8 @@ private:
         return allocator_.footprint != nullptr ? allocator_.footprint(block.range) : block.range;
     }
 
-    const Process& process_;
+    const Views& program_;
+    const Process& process_ = program_.process;
     recorder::Recorder& recorder_;
     recorder::ResidentSampler& sampler_ = recorder_.sampler();
     const std::uint64_t begin_us_ = host::monotonic_us();
@@ -61,7 +47,8 @@ private:
     Vector<Region> regions_;
     Vector<host::OwnRange> own_ranges_;
     ResidentPages pages_;
-    SiteTally sites_;
+    SiteTally sites_{process_, recorder_};
+    PointerScan scan_;
     format::InspectionTotals totals_;
     /// In whole pages that `malloc_trim` does not reach.
     std::int64_t untrimmable_bytes_ = 0;
@@ -74,13 +61,11 @@ PageUse Inspection::usual_use(const Region& region) const {
     if (region.kind == Region::Kind::main_stack) {
         return process_.main_stack().empty() ? PageUse::stack : PageUse::profiler;
     }
-    const bool is_heap = region.kind == Region::Kind::program_break || is_arena_heap(region);
-    return allocator_.is_glibc && is_heap ? PageUse::trimmable : PageUse::other;
+    return allocator_.is_glibc && is_glibc_heap(region) ? PageUse::trimmable : PageUse::other;
 }
 
 bool Inspection::read_pages() {
-    regions_ = read_regions();
-    host::list_own_memory(own_ranges_);
+    regions_ = read_regions(own_ranges_);
     for (const Region& region : regions_) {
         const std::optional<std::int64_t> unplaced =
             pages_.add(region, usual_use(region), sampler_.page_map);
@@ -235,13 +220,27 @@ void Inspection::share_pinned_bytes() {
     });
 }
 
-recorder::InspectionResult Inspection::finish() {
+std::string_view Inspection::scan_for_pointers(RestingThreads& resting) {
+    // The main thread's variables come before the others'.
+    std::ranges::sort(resting.threads, {},
+                      [main = host::process_id()](const RestingThread& thread) {
+                          return thread.system_id == main ? 0 : thread.system_id;
+                      });
+    return scan_.run({program_, allocator_, regions_, own_ranges_, resting.threads},
+                     resting.may_wake, recorder_);
+}
+
+recorder::InspectionResult Inspection::finish(std::string_view problem) {
     CallFinder calls(regions_, pages_, recorder_.identity().origin == recorder::Origin::fork);
-    Vector<recorder::InspectedSite> sites = sites_.finish(process_, calls, recorder_);
+    Vector<recorder::InspectedSite> sites = sites_.finish(calls);
+    recorder::Holders holders =
+        problem.empty() ? scan_.summarize(sites_) : recorder::Holders{problem};
     totals_[Total::duration_us] = static_cast<std::int64_t>(host::monotonic_us() - begin_us_);
     const std::uint64_t flags =
         allocator_.footprint != nullptr ? format::inspection_flag::explains_allocator : 0;
-    return {{.flags = flags, .allocator = allocator_.name, .totals = totals_}, std::move(sites)};
+    return {{.flags = flags, .allocator = allocator_.name, .totals = totals_},
+            std::move(sites),
+            std::move(holders)};
 }
 
 }  // namespace
@@ -255,8 +254,10 @@ void run_inspection(const Views& program, recorder::Recorder& recorder) {
         recorder.refuse_inspection("--pages-as-heap=yes hides its blocks");
         return;
     }
-    Inspection inspection(program.process, recorder);
+    Inspection inspection(program, recorder);
+    RestingThreads resting = program.threads.bring_to_rest();
     if (!inspection.read_pages()) {
+        program.threads.let_go();
         recorder.refuse_inspection(
             "it cannot read /proc/self/smaps and /proc/self/pagemap, which tell what is resident");
         return;
@@ -267,7 +268,10 @@ void run_inspection(const Views& program, recorder::Recorder& recorder) {
     inspection.keep_arena_tops();
     inspection.add_up_pages();
     inspection.share_pinned_bytes();
-    recorder.write_inspection(inspection.finish());
+    const std::string_view problem =
+        resting.problem.empty() ? inspection.scan_for_pointers(resting) : resting.problem;
+    const std::string_view disturbance = program.threads.let_go();
+    recorder.write_inspection(inspection.finish(problem.empty() ? disturbance : problem));
 }
 
 }  // namespace heapscope::inspect

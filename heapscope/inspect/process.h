@@ -37,6 +37,8 @@ struct Allocator {
     bool is_glibc = false;
     /// For the others: how much they say that they could give back.
     std::uint64_t releasable_bytes = 0;
+    /// An address in the object that it is in, or 0.
+    std::uintptr_t code = 0;
 };
 
 class Process {
@@ -54,6 +56,16 @@ public:
 protected:
     ~Process() = default;
 };
+
+template <typename Visit>
+void for_each_block(const Process& process, recorder::PageMap& page_map, Visit visit) {
+    struct Visitor final : BlockVisitor {
+        explicit Visitor(Visit& function) : call(function) {}
+        void visit(const LiveBlock& block) override { call(block); }
+        Visit& call;
+    } visitor(visit);
+    process.for_each_block(page_map, visitor);
+}
 
 /// The host's views of the program, for one inspection.
 struct Views {

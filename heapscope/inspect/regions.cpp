@@ -29,6 +29,12 @@ Region::Kind kind_of(std::string_view name) {
     return name == "[heap]" ? Region::Kind::program_break : Region::Kind::file;
 }
 
+bool names_device(std::string_view name) {
+    return name.starts_with("anon_inode:") ||
+           (name.starts_with("/dev/") && !name.starts_with("/dev/zero") &&
+            !name.starts_with("/dev/shm/") && !name.starts_with("/dev/hugepages/"));
+}
+
 /// `BEGIN-END PERMISSIONS OFFSET DEVICE INODE NAME`
 std::optional<Region> parse_heading(std::string_view line) {
     const std::optional<std::uintptr_t> begin = parse_address(take_until(line, '-'));
@@ -40,10 +46,37 @@ std::optional<Region> parse_heading(std::string_view line) {
     for (int field = 0; field < 3; ++field) {
         take_until(line, ' ');
     }
+    const std::string_view name = without_first(line, line.find_first_not_of(' '));
+    const auto may = [&](char letter) {
+        return permissions.find(letter) != std::string_view::npos;
+    };
     return Region{.range = {*begin, *end},
-                  .kind = kind_of(without_first(line, line.find_first_not_of(' '))),
+                  .kind = kind_of(name),
                   .is_accessible = !permissions.starts_with("---"),
-                  .is_code = permissions.find('x') != std::string_view::npos};
+                  .is_readable = may('r'),
+                  .is_writable = may('w'),
+                  .is_code = may('x'),
+                  .is_shared = may('s'),
+                  .is_device = names_device(name)};
+}
+
+void add_detail(std::string_view line, Region& region) {
+    const auto size = [&](std::string_view key) {
+        return recorder::size_after(key, line).value_or(0);
+    };
+    region.resident_bytes += size("Rss:");
+    region.swapped_bytes += size("Swap:");
+    region.anonymous_bytes += size("Anonymous:") + size("Swap:");
+    region.huge_bytes += size("Private_Hugetlb:") + size("Shared_Hugetlb:");
+    region.has_protection_key |= size("ProtectionKey:") != 0;
+    if (consume(line, "VmFlags:")) {
+        const auto has = [&](auto... flags) {
+            return ((line.find(flags) != std::string_view::npos) || ...);
+        };
+        region.is_unreserved = has(" nr");
+        region.is_device |= has(" io", " pf", " mm");
+        region.has_fault_handler = has(" um", " uw", " ui");
+    }
 }
 
 void add_line(std::string_view line, Vector<Region>& regions) {
@@ -54,24 +87,24 @@ void add_line(std::string_view line, Vector<Region>& regions) {
         }
         regions.push_back(*region);
     } else if (!regions.empty()) {
-        Region& last = regions.back();
-        last.resident_bytes = recorder::size_after("Rss:", line).value_or(last.resident_bytes);
-        last.swapped_bytes = recorder::size_after("Swap:", line).value_or(last.swapped_bytes);
-        if (line.starts_with("VmFlags:")) {
-            last.is_unreserved = line.find(" nr") != std::string_view::npos;
-        }
+        add_detail(line, regions.back());
     }
 }
 
 }  // namespace
 
-Vector<Region> read_regions() {
+Vector<Region> read_regions(Vector<host::OwnRange>& own_ranges) {
     Vector<Region> regions;
     TextBuffer text;
     // That of the process is empty once the main thread has ended.
     recorder::ProcFile smaps("/proc/thread-self/smaps");
+    // The first reading makes room. The text would otherwise list the mappings that it has
+    // outgrown, which are no longer known to be the profiler's.
+    smaps.read_all(text);
+    text << Spaces{text.view().size() / 8};
     smaps.read_all(text);
     smaps.close();
+    host::list_own_memory(own_ranges);
     for (std::string_view lines = text.view(); !lines.empty();) {
         add_line(take_until(lines, '\n'), regions);
     }

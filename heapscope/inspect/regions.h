@@ -1,7 +1,6 @@
 #pragma once
 
-#include "heapscope/base/address_range.h"
-#include "heapscope/base/vector.h"
+#include "heapscope/recorder/resident/page_map.h"
 
 namespace heapscope::inspect {
 
@@ -12,14 +11,67 @@ struct Region {
     AddressRange range;
     Kind kind = Kind::anonymous;
     bool is_accessible = true;
+    bool is_readable = true;
+    bool is_writable = false;
     bool is_code = false;
+    bool is_shared = false;
+    /// Reading it could have an effect, or take for ever.
+    bool is_device = false;
+    /// A thread may have denied itself access to it.
+    bool has_protection_key = false;
+    /// By `userfaultfd`.
+    bool has_fault_handler = false;
     /// It was mapped with `MAP_NORESERVE`.
     bool is_unreserved = false;
     std::int64_t resident_bytes = 0;
     std::int64_t swapped_bytes = 0;
+    /// Resident or swapped, and no file's. In a file's mapping, they are the pages written to.
+    std::int64_t anonymous_bytes = 0;
+    /// In `hugetlbfs`, which is no part of the resident size.
+    std::int64_t huge_bytes = 0;
 };
 
-/// Lowest first. None if the file cannot be read.
-Vector<Region> read_regions();
+/// Lowest first. None if the file cannot be read. `own_ranges` gets the profiler's memory in them.
+Vector<Region> read_regions(Vector<host::OwnRange>& own_ranges);
+
+/// The heaps of glibc's further arenas have this size, and begin at a multiple of it.
+inline constexpr std::uintptr_t arena_heap_bytes = (std::uintptr_t{8} << 20) * sizeof(long);
+
+inline bool is_arena_heap(const Region& region) {
+    return region.kind == Region::Kind::anonymous && region.is_unreserved &&
+           region.range.begin % arena_heap_bytes == 0;
+}
+
+/// In a process that uses glibc's allocator.
+inline bool is_glibc_heap(const Region& region) {
+    return region.kind == Region::Kind::program_break || is_arena_heap(region);
+}
+
+/// Calls `visit(address, entry)` for the pages that are present or swapped, and gives the part of
+/// the region that it has looked at; nothing if the map cannot be read.
+template <typename Visit>
+std::optional<AddressRange> for_each_used_page(const Region& region, recorder::PageMap& page_map,
+                                               Visit visit) {
+    const auto page_bytes = static_cast<std::int64_t>(host::page_bytes());
+    std::int64_t present = region.resident_bytes + region.huge_bytes;
+    std::int64_t swapped = region.swapped_bytes;
+    const auto count = [&](std::uintptr_t address, recorder::PageMap::Entry entry) {
+        present -= entry.is_present() && entry.is_exclusive() ? page_bytes : 0;
+        swapped -= entry.is_swapped() ? page_bytes : 0;
+        visit(address, entry);
+    };
+    // In pieces, since a region may be terabytes of which only the beginning is used.
+    constexpr std::uintptr_t piece_bytes = 64 << 20;
+    AddressRange read{region.range.begin, region.range.begin};
+    while (read.end < region.range.end && (present > 0 || swapped > 0)) {
+        const AddressRange piece{read.end,
+                                 read.end + std::min(piece_bytes, region.range.end - read.end)};
+        if (!page_map.for_each_page(piece, count)) {
+            return std::nullopt;
+        }
+        read.end = piece.end;
+    }
+    return read;
+}
 
 }  // namespace heapscope::inspect

@@ -18,22 +18,15 @@ std::optional<std::int64_t> ResidentPages::add(const Region& region, PageUse use
         }
     };
     last_number_ = no_group;
-    // In pieces, since a region may be terabytes of which only the beginning is used.
-    constexpr std::uintptr_t piece_bytes = 64 << 20;
-    AddressRange read{region.range.begin, region.range.begin};
-    while (read.end < region.range.end && exclusive < resident) {
-        const AddressRange piece{read.end,
-                                 read.end + std::min(piece_bytes, region.range.end - read.end)};
-        if (!page_map.for_each_page(piece, add_page)) {
-            return std::nullopt;
-        }
-        read.end = piece.end;
+    const std::optional<AddressRange> read = for_each_used_page(region, page_map, add_page);
+    if (!read) {
+        return std::nullopt;
     }
     // More pages may be present than are resident: the page of zeros looks like a shared one, and
     // threads may have touched more since the kernel counted.
     std::int64_t exclusive_left = std::min(exclusive, resident);
     std::int64_t shared_left = resident - exclusive_left;
-    for_each_in(read, [&](Page& page, AddressRange /*addresses*/) {
+    for_each_in(*read, [&](Page& page, AddressRange /*addresses*/) {
         if (std::int64_t& left = page.is_exclusive ? exclusive_left : shared_left; left > 0) {
             --left;
         } else {

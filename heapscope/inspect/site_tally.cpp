@@ -11,50 +11,67 @@ SiteUses& SiteTally::of(SiteId site) {
     return by_site_[index_of(site)];
 }
 
-SiteUses& SiteTally::of(const Unrecorded& caller) {
+SiteTally::Unrecorded& SiteTally::entry_of(const Unrecorded& caller) {
     const std::uint64_t key = (caller.call + index_of(caller.tag)) << 8 | caller.site_flags;
     Unrecorded* known = by_caller_.find(key);
-    return (known != nullptr ? *known : by_caller_[key] = caller).use;
+    return known != nullptr ? *known : by_caller_[key] = caller;
+}
+
+SiteTally::Unrecorded& SiteTally::entry_of(const LiveBlock& block) {
+    return entry_of(Unrecorded{
+        .tag = block.site == SiteId::unrecorded ? block.caller : format::CallerTag::unknown});
 }
 
 SiteUses& SiteTally::of(const LiveBlock& block) {
-    if (is_recorded(block.site)) {
-        return of(block.site);
-    }
-    return of(Unrecorded{.tag = block.site == SiteId::unrecorded ? block.caller
-                                                                 : format::CallerTag::unknown});
+    return is_recorded(block.site) ? of(block.site) : entry_of(block).use;
 }
 
 SiteUses& SiteTally::of(const recorder::Mapping& mapping) {
     if (is_recorded(mapping.mapper.site)) {
         return of(mapping.mapper.site);
     }
-    return of(Unrecorded{.call = mapping.mapper.call, .site_flags = site_flag_of(mapping.kind)});
+    return entry_of(
+               Unrecorded{.call = mapping.mapper.call, .site_flags = site_flag_of(mapping.kind)})
+        .use;
 }
 
-Vector<recorder::InspectedSite> SiteTally::finish(const Process& process, CallFinder& calls,
-                                                  recorder::Recorder& recorder) {
-    // Naming a call may mean reading debug information while the program waits.
+SiteId SiteTally::name(Unrecorded& caller) {
+    if (caller.named_site == SiteId::none && names_left_ > 0) {
+        --names_left_;
+        const std::uintptr_t call = caller.call != 0 ? caller.call : calls_->find(caller.tag);
+        caller.named_site = recorder_.unrecorded_site(
+            call != 0 ? process_.frame_at(call) : recorder::FrameId::none, caller.site_flags);
+    }
+    return caller.named_site != SiteId::none
+               ? caller.named_site
+               : recorder_.unrecorded_site(recorder::FrameId::none, caller.site_flags);
+}
+
+SiteId SiteTally::counted_site(const LiveBlock& block) {
+    return is_recorded(block.site) ? block.site : entry_of(block).counted_site;
+}
+
+SiteId SiteTally::named_site(const LiveBlock& block) {
+    return is_recorded(block.site) ? block.site : name(entry_of(block));
+}
+
+Vector<recorder::InspectedSite> SiteTally::finish(CallFinder& calls) {
     constexpr std::size_t most_named = 200;
-    const auto weight = [](const Unrecorded& caller) {
-        return caller.use[SiteUse::bytes] + caller.use[SiteUse::pinned_bytes];
-    };
-    Vector<Unrecorded> callers;
-    for (const auto& [key, caller] : by_caller_) {
-        callers.push_back(caller);
+    Vector<Unrecorded*> callers;
+    for (auto& [key, caller] : by_caller_) {
+        callers.push_back(&caller);
     }
-    std::sort(callers.begin(), callers.end(),
-              [&](const auto& one, const auto& other) { return weight(one) > weight(other); });
-    for (std::size_t place = 0; place < callers.size(); ++place) {
-        const Unrecorded& caller = callers[place];
-        std::uintptr_t call = 0;
-        if (place < most_named) {
-            call = caller.call != 0 ? caller.call : calls.find(caller.tag);
-        }
-        const recorder::FrameId frame =
-            call != 0 ? process.frame_at(call) : recorder::FrameId::none;
-        of(recorder.unrecorded_site(frame, caller.site_flags)) += caller.use;
+    std::ranges::sort(callers, std::greater(), [](const Unrecorded* caller) {
+        return caller->use[SiteUse::bytes] + caller->use[SiteUse::pinned_bytes];
+    });
+    calls_ = &calls;
+    names_left_ = most_named;
+    for (Unrecorded* caller : callers) {
+        caller->counted_site = name(*caller);
+        of(caller->counted_site) += caller->use;
     }
+    // As many again for the blocks on paths.
+    names_left_ = most_named;
 
     Vector<recorder::InspectedSite> sites;
     for (std::uint32_t site = 0; site < by_site_.count(); ++site) {

@@ -9,13 +9,22 @@ namespace heapscope::inspect {
 /// Adds up blocks and mappings by site, or by caller where they have no site.
 class SiteTally {
 public:
+    SiteTally(const Process& process, recorder::Recorder& recorder)
+        : process_(process), recorder_(recorder) {}
+
     // The results last until the next call.
     format::SiteUses& of(const LiveBlock& block);
     format::SiteUses& of(const recorder::Mapping& mapping);
 
     /// Gives the callers sites too.
-    Vector<recorder::InspectedSite> finish(const Process& process, CallFinder& calls,
-                                           recorder::Recorder& recorder);
+    Vector<recorder::InspectedSite> finish(CallFinder& calls);
+
+    // These two come after `finish`, while its `calls` last.
+
+    /// The site that has the block's bytes.
+    recorder::SiteId counted_site(const LiveBlock& block);
+    /// The same, but it also names some callers that were too small for `finish`.
+    recorder::SiteId named_site(const LiveBlock& block);
 
 private:
     /// Of one caller and kind.
@@ -24,11 +33,20 @@ private:
         std::uintptr_t call = 0;
         std::uint8_t site_flags = 0;
         format::SiteUses use;
+        recorder::SiteId counted_site = recorder::SiteId::none;
+        recorder::SiteId named_site = recorder::SiteId::none;
     };
 
     format::SiteUses& of(recorder::SiteId site);
-    format::SiteUses& of(const Unrecorded& caller);
+    Unrecorded& entry_of(const Unrecorded& caller);
+    Unrecorded& entry_of(const LiveBlock& block);
+    recorder::SiteId name(Unrecorded& caller);
 
+    const Process& process_;
+    recorder::Recorder& recorder_;
+    CallFinder* calls_ = nullptr;
+    /// Naming a call may mean reading debug information while the program waits.
+    std::size_t names_left_ = 0;
     Vector<format::SiteUses> by_site_;
     WordMap<Unrecorded> by_caller_;
 };

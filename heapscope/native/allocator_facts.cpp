@@ -70,14 +70,7 @@ inspect::Allocator with_size_classes(std::string_view name, std::optional<size_t
 
 constinit bool uses_glibc = false;
 
-}  // namespace
-
-void identify_allocator() {
-    uses_glibc = !program_has_own_malloc() &&
-                 object_of(next_malloc.address) == object_of(glibc_version.address);
-}
-
-inspect::Allocator describe_allocator() {
+inspect::Allocator allocator_in_use() {
     if (uses_glibc) {
         return {.name = "glibc", .footprint = glibc_footprint, .is_glibc = true};
     }
@@ -93,6 +86,19 @@ inspect::Allocator describe_allocator() {
         return {known == Allocator::mimalloc ? "mimalloc" : "tbb"};
     }
     return {};
+}
+
+}  // namespace
+
+void identify_allocator() {
+    uses_glibc = !program_has_own_malloc() &&
+                 object_of(next_malloc.address) == object_of(glibc_version.address);
+}
+
+inspect::Allocator describe_allocator() {
+    inspect::Allocator allocator = allocator_in_use();
+    allocator.code = reinterpret_cast<std::uintptr_t>(next_malloc.get());
+    return allocator;
 }
 
 void release_allocators_free_memory() {

@@ -1,12 +1,14 @@
 #include "heapscope/native/own_memory.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "heapscope/base/immortal.h"
 #include "heapscope/base/range_map.h"
 #include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/memory.h"
 #include "heapscope/native/object_extent.h"
+#include "heapscope/native/system.h"
 
 namespace heapscope::native {
 namespace {
@@ -61,6 +63,23 @@ void list_own_memory(Vector<OwnRange>& ranges) {
     native::list_mapped_memory(ranges);
     const native::Locked locked;
     native::ranges->for_each([&](const auto& entry) { ranges.push_back({entry.range}); });
+}
+
+void* map_scratch(std::size_t bytes) {
+    const long address = native::system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (address < 0) {
+        return nullptr;
+    }
+    native::system_call(SYS_madvise, address, bytes, MADV_HUGEPAGE);
+    auto* memory = reinterpret_cast<void*>(address);
+    native::add_own_memory(AddressRange::of(memory, bytes));
+    return memory;
+}
+
+void unmap_scratch(void* memory, std::size_t bytes) {
+    native::remove_own_memory(AddressRange::of(memory, bytes));
+    native::system_call(SYS_munmap, memory, bytes);
 }
 
 std::uint64_t own_released_bytes() {

@@ -19,6 +19,7 @@ recorder_sources = \
     %D%/output/definitions.cpp %D%/output/definitions.h \
     %D%/output/encoder.h \
     %D%/output/history_grid.h \
+    %D%/output/holders.cpp %D%/output/holders.h \
     %D%/output/inherited_sums.cpp %D%/output/inherited_sums.h \
     %D%/output/massif_file.cpp %D%/output/massif_file.h \
     %D%/output/output.cpp %D%/output/output.h \

@@ -80,6 +80,9 @@ bool is_readable(std::uintptr_t address);
 std::size_t read_memory(std::uintptr_t address, std::span<std::uint8_t> into);
 /// Replaces the content of `ranges`. They do not overlap.
 void list_own_memory(Vector<OwnRange>& ranges);
+/// Whole pages of zeros, for a table that may be too large to have. Null if there are none.
+void* map_scratch(std::size_t bytes);
+void unmap_scratch(void* memory, std::size_t bytes);
 /// How much of its own memory the profiler has unmapped so far.
 std::uint64_t own_released_bytes();
 /// The address space of Valgrind and the tool; 0 in native mode.

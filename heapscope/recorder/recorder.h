@@ -291,6 +291,8 @@ private:
     std::atomic<format::InspectionReason> due_inspection_ = no_inspection;
     format::InspectionTotals inspected_totals_;
     std::string_view inspection_refusal_;
+    /// The last that was warned of.
+    std::string_view scan_problem_;
 
     Output output_;
     Timers timers_;

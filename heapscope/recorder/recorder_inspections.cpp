@@ -19,6 +19,13 @@ void Recorder::write_inspection(InspectionResult result) {
     result.head.reason = due_inspection_.exchange(no_inspection);
     inspected_totals_ = result.head.totals;
     inspection_refusal_ = {};
+    if (const std::string_view problem = result.holders.problem;
+        !problem.empty() && std::exchange(scan_problem_, problem) != problem) {
+        warn("no-holders",
+             TextBuffer::of(
+                 "an inspection of this process cannot tell what holds its blocks: ", problem, '.')
+                 .view());
+    }
     write_state(format::StateKind::checkpoint, StringId::empty, Measure::everything,
                 format::state_flag::inspected);
     OutputItem& item = output_.queue.prepare(OutputItem::Kind::inspection);

@@ -47,6 +47,22 @@ void list_own_memory(Vector<OwnRange>& ranges) {
     });
 }
 
+void* map_scratch(std::size_t bytes) {
+    const SysRes result = VG_(am_mmap_anon_float_valgrind)(bytes);
+    if (sr_isError(result) != 0) {
+        return nullptr;
+    }
+#if defined(VGO_linux)
+    constexpr int huge_pages = 14;
+    tool::system_call(__NR_madvise, sr_Res(result), bytes, huge_pages);
+#endif
+    return reinterpret_cast<void*>(sr_Res(result));
+}
+
+void unmap_scratch(void* memory, std::size_t bytes) {
+    VG_(am_munmap_valgrind)(reinterpret_cast<Addr>(memory), bytes);
+}
+
 std::uint64_t own_released_bytes() {
     return released_bytes;
 }

@@ -25,6 +25,7 @@ struct LocalVariable {
     /// If this is empty, the variable is in a register and has `value`.
     AddressRange memory;
     std::uintptr_t value = 0;
+    bool is_parameter = false;
 };
 
 class VariableVisitor {

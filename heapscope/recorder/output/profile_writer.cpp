@@ -161,10 +161,12 @@ void ProfileWriter::add_inspection(const InspectionResult& inspection) {
     for (const InspectedSite& site : inspection.sites) {
         sites.add(definitions_.number_of(site.site), site.use);
     }
+    Encoder holders = encode_holders(inspection.holders, definitions_);
     definitions_.flush();
     const format::InspectionHead& head = inspection.head;
     payload_.uint(index_of(head.reason)).uint(head.flags).text(head.allocator).fields(head.totals);
     unwritten_.record(RecordType::inspection, sites.move_to(payload_));
+    unwritten_.record(RecordType::holders, holders);
 }
 
 void ProfileWriter::add_switch(bool recording, const format::Gauges& gauges) {

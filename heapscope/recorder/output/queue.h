@@ -8,6 +8,7 @@
 #include "heapscope/recorder/accounts/frees.h"
 #include "heapscope/recorder/accounts/site_changes.h"
 #include "heapscope/recorder/mappings/mappings.h"
+#include "heapscope/recorder/output/holders.h"
 #include "heapscope/recorder/resident/sampler.h"
 
 namespace heapscope::recorder {
@@ -27,6 +28,7 @@ struct InspectedSite {
 struct InspectionResult {
     format::InspectionHead head;
     Vector<InspectedSite> sites;
+    Holders holders;
 };
 
 /// Something to write. Items are used again, so only the fields of its kind mean anything.

@@ -19,6 +19,7 @@ COUNTERS = "bytes blocks allocated_bytes allocated_blocks temporary".split()
 PARTS = "heap allocator mappings stacks files profiler other".split()
 TOTALS = ["resident", "swapped", "reserved", *PARTS, "overhead", "pinned", "releasable", "duration"]
 USES = "bytes blocks resident pinned".split()
+ROOT_KINDS = "global thread-local stack register mapping lost cycle".split()
 HEADER_BYTES = 36
 
 
@@ -85,6 +86,50 @@ class State:
         return {name: value for name, value in sums.items() if value}
 
 
+class Root(NamedTuple):
+    kind: str
+    is_others: bool
+    is_main_thread: bool
+    name: str
+    object: str
+    place: Location
+    mapper: Site | None
+    thread: int
+    thread_name: str
+    totals: dict[str, int]  # bytes, blocks and sole_bytes
+
+
+class Link(NamedTuple):
+    site: Site
+    class_name: str
+    shape: str
+    is_interior: bool
+    blocks: int
+
+
+class Holding(NamedTuple):
+    site: Site
+    root: Root
+    path: tuple[Link, ...]  # from the root; the last link has these blocks
+    bytes: int
+    blocks: int
+
+
+@dataclass
+class Holders:
+    problem: str = ""
+    unseen: dict[str, int] = field(default_factory=dict)
+    roots: list[Root] = field(default_factory=list)
+    holdings: list[Holding] = field(default_factory=list)
+    record_bytes: int = 0
+
+    def of(self, function: str) -> list[Holding]:
+        """For the program's function of this name, with any parameters. The largest first."""
+        assert self.problem == ""
+        found = [x for x in self.holdings if x.site.program_function.split("(")[0] == function]
+        return sorted(found, key=lambda holding: -holding.bytes)
+
+
 @dataclass
 class Inspection:
     state: State
@@ -93,6 +138,7 @@ class Inspection:
     allocator: str
     totals: dict[str, int]
     sites: list[tuple[Site, dict[str, int]]]
+    holders: Holders = field(default_factory=Holders)
 
     def use_of(self, function: str, kind: str = "heap") -> Counter[str]:
         sums: Counter[str] = Counter()
@@ -239,6 +285,28 @@ class Reader:
             self.profile.inspections.append(Inspection(
                 self.profile.final, reason, payload.uint() == 1, payload.text(),
                 payload.fields(TOTALS), self.site_list(payload, USES)))
+        elif kind == 14:
+            self.profile.inspections[-1].holders = self.holders(payload, size)
+
+    def root(self, p: Cursor) -> Root:
+        kind, flags = ROOT_KINDS[p.uint()], p.uint()
+        return Root(kind, bool(flags & 1), bool(flags & 2), self.string(p), self.string(p),
+                    Location(self.string(p), self.string(p), p.uint()),
+                    self.sites[mapper - 1] if (mapper := p.uint()) else None,
+                    p.uint(), self.string(p), p.fields(["bytes", "blocks", "sole_bytes"]))
+
+    def holders(self, p: Cursor, size: int) -> Holders:
+        problem, unseen = p.text(), p.fields(["unread_bytes", "threads_without_registers"])
+        roots = [self.root(p) for _ in p.items()]
+        paths: list[tuple[Link, ...]] = [()]
+        for _ in p.items():
+            paths.append((*paths[p.uint()], Link(
+                self.sites[p.uint()], self.string(p), ["", "list", "tree"][p.uint()],
+                bool(p.uint() & 1), p.uint())))
+        holdings = [Holding(self.sites[p.uint()], roots[p.uint()], paths[p.uint()], p.uint(),
+                            p.uint()) for _ in p.items()]
+        assert p.at_end()
+        return Holders(problem, unseen, roots, holdings, size)
 
     def site_list(self, payload: Cursor, names: list[str]) -> list[tuple[Site, dict[str, int]]]:
         entries, number = [], 0

@@ -1,0 +1,168 @@
+#include "heapscope/inspect/holders/block_index.h"
+
+namespace heapscope::inspect {
+namespace {
+
+static_assert(sizeof(IndexedBlock) == 16);
+
+constexpr std::uint64_t address_mask = (std::uint64_t{1} << 48) - 1;
+constexpr std::uint32_t origin_mask = (1U << 26) - 1;
+
+/// A program can declare a block of its own at any address at all.
+bool is_addressable(const LiveBlock& block) {
+    return (std::uint64_t{block.range.begin} & ~address_mask) == 0;
+}
+
+/// A pointer to a block of no bytes holds it too.
+std::uintptr_t last_byte_of(AddressRange block) {
+    return block.empty() ? block.begin : block.end - 1;
+}
+
+}  // namespace
+
+BlockIndex::~BlockIndex() {
+    if (blocks_ != nullptr) {
+        host::unmap_scratch(blocks_, table_bytes());
+    }
+}
+
+std::size_t BlockIndex::table_bytes() const {
+    const std::size_t bytes = (count_ + std::size_t{1}) * (sizeof(IndexedBlock) + sizeof(count_));
+    return AddressRange{0, bytes}.widened_to(host::page_bytes()).size();
+}
+
+BlockIndex::Chunk& BlockIndex::chunk_at(std::uintptr_t address) {
+    if (const std::uintptr_t number = address >> chunk_bits;
+        std::exchange(last_chunk_number_, number) != number) {
+        last_chunk_ = &chunks_[number];
+    }
+    return *last_chunk_;
+}
+
+std::uint64_t BlockIndex::count_blocks(const Process& process, recorder::PageMap& page_map) {
+    std::uint64_t count = 0;
+    AddressRange all{UINTPTR_MAX, 0};
+    for_each_block(process, page_map, [&](const LiveBlock& block) {
+        if (is_addressable(block)) {
+            ++count;
+            ++chunk_at(block.range.begin).count;
+            const std::uintptr_t last = last_byte_of(block.range);
+            chunk_at(last);
+            all = {std::min(all.begin, block.range.begin), std::max(all.end, last + 1)};
+        }
+    });
+    lowest_ = all.begin;
+    span_ = all.size();
+    return count;
+}
+
+void BlockIndex::number_chunks() {
+    Vector<WordMap<Chunk>::Entry*> in_order;
+    for (auto& entry : chunks_) {
+        in_order.push_back(&entry);
+    }
+    std::ranges::sort(in_order, {}, [](const auto* entry) { return entry->key; });
+    BlockNumber next = 0;
+    for (auto* entry : in_order) {
+        entry->value.first = std::exchange(next, next + entry->value.count);
+    }
+}
+
+std::uint32_t BlockIndex::origin_of(const LiveBlock& block) {
+    const format::CallerTag caller =
+        block.site == recorder::SiteId::unrecorded ? block.caller : format::CallerTag::unknown;
+    std::uint32_t& number =
+        origin_numbers_[std::uint64_t{index_of(block.site)} << 32 | index_of(caller)];
+    if (number == 0) {
+        origins_.push_back({{}, block.site, caller});
+        number = origins_.count();
+    }
+    return number - 1;
+}
+
+void BlockIndex::add(const LiveBlock& block, ProgramMemory& memory) {
+    // A thread that should be asleep may have added a block since they were counted. The scan's
+    // result is then thrown away.
+    Chunk& chunk = chunk_at(block.range.begin);
+    if (chunk.filled == chunk.count) {
+        return;
+    }
+    const std::uintptr_t size = std::min(block.range.size(), large);
+    if (size == large) {
+        large_sizes_[block.range.begin] = block.range.size();
+    }
+    blocks_[chunk.first + chunk.filled++] = {.begin = block.range.begin & address_mask,
+                                             .size = size & large,
+                                             .origin = origin_of(block) & origin_mask,
+                                             .is_plain = memory.is_plain(block.range)};
+}
+
+bool BlockIndex::build(const Process& process, recorder::PageMap& page_map, ProgramMemory& memory) {
+    const std::uint64_t count = count_blocks(process, page_map);
+    if (count >= std::min<std::uint64_t>(no_block, SIZE_MAX / 32)) {
+        return false;
+    }
+    count_ = static_cast<std::uint32_t>(count);
+    blocks_ = static_cast<IndexedBlock*>(host::map_scratch(table_bytes()));
+    if (blocks_ == nullptr) {
+        return false;
+    }
+    number_chunks();
+    // The first origin is that of an entry which stays empty.
+    origin_of({.site = recorder::SiteId::ignored});
+    for_each_block(process, page_map, [&](const LiveBlock& block) {
+        if (is_addressable(block)) {
+            add(block, memory);
+        }
+    });
+    const auto address = [](const IndexedBlock& block) -> std::uint64_t { return block.begin; };
+    for (const auto& [number, chunk] : chunks_) {
+        if (const std::span blocks(blocks_ + chunk.first, chunk.count);
+            !std::ranges::is_sorted(blocks, {}, address)) {
+            std::ranges::sort(blocks, {}, address);
+        }
+    }
+    for (BlockNumber number = 0; number < count_; ++number) {
+        if (blocks_[number].size == large) {
+            large_blocks_.push_back(number);
+        }
+    }
+    return origins_.count() <= origin_mask;
+}
+
+BlockIndex::Guess BlockIndex::guess_among_large(std::uintptr_t word) const {
+    const BlockNumber* above = std::ranges::partition_point(
+        large_blocks_, [&](BlockNumber number) { return blocks_[number].begin <= word; });
+    const BlockNumber end = above != large_blocks_.begin() ? above[-1] + 1 : 0;
+    return {end, end, end};
+}
+
+BlockNumber BlockIndex::first_above(std::uintptr_t address, BlockNumber first,
+                                    BlockNumber end) const {
+    const IndexedBlock* above =
+        std::partition_point(blocks_ + first, blocks_ + end,
+                             [=](const IndexedBlock& block) { return block.begin <= address; });
+    return static_cast<BlockNumber>(above - blocks_);
+}
+
+BlockNumber BlockIndex::find(std::uintptr_t word, Guess guess) {
+    // Blocks are mostly spread evenly, so the search widens from the guess in doubling steps.
+    auto [first, probe, end] = guess;
+    for (BlockNumber step = 1; first <= probe && probe < end; step *= 2) {
+        if (blocks_[probe].begin <= word) {
+            first = probe + 1;
+            probe += step;
+        } else {
+            end = probe;
+            probe -= step;
+        }
+    }
+    const BlockNumber above = first_above(word, first, end);
+    if (above == 0) {
+        return no_block;
+    }
+    const AddressRange block = range_of(above - 1);
+    return block.begin <= word && word <= last_byte_of(block) ? above - 1 : no_block;
+}
+
+}  // namespace heapscope::inspect

@@ -1,0 +1,146 @@
+#pragma once
+
+#include "heapscope/inspect/holders/program_memory.h"
+#include "heapscope/inspect/process.h"
+
+namespace heapscope::inspect {
+
+using BlockNumber = std::uint32_t;
+inline constexpr BlockNumber no_block = ~0U;
+
+/// All that the scan keeps for a block, but for a place in its queue.
+struct IndexedBlock {
+    enum class State : std::uint8_t {
+        unseen,
+        /// Something points to it, but a more telling pointer may yet be found.
+        candidate,
+        /// The search for a cycle has passed it.
+        walked,
+        reached,
+    };
+
+    std::uint64_t begin : 48;
+    /// `BlockIndex::range_of` has the true size of a large one.
+    std::uint64_t size : 16;
+    /// A position in `BlockIndex::origins`.
+    std::uint32_t origin : 26;
+    bool is_plain : 1;
+    State state : 2;
+    /// The pointer that it was reached by is to its inside.
+    bool is_interior : 1;
+    /// The block that it was reached from had led to another of its own size already.
+    bool is_branch : 1;
+    /// A second root leads to it.
+    bool is_shared : 1;
+    /// The marker's.
+    std::uint32_t label;
+};
+
+/// The live blocks in the order of their addresses, to find the one that a word points into.
+class BlockIndex {
+public:
+    /// Where a search begins, and the blocks that it is among.
+    struct Guess {
+        BlockNumber first = 0;
+        BlockNumber likely = 0;
+        BlockNumber end = 0;
+    };
+
+    BlockIndex() = default;
+    BlockIndex(const BlockIndex&) = delete;
+    BlockIndex& operator=(const BlockIndex&) = delete;
+    ~BlockIndex();
+
+    /// False if there is no memory for it.
+    bool build(const Process& process, recorder::PageMap& page_map, ProgramMemory& memory);
+
+    std::uint32_t count() const { return count_; }
+    IndexedBlock& operator[](BlockNumber number) { return blocks_[number]; }
+    /// Room for a number for each block.
+    BlockNumber* queue() { return reinterpret_cast<BlockNumber*>(blocks_ + count_); }
+
+    AddressRange range_of(BlockNumber number) {
+        const auto begin = static_cast<std::uintptr_t>(blocks_[number].begin);
+        const auto size = static_cast<std::uintptr_t>(blocks_[number].size);
+        return {begin, begin + (size != large ? size : *large_sizes_.find(begin))};
+    }
+
+    /// Who has allocated the blocks. Their ranges are empty.
+    std::span<const LiveBlock> origins() const { return origins_; }
+
+    /// A quick test that most words which are no pointers fail.
+    bool may_contain(std::uintptr_t word) const { return word - lowest_ < span_; }
+
+    // A search is in two halves, so that the processor can fetch the block's entry between them.
+    Guess guess(std::uintptr_t word) {
+        const Chunk* chunk = chunks_.find(word >> chunk_bits);
+        if (chunk == nullptr) {
+            return guess_among_large(word);
+        }
+        const auto share = static_cast<BlockNumber>(
+            (std::uint64_t{word % chunk_bytes} * chunk->count) >> chunk_bits);
+        return {chunk->first, chunk->first + share, chunk->first + chunk->count};
+    }
+    BlockNumber find(std::uintptr_t word, Guess guess);
+
+    /// The block that the word points to or into, or `no_block`.
+    BlockNumber find(std::uintptr_t word) {
+        return may_contain(word) ? find(word, guess(word)) : no_block;
+    }
+
+    /// Calls `visit(range)` for the parts of the range that no block covers.
+    template <typename Visit>
+    void for_each_gap(AddressRange range, Visit visit) {
+        BlockNumber next = first_above(range.begin, 0, count_);
+        for (next -= next > 0 ? 1 : 0; next < count_ && blocks_[next].begin < range.end; ++next) {
+            const AddressRange block = range_of(next);
+            if (block.begin > range.begin) {
+                visit(AddressRange{range.begin, block.begin});
+            }
+            range.begin = std::max(range.begin, block.end);
+        }
+        if (!range.empty()) {
+            visit(range);
+        }
+    }
+
+    bool has_block_in(AddressRange range) const {
+        return first_above(range.begin - 1, 0, count_) != first_above(range.end - 1, 0, count_);
+    }
+
+private:
+    static constexpr unsigned chunk_bits = 16;
+    static constexpr std::uintptr_t chunk_bytes = std::uintptr_t{1} << chunk_bits;
+    static constexpr std::uintptr_t large = chunk_bytes - 1;
+
+    /// The blocks that begin in a piece of the address space. A small block that ends in another
+    /// piece gives that an entry too.
+    struct Chunk {
+        BlockNumber first = 0;
+        std::uint32_t count = 0;
+        std::uint32_t filled = 0;
+    };
+
+    std::uint64_t count_blocks(const Process& process, recorder::PageMap& page_map);
+    void number_chunks();
+    void add(const LiveBlock& block, ProgramMemory& memory);
+    std::uint32_t origin_of(const LiveBlock& block);
+    Chunk& chunk_at(std::uintptr_t address);
+    Guess guess_among_large(std::uintptr_t word) const;
+    BlockNumber first_above(std::uintptr_t address, BlockNumber first, BlockNumber end) const;
+    std::size_t table_bytes() const;
+
+    IndexedBlock* blocks_ = nullptr;
+    std::uint32_t count_ = 0;
+    std::uintptr_t lowest_ = 0;
+    std::uintptr_t span_ = 0;
+    WordMap<Chunk> chunks_;
+    std::uintptr_t last_chunk_number_ = UINTPTR_MAX;
+    Chunk* last_chunk_ = nullptr;
+    WordMap<std::uintptr_t> large_sizes_;
+    Vector<BlockNumber> large_blocks_;
+    Vector<LiveBlock> origins_;
+    WordMap<std::uint32_t> origin_numbers_;
+};
+
+}  // namespace heapscope::inspect

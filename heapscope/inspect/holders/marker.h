@@ -1,0 +1,63 @@
+// Follows pointers from the roots, breadth first and with a queue, so that a long list needs no
+// stack. A block goes to the first root that reaches it, so the most telling roots must come first.
+//
+// A block's label is the group that it was reached from, and from its turn in the queue its own.
+#pragma once
+
+#include "heapscope/inspect/holders/classes.h"
+#include "heapscope/inspect/holders/pointer_pipeline.h"
+#include "heapscope/inspect/holders/roots.h"
+
+namespace heapscope::inspect {
+
+class Marker {
+public:
+    Marker(BlockIndex& blocks, ProgramMemory& memory, Classes& classes, PathGraph& graph,
+           Roots& roots)
+        : blocks_(blocks), memory_(memory), classes_(classes), graph_(graph), roots_(roots) {}
+
+    /// A word of a root, given by its group, that points into this block.
+    void hold(GroupNumber root, std::uintptr_t word, BlockNumber block);
+    /// Gives a block to a root without following its pointers, for one that holds roots itself.
+    void settle(GroupNumber root, BlockNumber block);
+
+    /// Marks all that the roots so far lead to by pointers to the starts of blocks.
+    void follow_start_pointers();
+    /// The same by any pointers. It takes a pass over all blocks.
+    void follow_all_pointers();
+
+    // Call these once each and in this order, after all roots.
+    void count_shared_bytes();
+    void mark_lost();
+
+private:
+    using State = IndexedBlock::State;
+
+    template <typename Follow>
+    void read_block(BlockNumber number, Follow follow);
+    template <typename Turn, typename Follow>
+    void drain(Turn turn, Follow follow);
+
+    void reach(const Pointer& pointer, BlockNumber number);
+    void enqueue(BlockNumber number, GroupNumber from);
+    void count(BlockNumber number);
+    bool outweighs(GroupNumber from, GroupNumber holder);
+    bool is_rival(GroupNumber from, GroupNumber holder);
+    void find_predecessors();
+    BlockNumber find_cycle_above(BlockNumber number);
+
+    BlockIndex& blocks_;
+    ProgramMemory& memory_;
+    Classes& classes_;
+    PathGraph& graph_;
+    Roots& roots_;
+    PointerPipeline pipeline_{blocks_};
+    BlockNumber* queue_ = blocks_.queue();
+    std::uint32_t head_ = 0;
+    std::uint32_t tail_ = 0;
+    bool defers_interior_ = true;
+    /// The last block that led to another of its own size.
+    BlockNumber last_linked_ = no_block;
+};
+
+}  // namespace heapscope::inspect

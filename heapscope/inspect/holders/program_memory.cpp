@@ -1,0 +1,86 @@
+#include "heapscope/inspect/holders/program_memory.h"
+
+namespace heapscope::inspect {
+
+bool ProgramMemory::add(const Region& region, recorder::PageMap& page_map, bool is_still) {
+    const bool is_file = region.kind == Region::Kind::file;
+    const bool is_constant = is_file && !region.is_writable && region.anonymous_bytes == 0;
+    if (is_constant) {
+        return true;
+    }
+    if (region.is_device || !region.is_readable) {
+        unread_bytes_ += region.resident_bytes;
+        return true;
+    }
+    const bool is_plain = is_still && !is_file && !region.has_protection_key;
+    // The kernel's marks for guard pages and for `userfaultfd` look like swapped pages. Reading one
+    // of the latter would wait for a thread that is at rest.
+    const bool reads_swapped = region.swapped_bytes != 0 && !region.has_fault_handler;
+    unread_bytes_ += region.has_fault_handler ? region.swapped_bytes : 0;
+    last_number_ = UINTPTR_MAX;
+    const auto add_page = [&](std::uintptr_t address, recorder::PageMap::Entry entry) {
+        const bool is_unwritten = entry.is_file() && !region.is_shared;
+        if (entry.is_present() ? !is_unwritten : reads_swapped) {
+            const std::uintptr_t page = address >> page_bits_;
+            const std::uint64_t bit = std::uint64_t{1} << page % group_pages;
+            Group& group = groups_[page / group_pages];
+            group.wanted |= bit;
+            group.plain |= is_plain && entry.is_present() ? bit : 0;
+        }
+    };
+    return for_each_used_page(region, page_map, add_page).has_value();
+}
+
+ProgramMemory::Group ProgramMemory::group_of(std::uintptr_t page) {
+    if (const std::uintptr_t number = page / group_pages;
+        std::exchange(last_number_, number) != number) {
+        const Group* group = groups_.find(number);
+        last_group_ = group != nullptr ? *group : Group{};
+    }
+    return last_group_;
+}
+
+bool ProgramMemory::is_plain(AddressRange range) {
+    for (std::uintptr_t page = range.begin >> page_bits_; page << page_bits_ < range.end; ++page) {
+        if ((group_of(page).plain >> page % group_pages & 1) == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+std::span<const std::uintptr_t> ProgramMemory::read_next(AddressRange& range) {
+    while (!range.empty()) {
+        const std::uintptr_t page = range.begin >> page_bits_;
+        const std::uint64_t wanted = group_of(page).wanted >> page % group_pages;
+        const auto after = [&](auto pages) {
+            return std::min(range.end, (page + static_cast<std::uintptr_t>(pages)) << page_bits_);
+        };
+        if ((wanted & 1) == 0) {
+            range.begin = wanted != 0 ? after(std::countr_zero(wanted))
+                                      : after(group_pages - page % group_pages);
+            continue;
+        }
+        const std::size_t bytes = after(std::countr_one(wanted)) - range.begin;
+        std::uintptr_t* words = buffer_.spare(bytes / word_bytes);
+        if (const std::size_t read =
+                host::read_memory(range.begin, {reinterpret_cast<std::uint8_t*>(words), bytes});
+            read >= word_bytes) {
+            return {words, read / word_bytes};
+        }
+        unread_bytes_ += static_cast<std::int64_t>(after(1) - range.begin);
+        range.begin = after(1);
+    }
+    return {};
+}
+
+std::uintptr_t ProgramMemory::word_at(std::uintptr_t address) {
+    const std::uintptr_t page = address >> page_bits_;
+    std::uintptr_t word = 0;
+    if ((group_of(page).wanted >> page % group_pages & 1) != 0) {
+        host::read_memory(address, {reinterpret_cast<std::uint8_t*>(&word), sizeof word});
+    }
+    return word;
+}
+
+}  // namespace heapscope::inspect

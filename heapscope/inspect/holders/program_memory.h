@@ -1,0 +1,63 @@
+#pragma once
+
+#include <bit>
+
+#include "heapscope/base/hash_index.h"
+#include "heapscope/inspect/regions.h"
+
+namespace heapscope::inspect {
+
+inline constexpr std::uintptr_t word_bytes = sizeof(std::uintptr_t);
+
+/// Reads the pages that could hold a pointer: those that the program can have written, and that
+/// are resident or swapped. The others are passed over.
+class ProgramMemory {
+public:
+    /// False if the kernel does not tell which pages are there. `is_still` says that nothing can
+    /// unmap or protect them meanwhile.
+    bool add(const Region& region, recorder::PageMap& page_map, bool is_still);
+
+    /// Whether the whole range can be read in place without a fault.
+    bool is_plain(AddressRange range);
+
+    /// Calls `visit(address, word)` for each aligned word in the range. The kernel copies them, so
+    /// nothing can fault. `visit` must not call this again.
+    template <typename Visit>
+    void for_each_word(AddressRange range, Visit visit) {
+        range = {(range.begin + word_bytes - 1) & -word_bytes, range.end & -word_bytes};
+        for (std::span<const std::uintptr_t> words; !(words = read_next(range)).empty();) {
+            for (const std::uintptr_t word : words) {
+                visit(range.begin, word);
+                range.begin += word_bytes;
+            }
+        }
+    }
+
+    /// 0 if it cannot be read.
+    std::uintptr_t word_at(std::uintptr_t address);
+
+    /// Of the pages that are there, but could not be read.
+    std::int64_t unread_bytes() const { return unread_bytes_; }
+
+private:
+    static constexpr std::uintptr_t group_pages = 64;
+
+    /// A bit for each page.
+    struct Group {
+        std::uint64_t wanted = 0;
+        std::uint64_t plain = 0;
+    };
+
+    Group group_of(std::uintptr_t page);
+    /// Moves the range's beginning to the next words that can be read, and gives some of them.
+    std::span<const std::uintptr_t> read_next(AddressRange& range);
+
+    unsigned page_bits_ = static_cast<unsigned>(std::countr_zero(host::page_bytes()));
+    WordMap<Group> groups_;
+    std::uintptr_t last_number_ = UINTPTR_MAX;
+    Group last_group_;
+    Vector<std::uintptr_t> buffer_;
+    std::int64_t unread_bytes_ = 0;
+};
+
+}  // namespace heapscope::inspect

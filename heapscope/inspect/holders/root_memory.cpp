@@ -1,0 +1,256 @@
+#include "heapscope/inspect/holders/root_memory.h"
+
+#include "heapscope/base/text.h"
+
+namespace heapscope::inspect {
+namespace {
+
+using recorder::MappingKind;
+
+// glibc keeps a thread's record beside its thread pointer, near the top of its stack. The record's
+// table of specific values begins with a pointer to the 64 words before it, which gives it away.
+constexpr std::uintptr_t first_specifics_bytes = 64 * word_bytes;
+#if defined(__x86_64__)
+constexpr std::uintptr_t record_bytes_below = 0;
+constexpr std::uintptr_t record_bytes_above = 0x900;
+constexpr std::uintptr_t specifics_in_record = 0x510;
+/// A function that calls no other may use these bytes below the stack pointer.
+constexpr std::uintptr_t red_zone_bytes = 128;
+#else
+constexpr std::uintptr_t record_bytes_below = 0x740;
+constexpr std::uintptr_t record_bytes_above = 2 * word_bytes;
+constexpr std::uintptr_t specifics_in_record = 0x310;
+constexpr std::uintptr_t red_zone_bytes = 0;
+#endif
+
+AddressRange record_at(std::uintptr_t thread_pointer) {
+    return {thread_pointer - record_bytes_below, thread_pointer + record_bytes_above};
+}
+
+/// Deals out the address space. Each step takes its ranges from what the earlier ones have left.
+class Partition {
+public:
+    Partition(const Survey& survey, BlockIndex& blocks, ProgramMemory& memory);
+
+    void take_thread_data(std::uint32_t thread);
+    void take_live_stack(std::uint32_t thread);
+    void take_static_data();
+    void take_known_mappings();
+    void drop_dead_stacks_and_heaps();
+    void take_the_rest();
+
+    RootMemory result;
+
+private:
+    template <typename Visit>
+    void take(AddressRange range, Visit visit) {
+        left_.erase(range, [&](const auto& /*entry*/, AddressRange piece) { visit(piece); });
+    }
+
+    Region region_at(std::uintptr_t address) const;
+    AddressRange container_of(std::uintptr_t address);
+    AddressRange stack_of(const RestingThread& thread);
+    bool is_allocators(const DataArea& area) const;
+    void take_unknown(AddressRange range);
+
+    const Survey& survey_;
+    BlockIndex& blocks_;
+    ProgramMemory& memory_;
+    RangeMap<bool> left_;
+    AddressRange main_stack_ = survey_.program.process.main_stack();
+    Vector<AddressRange> stacks_;
+};
+
+Partition::Partition(const Survey& survey, BlockIndex& blocks, ProgramMemory& memory)
+    : survey_(survey), blocks_(blocks), memory_(memory) {
+    for (const Region& region : survey.regions) {
+        if (region.is_readable) {
+            left_.insert(region.range, true);
+        }
+        // Under Valgrind, the kernel's stack is the profiler's.
+        if (region.kind == Region::Kind::main_stack) {
+            stacks_.push_back(region.range);
+            main_stack_ = main_stack_.empty() ? region.range : main_stack_;
+        }
+    }
+    stacks_.push_back(main_stack_);
+    for (const host::OwnRange& own : survey.own_ranges) {
+        left_.erase(own.range);
+    }
+}
+
+/// An empty one if there is none.
+Region Partition::region_at(std::uintptr_t address) const {
+    const auto found = std::ranges::upper_bound(survey_.regions, address, {},
+                                                [](const Region& at) { return at.range.end; });
+    return found != survey_.regions.end() && found->range.contains(address) ? *found : Region{};
+}
+
+/// The smallest piece of memory that is known to hold the address.
+AddressRange Partition::container_of(std::uintptr_t address) {
+    if (const BlockNumber block = blocks_.find(address); block != no_block) {
+        return blocks_.range_of(block);
+    }
+    const auto mapping = recorder::LockedMappings()->table().at(address);
+    const AddressRange region = region_at(address).range;
+    return mapping ? mapping->range.within(region) : region;
+}
+
+/// The stack that the thread began on. It may be running on a coroutine's or a signal's now.
+AddressRange Partition::stack_of(const RestingThread& thread) {
+    const std::uintptr_t stack_pointer = thread.registers.values[Registers::stack_pointer];
+    if (main_stack_.contains(stack_pointer)) {
+        return main_stack_;
+    }
+    const std::uintptr_t top = thread.thread_pointer != 0 ? thread.thread_pointer : stack_pointer;
+    AddressRange stack = container_of(top);
+    stack.end = thread.thread_pointer != 0 ? top : stack.end;
+    return stack.contains(stack_pointer) || thread.system_id != host::process_id() ? stack
+                                                                                   : main_stack_;
+}
+
+/// glibc's variables are the program's too; `RootScan` passes over its lists of free chunks.
+bool Partition::is_allocators(const DataArea& area) const {
+    return !survey_.allocator.is_glibc && area.object_extent.contains(survey_.allocator.code) &&
+           is_shared_library(area.object_path);
+}
+
+void Partition::take_thread_data(std::uint32_t thread) {
+    const RestingThread& state = survey_.threads[thread];
+    for (const DataArea& area : survey_.program.objects.thread_data(state)) {
+        left_.erase(area.range);
+        if (!is_allocators(area)) {
+            result.data.push_back({area, thread});
+        }
+    }
+    if (state.thread_pointer != 0) {
+        take(record_at(state.thread_pointer), [&](AddressRange piece) {
+            result.thread_records.push_back({piece, thread});
+        });
+    }
+}
+
+void Partition::take_live_stack(std::uint32_t thread) {
+    const RestingThread& state = survey_.threads[thread];
+    const AddressRange stack = stack_of(state);
+    const Vector<StackFrame> frames = survey_.program.stacks.unwind(state);
+    const std::uintptr_t stack_pointer = state.is_inspecting && !frames.empty()
+                                             ? frames[0].range.begin
+                                             : state.registers.values[Registers::stack_pointer];
+    // The innermost frame on its own stack. Without one, all of that stack may be in use.
+    std::uintptr_t lowest = stack.contains(stack_pointer) ? stack_pointer : stack.end;
+    for (std::size_t depth = frames.size(); depth-- > 0;) {
+        StackFrame frame = frames[depth];
+        if (stack.contains(frame.range.begin)) {
+            frame.range = frame.range.within(stack);
+            lowest = std::min(lowest, frame.range.begin);
+        } else {
+            // A signal's frame ends on another stack than it begins on.
+            frame.range = frame.range.within(container_of(frame.range.begin));
+        }
+        left_.erase(frame.range);
+        result.frames.push_back({frame, thread, depth == 0});
+    }
+    const bool is_own_stop = state.is_inspecting && lowest == stack_pointer;
+    const AddressRange live{
+        lowest == stack.end ? stack.begin : lowest - (is_own_stop ? 0 : red_zone_bytes), stack.end};
+    take(live.within(stack), [&](AddressRange piece) {
+        result.stack_rests.push_back({piece, thread});
+    });
+    // Its lower end is a guess where the program has put it among its own variables or mappings.
+    stacks_.push_back(stack);
+}
+
+void Partition::take_static_data() {
+    for (const DataArea& area : survey_.program.objects.static_data()) {
+        take(area.range, [&](AddressRange piece) {
+            if (!is_allocators(area)) {
+                result.data.push_back({area});
+                result.data.back().area.range = piece;
+            }
+        });
+    }
+}
+
+void Partition::take_known_mappings() {
+    recorder::LockedMappings()->table().for_each([&](const auto& entry) {
+        if (entry.value.kind == MappingKind::allocator) {
+            left_.erase(entry.range);
+        } else if (entry.value.kind == MappingKind::mapping) {
+            take(entry.range, [&](AddressRange piece) {
+                result.mappings.push_back({piece, entry.value.mapper});
+            });
+        }
+    });
+}
+
+void Partition::drop_dead_stacks_and_heaps() {
+    for (const AddressRange stack : stacks_) {
+        left_.erase(stack);
+    }
+    for (const AddressRange range : survey_.program.process.allocator_ranges()) {
+        left_.erase(range);
+    }
+    for (const Region& region : survey_.regions) {
+        if (survey_.allocator.is_glibc && is_glibc_heap(region)) {
+            left_.erase(region.range);
+        }
+    }
+}
+
+/// The loader's memory, a file, a coroutine's stack, what a bare system call has mapped, or the
+/// stack of a thread that has ended. Of the last, only the thread's record still counts.
+void Partition::take_unknown(AddressRange range) {
+    const auto known = recorder::LockedMappings()->at(range.begin);
+    constexpr std::uintptr_t top_bytes = 64 << 10;
+    std::uintptr_t thread_pointer = 0;
+    memory_.for_each_word({range.end - std::min(range.size(), top_bytes), range.end},
+                          [&](std::uintptr_t address, std::uintptr_t word) {
+                              if (word == address - first_specifics_bytes) {
+                                  thread_pointer =
+                                      address - specifics_in_record + record_bytes_below;
+                              }
+                          });
+    // A stack has a guard below it, which tells it from the loader's memory for the main thread.
+    const bool has_guard = !region_at(range.begin - 1).is_accessible;
+    if (thread_pointer != 0 && (known || has_guard)) {
+        result.thread_records.push_back({record_at(thread_pointer).within(range)});
+    } else {
+        result.mappings.push_back({range, known ? known->mapper : recorder::Mapper{}});
+    }
+}
+
+void Partition::take_the_rest() {
+    Vector<AddressRange> ranges;
+    const auto add = [&](AddressRange piece) { ranges.push_back(piece); };
+    recorder::LockedMappings()->table().for_each(
+        [&](const auto& entry) { take(entry.range, add); });
+    take({0, UINTPTR_MAX}, add);
+    for (const AddressRange range : ranges) {
+        // glibc maps nothing else for itself but large blocks, whose neighbours may be anything.
+        if (survey_.allocator.is_glibc) {
+            blocks_.for_each_gap(range, [&](AddressRange gap) { take_unknown(gap); });
+        } else if (!blocks_.has_block_in(range)) {
+            take_unknown(range);
+        }
+    }
+}
+
+}  // namespace
+
+RootMemory find_root_memory(const Survey& survey, BlockIndex& blocks, ProgramMemory& memory) {
+    Partition partition(survey, blocks, memory);
+    for (std::uint32_t thread = 0; thread < survey.threads.size(); ++thread) {
+        partition.take_thread_data(thread);
+    }
+    for (std::uint32_t thread = 0; thread < survey.threads.size(); ++thread) {
+        partition.take_live_stack(thread);
+    }
+    partition.take_static_data();
+    partition.take_known_mappings();
+    partition.drop_dead_stacks_and_heaps();
+    partition.take_the_rest();
+    return std::move(partition.result);
+}
+
+}  // namespace heapscope::inspect

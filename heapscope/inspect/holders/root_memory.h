@@ -1,0 +1,54 @@
+// Which of the process's memory is a root, and of which kind. Freed memory, the allocator's and the
+// profiler's, and the unused ends of stacks are none.
+#pragma once
+
+#include "heapscope/inspect/holders/block_index.h"
+#include "heapscope/recorder/mappings/mappings.h"
+
+namespace heapscope::inspect {
+
+/// The process as the inspection found it.
+struct Survey {
+    const Views& program;
+    const Allocator& allocator;
+    std::span<const Region> regions;
+    std::span<const host::OwnRange> own_ranges;
+    std::span<const RestingThread> threads;
+};
+
+struct RootMemory {
+    /// `thread` is a position in the survey's threads.
+    static constexpr std::uint32_t no_thread = ~0U;
+
+    struct Data {
+        DataArea area;
+        std::uint32_t thread = no_thread;
+    };
+    struct Frame {
+        StackFrame frame;
+        std::uint32_t thread = no_thread;
+        bool is_innermost = false;
+    };
+    struct OfThread {
+        AddressRange range;
+        std::uint32_t thread = no_thread;
+    };
+    struct Mapped {
+        AddressRange range;
+        recorder::Mapper mapper;
+    };
+
+    /// Global and thread-local variables.
+    Vector<Data> data;
+    /// Each thread's, from the outermost inwards.
+    Vector<Frame> frames;
+    /// The live parts of stacks that are in no frame that is known.
+    Vector<OfThread> stack_rests;
+    /// What the C library keeps for each thread, even one that has ended.
+    Vector<OfThread> thread_records;
+    Vector<Mapped> mappings;
+};
+
+RootMemory find_root_memory(const Survey& survey, BlockIndex& blocks, ProgramMemory& memory);
+
+}  // namespace heapscope::inspect

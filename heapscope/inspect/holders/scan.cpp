@@ -1,0 +1,52 @@
+#include "heapscope/inspect/holders/scan.h"
+
+#include "heapscope/inspect/holders/root_scan.h"
+#include "heapscope/inspect/holders/summary.h"
+
+namespace heapscope::inspect {
+namespace {
+
+bool can_read_memory() {
+    std::array<std::uint8_t, 1> byte{};
+    return host::read_memory(reinterpret_cast<std::uintptr_t>(&byte), byte) == byte.size();
+}
+
+}  // namespace
+
+std::string_view PointerScan::run(const Survey& survey, bool may_wake,
+                                  recorder::Recorder& recorder) {
+    if (!can_read_memory()) {
+        return "it may not call process_vm_readv, which reads its memory safely";
+    }
+    recorder::PageMap& page_map = recorder.sampler().page_map;
+    ProgramMemory memory;
+    for (const Region& region : survey.regions) {
+        if (!memory.add(region, page_map, !may_wake)) {
+            return "it cannot read /proc/self/pagemap";
+        }
+    }
+    BlockIndex blocks;
+    if (!blocks.build(survey.program.process, page_map, memory)) {
+        return "there is no memory for a table of its blocks";
+    }
+    Classes classes(survey.regions, survey.program.objects, recorder.frames().strings);
+    Marker marker(blocks, memory, classes, graph_, roots_);
+    RootScan(survey, recorder, blocks, memory, roots_, marker)
+        .run(find_root_memory(survey, blocks, memory));
+    marker.count_shared_bytes();
+    marker.mark_lost();
+
+    origins_.append(blocks.origins());
+    unseen_[format::ScanTotal::unread_bytes] = memory.unread_bytes();
+    unseen_[format::ScanTotal::threads_without_registers] =
+        std::ranges::count_if(survey.threads, &RestingThread::lacks_registers);
+    return {};
+}
+
+recorder::Holders PointerScan::summarize(SiteTally& sites) const {
+    recorder::Holders holders = inspect::summarize(graph_, roots_.all(), origins_, sites);
+    holders.unseen = unseen_;
+    return holders;
+}
+
+}  // namespace heapscope::inspect
