@@ -1,5 +1,7 @@
 #include "heapscope/inspect/holders/summary.h"
 
+#include <tuple>
+
 #include "heapscope/inspect/holders/folding.h"
 
 namespace heapscope::inspect {
