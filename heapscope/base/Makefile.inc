@@ -3,6 +3,7 @@ freestanding_sources += \
     %D%/block_size.h \
     %D%/glob.cpp %D%/glob.h \
     %D%/hash_index.h \
+    %D%/hexadecimal.h \
     %D%/immortal.h \
     %D%/memory.h \
     %D%/percent.h \

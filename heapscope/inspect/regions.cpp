@@ -1,23 +1,11 @@
 #include "heapscope/inspect/regions.h"
 
+#include "heapscope/base/hexadecimal.h"
 #include "heapscope/base/text.h"
 #include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::inspect {
 namespace {
-
-std::optional<std::uintptr_t> parse_address(std::string_view text) {
-    std::uintptr_t value = 0;
-    // `std::from_chars` would make the preloaded library export a table of the C++ runtime's.
-    for (const char c : text) {
-        const std::size_t digit = std::string_view("0123456789abcdef").find(c);
-        if (digit == std::string_view::npos) {
-            return std::nullopt;
-        }
-        value = value * 16 + digit;
-    }
-    return text.empty() ? std::nullopt : std::optional(value);
-}
 
 Region::Kind kind_of(std::string_view name) {
     if (name.empty() || name.starts_with("[anon:")) {
@@ -37,8 +25,8 @@ bool names_device(std::string_view name) {
 
 /// `BEGIN-END PERMISSIONS OFFSET DEVICE INODE NAME`
 std::optional<Region> parse_heading(std::string_view line) {
-    const std::optional<std::uintptr_t> begin = parse_address(take_until(line, '-'));
-    const std::optional<std::uintptr_t> end = parse_address(take_until(line, ' '));
+    const std::optional<std::uintptr_t> begin = parse_hexadecimal(take_until(line, '-'));
+    const std::optional<std::uintptr_t> end = parse_hexadecimal(take_until(line, ' '));
     if (!begin || !end) {
         return std::nullopt;
     }

@@ -58,6 +58,12 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/shared_recorder.cpp %D%/shared_recorder.h \
     %D%/short_cuts.cpp %D%/short_cuts.h \
     %D%/stack_walker.cpp %D%/stack_walker.h \
+    %D%/stopping/cut_transfers.cpp %D%/stopping/cut_transfers.h \
+    %D%/stopping/renewed_timeouts.cpp %D%/stopping/renewed_timeouts.h \
+    %D%/stopping/system_calls.cpp %D%/stopping/system_calls.h \
+    %D%/stopping/tasks.cpp %D%/stopping/tasks.h \
+    %D%/stopping/traced_thread.cpp %D%/stopping/traced_thread.h \
+    %D%/stopping/tracer.cpp %D%/stopping/tracer.h \
     %D%/symbol_reader.cpp %D%/symbol_reader.h \
     %D%/system.h \
     %D%/threads.cpp %D%/threads.h

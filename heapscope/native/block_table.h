@@ -26,8 +26,7 @@ public:
     using Slot = std::uint32_t;
 
     static void put(Slot* slot, BlockRecord record) {
-        // The sites that stand for nobody wrap round to the smallest numbers.
-        const Slot site = (index_of(record.site) + site_shift) << form_bits;
+        const Slot site = bits_of(record.site);
         // Sizes come at random, so a branch on them would often be mispredicted.
         const std::size_t is_long = record.bytes > slot_bytes ? 1 : 0;
         slot[is_long] = static_cast<Slot>(record.bytes << form_bits);
@@ -36,6 +35,11 @@ public:
             slot[0] = site | two_more;
             slot[2] = static_cast<Slot>(record.bytes >> value_bits << form_bits);
         }
+    }
+
+    /// The record must be there, and stays there throughout.
+    static void change_site(Slot* slot, recorder::SiteId site) {
+        slot[0] = bits_of(site) | (slot[0] & form_mask);
     }
 
     static bool is_taken(const Slot* slot) { return (slot[0] & form_mask) != 0; }
@@ -77,6 +81,11 @@ private:
     static constexpr Slot one_more = slot_bytes + 2;
     static constexpr Slot two_more = slot_bytes + 3;
     static constexpr Slot site_shift = 0U - index_of(recorder::SiteId::ignored);
+
+    /// The sites that stand for nobody wrap round to the smallest numbers.
+    static Slot bits_of(recorder::SiteId site) {
+        return (index_of(site) + site_shift) << form_bits;
+    }
 };
 
 }  // namespace heapscope::native

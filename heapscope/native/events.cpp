@@ -77,25 +77,32 @@ void warn(std::string_view code, std::string_view message) {
 
 void count_resize(const void* old, BlockRecord before, const void* block, std::size_t bytes,
                   Caller caller) {
+    Thread& thread = current_thread();
+    // The block goes back into the table before this thread can wait for an inspection, since all
+    // that it points to would look lost. Its new site is found afterwards.
+    const bool has_failed = block == nullptr && bytes != 0;
+    BlockRecord after{before.site, {}, bytes};
+    const bool is_kept =
+        before && (has_failed ? remember(thread, old, before)
+                              : block != nullptr && remember(thread, block, after));
+    thread.is_resizing.store(false, std::memory_order_release);
     if (!before) {
         if (block != nullptr) {
             count_new_block(block, bytes, caller);
         }
         return;
     }
-    Thread& thread = current_thread();
-    if (block == nullptr && bytes != 0) {
-        if (remember(thread, old, before)) {
-            keep_stamp(old, before.stamp);
-        }
-        return;
-    }
-    const bool needs_site = block != nullptr && before.site != recorder::SiteId::ignored;
-    const BlockRecord after =
-        needs_site ? new_block(thread, bytes, caller) : BlockRecord{before.site, {}, bytes};
-    if (block == nullptr || !remember(thread, block, after)) {
+    if (!is_kept) {
         count_release(old, before);
         return;
+    }
+    if (has_failed) {
+        keep_stamp(old, before.stamp);
+        return;
+    }
+    if (before.site != recorder::SiteId::ignored) {
+        after = new_block(thread, bytes, caller);
+        BlockTable::change_site(the_blocks.find(block), after.site);
     }
     const bool temporary = std::exchange(thread.last_block, block) == old;
     keep_stamp(block, recorder_after_timers().reallocated(thread, accounted(before),

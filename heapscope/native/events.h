@@ -116,6 +116,13 @@ void count_any_release(const void* block, BlockRecord record);
     }
 }
 
+/// Call before the real function, and `count_resize` after it.
+[[gnu::always_inline]] inline BlockRecord begin_resize(const void* old) {
+    current_thread().is_resizing.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return forget(old);
+}
+
 /// `before` is the record that was taken from `old`; `block` is the result, or null for a failure.
 void count_resize(const void* old, BlockRecord before, const void* block, std::size_t bytes,
                   Caller caller);
@@ -168,7 +175,7 @@ template <typename Real>
         return real();
     }
     const LeavingProgram nested;
-    const BlockRecord before = forget(old);
+    const BlockRecord before = begin_resize(old);
     void* block = real();
     count_resize(old, before, block, bytes, caller);
     return block;

@@ -22,6 +22,7 @@
 #include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/service.h"
 #include "heapscope/native/stack_walker.h"
+#include "heapscope/native/stopping/tracer.h"
 #include "heapscope/recorder/messages.h"
 
 namespace heapscope::native {
@@ -123,6 +124,7 @@ bool find_sanitizer(TextBuffer& cause) {
 
 void open_session(std::string_view option_list) {
     note_initial_process();
+    note_inherited_filters();
     TextBuffer cause;
     const TextBuffer* kept_list = create<TextBuffer>(TextBuffer::of(option_list));
     if (!protocol::parse_settings(protocol::split_words(kept_list->view()), the_settings.create(),

@@ -42,12 +42,22 @@ Thread& enrol_thread() {
             if (!std::exchange(thread.is_enrolled, true)) {
                 the_shared_recorder->enrol(thread);
             }
+            thread.is_resizing = false;
             thread.last_block = nullptr;
             thread.readable = {};
             return *(this_thread.state = &thread);
         }
         link = &thread.next;
     }
+}
+
+bool is_any_thread_resizing() {
+    for (const Thread* thread = first_thread; thread != nullptr; thread = thread->next) {
+        if (thread->is_resizing) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void forget_threads() {

@@ -17,6 +17,8 @@ struct Thread : SharedRecorder::Member {
 
     std::uint32_t number;
     bool is_enrolled = false;
+    /// The block that it resizes is in no table, so a scan for pointers must wait.
+    std::atomic<bool> is_resizing = false;
     const void* last_block = nullptr;
 
     /// The caller's register, in one place for the stack cache to read.
@@ -47,6 +49,9 @@ inline bool holds_lock() {
     const Thread* thread = this_thread.state;
     return this_thread.held_locks != 0 || (thread != nullptr && thread->is_in_event);
 }
+
+/// Call it while the other threads are at rest.
+bool is_any_thread_resizing();
 
 /// In a forked child, where the other threads were cut off in the middle of anything.
 void forget_threads();

@@ -43,7 +43,10 @@ std::optional<std::int64_t> size_after(std::string_view key, std::string_view li
 }
 
 TextBuffer read_proc_file(std::uint64_t pid, std::string_view name) {
-    TextBuffer path = TextBuffer::of("/proc/", pid, '/', name);
+    return read_proc_file(TextBuffer::of("/proc/", pid, '/', name));
+}
+
+TextBuffer read_proc_file(TextBuffer path) {
     ProcFile file(path.c_str());
     TextBuffer text;
     file.read_all(text);

@@ -27,7 +27,9 @@ private:
 /// The bytes in a line such as `VmRSS:  1024 kB`, if it begins with `key`.
 std::optional<std::int64_t> size_after(std::string_view key, std::string_view line);
 
-/// `/proc/PID/NAME`; empty if it cannot be read.
+/// Empty if it cannot be read.
+TextBuffer read_proc_file(TextBuffer path);
+/// The same for `/proc/PID/NAME`.
 TextBuffer read_proc_file(std::uint64_t pid, std::string_view name);
 
 /// Fields of `/proc/PID/stat`, numbered as in proc(5).

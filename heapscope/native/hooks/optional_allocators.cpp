@@ -148,7 +148,7 @@ void* resize_or_free(Caller caller, void* old, size_t bytes, Real real) {
         return real();
     }
     const LeavingProgram nested;
-    const BlockRecord before = forget(old);
+    const BlockRecord before = begin_resize(old);
     void* block = real();
     count_resize(old, before, block, block != nullptr ? bytes : 0, caller);
     return block;

@@ -18,6 +18,8 @@ struct ThreadState {
     /// It is detached, or has been joined.
     bool is_let_go = false;
     bool has_ended = false;
+    /// Until the thread has taken it.
+    const void* argument = nullptr;
 };
 
 /// By their stacks, in which the C library keeps what a `pthread_t` points to. It shares the lock
@@ -72,18 +74,26 @@ AddressRange stack_of(pthread_t id, std::size_t bytes) {
     return {end - bytes / page * page, end};
 }
 
-/// The second to come must not read `id`, which the thread may have freed by then.
+/// If the creator comes second, it must not read `id`, which the thread may have freed by then.
 template <typename Result>
-void arrive(Start<Result>* start, const pthread_t* id) {
+void arrive(Start<Result>* start, const pthread_t* id, bool is_creator) {
     const LockedMappings mappings;
     if (std::exchange(start->is_added, true)) {
+        if (auto thread = is_creator ? std::nullopt : threads->at(*id)) {
+            thread->value.argument = nullptr;
+            threads->erase(thread->range);
+            threads->insert(thread->range, thread->value);
+        }
         host::free_memory(start);
         return;
     }
     const AddressRange stack = stack_of(*id, start->attributes.stack_bytes);
     mappings->map(stack, {MappingKind::stack, true, start->mapper});
     threads->erase(stack);
-    threads->insert(stack, {*id, mappings->version(), start->attributes.is_detached});
+    threads->insert(stack, {.id = *id,
+                            .version = mappings->version(),
+                            .is_let_go = start->attributes.is_detached,
+                            .argument = is_creator ? start->argument : nullptr});
 }
 
 /// `version` is the table's from before the C library could give the stack to another thread.
@@ -119,7 +129,7 @@ template <typename Result>
     auto* shared = static_cast<Start<Result>*>(argument);
     const Start<Result> start{shared->routine, shared->argument, shared->attributes};
     const pthread_t self = pthread_self();
-    arrive(shared, &self);
+    arrive(shared, &self, false);
     const InContext set_up(Context::set_up);
     pthread_setspecific(*end_key, &end_key);
     return start;
@@ -144,7 +154,9 @@ int create_thread(Caller caller, const pthread_t* id, Attributes attributes,
         Start<Result>{routine, argument, attributes, mapper_of(caller, MappingKind::stack)});
     const int error = real(run_thread<Result>, start);
     if (error == 0) {
-        arrive(start, id);
+        arrive(start, id, true);
+        // Until here, a scan for pointers must find it in this thread.
+        asm volatile("" : : "g"(argument));
     } else {
         host::free_memory(start);
     }
@@ -169,6 +181,12 @@ void follow_thread_ends() {
         the_settings->options.mappings && pthread_key_create(&key, on_thread_end) == 0) {
         end_key = key;
     }
+}
+
+const void* argument_of_unstarted_thread(std::uintptr_t stack_pointer) {
+    const LockedMappings mappings;
+    const auto thread = threads->at(stack_pointer);
+    return thread ? thread->value.argument : nullptr;
 }
 
 HS_REPLACE(int, pthread_create,

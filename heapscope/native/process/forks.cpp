@@ -7,6 +7,7 @@
 #include "heapscope/native/host_process.h"
 #include "heapscope/native/process/lifetime.h"
 #include "heapscope/native/service.h"
+#include "heapscope/native/stopping/tracer.h"
 
 namespace heapscope::native {
 namespace {
@@ -108,7 +109,7 @@ void follow_forks() {
 bool has_children() {
     rusage used{};
     system_call(SYS_getrusage, RUSAGE_CHILDREN, &used);
-    return has_forked || used.ru_minflt != 0;
+    return has_forked || used.ru_minflt > page_faults_of_tracers();
 }
 
 /// The profiler's handlers must be the first, so that it takes its locks after everyone else's:
