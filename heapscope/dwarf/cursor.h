@@ -11,7 +11,8 @@ namespace heapscope::dwarf {
 /// Reads a section through a small window, so that a large one is never in memory at once. After a
 /// read past the end, `failed` holds and every value is 0.
 ///
-/// A `Section` has a `size`, and `read_some(position, into)`, which gives the count that it read.
+/// A `Section` has a `size`, and `read_some(position, into)`, which gives the count that it read,
+/// or 0 if it cannot.
 template <typename Section>
 class Cursor {
 public:
@@ -109,7 +110,10 @@ private:
         filled_ = section_.read_some(start, {window_.data(), wanted});
         window_position_ = start;
         next_ = 0;
-        return true;
+        if (filled_ == 0) {
+            fail();
+        }
+        return !failed_;
     }
 
     std::uint64_t rest_of_leb128(std::uint8_t first, bool is_signed) {

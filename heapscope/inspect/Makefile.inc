@@ -25,5 +25,11 @@ inspect_sources = \
     %D%/regions.cpp %D%/regions.h \
     %D%/resident_pages.cpp %D%/resident_pages.h \
     %D%/site_tally.cpp %D%/site_tally.h \
+    %D%/stacks/frame_machine.h \
+    %D%/stacks/local_variables.cpp %D%/stacks/local_variables.h \
+    %D%/stacks/program_image.cpp %D%/stacks/program_image.h \
+    %D%/stacks/program_stacks.h \
+    %D%/stacks/unwind_tables.cpp %D%/stacks/unwind_tables.h \
+    %D%/stacks/unwinder.cpp %D%/stacks/unwinder.h \
     %D%/threads.h
 reading_tests += $(inspect_sources) tests/unit/resident_test.cpp

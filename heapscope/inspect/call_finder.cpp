@@ -1,11 +1,8 @@
 #include "heapscope/inspect/call_finder.h"
 
 namespace heapscope::inspect {
-namespace {
 
-using Code = std::array<std::uint8_t, 8>;
-
-bool ends_with_call([[maybe_unused]] const Code& code) {
+bool ends_with_call([[maybe_unused]] const CodeBytes& code) {
 #if defined(__x86_64__) || defined(__i386__)
     // E8 with an offset, or FF /2 with any of its forms of address.
     constexpr std::array<std::size_t, 5> indirect_lengths{2, 3, 4, 6, 7};
@@ -23,10 +20,8 @@ bool ends_with_call([[maybe_unused]] const Code& code) {
 #endif
 }
 
-}  // namespace
-
 std::optional<bool> CallFinder::is_call_that_ran(std::uintptr_t last_byte) {
-    Code code{};
+    CodeBytes code{};
     const PageUse use = pages_.use_at(last_byte);
     if (use == PageUse::profiler || (use == PageUse::absent && !is_forked_)) {
         return false;

@@ -5,6 +5,11 @@
 
 namespace heapscope::inspect {
 
+using CodeBytes = std::array<std::uint8_t, 8>;
+
+/// Whether the last of these bytes could be the last of a call instruction.
+bool ends_with_call(const CodeBytes& code);
+
 /// Finds the call that an unrecorded block's tag stands for. The tag has only the low bits of its
 /// address, but few places with those bits are in code that has run and come at the end of a call.
 class CallFinder {

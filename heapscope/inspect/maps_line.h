@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "heapscope/base/address_range.h"
+#include "heapscope/base/text_buffer.h"
 
 namespace heapscope::inspect {
 
@@ -23,5 +24,10 @@ struct MapsLine {
 };
 
 std::optional<MapsLine> parse_maps_line(std::string_view line);
+
+/// The process's mappings, lowest first. Their texts lie in `text`.
+Vector<MapsLine> read_maps(TextBuffer& text);
+/// Null if none has the address.
+const MapsLine* mapping_at(std::span<const MapsLine> mappings, std::uintptr_t address);
 
 }  // namespace heapscope::inspect

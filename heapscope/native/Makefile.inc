@@ -46,9 +46,9 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/process/signals.cpp %D%/process/signals.h \
     %D%/process/unprofiled_children.cpp %D%/process/unprofiled_children.h \
     %D%/program_objects.h \
+    %D%/program_scopes.h \
     %D%/readers_gate.h \
     %D%/recorder_guard.h \
-    %D%/program_stacks.h \
     %D%/requests.cpp %D%/requests.h \
     %D%/resting_threads.cpp %D%/resting_threads.h \
     %D%/runtime.cpp \
@@ -88,6 +88,7 @@ $(%C%_preload_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS) -fno-exceptions 
     %D%/symbols/line_index.cpp %D%/symbols/line_index.h $(dwarf_sources) \
     %D%/symbols/loaded_code.cpp %D%/symbols/loaded_code.h \
     %D%/symbols/memory_calls.cpp %D%/symbols/memory_calls.h \
+    %D%/symbols/node.cpp %D%/symbols/node.h \
     %D%/symbols/object_file.cpp %D%/symbols/object_file.h \
     %D%/symbols/range_index.h \
     %D%/symbols/symbol_table.cpp %D%/symbols/symbol_table.h \

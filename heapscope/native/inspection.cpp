@@ -1,11 +1,12 @@
 #include "heapscope/native/inspection.h"
 
 #include "heapscope/inspect/inspection.h"
+#include "heapscope/inspect/stacks/program_stacks.h"
 #include "heapscope/native/allocator_facts.h"
 #include "heapscope/native/own_registers.h"
 #include "heapscope/native/own_stack.h"
 #include "heapscope/native/program_objects.h"
-#include "heapscope/native/program_stacks.h"
+#include "heapscope/native/program_scopes.h"
 #include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/resting_threads.h"
 #include "heapscope/native/stack_walker.h"
@@ -80,10 +81,11 @@ void inspect_if_due() {
         read_own_registers(registers);
         OwnStack<std::size_t{256} << 10>::run([&] {
             ProgramThreads threads(registers);
-            ProgramStacks stacks;
+            const InspectedProcess process(allocator, learning);
+            ProgramScopes scopes(the_stack_walker->reader());
+            inspect::ProgramStacks stacks(scopes, process, the_recorder().frames());
             ProgramObjects objects(the_stack_walker->reader());
-            inspect::run_inspection(
-                {InspectedProcess(allocator, learning), threads, stacks, objects}, the_recorder());
+            inspect::run_inspection({process, threads, stacks, objects}, the_recorder());
         });
     }
 }

@@ -7,6 +7,10 @@
 #include "heapscope/base/text_buffer.h"
 #include "heapscope/recorder/stacks/frame_walk.h"
 
+namespace heapscope::dwarf {
+class ScopeVisitor;
+}
+
 namespace heapscope::native {
 
 struct SourceLocation {
@@ -59,6 +63,8 @@ struct MemoryReporter {
 /// For one thread at a time, with cancellation off. A result lasts until that function's next call.
 struct SymbolReader {
     CodeDescription (*describe)(std::uintptr_t address);
+    /// The visitor is called on the library's stack, and must not call the library.
+    void (*visit_scopes)(std::uintptr_t address, dwarf::ScopeVisitor& visitor);
     /// The calling thread's return addresses, from `first` outwards; at most `most`.
     std::span<const std::uintptr_t> (*unwind)(std::uintptr_t first, std::size_t most);
     /// The code that has been unmapped since the last call.

@@ -24,19 +24,24 @@ tool_sources += \
     %D%/debug_info/dwarf_file.cpp %D%/debug_info/dwarf_file.h \
     %D%/debug_info/elf_file.cpp %D%/debug_info/elf_file.h \
     %D%/debug_info/entries.cpp %D%/debug_info/entries.h \
+    %D%/debug_info/file_identity.h \
     %D%/debug_info/forms.cpp %D%/debug_info/forms.h \
     %D%/debug_info/gaps.cpp %D%/debug_info/gaps.h \
     %D%/debug_info/inlined_calls.cpp %D%/debug_info/inlined_calls.h \
     %D%/debug_info/intervals.h \
     %D%/debug_info/line_table.cpp %D%/debug_info/line_table.h \
     %D%/debug_info/loading.cpp %D%/debug_info/loading.h \
+    %D%/debug_info/location_lists.cpp %D%/debug_info/location_lists.h \
+    %D%/debug_info/node.cpp %D%/debug_info/node.h \
     %D%/debug_info/objects.cpp %D%/debug_info/objects.h \
+    %D%/debug_info/program_scopes.cpp %D%/debug_info/program_scopes.h \
     %D%/debug_info/ranges.cpp %D%/debug_info/ranges.h \
     %D%/debug_info/reader.cpp %D%/debug_info/reader.h \
     %D%/debug_info/section.h $(dwarf_sources) \
     %D%/debug_info/section_copies.cpp %D%/debug_info/section_copies.h \
     %D%/debug_info/section_copy.cpp %D%/debug_info/section_copy.h \
     %D%/debug_info/source_map.cpp %D%/debug_info/source_map.h \
+    %D%/debug_info/split_file.h \
     %D%/descriptors.cpp %D%/descriptors.h \
     %D%/direct_call.cpp %D%/direct_call.h \
     %D%/exec.cpp %D%/exec.h \
@@ -51,7 +56,6 @@ tool_sources += \
     %D%/no_allocations.cpp %D%/no_allocations.h \
     %D%/owners.cpp %D%/owners.h \
     %D%/pages.cpp %D%/pages.h \
-    %D%/program_stacks.h \
     %D%/pools.cpp %D%/pools.h \
     %D%/preload_requests.h \
     %D%/program_objects.h \
@@ -89,7 +93,7 @@ noinst_PROGRAMS += %D%/tool %D%/preload.so
     -Wl,--wrap=vgPlain_memcpy,--wrap=vgPlain_memmove,--wrap=vgPlain_memset,--wrap=vgPlain_string_match
 # Sends the core's reading of debug information to debug_info/core_hooks.cpp.
 %C%_tool_LINK += -Wl,--wrap=vgModuleLocal_read_elf_debug_info,--wrap=vgModuleLocal_read_elf_debug \
-    -Wl,--wrap=vgModuleLocal_img_strcmp_c \
+    -Wl,--wrap=vgModuleLocal_img_strcmp_c,--wrap=vgModuleLocal_img_from_local_file \
     -Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3,--wrap=vgModuleLocal_new_dwarf3_reader
 # Sends its questions about lines to debug_info/core_queries.cpp.
 %C%_tool_LINK += -Wl,--wrap=vgPlain_new_IIPC,--wrap=vgPlain_next_IIPC,--wrap=vgPlain_delete_IIPC \

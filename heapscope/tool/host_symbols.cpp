@@ -8,12 +8,6 @@
 namespace heapscope::host {
 namespace {
 
-TextBuffer path_of(const tool::debug_info::Location& location) {
-    const bool is_whole = location.folder[0] == '\0' || location.file[0] == '/';
-    return is_whole ? TextBuffer::of(location.file)
-                    : TextBuffer::of(location.folder, '/', location.file);
-}
-
 /// A coroutine's first function returns to the first byte of this, so that no call precedes it.
 bool returns_to_context_start(DiEpoch epoch, Addr address) {
     const HChar* name = nullptr;
@@ -41,7 +35,8 @@ void describe_code(std::uintptr_t address, SymbolSink& sink) {
         if (function.empty() && returns_to_context_start(epoch, address)) {
             sink.location("__start_context", {}, 0);
         } else {
-            sink.location(function.view(), path_of(location).view(), location.line);
+            const TextBuffer path = tool::debug_info::join_path(location.folder, location.file);
+            sink.location(function.view(), path.view(), location.line);
         }
     }
 }

@@ -1,10 +1,11 @@
 #include "heapscope/tool/inspection.h"
 
 #include "heapscope/inspect/inspection.h"
+#include "heapscope/inspect/stacks/program_stacks.h"
 #include "heapscope/tool/custom_blocks.h"
+#include "heapscope/tool/debug_info/program_scopes.h"
 #include "heapscope/tool/pools.h"
 #include "heapscope/tool/program_objects.h"
-#include "heapscope/tool/program_stacks.h"
 #include "heapscope/tool/resting_threads.h"
 #include "heapscope/tool/segments.h"
 #include "heapscope/tool/session.h"
@@ -59,9 +60,11 @@ void prepare_inspections() {
 void inspect_if_due(ThreadId requester) {
     if (the_recorder->is_inspection_due()) [[unlikely]] {
         ProgramThreads threads(requester);
-        ProgramStacks stacks;
+        const InspectedProcess process;
+        debug_info::ProgramScopes scopes;
+        inspect::ProgramStacks stacks(scopes, process, the_recorder->frames());
         ProgramObjects objects;
-        inspect::run_inspection({InspectedProcess(), threads, stacks, objects}, *the_recorder);
+        inspect::run_inspection({process, threads, stacks, objects}, *the_recorder);
     }
 }
 

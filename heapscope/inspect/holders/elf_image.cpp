@@ -158,4 +158,11 @@ ElfImage open_debug_file(const ElfImage& object, std::string_view path) {
     return {};
 }
 
+bool has_same_start(const ElfImage& one, const ElfImage& other) {
+    // The headers and the build id.
+    using Start = std::array<std::uint8_t, 1024>;
+    const std::optional<Start> start = one.value_at<Start>(0);
+    return start && start == other.value_at<Start>(0);
+}
+
 }  // namespace heapscope::inspect

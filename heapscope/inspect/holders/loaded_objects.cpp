@@ -1,9 +1,6 @@
 #include "heapscope/inspect/holders/loaded_objects.h"
 
-#include <array>
-
 #include "heapscope/base/text.h"
-#include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::inspect {
 namespace {
@@ -12,12 +9,6 @@ constexpr std::string_view deleted_suffix = " (deleted)";
 
 bool is_same_file(const MapsLine& one, const MapsLine& other) {
     return one.inode == other.inode && one.device == other.device && other.has('p');
-}
-
-const MapsLine* mapping_at(std::span<const MapsLine> mappings, std::uintptr_t address) {
-    const auto found = std::ranges::upper_bound(
-        mappings, address, {}, [](const MapsLine& mapping) { return mapping.range.end; });
-    return found != mappings.end() && found->range.contains(address) ? &*found : nullptr;
 }
 
 /// Keeps us from opening the program's data files, since closing one would drop its locks on it.
@@ -94,13 +85,6 @@ bool is_unchanged(const LoadedObject& object, const ElfImage& file, bool has_gli
     });
 }
 
-bool has_same_start(const ElfImage& one, const ElfImage& other) {
-    // The headers and the build id.
-    using Start = std::array<std::uint8_t, 1024>;
-    const std::optional<Start> start = one.value_at<Start>(0);
-    return start && start == other.value_at<Start>(0);
-}
-
 bool is_glibc(const MapsLine& mapping) {
     const std::string_view name = base_name(mapping.name);
     return name.starts_with("libc.so.6") || name.starts_with("libc-2.");
@@ -142,21 +126,7 @@ std::optional<std::uintptr_t> LoadedObject::dynamic_value(int tag) const {
 }
 
 void LoadedObjects::read(std::string_view executable) {
-    // That of the process is empty once the main thread has ended.
-    recorder::ProcFile maps("/proc/thread-self/maps");
-    maps.read_all(maps_);
-    maps.close();
-    Vector<MapsLine> mappings;
-    for (std::string_view lines = maps_.view(); !lines.empty();) {
-        const std::optional<MapsLine> mapping = parse_maps_line(take_until(lines, '\n'));
-        // A mapping that is merged with its neighbour during the reading comes twice.
-        while (mapping && !mappings.empty() && mappings.back().range.end > mapping->range.begin) {
-            mappings.shrink_to(mappings.size() - 1);
-        }
-        if (mapping) {
-            mappings.push_back(*mapping);
-        }
-    }
+    const Vector<MapsLine> mappings = read_maps(maps_);
     has_glibc_ = std::ranges::any_of(mappings, is_glibc);
     Vector<host::OwnRange> own;
     host::list_own_memory(own);

@@ -43,14 +43,6 @@ void add_ranges(Dwarf_Die& die, Value value, RangeIndex<Value>& index) {
     for_each_range(die, [&](Dwarf_Addr begin, Dwarf_Addr end) { index.add(begin, end, value); });
 }
 
-bool covers(Dwarf_Die& die, std::uintptr_t address) {
-    bool is_inside = false;
-    for_each_range(die, [&](Dwarf_Addr begin, Dwarf_Addr end) {
-        is_inside = is_inside || (begin <= address && address < end);
-    });
-    return is_inside;
-}
-
 /// Whether an inlined call leads to the description of its function.
 bool has_origin(Dwarf_Die& call) {
     Dwarf_Attribute attribute;
@@ -105,6 +97,16 @@ std::string full_path(Dwarf_Die& unit, const char* file) {
     return path.empty() || path.starts_with('/') || path.starts_with(prefix) ? path : prefix + path;
 }
 
+}  // namespace
+
+bool covers(Dwarf_Die& die, std::uintptr_t address) {
+    bool is_inside = false;
+    for_each_range(die, [&](Dwarf_Addr begin, Dwarf_Addr end) {
+        is_inside = is_inside || (begin <= address && address < end);
+    });
+    return is_inside;
+}
+
 SourcePlace place_of(Dwarf_Die& unit, Dwarf_Word file, Dwarf_Word line) {
     Dwarf_Files* files = nullptr;
     dwarf_getsrcfiles(&unit, &files, nullptr);
@@ -112,8 +114,6 @@ SourcePlace place_of(Dwarf_Die& unit, Dwarf_Word file, Dwarf_Word line) {
             full_path(unit, dwarf_filesrc(files, file, nullptr, nullptr)),
             static_cast<std::uint32_t>(line)};
 }
-
-}  // namespace
 
 // Not by .debug_aranges, which Clang leaves out.
 DebugInfo::DebugInfo(Elf* elf, std::string path) : path_(std::move(path)) {
@@ -250,10 +250,10 @@ Dwarf_Frame* DebugInfo::frame_at(std::uintptr_t address) const {
     return frame;
 }
 
-std::vector<SourcePlace> DebugInfo::places_at(std::uintptr_t address) {
+DebugInfo::Unit* DebugInfo::read_unit_at(std::uintptr_t address) {
     const auto* found = unit_index_.find(address);
     if (found == nullptr) {
-        return {SourcePlace{}};
+        return nullptr;
     }
     Unit& unit = *found->value;
     if (!unit.functions) {
@@ -262,6 +262,22 @@ std::vector<SourcePlace> DebugInfo::places_at(std::uintptr_t address) {
     } else if (!unit.split_print.holds()) {
         report_missing_split_file(unit);
     }
+    return &unit;
+}
+
+void DebugInfo::visit_scopes(std::uintptr_t address, dwarf::ScopeVisitor& visitor) {
+    const Unit* unit = read_unit_at(address);
+    if (const auto* function = unit != nullptr ? unit->functions->find(address) : nullptr) {
+        dwarf::visit_scopes(Node(function->value, known_sizes_), address, visitor);
+    }
+}
+
+std::vector<SourcePlace> DebugInfo::places_at(std::uintptr_t address) {
+    Unit* found = read_unit_at(address);
+    if (found == nullptr) {
+        return {SourcePlace{}};
+    }
+    Unit& unit = *found;
     const auto* row = unit.lines.find(address);
     std::vector<SourcePlace> places{
         row != nullptr ? place_of(unit.die, row->value.file, row->value.line) : SourcePlace{}};

@@ -10,6 +10,7 @@
 #include "heapscope/native/symbols/compressed_sections.h"
 #include "heapscope/native/symbols/elf_file.h"
 #include "heapscope/native/symbols/line_index.h"
+#include "heapscope/native/symbols/node.h"
 #include "heapscope/native/symbols/range_index.h"
 
 namespace heapscope::native {
@@ -26,7 +27,12 @@ struct DebugProblem {
     std::string message;
 };
 
-/// Lines and inlined calls. A compilation unit is read when an address in it is first asked for.
+bool covers(Dwarf_Die& die, std::uintptr_t address);
+/// `file` is a number in the unit's table of lines.
+SourcePlace place_of(Dwarf_Die& unit, Dwarf_Word file, Dwarf_Word line);
+
+/// Lines, inlined calls and variables. A compilation unit is read when an address in it is first
+/// asked for.
 class DebugInfo {
 public:
     /// `elf` must outlive it.
@@ -34,6 +40,8 @@ public:
 
     /// The innermost inlined function first. The last place is left for the caller to name.
     std::vector<SourcePlace> places_at(std::uintptr_t address);
+
+    void visit_scopes(std::uintptr_t address, dwarf::ScopeVisitor& visitor);
 
     /// From `.debug_frame`, for code that has no unwind tables. The caller frees it. Null if there
     /// is none.
@@ -55,6 +63,8 @@ private:
         Fingerprint split_print{nullptr};
     };
 
+    /// Null if there is none.
+    Unit* read_unit_at(std::uintptr_t address);
     void open_shared_part();
     void read_unit_lines(Unit& unit);
     void read_functions(Unit& unit);
@@ -73,6 +83,7 @@ private:
     const Elf_Data* line_section_ = nullptr;
     std::deque<Unit> units_;
     RangeIndex<Unit*> unit_index_;
+    KnownSizes known_sizes_;
 };
 
 }  // namespace heapscope::native

@@ -56,6 +56,14 @@ CodeDescription describe(std::uintptr_t address) {
     return description;
 }
 
+void visit_scopes(std::uintptr_t address, dwarf::ScopeVisitor& visitor) {
+    on_own_stack([&] {
+        if (LoadedCode* code = state->code.find(address)) {
+            code->file().visit_scopes(address - code->layout().dlpi_addr, visitor);
+        }
+    });
+}
+
 std::span<const std::uintptr_t> unwind(std::uintptr_t first, std::size_t most) {
     unw_getcontext(&state->context);
     on_own_stack(
@@ -101,6 +109,7 @@ ExecutableFacts examine_executable() {
 HS_EXPORT const SymbolReader* heapscope_open_symbol_reader(MemoryReporter reporter) {
     report_memory_to(reporter);
     static const SymbolReader reader{describe,
+                                     visit_scopes,
                                      unwind,
                                      find_unloaded,
                                      open_files,

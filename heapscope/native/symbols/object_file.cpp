@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "heapscope/base/text.h"
+#include "heapscope/dwarf/c_library.h"
 
 namespace heapscope::native {
 namespace {
@@ -15,14 +15,6 @@ using recorder::FrameRule;
 constexpr int frame_pointer = 6;
 constexpr int stack_pointer = 7;
 constexpr int return_address = 16;
-
-/// Nearly every process passes through these, and unpacking their debug information takes longer
-/// than many programs run. Their functions still have names.
-bool is_c_library(std::string_view path) {
-    return std::ranges::any_of(
-        std::array{"libc.so", "libc-2.", "libpthread", "ld-linux", "ld-2."},
-        [&](const char* prefix) { return base_name(path).starts_with(prefix); });
-}
 
 struct SavedRegister {
     enum class Kind : std::uint8_t { undefined, unchanged, on_stack, at_frame_pointer, other };
@@ -83,7 +75,8 @@ StepRule step_of(Dwarf_Frame* frame) {
 
 ObjectFile::ObjectFile(Elf* elf, Elf* debug_file, const std::string& path)
     : symbols_{elf, debug_file}, frames_(elf != nullptr ? dwarf_getcfi_elf(elf) : nullptr) {
-    if (elf != nullptr && !is_c_library(path)) {
+    // The C library's functions still have names.
+    if (elf != nullptr && !dwarf::is_c_library(path)) {
         debug_info_.emplace(debug_file != nullptr ? debug_file : elf, path);
     }
 }

@@ -17,6 +17,11 @@ public:
     std::string rust_name_at(std::uintptr_t address) const {
         return symbols_.rust_name_at(address);
     }
+    void visit_scopes(std::uintptr_t address, dwarf::ScopeVisitor& visitor) {
+        if (debug_info_) {
+            debug_info_->visit_scopes(address, visitor);
+        }
+    }
     StepRule step_at(std::uintptr_t address) const;
     std::vector<DebugProblem> take_problems() {
         return debug_info_ ? debug_info_->take_problems() : std::vector<DebugProblem>();

@@ -14,12 +14,34 @@ struct Slice {
     ULong bytes;
 };
 
+/// The files that the core has opened in its search for an object's DWARF.
+class OpenedFiles {
+public:
+    void add(const DiImage* image, std::string_view path) {
+        starts_[reinterpret_cast<Addr>(image)] = paths_.view().size();
+        paths_ << path << '\0';
+    }
+
+    FileIdentity identity_of(const DiImage* image) {
+        const std::size_t* start = starts_.find(reinterpret_cast<Addr>(image));
+        return start != nullptr ? FileIdentity(&paths_.view()[*start]) : FileIdentity();
+    }
+
+private:
+    WordMap<std::size_t> starts_;
+    TextBuffer paths_;
+};
+
 constinit DebugInfo* object_being_read = nullptr;
+constinit OpenedFiles* opened_files = nullptr;
 
 Bool read_object(Bool (*read)(DebugInfo*), DebugInfo* object) {
+    OpenedFiles files;
+    opened_files = &files;
     object_being_read = object;
     const Bool succeeded = read(object);
     object_being_read = nullptr;
+    opened_files = nullptr;
     return succeeded;
 }
 
@@ -52,6 +74,16 @@ Bool __wrap_vgModuleLocal_read_elf_debug_info(DebugInfo* object) {
 }
 #endif
 
+DiImage* __real_vgModuleLocal_img_from_local_file(const HChar* path);
+
+DiImage* __wrap_vgModuleLocal_img_from_local_file(const HChar* path) {
+    DiImage* image = __real_vgModuleLocal_img_from_local_file(path);
+    if (image != nullptr && opened_files != nullptr) {
+        opened_files->add(image, path);
+    }
+    return image;
+}
+
 Int __real_vgModuleLocal_img_strcmp_c(DiImage* image, ULong offset, const HChar* text);
 
 /// The core looks for sections with this. At one that it cannot uncompress, it would give up the
@@ -72,11 +104,13 @@ void __wrap_vgModuleLocal_read_debuginfo_dwarf3(DebugInfo* object, Slice info, S
                                                 Slice /*abbreviations*/, Slice /*lines*/,
                                                 Slice /*strings*/, Slice shared_strings,
                                                 Slice /*line_strings*/) {
-    add_object(object, info.image, shared_strings.image);
+    add_object(
+        object, info.image, shared_strings.image,
+        {opened_files->identity_of(info.image), opened_files->identity_of(shared_strings.image)});
 }
 
-/// The core's reader of inlined calls, which by now have been read, and of variables, which a heap
-/// profiler has no use for.
+/// The core's reader of inlined calls, which by now have been read, and of variables, which are
+/// read only for an inspection.
 void __wrap_vgModuleLocal_new_dwarf3_reader() {}
 
 }  // extern "C"

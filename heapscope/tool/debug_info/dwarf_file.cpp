@@ -76,6 +76,22 @@ Entry Unit::entry_at(std::uint64_t position) const {
     return file->abbreviations.read_entry(cursor, abbreviation, encoding);
 }
 
+EntryPosition Unit::follow(Value reference) const {
+    switch (reference.kind) {
+        case Value::Kind::reference_in_unit:
+            return {this, start + reference.number};
+        case Value::Kind::reference_in_section:
+            return {file->unit_at(reference.number), reference.number};
+        case Value::Kind::shared_reference: {
+            const DwarfFile* shared = file->shared_file;
+            return {shared != nullptr ? shared->unit_at(reference.number) : nullptr,
+                    reference.number};
+        }
+        default:
+            return {};
+    }
+}
+
 TextBuffer Unit::text(Value value, const Section& holder) const {
     switch (value.kind) {
         case Value::Kind::string_in_place:

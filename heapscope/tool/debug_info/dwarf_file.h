@@ -6,6 +6,13 @@
 namespace heapscope::tool::debug_info {
 
 class DwarfFile;
+struct Unit;
+
+struct EntryPosition {
+    /// Null if there is no such entry.
+    const Unit* unit = nullptr;
+    std::uint64_t position = 0;
+};
 
 /// One source file's part of `.debug_info`, with what is needed to make sense of its values.
 struct Unit {
@@ -41,6 +48,8 @@ struct Unit {
     Entry code_attributes() const;
     /// The entry at a position in the section; without attributes if there is none.
     Entry entry_at(std::uint64_t position) const;
+    /// With link-time optimisation, the entry is usually in another unit.
+    EntryPosition follow(Value reference) const;
     /// `holder` is the section that the value was read from. Empty if the text cannot be found.
     TextBuffer text(Value value, const Section& holder) const;
     /// 0 if the address cannot be found.

@@ -85,7 +85,8 @@ Abbreviation Abbreviations::read_definition(Cursor& table, std::uint32_t code) {
             break;
         }
         const std::int64_t constant = form == implicit_constant_form ? table.sleb128() : 0;
-        new_fields_.push_back({attribute_of(number), form, constant});
+        new_fields_.push_back(
+            {attribute_of(number), static_cast<dwarf::At>(number), form, constant});
         hash = mix_hash(hash, (number << 48) + (static_cast<std::uint64_t>(constant) << 16) + form);
     }
     return {code, tag, has_children, intern(new_fields_, hash), new_fields_.count()};
@@ -141,10 +142,7 @@ Entry Abbreviations::read_entry(Cursor& cursor, const Abbreviation& abbreviation
                                 Encoding encoding) const {
     Entry entry;
     for (const Field& field : fields_.slice(abbreviation.first_field, abbreviation.field_count)) {
-        entry[field.attribute] =
-            field.form == implicit_constant_form
-                ? Value{Value::Kind::constant, static_cast<std::uint64_t>(field.implicit_constant)}
-                : read_value(cursor, field.form, encoding);
+        entry[field.attribute] = field.read(cursor, encoding);
     }
     return entry;
 }
@@ -152,10 +150,22 @@ Entry Abbreviations::read_entry(Cursor& cursor, const Abbreviation& abbreviation
 void Abbreviations::skip_entry(Cursor& cursor, const Abbreviation& abbreviation,
                                Encoding encoding) const {
     for (const Field& field : fields_.slice(abbreviation.first_field, abbreviation.field_count)) {
-        if (field.form != implicit_constant_form) {
-            read_value(cursor, field.form, encoding);
-        }
+        field.read(cursor, encoding);
     }
+}
+
+Value Abbreviations::read_attribute(Cursor& cursor, const Abbreviation& abbreviation,
+                                    Encoding encoding, dwarf::At attribute) const {
+    const std::span<const Field> fields =
+        fields_.slice(abbreviation.first_field, abbreviation.field_count);
+    const auto found = std::ranges::find(fields, attribute, &Field::number);
+    if (found == fields.end()) {
+        return {};
+    }
+    for (const Field& field : std::span(fields.begin(), found)) {
+        field.read(cursor, encoding);
+    }
+    return found->read(cursor, encoding);
 }
 
 }  // namespace heapscope::tool::debug_info

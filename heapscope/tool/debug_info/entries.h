@@ -2,20 +2,14 @@
 #pragma once
 
 #include "heapscope/base/hash_index.h"
+#include "heapscope/dwarf/constants.h"
 #include "heapscope/tool/debug_info/forms.h"
 
 namespace heapscope::tool::debug_info {
 
-enum class Tag : std::uint16_t {
-    /// Ends a list of children.
-    null = 0,
-    compile_unit = 0x11,
-    inlined_subroutine = 0x1d,
-    subprogram = 0x2e,
-    skeleton_unit = 0x4a,
-};
+using dwarf::Tag;
 
-/// The attributes that the tool has a use for.
+/// The attributes that lines and inlined calls need.
 enum class Attribute : std::uint8_t {
     name,
     linkage_name,
@@ -73,14 +67,24 @@ public:
     /// One of these two reads the rest.
     Entry read_entry(Cursor& cursor, const Abbreviation& abbreviation, Encoding encoding) const;
     void skip_entry(Cursor& cursor, const Abbreviation& abbreviation, Encoding encoding) const;
+    /// Leaves the cursor behind the attribute, if the entry has it.
+    Value read_attribute(Cursor& cursor, const Abbreviation& abbreviation, Encoding encoding,
+                         dwarf::At attribute) const;
 
 private:
     struct Field {
         Attribute attribute;
+        dwarf::At number;
         std::uint32_t form;
         std::int64_t implicit_constant;
 
         friend bool operator==(const Field&, const Field&) = default;
+
+        Value read(Cursor& cursor, Encoding encoding) const {
+            return form == implicit_constant_form
+                       ? Value{Value::Kind::constant, static_cast<std::uint64_t>(implicit_constant)}
+                       : read_value(cursor, form, encoding);
+        }
     };
 
     /// Reads what follows an abbreviation's code in its table.

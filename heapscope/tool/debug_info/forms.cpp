@@ -21,6 +21,12 @@ Value skip(Cursor& cursor, std::uint64_t bytes) {
     return {};
 }
 
+Value pass_block(Cursor& cursor, std::uint64_t bytes) {
+    const Value value{Value::Kind::block, cursor.position()};
+    cursor.skip(bytes);
+    return value;
+}
+
 }  // namespace
 
 Value read_value(Cursor& cursor, std::uint64_t form, Encoding encoding) {
@@ -41,7 +47,6 @@ Value read_value(Cursor& cursor, std::uint64_t form, Encoding encoding) {
         case sdata:
             return {constant, static_cast<std::uint64_t>(cursor.sleb128())};
         case udata:
-        case loclistx:
             return {constant, cursor.uleb128()};
         case sec_offset:
             return {constant, cursor.fixed(encoding.offset_bytes)};
@@ -58,8 +63,9 @@ Value read_value(Cursor& cursor, std::uint64_t form, Encoding encoding) {
         case addrx3:
         case addrx4:
             return {address_index, cursor.fixed(static_cast<unsigned>(form - addrx1 + 1))};
+        case loclistx:
         case rnglistx:
-            return {range_list_index, cursor.uleb128()};
+            return {list_index, cursor.uleb128()};
 
         case string: {
             const Value value{string_in_place, cursor.position()};
@@ -102,14 +108,14 @@ Value read_value(Cursor& cursor, std::uint64_t form, Encoding encoding) {
             return {shared_reference, cursor.fixed(encoding.offset_bytes)};
 
         case block1:
-            return skip(cursor, cursor.byte());
+            return pass_block(cursor, cursor.byte());
         case block2:
-            return skip(cursor, cursor.fixed(2));
+            return pass_block(cursor, cursor.fixed(2));
         case block4:
-            return skip(cursor, cursor.fixed(4));
-        case block:
+            return pass_block(cursor, cursor.fixed(4));
+        case Form::block:
         case exprloc:
-            return skip(cursor, cursor.uleb128());
+            return pass_block(cursor, cursor.uleb128());
         case ref_sig8:
             return skip(cursor, 8);
         case data16:

@@ -19,7 +19,10 @@ struct Value {
         constant,
         address,
         address_index,
-        range_list_index,
+        /// Into the unit's table of range lists or of location lists.
+        list_index,
+        /// The position of a block or an expression. It ends where the value does.
+        block,
         /// The position of the text in the section that holds the value.
         string_in_place,
         string_offset,
@@ -40,7 +43,7 @@ struct Value {
 /// The value of this form is in the abbreviation, and takes no room in the entry.
 inline constexpr std::uint64_t implicit_constant_form = 0x21;
 
-/// Blocks and expressions are skipped. An unknown form fails the cursor.
+/// An unknown form fails the cursor.
 Value read_value(Cursor& cursor, std::uint64_t form, Encoding encoding);
 
 }  // namespace heapscope::tool::debug_info

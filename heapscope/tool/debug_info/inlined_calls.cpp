@@ -3,29 +3,6 @@
 namespace heapscope::tool::debug_info {
 namespace {
 
-struct EntryPosition {
-    /// Null if there is no such entry.
-    const Unit* unit = nullptr;
-    std::uint64_t position = 0;
-};
-
-/// With link-time optimisation, the entry is usually in another unit.
-EntryPosition follow(const Unit& unit, Value reference) {
-    switch (reference.kind) {
-        case Value::Kind::reference_in_unit:
-            return {&unit, unit.start + reference.number};
-        case Value::Kind::reference_in_section:
-            return {unit.file->unit_at(reference.number), reference.number};
-        case Value::Kind::shared_reference: {
-            const DwarfFile* shared = unit.file->shared_file;
-            return {shared != nullptr ? shared->unit_at(reference.number) : nullptr,
-                    reference.number};
-        }
-        default:
-            return {};
-    }
-}
-
 /// Only the first entry for a function, its declaration, need have the name.
 TextBuffer function_name(EntryPosition at) {
     constexpr int most_references = 16;
@@ -36,7 +13,7 @@ TextBuffer function_name(EntryPosition at) {
         if (entry[Attribute::name]) {
             return unit.text(entry[Attribute::name], unit.file->info);
         }
-        at = follow(unit, entry[Attribute::origin]);
+        at = unit.follow(entry[Attribute::origin]);
         if (at.unit == nullptr) {
             linkage_name = unit.text(entry[Attribute::linkage_name], unit.file->info);
         }
@@ -47,7 +24,7 @@ TextBuffer function_name(EntryPosition at) {
 }  // namespace
 
 NameId InlinedCalls::name_of(const Unit& unit, const Entry& call) {
-    const EntryPosition origin = follow(unit, call[Attribute::origin]);
+    const EntryPosition origin = unit.follow(call[Attribute::origin]);
     const bool is_shared = origin.unit == nullptr || origin.unit->file != unit.file;
     NameId& known = names_[2 * origin.position + (is_shared ? 1 : 0)];
     if (known == NameId::empty) {

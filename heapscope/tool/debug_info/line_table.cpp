@@ -38,7 +38,8 @@ void LineTable::read_paths(Vector<Path>& paths) {
                 path.folder = value.number;
             }
         }
-        if (!path.name || path.name.kind == Value::Kind::constant) {
+        if (!path.name || path.name.kind == Value::Kind::constant ||
+            path.name.kind == Value::Kind::block) {
             cursor_.fail();
         }
     }
@@ -89,6 +90,14 @@ FileId LineTable::file(std::uint64_t number) {
                                 unit_.text(path.name, unit_.file->lines).view());
     }
     return path.id;
+}
+
+TextBuffer LineTable::path(std::uint64_t number) const {
+    if (number >= files_.size() || !files_[static_cast<std::size_t>(number)].name) {
+        return {};
+    }
+    const Path& file = files_[static_cast<std::size_t>(number)];
+    return join_path(folder(file.folder).view(), unit_.text(file.name, unit_.file->lines).view());
 }
 
 bool LineTable::add_lines() {

@@ -14,6 +14,8 @@ public:
     /// Runs the program. False if the table is damaged.
     bool add_lines();
     FileId file(std::uint64_t number);
+    /// The same file, without adding it to the map. Empty if there is none.
+    TextBuffer path(std::uint64_t number) const;
 
 private:
     struct Path {

@@ -17,6 +17,7 @@ struct Object {
     const DebugInfo* key;
     Object* next;
     SourceMap map;
+    DwarfOrigin origin;
     std::optional<DeferredDwarf> deferred;
     std::uint64_t deferred_bytes = 0;
 };
@@ -39,6 +40,18 @@ std::uint64_t bytes_to_defer(const ElfFile& elf, const ElfFile& shared_elf) {
     return total <= most_deferred_bytes ? *own + *shared : 0;
 }
 
+Object* find_object(DebugInfo* key) {
+    if (key == nullptr) {
+        return nullptr;
+    }
+    load_object(key);
+    Object* object = objects;
+    while (object != nullptr && object->key != key) {
+        object = object->next;
+    }
+    return object;
+}
+
 }  // namespace
 
 void forget_discarded_objects(const DebugInfo* new_object) {
@@ -57,11 +70,13 @@ void forget_discarded_objects(const DebugInfo* new_object) {
     }
 }
 
-void add_object(const DebugInfo* object, DiImage* image, DiImage* shared_image) {
+void add_object(const DebugInfo* object, DiImage* image, DiImage* shared_image,
+                DwarfOrigin origin) {
     const ElfFile elf(image);
     const ElfFile shared_elf(shared_image);
     objects = new (VG_(malloc)("heapscope.object", sizeof(Object))) Object(object, elf, objects);
     Object& added = *objects;
+    added.origin = std::move(origin);
     added.deferred_bytes = bytes_to_defer(elf, shared_elf);
     if (added.deferred_bytes != 0) {
         added.deferred.emplace(object, elf, shared_elf, added.map);
@@ -73,16 +88,16 @@ void add_object(const DebugInfo* object, DiImage* image, DiImage* shared_image) 
     }
 }
 
-Vector<Location> locations_at(DiEpoch epoch, Addr address) {
-    DebugInfo* key = VG_(find_DebugInfo)(epoch, address);
-    if (key == nullptr) {
+std::pair<SourceMap*, DwarfOrigin*> dwarf_of(DebugInfo* object) {
+    Object* found = find_object(object);
+    if (found == nullptr) {
         return {};
     }
-    load_object(key);
-    Object* object = objects;
-    while (object != nullptr && object->key != key) {
-        object = object->next;
-    }
+    return {&found->map, &found->origin};
+}
+
+Vector<Location> locations_at(DiEpoch epoch, Addr address) {
+    Object* object = find_object(VG_(find_DebugInfo)(epoch, address));
     if (object == nullptr) {
         return {};
     }

@@ -37,7 +37,7 @@ bool read_pairs(const Unit& unit, std::uint64_t offset, Vector<Range>& ranges) {
 /// `.debug_rnglists`.
 bool read_list(const Unit& unit, Value list, Vector<Range>& ranges) {
     const Encoding encoding = unit.encoding;
-    const bool is_index = list.kind == Value::Kind::range_list_index;
+    const bool is_index = list.kind == Value::Kind::list_index;
     Cursor cursor(
         unit.file->range_lists,
         is_index ? unit.range_lists_base + list.number * encoding.offset_bytes : list.number);

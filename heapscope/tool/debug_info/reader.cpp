@@ -1,38 +1,9 @@
 #include "heapscope/tool/debug_info/reader.h"
 
-#include "heapscope/base/text.h"
 #include "heapscope/tool/debug_info/gaps.h"
+#include "heapscope/tool/debug_info/split_file.h"
 
 namespace heapscope::tool::debug_info {
-namespace {
-
-/// False if the file is missing, damaged or from another build.
-bool add_split_calls(const TextBuffer& path, const Unit& skeleton, LineTable& lines,
-                     SourceMap& map) {
-    const OpenImage opened(path.view());
-    const DwarfFile file(ElfFile(opened.image()), skeleton);
-    for (const Unit& unit : file.units()) {
-        if (unit.may_have_code() && unit.split_id == skeleton.split_id) {
-            InlinedCalls calls(map);
-            return calls.add(unit, lines) && !calls.lacks_names();
-        }
-    }
-    return false;
-}
-
-/// Looks where the compiler wrote the file, and then beside the object.
-bool find_split_calls(std::string_view object, const Unit& skeleton, LineTable& lines,
-                      SourceMap& map) {
-    const TextBuffer name = skeleton.text(skeleton.split_file, skeleton.file->info);
-    const TextBuffer folder = skeleton.text(skeleton.folder, skeleton.file->info);
-    const bool is_whole = name.view().starts_with('/') || folder.empty();
-    return add_split_calls(is_whole ? TextBuffer::of(name) : TextBuffer::of(folder, '/', name),
-                           skeleton, lines, map) ||
-           add_split_calls(TextBuffer::of(folder_of(object), base_name(name.view())), skeleton,
-                           lines, map);
-}
-
-}  // namespace
 
 Reader::Reader(const DebugInfo* object, const DebugSections& sections,
                const DebugSections& shared_sections, SourceMap& map)
@@ -49,7 +20,11 @@ Reader::Reader(const DebugInfo* object, const DebugSections& sections,
 
 bool Reader::read_calls(const Unit& unit, LineTable& lines) {
     if (unit.split_file) {
-        if (find_split_calls(path_, unit, lines, map_)) {
+        const auto add_calls = [&](const Unit& split, const ElfFile& /*elf*/) {
+            InlinedCalls calls(map_);
+            return calls.add(split, lines) && !calls.lacks_names();
+        };
+        if (use_split_unit(path_, unit, add_calls)) {
             return true;
         }
         note_gap(path_, Gap::split_file_missing);

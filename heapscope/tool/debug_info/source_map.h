@@ -17,6 +17,11 @@ struct Location {
     std::uint32_t line;
 };
 
+inline TextBuffer join_path(std::string_view folder, std::string_view file) {
+    const bool is_whole = folder.empty() || file.starts_with('/');
+    return is_whole ? TextBuffer::of(file) : TextBuffer::of(folder, '/', file);
+}
+
 /// An object's lines and inlined calls, by address. Units can be added at any time, which the
 /// core's own tables do not allow.
 class SourceMap {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "heapscope/dwarf/expression.h"
+#include "heapscope/tool/debug_info/dwarf_file.h"
+
+namespace heapscope::tool::debug_info {
+
+/// What the list at the cursor gives for an address; empty if it gives nothing.
+dwarf::Expression find_location(const Unit& unit, bool is_split, Cursor list,
+                                std::uint64_t address);
+
+}  // namespace heapscope::tool::debug_info
