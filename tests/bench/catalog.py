@@ -79,8 +79,12 @@ def threaded(command: str, profilers: tuple[str, ...], compiler_flags: str = "")
 SMALL_BLOCKS = 24_000_000
 CHURN_FOR_A_CORE = 40_000_000
 SNAPSHOTS = 200_000
-INSPECTED_BLOCKS = 10_000_000
-INSPECTIONS = 4
+# The blocks, the inspections and the shape, as inspection.c takes them.
+INSPECTED_HEAPS = {
+    "list": (10_000_000, 2, 0),
+    "graph": (10_000_000, 2, 1),
+    "small-graph": (1_000_000, 10, 1),
+}
 MELT = "lmp -in {workloads}/melt.lmp -log none -screen none -var steps"
 QUERIES = """ '.read "{workloads}/queries.sql"'"""
 WIDE_VECTORS = "-mavx2" if platform.machine() == "x86_64" else ""
@@ -127,7 +131,10 @@ WORKLOADS = {
     "one-wide-snapshot": Workload("stacks.c 100000 1", TOOL_ALONE),
     "few-small-blocks": Workload(f"small_blocks.c {SMALL_BLOCKS // 100} 10000", TOOL_ALONE),
     "lammps-set-up": Workload(f"{MELT} 0", ("bare", "native-mode")),
-    "inspections": Workload(f"inspection.c {INSPECTED_BLOCKS} {INSPECTIONS}", EITHER_MODE),
-    "no-inspection": Workload(f"inspection.c {INSPECTED_BLOCKS} 0", EITHER_MODE),
+    **{
+        f"{prefix}{name}": Workload(f"inspection.c {blocks} {count} {shape}", EITHER_MODE)
+        for name, (blocks, inspections, shape) in INSPECTED_HEAPS.items()
+        for prefix, count in (("inspected-", inspections), ("uninspected-", 0))
+    },
     "spinner": Workload("spinner.c 500", ("none-fair", "tool")),
 }

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from catalog import EITHER_MODE, INSPECTIONS, SNAPSHOTS, WORKLOADS
+from catalog import EITHER_MODE, INSPECTED_HEAPS, SNAPSHOTS, WORKLOADS
 from runner import Results
 
 Figure = Callable[[Results], float]
@@ -89,19 +89,23 @@ def snapshot_costs(work: str, baseline: str) -> list[Target]:
 
 
 def inspection_costs(profiler: str) -> list[Target]:
-    def more(field: str, scale: float) -> Figure:
-        def figure(results: Results) -> float:
-            runs = (results[name, profiler] for name in ("inspections", "no-inspection"))
-            with_them, without = (getattr(run, field) for run in runs)
-            return float(with_them - without) * scale
+    def more(results: Results, heap: str, field: str) -> float:
+        with_them, without = (results[f"{prefix}inspected-{heap}", profiler] for prefix in ("", "un"))
+        return float(getattr(with_them, field) - getattr(without, field))
 
-        return figure
+    def seconds(heap: str) -> Figure:
+        return lambda results: more(results, heap, "seconds") / INSPECTED_HEAPS[heap][1]
 
-    subject = f"an inspection of 10 million blocks, {profiler}"
+    def target(heap: str, meaning: str, figure: Figure, limit: float) -> Target:
+        return Target(f"inspected-{heap}", f"{meaning}, {profiler}", figure, limit, is_listed=True)
+
     return [
-        Target("inspections", f"seconds for {subject}", more("seconds", 1 / INSPECTIONS), 2,
-               is_listed=True),
-        Target("inspections", f"MiB for {subject}", more("peak_bytes", 2**-20), 10, is_listed=True),
+        *(target(heap, "seconds for an inspection", seconds(heap), 5) for heap in ("list", "graph")),
+        target("graph", "bytes a block for an inspection",
+               lambda results: more(results, "graph", "peak_bytes") / INSPECTED_HEAPS["graph"][0],
+               24),
+        target("graph", "time of an inspection against a tenth of the heap",
+               lambda results: seconds("graph")(results) / seconds("small-graph")(results), 12),
     ]
 
 
