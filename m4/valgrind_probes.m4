@@ -17,7 +17,7 @@ hs_symbols="clo_read_inline_info clo_trace_children clo_merge_recursive_frames c
   clo_run_libc_freeres fd_hard_limit do_syscall check_executable am_mmap_client_heap
   is_exiting fd_soft_limit am_munmap_valgrind am_munmap_client stack_limits
   DebugInfo_syms_howmany DebugInfo_syms_getidx cl_exec_fd
-  am_mmap_anon_float_valgrind
+  am_mmap_anon_fixed_client am_mmap_anon_float_valgrind
   should_we_trace_this_child clo_sym_offsets get_fnname_no_cxx_demangle"
 test "$VALGRIND_PLATFORM" = amd64-linux && hs_symbols="$hs_symbols use_CF_info"
 hs_core_symbols=`$NM $VALGRIND_LIBS 2>/dev/null | $GREP ' [[BCDGST]] '`

@@ -31,6 +31,7 @@ Bool VG_(is_exiting)(ThreadId thread);
 Int VG_(check_executable)(Bool* is_privileged, const HChar* path, Bool allow_privileged);
 
 SysRes VG_(am_mmap_client_heap)(SizeT bytes, Int protection);
+SysRes VG_(am_mmap_anon_fixed_client)(Addr address, SizeT bytes, UInt protection);
 SysRes VG_(am_mmap_anon_float_valgrind)(SizeT bytes);
 SysRes VG_(am_munmap_client)(Bool* need_discard, Addr address, SizeT bytes);
 

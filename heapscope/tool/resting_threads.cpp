@@ -33,11 +33,10 @@ void read_registers(ThreadId id, RestingThread& thread) {
     VG_(get_shadow_regs_area)(id, reinterpret_cast<UChar*>(&guest), 0, 0, sizeof guest);
     [[maybe_unused]] unsigned number = 0;
 #if defined(VGA_amd64)
-    for (const ULong value :
-         {guest.guest_RAX, guest.guest_RDX, guest.guest_RCX, guest.guest_RBX, guest.guest_RSI,
-          guest.guest_RDI, guest.guest_RBP, guest.guest_RSP, guest.guest_R8, guest.guest_R9,
-          guest.guest_R10, guest.guest_R11, guest.guest_R12, guest.guest_R13, guest.guest_R14,
-          guest.guest_R15}) {
+    for (const ULong value : {guest.guest_RAX, guest.guest_RDX, guest.guest_RCX, guest.guest_RBX,
+                              guest.guest_RSI, guest.guest_RDI, guest.guest_RBP, guest.guest_RSP,
+                              guest.guest_R8, guest.guest_R9, guest.guest_R10, guest.guest_R11,
+                              guest.guest_R12, guest.guest_R13, guest.guest_R14, guest.guest_R15}) {
         thread.registers.set(number++, value);
     }
     thread.thread_pointer = guest.guest_FS_CONST;
@@ -72,13 +71,13 @@ void read_name(RestingThread& thread) {
     }
 }
 
-RestingThread state_of(ThreadId id) {
+RestingThread state_of(ThreadId id, bool is_inspecting = false) {
     const Thread& thread = thread_of(id);
-    RestingThread state{.system_id = thread.system_id};
+    RestingThread state{.system_id = thread.system_id, .is_inspecting = is_inspecting};
     read_registers(id, state);
     read_name(state);
-    if (thread.has_asked_to_end_process) {
-        // It is in a call of `_exit`.
+    if (thread.has_asked_to_end_process || is_inspecting) {
+        // It is in `_exit`, or in a macro that makes a call. The other registers have stale copies.
         state.registers.known &= inspect::Registers::kept_by_calls;
         state.other_words = {};
     }
@@ -120,7 +119,7 @@ inspect::RestingThreads ProgramThreads::bring_to_rest() {
         if (const RestingThread* last_state = thread_of(id).last_state) {
             resting.threads.push_back(*last_state);
         } else if (thread_of(id).is_living) {
-            resting.threads.push_back(state_of(id)).is_inspecting = id == requester_;
+            resting.threads.push_back(state_of(id, id == requester_));
         }
     }
     return resting;

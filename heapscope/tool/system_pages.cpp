@@ -3,9 +3,41 @@
 #include "heapscope/tool/core.h"
 
 namespace heapscope::tool {
+namespace {
+
+constexpr Int readable_and_writable = VKI_PROT_READ | VKI_PROT_WRITE;
+
+/// The core would put the heap so low that everyday numbers look like pointers into it, and would
+/// pass for its blocks' holders. Neither half of an address from here on is a common number.
+constexpr std::uint64_t unusual_address = 0x1a7'9000'0000;
+
+/// In the first room from `unusual_address` on, all of which the core regards as reserved.
+std::uintptr_t map_at_unusual_address(std::size_t bytes) {
+    if (unusual_address > UINTPTR_MAX) {
+        return 0;
+    }
+    auto address = static_cast<Addr>(unusual_address);
+    const NSegment* segment = nullptr;
+    while ((segment = VG_(am_find_nsegment)(address)) != nullptr && segment->end != UINTPTR_MAX &&
+           (segment->kind != SkResvn || segment->end - address < bytes - 1)) {
+        address = segment->end + 1;
+    }
+    if (segment == nullptr || segment->kind != SkResvn || segment->end - address < bytes - 1 ||
+        sr_isError(VG_(am_mmap_anon_fixed_client)(address, bytes, readable_and_writable)) != 0) {
+        return 0;
+    }
+    // The core has no function that marks a fixed mapping as the heap's.
+    const_cast<NSegment*>(VG_(am_find_nsegment)(address))->isCH = True;
+    return address;
+}
+
+}  // namespace
 
 std::uintptr_t map_pages(std::size_t bytes) {
-    const SysRes result = VG_(am_mmap_client_heap)(bytes, VKI_PROT_READ | VKI_PROT_WRITE);
+    if (const std::uintptr_t address = map_at_unusual_address(bytes)) {
+        return address;
+    }
+    const SysRes result = VG_(am_mmap_client_heap)(bytes, readable_and_writable);
     return sr_isError(result) != 0 ? 0 : sr_Res(result);
 }
 
