@@ -1,5 +1,6 @@
 // Blocks that only local variables hold. Each has a size of its own, by which the tests know it.
 #include <pthread.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -136,6 +137,20 @@ static void exit_early() {
     free(of_leaver);
 }
 
+static void killed() {
+    start_worker();
+    void* of_victim = take(1020);
+    raise(SIGTERM);
+    free(of_victim);
+}
+
+static void faulted() {
+    start_worker();
+    void* of_culprit = take(1021);
+    *static_cast<volatile int*>(keep(nullptr)) = 0;
+    free(of_culprit);
+}
+
 static void handler(int /*signal*/) {
     void* in_handler = take(1015);
     inspect();
@@ -156,10 +171,15 @@ static void in_signal() {
     interrupted(0);
 }
 
-static std::array<char, 1 << 18> other_stack;
+/// Full of garbage.
+static stack_t map_stack() {
+    constexpr size_t bytes = 1 << 18;
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return {memset(memory, 0x55, bytes), 0, bytes};
+}
 
 static void on_signal_stack() {
-    const stack_t stack{other_stack.data(), 0, other_stack.size()};
+    const stack_t stack = map_stack();
     sigaltstack(&stack, nullptr);
     interrupted(SA_ONSTACK);
 }
@@ -167,9 +187,8 @@ static void on_signal_stack() {
 static void coroutine() {
     static ucontext_t inner;
     static ucontext_t outer;
-    other_stack.fill(0x55);
     getcontext(&inner);
-    inner.uc_stack = {other_stack.data(), 0, other_stack.size()};
+    inner.uc_stack = map_stack();
     inner.uc_link = &outer;
     makecontext(
         &inner, [] { handler(0); }, 0);
@@ -193,8 +212,10 @@ extern "C" APART void step(void* argument) {
 
 static void triggered() {
     void* at_trigger = take(1018);
-    step(nullptr);
-    usleep(1);
+    for (int number = 0; number < 5; ++number) {
+        step(nullptr);
+        usleep(1);
+    }
     free(at_trigger);
 }
 
@@ -206,5 +227,6 @@ static void replaced() {
 }
 
 SCENARIOS_MAIN(SCENARIO(kinds), SCENARIO(lambda), SCENARIO(shared_memory), SCENARIO(other_thread),
-               SCENARIO(exit_early), SCENARIO(in_signal), SCENARIO(on_signal_stack),
-               SCENARIO(coroutine), SCENARIO(deep), SCENARIO(triggered), SCENARIO(replaced))
+               SCENARIO(exit_early), SCENARIO(killed), SCENARIO(faulted), SCENARIO(in_signal),
+               SCENARIO(on_signal_stack), SCENARIO(coroutine), SCENARIO(deep), SCENARIO(triggered),
+               SCENARIO(replaced))

@@ -3,6 +3,7 @@
 #include "heapscope/dwarf/c_library.h"
 #include "heapscope/tool/debug_info/node.h"
 #include "heapscope/tool/debug_info/objects.h"
+#include "heapscope/tool/debug_info/section_copies.h"
 #include "heapscope/tool/debug_info/split_file.h"
 
 namespace heapscope::tool::debug_info {
@@ -15,11 +16,12 @@ public:
           known_sizes_(origin.known_sizes),
           image_(origin.file.path_if_same()),
           shared_image_(origin.shared_file.path_if_same()),
-          elf_(image_.image()),
-          shared_file_(ElfFile(shared_image_.image()), nullptr),
-          file_(elf_, &shared_file_),
-          old_lists_(elf_.debug_section("loc")),
-          new_lists_(elf_.debug_section("loclists")) {
+          sections_(image_.image()),
+          shared_sections_(shared_image_.image()),
+          shared_file_(shared_sections_, nullptr),
+          file_(sections_, &shared_file_),
+          old_lists_(sections_.debug_section("loc")),
+          new_lists_(sections_.debug_section("loclists")) {
         for (const Unit& unit : file_.units()) {
             if (unit.may_have_code()) {
                 add(unit, unit.code_attributes(), unit.first_entry, units_);
@@ -108,7 +110,8 @@ private:
     KnownSizes& known_sizes_;
     OpenImage image_;
     OpenImage shared_image_;
-    ElfFile elf_;
+    CheckedSections sections_;
+    CheckedSections shared_sections_;
     DwarfFile shared_file_;
     DwarfFile file_;
     Section old_lists_;

@@ -56,4 +56,19 @@ Section SectionCopies::debug_section(std::string_view name) const {
     return {.size = copy.size(), .copy = &copy};
 }
 
+Section CheckedSections::debug_section(std::string_view name) const {
+    constexpr std::uint64_t zlibs_best_ratio = 1032;
+    const StoredSection stored = elf_.stored_section(name);
+    if (stored.compression != Compression::zlib || !core_decodes_streams) {
+        return elf_.debug_section(name);
+    }
+    if (copy_count_ == copies_.size() ||
+        stored.uncompressed_size / zlibs_best_ratio > stored.bytes.size) {
+        return {};
+    }
+    SectionCopy& copy = copies_[copy_count_++] =
+        SectionCopy(copy_of(stored.bytes), static_cast<std::size_t>(stored.uncompressed_size));
+    return {.size = copy.size(), .copy = &copy};
+}
+
 }  // namespace heapscope::tool::debug_info

@@ -26,4 +26,18 @@ private:
     mutable std::array<SectionCopy, names.size()> copies_;
 };
 
+/// The sections of an open file. The core ends the process at a damaged zlib stream, so a section
+/// that is one is copied and decoded here.
+class CheckedSections final : public DebugSections {
+public:
+    explicit CheckedSections(DiImage* image) : elf_(image) {}
+
+    Section debug_section(std::string_view name) const override;
+
+private:
+    ElfFile elf_;
+    mutable std::array<SectionCopy, 12> copies_;
+    mutable std::size_t copy_count_ = 0;
+};
+
 }  // namespace heapscope::tool::debug_info
