@@ -97,6 +97,22 @@ void BlockIndex::add(const LiveBlock& block, ProgramMemory& memory) {
                                              .is_plain = memory.is_plain(block.range)};
 }
 
+void BlockIndex::sort_chunk(Chunk& chunk) {
+    const auto address = [](const IndexedBlock& block) -> std::uint64_t { return block.begin; };
+    const std::span blocks(blocks_ + chunk.first, chunk.count);
+    if (!std::ranges::is_sorted(blocks, {}, address)) {
+        std::ranges::sort(blocks, {}, address);
+    }
+    std::array<std::uint32_t, slice_count> counts{};
+    for (const IndexedBlock& block : blocks) {
+        ++counts[address(block) % chunk_bytes / slice_bytes];
+    }
+    for (std::size_t slice = 0; slice < slice_count; ++slice) {
+        chunk.before_slice[slice + 1] = static_cast<std::uint16_t>(
+            std::min<std::uint32_t>(chunk.before_slice[slice] + counts[slice], UINT16_MAX));
+    }
+}
+
 bool BlockIndex::build(const Process& process, recorder::PageMap& page_map, ProgramMemory& memory) {
     const std::uint64_t count = count_blocks(process, page_map);
     if (count >= std::min<std::uint64_t>(no_block, SIZE_MAX / 32)) {
@@ -115,12 +131,8 @@ bool BlockIndex::build(const Process& process, recorder::PageMap& page_map, Prog
             add(block, memory);
         }
     });
-    const auto address = [](const IndexedBlock& block) -> std::uint64_t { return block.begin; };
-    for (const auto& [number, chunk] : chunks_) {
-        if (const std::span blocks(blocks_ + chunk.first, chunk.count);
-            !std::ranges::is_sorted(blocks, {}, address)) {
-            std::ranges::sort(blocks, {}, address);
-        }
+    for (auto& [number, chunk] : chunks_) {
+        sort_chunk(chunk);
     }
     for (BlockNumber number = 0; number < count_; ++number) {
         if (blocks_[number].size == large) {
@@ -145,7 +157,7 @@ BlockNumber BlockIndex::first_above(std::uintptr_t address, BlockNumber first,
     return static_cast<BlockNumber>(above - blocks_);
 }
 
-BlockNumber BlockIndex::find(std::uintptr_t word, Guess guess) {
+BlockNumber BlockIndex::find(std::uintptr_t word, const Guess& guess) {
     // Blocks are mostly spread evenly, so the search widens from the guess in doubling steps.
     auto [first, probe, end] = guess;
     for (BlockNumber step = 1; first <= probe && probe < end; step *= 2) {

@@ -77,11 +77,14 @@ public:
         if (chunk == nullptr) {
             return guess_among_large(word);
         }
-        const auto share = static_cast<BlockNumber>(
-            (std::uint64_t{word % chunk_bytes} * chunk->count) >> chunk_bits);
-        return {chunk->first, chunk->first + share, chunk->first + chunk->count};
+        const std::size_t slice = word % chunk_bytes / slice_bytes;
+        const BlockNumber first = chunk->first + chunk->before_slice[slice];
+        const BlockNumber end = chunk->first + chunk->before_slice[slice + 1];
+        const auto share =
+            static_cast<BlockNumber>(word % slice_bytes * (end - first) / slice_bytes);
+        return {first, first + share, end};
     }
-    BlockNumber find(std::uintptr_t word, Guess guess);
+    BlockNumber find(std::uintptr_t word, const Guess& guess);
 
     /// The block that the word points to or into, or `no_block`.
     BlockNumber find(std::uintptr_t word) {
@@ -111,6 +114,8 @@ public:
 private:
     static constexpr unsigned chunk_bits = 16;
     static constexpr std::uintptr_t chunk_bytes = std::uintptr_t{1} << chunk_bits;
+    static constexpr std::size_t slice_count = 16;
+    static constexpr std::uintptr_t slice_bytes = chunk_bytes / slice_count;
     static constexpr std::uintptr_t large = chunk_bytes - 1;
 
     /// The blocks that begin in a piece of the address space. A small block that ends in another
@@ -119,10 +124,13 @@ private:
         BlockNumber first = 0;
         std::uint32_t count = 0;
         std::uint32_t filled = 0;
+        /// How many begin before each slice, and before the end.
+        std::array<std::uint16_t, slice_count + 1> before_slice{};
     };
 
     std::uint64_t count_blocks(const Process& process, recorder::PageMap& page_map);
     void number_chunks();
+    void sort_chunk(Chunk& chunk);
     void add(const LiveBlock& block, ProgramMemory& memory);
     std::uint32_t origin_of(const LiveBlock& block);
     Chunk& chunk_at(std::uintptr_t address);

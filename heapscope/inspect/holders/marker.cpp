@@ -26,7 +26,7 @@ void Marker::read_block(BlockNumber number, Follow follow) {
         const bool is_inner =
             range.contains(word) && (word != range.begin || address - word < empty_head_bytes);
         if (!is_inner) {
-            pipeline_.push({word, number, label}, follow);
+            pipeline_.push(word, number, label, follow);
         }
     };
     if (!blocks_[number].is_plain) {
@@ -39,23 +39,53 @@ void Marker::read_block(BlockNumber number, Follow follow) {
     }
 }
 
-/// Calls `turn(block)` for each in the queue, and then reads it, until no more come.
+/// Going through memory from low to high is several times faster than jumping about in it.
+void Marker::sort_long_queue() {
+    constexpr std::uint32_t bits = 64;
+    if (tail_ - head_ < std::max(blocks_.count() / (4 * bits), 1U << 12)) {
+        return;
+    }
+    queued_.grow_to(blocks_.count() / bits + 1);
+    for (const BlockNumber number : std::span(queue_ + head_, queue_ + tail_)) {
+        queued_[number / bits] |= std::uint64_t{1} << number % bits;
+    }
+    BlockNumber* next = queue_ + head_;
+    for (std::uint32_t place = 0; place < queued_.count(); ++place) {
+        for (std::uint64_t& left = queued_[place]; left != 0; left &= left - 1) {
+            *next++ = place * bits + static_cast<std::uint32_t>(std::countr_zero(left));
+        }
+    }
+}
+
+// GCC drops a call of a function that only prefetches.
+[[gnu::always_inline]] inline void Marker::prefetch_queued() {
+    constexpr std::uint32_t ahead = 8;
+    constexpr std::size_t line_bytes = 64;
+    if (tail_ - head_ > 2 * ahead) {
+        __builtin_prefetch(&blocks_[queue_[head_ + 2 * ahead]]);
+        const IndexedBlock& soon = blocks_[queue_[head_ + ahead]];
+        const auto first = static_cast<std::uintptr_t>(soon.begin);
+        const std::uintptr_t end = first + std::min<std::size_t>(soon.size, 4 * line_bytes);
+        for (std::uintptr_t line = first & -line_bytes; line < end; line += line_bytes) {
+            __builtin_prefetch(reinterpret_cast<const void*>(line));
+        }
+    }
+}
+
+/// Calls `turn(block)` for each in the queue, and then reads it, until no more come. Those at one
+/// distance from the roots are a round.
 template <typename Turn, typename Follow>
 void Marker::drain(Turn turn, Follow follow) {
-    do {
-        while (head_ != tail_) {
-            if (constexpr std::uint32_t ahead = 8; tail_ - head_ > 2 * ahead) {
-                __builtin_prefetch(&blocks_[queue_[head_ + 2 * ahead]]);
-                const IndexedBlock& soon = blocks_[queue_[head_ + ahead]];
-                const auto* first = reinterpret_cast<const char*>(std::uintptr_t{soon.begin});
-                __builtin_prefetch(first);
-                __builtin_prefetch(first + std::min<std::size_t>(soon.size, 127));
-            }
+    while (head_ != tail_) {
+        sort_long_queue();
+        for (const std::uint32_t round_end = tail_; head_ != round_end;) {
+            prefetch_queued();
             const BlockNumber number = queue_[head_++];
             turn(number);
             read_block(number, follow);
         }
-    } while (pipeline_.pop(follow));
+        pipeline_.flush(follow);
+    }
 }
 
 /// Whether what is under the one root keeps a block alive as much as its holder's root does.

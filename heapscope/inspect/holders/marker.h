@@ -38,6 +38,8 @@ private:
     template <typename Turn, typename Follow>
     void drain(Turn turn, Follow follow);
 
+    void sort_long_queue();
+    void prefetch_queued();
     void reach(const Pointer& pointer, BlockNumber number);
     void enqueue(BlockNumber number, GroupNumber from);
     void count(BlockNumber number);
@@ -55,6 +57,8 @@ private:
     BlockNumber* queue_ = blocks_.queue();
     std::uint32_t head_ = 0;
     std::uint32_t tail_ = 0;
+    /// A bit for each block, all clear between two uses.
+    Vector<std::uint64_t> queued_;
     bool defers_interior_ = true;
     /// The last block that led to another of its own size.
     BlockNumber last_linked_ = no_block;

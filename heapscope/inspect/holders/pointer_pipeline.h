@@ -20,27 +20,26 @@ public:
 
     /// Calls `follow(pointer, block)` for an earlier word, if that is a pointer.
     template <typename Follow>
-    void push(const Pointer& pointer, Follow follow) {
+    void push(std::uintptr_t word, BlockNumber source, std::uint32_t label, Follow follow) {
         if (pushed_ - popped_ == pending_.size()) {
             pop(follow);
         }
-        const BlockIndex::Guess guess = blocks_.guess(pointer.word);
-        __builtin_prefetch(&blocks_[guess.likely]);
-        pending_[pushed_++ % pending_.size()] = {pointer, guess};
+        Search& search = pending_[pushed_++ % pending_.size()];
+        search.pointer.word = word;
+        search.pointer.source = source;
+        search.pointer.label = label;
+        search.guess = blocks_.guess(word);
+        const BlockNumber likely = search.guess.likely;
+        __builtin_prefetch(&blocks_[likely - std::min(likely, 2U)]);
+        __builtin_prefetch(&blocks_[std::min(likely + 1, search.guess.end)]);
     }
 
-    /// The same for the oldest word. False if there is none.
+    /// The same for all words that are left.
     template <typename Follow>
-    bool pop(Follow follow) {
-        if (popped_ == pushed_) {
-            return false;
+    void flush(Follow follow) {
+        while (popped_ != pushed_) {
+            pop(follow);
         }
-        const Search& search = pending_[popped_++ % pending_.size()];
-        if (const BlockNumber block = blocks_.find(search.pointer.word, search.guess);
-            block != no_block) {
-            follow(search.pointer, block);
-        }
-        return true;
     }
 
 private:
@@ -48,6 +47,15 @@ private:
         Pointer pointer;
         BlockIndex::Guess guess;
     };
+
+    template <typename Follow>
+    void pop(Follow follow) {
+        const Search& search = pending_[popped_++ % pending_.size()];
+        if (const BlockNumber block = blocks_.find(search.pointer.word, search.guess);
+            block != no_block) {
+            follow(search.pointer, block);
+        }
+    }
 
     BlockIndex& blocks_;
     std::array<Search, 16> pending_;
