@@ -13,9 +13,9 @@ constexpr std::size_t most_gaining_lines = 3;
 
 /// One scan, with its holdings sorted by line.
 struct ScanByLine {
-    ScanByLine(const CodeModel& code, const profile::Holders& scan, Threads threads)
-        : finder(code, scan, threads) {
-        for (const Holding& holding : scan.holdings) {
+    ScanByLine(const CodeModel& code, const profile::Inspection& inspection, Threads threads)
+        : finder(code, inspection, threads) {
+        for (const Holding& holding : scan_of(inspection)->holdings) {
             if (!code.stack_of(holding.site).is_left_out) {
                 holdings[line_use_key(code, holding.site)].push_back(&holding);
             }
@@ -60,15 +60,15 @@ LineUses lines_of(const CodeModel& code, const profile::Holders& scan, HeldLines
 HeldLines held_lines_of(const CodeModel& code, const HoldersQuery& query) {
     const profile::Profile& profile = code.profile();
     HeldLines result{select_scan(profile, query.at), profile.only_thread};
-    const profile::Holders* scan = scan_of(profile.inspections[result.scan.inspection.index]);
+    const profile::Inspection& inspection = profile.inspections[result.scan.inspection.index];
+    const profile::Holders* scan = scan_of(inspection);
     if (scan == nullptr) {
         return result;
     }
-    ScanByLine now(code, *scan, query.threads);
+    ScanByLine now(code, inspection, query.threads);
     std::optional<ScanByLine> earlier;
     if (result.scan.earlier) {
-        earlier.emplace(code, *scan_of(profile.inspections[result.scan.earlier->index]),
-                        query.threads);
+        earlier.emplace(code, profile.inspections[result.scan.earlier->index], query.threads);
     }
     std::vector<Row> rows;
     for (const auto& [key, line] : lines_of(code, *scan, result)) {

@@ -20,7 +20,21 @@ Place line_of(const CodeModel& code, profile::SiteId site) {
                : code.place(code.stack_of(site).cause_place());
 }
 
-Root root_with_text(const CodeModel& code, const profile::Root& stored) {
+using ManagedHeaps = std::map<profile::SiteId, growth::ManagedHeap>;
+
+ManagedHeaps managed_heaps_of(const CodeModel& code, const profile::Inspection& inspection) {
+    ManagedHeaps heaps;
+    for (const auto& [site, use] : inspection.sites) {
+        if (code.profile().site(site).kind == profile::MemoryKind::mapping) {
+            heaps[site] = growth::managed_heap_of(
+                code, site, static_cast<double>(use[profile::SiteUse::bytes]),
+                static_cast<double>(use[profile::SiteUse::blocks]));
+        }
+    }
+    return heaps;
+}
+
+Root root_with_text(const CodeModel& code, const profile::Root& stored, const ManagedHeaps& heaps) {
     const profile::Profile& profile = code.profile();
     const std::string_view function = profile.text(stored.place.function);
     Root root{.kind = stored.kind,
@@ -33,6 +47,9 @@ Root root_with_text(const CodeModel& code, const profile::Root& stored) {
               .is_main_thread = stored.is_main_thread};
     if (stored.mapper) {
         root.place = line_of(code, *stored.mapper);
+        if (const auto heap = heaps.find(*stored.mapper); heap != heaps.end()) {
+            root.managed_heap = heap->second;
+        }
     }
     if (stored.thread != 0) {
         root.threads.insert(stored.thread);
@@ -51,6 +68,9 @@ void Root::join(const Root& other) {
 }
 
 std::string root_key(const Root& root, Threads threads) {
+    if (root.managed_heap != growth::ManagedHeap::none) {
+        return fmt::format("managed {}", profile::index_of(root.managed_heap));
+    }
     // A variable moves between its frame and a register as the function runs.
     const RootKind kind = root.is_in_frame() && !root.name.empty() ? RootKind::stack : root.kind;
     const bool has_thread =
@@ -74,10 +94,12 @@ std::int64_t bytes_of(const Holdings& holdings) {
     return bytes;
 }
 
-HolderFinder::HolderFinder(const CodeModel& code, const profile::Holders& scan, Threads threads)
-    : code_(code), scan_(scan), threads_(threads), steps_(scan.links.size()) {
-    for (const profile::Root& root : scan.roots) {
-        roots_.push_back(root_with_text(code, root));
+HolderFinder::HolderFinder(const CodeModel& code, const profile::Inspection& inspection,
+                           Threads threads)
+    : code_(code), scan_(*scan_of(inspection)), threads_(threads), steps_(scan_.links.size()) {
+    const ManagedHeaps heaps = managed_heaps_of(code, inspection);
+    for (const profile::Root& root : scan_.roots) {
+        roots_.push_back(root_with_text(code, root, heaps));
         keys_.push_back(root_key(roots_.back(), threads));
     }
 }
@@ -135,7 +157,10 @@ Holder HolderFinder::holder_with_path(const Holding& holding) {
     Holder holder{roots_[holding.root]};
     for (std::optional<std::size_t> link = holding.link; link; link = scan_.links[*link].parent) {
         holder.path.push_back(step_of(*link));
-        holder.is_interior |= holder.path.back()->is_interior;
+        if (const PathStep& step = *holder.path.back(); step.is_interior) {
+            holder.interior_blocks =
+                std::min(step.blocks, holder.interior_blocks.value_or(step.blocks));
+        }
     }
     std::ranges::reverse(holder.path);
     if (holding.link) {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <set>
 
-#include "heapscope/analysis/code/model.h"
+#include "heapscope/analysis/growth/managed_heap.h"
 
 namespace heapscope::analysis {
 
@@ -16,6 +16,8 @@ struct Root {
     /// The frame of a stack or register, or the line that made a mapping. A global or thread-local
     /// root has only the object.
     Place place;
+    /// The mappings of one such heap are one root, as their lines say nothing of what is in them.
+    growth::ManagedHeap managed_heap = growth::ManagedHeap::none;
     /// The system's ids. There are several if equal roots of several threads were joined.
     std::set<std::uint64_t> threads;
     std::string thread_name;
@@ -54,8 +56,9 @@ struct Holder {
     std::vector<std::shared_ptr<const PathStep>> path;
     /// The last step is a list or tree of the held blocks themselves.
     bool ends_in_held_blocks = false;
-    std::string class_name;    ///< of the held blocks
-    bool is_interior = false;  ///< the path relies on a pointer to the inside of a block
+    std::string class_name;  ///< of the held blocks
+    /// If the path relies on pointers to the insides of blocks, the fewest blocks of such a step.
+    std::optional<std::int64_t> interior_blocks;
     std::int64_t bytes = 0;
     std::int64_t blocks = 0;
     /// Since an earlier inspection. Unknown if the root may then have been among the others.
@@ -73,7 +76,8 @@ std::int64_t bytes_of(const Holdings& holdings);
 /// Turns the holdings of one scan into holders.
 class HolderFinder {
 public:
-    HolderFinder(const CodeModel& code, const profile::Holders& scan, Threads threads);
+    /// The inspection must have a scan.
+    HolderFinder(const CodeModel& code, const profile::Inspection& inspection, Threads threads);
 
     const Root& root(std::size_t index) const { return roots_[index]; }
 

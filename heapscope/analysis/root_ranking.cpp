@@ -47,12 +47,13 @@ private:
 
 RootRanking rank_roots(const CodeModel& code, const std::optional<std::string>& selector) {
     const ChosenScan chosen = select_scan(code.profile(), selector);
-    const profile::Holders* scan = scan_of(code.profile().inspections[chosen.inspection.index]);
+    const profile::Inspection& inspection = code.profile().inspections[chosen.inspection.index];
+    const profile::Holders* scan = scan_of(inspection);
     if (scan == nullptr) {
         throw Error(fmt::format("{}: inspection:{} has no scan for pointers, as {}", chosen.path,
                                 chosen.inspection.index, chosen.problem));
     }
-    const HolderFinder finder(code, *scan, Threads::apart);
+    const HolderFinder finder(code, inspection, Threads::apart);
     RootSums sums;
     for (std::size_t i = 0; i < scan->roots.size(); ++i) {
         sums.add({finder.root(i), scan->roots[i].totals});

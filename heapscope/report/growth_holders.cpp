@@ -20,7 +20,7 @@ constexpr double least_second_share = 0.2;
 std::string describe_with_share(const Holder& holder, const HeldBy& held, const Style& style) {
     std::string text = "held by " + describe_holder(holder, style, most_steps);
     if (const double share = held.share_of(holder); share < whole_share) {
-        text += fmt::format(": {:.0f}% of the {}", 100 * share, held.is_by_gain ? "gain" : "bytes");
+        text += fmt::format("; {:.0f}% of the {}", 100 * share, held.is_by_gain ? "gain" : "bytes");
     }
     if (holder.root.is_unreachable() && held.is_at_exit) {
         text += "; this was at exit, when the locals of main were gone";

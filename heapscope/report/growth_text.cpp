@@ -5,6 +5,7 @@
 
 #include "heapscope/analysis/growth/sites.h"
 #include "heapscope/report/growth.h"
+#include "heapscope/report/holder.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/table.h"
 
@@ -195,11 +196,11 @@ std::string describe_rising_cause(std::size_t number, const Cause& cause,
     const std::string trend = trend_line(cause.trend);
     text += joined(indent + style.paint(Tone::curve, trend) + ' ', indent.size() + trend.size() + 1,
                    "to " + describe_holding(cause), style);
-    for (const std::string& line : describe_held_by(cause, style)) {
-        text += wrap(indent, line, style.width);
-    }
     for (const std::string& remark : describe_remarks(cause, processes[cause.process], style)) {
         text += wrap(indent, remark, style.width);
+    }
+    for (const std::string& line : describe_held_by(cause, style)) {
+        text += wrap_clauses(indent, line, style.width);
     }
     return text;
 }

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "heapscope/analysis/code/names.h"
+#include "heapscope/report/growth.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::report {
@@ -22,6 +23,9 @@ using profile::LinkShape;
 using profile::RootKind;
 
 constexpr std::size_t most_name_columns = 70;
+/// Numbers do not point into this many blocks of one step by chance. Some programs always point
+/// past a header, as Redis does with its strings.
+constexpr std::int64_t many_interior_blocks = 100;
 
 constexpr std::array kind_names{"global",  "thread-local", "stack", "register",
                                 "mapping", "lost",         "cycle"};
@@ -70,6 +74,9 @@ std::string root_name(const Root& root) {
     if (root.is_unreachable() || root.is_others) {
         return root.is_unreachable() ? "" : others_names.at(index_of(root.kind));
     }
+    if (root.managed_heap != growth::ManagedHeap::none) {
+        return "objects " + describe_kind(profile::MemoryKind::mapping, root.managed_heap);
+    }
     const Place& place = root.place;
     if (root.kind == RootKind::mapping) {
         const std::string line = place.line == 0 ? "" : fmt::format(":{}", place.line);
@@ -116,11 +123,16 @@ std::string describe_blocks(const PathStep& step, const Style& style) {
                : fmt::format("a {} of {}", shape_names.at(index_of(step.shape)), blocks);
 }
 
-std::string describe_step(const PathStep& step, const Style& style) {
+/// `object` is that of the step before, and is not named again.
+std::string describe_step(const PathStep& step, std::string_view object, const Style& style) {
+    Place place = step.place;
+    if (place.object == object && !place.function.empty()) {
+        place.object.clear();
+    }
     // A class says what the blocks are, so the function that made them adds little.
-    const std::string where = step.class_name.empty() || step.place.line == 0
-                                  ? after(" from ", describe_line(step.place, style))
-                                  : " (" + describe_whereabouts(step.place, style) + ")";
+    const std::string where = step.class_name.empty() || place.line == 0
+                                  ? after(" from ", describe_line(place, style))
+                                  : " (" + describe_whereabouts(place, style) + ")";
     return describe_blocks(step, style) + where;
 }
 
@@ -141,6 +153,7 @@ std::vector<std::size_t> telling_steps(const Holder& holder, std::size_t most) {
 std::string describe_path(const Holder& holder, const Style& style, std::size_t most_steps) {
     std::vector<std::string> parts;
     std::size_t next = 0;
+    std::string_view object = holder.root.place.object;
     for (const std::size_t i : telling_steps(holder, most_steps)) {
         if (i > next) {
             parts.push_back(format_count(static_cast<std::int64_t>(i - next), "more step"));
@@ -148,7 +161,8 @@ std::string describe_path(const Holder& holder, const Style& style, std::size_t 
         next = i + 1;
         const bool is_held = holder.ends_in_held_blocks && next == holder.path.size();
         parts.push_back(is_held ? describe_blocks(*holder.path[i], style)
-                                : describe_step(*holder.path[i], style));
+                                : describe_step(*holder.path[i], object, style));
+        object = holder.path[i]->place.object;
     }
     return after(", through ", fmt::format("{}", fmt::join(parts, ", then ")));
 }
@@ -158,10 +172,21 @@ std::string describe_doubts(const Holder& holder) {
     if (is_stray_word(holder.root)) {
         doubts.emplace_back("no known variable");
     }
-    if (holder.is_interior && !holder.root.is_unreachable()) {
+    if (holder.interior_blocks.value_or(many_interior_blocks) < many_interior_blocks &&
+        !holder.root.is_unreachable()) {
         doubts.emplace_back("an interior pointer");
     }
-    return doubts.empty() ? "" : fmt::format(" (weak evidence: {})", format_list(doubts, "and"));
+    return doubts.empty() ? "" : fmt::format("; weak evidence: {}", format_list(doubts, "and"));
+}
+
+/// The position after the next comma or semicolon that a space follows, or else the end.
+std::size_t end_of_clause(std::string_view text, std::size_t from) {
+    for (std::size_t i = from; i + 1 < text.size(); ++i) {
+        if ((text[i] == ',' || text[i] == ';') && text[i + 1] == ' ') {
+            return i + 1;
+        }
+    }
+    return text.size();
 }
 
 void write_step(JsonWriter& json, const PathStep& step) {
@@ -181,7 +206,7 @@ std::string describe_root(const Root& root, const Style& style) {
     if (root.is_unreachable()) {
         return root.kind == RootKind::lost ? "nothing (lost)" : "nothing but a cycle (lost)";
     }
-    if (root.is_others) {
+    if (root.is_others || root.managed_heap != growth::ManagedHeap::none) {
         return root_name(root);
     }
     if (root.kind == RootKind::mapping) {
@@ -206,6 +231,24 @@ std::string describe_holder(const Holder& holder, const Style& style, std::size_
            describe_doubts(holder);
 }
 
+std::string wrap_clauses(std::string_view label, std::string_view text, std::size_t width) {
+    const std::string indent(columns_of(label) + 2, ' ');
+    std::string out;
+    std::string_view start = label;
+    do {
+        // The line takes one clause, and as many more as fit.
+        std::size_t end = end_of_clause(text, 0);
+        while (end < text.size() &&
+               columns_of(start) + columns_of(text.substr(0, end_of_clause(text, end))) <= width) {
+            end = end_of_clause(text, end);
+        }
+        out += wrap(start, text.substr(0, end), width);
+        text.remove_prefix(std::min(end + 1, text.size()));
+        start = indent;
+    } while (!text.empty());
+    return out;
+}
+
 void write_root_fields(JsonWriter& json, const Root& root) {
     json.field("kind", kind_names.at(index_of(root.kind)))
         .text_or_null("root", root_name(root))
@@ -225,7 +268,7 @@ void write_holder(JsonWriter& json, const Holder& holder) {
         .field("blocks", holder.blocks)
         .field("gained_bytes", holder.gained_bytes)
         .text_or_null("class", holder.class_name)
-        .field("interior", holder.is_interior)
+        .field("interior", holder.interior_blocks.has_value())
         .key("path")
         .begin_array();
     for (const auto& step : holder.path) {

@@ -15,6 +15,10 @@ std::string describe_root(const analysis::Root& root, const Style& style);
 std::string describe_holder(const analysis::Holder& holder, const Style& style,
                             std::size_t most_steps);
 
+/// Like `wrap`, but lines break between clauses where they can, so that a search of the output
+/// finds each whole. The later lines are indented a little further than the label reaches.
+std::string wrap_clauses(std::string_view label, std::string_view text, std::size_t width);
+
 /// Writes `kind`, `root` and the root's details into the open object.
 void write_root_fields(JsonWriter& json, const analysis::Root& root);
 

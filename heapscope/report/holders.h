@@ -18,7 +18,8 @@ std::string holders_section(std::span<const analysis::HeldLines> processes,
                             const HoldersLayout& layout);
 void write_holders(JsonWriter& json, std::span<const analysis::HeldLines> processes);
 
-/// `most_rows` limits the single roots, and not the sums below them.
+/// `most_rows` limits the single roots, and not the sums below them. The text also keeps the roots
+/// that hold much.
 std::string roots_section(const analysis::RootRanking& ranking, std::size_t most_rows,
                           const Style& style);
 void write_roots(JsonWriter& json, const analysis::RootRanking& ranking, std::size_t most_rows);

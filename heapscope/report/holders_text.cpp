@@ -19,6 +19,10 @@ using profile::ScanTotal;
 using profile::SiteUse;
 
 constexpr std::size_t most_holders = 3;
+/// A holder with less of its line's bytes than this is not listed.
+constexpr std::int64_t least_holder_divisor = 100;
+/// A root that holds this much of all bytes is listed, however little of it is its alone.
+constexpr std::int64_t large_root_divisor = 10;
 constexpr std::size_t most_steps = 6;
 constexpr std::size_t most_process_rows = 20;
 
@@ -39,9 +43,9 @@ std::string count_of(std::size_t count, std::string_view noun) {
 }
 
 /// A last cell that runs over as many lines as it needs. `text` is printable.
-Table::Tail wrapped(std::string text, const Style& style, std::string_view indent = "") {
+Table::Tail wrapped(std::string text, const Style& style, std::size_t indent = 0) {
     return [text = std::move(text), width = style.width, indent](const std::string& figures) {
-        return wrap(figures + std::string(indent), text, width);
+        return wrap_clauses(figures + std::string(indent, ' '), text, width);
     };
 }
 
@@ -93,7 +97,10 @@ void add_line(Table& table, const HeldLine& line, const HoldersLayout& layout) {
     for (std::size_t i = 0; i < line.holders.size(); ++i) {
         const Holder& holder = line.holders[i];
         const bool gained_most = &holder == &*gainer && holder.gained_bytes > 0;
-        if (!layout.shows_all && i >= most_holders && !gained_most) {
+        const bool is_minor =
+            i >= most_holders ||
+            (i > 0 && holder.bytes < line.use[SiteUse::bytes] / least_holder_divisor);
+        if (!layout.shows_all && is_minor && !gained_most) {
             ++unlisted;
             unlisted_bytes += holder.bytes;
             continue;
@@ -102,12 +109,13 @@ void add_line(Table& table, const HeldLine& line, const HoldersLayout& layout) {
         const bool is_alone = line.holders.size() == 1;
         table.add({is_alone ? "" : format_size(holder.bytes),
                    is_alone ? "" : gain_cell(holder.gained_bytes)},
-                  wrapped(describe_holder(holder, style, layout.shows_all ? SIZE_MAX : most_steps),
-                          style, "  held by "));
+                  wrapped("held by " + describe_holder(holder, style,
+                                                       layout.shows_all ? SIZE_MAX : most_steps),
+                          style, 2));
     }
     if (unlisted > 0) {
         table.add({format_size(unlisted_bytes), ""},
-                  wrapped(count_of(unlisted, "more root") + " (see --all)", style, "  held by "));
+                  wrapped("held by " + count_of(unlisted, "more root") + " (see --all)", style, 2));
     }
 }
 
@@ -207,7 +215,6 @@ std::string holders_section(std::span<const HeldLines> processes, const HoldersL
 std::string roots_section(const analysis::RootRanking& ranking, std::size_t most_rows,
                           const Style& style) {
     Table table({"only", "only%", "held", "blocks"}, "by");
-    const std::size_t listed = std::min(most_rows, ranking.roots.size());
     const auto add = [&](const format::RootTotals& totals, bool is_single, std::string text) {
         const std::int64_t sole = totals[RootTotal::sole_bytes];
         table.add({is_single ? format_size(sole) : "",
@@ -216,15 +223,18 @@ std::string roots_section(const analysis::RootRanking& ranking, std::size_t most
                   wrapped(std::move(text), style));
     };
     format::RootTotals unlisted;
+    std::size_t unlisted_roots = 0;
     for (std::size_t i = 0; i < ranking.roots.size(); ++i) {
-        if (const auto& [root, totals] = ranking.roots[i]; i < listed) {
+        if (const auto& [root, totals] = ranking.roots[i];
+            i < most_rows || totals[RootTotal::bytes] > ranking.bytes / large_root_divisor) {
             add(totals, true, describe_ranked(root, style));
         } else {
             unlisted += totals;
+            ++unlisted_roots;
         }
     }
-    if (listed < ranking.roots.size()) {
-        add(unlisted, false, "... " + count_of(ranking.roots.size() - listed, "more root"));
+    if (unlisted_roots > 0) {
+        add(unlisted, false, "... " + count_of(unlisted_roots, "more root"));
     }
     for (const auto& [root, totals] : ranking.rest) {
         add(totals, false, describe_root(root, style));

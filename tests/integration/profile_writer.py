@@ -224,8 +224,9 @@ class ProfileWriter:
             fields([totals.get(name, 0) for name in INSPECTION_TOTALS]), site_list(sites)]))
 
     def scan(self, holdings: Sequence[Holding], reason: str = "request", problem: Text = "",
-             unseen: Sequence[int] = ()) -> None:
-        """An inspection with its holders record."""
+             unseen: Sequence[int] = (),
+             mappings: Mapping[int, Sequence[int]] | None = None) -> None:
+        """An inspection with its holders record. `mappings` has their sites' bytes and blocks."""
         sites: dict[int, list[int]] = {}
         roots: dict[Root, list[int]] = {}
         links: dict[tuple[int | None, Link], int] = {}
@@ -244,7 +245,7 @@ class ProfileWriter:
             counted(self._root(root, *sums) for root, sums in roots.items()),
             counted(optional(parent) + self._link(link) for parent, link in links),
             counted(encoded)])
-        self.inspection(sites, reason)
+        self.inspection({**sites, **(mappings or {})}, reason)
         self.add(HOLDERS, payload)
 
     def note(self, code: str, message: Text) -> None:

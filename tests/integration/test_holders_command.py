@@ -7,8 +7,8 @@ import xml.etree.ElementTree as ElementTree
 import pytest
 from harness import words
 from holders_sample import ARCHIVE, KIB, LOST, MIB, MONITOR, SIM, creeping
-from profile_writer import (HOLDERS, Holding, Link, Location, ProfileWriter, Root, counted, text,
-                            uint)
+from profile_writer import (HOLDERS, Frame, Holding, Link, Location, ProfileWriter, Root, counted,
+                            text, uint)
 from resident_sample import fragmented, leaky
 
 HELD_BY = "held by the local `monitor` in main (sim.c:28), through a list of 16 blocks"
@@ -54,8 +54,8 @@ def test_sites_and_holders_come_largest_first_with_their_gains(ask, sim):
         ("setup", "sim.c", 5, 200, 0), ("parse", "sim.c", 2, 100, 0)]
     mesh, record, setup, dropped = (site["holders"] for site in process["sites"])
     assert pick(record + dropped, "kind", "root", "bytes", "gained_bytes") == [
-        ("global", "archive", 4 * KIB, 0), ("stack", "monitor in main, on the main thread", 512, 256),
-        ("lost", None, 100, 0)]
+        ("global", "archive", 4 * KIB, 0),
+        ("stack", "monitor in main, on the main thread", 512, 256), ("lost", None, 100, 0)]
     assert pick(mesh[0]["path"], "function", "line", "class", "unrecorded") == [
         ("setup", 5, "md::Modify<double>", True)]
     assert pick(record[1]["path"], "function", "shape", "blocks") == [("record", "list", 16)]
@@ -106,8 +106,8 @@ WORK = Location("Pool<int>::work(int)", "/src/pool.cpp", 7)
     (Root("register", "job", WORK, thread=7), "job in Pool<int>::work(int), on thread 7",
      "the local `job` in Pool::work (pool.cpp:7), on thread 7"),
     (Root("stack", "", WORK, thread=7), "a word on the stack in Pool<int>::work(int), on thread 7",
-     "a word on the stack in Pool::work (pool.cpp:7), on thread 7 (weak evidence: no known "
-     "variable)"),
+     "a word on the stack in Pool::work (pool.cpp:7), on thread 7; weak evidence: no known "
+     "variable"),
     (Root("mapping", mapper=0), "work (a.c:1)", "a mapping from work (a.c:1)"),
     (Root("cycle"), None, "nothing but a cycle (lost)")])
 def test_a_root_is_named_as_its_author_would(heapscope, ask, scanned, root, name, phrase):
@@ -116,10 +116,35 @@ def test_a_root_is_named_as_its_author_would(heapscope, ask, scanned, root, name
     assert words(heapscope("holders")).endswith(f"held by {phrase}")
 
 
-def test_an_interior_pointer_is_weak_evidence(heapscope, ask, scanned):
-    scanned(lambda site: [Holding(site, ARCHIVE, 8, 1, [Link(site, is_interior=True)])])
-    assert "`archive` (weak evidence: an interior pointer)" in words(heapscope("holders"))
+@pytest.mark.parametrize("blocks, is_weak", [(1, True), (5000, False)])
+def test_a_few_interior_pointers_are_weak_evidence(heapscope, ask, scanned, blocks, is_weak):
+    scanned(lambda site: [Holding(site, ARCHIVE, 8, blocks, [Link(site, blocks, "", "", True)])])
+    assert ("weak evidence: an interior pointer" in words(heapscope("holders"))) == is_weak
     assert only_site(ask("holders"))["holders"][0]["interior"]
+
+
+def test_an_interpreters_arenas_are_one_root(heapscope, tmp_path):
+    writer = ProfileWriter()
+    block, *arenas = (
+        writer.site(Frame((Location(name),), "/usr/bin/python3.11"), kind=kind) for name, kind in
+        [("PyBytes_New", "heap"), ("PyTuple_New", "mapping"), ("PyList_New", "mapping")])
+    writer.scan([Holding(block, Root("mapping", mapper=arena), 8) for arena in arenas],
+                mappings={arena: (MIB, 1) for arena in arenas})
+    writer.save(tmp_path / "a.hsp")
+    assert words(heapscope("holders")).endswith(
+        "16 B PyBytes_New (in python3.11) held by objects in CPython's arenas")
+
+
+def test_a_path_breaks_between_its_steps_and_names_an_object_once(heapscope, tmp_path):
+    writer = ProfileWriter()
+    table, entry, value = (writer.site(Frame((Location(name),), "/lib/libkv.so"))
+                           for name in ("create_table", "add_entry", "copy_value"))
+    writer.scan([Holding(value, ARCHIVE, 8, 1,
+                         [Link(table), Link(entry, 36_000, "list"), Link(value)])])
+    writer.save(tmp_path / "a.hsp")
+    assert [line.strip() for line in heapscope("holders").stdout.splitlines()[-3:]] == [
+        "held by the global `archive`,", "through a block from create_table (in libkv.so),",
+        "then a list of 36,000 blocks from add_entry"]
 
 
 def test_one_root_of_a_line_is_one_holder_with_the_path_of_its_largest_part(ask, tmp_path):
@@ -174,8 +199,8 @@ def test_a_long_path_keeps_its_ends_and_its_classes(heapscope, ask, tmp_path):
         Link(first), *filler, Link(middle, 3, "tree", "Node"), *filler, Link(last), Link(held)])])
     writer.save(tmp_path / "a.hsp")
     assert re.search(
-        r"through a block from first \(a.c:1\), .*, then 49,998 more steps, then a tree of 3 `Node` "
-        r"objects \(a.c:2\), then 49,999 more steps, .*, then a block from last \(a.c:3\)$",
+        r"through a block from first \(a.c:1\), .*, then 49,998 more steps, then a tree of 3 "
+        r"`Node` objects \(a.c:2\), then 49,999 more steps, .*, then a block from last \(a.c:3\)$",
         words(heapscope("holders")))
     assert len(only_site(ask("holders"))["holders"][0]["path"]) == 100_003
 
@@ -283,7 +308,8 @@ def test_dump_prints_the_whole_record(heapscope, scanned):
     assert ('holders problem "" unseen unread_bytes=+5 root 0: kind=2 flags=0 name=0 object=0 '
             "function=0 file=0 line=0 mapper+1=0 thread=7 thread_name=0 bytes=+8 blocks=+3 "
             "sole_bytes=+6 link 0: parent+1=0 site=0 class=0 shape=2 flags=1 blocks=3 "
-            "holding 0: site=0 root=0 link+1=1 bytes=8 blocks=3 @") in words(heapscope("dump", path))
+            "holding 0: site=0 root=0 link+1=1 bytes=8 blocks=3 @") in words(
+                heapscope("dump", path))
 
 
 @pytest.mark.parametrize("name", [b"\x1b[2J\n\xff</failure>{}```", b"[abi:", b".", b"x<" * 5000])
@@ -310,7 +336,8 @@ def test_top_ranks_roots_by_what_only_they_keep_alive(heapscope, ask, scanned):
     assert pick(result["rows"], "variable", "others", "sole_bytes", "bytes") == [
         ("archive", False, 500, 500), ("sim", False, 10, KIB + 10), ("monitor", False, 5, 5),
         (None, False, None, 2 * KIB), (None, True, None, 700)]
-    assert ("500 B 11.7% 500 B 1 the global `archive` (in sim) 1.01 KiB 2 ... 2 more roots "
+    assert ("500 B 11.7% 500 B 1 the global `archive` (in sim) 10 B 0.2% 1.01 KiB 1 the "
+            "global `sim` (in sim) 5 B 1 ... 1 more root "
             "2.00 KiB 1 nothing (lost) 700 B 1 other globals") in words(
                 heapscope("top", "--by=root", "-n1"))
 
@@ -350,13 +377,13 @@ def test_a_cause_names_the_holder_that_gains_and_not_the_largest(heapscope, ask,
 def test_with_one_inspection_a_cause_names_the_largest_holder(heapscope, tmp_path):
     creeping(inspected=(16,)).save(tmp_path / "a.hsp")
     shown = words(heapscope("growth"))
-    assert "held by the global `archive`: 89% of the bytes" in shown and "monitor" not in shown
+    assert "held by the global `archive`; 89% of the bytes" in shown and "monitor" not in shown
 
 
 def test_a_second_holder_is_named_if_it_has_a_real_share(heapscope, tmp_path):
     creeping([(MONITOR, 60), (LOST, 35), (Root("global", "few"), 5)]).save(tmp_path / "a.hsp")
     shown = words(heapscope("growth"))
-    assert (f"{HELD_BY}: 60% of the gain and held by nothing (lost), through a list of 16 blocks: "
+    assert (f"{HELD_BY}; 60% of the gain and held by nothing (lost), through a list of 16 blocks; "
             "35% of the gain") in shown
     assert "few" not in shown
 

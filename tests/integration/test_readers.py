@@ -88,6 +88,17 @@ def test_a_version_1_profile_with_mappings_keeps_its_values(ask):
         ("heap", 17, 5000, 5000), ("heap", 21, 272, 272)]
 
 
+def test_a_version_1_profile_with_holders_keeps_its_values(ask):
+    profile = FIXTURES / "version1-holders.hsp"
+    (process,) = ask("holders", profile, "--at=8")["processes"]
+    assert [(site["line"], holder["kind"], holder["variable"], holder["bytes"],
+             holder["gained_bytes"], [step["line"] for step in holder["path"]])
+            for site in process["sites"] for holder in site["holders"]] == [
+        (15, "stack", "table", 5000, 0, []), (17, "global", "history", 9 * 32, 4 * 32, [13, 17]),
+        (13, "global", "history", 8, 0, [])]
+    assert ask("growth", profile)["causes"][0]["held_by"]["root"] == "history"
+
+
 def test_a_version_1_profile_with_ages_keeps_its_values(heapscope):
     profile = FIXTURES / "version1-ages.hsp"
     result = heapscope("report", "--json", profile)

@@ -86,7 +86,7 @@ CauseHolders::CauseHolders(const analysis::CodeModel& code, const Span& span) : 
     for (const profile::Inspection* inspection :
          usable_inspections(code.profile(), span.range, span.states.back())) {
         if (const profile::Holders* record = analysis::scan_of(*inspection)) {
-            Scan scan{record, inspection->reason == profile::InspectionReason::exit};
+            Scan scan{inspection, inspection->reason == profile::InspectionReason::exit};
             for (const profile::Holding& holding : record->holdings) {
                 scan.by_fingerprint[code.stack_of(holding.site).fingerprint].push_back(&holding);
             }
@@ -114,7 +114,7 @@ HeldBy CauseHolders::find(const std::set<std::size_t>& fingerprints) {
     Scan& scan = scans_[*fullest];
     HeldBy held{.holders = finder_of(scan).holders_of(scan.holdings_of(fingerprints)),
                 .is_at_exit = scan.is_at_exit,
-                .has_unseen = scan.record->totals != format::ScanTotals{}};
+                .has_unseen = analysis::scan_of(*scan.inspection)->totals != format::ScanTotals{}};
     // The gain is over the later half of the rise, which is past the warm-up and above the noise.
     const std::int64_t most = bytes[*fullest];
     const std::int64_t least = std::ranges::min(std::span(bytes).first(*fullest + 1));
@@ -139,7 +139,8 @@ Holdings CauseHolders::Scan::holdings_of(const std::set<std::size_t>& fingerprin
 }
 
 analysis::HolderFinder& CauseHolders::finder_of(Scan& scan) const {
-    return scan.finder ? *scan.finder : scan.finder.emplace(code_, *scan.record, Threads::joined);
+    return scan.finder ? *scan.finder
+                       : scan.finder.emplace(code_, *scan.inspection, Threads::joined);
 }
 
 }  // namespace heapscope::growth

@@ -48,7 +48,7 @@ public:
 
 private:
     struct Scan {
-        const profile::Holders* record = nullptr;
+        const profile::Inspection* inspection = nullptr;
         bool is_at_exit = false;
         std::unordered_map<std::size_t, analysis::Holdings> by_fingerprint;
         std::optional<analysis::HolderFinder> finder;  ///< made when first needed

@@ -72,8 +72,8 @@ function guiltyLines(answer, sources, {open, largestNote}) {
         el("div.site-head", {}, title(site), sparkline(site.trend.map((y, x) => [x, y]))),
         el("div.rate", {}, site.rate),
         el("div.pattern", {}, `${site.pattern}; reaches ${formatSize(Math.round(site.bytes))}`),
-        site.heldBy.map(line => el("div.held-by", {}, withCode(line))),
         site.remarks.map(remark => el("div.pattern", {}, remark)),
+        site.heldBy.map(line => el("div.held-by", {}, withCode(line))),
         code(site), callerList("from ", site.callers, site.moreCallers));
     const largest = site => el("li", {},
         el("div.site-head", {}, title(site), el("span.amount", {}, formatSize(site.bytes), " ",
