@@ -85,6 +85,17 @@ bool is_unchanged(const LoadedObject& object, const ElfImage& file, bool has_gli
     });
 }
 
+/// A library's path is of use only if the same build has been installed there again.
+std::string_view find_deleted_file(std::uintptr_t header, std::string_view path,
+                                   std::string_view executable) {
+    const ElfImage loaded(header);
+    if (has_same_start(loaded, ElfImage(executable))) {
+        return executable;
+    }
+    const TextBuffer id = loaded.build_id();
+    return !id.empty() && ElfImage(path).build_id().view() == id.view() ? path : "";
+}
+
 bool is_glibc(const MapsLine& mapping) {
     const std::string_view name = base_name(mapping.name);
     return name.starts_with("libc.so.6") || name.starts_with("libc-2.");
@@ -144,9 +155,7 @@ void LoadedObjects::add_object(std::span<const MapsLine> mappings, std::string_v
     LoadedObject object{.path = first.name, .file = first.name};
     if (first.name.ends_with(deleted_suffix)) {
         object.path.remove_suffix(deleted_suffix.size());
-        const bool is_executable =
-            has_same_start(ElfImage(first.range.begin), ElfImage(executable));
-        object.file = is_executable ? executable : "";
+        object.file = find_deleted_file(first.range.begin, object.path, executable);
     }
     const ElfImage file(object.file);
     Vector<elf::Segment> segments = file.segments();

@@ -141,6 +141,12 @@ std::optional<std::uintptr_t> ObjectReader::constant_at(std::uintptr_t address) 
                : std::nullopt;
 }
 
+bool ObjectReader::is_code(std::uintptr_t address) {
+    const LoadedObject* object = objects().find(address);
+    const elf::Segment* segment = object != nullptr ? object->segment_at(address) : nullptr;
+    return segment != nullptr && (segment->p_flags & PF_X) != 0;
+}
+
 const ElfImage& ObjectReader::file_of(const LoadedObject& object) {
     if (std::exchange(open_object_, &object) != &object) {
         open_file_ = {};
@@ -183,7 +189,7 @@ TextBuffer ObjectReader::class_of(std::uintptr_t word) {
         const bool is_whole = word <= table.range.end && constant_at(word - table_head_bytes) == 0U;
         return is_whole ? std::move(name) : TextBuffer();
     }
-    return constant_at(word - table_head_bytes) == 0U
+    return constant_at(word - table_head_bytes) == 0U && is_code(constant_at(word).value_or(0))
                ? class_of_type_info(constant_at(word - word_bytes).value_or(0))
                : TextBuffer();
 }

@@ -32,6 +32,7 @@ private:
     std::string_view name_at(std::uintptr_t address);
     /// Nothing if the program can write the word.
     std::optional<std::uintptr_t> constant_at(std::uintptr_t address);
+    bool is_code(std::uintptr_t address);
     const ElfImage& file_of(const LoadedObject& object);
     TextBuffer class_of_type_info(std::uintptr_t type_info);
 

@@ -1,0 +1,22 @@
+// Keeps blocks of 1111 bytes in a static, and blocks of 2222 bytes in a thread-local variable.
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex};
+
+static CACHE: LazyLock<Mutex<HashMap<u32, Vec<u8>>>> = LazyLock::new(Default::default);
+
+thread_local! {
+    static RECENT: RefCell<Vec<Vec<u8>>> = RefCell::new(Vec::new());
+}
+
+extern "C" {
+    fn heapscope_inspect_heap();
+}
+
+fn main() {
+    for key in 0..10 {
+        CACHE.lock().unwrap().insert(key, vec![1; 1111]);
+        RECENT.with(|recent| recent.borrow_mut().push(vec![2; 2222]));
+    }
+    unsafe { heapscope_inspect_heap() };
+}
