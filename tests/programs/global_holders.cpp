@@ -6,9 +6,9 @@
 
 #include "scenario.h"
 
-#define SITE(name)                                  \
-    extern "C" [[gnu::noinline]] void* name() {     \
-        return keep(calloc(1, 100 + __COUNTER__)); \
+#define SITE(name)                                      \
+    extern "C" __attribute__((noinline)) void* name() { \
+        return keep(calloc(1, 64));                     \
     }
 
 SITE(take_for_vector)

@@ -59,6 +59,13 @@ bool place(LoadedObject& object, std::span<const MapsLine> mappings) {
     return true;
 }
 
+bool covers_other_file(const LoadedObject& object, std::span<const MapsLine> mappings) {
+    return std::ranges::any_of(mappings, [&](const MapsLine& mapping) {
+        return object.extent.contains(mapping.range.begin) && !mapping.name.empty() &&
+               !is_same_file(mappings.front(), mapping);
+    });
+}
+
 Vector<elf::DynamicEntry> read_dynamic_section(const ElfImage& image, std::uint64_t offset,
                                                const elf::Segment& dynamic) {
     const std::uint64_t count = dynamic.p_filesz / sizeof(elf::DynamicEntry);
@@ -166,7 +173,8 @@ void LoadedObjects::add_object(std::span<const MapsLine> mappings, std::string_v
         object.is_overwritten = file.is_file();
         segments = ElfImage(first.range.begin).segments();
         object.segments = segments;
-        if (!place(object, mappings)) {
+        if (!place(object, mappings) ||
+            (object.is_overwritten && covers_other_file(object, mappings))) {
             add_overwritten_object(object, mappings);
             return;
         }
