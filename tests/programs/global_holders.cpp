@@ -6,10 +6,12 @@
 
 #include "scenario.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function
 #define SITE(name)                                      \
     extern "C" __attribute__((noinline)) void* name() { \
         return keep(calloc(1, 64));                     \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 SITE(take_for_vector)
 SITE(take_for_map)

@@ -58,8 +58,6 @@ struct Layout {
     std::uintptr_t slots = 0;
     /// Where a link map has the offset of its static block.
     std::optional<Field> static_offset;
-    std::uint32_t descriptor_bytes = 0;
-    std::string_view library_path;
 };
 
 std::uintptr_t word_at(std::uintptr_t address) {
@@ -82,19 +80,16 @@ Layout find_layout(const LoadedObjects& objects) {
         if (!may_be_glibc(object)) {
             continue;
         }
-        const Vector<std::uintptr_t> found = find_variables(
-            object, {"_rtld_global", "_dl_tls_dtv_slotinfo_list",
-                     "_thread_db_rtld_global__dl_tls_dtv_slotinfo_list",
-                     "_thread_db_link_map_l_tls_offset", "_thread_db_sizeof_pthread"});
+        const Vector<std::uintptr_t> found =
+            find_variables(object, {"_rtld_global", "_dl_tls_dtv_slotinfo_list",
+                                    "_thread_db_rtld_global__dl_tls_dtv_slotinfo_list",
+                                    "_thread_db_link_map_l_tls_offset"});
         loader_state = found[0] != 0 ? found[0] : loader_state;
         layout.slots = found[1] != 0 ? found[1] : layout.slots;
         if (found[3] != 0) {
             const ElfImage image = object.open();
             slots = image.value_at<Field>(object.offset_in(image, found[2]));
             layout.static_offset = image.value_at<Field>(object.offset_in(image, found[3]));
-            layout.descriptor_bytes =
-                image.value_at<std::uint32_t>(object.offset_in(image, found[4])).value_or(0);
-            layout.library_path = object.path;
         }
     }
     if (loader_state != 0 && slots) {
@@ -123,8 +118,6 @@ void ThreadData::read(const LoadedObjects& objects) {
     if (layout.slots == 0 || !layout.static_offset) {
         return;
     }
-    library_path_ = layout.library_path;
-    descriptor_bytes_ = layout.descriptor_bytes;
     const ElfImage memory = ElfImage::of_memory();
     std::uintptr_t first_number = 0;
     for (std::uintptr_t address = word_at(layout.slots); address != 0;) {
@@ -176,10 +169,6 @@ Vector<DataArea> ThreadData::areas_of(std::uintptr_t thread_pointer) const {
                 {{block, block + module.bytes}, module.object->extent, module.object->path, true});
         }
     }
-    const std::uintptr_t descriptor = thread_pointer - (has_blocks_below ? 0 : descriptor_bytes_);
-    const std::uintptr_t end =
-        std::max(descriptor + descriptor_bytes_, thread_pointer + dtv_offset + word_bytes);
-    areas.push_back({{descriptor, end}, {}, library_path_, true});
     return areas;
 }
 

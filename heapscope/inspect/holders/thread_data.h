@@ -15,8 +15,6 @@ public:
     /// It finds no modules with another C library. The objects must outlive this.
     void read(const LoadedObjects& objects);
 
-    /// The last is glibc's descriptor of the thread, which has no `object_extent`. It leads to the
-    /// DTV and to the values of `pthread_setspecific`.
     Vector<DataArea> areas_of(std::uintptr_t thread_pointer) const;
 
 private:
@@ -33,8 +31,6 @@ private:
     static std::uintptr_t block_of(const Module& module, std::uintptr_t thread_pointer);
 
     Vector<Module> modules_;
-    std::string_view library_path_;
-    std::uintptr_t descriptor_bytes_ = 0;
 };
 
 }  // namespace heapscope::inspect
