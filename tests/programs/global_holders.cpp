@@ -31,11 +31,11 @@ namespace model {
 
 std::vector<void*> history;
 std::map<int, void*> index;
-thread_local void* scratch;
+thread_local void* volatile scratch;
 
 template <typename T>
 struct Pool {
-    static inline void* spare;
+    static inline void* volatile spare;
 };
 
 struct Base {
@@ -63,13 +63,13 @@ struct Local : model::Base {};
 
 // NOLINTBEGIN(bugprone-reserved-identifier): a C library's aliases look like this
 extern "C" {
-void* __aliased;
-extern void* aliased __attribute__((weak, alias("__aliased")));
+void* volatile __aliased;
+extern void* volatile aliased __attribute__((weak, alias("__aliased")));
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
 static void* volatile file_static;
-void* objects[4];
+void* volatile objects[4];
 
 [[gnu::noinline]] void remember(void* block) {
     [[maybe_unused]] static void* volatile last;

@@ -5,6 +5,7 @@ import shutil
 import socket
 import struct
 from pathlib import Path
+from subprocess import PIPE
 
 import harness
 import profile_reader
@@ -32,7 +33,8 @@ CLASSES = {
 
 
 def holders_in(recording):
-    (inspection,) = recording.profile.inspections
+    """Of the first process."""
+    (inspection,) = recording.profiles[0].inspections
     return inspection.holders
 
 
@@ -79,7 +81,8 @@ def test_a_stripped_program_has_classes_but_no_variables(record, run, program, f
     path = program("global_holders", "-pthread", "-std=c++17", *flags)
     run(["strip", "-o", "stripped", path])
     holders = holders_in(record("./stripped"))
-    own = [x for x in holders.holdings if x.root.object.endswith("/stripped")]
+    own = [x for x in holders.holdings
+           if x.root.object.endswith("/stripped") and x.root.kind not in ("stack", "register")]
     assert {(x.root.kind, x.root.name) for x in own} == {("global", ""), ("thread-local", "")}
     assert {link.class_name for x in own for link in x.path} == set(CLASSES.values())
 
@@ -156,7 +159,7 @@ def change(record, program, tmp_path):
     ("rm plugin.so", False),
     ("mv second.so plugin.so", False),
     ("rm plugin.so && mkfifo plugin.so", False),
-    ("mv plugin.so copy && cp copy plugin.so && rm copy", True),
+    ("cp plugin.so copy && mv copy plugin.so", True),
 ])
 def test_a_library_that_is_deleted_or_replaced(change, command, is_named):
     check_plugin(change(command), "plugin.so", is_named)
@@ -198,7 +201,7 @@ def test_a_library_that_is_mapped_as_data_is_no_object(record, program, tmp_path
 
 @pytest.mark.parametrize("seed", range(4))
 def test_damaged_symbol_tables(change, tmp_path, seed):
-    """The damage is done after loading, which Valgrind would not survive, to what is not mapped."""
+    """The damage is done after loading, so that only an inspection meets it."""
     data = bytearray((tmp_path / "plugin.so").read_bytes())
     (table,), (count,) = struct.unpack_from("<Q", data, 0x28), struct.unpack_from("<H", data, 0x3C)
     chance = random.Random(seed)
@@ -211,11 +214,9 @@ def test_damaged_symbol_tables(change, tmp_path, seed):
             value = chance.choice([1, len(data) - 5, 1 << 40, (1 << 64) - 1])
             struct.pack_into("<Q", data, section + chance.choice([24, 32, 32, 40, 56]), value)
     (tmp_path / "damaged").write_bytes(data)
-    holders = change("dd if=damaged of=plugin.so bs=4k skip=4 seek=4 conv=notrunc status=none")
-    assert (tmp_path / "plugin.so").read_bytes()[16384:] == data[16384:]
-    assert roots_of(holders, "take_exported") <= {("global", name, "plugin.so")
-                                                  for name in ("", "plugin_exported")}
-    assert len(holders.of("take_exported")) == 1
+    holders = change("dd if=damaged of=plugin.so conv=notrunc status=none")
+    (held,) = holders.of("take_exported")
+    assert (held.root.kind, Path(held.root.object).name) == ("global", "plugin.so")
 
 
 def test_fortran(record, run):
@@ -242,15 +243,24 @@ def test_rust(record, run, host, mangling, level):
         assert sum(x.blocks for x in held) == 10
 
 
-def test_lammps_holds_its_computes_through_modify(record, tmp_path):
-    recording = record("--inspect=yes", "--start-at=LAMMPS_NS::Verlet::run",
-                       "--snapshot-at=LAMMPS_NS::FixNVE::initial_integrate", installed("lmp"),
-                       "-in", PROGRAMS / "melt.lmp", "-var", "leak", 1, "-log", "none",
-                       env={**LONE_MPI, "TMPDIR": tmp_path})
-    holders = recording.profile.inspections[2].holders
-    computes = max((x for x in holders.holdings
+def holdings_in(folder):
+    (inspection,) = [x for path in folder.glob("*.hsp")
+                     for x in profile_reader.read(path).inspections]
+    return inspection.holders.holdings
+
+
+def test_lammps_holds_its_computes_through_modify(background, heapscope, host, tmp_path):
+    command = harness.heapscope_command("run", *host, installed("lmp"), "-var", "leak", 1)
+    lammps = background(command, stdin=PIPE, env={**LONE_MPI, "TMPDIR": tmp_path})
+    print(f"include {PROGRAMS}/melt.lmp\nshell mkdir ready", file=lammps.stdin, flush=True)
+    harness.wait_until((tmp_path / "ready").exists)
+    heapscope("ctl", lammps.pid, "inspect")
+    lammps.stdin.close()
+    assert lammps.wait(60) == 0
+    computes = max((x for x in holdings_in(tmp_path)
                     if x.path and x.path[-1].class_name == "LAMMPS_NS::ComputeTemp"),
                    key=lambda holding: holding.blocks)
+    assert computes.blocks >= 40
     assert "LAMMPS_NS::Modify" in [link.class_name for link in computes.path]
 
 
@@ -267,8 +277,6 @@ def test_redis_holds_its_keys_through_server(background, heapscope, host, tmp_pa
         heapscope("ctl", server.pid, "inspect")
         link.sendall(b"SHUTDOWN\r\n")
         assert server.wait(60) == 0
-    (path,) = tmp_path.glob("*.hsp")
-    holdings = profile_reader.read(path).inspections[0].holders.holdings
-    values = max(holdings, key=lambda holding: holding.bytes)
+    values = max(holdings_in(tmp_path), key=lambda holding: holding.bytes)
     assert (values.root.kind, values.root.name) == ("global", "server")
     assert values.bytes >= 1000 * 1000
