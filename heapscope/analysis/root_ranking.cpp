@@ -13,8 +13,10 @@ using profile::RootTotal;
 
 class RootSums {
 public:
+    explicit RootSums(Threads threads) : threads_(threads) {}
+
     void add(const RankedRoot& row) {
-        const auto [entry, is_new] = sums_.try_emplace(root_key(row.root, Threads::apart), row);
+        const auto [entry, is_new] = sums_.try_emplace(root_key(row.root, threads_), row);
         if (!is_new) {
             entry->second.root.join(row.root);
             entry->second.totals += row.totals;
@@ -40,6 +42,7 @@ public:
     }
 
 private:
+    Threads threads_;
     std::map<std::string, RankedRoot> sums_;
 };
 
@@ -54,15 +57,15 @@ RootRanking rank_roots(const CodeModel& code, const std::optional<std::string>& 
                                 chosen.inspection.index, chosen.problem));
     }
     const HolderFinder finder(code, inspection, Threads::apart);
-    RootSums sums;
+    RootSums sums(Threads::apart);
     for (std::size_t i = 0; i < scan->roots.size(); ++i) {
         sums.add({finder.root(i), scan->roots[i].totals});
     }
     return sums.ranked({chosen});
 }
 
-RootRanking sum_of(std::span<const RootRanking> processes) {
-    RootSums sums;
+RootRanking sum_of(std::span<const RootRanking> processes, Threads threads) {
+    RootSums sums(threads);
     std::vector<ChosenScan> scans;
     for (const RootRanking& process : processes) {
         scans.insert(scans.end(), process.scans.begin(), process.scans.end());

@@ -21,7 +21,7 @@ struct RootRanking {
 /// Throws `Error` if the selector names no inspection with a scan.
 RootRanking rank_roots(const CodeModel& code, const std::optional<std::string>& selector);
 
-/// Adds up the equal roots of several processes.
-RootRanking sum_of(std::span<const RootRanking> processes);
+/// Adds up the equal roots of several processes, or threads.
+RootRanking sum_of(std::span<const RootRanking> processes, Threads threads);
 
 }  // namespace heapscope::analysis

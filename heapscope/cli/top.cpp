@@ -60,10 +60,12 @@ private:
                 "holds one line's blocks, see `heapscope holders`",
                 option));
         }
-        const analysis::RootRanking ranking = analysis::sum_of(
+        const std::vector<analysis::RootRanking> processes =
             analysis::Processes(arguments_.input).collect([&](const analysis::CodeModel& code) {
                 return rank_roots(code, at_);
-            }));
+            });
+        const analysis::RootRanking ranking = sum_of(
+            processes, arguments_.json ? analysis::Threads::apart : analysis::Threads::joined);
         if (!arguments_.json) {
             return report::roots_section(ranking, arguments_.most_rows(), arguments_.style());
         }

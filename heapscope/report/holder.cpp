@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "heapscope/analysis/code/names.h"
+#include "heapscope/base/text.h"
 #include "heapscope/report/growth.h"
 #include "heapscope/report/stacks.h"
 
@@ -105,10 +106,31 @@ std::string describe_line(const Place& place, const Style& style) {
     return style.safe(analysis::short_object_name(place.object));
 }
 
+/// `T` for the block of `std::make_shared<T>`, whose own class would be shortened to a name that
+/// says nothing. Empty for any other class.
+std::string shared_class(std::string_view name) {
+    if (!consume(name, "std::_Sp_counted_ptr_inplace<") &&
+        !consume(name, "std::__1::__shared_ptr_emplace<")) {
+        return "";
+    }
+    int depth = 0;
+    const auto end = std::ranges::find_if(name, [&](char c) {
+        depth += c == '<' || c == '(' ? 1 : c == '>' || c == ')' ? -1 : 0;
+        return depth == 0 && c == ',';
+    });
+    std::string_view shared(name.begin(), end);
+    constexpr std::string_view qualifier = " const";
+    shared.remove_suffix(shared.ends_with(qualifier) ? qualifier.size() : 0);
+    return std::string(shared);
+}
+
 /// "a `Modify`", "3 blocks" or "a list of 29 unrecorded blocks"
 std::string describe_blocks(const PathStep& step, const Style& style) {
-    const std::string mark = step.is_unrecorded ? "unrecorded " : "";
-    const std::string name = step.class_name.empty() ? "" : quoted(step.class_name, style);
+    const std::string shared = shared_class(step.class_name);
+    const std::string mark =
+        std::string(step.is_unrecorded ? "unrecorded " : "") + (shared.empty() ? "" : "shared ");
+    const std::string name =
+        step.class_name.empty() ? "" : quoted(shared.empty() ? step.class_name : shared, style);
     if (step.blocks == 1) {
         const std::string noun = mark + (name.empty() ? "block" : name);
         const char initial = noun[noun.starts_with('`') ? 1 : 0];
@@ -126,7 +148,7 @@ std::string describe_blocks(const PathStep& step, const Style& style) {
 /// `object` is that of the step before, and is not named again.
 std::string describe_step(const PathStep& step, std::string_view object, const Style& style) {
     Place place = step.place;
-    if (place.object == object && !place.function.empty()) {
+    if ((place.object == object || !step.class_name.empty()) && !place.function.empty()) {
         place.object.clear();
     }
     // A class says what the blocks are, so the function that made them adds little.
@@ -145,7 +167,8 @@ std::vector<std::size_t> telling_steps(const Holder& holder, std::size_t most) {
         const std::size_t from_end = std::min(i, count - 1 - i);
         return std::tuple(from_end > 0, holder.path[i]->class_name.empty(), from_end);
     });
-    steps.resize(std::min(count, most));
+    // To say that one step is left out takes as much room as the step.
+    steps.resize(count - 1 > most ? std::min(count, most) : count);
     std::ranges::sort(steps);
     return steps;
 }
@@ -223,7 +246,7 @@ std::string describe_root(const Root& root, const Style& style) {
                                      ? style.safe(whose_data(root))
                                      : fmt::format("the {} {}", kind_names.at(index_of(root.kind)),
                                                    quoted(root.name, style));
-    return variable + after(" of ", root.kind == RootKind::global ? "" : thread);
+    return variable + after(", on ", root.kind == RootKind::global ? "" : thread);
 }
 
 std::string describe_holder(const Holder& holder, const Style& style, std::size_t most_steps) {

@@ -195,7 +195,8 @@ std::string draw_processes(std::span<const HeldLines* const> processes, const St
 
 /// Two libraries may each have a variable of one name.
 std::string describe_ranked(const analysis::Root& root, const Style& style) {
-    const bool has_object = !root.is_in_frame() && !root.name.empty() && !root.place.object.empty();
+    const bool has_object =
+        root.kind == profile::RootKind::global && !root.name.empty() && !root.place.object.empty();
     return describe_root(root, style) +
            (has_object ? " (" + describe_whereabouts(root.place, style) + ")" : "");
 }

@@ -100,9 +100,9 @@ WORK = Location("Pool<int>::work(int)", "/src/pool.cpp", 7)
     (Root("global", object="/lib/libz.so.1"), "unnamed data of libz.so", "unnamed data of libz.so"),
     (Root("global", is_others=True), "other globals", "other globals"),
     (Root("thread-local", "scratch", thread=7, thread_name="io"), "scratch",
-     "the thread-local `scratch` of thread 7 (io)"),
+     "the thread-local `scratch`, on thread 7 (io)"),
     (Root("thread-local", thread=7), "the pthread record (pthread_setspecific values)",
-     "the pthread record (pthread_setspecific values) of thread 7"),
+     "the pthread record (pthread_setspecific values), on thread 7"),
     (Root("register", "job", WORK, thread=7), "job in Pool<int>::work(int), on thread 7",
      "the local `job` in Pool::work (pool.cpp:7), on thread 7"),
     (Root("stack", "", WORK, thread=7), "a word on the stack in Pool<int>::work(int), on thread 7",
@@ -147,6 +147,14 @@ def test_a_path_breaks_between_its_steps_and_names_an_object_once(heapscope, tmp
         "then a list of 36,000 blocks from add_entry"]
 
 
+@pytest.mark.parametrize("name", [
+    "std::_Sp_counted_ptr_inplace<Ring<int, char> const, std::allocator<void>, (Policy)2>",
+    "std::__1::__shared_ptr_emplace<Ring, std::__1::allocator<Ring> >"])
+def test_the_block_of_make_shared_goes_by_its_object(heapscope, scanned, name):
+    scanned(lambda site: [Holding(site, ARCHIVE, 8, 1, [Link(site, class_name=name), Link(site)])])
+    assert words(heapscope("holders")).endswith("through a shared `Ring` (a.c:1)")
+
+
 def test_one_root_of_a_line_is_one_holder_with_the_path_of_its_largest_part(ask, tmp_path):
     writer = ProfileWriter()
     small, large = (writer.site("work a.c:1", caller) for caller in ("f a.c:5", "g a.c:9"))
@@ -163,6 +171,7 @@ def test_equal_roots_of_many_threads_are_one_line_of_text(heapscope, ask, scanne
     scanned(lambda site: [Holding(site, Root("stack", "job", WORK, thread=n, thread_name="io"), 8)
                           for n in range(1, 9)])
     assert "`job` in Pool::work (pool.cpp:7), on 8 threads (io)" in words(heapscope("holders"))
+    assert "64 B 100.0% 64 B 8 the local `job`" in words(heapscope("top", "--by=root"))
     assert words(heapscope("holders", "--all")).count("`job`") == 8
     assert [holder["thread"] for holder in only_site(ask("holders"))["holders"]] == [*range(1, 9)]
 
