@@ -32,4 +32,5 @@ inspect_sources = \
     %D%/stacks/unwind_tables.cpp %D%/stacks/unwind_tables.h \
     %D%/stacks/unwinder.cpp %D%/stacks/unwinder.h \
     %D%/threads.h
-reading_tests += $(inspect_sources) tests/unit/resident_test.cpp
+reading_tests += $(inspect_sources) tests/unit/holders_test.cpp tests/unit/made_up_program.h \
+    tests/unit/resident_test.cpp

@@ -125,3 +125,14 @@ def test_lammps(growth_of, tmp_path, leak):
         assert "ComputeTemp" in first["function"]
         assert (first["blocks_per_step"], first["exact_rate"]) == (1, True)
         assert first["bytes_per_step"] == first["bytes"] / first["blocks"]
+
+
+@pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
+def test_lammps_computes_are_held_through_modify(growth_of, tmp_path):
+    result = growth_of("--inspect=yes", "--start-at=LAMMPS_NS::Verlet::run",
+                       "--snapshot-at=LAMMPS_NS::FixNVE::initial_integrate",
+                       "lmp", "-in", PROGRAMS / "melt.lmp", "-var", "leak", 1, "-log", "none",
+                       env={**LONE_MPI, "TMPDIR": tmp_path})
+    for cause in result["causes"]:
+        assert "LAMMPS_NS::Modify" in [link["class"] for link in cause["held_by"]["path"]]
+    assert result["causes"]

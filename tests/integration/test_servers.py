@@ -53,7 +53,7 @@ def kill_tree(server, ask):
     return pids
 
 
-def test_diff_names_what_holds_redis_new_keys(heapscope, serve, port, ask):
+def test_what_allocates_and_what_holds_redis_new_keys(heapscope, serve, port, ask):
     server = serve(installed("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "")
 
     def add_keys(numbers):
@@ -68,7 +68,13 @@ def test_diff_names_what_holds_redis_new_keys(heapscope, serve, port, ask):
     heapscope("ctl", server.pid, "snapshot", "before")
     add_keys(range(100, 1100))
     heapscope("ctl", server.pid, "snapshot", "after")
+    heapscope("ctl", server.pid, "inspect")
     (pid,) = kill_tree(server, ask)
+
+    values = ask("holders")["processes"][0]["sites"][0]
+    holder = values["holders"][0]
+    assert (holder["kind"], holder["root"]) == ("global", "server")
+    assert holder["bytes"] >= 0.99 * values["bytes"] >= 1000 * 1000
 
     diff = ask("diff", f"heapscope.{pid}.hsp", "--from", "before", "--to", "after")
     assert 1000 * 1000 <= diff["total_bytes"] <= 1000 * 1500

@@ -125,6 +125,21 @@ void list_own_memory(Vector<OwnRange>& ranges) {
     ranges.append(world.own_memory);
 }
 
+std::size_t read_memory(std::uintptr_t address, std::span<std::uint8_t> into) {
+    for (std::uint8_t& byte : into) {
+        byte = address < world.memory.size() ? world.memory[address++] : 0;
+    }
+    return into.size();
+}
+
+void* map_scratch(std::size_t bytes) {
+    return std::calloc(bytes, 1);
+}
+
+void unmap_scratch(void* memory, std::size_t /*bytes*/) {
+    std::free(memory);
+}
+
 std::uint64_t own_released_bytes() {
     return world.released_bytes;
 }

@@ -19,6 +19,8 @@ struct FakeWorld {
     std::uint64_t now_us = 0;
     std::uint64_t pid = 100;
     std::unique_ptr<recorder::Mappings> mappings = std::make_unique<recorder::Mappings>();
+    /// The program's, from address 0 on.
+    std::vector<std::uint8_t> memory;
     std::vector<OwnRange> own_memory;
     std::uint64_t released_bytes = 0;
     /// No file can grow past this.

@@ -2,11 +2,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include <cstring>
-
-#include "heapscope/inspect/inspection.h"
-#include "heapscope/profile/profile_parser.h"
-#include "tests/unit/fake_host.h"
+#include "tests/unit/made_up_program.h"
 
 namespace heapscope::recorder {
 namespace {
@@ -14,6 +10,7 @@ namespace {
 using format::Gauge;
 using format::SiteUse;
 using host::world;
+using inspect::set_pages;
 using Total = format::InspectionTotal;
 
 constexpr std::int64_t page = 4096;
@@ -22,14 +19,6 @@ constexpr std::uint64_t exclusive = shared | std::uint64_t{1} << 56;
 
 AddressRange pages(std::uintptr_t first, std::uintptr_t end) {
     return {first * page, end * page};
-}
-
-void set_pages(std::size_t first, std::size_t end, std::uint64_t bits) {
-    std::string& map = world.files["/proc/self/pagemap"];
-    map.resize(1000 * sizeof bits);
-    for (std::size_t number = first; number < end; ++number) {
-        std::memcpy(&map[number * sizeof bits], &bits, sizeof bits);
-    }
 }
 
 void set_status(int resident_pages, int peak_pages) {
@@ -102,26 +91,6 @@ TEST(Mappings, ALateUnmapSparesWhatAnotherThreadHasMapped) {
     EXPECT_EQ(changes[1].counters[format::Counter::live_bytes], page);
 }
 
-struct MadeUpProcess final : inspect::Process {
-    void for_each_block(PageMap& /*page_map*/, inspect::BlockVisitor& visitor) const override {
-        for (const inspect::LiveBlock& block : blocks) {
-            visitor.visit(block);
-        }
-    }
-    inspect::Allocator allocator() const override {
-        return {"glibc",
-                [](AddressRange block) {
-                    return AddressRange{block.begin - 8, block.end};
-                },
-                true};
-    }
-    Vector<AddressRange> allocator_ranges() const override { return {}; }
-    AddressRange main_stack() const override { return {}; }
-    FrameId frame_at(std::uintptr_t /*call*/) const override { return FrameId::none; }
-
-    std::vector<inspect::LiveBlock> blocks;
-};
-
 TEST(Inspection, GivesEachPageToOnePart) {
     world = {};
     world.files["/proc/thread-self/smaps"] =
@@ -136,29 +105,13 @@ TEST(Inspection, GivesEachPageToOnePart) {
     set_pages(30, 35, shared);
     world.own_memory = {{pages(20, 23)}};
 
-    const protocol::Options options;
-    Program program;
-    program.arguments.push_back("program");
-    Recorder recorder(options, program);
-    TextBuffer cause;
-    ASSERT_TRUE(recorder.open(cause));
-    recorder.begin();
-    const auto site_at = [&](std::uintptr_t address, std::uint8_t flags) {
-        StackBuilder builder(recorder.frames(), options);
-        builder.add(recorder.frames().at(address));
-        return recorder.site_of(builder, 1, flags);
-    };
-    MadeUpProcess process;
-    process.blocks = {{{10 * page + 8, 10 * page + 256}, site_at(1, 0)},
-                      {{10 * page + 1032, 10 * page + 1792}, site_at(2, 0)}};
-    world.mappings->map(pages(25, 35), {.mapper = {site_at(3, format::site_flag::mapping)}});
-    recorder.request_inspection(format::InspectionReason::request);
-    inspect::run_inspection(process, recorder);
+    inspect::MadeUpProgram program;
+    program.blocks = {{{10 * page + 8, 10 * page + 256}, program.site_at(1)},
+                      {{10 * page + 1032, 10 * page + 1792}, program.site_at(2)}};
+    world.mappings->map(pages(25, 35),
+                        {.mapper = {program.site_at(3, format::site_flag::mapping)}});
 
-    const std::string& file = world.files.at("heapscope.100.hsp");
-    profile::ProfileParser parser("made up");
-    parser.feed({reinterpret_cast<const std::uint8_t*>(file.data()), file.size()});
-    const profile::Inspection found = parser.finish().inspections.at(0);
+    const profile::Inspection found = program.inspect().inspections.at(0);
     for (const auto& [total, bytes] : {std::pair{Total::resident, 16 * page},
                                        {Total::swapped, page},
                                        {Total::reserved, 10 * page},
