@@ -162,6 +162,17 @@ void Marker::settle(GroupNumber root, BlockNumber block) {
     }
 }
 
+void Marker::postpone() {
+    postponed_.append({queue_ + head_, queue_ + tail_});
+    tail_ = head_;
+}
+
+void Marker::resume() {
+    std::ranges::copy(postponed_, queue_ + tail_);
+    tail_ += postponed_.count();
+    postponed_ = {};
+}
+
 void Marker::follow_start_pointers() {
     drain([this](BlockNumber number) { count(number); },
           [this](const Pointer& pointer, BlockNumber number) { reach(pointer, number); });

@@ -21,6 +21,11 @@ public:
     /// Gives a block to a root without following its pointers, for one that holds roots itself.
     void settle(GroupNumber root, BlockNumber block);
 
+    /// The roots since the last `follow_` call keep the blocks that they point to, but their turn
+    /// to go further comes only with `resume`.
+    void postpone();
+    void resume();
+
     /// Marks all that the roots so far lead to by pointers to the starts of blocks.
     void follow_start_pointers();
     /// The same by any pointers. It takes a pass over all blocks.
@@ -59,6 +64,7 @@ private:
     std::uint32_t tail_ = 0;
     /// A bit for each block, all clear between two uses.
     Vector<std::uint64_t> queued_;
+    Vector<BlockNumber> postponed_;
     bool defers_interior_ = true;
     /// The last block that led to another of its own size.
     BlockNumber last_linked_ = no_block;

@@ -50,7 +50,7 @@ private:
     Region region_at(std::uintptr_t address) const;
     AddressRange container_of(std::uintptr_t address);
     AddressRange stack_of(const RestingThread& thread);
-    bool is_allocators(const DataArea& area) const;
+    void add_data(const RootMemory::Data& data);
     void take_unknown(AddressRange range);
 
     const Survey& survey_;
@@ -109,19 +109,21 @@ AddressRange Partition::stack_of(const RestingThread& thread) {
                                                                                    : main_stack_;
 }
 
-/// glibc's variables are the program's too; `RootScan` passes over its lists of free chunks.
-bool Partition::is_allocators(const DataArea& area) const {
-    return !survey_.allocator.is_glibc && area.object_extent.contains(survey_.allocator.code) &&
-           is_shared_library(area.object_path);
+void Partition::add_data(const RootMemory::Data& data) {
+    // glibc's variables are the program's too; `RootScan` passes over its lists of free chunks.
+    const Allocator& allocator = survey_.allocator;
+    if (!is_shared_library(data.area.object_path)) {
+        result.executable_data.push_back(data);
+    } else if (allocator.is_glibc || !data.area.object_extent.contains(allocator.code)) {
+        result.library_data.push_back(data);
+    }
 }
 
 void Partition::take_thread_data(std::uint32_t thread) {
     const RestingThread& state = survey_.threads[thread];
     for (const DataArea& area : survey_.program.objects.thread_data(state)) {
         left_.erase(area.range);
-        if (!is_allocators(area)) {
-            result.data.push_back({area, thread});
-        }
+        add_data({area, thread});
     }
     if (state.thread_pointer != 0) {
         take(record_at(state.thread_pointer), [&](AddressRange piece) {
@@ -164,10 +166,9 @@ void Partition::take_live_stack(std::uint32_t thread) {
 void Partition::take_static_data() {
     for (const DataArea& area : survey_.program.objects.static_data()) {
         take(area.range, [&](AddressRange piece) {
-            if (!is_allocators(area)) {
-                result.data.push_back({area});
-                result.data.back().area.range = piece;
-            }
+            DataArea part = area;
+            part.range = piece;
+            add_data({part});
         });
     }
 }

@@ -39,7 +39,8 @@ struct RootMemory {
     };
 
     /// Global and thread-local variables.
-    Vector<Data> data;
+    Vector<Data> executable_data;
+    Vector<Data> library_data;
     /// Each thread's, from the outermost inwards.
     Vector<Frame> frames;
     /// The live parts of stacks that are in no frame that is known.

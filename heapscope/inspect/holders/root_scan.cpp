@@ -200,18 +200,33 @@ void RootScan::scan_stray_words(const RootMemory& memory) {
     }
 }
 
-void RootScan::run(const RootMemory& memory) {
-    // The thread-local variables of an object that was loaded late are in a block.
-    for (const RootMemory::Data& data : memory.data) {
+/// The thread-local variables of an object that was loaded late are in a block.
+void RootScan::settle_thread_blocks(std::span<const RootMemory::Data> areas) {
+    for (const RootMemory::Data& data : areas) {
         if (const BlockNumber block = blocks_.find(data.area.range.begin);
             data.area.is_thread_local && block != no_block &&
             !blocks_.range_of(block).contains(survey_.threads[data.thread].thread_pointer)) {
             marker_.settle(roots_.group_of(name_of(data, {}), Claim::owner), block);
         }
     }
-    const Vector<RootMemory::Data> unnamed = scan_symbols(memory.data);
-    marker_.follow_start_pointers();
+}
 
+void RootScan::scan_unnamed(std::span<const RootMemory::Data> parts) {
+    for (const RootMemory::Data& data : parts) {
+        for_each_pointer(data, holder(Claim::owner, [&] { return name_of(data, {}); }));
+    }
+}
+
+// Named roots come first, and then those without a name. Both times the executable's data comes
+// before the stacks, and the libraries' after them: deep in their own blocks, MPI and OpenMP keep
+// pointers to whatever they were last given.
+void RootScan::run(const RootMemory& memory) {
+    settle_thread_blocks(memory.library_data);
+
+    const Vector<RootMemory::Data> unnamed_in_executable = scan_symbols(memory.executable_data);
+    marker_.follow_start_pointers();
+    const Vector<RootMemory::Data> unnamed_in_libraries = scan_symbols(memory.library_data);
+    marker_.postpone();
     // A caller's variable outlives those of the functions that it calls.
     for (const RootMemory::Frame& frame : memory.frames) {
         if (has_pointer(frame.frame)) {
@@ -219,18 +234,20 @@ void RootScan::run(const RootMemory& memory) {
             marker_.follow_start_pointers();
         }
     }
+    marker_.resume();
+    marker_.follow_start_pointers();
 
-    for (const RootMemory::Data& data : unnamed) {
-        for_each_pointer(data, holder(Claim::owner, [&] { return name_of(data, {}); }));
-    }
+    scan_unnamed(unnamed_in_executable);
     for (const RootMemory::Mapped& mapping : memory.mappings) {
         blocks_.for_each_gap(mapping.range, [&](AddressRange gap) {
             for_each_pointer(gap, holder(Claim::owner, [&] { return name_of(mapping.mapper); }));
         });
     }
     marker_.follow_all_pointers();
-
+    scan_unnamed(unnamed_in_libraries);
+    marker_.postpone();
     scan_stray_words(memory);
+    marker_.resume();
     marker_.follow_all_pointers();
 }
 
