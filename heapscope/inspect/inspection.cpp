@@ -243,6 +243,32 @@ recorder::InspectionResult Inspection::finish(std::string_view problem) {
             std::move(holders)};
 }
 
+/// False if it has given up, as a thread ran during the scan.
+bool try_inspection(const Views& program, recorder::Recorder& recorder, bool may_give_up) {
+    Inspection inspection(program, recorder);
+    RestingThreads resting = program.threads.bring_to_rest();
+    if (!inspection.read_pages()) {
+        program.threads.let_go();
+        recorder.refuse_inspection(
+            "it cannot read /proc/self/smaps and /proc/self/pagemap, which tell what is resident");
+        return true;
+    }
+    inspection.mark_known_ranges();
+    inspection.add_blocks();
+    inspection.add_mappings();
+    inspection.keep_arena_tops();
+    inspection.add_up_pages();
+    inspection.share_pinned_bytes();
+    const std::string_view problem =
+        resting.problem.empty() ? inspection.scan_for_pointers(resting) : resting.problem;
+    const std::string_view disturbance = program.threads.let_go();
+    if (may_give_up && !disturbance.empty()) {
+        return false;
+    }
+    recorder.write_inspection(inspection.finish(problem.empty() ? disturbance : problem));
+    return true;
+}
+
 }  // namespace
 
 void run_inspection(const Views& program, recorder::Recorder& recorder) {
@@ -254,24 +280,10 @@ void run_inspection(const Views& program, recorder::Recorder& recorder) {
         recorder.refuse_inspection("--pages-as-heap=yes hides its blocks");
         return;
     }
-    Inspection inspection(program, recorder);
-    RestingThreads resting = program.threads.bring_to_rest();
-    if (!inspection.read_pages()) {
-        program.threads.let_go();
-        recorder.refuse_inspection(
-            "it cannot read /proc/self/smaps and /proc/self/pagemap, which tell what is resident");
-        return;
+    // A host tries harder to stop a thread that has disturbed a scan.
+    if (!try_inspection(program, recorder, true)) {
+        try_inspection(program, recorder, false);
     }
-    inspection.mark_known_ranges();
-    inspection.add_blocks();
-    inspection.add_mappings();
-    inspection.keep_arena_tops();
-    inspection.add_up_pages();
-    inspection.share_pinned_bytes();
-    const std::string_view problem =
-        resting.problem.empty() ? inspection.scan_for_pointers(resting) : resting.problem;
-    const std::string_view disturbance = program.threads.let_go();
-    recorder.write_inspection(inspection.finish(problem.empty() ? disturbance : problem));
 }
 
 }  // namespace heapscope::inspect

@@ -58,6 +58,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/shared_recorder.cpp %D%/shared_recorder.h \
     %D%/short_cuts.cpp %D%/short_cuts.h \
     %D%/stack_walker.cpp %D%/stack_walker.h \
+    %D%/stopping/bare_call.h \
     %D%/stopping/cut_transfers.cpp %D%/stopping/cut_transfers.h \
     %D%/stopping/renewed_timeouts.cpp %D%/stopping/renewed_timeouts.h \
     %D%/stopping/system_calls.cpp %D%/stopping/system_calls.h \

@@ -126,8 +126,14 @@ bool ProgramThreads::look_at_all() {
 }
 
 void ProgramThreads::interrupt_chosen() {
-    // Its start allocates.
-    tracer_.run([] {});
+    Vector<long> ids;
+    for (const auto& [key, task] : tasks_) {
+        if (task.rest == Task::Rest::to_stop || task.rest == Task::Rest::stopped) {
+            ids.push_back(task.status.id);
+        }
+    }
+    // This also starts the tracer, which allocates.
+    tracer_.run([&] { std::swap(tracer_.stopped(), ids); });
     // The inspection needs these locks, so no thread may stop while it has one.
     const recorder::LockedMappings mappings;
     lock_memory();
@@ -208,6 +214,12 @@ void ProgramThreads::resume_all() {
     }
 }
 
+void ProgramThreads::end() {
+    resume_all();
+    tracer_.end();
+    tasks_.clear();
+}
+
 inspect::RestingThread ProgramThreads::describe(const Task& task) const {
     inspect::RestingThread thread{.system_id = static_cast<std::uint64_t>(task.status.id),
                                   .name = task.status.name};
@@ -242,6 +254,7 @@ std::string_view ProgramThreads::why_not_at_rest() const {
 }
 
 inspect::RestingThreads ProgramThreads::bring_to_rest() {
+    has_tracer_ = true;
     wait_for_overdue_calls();
     for (const std::uint64_t begin_ns = monotonic_ns();; nap(200)) {
         const bool is_late = monotonic_ns() - begin_ns > patience_ns;
@@ -254,9 +267,7 @@ inspect::RestingThreads ProgramThreads::bring_to_rest() {
         }
         if (is_late || !stop_chosen()) {
             const std::string_view problem = why_not_at_rest();
-            resume_all();
-            tracer_.end();
-            tasks_.clear();
+            end();
             return {.problem = problem};
         }
     }
@@ -287,8 +298,7 @@ std::string_view ProgramThreads::let_go() {
             light_sleepers->push_back(task.number);
         }
     }
-    resume_all();
-    tracer_.end();
+    end();
     if (has_stopped_any && !has_tracer_) {
         return "the process that had stopped its threads was killed";
     }

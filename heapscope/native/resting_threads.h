@@ -43,6 +43,7 @@ private:
     bool stop_chosen();
     void interrupt_chosen();
     void resume_all();
+    void end();
     inspect::RestingThread describe(const Task& task) const;
     std::string_view why_not_at_rest() const;
 

@@ -5,7 +5,7 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-#include "heapscope/native/system.h"
+#include "heapscope/native/stopping/bare_call.h"
 
 namespace heapscope::native {
 
@@ -26,8 +26,8 @@ void read_vector_words(long id, std::span<std::uintptr_t> into) {
     // that AVX-512 adds, lie between 576 and 2688.
     std::array<std::uintptr_t, 2688 / 8> area{};
     iovec buffer{area.data(), sizeof area};
-    if (system_call(SYS_ptrace, PTRACE_GETREGSET, id, NT_X86_XSTATE, &buffer) != 0) {
-        system_call(SYS_ptrace, PTRACE_GETREGSET, id, NT_PRFPREG, &buffer);
+    if (bare_call(SYS_ptrace, PTRACE_GETREGSET, id, NT_X86_XSTATE, &buffer) != 0) {
+        bare_call(SYS_ptrace, PTRACE_GETREGSET, id, NT_PRFPREG, &buffer);
     }
     auto next = into.begin();
     for (std::size_t at = 160 / 8; at < area.size() && next != into.end(); ++at) {
@@ -41,9 +41,9 @@ void read_vector_words(long id, std::span<std::uintptr_t> into) {
 }  // namespace
 
 void TracedThread::interrupt() {
-    const long error = system_call(SYS_ptrace, PTRACE_SEIZE, id_, 0, 0);
+    const long error = bare_call(SYS_ptrace, PTRACE_SEIZE, id_, 0, 0);
     if (error == 0) {
-        system_call(SYS_ptrace, PTRACE_INTERRUPT, id_, 0, 0);
+        bare_call(SYS_ptrace, PTRACE_INTERRUPT, id_, 0, 0);
     }
     state_ = error == 0 ? State::stopping : error == -ESRCH ? State::gone : State::refused;
 }
@@ -53,7 +53,7 @@ void TracedThread::poll() {
         return;
     }
     int status = 0;
-    const long result = system_call(SYS_wait4, id_, &status, __WALL | WNOHANG, 0);
+    const long result = bare_call(SYS_wait4, id_, &status, __WALL | WNOHANG, 0);
     if (result != 0) {
         // Our own stop and one of the whole process have an event in the upper bits.
         signal_ = status >> 16 == 0 ? WSTOPSIG(status) : 0;
@@ -63,7 +63,7 @@ void TracedThread::poll() {
 }
 
 bool TracedThread::read_registers() {
-    if (system_call(SYS_ptrace, PTRACE_GETREGS, id_, 0, &registers_) != 0) {
+    if (bare_call(SYS_ptrace, PTRACE_GETREGS, id_, 0, &registers_) != 0) {
         return false;
     }
     // No function keeps anything in them across a call, and stale copies would hide lost blocks.
@@ -80,9 +80,20 @@ void TracedThread::resume() {
     if (restarts_call()) {
         registers_.rax = static_cast<std::uint64_t>(restart_unless_handled);
     }
-    system_call(SYS_ptrace, PTRACE_SETREGS, id_, 0, &registers_);
-    system_call(SYS_ptrace, PTRACE_DETACH, id_, 0, signal_);
+    bare_call(SYS_ptrace, PTRACE_SETREGS, id_, 0, &registers_);
+    bare_call(SYS_ptrace, PTRACE_DETACH, id_, 0, signal_);
     state_ = State::untraced;
+}
+
+void TracedThread::join_any_group_stop(long id) {
+    // One that stopped on its way to a signal would lose that.
+    siginfo_t stop{};
+    if (bare_call(SYS_ptrace, PTRACE_GETSIGINFO, id, 0, &stop) == 0 &&
+        stop.si_code >> 8 == PTRACE_EVENT_STOP &&
+        bare_call(SYS_ptrace, PTRACE_INTERRUPT, id, 0, 0) == 0 &&
+        bare_call(SYS_ptrace, PTRACE_CONT, id, 0, 0) == 0) {
+        bare_call(SYS_waitid, P_PID, id, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL, 0);
+    }
 }
 
 SystemCall TracedThread::call() const {
@@ -123,6 +134,8 @@ void TracedThread::interrupt() {
 void TracedThread::poll() {}
 
 void TracedThread::resume() {}
+
+void TracedThread::join_any_group_stop(long /*id*/) {}
 
 SystemCall TracedThread::call() const {
     return {};

@@ -25,7 +25,7 @@ public:
     TracedThread() = default;
     explicit TracedThread(long id) : id_(id) {}
 
-    // One and the same thread must make these three calls. They allocate nothing and never wait.
+    // One and the same thread must make these calls. They allocate nothing.
 
     /// Leaves it `stopping`, `refused` or `gone`. It runs none of its own code from now on.
     void interrupt();
@@ -33,6 +33,11 @@ public:
     void poll();
     /// Passes on the signal that it was about to get, and restarts a call that failed with EINTR.
     void resume();
+
+    /// A SIGSTOP to the process is complete, and its parent is told, only once each thread has seen
+    /// it. This lets a stopped thread see it, and stops it again before it runs any of its own
+    /// code.
+    static void join_any_group_stop(long id);
 
     State state() const { return state_; }
 

@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "heapscope/native/stopping/bare_call.h"
 #include "heapscope/native/stopping/tasks.h"
 #include "heapscope/native/stopping/traced_thread.h"
-#include "heapscope/native/system.h"
 #include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::native {
@@ -24,18 +24,6 @@ alignas(16) constinit std::array<std::byte, std::size_t{32} << 10> stack{};
 constinit std::uint64_t inherited_filters = 0;
 constinit std::optional<bool> filters_allow_tracing;
 constinit std::atomic<long> page_faults = 0;
-
-/// Unlike `system_call`, it never writes `errno`, which the tracer shares with its caller.
-void futex([[maybe_unused]] void* word, [[maybe_unused]] long operation,
-           [[maybe_unused]] long value, [[maybe_unused]] const timespec* timeout = nullptr) {
-#if defined(__x86_64__)
-    long result = SYS_futex;
-    asm volatile("mov %4, %%r10; syscall"
-                 : "+a"(result)
-                 : "D"(word), "S"(operation), "d"(value), "r"(timeout)
-                 : "rcx", "r10", "r11", "memory");
-#endif
-}
 
 /// Whether the child has ended with status 0.
 bool reap(long child) {
@@ -101,7 +89,7 @@ void Tracer::start() {
                     nullptr, nullptr, &turn_);
     }
     if (id_ < 0) {
-        end();
+        kill();
     }
 }
 
@@ -116,9 +104,13 @@ int Tracer::serve(void* tracer) {
     for (;;) {
         self.function_(self.argument_);
         self.turn_ = callers;
-        futex(&self.turn_, FUTEX_WAKE, 1);
+        bare_call(SYS_futex, &self.turn_, FUTEX_WAKE, 1);
         while (self.turn_ == callers) {
-            futex(&self.turn_, FUTEX_WAIT, callers);
+            // A SIGSTOP may have stopped the caller, which would then never let the others go.
+            const timespec interval{0, 200'000'000};
+            if (bare_call(SYS_futex, &self.turn_, FUTEX_WAIT, callers, &interval) == -ETIMEDOUT) {
+                std::ranges::for_each(self.stopped_, TracedThread::join_any_group_stop);
+            }
         }
     }
 }
@@ -129,16 +121,16 @@ bool Tracer::run(Function* function, const void* argument) {
     if (id_ == 0) {
         start();
     } else if (Turn turn = callers; turn_.compare_exchange_strong(turn, tracers)) {
-        futex(&turn_, FUTEX_WAKE, 1);
+        bare_call(SYS_futex, &turn_, FUTEX_WAKE, 1);
     }
     // No work waits for anything, so only a tracer that somebody has stopped takes this long.
     constexpr int most_seconds = 30;
     const timespec second{1, 0};
     for (int waits = 0; waits < most_seconds && turn_ == tracers; ++waits) {
-        futex(&turn_, FUTEX_WAIT, tracers, &second);
+        bare_call(SYS_futex, &turn_, FUTEX_WAIT, tracers, &second);
     }
     if (turn_ != callers) {
-        end();
+        kill();
     }
     return id_ > 0;
 }
@@ -155,6 +147,13 @@ bool Tracer::ask_yama() {
 
 // Yama forgets its exception when the tracer ends.
 void Tracer::end() {
+    kill();
+    id_ = 0;
+    has_asked_yama_ = false;
+    stopped_.clear();
+}
+
+void Tracer::kill() {
     if (id_ > 0) {
         if (turn_ != ended) {
             system_call(SYS_kill, id_, SIGKILL);

@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "heapscope/base/vector.h"
+
 namespace heapscope::native {
 
 /// Call at the start, to tell a container's seccomp filters from those that the program adds.
@@ -29,10 +31,14 @@ public:
         return run([](const void* erased) { (*static_cast<const Work*>(erased))(); }, &work);
     }
 
+    /// For the work alone to change. Between runs, the tracer lets these threads take part in a
+    /// stop of the whole process.
+    Vector<long>& stopped() { return stopped_; }
+
     /// Call after a refusal. True if Yama was the likely cause, and it is worth another try.
     bool ask_yama();
 
-    /// The threads that it still traces run on.
+    /// The threads that it still traces run on. The next `run` starts another.
     void end();
 
 private:
@@ -42,11 +48,13 @@ private:
 
     bool run(Function* function, const void* argument);
     void start();
+    void kill();
     static int serve(void* tracer);
 
     std::atomic<Turn> turn_ = ended;
     Function* function_ = nullptr;
     const void* argument_ = nullptr;
+    Vector<long> stopped_;
     long parent_ = 0;
     /// 0 before the start, and negative if that has failed.
     long id_ = 0;
