@@ -63,6 +63,12 @@ inspect::Registers registers_in(const SystemCall& call) {
     return registers;
 }
 
+/// Then only root may trace it, or read its threads' calls.
+bool is_hidden_from_itself() {
+    return system_call(SYS_prctl, PR_GET_DUMPABLE, 0, 0, 0, 0) != 1 &&
+           system_call(SYS_geteuid) != 0;
+}
+
 bool still_sleeps(const TaskStatus& before, const std::optional<TaskStatus>& now) {
     return now && now->is_asleep() && now->sleeps == before.sleeps;
 }
@@ -243,6 +249,9 @@ std::string_view ProgramThreads::why_not_at_rest() const {
     if (tasks_.size() == 0) {
         return "it cannot list its threads in /proc";
     }
+    if (is_hidden_from_itself()) {
+        return "it may not trace its own threads, as after a change of user";
+    }
     for (const auto& [key, task] : tasks_) {
         if (task.rest != Task::Rest::left_out && !can_stop(task)) {
             return task.status.is_traced
@@ -265,7 +274,11 @@ inspect::RestingThreads ProgramThreads::bring_to_rest() {
             // Its block is in no table. Each thread will wait as soon as it has put one back.
             resume_all();
         }
-        if (is_late || !stop_chosen()) {
+        const bool is_hopeless =
+            is_hidden_from_itself() && std::ranges::any_of(tasks_, [](const auto& entry) {
+                return entry.value.rest != Task::Rest::left_out;
+            });
+        if (is_late || is_hopeless || !stop_chosen()) {
             const std::string_view problem = why_not_at_rest();
             end();
             return {.problem = problem};

@@ -30,6 +30,8 @@
 
 static atomic_int should_stop;
 static atomic_int signals_seen;
+/* The threads that have taken their blocks. */
+static atomic_int holders;
 
 __attribute__((noinline)) static void* take_kept(void) {
     return keep(calloc(1, 48));
@@ -202,12 +204,20 @@ static void sleepers(void) {
     }
     REQUIRE((semaphores = semget(IPC_PRIVATE, 1, 0600)) >= 0);
     atexit(remove_semaphores);
-    static struct worker workers[] = {
-        {expect_byte},          {in_epoll, -1},     {in_epoll, 500},
-        {in_epoll, HOUR * 1000}, {in_epoll_with_mask}, {in_poll},
-        {in_read_with_timeout, 1}, {in_read_with_timeout, HOUR}, {in_read_of_all},
-        {in_large_write},       {in_sigtimedwait, 0}, {in_sigtimedwait, 1},
-        {in_semop},             {in_io_getevents}};
+    static struct worker workers[] = {{expect_byte},
+                                      {in_epoll, -1},
+                                      {in_epoll, 500},
+                                      {in_epoll, HOUR * 1000},
+                                      {in_epoll_with_mask},
+                                      {in_poll},
+                                      {in_read_with_timeout, 1},
+                                      {in_read_with_timeout, HOUR},
+                                      {in_read_of_all},
+                                      {in_large_write},
+                                      {in_sigtimedwait, 0},
+                                      {in_sigtimedwait, 1},
+                                      {in_semop},
+                                      {in_io_getevents}};
     start_all(workers, COUNT(workers));
     for (size_t i = 0; i < COUNT(workers); ++i) {
         wait_for_state(workers[i].id, ") S ");
@@ -240,7 +250,7 @@ static void serve_rarely(struct worker* self) {
 /* The requests come from outside, and less time lies between them than a scan takes. */
 static void light_sleeper(void) {
     static void** chain;
-    for (int i = 0; i < 1000000; ++i) {
+    for (int i = 0; i < 200000; ++i) {
         void** link = take_kept();
         *link = chain;
         chain = link;
@@ -251,7 +261,7 @@ static void light_sleeper(void) {
     if (client == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         while (write(worker.ends[1], "x", 1) == 1) {
-            usleep(50000);
+            usleep(25000);
         }
         _exit(0);
     }
@@ -282,8 +292,8 @@ enum form { plain, in_pieces, to_socket, as_message };
 static unsigned char pattern[LARGE];
 
 static ssize_t transfer(int end, unsigned char* bytes, enum form form, int sends) {
-    struct iovec pieces[] = {{bytes, 7}, {bytes + 7, LARGE / 2}, {NULL, 0},
-                             {bytes + 7 + LARGE / 2, LARGE / 2 - 7}};
+    struct iovec pieces[] = {
+        {bytes, 7}, {bytes + 7, LARGE / 2}, {NULL, 0}, {bytes + 7 + LARGE / 2, LARGE / 2 - 7}};
     struct msghdr message = {.msg_iov = pieces, .msg_iovlen = COUNT(pieces)};
     if (!sends) {
         return form == as_message ? recvmsg(end, &message, MSG_WAITALL)
@@ -319,8 +329,10 @@ static void streams(void) {
     for (size_t i = 0; i < LARGE; ++i) {
         pattern[i] = (unsigned char)(i % 251);
     }
-    static struct worker workers[] = {{send_stream, plain}, {send_stream, in_pieces},
-                                      {send_stream, to_socket}, {send_stream, as_message}};
+    static struct worker workers[] = {{send_stream, plain},
+                                      {send_stream, in_pieces},
+                                      {send_stream, to_socket},
+                                      {send_stream, as_message}};
     inspect_among(workers, COUNT(workers));
 }
 
@@ -399,6 +411,7 @@ static void resize_table(struct worker* self) {
     for (int i = 0; i < blocks; ++i) {
         table[i] = take_kept();
     }
+    ++holders;
     for (unsigned seed = 1; !should_stop;) {
         const size_t more = (size_t)(rand_r(&seed) % self->variant);
         table = keep(realloc(table, blocks * sizeof *table + more));
@@ -412,7 +425,12 @@ static void resize_table(struct worker* self) {
 static void realloc_storm(void) {
     static struct worker workers[] = {
         {resize_table, 100}, {resize_table, 100000}, {resize_table, 64 << 20}};
-    inspect_among(workers, COUNT(workers));
+    start_all(workers, COUNT(workers));
+    while (holders < (int)COUNT(workers)) {
+        usleep(1000);
+    }
+    inspect(ROUNDS);
+    join_all(workers, COUNT(workers));
 }
 
 static void map_and_unmap(struct worker* self) {
@@ -505,8 +523,6 @@ static void ended_main(void) {
 
 /* Blocks that only another thread has */
 
-static atomic_int holders;
-
 __attribute__((noinline)) static uintptr_t take_disguised(void) {
     return ~(uintptr_t)take_kept();
 }
@@ -522,11 +538,10 @@ static void hold_in_register(struct worker* self) {
     wipe_stack();
 #if defined(__x86_64__)
     if (self->variant) {
-        __asm__ volatile(
-            "not %0; movq %0, %%xmm9; not %0; lock incl %1; 1: cmpl $0, %2; je 1b"
-            : "+r"(word), "+m"(holders)
-            : "m"(should_stop)
-            : "xmm9", "cc");
+        __asm__ volatile("not %0; movq %0, %%xmm9; not %0; lock incl %1; 1: cmpl $0, %2; je 1b"
+                         : "+r"(word), "+m"(holders)
+                         : "m"(should_stop)
+                         : "xmm9", "cc");
         return;
     }
 #endif
@@ -562,7 +577,8 @@ static void hold_and_inspect(struct worker* workers, size_t count) {
 }
 
 static void held_in_registers(void) {
-    static struct worker workers[] = {{hold_asleep, -1}, {hold_in_register, 0}, {hold_in_register, 1}};
+    static struct worker workers[] = {
+        {hold_asleep, -1}, {hold_in_register, 0}, {hold_in_register, 1}};
     hold_and_inspect(workers, COUNT(workers));
 }
 
@@ -580,6 +596,9 @@ static void sleeper_then_spinner(void) {
 static void busy_server(void) {
     static struct worker workers[] = {{spin}, {resize_table, 1000}, {start_threads}};
     start_all(workers, COUNT(workers));
+    while (holders == 0) {
+        usleep(1000);
+    }
     printf("%d\n", getpid());
     fflush(stdout);
     REQUIRE(getchar() == EOF);
@@ -614,9 +633,9 @@ static void sandboxed(void) {
     sleeper_then_spinner();
 }
 
-SCENARIOS_MAIN(SCENARIO(sleepers), SCENARIO(endless_inspections), SCENARIO(light_sleeper), SCENARIO(streams),
-               SCENARIO(queued_signals), SCENARIO(blocked_signals), SCENARIO(thread_churn),
-               SCENARIO(realloc_storm), SCENARIO(mapping_storm), SCENARIO(forking_threads),
-               SCENARIO(forked_child), SCENARIO(job_control), SCENARIO(ended_main), SCENARIO(held_in_registers),
-               SCENARIO(busy_server), SCENARIO(launch_filtered), SCENARIO(sandboxed),
-               SCENARIO(sleeper_then_spinner))
+SCENARIOS_MAIN(SCENARIO(sleepers), SCENARIO(endless_inspections), SCENARIO(light_sleeper),
+               SCENARIO(streams), SCENARIO(queued_signals), SCENARIO(blocked_signals),
+               SCENARIO(thread_churn), SCENARIO(realloc_storm), SCENARIO(mapping_storm),
+               SCENARIO(forking_threads), SCENARIO(forked_child), SCENARIO(job_control),
+               SCENARIO(ended_main), SCENARIO(held_in_registers), SCENARIO(busy_server),
+               SCENARIO(launch_filtered), SCENARIO(sandboxed), SCENARIO(sleeper_then_spinner))

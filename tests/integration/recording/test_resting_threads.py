@@ -9,7 +9,7 @@ from subprocess import PIPE
 import harness
 import profile_reader
 import pytest
-from hosts import native_only
+from hosts import native_only, needs_root
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="ptrace is for amd64")
 
@@ -22,9 +22,14 @@ def threads(program):
 
 
 @pytest.fixture
-def scans(record, threads, host):
+def options(host):
+    """Otherwise a spinning thread can starve the others under Valgrind."""
+    return () if host else ("--fair-sched=yes",)
+
+
+@pytest.fixture
+def scans(record, threads, options):
     """scans("scenario") gives what each inspection of the first process has found."""
-    options = () if host else ("--fair-sched=yes",)
     return lambda *words: holders_of(record(*options, threads, *words).profiles[0])
 
 
@@ -57,7 +62,7 @@ def test_a_timeout_ends_among_endless_inspections(scans):
 
 @native_only
 def test_a_sleeper_that_wakes_during_the_scan_is_stopped_for_another(scans):
-    assert [kept_blocks(x) for x in scans("light_sleeper")] == [1_000_000] * 3
+    assert [kept_blocks(x) for x in scans("light_sleeper")] == [200_000] * 3
 
 
 @native_only
@@ -69,20 +74,26 @@ def test_every_signal_arrives_once_with_its_value(scans):
     assert {kept_blocks(x) for x in scans("queued_signals")} <= {0, 1, 2}
 
 
-@pytest.mark.parametrize("scenario", ["blocked_signals", "thread_churn", "mapping_storm",
-                                      "forking_threads", "ended_main"])
+@pytest.mark.parametrize("scenario",
+                         ["blocked_signals", "thread_churn", "forking_threads", "ended_main"])
 def test_nothing_looks_lost_among_busy_threads(scans, scenario):
     assert len([kept_blocks(x) for x in scans(scenario)]) == ROUNDS
 
 
 @native_only
-def test_a_block_that_is_being_resized_keeps_what_it_points_to(scans):
-    counts = [kept_blocks(x) for x in scans("realloc_storm")]
-    assert (len(counts), counts[-1]) == (ROUNDS, 300)
+def test_no_thread_stops_with_a_lock_of_the_profilers(scans):
+    assert [x.problem for x in scans("mapping_storm")] == [""] * ROUNDS
 
 
-def test_a_forked_child_has_only_its_own_threads(record, threads, host):
-    options = () if host else ("--fair-sched=yes",)
+@native_only
+@pytest.mark.parametrize("library", ["c", "jemalloc", "tcmalloc_minimal"])
+def test_a_block_that_is_being_resized_keeps_what_it_points_to(record, program, library):
+    built = program("resting_threads", "-pthread", f"-Wl,--no-as-needed,-l{library}")
+    counts = [kept_blocks(x) for x in holders_of(record(built, "realloc_storm").profile)]
+    assert counts == [300] * ROUNDS
+
+
+def test_a_forked_child_has_only_its_own_threads(record, threads, options):
     parent, child = map(holders_of, record(*options, threads, "forked_child").profiles)
     assert [x.problem for x in parent + child] == [""] * 3
     assert [left_asleep(x) for x in child] == [0, 0]
@@ -126,9 +137,18 @@ def test_a_containers_filter_is_tried_safely(threads, host_command, run, tmp_pat
         check_without_ptrace(*found)
 
 
-def test_ctl_inspects_a_busy_process(threads, host, background, heapscope, tmp_path):
-    options = host or ("--fair-sched=yes",)
-    command = harness.heapscope_command("run", *options, threads, "busy_server")
+@needs_root
+@native_only
+def test_a_worker_that_has_changed_its_user_says_so(commanded_server, heapscope, tmp_path):
+    server = commanded_server()
+    server.send("bn")
+    heapscope("ctl", server.pid, "inspect")
+    (found,) = holders_of(profile_reader.read(next(tmp_path.glob("*.hsp"))))
+    assert found.problem == "it may not trace its own threads, as after a change of user"
+
+
+def test_ctl_inspects_a_busy_process(threads, host, options, background, heapscope, tmp_path):
+    command = harness.heapscope_command("run", *host, *options, threads, "busy_server")
     server = background(command, stdin=PIPE, stdout=PIPE)
     pid = server.stdout.readline().strip()
     for _ in range(5):
@@ -137,6 +157,6 @@ def test_ctl_inspects_a_busy_process(threads, host, background, heapscope, tmp_p
     assert server.wait() == 0
     found = holders_of(profile_reader.read(next(tmp_path.glob("*.hsp"))))
     assert len(found) == 5
-    assert max(map(kept_blocks, found)) >= 101
+    assert min(map(kept_blocks, found)) >= 101
     # The profiler's own thread holds nothing.
     assert "heapscope" not in {root.thread_name for x in found for root in x.roots}
