@@ -104,6 +104,36 @@ static void reloaded(void) {
     inspect();
 }
 
+/* The further arguments are libraries, which each get a thread-local block. */
+static void many(void) {
+    for (char** path = scenario_arguments + 2; *path != NULL; ++path) {
+        plugin = dlopen(*path, RTLD_NOW);
+        REQUIRE(plugin != NULL);
+        hold_for_thread(take_for_main_thread());
+    }
+    inspect();
+}
+
+static void* load_for_ever(void* path) {
+    sem_post(&is_ready);
+    for (;;) {
+        REQUIRE(dlclose(dlopen(path, RTLD_NOW)) == 0);
+        sched_yield();
+    }
+    return NULL;
+}
+
+/* Another thread loads and unloads the third argument all the time. */
+static void during_loading(void) {
+    load_into(LM_ID_BASE);
+    start(load_for_ever, scenario_arguments[3]);
+    for (int i = 0; i < 20; ++i) {
+        usleep(1000);
+        inspect();
+    }
+    _exit(0);
+}
+
 static int stay(struct dl_phdr_info* object, size_t bytes, void* argument) {
     (void)object;
     (void)bytes;
@@ -151,4 +181,5 @@ static void copied(void) {
 }
 
 SCENARIOS_MAIN(SCENARIO(loaded), SCENARIO(in_namespace), SCENARIO(changed), SCENARIO(reloaded),
-               SCENARIO(forked_with_loader_locked), SCENARIO(mapped_as_data), SCENARIO(copied))
+               SCENARIO(forked_with_loader_locked), SCENARIO(mapped_as_data), SCENARIO(copied),
+               SCENARIO(many), SCENARIO(during_loading))

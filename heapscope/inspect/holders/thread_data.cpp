@@ -56,7 +56,8 @@ struct Field {
 struct Layout {
     /// The address of the pointer to the first `SlotList`.
     std::uintptr_t slots = 0;
-    /// Where a link map has the offset of its static block.
+    /// Where a link map has the offset of its static block. A static executable without threads
+    /// does not say, but has its own block in the DTV too.
     std::optional<Field> static_offset;
 };
 
@@ -115,7 +116,7 @@ const LoadedObject* object_of(std::uintptr_t link_map, const LoadedObjects& obje
 void ThreadData::read(const LoadedObjects& objects) {
     constexpr std::uintptr_t most_modules = UINT16_MAX;
     const Layout layout = is_known_platform ? find_layout(objects) : Layout{};
-    if (layout.slots == 0 || !layout.static_offset) {
+    if (layout.slots == 0) {
         return;
     }
     const ElfImage memory = ElfImage::of_memory();
@@ -131,7 +132,8 @@ void ThreadData::read(const LoadedObjects& objects) {
             const auto [generation, link_map] = slots[index];
             const LoadedObject* object = link_map != 0 ? object_of(link_map, objects) : nullptr;
             if (const auto* segment = object != nullptr ? object->find_segment(PT_TLS) : nullptr) {
-                const std::uintptr_t offset = word_at(link_map + layout.static_offset->offset);
+                const std::uintptr_t offset =
+                    layout.static_offset ? word_at(link_map + layout.static_offset->offset) : 0;
                 modules_.push_back({object, segment->p_memsz, first_number + index, generation,
                                     static_cast<std::intptr_t>(offset)});
             }

@@ -142,6 +142,33 @@ def test_a_block_of_an_unloaded_library_does_not_get_the_next_ones_names(record,
     assert roots_of(holders, "take_exported") == {("lost", "", "")}
 
 
+def test_more_libraries_than_the_loaders_first_table_has_room_for(record, program, tmp_path):
+    plugin = program("holder_plugin", *SHARED)
+    paths = [shutil.copy(plugin, tmp_path / f"plugin{number}.so") for number in range(70)]
+    holders = holders_in(record(program("plugin_holders"), "many", *paths))
+    assert sum(x.blocks for x in holders.of("take_for_main_thread")) == len(paths)
+    roots = [x.root for x in holders.of("take_for_main_thread")]
+    assert {(x.kind, x.name) for x in roots if not x.is_others} == {
+        ("thread-local", "plugin_scratch")}
+    assert {x.kind for x in roots} == {"thread-local"}
+
+
+def test_inspections_while_a_thread_loads_and_unloads(record, program):
+    first = program("holder_plugin", *SHARED)
+    second = program("holder_plugin", *SHARED, "-DPREFIX=second")
+    recording = record(program("plugin_holders"), "during_loading", first, second)
+    assert len(recording.profile.inspections) == 20
+    for inspection in recording.profile.inspections:
+        check_plugin(inspection.holders, first.name)
+
+
+@pytest.mark.parametrize("flag", ["-static", "-static-pie"])
+def test_a_statically_linked_program(record_with_tool, program, flag):
+    holders = holders_in(record_with_tool(program("linked_holders", flag)))
+    assert {(x.root.kind, x.root.name, x.bytes) for x in holders.of("take")} == {
+        ("global", "registry", 100), ("thread-local", "scratch", 200)}
+
+
 @pytest.fixture
 def change(record, program, tmp_path):
     """change("rm plugin.so") gives the holders after that command."""
