@@ -49,6 +49,27 @@ bool ProgramMemory::is_plain(AddressRange range) {
     return true;
 }
 
+// Neighbouring blocks are often visited one after another, and a system call for each is slow.
+std::span<const std::uintptr_t> ProgramMemory::read_from_copy(AddressRange range) {
+    const AddressRange page = range.widened_to(std::uintptr_t{1} << page_bits_);
+    Vector<std::uintptr_t>& copy = last_pages_copy_;
+    if (page.size() >> page_bits_ != 1) {
+        return {};
+    }
+    if (std::exchange(last_page_, page.begin) != page.begin) {
+        copy.clear();
+    } else if (copy.empty()) {
+        std::uintptr_t* words = copy.spare(page.size() / word_bytes);
+        if (host::read_memory(page.begin, {reinterpret_cast<std::uint8_t*>(words), page.size()}) ==
+            page.size()) {
+            copy.commit(words + page.size() / word_bytes);
+        }
+    }
+    return copy.empty()
+               ? std::span<const std::uintptr_t>()
+               : copy.slice((range.begin - page.begin) / word_bytes, range.size() / word_bytes);
+}
+
 std::span<const std::uintptr_t> ProgramMemory::read_next(AddressRange& range) {
     while (!range.empty()) {
         const std::uintptr_t page = range.begin >> page_bits_;
@@ -62,6 +83,10 @@ std::span<const std::uintptr_t> ProgramMemory::read_next(AddressRange& range) {
             continue;
         }
         const std::size_t bytes = after(std::countr_one(wanted)) - range.begin;
+        if (const auto copied = read_from_copy({range.begin, range.begin + bytes});
+            !copied.empty()) {
+            return copied;
+        }
         std::uintptr_t* words = buffer_.spare(bytes / word_bytes);
         if (const std::size_t read =
                 host::read_memory(range.begin, {reinterpret_cast<std::uint8_t*>(words), bytes});
@@ -76,6 +101,10 @@ std::span<const std::uintptr_t> ProgramMemory::read_next(AddressRange& range) {
 
 std::uintptr_t ProgramMemory::word_at(std::uintptr_t address) {
     const std::uintptr_t page = address >> page_bits_;
+    if (page << page_bits_ == last_page_ && !last_pages_copy_.empty() &&
+        address % word_bytes == 0) {
+        return last_pages_copy_[(address - last_page_) / word_bytes];
+    }
     std::uintptr_t word = 0;
     if ((group_of(page).wanted >> page % group_pages & 1) != 0) {
         host::read_memory(address, {reinterpret_cast<std::uint8_t*>(&word), sizeof word});

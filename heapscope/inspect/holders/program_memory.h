@@ -51,12 +51,16 @@ private:
     Group group_of(std::uintptr_t page);
     /// Moves the range's beginning to the next words that can be read, and gives some of them.
     std::span<const std::uintptr_t> read_next(AddressRange& range);
+    /// The words from a copy of their page, once that is asked for twice in a row. Else none.
+    std::span<const std::uintptr_t> read_from_copy(AddressRange range);
 
     unsigned page_bits_ = static_cast<unsigned>(std::countr_zero(host::page_bytes()));
     WordMap<Group> groups_;
     std::uintptr_t last_number_ = UINTPTR_MAX;
     Group last_group_;
     Vector<std::uintptr_t> buffer_;
+    std::uintptr_t last_page_ = 0;
+    Vector<std::uintptr_t> last_pages_copy_;
     std::int64_t unread_bytes_ = 0;
 };
 
