@@ -75,8 +75,8 @@ void warn(std::string_view code, std::string_view message) {
     discharge(block, record);
 }
 
-void count_resize(const void* old, BlockRecord before, const void* block, std::size_t bytes,
-                  Caller caller) {
+[[gnu::flatten]] void count_resize(const void* old, BlockRecord before, const void* block,
+                                   std::size_t bytes, Caller caller) {
     Thread& thread = current_thread();
     // The block goes back into the table before this thread can wait for an inspection, since all
     // that it points to would look lost. Its new site is found afterwards.
@@ -102,6 +102,8 @@ void count_resize(const void* old, BlockRecord before, const void* block, std::s
     }
     if (before.site != recorder::SiteId::ignored) {
         after = new_block(thread, bytes, caller);
+    }
+    if (after.site != before.site) {
         BlockTable::change_site(the_blocks.find(block), after.site);
     }
     const bool temporary = std::exchange(thread.last_block, block) == old;
