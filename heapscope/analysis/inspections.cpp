@@ -163,7 +163,9 @@ InspectionMoment inspection_moment(const Profile& profile, std::size_t index) {
 InspectionMoment select_inspection(const Profile& profile,
                                    const std::optional<std::string>& selector) {
     if (profile.inspections.empty()) {
-        const std::string refusal = why_not_inspected(profile);
+        const std::string refusal = profile.end_reason == format::EndReason::exec
+                                        ? "it ends with an exec, which is not inspected"
+                                        : why_not_inspected(profile);
         throw Error(fmt::format("{}: it has no inspection; {}", profile.path,
                                 !refusal.empty()      ? refusal
                                 : profile.has.records ? "record it with --inspect=yes"

@@ -21,6 +21,7 @@ inspect_sources = \
     %D%/holders/thread_data.cpp %D%/holders/thread_data.h \
     %D%/inspection.cpp %D%/inspection.h \
     %D%/maps_line.cpp %D%/maps_line.h \
+    %D%/pages_in_memory.h \
     %D%/process.h \
     %D%/regions.cpp %D%/regions.h \
     %D%/resident_pages.cpp %D%/resident_pages.h \
@@ -31,6 +32,7 @@ inspect_sources = \
     %D%/stacks/program_stacks.h \
     %D%/stacks/unwind_tables.cpp %D%/stacks/unwind_tables.h \
     %D%/stacks/unwinder.cpp %D%/stacks/unwinder.h \
+    %D%/stale_pointers.cpp %D%/stale_pointers.h \
     %D%/threads.h
 reading_tests += $(inspect_sources) tests/unit/holders_test.cpp tests/unit/made_up_program.h \
     tests/unit/resident_test.cpp

@@ -280,6 +280,11 @@ void run_inspection(const Views& program, recorder::Recorder& recorder) {
         recorder.refuse_inspection("--pages-as-heap=yes hides its blocks");
         return;
     }
+    if (constexpr std::size_t least_bytes = std::size_t{64} << 20;
+        !host::has_room_for(least_bytes)) {
+        recorder.refuse_inspection("too little memory or address space is left; see `ulimit -v`");
+        return;
+    }
     // A host tries harder to stop a thread that has disturbed a scan.
     if (!try_inspection(program, recorder, true)) {
         try_inspection(program, recorder, false);

@@ -1,36 +1,21 @@
 #include "heapscope/inspect/maps_line.h"
 
+#include "heapscope/base/hexadecimal.h"
 #include "heapscope/base/text.h"
 #include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::inspect {
-namespace {
-
-std::optional<std::uintptr_t> parse_hex(std::string_view text) {
-    std::uintptr_t value = 0;
-    // `std::from_chars` would make the preloaded library export a table of the C++ runtime's.
-    for (const char c : text) {
-        const std::size_t digit = std::string_view("0123456789abcdef").find(c);
-        if (digit == std::string_view::npos) {
-            return std::nullopt;
-        }
-        value = value * 16 + digit;
-    }
-    return text.empty() ? std::nullopt : std::optional(value);
-}
-
-}  // namespace
 
 // `BEGIN-END PERMISSIONS OFFSET DEVICE INODE NAME`
 std::optional<MapsLine> parse_maps_line(std::string_view line) {
-    const std::optional<std::uintptr_t> begin = parse_hex(take_until(line, '-'));
-    const std::optional<std::uintptr_t> end = parse_hex(take_until(line, ' '));
+    const std::optional<std::uintptr_t> begin = parse_hexadecimal(take_until(line, '-'));
+    const std::optional<std::uintptr_t> end = parse_hexadecimal(take_until(line, ' '));
     if (!begin || !end) {
         return std::nullopt;
     }
     return MapsLine{.range = {*begin, *end},
                     .permissions = take_until(line, ' '),
-                    .file_offset = parse_hex(take_until(line, ' ')).value_or(0),
+                    .file_offset = parse_hexadecimal(take_until(line, ' ')).value_or(0),
                     .device = take_until(line, ' '),
                     .inode = take_until(line, ' '),
                     .name = without_first(line, line.find_first_not_of(' '))};

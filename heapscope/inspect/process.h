@@ -39,6 +39,8 @@ struct Allocator {
     std::uint64_t releasable_bytes = 0;
     /// An address in the object that it is in, or 0.
     std::uintptr_t code = 0;
+    /// It is the profiler's, and has no memory but `Process::allocator_ranges`.
+    bool is_profilers = false;
 };
 
 class Process {

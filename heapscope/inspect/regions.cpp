@@ -45,6 +45,9 @@ std::optional<Region> parse_heading(std::string_view line) {
                   .is_writable = may('w'),
                   .is_code = may('x'),
                   .is_shared = may('s'),
+                  .is_anonymous_shared = name.starts_with("/dev/zero") ||
+                                         name.starts_with("/SYSV") ||
+                                         name.starts_with("[anon_shmem:"),
                   .is_device = names_device(name)};
 }
 
@@ -62,6 +65,8 @@ void add_detail(std::string_view line, Region& region) {
             return ((line.find(flags) != std::string_view::npos) || ...);
         };
         region.is_unreserved = has(" nr");
+        region.may_be_written = has(" mw");
+        region.grows_down = has(" gd");
         region.is_device |= has(" io", " pf", " mm");
         region.has_fault_handler = has(" um", " uw", " ui");
     }

@@ -15,6 +15,11 @@ struct Region {
     bool is_writable = false;
     bool is_code = false;
     bool is_shared = false;
+    /// It could be made writable, so it may have been.
+    bool may_be_written = false;
+    /// Shared, and with no file that has a name.
+    bool is_anonymous_shared = false;
+    bool grows_down = false;
     /// Reading it could have an effect, or take for ever.
     bool is_device = false;
     /// A thread may have denied itself access to it.

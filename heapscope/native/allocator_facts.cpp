@@ -12,6 +12,7 @@ namespace {
 using std::size_t;
 
 HS_NEXT(next_malloc, "malloc", void*(size_t));
+HS_NEXT(usable_size, "malloc_usable_size", size_t(void*));
 HS_NEXT(glibc_version, "gnu_get_libc_version", const char*());
 HS_NEXT(rounded_size, "nallocx", size_t(size_t, int));
 HS_NEXT(jemalloc_control, "mallctl", int(const char*, void*, size_t*, void*, size_t));
@@ -69,6 +70,7 @@ inspect::Allocator with_size_classes(std::string_view name, std::optional<size_t
 }
 
 constinit bool uses_glibc = false;
+constinit bool tells_usable_size = false;
 
 inspect::Allocator allocator_in_use() {
     if (uses_glibc) {
@@ -93,12 +95,20 @@ inspect::Allocator allocator_in_use() {
 void identify_allocator() {
     uses_glibc = !program_has_own_malloc() &&
                  object_of(next_malloc.address) == object_of(glibc_version.address);
+    tells_usable_size = object_of(next_malloc.address) == object_of(usable_size.address);
 }
 
 inspect::Allocator describe_allocator() {
     inspect::Allocator allocator = allocator_in_use();
     allocator.code = reinterpret_cast<std::uintptr_t>(next_malloc.get());
     return allocator;
+}
+
+std::optional<size_t> usable_bytes_of(void* block) {
+    if (block == nullptr) {
+        return 0;
+    }
+    return tells_usable_size ? std::optional(usable_size.get()(block)) : std::nullopt;
 }
 
 void release_allocators_free_memory() {

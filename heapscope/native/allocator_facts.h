@@ -10,6 +10,8 @@ namespace heapscope::native {
 void identify_allocator();
 
 inspect::Allocator describe_allocator();
+/// Nothing if the allocator cannot tell. The block may be null.
+std::optional<std::size_t> usable_bytes_of(void* block);
 void release_allocators_free_memory();
 
 }  // namespace heapscope::native

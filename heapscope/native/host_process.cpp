@@ -126,6 +126,10 @@ std::size_t read_memory(std::uintptr_t address, std::span<std::uint8_t> into) {
     return static_cast<std::size_t>(std::max(bytes, 0L));
 }
 
+bool find_resident_pages(std::uintptr_t begin, std::span<std::uint8_t> flags) {
+    return native::system_call(SYS_mincore, begin, flags.size() * page_bytes(), flags.data()) == 0;
+}
+
 /// A copy of standard error would keep a daemon's pipe open, and whatever has taken its number is
 /// the program's. Warnings are in the profile too.
 void print_line(std::string_view line) {

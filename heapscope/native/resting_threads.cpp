@@ -29,7 +29,10 @@ bool should_stop_in(const SystemCall& call, bool is_busy) {
     const StopEffect effect = effect_of_stop(call);
     const bool is_slight = effect.kind == Effect::none || (effect.kind == Effect::renews_timeout &&
                                                            effect.timeout_ns <= short_timeout_ns);
-    return is_slight || (is_busy && effect.kind != Effect::unknown);
+    // While any thread is traced, even a signal that is ignored cuts a transfer short. Only that of
+    // a stopped thread can be completed.
+    return is_slight || effect.kind == Effect::cuts_transfer ||
+           (is_busy && effect.kind != Effect::unknown);
 }
 
 std::uintptr_t own_thread_pointer() {

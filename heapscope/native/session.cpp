@@ -178,9 +178,10 @@ void publish_session() {
 void publish_switch() {
     const protocol::Options& options = the_settings->options;
     the_switches.recording = the_recorder().is_recording();
+    the_switches.clears_new_blocks = is_counting() && options.inspect;
     ShortCut short_cut = ShortCut::none;
-    if (is_counting() && options.fast_paths && !options.verify_stacks && !the_switches.has_timers &&
-        options.time_unit != protocol::TimeUnit::bytes) {
+    if (is_counting() && options.fast_paths && !options.verify_stacks && !options.inspect &&
+        !the_switches.has_timers && options.time_unit != protocol::TimeUnit::bytes) {
         if (!the_recorder().has_recorded()) {
             short_cut = ShortCut::early;
         } else if (the_recorder().is_recording()) {

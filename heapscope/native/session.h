@@ -22,6 +22,8 @@ struct alignas(4096) Switches {
     std::atomic<bool> recording = false;
     /// A wall-clock snapshot or the trigger file may be due before the next event.
     std::atomic<bool> has_timers = false;
+    /// See `inspect::clear_stale_pointers`.
+    std::atomic<bool> clears_new_blocks = false;
     std::atomic<ShortCut> short_cut = ShortCut::none;
 };
 

@@ -6,6 +6,7 @@
 // *early* block takes one word of a table, for its size and its caller.
 #pragma once
 
+#include "heapscope/inspect/stale_pointers.h"
 #include "heapscope/native/events.h"
 
 namespace heapscope::native {
@@ -85,12 +86,22 @@ using InEvent = SharedRecorder::InEvent;
 void add_early_block(const void* block, EarlyBlock early);
 void add_recorded_block(const void* block, BlockRecord record);
 
+inline bool clears_new_blocks() {
+    return the_switches.clears_new_blocks.load(std::memory_order_relaxed);
+}
+
 // Each way is a function of its own, so that it saves only the registers that it needs.
 
 template <typename Real>
 [[gnu::noinline, gnu::flatten]] void* allocate_in_full(std::size_t bytes, Caller caller,
                                                        Real real) {
-    return allocate(caller, bytes, [=] { return real(bytes); });
+    return allocate(caller, bytes, [=] {
+        void* block = real(bytes);
+        if (block != nullptr && clears_new_blocks()) [[unlikely]] {
+            inspect::clear_stale_pointers(AddressRange::of(block, bytes));
+        }
+        return block;
+    });
 }
 
 template <typename Real>

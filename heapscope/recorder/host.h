@@ -78,8 +78,12 @@ bool is_readable(std::uintptr_t address);
 /// Copies memory through the kernel, so that nothing can fault. Gives the count of bytes that it
 /// got, which stops short at the first page that cannot be read.
 std::size_t read_memory(std::uintptr_t address, std::span<std::uint8_t> into);
+/// Like `mincore`, with a flag for each page from `begin` on. False if it fails.
+bool find_resident_pages(std::uintptr_t begin, std::span<std::uint8_t> flags);
 /// Replaces the content of `ranges`. They do not overlap.
 void list_own_memory(Vector<OwnRange>& ranges);
+/// Whether the profiler could map this much more. `resize_memory` ends the process if it cannot.
+bool has_room_for(std::size_t bytes);
 /// Whole pages of zeros, for a table that may be too large to have. Null if there are none.
 void* map_scratch(std::size_t bytes);
 void unmap_scratch(void* memory, std::size_t bytes);

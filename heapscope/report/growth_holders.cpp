@@ -30,6 +30,31 @@ std::string describe_with_share(const Holder& holder, const HeldBy& held, const 
     return text;
 }
 
+std::string explain_missing(const growth::Summary& process) {
+    // Without steps, it takes timed snapshots for an inspection to come before the exit.
+    const bool has_steps = process.basis == growth::Basis::steps;
+    std::string advice = fmt::format(
+        "To see what holds it, run with --inspect=yes{} or use `heapscope ctl PID inspect`.",
+        has_steps ? "" : " --snapshot-every=1s,");
+    using Reason = growth::MissingHolders::Reason;
+    switch (const auto& [reason, detail] = process.missing_holders; reason) {
+        case Reason::no_inspection:
+            return advice;
+        case Reason::refused:
+            return "No inspection says what holds it: " + detail;
+        case Reason::failed_scan:
+            return fmt::format("No scan for pointers says what holds it, as {}.", detail);
+        case Reason::no_record:
+            return "The inspections of this profile do not say what holds it; record it again.";
+        case Reason::other_time:
+            break;
+    }
+    return "No inspection came while it grew. " +
+           (has_steps ? "To see what holds it, stop recording before the teardown, or use "
+                        "VALGRIND_INSPECT_HEAP or `heapscope ctl PID inspect`."
+                      : advice);
+}
+
 }  // namespace
 
 std::vector<std::string> describe_held_by(const growth::Cause& cause, const Style& style) {
@@ -48,31 +73,14 @@ std::string describe_missing_holders(const growth::MergedGrowth& merged) {
     std::vector<const growth::Cause*> causes = merged.growing_causes();
     std::erase_if(causes,
                   [](const auto* cause) { return cause->kind != profile::MemoryKind::heap; });
-    if (causes.empty() || std::ranges::any_of(causes, [](const auto* any) {
-            return !any->held_by.holders.empty();
-        })) {
+    const bool has_others = std::erase_if(causes, [](const auto* cause) {
+                                return !cause->held_by.holders.empty();
+                            }) > 0;
+    if (causes.empty() || !merged.processes()[causes.front()->process].has.records) {
         return "";
     }
-    const growth::Summary& process = merged.processes()[causes.front()->process];
-    if (!process.has.records) {
-        return "";
-    }
-    using Reason = growth::MissingHolders::Reason;
-    switch (const auto& [reason, detail] = process.missing_holders; reason) {
-        case Reason::no_inspection:
-            return "To see what holds it, run with --inspect=yes or use `heapscope ctl PID "
-                   "inspect`.";
-        case Reason::refused:
-            return "No inspection says what holds it: " + detail;
-        case Reason::failed_scan:
-            return fmt::format("No scan for pointers says what holds it, as {}.", detail);
-        case Reason::no_record:
-            return "The inspections of this profile do not say what holds it; record it again.";
-        case Reason::other_time:
-            break;
-    }
-    return "No inspection came while it grew. To see what holds it, use `heapscope ctl PID "
-           "inspect` or VALGRIND_INSPECT_HEAP then.";
+    return (has_others ? "Some of the growth has no known holder. " : "") +
+           explain_missing(merged.processes()[causes.front()->process]);
 }
 
 std::string missing_holders_line(const growth::MergedGrowth& merged, const Style& style) {

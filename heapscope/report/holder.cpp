@@ -195,8 +195,9 @@ std::string describe_doubts(const Holder& holder) {
     if (is_stray_word(holder.root)) {
         doubts.emplace_back("no known variable");
     }
+    // A variable may well point into its block, as Rust's `HashMap` does.
     if (holder.interior_blocks.value_or(many_interior_blocks) < many_interior_blocks &&
-        !holder.root.is_unreachable()) {
+        holder.root.name.empty() && !holder.root.is_unreachable()) {
         doubts.emplace_back("an interior pointer");
     }
     return doubts.empty() ? "" : fmt::format("; weak evidence: {}", format_list(doubts, "and"));

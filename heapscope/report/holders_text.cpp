@@ -260,7 +260,10 @@ std::string roots_section(const analysis::RootRanking& ranking, std::size_t most
                                  : fmt::format("of {} processes, added up", ranking.scans.size());
     return style.heading(
                fmt::format("Roots {}: {}", style.safe(when), format_size(ranking.bytes))) +
-           "\n" + table.draw(style) + footnotes(notes, style);
+           "\n" +
+           (ranking.roots.empty() && ranking.rest.empty() ? "No block is live.\n"
+                                                          : table.draw(style)) +
+           footnotes(notes, style);
 }
 
 }  // namespace heapscope::report

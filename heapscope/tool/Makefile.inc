@@ -66,6 +66,7 @@ tool_sources += \
     %D%/segments.h \
     %D%/session.h \
     %D%/site_finder.cpp %D%/site_finder.h \
+    %D%/stack_limits.cpp \
     %D%/symbols.cpp %D%/symbols.h \
     %D%/system_calls.cpp %D%/system_calls.h \
     %D%/system_pages.cpp \
@@ -102,6 +103,8 @@ noinst_PROGRAMS += %D%/tool %D%/preload.so
     -Wl,--wrap=vgPlain_get_fnname_no_cxx_demangle
 # Lets host_memory.cpp see what the core gives back.
 %C%_tool_LINK += -Wl,--wrap=vgPlain_am_munmap_valgrind
+# Lets stack_limits.cpp widen what the core may unwind.
+%C%_tool_LINK += -Wl,--wrap=vgPlain_stack_limits
 %C%_tool_LDADD = $(VALGRIND_LIBS) -lgcc $(VALGRIND_LIBS)
 %C%_tool_DEPENDENCIES = $(VALGRIND_LIBS)
 

@@ -1,5 +1,6 @@
 #include "heapscope/tool/allocator.h"
 
+#include "heapscope/inspect/stale_pointers.h"
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/new_failure.h"
 #include "heapscope/tool/owners.h"
@@ -23,6 +24,9 @@ bool seen_allocations = false;
 
 [[gnu::always_inline]] inline void* hand_out(ThreadId thread, HeapBlock block) {
     if (block) {
+        if (the_options->inspect) [[unlikely]] {
+            inspect::clear_stale_pointers({block.address, block.address + block.size});
+        }
         assign(block, site_for_new_block(thread, block.address), thread);
         charge(accounted(block));
     }
@@ -88,6 +92,10 @@ void* resize(ThreadId thread, void* pointer, SizeT size, const Placement& placem
     const HeapBlock block = the_heap->reallocate(old, size, placement);
     if (!block) {
         return nullptr;
+    }
+    if (the_options->inspect) [[unlikely]] {
+        inspect::clear_stale_pointers(
+            {block.address + the_heap->usable_size(old.size), block.address + size});
     }
     detach(thread, old);
     const bool temporary = is_temporary(thread, old.address);

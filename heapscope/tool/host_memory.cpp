@@ -40,6 +40,10 @@ std::size_t read_memory([[maybe_unused]] std::uintptr_t address,
 #endif
 }
 
+bool find_resident_pages(std::uintptr_t begin, std::span<std::uint8_t> flags) {
+    return tool::system_call(__NR_mincore, begin, flags.size() * page_bytes(), flags.data()) == 0;
+}
+
 void list_own_memory(Vector<OwnRange>& ranges) {
     ranges.clear();
     tool::for_each_segment(SkAnonV | SkFileV, [&](const NSegment& segment) {
@@ -98,6 +102,11 @@ SysRes counted_unmap(Addr address, SizeT bytes) __asm__("__wrap_vgPlain_am_munma
 SysRes counted_unmap(Addr address, SizeT bytes) {
     released_bytes += bytes;
     return real_unmap(address, bytes);
+}
+
+bool has_room_for(std::size_t bytes) {
+    const SysRes result = VG_(am_mmap_anon_float_valgrind)(bytes);
+    return sr_isError(result) == 0 && sr_isError(real_unmap(sr_Res(result), bytes)) == 0;
 }
 
 }  // namespace heapscope::host

@@ -28,7 +28,9 @@ public:
         visit_custom_blocks(visitor);
     }
 
-    inspect::Allocator allocator() const override { return {.name = "valgrind"}; }
+    inspect::Allocator allocator() const override {
+        return {.name = "valgrind", .is_profilers = true};
+    }
 
     Vector<AddressRange> allocator_ranges() const override {
         Vector<AddressRange> ranges;

@@ -7,16 +7,12 @@ namespace {
 
 constexpr Int readable_and_writable = VKI_PROT_READ | VKI_PROT_WRITE;
 
-/// The core would put the heap so low that everyday numbers look like pointers into it, and would
-/// pass for its blocks' holders. Neither half of an address from here on is a common number.
-constexpr std::uint64_t unusual_address = 0x1a7'9000'0000;
-
-/// In the first room from `unusual_address` on, all of which the core regards as reserved.
-std::uintptr_t map_at_unusual_address(std::size_t bytes) {
-    if (unusual_address > UINTPTR_MAX) {
+/// In the first room from that address on, all of which the core regards as reserved.
+std::uintptr_t map_at_preferred_address(std::size_t bytes) {
+    Addr address = preferred_heap_address;
+    if (address == 0) {
         return 0;
     }
-    auto address = static_cast<Addr>(unusual_address);
     const NSegment* segment = nullptr;
     while ((segment = VG_(am_find_nsegment)(address)) != nullptr && segment->end != UINTPTR_MAX &&
            (segment->kind != SkResvn || segment->end - address < bytes - 1)) {
@@ -34,7 +30,7 @@ std::uintptr_t map_at_unusual_address(std::size_t bytes) {
 }  // namespace
 
 std::uintptr_t map_pages(std::size_t bytes) {
-    if (const std::uintptr_t address = map_at_unusual_address(bytes)) {
+    if (const std::uintptr_t address = map_at_preferred_address(bytes)) {
         return address;
     }
     const SysRes result = VG_(am_mmap_client_heap)(bytes, readable_and_writable);

@@ -116,9 +116,10 @@ def test_a_root_is_named_as_its_author_would(heapscope, ask, scanned, root, name
     assert words(heapscope("holders")).endswith(f"held by {phrase}")
 
 
-@pytest.mark.parametrize("blocks, is_weak", [(1, True), (5000, False)])
-def test_a_few_interior_pointers_are_weak_evidence(heapscope, ask, scanned, blocks, is_weak):
-    scanned(lambda site: [Holding(site, ARCHIVE, 8, blocks, [Link(site, blocks, "", "", True)])])
+@pytest.mark.parametrize("root, blocks, is_weak", [
+    (Root("global"), 1, True), (Root("global"), 5000, False), (ARCHIVE, 1, False)])
+def test_a_few_interior_pointers_are_weak_evidence(heapscope, ask, scanned, root, blocks, is_weak):
+    scanned(lambda site: [Holding(site, root, 8, blocks, [Link(site, blocks, "", "", True)])])
     assert ("weak evidence: an interior pointer" in words(heapscope("holders"))) == is_weak
     assert only_site(ask("holders"))["holders"][0]["interior"]
 

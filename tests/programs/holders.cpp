@@ -1,12 +1,16 @@
 // Blocks that are held in known ways, or lost. Each scenario ends with an inspection.
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <functional>
 #include <list>
 #include <map>
@@ -15,6 +19,8 @@
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include <valgrind/valgrind.h>
 
 #include "scenario.h"
 
@@ -205,6 +211,10 @@ void leave_deep_in_stack() {
 }
 
 void on_dead_stacks() {
+    // This splits the stack's mapping.
+    REQUIRE(madvise(static_cast<char*>(__builtin_frame_address(0)) -
+                        reinterpret_cast<std::size_t>(__builtin_frame_address(0)) % page,
+                    page, MADV_DONTDUMP) == 0);
     leave_deep_in_stack();
     inspect_after([] { std::thread(leave_deep_in_stack).join(); });
 }
@@ -221,6 +231,36 @@ std::size_t resident_pages(void* memory, std::size_t bytes) {
     std::vector<unsigned char> pages(bytes / page);
     REQUIRE(mincore(memory, bytes, pages.data()) == 0);
     return static_cast<std::size_t>(std::count(pages.begin(), pages.end(), 1));
+}
+
+/// Frees a block that is full of pointers to another, which nothing else points to.
+void free_pointers(std::size_t bytes) {
+    auto** pointers = static_cast<void**>(malloc(bytes));
+    std::fill_n(pointers, bytes / sizeof(void*), make_payload());
+    free(keep(pointers));
+}
+
+void reused_memory() {
+    inspect_after([] {
+        const auto bytes = static_cast<std::size_t>(atol(scenario_arguments[2]));
+        free_pointers(bytes);
+        first = malloc(bytes);
+        second = calloc(8, 1);
+        free_pointers(4 * bytes);
+        second = realloc(second, 4 * bytes);
+    });
+}
+
+void new_blocks_intact() {
+    auto* untouched = static_cast<char*>(first = malloc(65 * mebibyte));
+    REQUIRE(resident_pages(untouched + 4 * mebibyte - reinterpret_cast<std::size_t>(first) % page,
+                           56 * mebibyte) == 0);
+    inspect_after([] {
+        // The pointer lies past the size that was asked for.
+        auto** small = static_cast<void**>(malloc(1));
+        small[malloc_usable_size(small) / sizeof(void*) - 1] = make_payload();
+        third = realloc(small, 5000);
+    });
 }
 
 void hazards() {
@@ -248,7 +288,68 @@ void hazards() {
     REQUIRE(resident_pages(second, 64 * mebibyte) == before);
 }
 
+void hold_below_coroutine(ucontext_t* coroutine) {
+    void* volatile suspended = make_payload();
+    wipe_stack();
+    ucontext_t scheduler;
+    coroutine->uc_link = &scheduler;
+    makecontext(coroutine, inspect, 0);
+    swapcontext(&scheduler, coroutine);
+    free(suspended);
+}
+
+void coroutine_in_local_array() {
+    std::array<char, 1 << 16> stack{};
+    ucontext_t coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size()};
+    hold_below_coroutine(&coroutine);
+}
+
+void* inspect_in_thread(void* /*argument*/) {
+    inspect();
+    return nullptr;
+}
+
+void beside_own_stack() {
+    void** pages = map_pages(2 * mebibyte, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK);
+    pages[1000] = make_payload();
+    wipe_stack();
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, pages + mebibyte / sizeof(void*), mebibyte);
+    pthread_t thread{};
+    pthread_create(&thread, &attributes, inspect_in_thread, nullptr);
+    pthread_join(thread, nullptr);
+}
+
+void beside_declared_block() {
+    inspect_after([] {
+        void** pool = map_pages(page);
+        pool[0] = make_payload();
+        VALGRIND_MALLOCLIKE_BLOCK(pool + 16, 16, 0, 0);
+    });
+}
+
+void in_frozen_shared_memory() {
+    inspect_after([] {
+        void** pages = map_pages(page, MAP_SHARED | MAP_ANONYMOUS);
+        pages[3] = make_payload();
+        REQUIRE(mprotect(pages, page, PROT_READ) == 0);
+    });
+}
+
+void short_of_memory() {
+    std::size_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    const rlim_t bytes = pages * page + static_cast<rlim_t>(atol(scenario_arguments[2])) * mebibyte;
+    const rlimit limit{bytes, bytes};
+    REQUIRE(setrlimit(RLIMIT_AS, &limit) == 0);
+    inspect();
+}
+
 void forked_child() {
+    map_pages(2 * page, MAP_SHARED | MAP_ANONYMOUS)[0] = &first;
     first = make_payload();
     if (fork() == 0) {
         inspect_after([] { second = make_other(); });
@@ -286,5 +387,8 @@ SCENARIOS_MAIN(SCENARIO(member), SCENARIO(lambda), SCENARIO(containers), SCENARI
                SCENARIO(ring_of_one), SCENARIO(ring_of_five), SCENARIO(start_before_inside),
                SCENARIO(inside_only), SCENARIO(past_the_end), SCENARIO(name_before_stray_word),
                SCENARIO(two_owners), SCENARIO(in_mappings), SCENARIO(in_freed_memory),
-               SCENARIO(on_dead_stacks), SCENARIO(specific_value), SCENARIO(hazards),
-               SCENARIO(forked_child), SCENARIO(list_of_given_length), SCENARIO(many_roots))
+               SCENARIO(on_dead_stacks), SCENARIO(specific_value), SCENARIO(reused_memory),
+               SCENARIO(new_blocks_intact), SCENARIO(hazards), SCENARIO(coroutine_in_local_array),
+               SCENARIO(beside_own_stack), SCENARIO(beside_declared_block),
+               SCENARIO(in_frozen_shared_memory), SCENARIO(short_of_memory), SCENARIO(forked_child),
+               SCENARIO(list_of_given_length), SCENARIO(many_roots))

@@ -132,6 +132,14 @@ std::size_t read_memory(std::uintptr_t address, std::span<std::uint8_t> into) {
     return into.size();
 }
 
+bool find_resident_pages(std::uintptr_t /*begin*/, std::span<std::uint8_t> /*flags*/) {
+    return false;
+}
+
+bool has_room_for(std::size_t /*bytes*/) {
+    return true;
+}
+
 void* map_scratch(std::size_t bytes) {
     return std::calloc(bytes, 1);
 }

@@ -1,12 +1,22 @@
 #include "heapscope/inspect/holders/program_memory.h"
 
+#include "heapscope/inspect/pages_in_memory.h"
+
 namespace heapscope::inspect {
 
 bool ProgramMemory::add(const Region& region, recorder::PageMap& page_map, bool is_still) {
     const bool is_file = region.kind == Region::Kind::file;
-    const bool is_constant = is_file && !region.is_writable && region.anonymous_bytes == 0;
-    if (is_constant) {
+    const bool is_written = region.is_shared ? region.may_be_written : region.anonymous_bytes != 0;
+    if (is_file && !region.is_writable && !is_written) {
         return true;
+    }
+    // Reading the pages that only other processes have used would add them to this one's size.
+    if (region.is_anonymous_shared) {
+        std::int64_t bytes = -region.resident_bytes;
+        for_each_page_in_memory(region.range, [&](AddressRange page) {
+            bytes += static_cast<std::int64_t>(page.size());
+        });
+        unread_bytes_ += std::max<std::int64_t>(bytes, 0);
     }
     if (region.is_device || !region.is_readable) {
         unread_bytes_ += region.resident_bytes;

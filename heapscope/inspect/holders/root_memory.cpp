@@ -10,6 +10,8 @@ using recorder::MappingKind;
 // glibc keeps a thread's record beside its thread pointer, near the top of its stack. The record's
 // table of specific values begins with a pointer to the 64 words before it, which gives it away.
 constexpr std::uintptr_t first_specifics_bytes = 64 * word_bytes;
+constexpr std::uintptr_t stack_top_bytes = 64 << 10;
+constexpr std::uintptr_t smallest_stack_bytes = 16 << 10;
 #if defined(__x86_64__)
 constexpr std::uintptr_t record_bytes_below = 0;
 constexpr std::uintptr_t record_bytes_above = 0x900;
@@ -49,6 +51,7 @@ private:
 
     Region region_at(std::uintptr_t address) const;
     AddressRange container_of(std::uintptr_t address);
+    std::optional<std::uintptr_t> stack_begin_in_record(std::uintptr_t thread_pointer);
     AddressRange stack_of(const RestingThread& thread);
     void add_data(const RootMemory::Data& data);
     void take_unknown(AddressRange range);
@@ -73,6 +76,13 @@ Partition::Partition(const Survey& survey, BlockIndex& blocks, ProgramMemory& me
             main_stack_ = main_stack_.empty() ? region.range : main_stack_;
         }
     }
+    // `mlock` and `mprotect` split a stack into several regions.
+    while (region_at(main_stack_.begin - 1).grows_down) {
+        main_stack_.begin = region_at(main_stack_.begin - 1).range.begin;
+    }
+    while (region_at(main_stack_.end).grows_down) {
+        main_stack_.end = region_at(main_stack_.end).range.end;
+    }
     stacks_.push_back(main_stack_);
     for (const host::OwnRange& own : survey.own_ranges) {
         left_.erase(own.range);
@@ -96,6 +106,23 @@ AddressRange Partition::container_of(std::uintptr_t address) {
     return mapping ? mapping->range.within(region) : region;
 }
 
+/// The record has the address and the size of the thread's stack side by side, unless it is the
+/// main thread's.
+std::optional<std::uintptr_t> Partition::stack_begin_in_record(std::uintptr_t thread_pointer) {
+    std::optional<std::uintptr_t> found;
+    std::uintptr_t begin = 0;
+    memory_.for_each_word(
+        record_at(thread_pointer), [&](std::uintptr_t /*at*/, std::uintptr_t word) {
+            const AddressRange stack{begin, begin + word};
+            if (begin != 0 && word >= smallest_stack_bytes && word < begin &&
+                stack.contains(thread_pointer) && stack.end - thread_pointer <= stack_top_bytes) {
+                found = begin;
+            }
+            begin = word;
+        });
+    return found;
+}
+
 /// The stack that the thread began on. It may be running on a coroutine's or a signal's now.
 AddressRange Partition::stack_of(const RestingThread& thread) {
     const std::uintptr_t stack_pointer = thread.registers.values[Registers::stack_pointer];
@@ -104,7 +131,9 @@ AddressRange Partition::stack_of(const RestingThread& thread) {
     }
     const std::uintptr_t top = thread.thread_pointer != 0 ? thread.thread_pointer : stack_pointer;
     AddressRange stack = container_of(top);
-    stack.end = thread.thread_pointer != 0 ? top : stack.end;
+    if (thread.thread_pointer != 0) {
+        stack = {stack_begin_in_record(top).value_or(stack.begin), top};
+    }
     return stack.contains(stack_pointer) || thread.system_id != host::process_id() ? stack
                                                                                    : main_stack_;
 }
@@ -159,7 +188,9 @@ void Partition::take_live_stack(std::uint32_t thread) {
     take(live.within(stack), [&](AddressRange piece) {
         result.stack_rests.push_back({piece, thread});
     });
-    // Its lower end is a guess where the program has put it among its own variables or mappings.
+    if (frames.empty() || !frames.back().is_entry) {
+        take(stack, [&](AddressRange piece) { result.stack_ends.push_back({piece, thread}); });
+    }
     stacks_.push_back(stack);
 }
 
@@ -176,7 +207,11 @@ void Partition::take_static_data() {
 void Partition::take_known_mappings() {
     recorder::LockedMappings()->table().for_each([&](const auto& entry) {
         if (entry.value.kind == MappingKind::allocator) {
-            left_.erase(entry.range);
+            take(entry.range, [&](AddressRange piece) {
+                if (survey_.allocator.is_profilers) {
+                    result.pools.push_back({piece, entry.value.mapper});
+                }
+            });
         } else if (entry.value.kind == MappingKind::mapping) {
             take(entry.range, [&](AddressRange piece) {
                 result.mappings.push_back({piece, entry.value.mapper});
@@ -202,23 +237,23 @@ void Partition::drop_dead_stacks_and_heaps() {
 /// The loader's memory, a file, a coroutine's stack, what a bare system call has mapped, or the
 /// stack of a thread that has ended. Of the last, only the thread's record still counts.
 void Partition::take_unknown(AddressRange range) {
-    const auto known = recorder::LockedMappings()->at(range.begin);
-    constexpr std::uintptr_t top_bytes = 64 << 10;
     std::uintptr_t thread_pointer = 0;
-    memory_.for_each_word({range.end - std::min(range.size(), top_bytes), range.end},
+    memory_.for_each_word({range.end - std::min(range.size(), stack_top_bytes), range.end},
                           [&](std::uintptr_t address, std::uintptr_t word) {
                               if (word == address - first_specifics_bytes) {
                                   thread_pointer =
                                       address - specifics_in_record + record_bytes_below;
                               }
                           });
-    // A stack has a guard below it, which tells it from the loader's memory for the main thread.
-    const bool has_guard = !region_at(range.begin - 1).is_accessible;
-    if (thread_pointer != 0 && (known || has_guard)) {
-        result.thread_records.push_back({record_at(thread_pointer).within(range)});
-    } else {
-        result.mappings.push_back({range, known ? known->mapper : recorder::Mapper{}});
+    if (const auto begin =
+            thread_pointer != 0 ? stack_begin_in_record(thread_pointer) : std::nullopt) {
+        const AddressRange record = record_at(thread_pointer).within(range);
+        result.thread_records.push_back({record});
+        result.mappings.push_back({{record.end, range.end}});
+        range.end = *begin;
     }
+    const auto known = recorder::LockedMappings()->at(range.begin);
+    result.mappings.push_back({range, known ? known->mapper : recorder::Mapper{}});
 }
 
 void Partition::take_the_rest() {
@@ -229,7 +264,7 @@ void Partition::take_the_rest() {
     take({0, UINTPTR_MAX}, add);
     for (const AddressRange range : ranges) {
         // glibc maps nothing else for itself but large blocks, whose neighbours may be anything.
-        if (survey_.allocator.is_glibc) {
+        if (survey_.allocator.is_glibc || survey_.allocator.is_profilers) {
             blocks_.for_each_gap(range, [&](AddressRange gap) { take_unknown(gap); });
         } else if (!blocks_.has_block_in(range)) {
             take_unknown(range);

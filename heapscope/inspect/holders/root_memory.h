@@ -48,6 +48,13 @@ struct RootMemory {
     /// What the C library keeps for each thread, even one that has ended.
     Vector<OfThread> thread_records;
     Vector<Mapped> mappings;
+
+    // These may be unused, and count only for what would otherwise be lost.
+
+    /// Below the stack pointer, where a thread's frames may be while it runs a coroutine.
+    Vector<OfThread> stack_ends;
+    /// Mappings in which the program has declared blocks of its own.
+    Vector<Mapped> pools;
 };
 
 RootMemory find_root_memory(const Survey& survey, BlockIndex& blocks, ProgramMemory& memory);

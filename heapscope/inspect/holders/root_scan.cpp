@@ -169,15 +169,24 @@ void RootScan::scan_variables(const RootMemory::Frame& frame) {
     survey_.program.stacks.for_each_variable(frame.frame, visitor);
 }
 
+void RootScan::scan_mappings(std::span<const RootMemory::Mapped> mappings, Claim claim) {
+    for (const RootMemory::Mapped& mapping : mappings) {
+        blocks_.for_each_gap(mapping.range, [&](AddressRange gap) {
+            for_each_pointer(gap, holder(claim, [&] { return name_of(mapping.mapper); }));
+        });
+    }
+}
+
+void RootScan::scan_parts(std::span<const RootMemory::OfThread> parts, RootKind kind) {
+    for (const RootMemory::OfThread& part : parts) {
+        for_each_pointer(part.range,
+                         holder(Claim::borrower, [&] { return name_of(kind, part.thread); }));
+    }
+    marker_.follow_start_pointers();
+}
+
 void RootScan::scan_stray_words(const RootMemory& memory) {
-    const auto scan = [&](std::span<const RootMemory::OfThread> parts, RootKind kind) {
-        for (const RootMemory::OfThread& part : parts) {
-            for_each_pointer(part.range,
-                             holder(Claim::borrower, [&] { return name_of(kind, part.thread); }));
-        }
-        marker_.follow_start_pointers();
-    };
-    scan(memory.thread_records, RootKind::thread_local_data);
+    scan_parts(memory.thread_records, RootKind::thread_local_data);
     for (const RootMemory::Frame& frame : memory.frames) {
         const auto holder_in = [&](RootKind kind) {
             return holder(Claim::borrower, [this, kind, &frame] { return name_of(kind, frame); });
@@ -188,7 +197,7 @@ void RootScan::scan_stray_words(const RootMemory& memory) {
                          holder_in(frame.is_innermost ? RootKind::cpu_register : RootKind::stack));
         marker_.follow_start_pointers();
     }
-    scan(memory.stack_rests, RootKind::stack);
+    scan_parts(memory.stack_rests, RootKind::stack);
     for (std::uint32_t thread = 0; thread < survey_.threads.size(); ++thread) {
         const RestingThread& state = survey_.threads[thread];
         auto hold =
@@ -238,16 +247,16 @@ void RootScan::run(const RootMemory& memory) {
     marker_.follow_start_pointers();
 
     scan_unnamed(unnamed_in_executable);
-    for (const RootMemory::Mapped& mapping : memory.mappings) {
-        blocks_.for_each_gap(mapping.range, [&](AddressRange gap) {
-            for_each_pointer(gap, holder(Claim::owner, [&] { return name_of(mapping.mapper); }));
-        });
-    }
+    scan_mappings(memory.mappings, Claim::owner);
     marker_.follow_all_pointers();
     scan_unnamed(unnamed_in_libraries);
     marker_.postpone();
     scan_stray_words(memory);
     marker_.resume();
+    marker_.follow_all_pointers();
+
+    scan_mappings(memory.pools, Claim::borrower);
+    scan_parts(memory.stack_ends, RootKind::stack);
     marker_.follow_all_pointers();
 }
 

@@ -37,6 +37,8 @@ private:
     /// Gives the parts that have pointers but no symbols.
     Vector<RootMemory::Data> scan_symbols(std::span<const RootMemory::Data> areas);
     void scan_unnamed(std::span<const RootMemory::Data> parts);
+    void scan_mappings(std::span<const RootMemory::Mapped> mappings, Claim claim);
+    void scan_parts(std::span<const RootMemory::OfThread> parts, format::RootKind kind);
     bool has_pointer(const StackFrame& frame);
     void scan_variables(const RootMemory::Frame& frame);
     void scan_stray_words(const RootMemory& memory);

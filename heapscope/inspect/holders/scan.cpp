@@ -26,8 +26,12 @@ std::string_view PointerScan::run(const Survey& survey, bool may_wake,
         }
     }
     BlockIndex blocks;
-    if (!blocks.build(survey.program.process, page_map, memory)) {
-        return "there is no memory for a table of its blocks";
+    // For symbols, debug information and the paths. Most of it is never touched.
+    constexpr std::size_t further_bytes = std::size_t{256} << 20;
+    if (!host::has_room_for(further_bytes) ||
+        !blocks.build(survey.program.process, page_map, memory) ||
+        !host::has_room_for(further_bytes)) {
+        return "too little memory or address space is left for the scan; see `ulimit -v`";
     }
     Classes classes(survey.regions, survey.program.objects, recorder.frames().strings);
     Marker marker(blocks, memory, classes, graph_, roots_);

@@ -13,6 +13,8 @@ struct StackFrame {
     AddressRange range;
     /// As they will be when the function goes on. Those that a call destroys are not known.
     Registers registers;
+    /// The thread began here, so no frame is missing.
+    bool is_entry = false;
 };
 
 /// A local variable or a parameter, or a piece of one. The texts last for the visit.

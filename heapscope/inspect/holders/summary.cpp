@@ -12,7 +12,7 @@ using format::RootTotal;
 using recorder::Holding;
 using recorder::no_link;
 
-constexpr std::size_t most_holders_of_a_site = 8;
+constexpr std::size_t most_holders_of_a_site = 50;
 constexpr std::size_t most_further_roots = 200;
 constexpr std::uint32_t unnumbered = ~0U;
 

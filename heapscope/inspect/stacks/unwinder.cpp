@@ -120,8 +120,13 @@ Vector<StackFrame> Unwinder::unwind(const RestingThread& thread) {
             is_signal_frame ? range.end - range.begin <= largest_signal_frame
                             : !range.empty() || (!is_in_call && range.end == range.begin);
         if (!thread.is_inspecting || !frames.empty() || !is_profilers(address)) {
-            frames.push_back(
-                {address, {range.begin, is_on_one_stack ? range.end : range.begin}, registers});
+            const bool is_entry =
+                code.rules && code.rules->return_address < Registers::most &&
+                code.rules->registers[code.rules->return_address].kind == Rule::Kind::undefined;
+            frames.push_back({address,
+                              {range.begin, is_on_one_stack ? range.end : range.begin},
+                              registers,
+                              is_entry});
         }
         if (!caller.has(Registers::stack_pointer) || (!is_on_one_stack && !is_signal_frame)) {
             break;

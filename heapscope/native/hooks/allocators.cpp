@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "heapscope/native/allocator_facts.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/short_cuts.h"
 
@@ -25,6 +26,16 @@ void* move_out_of_set_up(const void* old, size_t bytes) {
     block = block != nullptr ? block : next_malloc.get()(bytes);
     if (block != nullptr && old != nullptr) {
         std::memcpy(block, old, std::min(bytes, SetUpHeap::size_of(old)));
+    }
+    return block;
+}
+
+/// A program may have used all that `malloc_usable_size` allows, so only what follows that is new.
+[[gnu::noinline]] void* resize_and_clear(void* old, size_t bytes) {
+    const size_t kept = std::min(usable_bytes_of(old).value_or(bytes), bytes);
+    auto* block = static_cast<std::byte*>(next_realloc.get()(old, bytes));
+    if (block != nullptr) {
+        inspect::clear_stale_pointers(AddressRange::of(block + kept, bytes - kept));
     }
     return block;
 }
@@ -67,7 +78,9 @@ HS_REPLACE(void*, realloc, (void* old, size_t bytes)) {
         [[unlikely]] {
         return move_out_of_set_up(old, bytes);
     }
-    return resize(HS_CALLER, old, bytes, [=] { return next_realloc.get()(old, bytes); });
+    return resize(HS_CALLER, old, bytes, [=] {
+        return clears_new_blocks() ? resize_and_clear(old, bytes) : next_realloc.get()(old, bytes);
+    });
 }
 
 }  // namespace heapscope::native

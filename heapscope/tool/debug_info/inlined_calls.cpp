@@ -3,22 +3,23 @@
 namespace heapscope::tool::debug_info {
 namespace {
 
-/// Only the first entry for a function, its declaration, need have the name.
-TextBuffer function_name(EntryPosition at) {
+/// Only the first entry for a function, its declaration, need have the name. Some functions have
+/// none. Gives nothing if an entry cannot be found.
+std::optional<TextBuffer> function_name(EntryPosition at) {
     constexpr int most_references = 16;
-    TextBuffer linkage_name;
     for (int i = 0; i < most_references && at.unit != nullptr; ++i) {
         const Unit& unit = *at.unit;
         const Entry entry = unit.entry_at(at.position);
-        if (entry[Attribute::name]) {
-            return unit.text(entry[Attribute::name], unit.file->info);
-        }
+        const Value name = entry[Attribute::name];
         at = unit.follow(entry[Attribute::origin]);
-        if (at.unit == nullptr) {
-            linkage_name = unit.text(entry[Attribute::linkage_name], unit.file->info);
+        if (name || at.unit == nullptr) {
+            TextBuffer text =
+                unit.text(name ? name : entry[Attribute::linkage_name], unit.file->info);
+            const bool is_missing = text.empty() && (name || entry[Attribute::origin]);
+            return is_missing ? std::nullopt : std::optional(std::move(text));
         }
     }
-    return linkage_name;
+    return std::nullopt;
 }
 
 }  // namespace
@@ -28,9 +29,9 @@ NameId InlinedCalls::name_of(const Unit& unit, const Entry& call) {
     const bool is_shared = origin.unit == nullptr || origin.unit->file != unit.file;
     NameId& known = names_[2 * origin.position + (is_shared ? 1 : 0)];
     if (known == NameId::empty) {
-        const TextBuffer name = function_name(origin);
-        lacks_names_ = lacks_names_ || name.empty();
-        known = map_.add_name(name.view());
+        const std::optional<TextBuffer> name = function_name(origin);
+        lacks_names_ = lacks_names_ || !name;
+        known = map_.add_name(name ? name->view() : "");
     }
     return known;
 }

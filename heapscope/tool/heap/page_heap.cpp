@@ -202,9 +202,9 @@ void PageHeap::purge(std::size_t bytes) {
 }
 
 void PageHeap::point_at(Span* span, std::uintptr_t begin, std::uintptr_t end) {
-    leaves_.grow_to(((end - 1) >> leaf_shift) + 1);
     for (std::uintptr_t address = begin; address < end; address += unit_bytes) {
-        Span**& leaf = leaves_[address >> leaf_shift];
+        leaves_.grow_to(leaf_of(address) + 1);
+        Span**& leaf = leaves_[leaf_of(address)];
         if (leaf == nullptr) {
             leaf = static_cast<Span**>(host::resize_memory(nullptr, leaf_entries * sizeof(void*)));
             std::fill_n(leaf, leaf_entries, nullptr);

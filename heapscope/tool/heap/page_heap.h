@@ -3,6 +3,7 @@
 #include <array>
 
 #include "heapscope/tool/heap/span.h"
+#include "heapscope/tool/heap/system_pages.h"
 
 namespace heapscope::tool {
 
@@ -42,7 +43,7 @@ public:
 
     /// Any address may be asked for.
     Span* span_at(std::uintptr_t address) const {
-        const std::uint64_t leaf = std::uint64_t{address} >> leaf_shift;
+        const std::size_t leaf = leaf_of(address);
         if (leaf >= leaves_.size() || leaves_[leaf] == nullptr) {
             return nullptr;
         }
@@ -55,6 +56,11 @@ private:
     static constexpr std::size_t batch_size = 128;
     static constexpr unsigned leaf_shift = 27;
     static constexpr std::size_t leaf_entries = std::size_t{1} << (leaf_shift - unit_shift);
+
+    /// The preferred addresses get the lowest numbers, so that the table of leaves stays short.
+    static std::size_t leaf_of(std::uintptr_t address) {
+        return (address ^ preferred_heap_address) >> leaf_shift;
+    }
 
     /// Free spans by size.
     struct Bins {

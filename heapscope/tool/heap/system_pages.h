@@ -6,6 +6,12 @@
 
 namespace heapscope::tool {
 
+/// Where the heap begins if it can. Valgrind would put it so low that everyday numbers look like
+/// pointers into it. The kernel has its own heap around here, so programs keep their fixed mappings
+/// away, and neither half of such an address is a common number.
+inline constexpr auto preferred_heap_address =
+    static_cast<std::uintptr_t>(sizeof(void*) == 8 ? 0x55a7'9000'0000 : 0);
+
 /// Zeroed memory, or 0.
 std::uintptr_t map_pages(std::size_t bytes);
 /// False if the memory has to stay mapped.

@@ -145,6 +145,17 @@ def test_the_unused_end_of_a_stack_and_an_ended_threads_are_no_roots(scan, mappi
     assert [root.totals["blocks"] for root in holders.roots if root.kind == "lost"] == [2]
 
 
+@pytest.mark.parametrize("bytes_each", [800, 40_000])
+def test_new_blocks_do_not_keep_the_pointers_of_their_last_use(scan, bytes_each):
+    holders = scan("reused_memory", bytes_each, options=["--inspect=yes"])
+    assert by_root(holders.of("make_payload")) == {("lost", ""): 2000}
+
+
+def test_that_costs_no_page_and_none_of_the_programs_data(scan):
+    holders = scan("new_blocks_intact", options=["--inspect=yes"])
+    assert by_root(holders.of("make_payload")) == {("global", "third"): 1000}
+
+
 def test_it_neither_faults_nor_touches_absent_pages(scan):
     holders = scan("hazards")
     (behind_guard,) = holders.of("make_payload")
@@ -153,12 +164,29 @@ def test_it_neither_faults_nor_touches_absent_pages(scan):
     assert holders.unseen["unread_bytes"] == 4096
 
 
+@pytest.mark.parametrize("scenario, kind", [
+    ("coroutine_in_local_array", "stack"), ("beside_own_stack", "mapping"),
+    ("beside_declared_block", "mapping"), ("in_frozen_shared_memory", "mapping"),
+])
+def test_what_is_held_from_an_odd_place_is_not_lost(scan, scenario, kind):
+    assert by_root(scan(scenario).of("make_payload")) == {(kind, ""): 1000}
+
+
+@pytest.mark.parametrize("spare_mib, note", [(8, "no-inspection"), (150, "no-holders")])
+def test_a_program_that_is_short_of_memory_runs_on(record, built, spare_mib, note):
+    recording = record(built, "short_of_memory", spare_mib)
+    assert note in recording.profile.notes
+    assert "too little memory" in recording.messages
+
+
 def test_a_forked_child_has_its_own_and_its_parents_blocks(record, built):
     _, child = record(built, "forked_child").profiles
     holders = checked(child.inspections[0])
     (inherited,), (own,) = holders.of("make_payload"), holders.of("make_other")
     assert (inherited.root.name, inherited.site.inherited) == ("first", True)
     assert (own.root.name, own.site.inherited) == ("second", False)
+    # Only the parent has touched the shared page.
+    assert holders.unseen["unread_bytes"] == 4096
 
 
 def test_the_profile_has_neither_the_blocks_nor_their_data(record, built):
@@ -176,9 +204,9 @@ def test_the_profile_has_neither_the_blocks_nor_their_data(record, built):
 def test_a_sites_smaller_holders_are_summed(scan):
     holders = scan("many_roots")
     others, *largest = holders.of("make_payload")
-    assert [held.bytes for held in largest] == list(range(400, 392, -1))
-    assert (others.root.is_others, others.root.kind, others.blocks) == (True, "global", 292)
-    assert len(holders.roots) < 220
+    assert [held.bytes for held in largest] == list(range(400, 350, -1))
+    assert (others.root.is_others, others.root.kind, others.blocks) == (True, "global", 250)
+    assert len(holders.roots) < 260
 
 
 @pytest.mark.parametrize("seed, blocks, pointers", [

@@ -51,8 +51,8 @@ def left_asleep(holders):
 def test_sleepers_see_no_error_short_count_or_signal(scans, host):
     found = scans("sleepers")
     assert [x.problem for x in found] == [""] * 3
-    # Three have a long timeout, and two are halfway through a transfer.
-    assert [left_asleep(x) for x in found] == [5 if host else 0] * 3
+    # Three have a long timeout.
+    assert [left_asleep(x) for x in found] == [3 if host else 0] * 3
 
 
 @native_only

@@ -1,0 +1,33 @@
+#include "heapscope/inspect/stale_pointers.h"
+
+#include "heapscope/inspect/pages_in_memory.h"
+
+namespace heapscope::inspect {
+namespace {
+
+using Word [[gnu::may_alias]] = std::uintptr_t;
+
+/// A page that is only read stays the kernel's page of zeros. Other words are left, since an
+/// allocator may fill new blocks with a pattern.
+void clear_words(AddressRange range) {
+    constexpr std::uint64_t highest_address = (std::uint64_t{1} << 48) - 1;
+    for (std::uintptr_t address = (range.begin + sizeof(Word) - 1) & -sizeof(Word);
+         address + sizeof(Word) <= range.end; address += sizeof(Word)) {
+        if (Word& word = *reinterpret_cast<Word*>(address); word != 0 && word <= highest_address) {
+            word = 0;
+        }
+    }
+}
+
+}  // namespace
+
+void clear_stale_pointers(AddressRange range) {
+    // Reading this much costs less than asking the kernel about it.
+    if (constexpr std::uintptr_t few_bytes = 16 << 10; range.size() <= few_bytes) {
+        clear_words(range);
+    } else {
+        for_each_page_in_memory(range, [=](AddressRange page) { clear_words(page.within(range)); });
+    }
+}
+
+}  // namespace heapscope::inspect
