@@ -46,7 +46,7 @@ std::optional<Region> parse_heading(std::string_view line) {
                   .is_code = may('x'),
                   .is_shared = may('s'),
                   .is_anonymous_shared = name.starts_with("/dev/zero") ||
-                                         name.starts_with("/SYSV") ||
+                                         name.starts_with("/SYSV") || name.starts_with("/memfd:") ||
                                          name.starts_with("[anon_shmem:"),
                   .is_device = names_device(name)};
 }

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import PROGRAMS
+from harness import PROGRAMS, words
 from system_programs import LONE_MPI
 
 
@@ -136,3 +136,9 @@ def test_lammps_computes_are_held_through_modify(growth_of, tmp_path):
     for cause in result["causes"]:
         assert "LAMMPS_NS::Modify" in [link["class"] for link in cause["held_by"]["path"]]
     assert result["causes"]
+
+
+def test_without_steps_the_hint_for_holders_names_timed_snapshots(heapscope, program):
+    heapscope("run", "--inspect=yes", "--time-unit=B", program("holders", "-pthread", "-std=c++20"),
+              "creep_without_steps")
+    assert "run with --inspect=yes --snapshot-every=1s" in words(heapscope("growth"))

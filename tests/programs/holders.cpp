@@ -368,6 +368,15 @@ void list_of_given_length() {
     });
 }
 
+void creep_without_steps() {
+    for (int step = 0; step < 200; ++step) {
+        queue.push_back(make_payload());
+        free(make_other(100'000));
+        usleep(5000);
+    }
+    std::for_each(queue.begin(), queue.end(), free);
+}
+
 template <int number>
 void* one_of_many;
 
@@ -391,4 +400,4 @@ SCENARIOS_MAIN(SCENARIO(member), SCENARIO(lambda), SCENARIO(containers), SCENARI
                SCENARIO(new_blocks_intact), SCENARIO(hazards), SCENARIO(coroutine_in_local_array),
                SCENARIO(beside_own_stack), SCENARIO(beside_declared_block),
                SCENARIO(in_frozen_shared_memory), SCENARIO(short_of_memory), SCENARIO(forked_child),
-               SCENARIO(list_of_given_length), SCENARIO(many_roots))
+               SCENARIO(list_of_given_length), SCENARIO(creep_without_steps), SCENARIO(many_roots))

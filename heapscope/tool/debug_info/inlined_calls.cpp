@@ -30,7 +30,8 @@ NameId InlinedCalls::name_of(const Unit& unit, const Entry& call) {
     NameId& known = names_[2 * origin.position + (is_shared ? 1 : 0)];
     if (known == NameId::empty) {
         const std::optional<TextBuffer> name = function_name(origin);
-        lacks_names_ = lacks_names_ || !name;
+        // GCC describes some calls that have no code without saying what they call.
+        lacks_names_ = lacks_names_ || (!name && call[Attribute::origin]);
         known = map_.add_name(name ? name->view() : "");
     }
     return known;
