@@ -265,7 +265,7 @@ bool try_inspection(const Views& program, recorder::Recorder& recorder, bool may
     if (may_give_up && !disturbance.empty()) {
         return false;
     }
-    recorder.write_inspection(inspection.finish(problem.empty() ? disturbance : problem));
+    recorder.write_inspection(inspection.finish(disturbance.empty() ? problem : disturbance));
     return true;
 }
 

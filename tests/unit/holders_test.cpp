@@ -25,7 +25,7 @@ public:
         world.memory.assign(heap.end, 0);
         const std::size_t count = 2 + below(300);
         for (std::uintptr_t next = heap.begin + 16; program.blocks.size() < count;) {
-            // Some are larger than a chunk of the index, and some have no bytes.
+            // Some are too large for the size field of the index, and some have no bytes.
             const std::uintptr_t bytes = word * below(below(40) == 0 ? 20'000 : 12);
             program.blocks.push_back({{next, next + bytes}, program.site_at(1 + below(6))});
             next += bytes + word * (2 + below(below(60) == 0 ? 20'000 : 3));

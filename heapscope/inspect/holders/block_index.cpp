@@ -45,7 +45,7 @@ std::uint64_t BlockIndex::count_blocks(const Process& process, recorder::PageMap
     for_each_block(process, page_map, [&](const LiveBlock& block) {
         if (is_addressable(block)) {
             ++count;
-            ++chunk_at(block.range.begin).count;
+            ++chunk_at(block.range.begin)[slice_of(block.range.begin) + 1];
             const std::uintptr_t last = last_byte_of(block.range);
             chunk_at(last);
             all = {std::min(all.begin, block.range.begin), std::max(all.end, last + 1)};
@@ -56,6 +56,7 @@ std::uint64_t BlockIndex::count_blocks(const Process& process, recorder::PageMap
     return count;
 }
 
+/// Each entry gets the first number of the slice before it, and `add` moves it on to its own.
 void BlockIndex::number_chunks() {
     Vector<WordMap<Chunk>::Entry*> in_order;
     for (auto& entry : chunks_) {
@@ -64,7 +65,9 @@ void BlockIndex::number_chunks() {
     std::ranges::sort(in_order, {}, [](const auto* entry) { return entry->key; });
     BlockNumber next = 0;
     for (auto* entry : in_order) {
-        entry->value.first = std::exchange(next, next + entry->value.count);
+        for (BlockNumber& count : entry->value) {
+            count = std::exchange(next, next + count);
+        }
     }
 }
 
@@ -81,36 +84,35 @@ std::uint32_t BlockIndex::origin_of(const LiveBlock& block) {
 }
 
 void BlockIndex::add(const LiveBlock& block, ProgramMemory& memory) {
-    // A thread that should be asleep may have added a block since they were counted. The scan's
-    // result is then thrown away.
-    Chunk& chunk = chunk_at(block.range.begin);
-    if (chunk.filled == chunk.count) {
+    BlockNumber& next = chunk_at(block.range.begin)[slice_of(block.range.begin) + 1];
+    if (next == count_) {
         return;
     }
     const std::uintptr_t size = std::min(block.range.size(), large);
     if (size == large) {
         large_sizes_[block.range.begin] = block.range.size();
     }
-    blocks_[chunk.first + chunk.filled++] = {.begin = block.range.begin & address_mask,
-                                             .size = size & large,
-                                             .origin = origin_of(block) & origin_mask,
-                                             .is_plain = memory.is_plain(block.range)};
+    blocks_[next++] = {.begin = block.range.begin & address_mask,
+                       .size = size & large,
+                       .origin = origin_of(block) & origin_mask,
+                       .is_plain = memory.is_plain(block.range)};
 }
 
-void BlockIndex::sort_chunk(Chunk& chunk) {
+bool BlockIndex::sort_slices() {
     const auto address = [](const IndexedBlock& block) -> std::uint64_t { return block.begin; };
-    const std::span blocks(blocks_ + chunk.first, chunk.count);
-    if (!std::ranges::is_sorted(blocks, {}, address)) {
-        std::ranges::sort(blocks, {}, address);
+    for (const auto& [number, chunk] : chunks_) {
+        // A thread that should be asleep may have added a block since they were counted.
+        if (!std::ranges::is_sorted(chunk)) {
+            return false;
+        }
+        for (std::size_t slice = 0; slice < slice_count; ++slice) {
+            if (const std::span blocks(blocks_ + chunk[slice], blocks_ + chunk[slice + 1]);
+                !std::ranges::is_sorted(blocks, {}, address)) {
+                std::ranges::sort(blocks, {}, address);
+            }
+        }
     }
-    std::array<std::uint32_t, slice_count> counts{};
-    for (const IndexedBlock& block : blocks) {
-        ++counts[address(block) % chunk_bytes / slice_bytes];
-    }
-    for (std::size_t slice = 0; slice < slice_count; ++slice) {
-        chunk.before_slice[slice + 1] = static_cast<std::uint16_t>(
-            std::min<std::uint32_t>(chunk.before_slice[slice] + counts[slice], UINT16_MAX));
-    }
+    return true;
 }
 
 bool BlockIndex::build(const Process& process, recorder::PageMap& page_map, ProgramMemory& memory) {
@@ -131,8 +133,8 @@ bool BlockIndex::build(const Process& process, recorder::PageMap& page_map, Prog
             add(block, memory);
         }
     });
-    for (auto& [number, chunk] : chunks_) {
-        sort_chunk(chunk);
+    if (!sort_slices()) {
+        return false;
     }
     for (BlockNumber number = 0; number < count_; ++number) {
         if (blocks_[number].size == large) {

@@ -51,7 +51,7 @@ public:
     BlockIndex& operator=(const BlockIndex&) = delete;
     ~BlockIndex();
 
-    /// False if there is no memory for it.
+    /// False if there is no memory for it, or the blocks have changed meanwhile.
     bool build(const Process& process, recorder::PageMap& page_map, ProgramMemory& memory);
 
     std::uint32_t count() const { return count_; }
@@ -77,9 +77,9 @@ public:
         if (chunk == nullptr) {
             return guess_among_large(word);
         }
-        const std::size_t slice = word % chunk_bytes / slice_bytes;
-        const BlockNumber first = chunk->first + chunk->before_slice[slice];
-        const BlockNumber end = chunk->first + chunk->before_slice[slice + 1];
+        const std::size_t slice = slice_of(word);
+        const BlockNumber first = (*chunk)[slice];
+        const BlockNumber end = (*chunk)[slice + 1];
         const auto share =
             static_cast<BlockNumber>(word % slice_bytes * (end - first) / slice_bytes);
         return {first, first + share, end};
@@ -112,25 +112,22 @@ public:
     }
 
 private:
-    static constexpr unsigned chunk_bits = 16;
-    static constexpr std::uintptr_t chunk_bytes = std::uintptr_t{1} << chunk_bits;
-    static constexpr std::size_t slice_count = 16;
-    static constexpr std::uintptr_t slice_bytes = chunk_bytes / slice_count;
-    static constexpr std::uintptr_t large = chunk_bytes - 1;
+    static constexpr unsigned chunk_bits = 20;
+    static constexpr std::uintptr_t slice_bytes = 4096;
+    static constexpr std::size_t slice_count = (std::size_t{1} << chunk_bits) / slice_bytes;
+    static constexpr std::uintptr_t large = UINT16_MAX;
 
-    /// The blocks that begin in a piece of the address space. A small block that ends in another
-    /// piece gives that an entry too.
-    struct Chunk {
-        BlockNumber first = 0;
-        std::uint32_t count = 0;
-        std::uint32_t filled = 0;
-        /// How many begin before each slice, and before the end.
-        std::array<std::uint16_t, slice_count + 1> before_slice{};
-    };
+    /// A piece of the address space in which a block begins or ends. For each of its slices, and
+    /// for its end, it has the number of the first block that begins there or later.
+    using Chunk = std::array<BlockNumber, slice_count + 1>;
+
+    static std::size_t slice_of(std::uintptr_t address) {
+        return address / slice_bytes % slice_count;
+    }
 
     std::uint64_t count_blocks(const Process& process, recorder::PageMap& page_map);
     void number_chunks();
-    void sort_chunk(Chunk& chunk);
+    bool sort_slices();
     void add(const LiveBlock& block, ProgramMemory& memory);
     std::uint32_t origin_of(const LiveBlock& block);
     Chunk& chunk_at(std::uintptr_t address);
