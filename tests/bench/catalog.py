@@ -81,9 +81,9 @@ CHURN_FOR_A_CORE = 40_000_000
 SNAPSHOTS = 200_000
 # The blocks, the inspections and the shape, as inspection.c takes them.
 INSPECTED_HEAPS = {
-    "list": (10_000_000, 2, 0),
-    "graph": (10_000_000, 2, 1),
-    "small-graph": (1_000_000, 10, 1),
+    "list": (10_000_000, 4, 0),
+    "graph": (10_000_000, 4, 1),
+    "small-graph": (1_000_000, 4, 1),
 }
 MELT = "lmp -in {workloads}/melt.lmp -log none -screen none -var steps"
 QUERIES = """ '.read "{workloads}/queries.sql"'"""
