@@ -2,12 +2,8 @@ inspect_sources = \
     %D%/call_finder.cpp %D%/call_finder.h \
     %D%/holders/block_index.cpp %D%/holders/block_index.h \
     %D%/holders/classes.h \
-    %D%/holders/data_symbols.cpp %D%/holders/data_symbols.h \
-    %D%/holders/elf_image.cpp %D%/holders/elf_image.h \
     %D%/holders/folding.cpp %D%/holders/folding.h \
-    %D%/holders/loaded_objects.cpp %D%/holders/loaded_objects.h \
     %D%/holders/marker.cpp %D%/holders/marker.h \
-    %D%/holders/object_reader.cpp %D%/holders/object_reader.h \
     %D%/holders/objects.h \
     %D%/holders/path_graph.cpp %D%/holders/path_graph.h \
     %D%/holders/pointer_pipeline.h \
@@ -18,9 +14,13 @@ inspect_sources = \
     %D%/holders/scan.cpp %D%/holders/scan.h \
     %D%/holders/stacks.h \
     %D%/holders/summary.cpp %D%/holders/summary.h \
-    %D%/holders/thread_data.cpp %D%/holders/thread_data.h \
     %D%/inspection.cpp %D%/inspection.h \
     %D%/maps_line.cpp %D%/maps_line.h \
+    %D%/objects/data_symbols.cpp %D%/objects/data_symbols.h \
+    %D%/objects/elf_image.cpp %D%/objects/elf_image.h \
+    %D%/objects/loaded_objects.cpp %D%/objects/loaded_objects.h \
+    %D%/objects/object_reader.cpp %D%/objects/object_reader.h \
+    %D%/objects/thread_data.cpp %D%/objects/thread_data.h \
     %D%/pages_in_memory.h \
     %D%/process.h \
     %D%/regions.cpp %D%/regions.h \

@@ -1,7 +1,7 @@
 #include "heapscope/inspect/regions.h"
 
-#include "heapscope/base/hexadecimal.h"
 #include "heapscope/base/text.h"
+#include "heapscope/inspect/maps_line.h"
 #include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::inspect {
@@ -23,32 +23,21 @@ bool names_device(std::string_view name) {
             !name.starts_with("/dev/shm/") && !name.starts_with("/dev/hugepages/"));
 }
 
-/// `BEGIN-END PERMISSIONS OFFSET DEVICE INODE NAME`
-std::optional<Region> parse_heading(std::string_view line) {
-    const std::optional<std::uintptr_t> begin = parse_hexadecimal(take_until(line, '-'));
-    const std::optional<std::uintptr_t> end = parse_hexadecimal(take_until(line, ' '));
-    if (!begin || !end) {
-        return std::nullopt;
-    }
-    const std::string_view permissions = take_until(line, ' ');
-    for (int field = 0; field < 3; ++field) {
-        take_until(line, ' ');
-    }
-    const std::string_view name = without_first(line, line.find_first_not_of(' '));
-    const auto may = [&](char letter) {
-        return permissions.find(letter) != std::string_view::npos;
-    };
-    return Region{.range = {*begin, *end},
-                  .kind = kind_of(name),
-                  .is_accessible = !permissions.starts_with("---"),
-                  .is_readable = may('r'),
-                  .is_writable = may('w'),
-                  .is_code = may('x'),
-                  .is_shared = may('s'),
-                  .is_anonymous_shared = name.starts_with("/dev/zero") ||
-                                         name.starts_with("/SYSV") || name.starts_with("/memfd:") ||
-                                         name.starts_with("[anon_shmem:"),
-                  .is_device = names_device(name)};
+bool names_anonymous_shared(std::string_view name) {
+    return name.starts_with("/dev/zero") || name.starts_with("/SYSV") ||
+           name.starts_with("/memfd:") || name.starts_with("[anon_shmem:");
+}
+
+Region region_of(const MapsLine& heading) {
+    return {.range = heading.range,
+            .kind = kind_of(heading.name),
+            .is_accessible = !heading.permissions.starts_with("---"),
+            .is_readable = heading.has('r'),
+            .is_writable = heading.has('w'),
+            .is_code = heading.has('x'),
+            .is_shared = heading.has('s'),
+            .is_anonymous_shared = names_anonymous_shared(heading.name),
+            .is_device = names_device(heading.name)};
 }
 
 void add_detail(std::string_view line, Region& region) {
@@ -73,12 +62,12 @@ void add_detail(std::string_view line, Region& region) {
 }
 
 void add_line(std::string_view line, Vector<Region>& regions) {
-    if (const std::optional<Region> region = parse_heading(line)) {
+    if (const std::optional<MapsLine> heading = parse_maps_line(line)) {
         // A region that is merged with its neighbour during the reading comes twice.
-        while (!regions.empty() && regions.back().range.end > region->range.begin) {
+        while (!regions.empty() && regions.back().range.end > heading->range.begin) {
             regions.shrink_to(regions.size() - 1);
         }
-        regions.push_back(*region);
+        regions.push_back(region_of(*heading));
     } else if (!regions.empty()) {
         add_detail(line, regions.back());
     }

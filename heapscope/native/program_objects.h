@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heapscope/inspect/holders/object_reader.h"
+#include "heapscope/inspect/objects/object_reader.h"
 #include "heapscope/native/symbol_reader.h"
 
 namespace heapscope::native {

@@ -90,7 +90,8 @@ def snapshot_costs(work: str, baseline: str) -> list[Target]:
 
 def inspection_costs(profiler: str) -> list[Target]:
     def more(results: Results, heap: str, field: str) -> float:
-        with_them, without = (results[f"{prefix}inspected-{heap}", profiler] for prefix in ("", "un"))
+        with_them = results[f"inspected-{heap}", profiler]
+        without = results[f"uninspected-{heap}", profiler]
         return float(getattr(with_them, field) - getattr(without, field))
 
     def seconds(heap: str) -> Figure:
@@ -100,7 +101,8 @@ def inspection_costs(profiler: str) -> list[Target]:
         return Target(f"inspected-{heap}", f"{meaning}, {profiler}", figure, limit, is_listed=True)
 
     return [
-        *(target(heap, "seconds for an inspection", seconds(heap), 5) for heap in ("list", "graph")),
+        target("list", "seconds for an inspection", seconds("list"), 5),
+        target("graph", "seconds for an inspection", seconds("graph"), 5),
         target("graph", "bytes a block for an inspection",
                lambda results: more(results, "graph", "peak_bytes") / INSPECTED_HEAPS["graph"][0],
                24),

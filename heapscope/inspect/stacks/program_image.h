@@ -2,8 +2,8 @@
 
 #include "heapscope/dwarf/cursor.h"
 #include "heapscope/dwarf/expression.h"
-#include "heapscope/inspect/holders/elf_image.h"
 #include "heapscope/inspect/maps_line.h"
+#include "heapscope/inspect/objects/elf_image.h"
 
 namespace heapscope::inspect {
 

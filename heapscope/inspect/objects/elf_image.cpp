@@ -1,4 +1,4 @@
-#include "heapscope/inspect/holders/elf_image.h"
+#include "heapscope/inspect/objects/elf_image.h"
 
 #include <array>
 

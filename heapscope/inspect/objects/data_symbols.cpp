@@ -1,4 +1,4 @@
-#include "heapscope/inspect/holders/data_symbols.h"
+#include "heapscope/inspect/objects/data_symbols.h"
 
 #include <tuple>
 

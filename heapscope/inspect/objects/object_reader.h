@@ -3,8 +3,8 @@
 //     object_reader -> thread_data -> data_symbols -> loaded_objects -> elf_image
 #pragma once
 
-#include "heapscope/inspect/holders/data_symbols.h"
-#include "heapscope/inspect/holders/thread_data.h"
+#include "heapscope/inspect/objects/data_symbols.h"
+#include "heapscope/inspect/objects/thread_data.h"
 
 namespace heapscope::inspect {
 

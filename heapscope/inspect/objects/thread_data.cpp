@@ -1,7 +1,7 @@
-#include "heapscope/inspect/holders/thread_data.h"
+#include "heapscope/inspect/objects/thread_data.h"
 
 #include "heapscope/base/text.h"
-#include "heapscope/inspect/holders/data_symbols.h"
+#include "heapscope/inspect/objects/data_symbols.h"
 
 namespace heapscope::inspect {
 namespace {

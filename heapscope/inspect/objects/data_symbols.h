@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heapscope/inspect/holders/loaded_objects.h"
+#include "heapscope/inspect/objects/loaded_objects.h"
 
 namespace heapscope::inspect {
 

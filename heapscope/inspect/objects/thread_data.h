@@ -5,8 +5,8 @@
 // (DTV) says, once the thread has used it.
 #pragma once
 
-#include "heapscope/inspect/holders/loaded_objects.h"
 #include "heapscope/inspect/holders/objects.h"
+#include "heapscope/inspect/objects/loaded_objects.h"
 
 namespace heapscope::inspect {
 

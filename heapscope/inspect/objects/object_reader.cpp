@@ -1,4 +1,4 @@
-#include "heapscope/inspect/holders/object_reader.h"
+#include "heapscope/inspect/objects/object_reader.h"
 
 #include <new>
 

@@ -1,4 +1,4 @@
-#include "heapscope/inspect/holders/loaded_objects.h"
+#include "heapscope/inspect/objects/loaded_objects.h"
 
 #include "heapscope/base/text.h"
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "heapscope/base/stable_vector.h"
-#include "heapscope/inspect/holders/elf_image.h"
 #include "heapscope/inspect/maps_line.h"
+#include "heapscope/inspect/objects/elf_image.h"
 
 namespace heapscope::inspect {
 
