@@ -83,7 +83,8 @@ void on_aligned_free(ThreadId thread, void* pointer, SizeT /*alignment*/) {
     on_free(thread, pointer);
 }
 
-void* resize(ThreadId thread, void* pointer, SizeT size, const Placement& placement) {
+[[gnu::flatten]] void* resize(ThreadId thread, void* pointer, SizeT size,
+                              const Placement& placement) {
     const HeapBlock old = the_heap->find(reinterpret_cast<Addr>(pointer));
     if (!old) {
         return nullptr;
