@@ -8,3 +8,10 @@
 void out_of_range(const char* /*format*/, ...) {
     std::abort();
 }
+
+// Clang refers to it from the virtual table of an abstract class.
+[[noreturn, gnu::visibility("hidden")]] void pure_virtual() asm("__cxa_pure_virtual");
+
+void pure_virtual() {
+    std::abort();
+}

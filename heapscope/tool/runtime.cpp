@@ -25,6 +25,13 @@ void* memchr(const void* memory, int byte, std::size_t bytes) {
     return nullptr;
 }
 
+// Clang refers to it from the virtual table of an abstract class.
+void pure_virtual() __asm__("__cxa_pure_virtual");
+
+void pure_virtual() {
+    VG_(tool_panic)("a pure virtual function was called");
+}
+
 }  // extern "C"
 
 // Without optimisation, libstdc++'s bounds checks stay in even where they cannot fail.

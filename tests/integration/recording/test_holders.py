@@ -214,7 +214,9 @@ def test_a_sites_smaller_holders_are_summed(scan):
 ])
 def test_memcheck_finds_the_same_bytes(record, valgrind, program, seed, blocks, pointers):
     command = (program("random_graph"), seed, blocks, pointers)
-    summary = valgrind("-v", "--leak-check=summary", *command, tool="memcheck").stderr
+    # At its usual low addresses, Memcheck now and then takes a number for a pointer.
+    summary = valgrind("-v", "--leak-check=summary", "--aspace-minaddr=0x190000000", *command,
+                       tool="memcheck").stderr
     expected = {kind: int(size.replace(",", ""))
                 for kind, size in re.findall(r"(\w+) (?:lost|reachable): ([\d,]+) bytes", summary)}
     holders = checked(record("--inspect=yes", *command).profile.inspections[-1])
