@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 
 namespace heapscope {
+
+inline constexpr std::uintptr_t word_bytes = sizeof(std::uintptr_t);
 
 /// The addresses from `begin` up to, but not including, `end`.
 struct AddressRange {
@@ -27,8 +30,21 @@ struct AddressRange {
     constexpr AddressRange widened_to(std::uintptr_t page_bytes) const {
         return {begin & ~(page_bytes - 1), (end + page_bytes - 1) & ~(page_bytes - 1)};
     }
+    /// The aligned words that lie wholly within it.
+    constexpr AddressRange whole_words() const {
+        return {(begin + word_bytes - 1) & -word_bytes, end & -word_bytes};
+    }
 
     friend bool operator==(const AddressRange&, const AddressRange&) = default;
 };
+
+/// The item whose `range` has the address, or null. The ranges ascend and do not overlap.
+template <typename Items, typename Item = std::ranges::range_value_t<Items>>
+const Item* item_at(const Items& items, std::uintptr_t address,
+                    AddressRange Item::*range = &Item::range) {
+    const auto found = std::ranges::upper_bound(
+        items, address, {}, [=](const Item& item) { return (item.*range).end; });
+    return found != items.end() && ((*found).*range).contains(address) ? &*found : nullptr;
+}
 
 }  // namespace heapscope

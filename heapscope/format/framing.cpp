@@ -33,8 +33,8 @@ std::uint8_t prefix_check(Bytes type_and_length) {
 
 }  // namespace
 
-std::uint32_t crc32(Bytes bytes) {
-    std::uint32_t crc = ~0U;
+std::uint32_t crc32(Bytes bytes, std::uint32_t earlier) {
+    std::uint32_t crc = ~earlier;
     for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
         const std::uint64_t word = get_fixed<std::uint64_t>(bytes.data()) ^ crc;
         crc = 0;

@@ -12,8 +12,8 @@ inline constexpr std::size_t header_bytes = 36;
 inline constexpr std::size_t max_record_prefix_bytes = 2 + max_uint_bytes;
 inline constexpr std::size_t record_crc_bytes = 4;
 
-/// zlib's CRC-32, which the tool cannot link.
-std::uint32_t crc32(Bytes bytes);
+/// zlib's CRC-32, which the tool cannot link. `earlier` is that of the bytes before these.
+std::uint32_t crc32(Bytes bytes, std::uint32_t earlier = 0);
 
 struct Header {
     std::uint32_t version = current_version;

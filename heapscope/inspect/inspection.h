@@ -1,7 +1,7 @@
 // Explains the resident size, and has `holders/` find what points to the blocks.
 //
-// The kernel says which pages are resident; each is then given to one
-// part, so the parts add up to the kernel's figure:
+// The kernel says which pages are resident; each is then given to one part, so the parts add up to
+// the kernel's figure:
 //
 //     | block | header | free | block |      a page with live blocks: heap, overhead and pinned
 //     |             free              |      the allocator's, and perhaps releasable

@@ -28,22 +28,11 @@ Vector<MapsLine> read_maps(TextBuffer& text) {
     maps.close();
     Vector<MapsLine> mappings;
     for (std::string_view lines = text.view(); !lines.empty();) {
-        const std::optional<MapsLine> mapping = parse_maps_line(take_until(lines, '\n'));
-        // A mapping that is merged with its neighbour during the reading comes twice.
-        while (mapping && !mappings.empty() && mappings.back().range.end > mapping->range.begin) {
-            mappings.shrink_to(mappings.size() - 1);
-        }
-        if (mapping) {
-            mappings.push_back(*mapping);
+        if (const std::optional<MapsLine> mapping = parse_maps_line(take_until(lines, '\n'))) {
+            add_mapping(*mapping, mappings);
         }
     }
     return mappings;
-}
-
-const MapsLine* mapping_at(std::span<const MapsLine> mappings, std::uintptr_t address) {
-    const auto found = std::ranges::upper_bound(
-        mappings, address, {}, [](const MapsLine& mapping) { return mapping.range.end; });
-    return found != mappings.end() && found->range.contains(address) ? &*found : nullptr;
 }
 
 }  // namespace heapscope::inspect

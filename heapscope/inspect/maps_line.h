@@ -25,9 +25,16 @@ struct MapsLine {
 
 std::optional<MapsLine> parse_maps_line(std::string_view line);
 
+/// A mapping that is merged with its neighbour during the reading comes twice. The later one stays.
+template <typename Mapping>
+void add_mapping(const Mapping& mapping, Vector<Mapping>& mappings) {
+    while (!mappings.empty() && mappings.back().range.end > mapping.range.begin) {
+        mappings.shrink_to(mappings.size() - 1);
+    }
+    mappings.push_back(mapping);
+}
+
 /// The process's mappings, lowest first. Their texts lie in `text`.
 Vector<MapsLine> read_maps(TextBuffer& text);
-/// Null if none has the address.
-const MapsLine* mapping_at(std::span<const MapsLine> mappings, std::uintptr_t address);
 
 }  // namespace heapscope::inspect

@@ -63,11 +63,7 @@ void add_detail(std::string_view line, Region& region) {
 
 void add_line(std::string_view line, Vector<Region>& regions) {
     if (const std::optional<MapsLine> heading = parse_maps_line(line)) {
-        // A region that is merged with its neighbour during the reading comes twice.
-        while (!regions.empty() && regions.back().range.end > heading->range.begin) {
-            regions.shrink_to(regions.size() - 1);
-        }
-        regions.push_back(region_of(*heading));
+        add_mapping(region_of(*heading), regions);
     } else if (!regions.empty()) {
         add_detail(line, regions.back());
     }

@@ -11,8 +11,8 @@ using Word [[gnu::may_alias]] = std::uintptr_t;
 /// allocator may fill new blocks with a pattern.
 void clear_words(AddressRange range) {
     constexpr std::uint64_t highest_address = (std::uint64_t{1} << 48) - 1;
-    for (std::uintptr_t address = (range.begin + sizeof(Word) - 1) & -sizeof(Word);
-         address + sizeof(Word) <= range.end; address += sizeof(Word)) {
+    const AddressRange words = range.whole_words();
+    for (std::uintptr_t address = words.begin; address < words.end; address += word_bytes) {
         if (Word& word = *reinterpret_cast<Word*>(address); word != 0 && word <= highest_address) {
             word = 0;
         }

@@ -15,7 +15,7 @@ namespace heapscope::native {
         : "=a"(registers.instruction)
         : "D"(registers.values.data())
         : "memory");
-    registers.known = 1U << 3 | 1U << 6 | 1U << 7 | 0xfU << 12;
+    registers.known = inspect::Registers::kept_by_calls;
 #elif defined(__aarch64__)
     asm volatile(
         "stp x19, x20, [%1, 8*19]; stp x21, x22, [%1, 8*21]; stp x23, x24, [%1, 8*23];"

@@ -33,10 +33,6 @@ std::int64_t whole(double number) {
     return std::llround(std::clamp(number, -9e18, 9e18));
 }
 
-std::string count_of(std::size_t count, std::string_view noun, std::string_view plural = {}) {
-    return format_count(static_cast<std::int64_t>(count), noun, plural);
-}
-
 std::string format_fraction(double number) {
     if (number >= 100 || number == std::floor(number)) {
         return format_count(whole(number));

@@ -38,10 +38,6 @@ std::string footnotes(const std::vector<std::string>& notes, const Style& style)
     return out;
 }
 
-std::string count_of(std::size_t count, std::string_view noun) {
-    return format_count(static_cast<std::int64_t>(count), noun);
-}
-
 /// A last cell that runs over as many lines as it needs. `text` is printable.
 Table::Tail wrapped(std::string text, const Style& style, std::size_t indent = 0) {
     return [text = std::move(text), width = style.width, indent](const std::string& figures) {

@@ -51,6 +51,11 @@ std::string format_list(const std::vector<std::string>& items, std::string_view 
 std::string format_count(std::int64_t count);
 /// `1 block`, `2,000 blocks`; `plural` is needed only where an `s` will not do.
 std::string format_count(std::int64_t count, std::string_view noun, std::string_view plural = {});
+/// The same for the size of a container.
+inline std::string count_of(std::size_t count, std::string_view noun,
+                            std::string_view plural = {}) {
+    return format_count(static_cast<std::int64_t>(count), noun, plural);
+}
 /// `216 B`, `1.50 KiB`, `12.3 MiB`, `-120 GiB`
 std::string format_size(std::int64_t bytes);
 /// The same with a `+` in front of a rise.

@@ -4,6 +4,7 @@
 #include "heapscope/recorder/host.h"
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/ir/instruction_count.h"
+#include "heapscope/tool/resting_threads.h"
 
 namespace heapscope::host {
 namespace {
@@ -60,10 +61,8 @@ ThreadIdentity current_thread() {
 #if defined(VGO_linux)
     VG_(prctl)(VKI_PR_GET_NAME, reinterpret_cast<Addr>(name.data()), 0, 0, 0);
 #endif
-    // A thread that the program has not named has the tool's name.
-    const std::string_view given = name.data();
     return {static_cast<std::uint64_t>(VG_(gettid)()),
-            TextBuffer::of(given.starts_with("heapscope-") ? "" : given)};
+            TextBuffer::of(tool::name_given_by_program(name.data()))};
 }
 
 const char* environment_variable(const char* name) {

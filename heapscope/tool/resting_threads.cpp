@@ -2,7 +2,7 @@
 
 #include "heapscope/base/immortal.h"
 #include "heapscope/base/text.h"
-#include "heapscope/recorder/host.h"
+#include "heapscope/recorder/proc_file.h"
 #include "heapscope/tool/core.h"
 
 namespace heapscope::tool {
@@ -55,20 +55,11 @@ void read_registers(ThreadId id, RestingThread& thread) {
 }
 
 void read_name(RestingThread& thread) {
-    TextBuffer path = TextBuffer::of("/proc/self/task/", thread.system_id, "/comm");
-    const int file = host::open_file(path.c_str(), host::OpenMode::read);
-    if (file < 0) {
-        return;
-    }
-    std::array<char, sizeof thread.name + 1> text{};
-    host::read_file(file, {reinterpret_cast<std::uint8_t*>(text.data()), text.size() - 1}, 0);
-    host::close_file(file);
-    std::string_view line = text.data();
-    // A thread that the program has not named has the tool's name.
-    if (!line.starts_with("heapscope-")) {
-        std::ranges::copy(first_chars(take_until(line, '\n'), thread.name.size() - 1),
-                          thread.name.begin());
-    }
+    const TextBuffer text =
+        recorder::read_proc_file(TextBuffer::of("/proc/self/task/", thread.system_id, "/comm"));
+    std::string_view line = name_given_by_program(text.view());
+    std::ranges::copy(first_chars(take_until(line, '\n'), thread.name.size() - 1),
+                      thread.name.begin());
 }
 
 RestingThread state_of(ThreadId id, bool is_inspecting = false) {

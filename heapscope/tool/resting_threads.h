@@ -20,6 +20,11 @@ private:
     ThreadId requester_;
 };
 
+/// Empty for a thread that the program has not named, which has the tool's name.
+inline std::string_view name_given_by_program(std::string_view thread_name) {
+    return thread_name.starts_with("heapscope-") ? "" : thread_name;
+}
+
 void start_following_threads();
 /// Call when a thread asks to end itself, or the process.
 void note_thread_exit(ThreadId thread);

@@ -13,12 +13,15 @@ std::uintptr_t map_at_preferred_address(std::size_t bytes) {
     if (address == 0) {
         return 0;
     }
+    const auto has_room = [&](const NSegment& found) {
+        return found.kind == SkResvn && found.end - address >= bytes - 1;
+    };
     const NSegment* segment = nullptr;
     while ((segment = VG_(am_find_nsegment)(address)) != nullptr && segment->end != UINTPTR_MAX &&
-           (segment->kind != SkResvn || segment->end - address < bytes - 1)) {
+           !has_room(*segment)) {
         address = segment->end + 1;
     }
-    if (segment == nullptr || segment->kind != SkResvn || segment->end - address < bytes - 1 ||
+    if (segment == nullptr || !has_room(*segment) ||
         sr_isError(VG_(am_mmap_anon_fixed_client)(address, bytes, readable_and_writable)) != 0) {
         return 0;
     }

@@ -33,8 +33,8 @@ void Marker::read_block(BlockNumber number, Follow follow) {
         memory_.for_each_word(range, visit);
         return;
     }
-    for (std::uintptr_t address = (range.begin + word_bytes - 1) & -word_bytes;
-         address + word_bytes <= range.end; address += word_bytes) {
+    const AddressRange words = range.whole_words();
+    for (std::uintptr_t address = words.begin; address < words.end; address += word_bytes) {
         visit(address, *reinterpret_cast<const std::uintptr_t*>(address));
     }
 }

@@ -7,8 +7,6 @@
 
 namespace heapscope::inspect {
 
-inline constexpr std::uintptr_t word_bytes = sizeof(std::uintptr_t);
-
 /// Reads the pages that could hold a pointer: those that the program can have written, and that
 /// are resident or swapped. The others are passed over.
 class ProgramMemory {
@@ -24,7 +22,7 @@ public:
     /// nothing can fault. `visit` must not call this again.
     template <typename Visit>
     void for_each_word(AddressRange range, Visit visit) {
-        range = {(range.begin + word_bytes - 1) & -word_bytes, range.end & -word_bytes};
+        range = range.whole_words();
         for (std::span<const std::uintptr_t> words; !(words = read_next(range)).empty();) {
             for (const std::uintptr_t word : words) {
                 visit(range.begin, word);

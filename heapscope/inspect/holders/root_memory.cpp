@@ -91,9 +91,8 @@ Partition::Partition(const Survey& survey, BlockIndex& blocks, ProgramMemory& me
 
 /// An empty one if there is none.
 Region Partition::region_at(std::uintptr_t address) const {
-    const auto found = std::ranges::upper_bound(survey_.regions, address, {},
-                                                [](const Region& at) { return at.range.end; });
-    return found != survey_.regions.end() && found->range.contains(address) ? *found : Region{};
+    const Region* region = item_at(survey_.regions, address);
+    return region != nullptr ? *region : Region{};
 }
 
 /// The smallest piece of memory that is known to hold the address.

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "heapscope/base/text.h"
+#include "heapscope/format/framing.h"
 
 namespace heapscope::inspect {
 namespace {
@@ -15,22 +16,13 @@ constexpr std::uint64_t round_up(std::uint64_t bytes, std::uint64_t alignment) {
 
 /// The CRC-32 that a debug link holds.
 std::uint32_t checksum_of(const ElfImage& file) {
-    std::array<std::uint32_t, 256> table{};
-    for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
-        table[byte] = byte;
-        for (int bit = 0; bit < 8; ++bit) {
-            table[byte] = table[byte] >> 1 ^ (table[byte] % 2 != 0 ? 0xedb88320 : 0);
-        }
-    }
-    std::uint32_t sum = UINT32_MAX;
+    std::uint32_t sum = 0;
     std::array<std::uint8_t, 16384> chunk;
     std::uint64_t offset = 0;
     for (std::size_t length = 0; (length = file.read(offset, chunk)) != 0; offset += length) {
-        for (const std::uint8_t byte : std::span(chunk).first(length)) {
-            sum = table[(sum ^ byte) & 0xff] ^ sum >> 8;
-        }
+        sum = format::crc32(std::span(chunk).first(length), sum);
     }
-    return ~sum;
+    return sum;
 }
 
 }  // namespace

@@ -42,9 +42,9 @@ bool place(LoadedObject& object, std::span<const MapsLine> mappings) {
             continue;
         }
         const AddressRange range = object.range_of(segment);
-        const MapsLine* mapping = mapping_at(mappings, range.begin);
+        const MapsLine* mapping = item_at(mappings, range.begin);
         if (range.begin < end || range.empty() || mapping == nullptr ||
-            mapping_at(mappings, range.end - 1) == nullptr) {
+            item_at(mappings, range.end - 1) == nullptr) {
             return false;
         }
         end = range.end;
@@ -208,9 +208,7 @@ void LoadedObjects::add_overwritten_object(LoadedObject object,
 }
 
 const LoadedObject* LoadedObjects::find(std::uintptr_t address) const {
-    const LoadedObject* found = std::ranges::upper_bound(
-        objects_, address, {}, [](const LoadedObject& object) { return object.extent.end; });
-    return found != objects_.end() && found->extent.contains(address) ? found : nullptr;
+    return item_at(objects_, address, &LoadedObject::extent);
 }
 
 }  // namespace heapscope::inspect

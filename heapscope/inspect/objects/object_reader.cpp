@@ -7,7 +7,6 @@
 namespace heapscope::inspect {
 namespace {
 
-constexpr std::uintptr_t word_bytes = sizeof(std::uintptr_t);
 /// Before the address that objects point to, a virtual table has the object's offset within the
 /// whole, and the address of its `type_info`.
 constexpr std::uintptr_t table_head_bytes = 2 * word_bytes;

@@ -6,8 +6,6 @@
 namespace heapscope::inspect {
 namespace {
 
-constexpr std::uintptr_t word_bytes = sizeof(std::uintptr_t);
-
 // On x86 the thread's descriptor begins at the thread pointer, and static blocks lie below it.
 // On arm64 it is the other way round.
 #if defined(__x86_64__) || defined(__i386__)

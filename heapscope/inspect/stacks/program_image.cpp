@@ -8,7 +8,7 @@ ProgramImage::ProgramImage() {
 }
 
 const MapsLine* ProgramImage::code_at(std::uintptr_t address) const {
-    const MapsLine* mapping = mapping_at(mappings_, address);
+    const MapsLine* mapping = item_at(mappings_, address);
     return mapping != nullptr && mapping->has('x') ? mapping : nullptr;
 }
 
@@ -23,7 +23,7 @@ std::uintptr_t ProgramImage::header_of(const MapsLine& mapping) const {
 }
 
 bool ProgramImage::read_from_file(std::uintptr_t address, std::span<std::uint8_t> into) {
-    const MapsLine* mapping = mapping_at(mappings_, address);
+    const MapsLine* mapping = item_at(mappings_, address);
     if (mapping == nullptr || mapping->has('w') || !mapping->has('p') ||
         !mapping->name.starts_with('/')) {
         return false;

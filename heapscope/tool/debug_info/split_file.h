@@ -2,6 +2,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/tool/debug_info/dwarf_file.h"
+#include "heapscope/tool/debug_info/source_map.h"
 
 namespace heapscope::tool::debug_info {
 
@@ -22,8 +23,7 @@ bool use_split_unit(std::string_view object, const Unit& skeleton, Use use) {
     };
     const TextBuffer name = skeleton.text(skeleton.split_file, skeleton.file->info);
     const TextBuffer folder = skeleton.text(skeleton.folder, skeleton.file->info);
-    const bool is_whole = name.view().starts_with('/') || folder.empty();
-    return use_file(is_whole ? TextBuffer::of(name) : TextBuffer::of(folder, '/', name)) ||
+    return use_file(join_path(folder.view(), name.view())) ||
            use_file(TextBuffer::of(folder_of(object), base_name(name.view())));
 }
 
