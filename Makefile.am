@@ -36,6 +36,7 @@ include heapscope/recorder/Makefile.inc
 include heapscope/inspect/Makefile.inc
 include heapscope/tool/Makefile.inc
 include heapscope/tool/ir/Makefile.inc
+include heapscope/native/triggers/Makefile.inc
 include heapscope/native/Makefile.inc
 include heapscope/launch/Makefile.inc
 include heapscope/client/Makefile.inc

@@ -30,7 +30,7 @@ enum class RecordType : std::uint8_t {
 
 enum class StateKind : std::uint8_t { automatic = 1, requested = 2, timed = 3, checkpoint = 4 };
 
-enum class EndReason : std::uint8_t { exit = 1, exec = 2, signal = 3 };
+enum class EndReason : std::uint8_t { exit = 1, exec = 2, signal = 3, detach = 4 };
 
 namespace state_flag {
 inline constexpr std::uint64_t peak = 1;
@@ -101,6 +101,7 @@ inline constexpr std::string_view time_unit = "time_unit";
 inline constexpr std::string_view measures = "measures";
 inline constexpr std::string_view stacks = "stacks";
 inline constexpr std::string_view mappings = "mappings";
+inline constexpr std::string_view attached = "attached";
 inline constexpr std::string_view addresses = "addresses";
 inline constexpr std::string_view massif_file = "massif_file";
 inline constexpr std::string_view threshold = "threshold";

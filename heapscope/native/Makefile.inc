@@ -7,7 +7,7 @@ shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.
 if BUILD_NATIVE
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
 %C%_preload_so_SOURCES = $(native_protocol_sources) $(freestanding_sources) $(recorder_sources) \
-    $(inspect_sources) \
+    $(inspect_sources) $(native_trigger_sources) \
     %D%/allocator_facts.cpp %D%/allocator_facts.h \
     %D%/block_table.h \
     %D%/context.h \
@@ -79,7 +79,7 @@ $(%C%_preload_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS) -fno-exceptions 
 %C%_preload_so_LINK = $(CC) -shared -pthread -Wl,-z,defs,-z,now,--as-needed $(LDFLAGS) -o $@
 %C%_preload_so_LDADD = -ldl
 
-%C%_symbols_so_SOURCES = \
+%C%_symbols_so_SOURCES = $(native_trigger_symbol_sources) \
     %D%/symbols/compressed_sections.cpp %D%/symbols/compressed_sections.h \
     %D%/symbols/debug_info.cpp %D%/symbols/debug_info.h \
     %D%/symbols/elf_file.cpp %D%/symbols/elf_file.h \

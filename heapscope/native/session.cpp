@@ -23,6 +23,7 @@
 #include "heapscope/native/service.h"
 #include "heapscope/native/stack_walker.h"
 #include "heapscope/native/stopping/tracer.h"
+#include "heapscope/native/triggers/triggers.h"
 #include "heapscope/recorder/messages.h"
 
 namespace heapscope::native {
@@ -151,6 +152,7 @@ void open_session(std::string_view option_list) {
         identify_allocator();
         follow_thread_ends();
         catch_fatal_signals();
+        start_triggers();
     }
 }
 

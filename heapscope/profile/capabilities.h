@@ -25,6 +25,9 @@ struct Capabilities {
     bool records = true;
     /// Mappings and threads' stacks. A profile says if it has them.
     bool mappings = false;
+    /// Every block and mapping since the process began. A profile from `attach` lacks the earlier
+    /// ones.
+    bool whole_heap = true;
 };
 
 /// All that Massif's format has is the live bytes.

@@ -182,6 +182,8 @@ void ProfileParser::read_process(Cursor& in) {
         set_key(profile_.process, key, value);
         if (key == format::process_key::mappings) {
             profile_.has.mappings = value == "yes";
+        } else if (key == format::process_key::attached) {
+            profile_.has.whole_heap = value != "yes";
         }
     });
     has_process_ = true;

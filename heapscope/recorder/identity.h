@@ -20,6 +20,8 @@ struct Program {
     bool has_random_layout = false;
     /// Where the string of the program's own `argv[0]` lies.
     std::uintptr_t first_argument = 0;
+    /// The profiler came in while the program ran, so blocks and mappings from before are unknown.
+    bool is_attached = false;
 };
 
 /// Whether `--only-process` lets the program be recorded.

@@ -4,6 +4,7 @@
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/object_extent.h"
+#include "heapscope/native/triggers/triggers.h"
 
 namespace heapscope::native {
 
@@ -260,6 +261,7 @@ std::optional<Allocator> allocator_at(const void* code) {
 /// the object and before its constructors run. So no block is missed, at the start or in `dlopen`.
 HS_REPLACE(void, __gmon_start__, ()) {
     redirect_allocators();
+    patch_new_objects();
 }
 
 }  // namespace heapscope::native

@@ -12,6 +12,7 @@
 #include "heapscope/native/process/forks.h"
 #include "heapscope/native/process/unprofiled_children.h"
 #include "heapscope/native/service.h"
+#include "heapscope/native/triggers/triggers.h"
 #include "heapscope/recorder/advice.h"
 
 namespace heapscope::native {
@@ -90,13 +91,14 @@ bool finish_files(format::EndReason reason) {
         report_unprofiled_child();
         if (reason != format::EndReason::exec) {
             if (recorder::should_explain(the_recorder())) {
+                const bool has_unmatched_trigger = warn_of_unmatched_triggers();
                 if (!explain_lost_requests(the_recorder())) {
                     recorder::explain_if_never_started(the_recorder(),
                                                        "use `heapscope ctl PID start`.");
                 }
                 if (!has_children()) {
                     recorder::warn_of_unmatched_functions(the_recorder());
-                } else if (!the_recorder().has_recorded()) {
+                } else if (has_unmatched_trigger || !the_recorder().has_recorded()) {
                     recorder::explain_children(the_recorder());
                 }
             }

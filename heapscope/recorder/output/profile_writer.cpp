@@ -63,6 +63,9 @@ ListEncoder describe_process(const protocol::Options& options, const Identity& i
     if (options.mappings) {
         add(key::mappings, "yes");
     }
+    if (program.is_attached) {
+        add(key::attached, "yes");
+    }
     add(key::addresses, "object");
     if (massif_file.is_open()) {
         add(key::massif_file, massif_file.path());

@@ -9,9 +9,10 @@ enum class StackId : std::uint32_t {};
 
 /// Whom a block is charged to. The named values stand for nobody.
 enum class SiteId : std::uint32_t {
-    ignored = ~0U - 2,     ///< allocated in an `--ignore-fn`
-    unrecorded = ~0U - 1,  ///< allocated while recording was off
-    none = ~0U,            ///< for a host to mark what is not a block
+    preexisting = ~0U - 3,  ///< allocated before an attach, and seen only when it is freed
+    ignored = ~0U - 2,      ///< allocated in an `--ignore-fn`
+    unrecorded = ~0U - 1,   ///< allocated while recording was off
+    none = ~0U,             ///< for a host to mark what is not a block
 };
 
 /// The second word that a host keeps for each block: the epoch in which a recorded block was born,
@@ -19,7 +20,7 @@ enum class SiteId : std::uint32_t {
 enum class Stamp : std::uint32_t {};
 
 constexpr bool is_recorded(SiteId site) {
-    return site < SiteId::ignored;
+    return site < SiteId::preexisting;
 }
 
 /// Turns return addresses, innermost first, into the stack that a block is charged to.
