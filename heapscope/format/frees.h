@@ -94,8 +94,15 @@ struct CallerFrees {
     std::int64_t blocks = 0;
 };
 
+/// Blocks from before an attach that were freed. Nobody saw them being requested, so only the size
+/// that the allocator rounded them up to is known.
+struct PreexistingFrees {
+    std::uint64_t usable_size = 0;
+    std::uint64_t blocks = 0;
+};
+
 /// Reads what follows a state's list of sites. Calls `on_entry` with each `UnrecordedTally`, then
-/// each `CohortFrees`, then each `CallerFrees`. `epoch` is the state's gauge.
+/// each `CohortFrees`, `CallerFrees` and `PreexistingFrees`. `epoch` is the state's gauge.
 template <typename OnEntry>
 void read_frees(Cursor& in, std::uint32_t epoch, OnEntry on_entry) {
     const auto read_list = [&](auto read_entry) {
@@ -117,6 +124,9 @@ void read_frees(Cursor& in, std::uint32_t epoch, OnEntry on_entry) {
         });
     }
     read_list([&] { return CallerFrees{tag_of(in.uint()), in.uint(), in.sint()}; });
+    if (in.remaining() > 0) {
+        read_list([&] { return PreexistingFrees{in.uint(), in.uint()}; });
+    }
 }
 
 }  // namespace heapscope::format

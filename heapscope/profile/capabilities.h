@@ -43,8 +43,10 @@ inline constexpr Capabilities massif_capabilities{.format = "massif",
                                                   .records = false};
 
 /// What two files can both tell. Of the two formats, one can tell all that the other can.
-constexpr const Capabilities& lesser_of(const Capabilities& one, const Capabilities& other) {
-    return one.block_counts ? other : one;
+constexpr Capabilities lesser_of(const Capabilities& one, const Capabilities& other) {
+    Capabilities lesser = one.block_counts ? other : one;
+    lesser.whole_heap = one.whole_heap && other.whole_heap;
+    return lesser;
 }
 
 }  // namespace heapscope::profile

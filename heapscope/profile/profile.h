@@ -119,12 +119,16 @@ struct State {
     Counters totals;  ///< over the process's own sites
     std::int64_t inherited_bytes = 0;
     std::int64_t inherited_blocks = 0;
+    /// The blocks from before an attach that any thread has freed so far, and their usable bytes.
+    std::int64_t preexisting_freed_bytes = 0;
+    std::int64_t preexisting_freed_blocks = 0;
     MappedBytes mappings;
     MappedBytes thread_stacks;
 
     std::int64_t bytes() const { return totals[Counter::live_bytes]; }
     std::int64_t blocks() const { return totals[Counter::live_blocks]; }
-    /// Recorded, unrecorded and inherited blocks together.
+    /// Recorded, unrecorded and inherited blocks together. Without `Capabilities::whole_heap`,
+    /// it is only the part that was allocated since the attach.
     std::int64_t whole_bytes() const {
         return bytes() + inherited_bytes + gauges[Gauge::unrecorded_bytes];
     }
@@ -179,7 +183,8 @@ struct Lack {
     std::string message;
 };
 
-/// Every id in it is in range, and no site's counter is ever negative.
+/// Every id in it is in range. No site's counter is ever negative, except that without
+/// `has.whole_heap` the sites of unrecorded mappings and stacks count from 0 at the attach.
 struct Profile {
     std::string path;
     Capabilities has;
@@ -221,6 +226,8 @@ struct Profile {
     }
     /// If not, the peak is only the highest of the states.
     bool peak_is_exact() const { return has.exact_peak && !only_thread && peak_slack() == 0; }
+    /// The profiler left, and the process ran on. Its last state is then no teardown.
+    bool was_detached() const { return end_reason == format::EndReason::detach; }
     /// Whether the recording switch was ever on.
     bool ever_recorded() const;
 

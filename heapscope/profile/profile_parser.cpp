@@ -260,7 +260,7 @@ void ProfileParser::read_state(Cursor& in) {
         apply_change(state, site_id(site), change);
     });
     const format::Bytes frees = in.rest();
-    check_frees(in, format::epoch_of(state.gauges));
+    read_frees(in, state);
     state.inherited_bytes = inherited_[Counter::live_bytes];
     state.inherited_blocks = inherited_[Counter::live_blocks];
     check_gauges(state.gauges);
@@ -288,13 +288,16 @@ void ProfileParser::read_mapping_changes(Cursor& in) {
 
 void ProfileParser::apply_mapping_changes(State& state) {
     for (const auto& [id, change] : mapping_changes_) {
-        check_range((mapped_[id] += change).values);
         const Site& site = profile_.site(id);
+        // What was mapped before an attach was never added, but is subtracted when it goes.
+        const std::int64_t least =
+            site.unrecorded && !profile_.has.whole_heap ? -limits::largest_total : 0;
+        check_range((mapped_[id] += change).values, least);
         MappedBytes& sums = site.kind == MemoryKind::stack ? state.thread_stacks : state.mappings;
         std::int64_t& recorded = site.inherited ? sums.inherited : sums.own;
         std::int64_t& sum = site.unrecorded ? sums.unrecorded : recorded;
         sum += change[Counter::live_bytes];
-        check_range({&sum, 1});
+        check_range({&sum, 1}, least);
     }
 }
 
@@ -310,7 +313,8 @@ void ProfileParser::check_gauges(const Gauges& gauges) const {
     }
 }
 
-void ProfileParser::check_frees(Cursor& in, std::uint32_t epoch) const {
+void ProfileParser::read_frees(Cursor& in, State& state) const {
+    const std::uint32_t epoch = format::epoch_of(state.gauges);
     const auto check = [&](auto value) {
         if (std::cmp_greater(value, limits::largest_total) ||
             std::cmp_less(value, -limits::largest_total)) {
@@ -328,6 +332,14 @@ void ProfileParser::check_frees(Cursor& in, std::uint32_t epoch) const {
         } else if constexpr (std::is_same_v<Entry, format::CallerFrees>) {
             check(entry.size);
             check(entry.blocks);
+        } else if constexpr (std::is_same_v<Entry, format::PreexistingFrees>) {
+            std::uint64_t bytes = 0;
+            check(entry.usable_size);
+            check(entry.blocks);
+            check(__builtin_mul_overflow(entry.usable_size, entry.blocks, &bytes) ? UINT64_MAX
+                                                                                  : bytes);
+            check(state.preexisting_freed_bytes += static_cast<std::int64_t>(bytes));
+            check(state.preexisting_freed_blocks += static_cast<std::int64_t>(entry.blocks));
         } else {
             check(entry.size);
             check(entry.freed);
@@ -346,9 +358,9 @@ void ProfileParser::apply_change(State& state, SiteId id, const Counters& change
     changes_.push_back({id, change});
 }
 
-void ProfileParser::check_range(std::span<const std::int64_t> counters) const {
+void ProfileParser::check_range(std::span<const std::int64_t> counters, std::int64_t least) const {
     for (const std::int64_t value : counters) {
-        if (value < 0 || value > limits::largest_total) {
+        if (value < least || value > limits::largest_total) {
             records_.refuse(fmt::format("a counter comes to the impossible value {}", value));
         }
     }

@@ -34,7 +34,7 @@ private:
     void read_site(format::Cursor& in);
     /// Those that are added to the counters, which must not overflow.
     void check_gauges(const Gauges& gauges) const;
-    void check_frees(format::Cursor& in, std::uint32_t epoch) const;
+    void read_frees(format::Cursor& in, State& state) const;
     void read_state(format::Cursor& in);
     void apply_change(State& state, SiteId id, const Counters& change);
     void read_mapping_changes(format::Cursor& in);
@@ -43,7 +43,7 @@ private:
     void read_holders(format::Cursor& in);
     Root read_root(format::Cursor& in) const;
     Link read_link(format::Cursor& in, std::size_t earlier_links) const;
-    void check_range(std::span<const std::int64_t> counters) const;
+    void check_range(std::span<const std::int64_t> counters, std::int64_t least = 0) const;
 
     /// `size` is that of the table which the items are added to.
     template <typename ReadItem>

@@ -20,7 +20,12 @@ void write_stats(Recorder& recorder, TextBuffer& reply) {
     write_recorded(recorder, reply);
     reply << "peak_bytes: " << accounts.peak_bytes()
           << "\ninherited_bytes: " << accounts.total(Total::inherited_bytes)
-          << "\nunrecorded_bytes: " << accounts.unrecorded_bytes() << '\n';
+          << "\nunrecorded_bytes: ";
+    if (recorder.program().is_attached) {
+        reply << "unknown\n";
+    } else {
+        reply << accounts.unrecorded_bytes() << '\n';
+    }
     if (const std::optional<MemoryUse> use = recorder.sampler().memory_use()) {
         reply << "resident_bytes: " << use->resident_bytes
               << "\nmapped_bytes: " << use->mapped_bytes << "\nprofiler_mapped_bytes: ";

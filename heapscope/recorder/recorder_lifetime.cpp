@@ -86,6 +86,7 @@ void Recorder::take(DueStates due) {
 
 bool Recorder::has_unwritten_state() const {
     return !accounts_.ledger.changes.empty() || has_mapping_changes() ||
+           accounts_.ledger.frees.preexisting.size() > 0 ||
            flags() != (last_written_.flags & format::state_flag::recording) ||
            accounts_.unrecorded_bytes() != last_written_.gauges[format::Gauge::unrecorded_bytes] ||
            accounts_.whole_peak_bytes() != last_written_.gauges[format::Gauge::whole_peak_bytes] ||

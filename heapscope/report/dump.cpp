@@ -17,7 +17,7 @@ constexpr std::array record_names{"process", "strings",   "frames",     "stacks"
                                   "state",   "recording", "thread",     "note",   "end",
                                   "title",   "mappings",  "inspection", "holders"};
 constexpr std::array kind_names{"automatic", "requested", "timed", "checkpoint"};
-constexpr std::array end_names{"exit", "exec", "signal"};
+constexpr std::array end_names{"exit", "exec", "signal", "detach"};
 constexpr std::array<const char*, format::Gauges::size> gauge_names{"time",
                                                                     "time_before_start",
                                                                     "wall_us",
@@ -108,6 +108,11 @@ std::string describe_frees(const format::CohortFrees& frees) {
 std::string describe_frees(const format::CallerFrees& frees) {
     return fmt::format("\n  freed caller={:#x} size={} blocks={}", profile::index_of(frees.caller),
                        frees.size, frees.blocks);
+}
+
+std::string describe_frees(const format::PreexistingFrees& frees) {
+    return fmt::format("\n  freed preexisting usable_size={} blocks={}", frees.usable_size,
+                       frees.blocks);
 }
 
 template <typename Key>

@@ -248,6 +248,36 @@ TEST(Recorder, ThinnedStatesHoldTheDeathOfEveryBlockThatASnapshotSaw) {
     EXPECT_GT(seen_deaths, 300U);
 }
 
+TEST(Recorder, FreesOfPreexistingBlocksSurviveThinningAndChangeNoTotal) {
+    RandomRun run(9, {"--max-profile-size=32K", "--snapshot-every=3ms"});
+    std::map<std::uint64_t, std::uint64_t> freed;
+    for (std::uint64_t i = 0; i < 3000; ++i) {
+        run.run(1, ~0U);
+        const std::uint64_t size = 24 + 16 * (i % 7);
+        run.recorder->freed({.site = SiteId::preexisting, .bytes = size}, false);
+        ++freed[size];
+    }
+    // The last free alone calls for a checkpoint.
+    run.recorder->checkpoint();
+    run.recorder->freed({.site = SiteId::preexisting, .bytes = 4080}, false);
+    ++freed[4080];
+    run.recorder->checkpoint();
+
+    const profile::Profile file = parse(RandomRun::profile_file());
+    ASSERT_LT(file.snapshots.size(), 500U);
+    std::map<std::uint64_t, std::uint64_t> found;
+    for (std::size_t state = 0; state < file.states.size(); ++state) {
+        EXPECT_EQ(file.states[state].gauges[format::Gauge::unrecorded_bytes], 0);
+        EXPECT_EQ(file.states[state].gauges[format::Gauge::unrecorded_blocks], 0);
+        file.for_each_free(state, [&]<typename Entry>(const Entry& frees) {
+            if constexpr (std::is_same_v<Entry, format::PreexistingFrees>) {
+                found[frees.usable_size] += frees.blocks;
+            }
+        });
+    }
+    EXPECT_EQ(found, freed);
+}
+
 TEST(Recorder, AnEventAfterABurstAndAPauseIsTimedIfItIsLargeOrFollowsATick) {
     for (const bool is_large : {true, false}) {
         RandomRun run(1, {"--time-unit=ms"});

@@ -120,7 +120,7 @@ Summary summarise(const profile::Profile& file) {
             } else if constexpr (std::is_same_v<Entry, format::UnrecordedTally>) {
                 sums[{epoch, 2, frees.size, 0}] += frees.freed;
                 sums[{epoch, 2, frees.size, 1}] += frees.allocated;
-            } else {
+            } else if constexpr (std::is_same_v<Entry, format::CallerFrees>) {
                 sums[{epoch, 3, frees.size, 0}] += frees.blocks;
             }
         });

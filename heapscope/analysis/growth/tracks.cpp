@@ -289,6 +289,10 @@ private:
         add_unrecorded(step, callers_.try_emplace(tag, tag).first->second, frees.size, -blocks);
     }
 
+    void add(std::uint32_t step, const format::PreexistingFrees& frees) {
+        add_unrecorded(step, 0, frees.usable_size, -static_cast<double>(frees.blocks));
+    }
+
     void add(std::uint32_t step, const format::CohortFrees& frees) {
         const std::uint32_t track = destinations_[frees.site].track;
         // A sample's own epoch is that of the blocks born just before it.

@@ -13,6 +13,11 @@ void Frees::add(const format::CallerFrees& frees) {
     sum = {frees.caller, frees.size, sum.blocks + frees.blocks};
 }
 
+void Frees::add(const format::PreexistingFrees& frees) {
+    format::PreexistingFrees& sum = preexisting[frees.usable_size];
+    sum = {frees.usable_size, sum.blocks + frees.blocks};
+}
+
 void Frees::add(const Frees& other) {
     const auto add_all = [this](const auto& sums) {
         for (const auto& entry : sums) {
@@ -22,12 +27,14 @@ void Frees::add(const Frees& other) {
     add_all(other.by_size);
     add_all(other.by_cohort);
     add_all(other.by_caller);
+    add_all(other.preexisting);
 }
 
 void Frees::clear() {
     by_size.clear();
     by_cohort.clear();
     by_caller.clear();
+    preexisting.clear();
 }
 
 }  // namespace heapscope::recorder

@@ -15,12 +15,14 @@ struct Frees {
     }
     void add(const format::UnrecordedTally& tally);
     void add(const format::CallerFrees& frees);
+    void add(const format::PreexistingFrees& frees);
     void add(const Frees& other);
     void clear();
 
     WordMap<format::UnrecordedTally> by_size;
     WordMap<format::CohortFrees> by_cohort;
     WordMap<format::CallerFrees> by_caller;
+    WordMap<format::PreexistingFrees> preexisting;
 };
 
 }  // namespace heapscope::recorder

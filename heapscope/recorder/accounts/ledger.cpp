@@ -11,6 +11,12 @@ void Ledger::adjust(SiteId site, std::int64_t bytes) {
 }
 
 void Ledger::tally(Block block, std::int64_t sign) {
+    if (block.site == SiteId::preexisting && sign < 0) {
+        frees.add(format::PreexistingFrees{block.bytes, 1});
+    }
+    if (block.site != SiteId::unrecorded) {
+        return;
+    }
     const std::uint64_t size = block.count == 1 ? block.bytes : block.bytes / block.count;
     frees.add(
         format::UnrecordedTally{size, sign < 0 ? block.count : 0, sign > 0 ? block.count : 0});

@@ -136,11 +136,11 @@ private:
     }
 
     void count_unrecorded(const Block& block, std::int64_t sign) {
-        if (block.site != SiteId::unrecorded) {
-            return;
+        // A block from before an attach was never added to the totals, so it is only tallied.
+        if (block.site == SiteId::unrecorded) {
+            add_unrecorded(sign * static_cast<std::int64_t>(block.bytes),
+                           sign * static_cast<std::int64_t>(block.count));
         }
-        add_unrecorded(sign * static_cast<std::int64_t>(block.bytes),
-                       sign * static_cast<std::int64_t>(block.count));
         if (basis.keeps_tallies) {
             tally(block, sign);
         }

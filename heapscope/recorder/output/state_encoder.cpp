@@ -10,7 +10,7 @@ void StateEncoder::encode_frees(std::uint32_t epoch, Frees& frees) {
     for (const auto& [size, tally] : frees.by_size) {
         payload_.uint(size).uint(tally.freed).uint(tally.allocated);
     }
-    if (frees.by_cohort.size() + frees.by_caller.size() > 0) {
+    if (frees.by_cohort.size() + frees.by_caller.size() + frees.preexisting.size() > 0) {
         encode_cohorts(epoch, frees.by_cohort);
         for (const auto& [key, sum] : frees.by_caller) {
             if (sum.blocks != 0) {
@@ -18,6 +18,12 @@ void StateEncoder::encode_frees(std::uint32_t epoch, Frees& frees) {
             }
         }
         items_.move_to(payload_);
+    }
+    if (frees.preexisting.size() > 0) {
+        payload_.uint(frees.preexisting.size());
+        for (const auto& [size, sum] : frees.preexisting) {
+            payload_.uint(size).uint(sum.blocks);
+        }
     }
     frees.clear();
 }
