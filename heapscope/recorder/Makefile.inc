@@ -1,4 +1,10 @@
-recorder_sources = \
+# Native mode's reader of symbols needs these too.
+trigger_policy_sources = \
+    %D%/triggers/nearest_names.cpp %D%/triggers/nearest_names.h \
+    %D%/triggers/trigger.cpp %D%/triggers/trigger.h \
+    %D%/triggers/unmatched_trigger.cpp %D%/triggers/unmatched_trigger.h
+
+recorder_sources = $(trigger_policy_sources) \
     %D%/accounts/accounts.cpp %D%/accounts/accounts.h \
     %D%/accounts/frees.cpp %D%/accounts/frees.h \
     %D%/accounts/ledger.cpp %D%/accounts/ledger.h \
@@ -50,4 +56,5 @@ recorder_sources = \
 
 # The recorder's files are checked with the product's own reader.
 recorder_test_support = tests/unit/fake_host.cpp tests/unit/fake_host.h tests/unit/heaps.h
-reading_tests += $(recorder_sources) $(recorder_test_support) tests/unit/recorder_test.cpp
+reading_tests += $(recorder_sources) $(recorder_test_support) tests/unit/recorder_test.cpp \
+    tests/unit/triggers_test.cpp

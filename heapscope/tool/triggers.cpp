@@ -1,6 +1,8 @@
 #include "heapscope/tool/triggers.h"
 
 #include "heapscope/base/glob.h"
+#include "heapscope/recorder/triggers/unmatched_trigger.h"
+#include "heapscope/tool/core.h"
 #include "heapscope/tool/inspection.h"
 #include "heapscope/tool/ir/block_builder.h"
 #include "heapscope/tool/session.h"
@@ -9,12 +11,9 @@
 namespace heapscope::tool {
 namespace {
 
-enum class Action : std::uint8_t { start, snapshot, stop };
+using Action = recorder::Trigger::Action;
 
-struct Trigger {
-    Action action;
-    std::string_view option;
-    std::string_view function;
+struct Trigger : recorder::Trigger {
     bool fired = false;
 };
 
@@ -59,19 +58,9 @@ void add_call(IRSB* block, Function* function, IRExpr** arguments, IRExpr* guard
     addStmtToIRSB(block, IRStmt_Dirty(call));
 }
 
-/// The compiler moves a function's rare paths to `f.cold` and its body behind a quick test to
-/// `f.part.0`. Reaching those is not another call of `f`.
-bool is_fragment(std::string_view name) {
-    return name.find(".cold") != name.npos || name.find(".part.") != name.npos;
-}
-
 TextBuffer function_at(Addr address) {
     const HChar* name = nullptr;
     return TextBuffer::of(VG_(get_fnname)(VG_(current_DiEpoch)(), address, &name) != 0 ? name : "");
-}
-
-bool is_address(std::string_view pattern) {
-    return pattern.starts_with("0x");
 }
 
 bool names_address(const Trigger& trigger, Addr address) {
@@ -92,10 +81,7 @@ Vector<Trigger*> triggers_at(Addr address) {
     const TextBuffer rust_name = is_entry ? rust_name_at(address) : TextBuffer();
     Vector<Trigger*> found;
     for (Trigger& trigger : *triggers) {
-        const bool by_name = (function_matches(trigger.function, name.view()) ||
-                              function_matches(trigger.function, rust_name.view())) &&
-                             (!is_fragment(name.view()) || is_fragment(trigger.function));
-        if (by_name ||
+        if (trigger.names_function(name.view(), rust_name.view()) ||
             (names_address(trigger, address) && (is_entry || function_at(address).empty()))) {
             found.push_back(&trigger);
         }
@@ -103,16 +89,17 @@ Vector<Trigger*> triggers_at(Addr address) {
     return found;
 }
 
-/// Going round a loop that begins at a function's first instruction is no new call. Nor is the jump
-/// from its thunk, which has counted, since the function may just as well be inlined there.
+/// Whether the jump from `from` to the entry at `to` is no new call.
 bool continues_call(Addr from, Addr to) {
     if (from == 0) {
         return false;
     }
     const TextBuffer source = function_at(from);
     const TextBuffer target = function_at(to);
-    return (from >= to && !source.empty() && source.view() == target.view()) ||
-           source.view().ends_with(TextBuffer::of("thunk to ", target).view());
+    // Below the entry, the same name is that of another function, as of another destructor.
+    const bool is_namesake = from < to && source.view() == target.view();
+    return (recorder::is_part_of(source.view(), target.view()) && !is_namesake) ||
+           recorder::is_thunk_to(source.view(), target.view());
 }
 
 void add_triggers_at(IRSB* block, Addr from, Addr entry) {
@@ -175,21 +162,42 @@ void note_jump(IRSB* block, Addr from, const IRConst& target, IRExpr* guard) {
     }
 }
 
+/// The core's list of objects also holds the tool itself.
+bool is_programs(const DebugInfo* object) {
+    const NSegment* text = VG_(am_find_nsegment)(VG_(DebugInfo_get_text_avma)(object));
+    return text != nullptr && text->kind == SkFileC;
+}
+
+void offer_functions(recorder::UnmatchedTrigger& unmatched) {
+    // Looking up a name reorders the core's list.
+    Vector<const DebugInfo*> objects;
+    for (const DebugInfo* object = nullptr; (object = VG_(next_DebugInfo)(object)) != nullptr;) {
+        objects.push_back(object);
+    }
+    for (const DebugInfo* object : objects) {
+        const Int count = is_programs(object) ? VG_(DebugInfo_syms_howmany)(object) : 0;
+        for (Int i = 0; i < count && unmatched.wants_functions(); ++i) {
+            SymbolAddresses addresses{};
+            Bool is_code = False;
+            VG_(DebugInfo_syms_getidx)
+            (object, i, &addresses, nullptr, nullptr, nullptr, &is_code, nullptr, nullptr);
+            if (is_code != 0) {
+                unmatched.offer(function_at(addresses.main).view(),
+                                rust_name_at(addresses.main).view());
+            }
+        }
+    }
+}
+
 }  // namespace
 
-// In this order, a function that has several triggers gets its snapshot while recording.
 void start_triggers() {
     triggers.create();
     continued_entries.create();
-    const auto add = [](Action action, std::string_view option, const protocol::Names& functions) {
-        for (const std::string_view function : functions) {
-            triggers->push_back({action, option, function});
-            has_address_trigger = has_address_trigger || is_address(function);
-        }
-    };
-    add(Action::start, "--start-at", the_options->start_at);
-    add(Action::snapshot, "--snapshot-at", the_options->snapshot_at);
-    add(Action::stop, "--stop-at", the_options->stop_at);
+    for (const recorder::Trigger& trigger : recorder::triggers_in(*the_options)) {
+        triggers->push_back({trigger});
+        has_address_trigger = has_address_trigger || trigger.is_address();
+    }
 }
 
 IRSB* add_triggers(IRSB* block) {
@@ -223,14 +231,9 @@ bool warn_of_unmatched_triggers() {
     bool warned = false;
     for (const Trigger& trigger : *triggers) {
         if (!trigger.fired) {
-            const TextBuffer message = TextBuffer::of(
-                trigger.option, '=', trigger.function, " never matched: ",
-                is_address(trigger.function)
-                    ? "no call or function at that address ran. Give it as the reports print it, "
-                      "from a profile of the same build."
-                    : "no function of that name was called. Check the name with nm -C, "
-                      "or try a glob; an inlined function has no entry to match.");
-            the_recorder->warn("unmatched-trigger", message.view());
+            recorder::UnmatchedTrigger unmatched(trigger);
+            offer_functions(unmatched);
+            the_recorder->warn(unmatched.warning_code, unmatched.never_matched().view());
             warned = true;
         }
     }
