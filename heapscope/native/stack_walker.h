@@ -78,6 +78,21 @@ public:
         int cancel_state_ = 0;
     };
 
+    /// For a thread that has parts of the recorder, which the reader's holder may be waiting for.
+    /// So it gives up after a moment, and then `work` is not done.
+    template <typename Work>
+    void if_reader_is_free(Work work) {
+        constexpr std::uint64_t patience_ns = 100'000'000;
+        const timespec deadline = deadline_in(patience_ns);
+        if (pthread_mutex_timedlock(&reader_lock_, &deadline) == 0) {
+            int cancel_state = 0;
+            pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+            work();
+            pthread_mutex_unlock(&reader_lock_);
+            pthread_setcancelstate(cancel_state, nullptr);
+        }
+    }
+
     /// Forgets the code that has been unloaded. Call it without a lock.
     void handle_unloads();
 

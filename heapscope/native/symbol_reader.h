@@ -13,6 +13,8 @@ class ScopeVisitor;
 
 namespace heapscope::native {
 
+class Patcher;
+
 struct SourceLocation {
     std::string_view function;
     std::string_view file;
@@ -75,6 +77,8 @@ struct SymbolReader {
     std::size_t tls_modules;
     /// As C++ or Rust, without Rust's hash. Any other symbol stays as it is.
     std::string_view (*demangle)(const char* symbol);
+    /// Null in a build without triggers.
+    Patcher* patcher = nullptr;
 };
 
 using OpenSymbolReader = const SymbolReader*(MemoryReporter);

@@ -1,5 +1,7 @@
 #include "heapscope/protocol/native.h"
 
+#include "config.h"
+
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 
@@ -26,17 +28,19 @@ bool can_do_without_valgrind(const Options& options, TextBuffer& cause) {
         const char* option;
         const char* alternative;
     };
+    [[maybe_unused]] constexpr const char* with_zydis =
+        "use the macros or `heapscope ctl`. Native mode has it on amd64, if heapscope is built "
+        "with libzydis-dev";
     const Need needs[] = {
         {options.stacks, "--stacks=yes", "look at the resident size in the report"},
         {options.pages_as_heap, "--pages-as-heap=yes", "look at the resident size in the report"},
         {options.time_unit == TimeUnit::instructions, "--time-unit=i",
          "use --time-unit=B, which also repeats from run to run"},
-        {!options.start_at.empty(), "--start-at",
-         "use VALGRIND_START_MEM_RECORDING or `heapscope ctl PID start`"},
-        {!options.stop_at.empty(), "--stop-at",
-         "use VALGRIND_STOP_MEM_RECORDING or `heapscope ctl PID stop`"},
-        {!options.snapshot_at.empty(), "--snapshot-at",
-         "use VALGRIND_TAKE_NAMED_SNAPSHOT or --snapshot-every"},
+#if !defined(HAVE_NATIVE_TRIGGERS)
+        {!options.start_at.empty(), "--start-at", with_zydis},
+        {!options.stop_at.empty(), "--stop-at", with_zydis},
+        {!options.snapshot_at.empty(), "--snapshot-at", with_zydis},
+#endif
     };
     for (const Need& need : needs) {
         if (need.given) {

@@ -90,6 +90,13 @@ def host(request):
 
 
 @pytest.fixture
+def triggers(host):
+    """Skips where --start-at and its kin are refused."""
+    if host and not harness.has_native_triggers():
+        pytest.skip("built without native triggers")
+
+
+@pytest.fixture
 def commanded_server(background, program, host):
     """commanded_server("--record-from-start=no") gives an idle one, under `heapscope run`."""
 

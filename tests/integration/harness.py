@@ -41,6 +41,10 @@ def has_native_mode() -> bool:
     return "#define HAVE_NATIVE 1" in (BUILD / "config.h").read_text()
 
 
+def has_native_triggers() -> bool:
+    return "#define HAVE_NATIVE_TRIGGERS 1" in (BUILD / "config.h").read_text()
+
+
 def heapscope_command(*arguments: object) -> list[object]:
     if arguments[:1] == ("run",):
         return [HEAPSCOPE, "run", *EXTRA_TOOL_OPTIONS, *arguments[1:]]

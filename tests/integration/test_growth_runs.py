@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from hosts import needs_triggers
 
 from harness import PROGRAMS, words
 from system_programs import LONE_MPI
@@ -112,10 +113,11 @@ def test_a_file_from_massif_itself(valgrind, heapscope, program, arguments, verd
 
 
 @pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
+@needs_triggers
 @pytest.mark.parametrize("leak", [0, 1])
-def test_lammps(growth_of, tmp_path, leak):
+def test_lammps(growth_of, host, tmp_path, leak):
     alone = {**LONE_MPI, "TMPDIR": tmp_path}
-    result = growth_of("--start-at=LAMMPS_NS::Verlet::run",
+    result = growth_of(*host, "--start-at=LAMMPS_NS::Verlet::run",
                        "--snapshot-at=LAMMPS_NS::FixNVE::initial_integrate",
                        "lmp", "-in", PROGRAMS / "melt.lmp", "-var", "leak", leak, "-log", "none",
                        env=alone)
@@ -124,12 +126,13 @@ def test_lammps(growth_of, tmp_path, leak):
         first = result["sites"][0]
         assert "ComputeTemp" in first["function"]
         assert (first["blocks_per_step"], first["exact_rate"]) == (1, True)
-        assert first["bytes_per_step"] == first["bytes"] / first["blocks"]
+        assert first["bytes_per_step"] == first["bytes"] / first["blocks"] == 568
 
 
 @pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
-def test_lammps_computes_are_held_through_modify(growth_of, tmp_path):
-    result = growth_of("--inspect=yes", "--start-at=LAMMPS_NS::Verlet::run",
+@needs_triggers
+def test_lammps_computes_are_held_through_modify(growth_of, host, tmp_path):
+    result = growth_of(*host, "--inspect=yes", "--start-at=LAMMPS_NS::Verlet::run",
                        "--snapshot-at=LAMMPS_NS::FixNVE::initial_integrate",
                        "lmp", "-in", PROGRAMS / "melt.lmp", "-var", "leak", 1, "-log", "none",
                        env={**LONE_MPI, "TMPDIR": tmp_path})

@@ -106,6 +106,29 @@ void for_each_function(Elf* elf, const std::function<void(const char*, const GEl
     }
 }
 
+void for_each_import(Elf* elf, const std::function<void(const char*, std::uintptr_t slot)>& visit) {
+    for (const Section& section : sections_of(elf)) {
+        Elf_Scn* table = elf_getscn(elf, section.header.sh_link);
+        GElf_Shdr header{};
+        if (section.header.sh_type != SHT_RELA || gelf_getshdr(table, &header) == nullptr ||
+            header.sh_type != SHT_DYNSYM) {
+            continue;
+        }
+        Elf_Data* data = elf_getdata(section.handle, nullptr);
+        Elf_Data* symbols = elf_getdata(table, nullptr);
+        GElf_Rela relocation{};
+        for (int index = 0; gelf_getrela(data, index, &relocation) != nullptr; ++index) {
+            const auto number = static_cast<int>(GELF_R_SYM(relocation.r_info));
+            GElf_Sym symbol{};
+            if (number != 0 && gelf_getsym(symbols, number, &symbol) != nullptr) {
+                if (const char* name = elf_strptr(elf, header.sh_link, symbol.st_name)) {
+                    visit(name, relocation.r_offset);
+                }
+            }
+        }
+    }
+}
+
 Fingerprint::Fingerprint(Elf* elf) {
     constexpr std::size_t start_bytes = 1024;
     std::size_t bytes = 0;

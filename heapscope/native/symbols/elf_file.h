@@ -15,6 +15,12 @@ struct CloseElf {
 
 using ElfFile = std::unique_ptr<Elf, CloseElf>;
 
+/// An object's own file and its separate debug file. Either may be null.
+struct ElfFiles {
+    Elf* object = nullptr;
+    Elf* debug = nullptr;
+};
+
 /// Null if there is none. The file is mapped, and holds no descriptor.
 ElfFile open_elf(const std::string& path);
 
@@ -38,6 +44,9 @@ bool has_debug_sections(Elf* elf);
 
 /// Visits the functions that the file defines, in both of its symbol tables.
 void for_each_function(Elf* elf, const std::function<void(const char*, const GElf_Sym&)>& visit);
+
+/// Visits each word that the loader fills with the address of a symbol.
+void for_each_import(Elf* elf, const std::function<void(const char*, std::uintptr_t slot)>& visit);
 
 /// Tells whether a mapped file has been overwritten in place, as by `cp`. Reading it could then
 /// give wrong names, or SIGBUS.

@@ -1,4 +1,6 @@
 // The entry points of the library that reads symbols and unwinds.
+#include "config.h"
+
 #include <malloc.h>
 
 #include "heapscope/native/symbols/executable.h"
@@ -6,6 +8,7 @@
 #include "heapscope/native/symbols/memory_calls.h"
 #include "heapscope/native/symbols/unwinder.h"
 #include "heapscope/native/system.h"
+#include "heapscope/native/triggers/object_patcher.h"
 
 namespace heapscope::native {
 namespace {
@@ -108,19 +111,22 @@ ExecutableFacts examine_executable() {
 
 HS_EXPORT const SymbolReader* heapscope_open_symbol_reader(MemoryReporter reporter) {
     report_memory_to(reporter);
-    static const SymbolReader reader{describe,
-                                     visit_scopes,
-                                     unwind,
-                                     find_unloaded,
-                                     open_files,
-                                     examine_executable,
-                                     share_thread_local_storage(),
-                                     demangle};
+    static SymbolReader reader{describe,
+                               visit_scopes,
+                               unwind,
+                               find_unloaded,
+                               open_files,
+                               examine_executable,
+                               share_thread_local_storage(),
+                               demangle};
     mallopt(M_ARENA_MAX, 1);
     elf_version(EV_CURRENT);
     start_unwinder();
     state = new State();
     state->code.refresh();
+#if defined(HAVE_NATIVE_TRIGGERS)
+    reader.patcher = make_patcher(state->code);
+#endif
     return &reader;
 }
 

@@ -1,12 +1,9 @@
 #include "heapscope/native/symbols/loaded_code.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <cstring>
 
-#include "heapscope/base/text.h"
 #include "heapscope/native/system.h"
 
 namespace heapscope::native {
@@ -14,46 +11,18 @@ namespace {
 
 constexpr std::string_view deleted_suffix = " (deleted)";
 
-std::string read_maps() {
-    std::string text;
-    // The process's own list is empty once its main thread has ended.
-    const int file = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    std::array<char, 16384> chunk{};
-    for (ssize_t length = 0; (length = read(file, chunk.data(), chunk.size())) > 0;) {
-        text.append(chunk.data(), static_cast<std::size_t>(length));
-    }
-    close(file);
-    return text;
-}
-
-std::uint64_t number_in(std::string_view text, int base) {
-    std::uint64_t number = 0;
-    std::from_chars(text.begin(), text.end(), number, base);
-    return number;
-}
-
-/// A line is `BEGIN-END PERMISSIONS OFFSET DEVICE INODE PATH`.
-std::vector<CodeMapping> executable_mappings(std::string_view maps) {
+std::vector<CodeMapping> executable_mappings() {
     std::vector<CodeMapping> found;
     std::uint64_t header_inode = 0;
     std::uintptr_t header = 0;
-    while (!maps.empty()) {
-        std::string_view line = take_until(maps, '\n');
-        CodeMapping mapping{
-            {number_in(take_until(line, '-'), 16), number_in(take_until(line, ' '), 16)}};
-        const std::string_view permissions = take_until(line, ' ');
-        mapping.file_offset = number_in(take_until(line, ' '), 16);
-        take_until(line, ' ');
-        mapping.inode = number_in(take_until(line, ' '), 10);
-        line = without_first(line, line.find_first_not_of(' '));
-        if (mapping.file_offset == 0 && (mapping.inode != 0 || line == "[vdso]")) {
+    for (const Mapping& mapping : read_mappings()) {
+        if (mapping.file_offset == 0 && (mapping.inode != 0 || mapping.path == "[vdso]")) {
             header_inode = mapping.inode;
             header = mapping.range.begin;
         }
-        if (permissions.find('x') != std::string_view::npos) {
-            mapping.path = line;
-            mapping.header = mapping.inode == header_inode && !line.empty() ? header : 0;
-            found.push_back(std::move(mapping));
+        if (mapping.has('x')) {
+            const bool has_header = mapping.inode == header_inode && !mapping.path.empty();
+            found.push_back({mapping, has_header ? header : 0});
         }
     }
     return found;
@@ -77,6 +46,8 @@ std::string readable_path(const std::string& path) {
 }  // namespace
 
 LoadedCode::LoadedCode(CodeMapping mapping) : mapping_(std::move(mapping)) {
+    static std::uint64_t count = 0;
+    serial_ = ++count;
     if (mapping_.header != 0 && mapping_.path.starts_with('/')) {
         elf_ = open_elf(readable_path(mapping_.path));
         elf_print_ = Fingerprint(elf_.get());
@@ -89,6 +60,7 @@ void LoadedCode::reopen_if_overwritten() {
         *this = LoadedCode(mapping_);
     } else if (!debug_print_.holds()) {
         file_.reset();
+        symbols_.reset();
         debug_file_.reset();
         debug_print_ = Fingerprint();
         has_sought_debug_file_ = false;
@@ -137,13 +109,29 @@ dl_phdr_info LoadedCode::layout() {
 }
 
 ObjectFile& LoadedCode::file() {
-    open_debug_file();
+    const ElfFiles elves = files();
     if (!file_) {
-        file_ = layout().dlpi_phnum != 0
-                    ? std::make_unique<ObjectFile>(elf_.get(), debug_file_.get(), mapping_.path)
-                    : std::make_unique<ObjectFile>(nullptr, nullptr, "");
+        file_ = std::make_unique<ObjectFile>(elves, symbols(), mapping_.path);
     }
     return *file_;
+}
+
+ElfFiles LoadedCode::files() {
+    open_debug_file();
+    return layout().dlpi_phnum != 0 ? ElfFiles{elf_.get(), debug_file_.get()} : ElfFiles{};
+}
+
+const SymbolTable& LoadedCode::symbols() {
+    const ElfFiles elves = files();
+    if (!symbols_) {
+        symbols_ = std::make_unique<SymbolTable>(elves);
+    }
+    return *symbols_;
+}
+
+std::uint64_t LoadedCode::serial() {
+    reopen_if_overwritten();
+    return serial_;
 }
 
 void LoadedCode::open_debug_file() {
@@ -174,7 +162,7 @@ LoadedCode* CodeMap::find_known(std::uintptr_t address) {
 }
 
 void CodeMap::refresh() {
-    std::vector<CodeMapping> mappings = executable_mappings(read_maps());
+    std::vector<CodeMapping> mappings = executable_mappings();
     if (mappings.empty()) {
         return;  // After a chroot, what was known is all there is.
     }

@@ -6,15 +6,12 @@
 
 #include <map>
 
+#include "heapscope/native/symbols/address_space.h"
 #include "heapscope/native/symbols/object_file.h"
 
 namespace heapscope::native {
 
-struct CodeMapping {
-    AddressRange range;
-    std::uint64_t file_offset = 0;
-    std::uint64_t inode = 0;
-    std::string path;
+struct CodeMapping : Mapping {
     /// Where the start of the same file is mapped, or 0.
     std::uintptr_t header = 0;
 };
@@ -29,6 +26,11 @@ public:
     /// As `dl_iterate_phdr` would describe it. Generated code has no segments.
     dl_phdr_info layout();
     ObjectFile& file();
+    /// These two are parts of that, and cost no reading of debug information.
+    ElfFiles files();
+    const SymbolTable& symbols();
+    /// It changes if the file is overwritten, and no other code has ever had it.
+    std::uint64_t serial();
     void open_debug_file();
 
 private:
@@ -36,6 +38,7 @@ private:
     void reopen_if_overwritten();
 
     CodeMapping mapping_;
+    std::uint64_t serial_;
     bool has_read_segments_ = false;
     std::vector<ElfW(Phdr)> segments_;
     std::uintptr_t bias_ = 0;
@@ -44,6 +47,7 @@ private:
     Fingerprint elf_print_;
     Fingerprint debug_print_;
     bool has_sought_debug_file_ = false;
+    std::unique_ptr<SymbolTable> symbols_;
     std::unique_ptr<ObjectFile> file_;
 };
 
@@ -51,14 +55,14 @@ class CodeMap {
 public:
     /// Null if there is no code. The address must be on the calling thread's stack of calls.
     LoadedCode* find(std::uintptr_t address);
+    /// As of the last `refresh`.
+    LoadedCode* find_known(std::uintptr_t address);
     void refresh();
     void open_debug_files();
     /// What `refresh` has found gone since the last call.
     std::vector<AddressRange> take_unloaded() { return std::exchange(unloaded_, {}); }
 
 private:
-    LoadedCode* find_known(std::uintptr_t address);
-
     std::map<std::uintptr_t, LoadedCode> by_end_;
     std::vector<AddressRange> unloaded_;
 };

@@ -73,11 +73,12 @@ StepRule step_of(Dwarf_Frame* frame) {
 
 }  // namespace
 
-ObjectFile::ObjectFile(Elf* elf, Elf* debug_file, const std::string& path)
-    : symbols_{elf, debug_file}, frames_(elf != nullptr ? dwarf_getcfi_elf(elf) : nullptr) {
+ObjectFile::ObjectFile(const ElfFiles& files, const SymbolTable& symbols, const std::string& path)
+    : symbols_(symbols),
+      frames_(files.object != nullptr ? dwarf_getcfi_elf(files.object) : nullptr) {
     // The C library's functions still have names.
-    if (elf != nullptr && !dwarf::is_c_library(path)) {
-        debug_info_.emplace(debug_file != nullptr ? debug_file : elf, path);
+    if (files.object != nullptr && !dwarf::is_c_library(path)) {
+        debug_info_.emplace(files.debug != nullptr ? files.debug : files.object, path);
     }
 }
 

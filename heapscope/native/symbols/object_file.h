@@ -9,8 +9,8 @@ namespace heapscope::native {
 /// An executable or a library on disk. Addresses are those in the file.
 class ObjectFile {
 public:
-    /// Either file may be null. They must stay open.
-    ObjectFile(Elf* elf, Elf* debug_file, const std::string& path);
+    /// The files must stay open, and their symbols must last.
+    ObjectFile(const ElfFiles& files, const SymbolTable& symbols, const std::string& path);
 
     /// At least one; the innermost inlined function first.
     std::vector<SourcePlace> places_at(std::uintptr_t address);
@@ -32,7 +32,7 @@ private:
         void operator()(Dwarf_CFI* frames) const { dwarf_cfi_end(frames); }
     };
 
-    SymbolTable symbols_;
+    const SymbolTable& symbols_;
     std::unique_ptr<Dwarf_CFI, CloseFrames> frames_;
     std::optional<DebugInfo> debug_info_;
 };

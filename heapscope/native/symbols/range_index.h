@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace heapscope::native {
@@ -24,6 +25,8 @@ public:
     }
 
     void sort() { std::ranges::stable_sort(entries_, {}, &Entry::begin); }
+
+    std::span<const Entry> entries() const { return entries_; }
 
     /// Of the entries that begin nearest below `address`, the first for which no other `is_better`.
     template <typename IsBetter>

@@ -9,7 +9,6 @@
 #include <tuple>
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/symbols/elf_file.h"
 
 #if defined(HAVE_NATIVE_RUST_NAMES)
 // Otherwise the header declares a `basename` that clashes with the C library's.
@@ -56,8 +55,8 @@ std::string demangled_as_any(const char* symbol) {
     return rust_name.empty() ? demangled(symbol) : rust_name;
 }
 
-SymbolTable::SymbolTable(std::initializer_list<Elf*> files) {
-    for (Elf* elf : files) {
+SymbolTable::SymbolTable(const ElfFiles& files) {
+    for (Elf* elf : {files.object, files.debug}) {
         for_each_function(elf, [&](const char* name, const GElf_Sym& symbol) {
             functions_.add(symbol.st_value, symbol.st_value + symbol.st_size, name);
         });
@@ -65,20 +64,19 @@ SymbolTable::SymbolTable(std::initializer_list<Elf*> files) {
     functions_.sort();
 }
 
-const char* SymbolTable::symbol_at(std::uintptr_t address) const {
-    const auto* function = functions_.find(
+const SymbolTable::Symbol* SymbolTable::symbol_at(std::uintptr_t address) const {
+    return functions_.find(
         address, [](const char* one, const char* other) { return rank_of(one) < rank_of(other); });
-    return function != nullptr ? function->value : nullptr;
 }
 
 std::string SymbolTable::rust_name_at(std::uintptr_t address) const {
-    const char* symbol = symbol_at(address);
-    return symbol != nullptr ? demangled_as_rust(symbol) : "";
+    const Symbol* symbol = symbol_at(address);
+    return symbol != nullptr ? demangled_as_rust(symbol->value) : "";
 }
 
 std::string SymbolTable::function_at(std::uintptr_t address) const {
-    if (const char* symbol = symbol_at(address)) {
-        return demangled(symbol);
+    if (const Symbol* symbol = symbol_at(address)) {
+        return demangled(symbol->value);
     }
     // A coroutine's first function returns to the first byte of this, so that no call precedes it.
     const auto* next = functions_.find(address + 1);

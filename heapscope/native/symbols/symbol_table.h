@@ -1,10 +1,8 @@
 #pragma once
 
-#include <gelf.h>
-
-#include <initializer_list>
 #include <string>
 
+#include "heapscope/native/symbols/elf_file.h"
 #include "heapscope/native/symbols/range_index.h"
 
 namespace heapscope::native {
@@ -12,18 +10,21 @@ namespace heapscope::native {
 /// An object's functions, under the names that Valgrind gives them.
 class SymbolTable {
 public:
-    /// The files must outlive the table. Null ones are skipped.
-    SymbolTable(std::initializer_list<Elf*> files);
+    using Symbol = RangeIndex<const char*>::Entry;
 
+    /// The files must outlive the table.
+    explicit SymbolTable(const ElfFiles& files);
+
+    /// With the aliases, by address.
+    std::span<const Symbol> all() const { return functions_.entries(); }
+    /// The one that names the function. Null if it is unknown.
+    const Symbol* symbol_at(std::uintptr_t address) const;
     /// Demangled; empty if it is unknown.
     std::string function_at(std::uintptr_t address) const;
     /// Without its hash. Empty if the function is not Rust's, or in a build without libiberty.
     std::string rust_name_at(std::uintptr_t address) const;
 
 private:
-    /// Null if it is unknown.
-    const char* symbol_at(std::uintptr_t address) const;
-
     RangeIndex<const char*> functions_;
 };
 

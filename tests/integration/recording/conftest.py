@@ -21,6 +21,11 @@ class Recording:
         return " ".join(x.removeprefix("heapscope: ") for x in lines if x.startswith("heapscope: "))
 
     @property
+    def warnings(self):
+        """The same, without the closing words of `heapscope run`."""
+        return self.messages.partition("wrote heapscope.")[0].strip()
+
+    @property
     def profiles(self):
         found = [profile_reader.read(path) for path in self.folder.glob("*.hsp")]
         return sorted(found, key=lambda profile: int(profile.keys["start_unix_us"]))

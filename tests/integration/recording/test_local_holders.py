@@ -6,7 +6,7 @@ import shutil
 import signal
 
 import pytest
-from hosts import valgrind_only
+from hosts import needs_triggers, valgrind_only
 from system_programs import installed
 
 import harness
@@ -135,7 +135,7 @@ def test_threads_that_live_at_the_exit_keep_their_variables(record, build, level
     assert root_of(profile, 1014).is_main_thread
 
 
-@valgrind_only
+@needs_triggers
 @each_level
 def test_at_a_trigger(record, build, level):
     profile = record("--inspect=yes", "--snapshot-at=step", build(level), "triggered").profile

@@ -5,6 +5,7 @@ import shutil
 
 import harness
 import pytest
+from hosts import needs_triggers
 from system_programs import installed
 
 
@@ -74,22 +75,24 @@ def test_an_address_holds_only_in_the_object_named(record, program, plugins, tmp
 
 
 @pytest.mark.parametrize("stripped", [False, True])
-def test_triggers_take_addresses(record_with_tool, program, strip, stripped):
+@needs_triggers
+def test_triggers_take_addresses(record, program, strip, stripped):
     built = program("call_sites")
     binary = strip(built, "call_sites") if stripped else built
     (outer,), (inner,) = calls(built, "main", "wrapper"), calls(built, "wrapper", "malloc")
     at_call, at_entry = (f"{x:#x} (in call_sites)" for x in (inner, entry(built, "wrapper")))
-    recording = record_with_tool(f"--start-at={outer:#x} (in call_sites)",
-                                 f"--snapshot-at={at_call}", f"--snapshot-at={at_entry}", binary)
+    recording = record(f"--start-at={outer:#x} (in call_sites)",
+                       f"--snapshot-at={at_call}", f"--snapshot-at={at_entry}", binary)
     assert [(state.name, state.total()) for state in recording.profile.requested] == [
         (name, size) for size in (0, 100, 200) for name in (at_entry, at_call)]
-    assert recording.profile.final.total() == 300 and recording.messages == ""
+    assert recording.profile.final.total() == 300 and recording.warnings == ""
 
 
-def test_a_trigger_ignores_the_last_byte_of_what_is_no_call(record_with_tool, program):
+@needs_triggers
+def test_a_trigger_ignores_the_last_byte_of_what_is_no_call(record, program):
     binary = program("call_sites")
     address = entry(binary, "main") - 1
-    recording = record_with_tool(f"--stop-at={address:#x} (in call_sites)", binary)
+    recording = record(f"--stop-at={address:#x} (in call_sites)", binary)
     assert "never matched: no call or function at that address ran" in recording.messages
     assert recording.profile.final.total() == 307
 
@@ -111,9 +114,13 @@ def holders(profile, size):
     return [name for name, held in profile.final.by_function().items() if held == size]
 
 
-def test_rust_names(record, host, rust_program):
+def skip_without_rust_names(host):
     if host and "#define HAVE_NATIVE_RUST_NAMES" not in (harness.BUILD / "config.h").read_text():
         pytest.skip("built without libiberty")
+
+
+def test_rust_names(record, host, rust_program):
+    skip_without_rust_names(host)
     recording = record("--alloc-fn=fill::fill", rust_program)
     (caller,) = holders(recording.profile, 24000)
     assert "main" in caller and "never matched" not in recording.messages
@@ -126,13 +133,15 @@ def test_rust_names_as_the_profile_holds_them(record, rust_program):
     assert holders(record(f"--ignore-fn={name}", rust_program).profile, 24000) == []
 
 
-def test_triggers_take_rust_names(record_with_tool, rust_program):
-    assert len(record_with_tool("--snapshot-at=fill::fill", rust_program).profile.requested) == 3
+@needs_triggers
+def test_triggers_take_rust_names(record, host, rust_program):
+    skip_without_rust_names(host)
+    assert len(record("--snapshot-at=fill::fill", rust_program).profile.requested) == 3
 
 
 @pytest.mark.parametrize("name", ["model::scaled", "__model_MOD_scaled"])
 def test_fortran_names(record, host, program, name):
-    trigger = () if host else (f"--snapshot-at={name}",)
+    trigger = () if host and not harness.has_native_triggers() else (f"--snapshot-at={name}",)
     profile = record(f"--alloc-fn={name}", *trigger, program("module_procedure")).profile
     assert holders(profile, 24000) == ["MAIN__"] and len(profile.requested) == 3 * len(trigger)
 

@@ -187,9 +187,6 @@ def test_same_sites_as_the_tool(record, record_with_tool, program, source, flags
         ("--stacks=yes", "resident size"),
         ("--pages-as-heap=yes", "resident size"),
         ("--time-unit=i", "--time-unit=B"),
-        ("--start-at=main", "VALGRIND_START_MEM_RECORDING"),
-        ("--stop-at=main", "VALGRIND_STOP_MEM_RECORDING"),
-        ("--snapshot-at=main", "VALGRIND_TAKE_NAMED_SNAPSHOT"),
         ("--xtree-memory=full", "leave out --native"),
     ],
 )

@@ -5,6 +5,7 @@ import signal
 from collections import Counter
 
 import pytest
+from hosts import needs_triggers
 
 import harness
 
@@ -100,23 +101,26 @@ def test_fatal_signal_finishes_both_files(record, program):
     assert recording.profile.end == "signal"
 
 
-def test_function_triggers(record_with_tool, program):
+@needs_triggers
+def test_function_triggers(record, program):
     triggers = ("--start-at=one_st*", "--snapshot-at=one_step", "--stop-at=clean_up")
-    recording = record_with_tool(*triggers, program("switching"), "without_macros")
+    recording = record(*triggers, program("switching"), "without_macros")
     steps = [(state.name, state.total()) for state in recording.profile.requested]
     assert steps == [("one_step", 4 * step) for step in range(6)]
-    assert recording.profile.final.total() == 24 and recording.stderr == ""
+    assert recording.profile.final.total() == 24 and recording.warnings == ""
 
 
-def test_a_loop_at_the_entry_is_not_a_call(record_with_tool, program):
+@needs_triggers
+def test_a_loop_at_the_entry_is_not_a_call(record, program):
     triggers = ("--snapshot-at=spin", "--snapshot-at=spin*", "--snapshot-at=recurse")
-    profile = record_with_tool(*triggers, program("loop_at_entry", "-O2")).profile
+    profile = record(*triggers, program("loop_at_entry", "-O2")).profile
     assert Counter(s.name for s in profile.requested) == {"spin": 10, "spin*": 20, "recurse": 30}
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_a_call_through_a_thunk_counts_once(record_with_tool, program, level):
-    profile = record_with_tool("--snapshot-at=Solver::step", program("thunk", level)).profile
+@needs_triggers
+def test_a_call_through_a_thunk_counts_once(record, program, level):
+    profile = record("--snapshot-at=Solver::step", program("thunk", level)).profile
     assert len(profile.requested) == 10
 
 
@@ -124,6 +128,24 @@ def test_a_name_may_be_a_temporary(record, program):
     assert [state.name for state in record(program("temporary_name")).profile.requested] == ["step"]
 
 
-def test_warns_of_a_trigger_that_never_matched(record_with_tool, program):
-    recording = record_with_tool("--snapshot-at=missing", program("founding_case"))
+@needs_triggers
+def test_warns_of_a_trigger_that_never_matched(record, program):
+    recording = record("--snapshot-at=missing", program("founding_case"))
     assert "--snapshot-at=missing never matched" in recording.messages
+
+
+@needs_triggers
+def test_a_name_that_matches_nothing_gets_the_nearest(record, program):
+    messages = record("--snapshot-at=Solvr::step", program("thunk")).messages
+    assert "Solvr::step never matched" in messages and "nearest names: Solver::step" in messages
+
+
+@needs_triggers
+def test_the_nearest_names_may_be_a_librarys(record, program):
+    assert "nearest names: getpwnam" in record("--stop-at=getpwnma", program("thunk")).messages
+
+
+@needs_triggers
+def test_a_function_that_did_not_run_gets_no_other_names(record, program):
+    messages = record("--snapshot-at=getpwnam", program("thunk")).messages
+    assert "The program has such a function" in messages and "nearest" not in messages
