@@ -46,6 +46,7 @@ LineUses lines_of(const CodeModel& code, const profile::Holders& scan, HeldLines
         result.bytes += holding.bytes;
         result.lost_bytes += kind == RootKind::lost ? holding.bytes : 0;
         result.cycle_bytes += kind == RootKind::cycle ? holding.bytes : 0;
+        result.maybe_lost_bytes += scan.roots[holding.root].is_preexisting ? holding.bytes : 0;
     }
     std::vector<profile::InspectedSite> sites;
     sites.reserve(uses.size());

@@ -20,10 +20,12 @@ struct HeldLine : ListedLine {
 struct HeldLines {
     ChosenScan scan;
     std::optional<std::uint32_t> only_thread;
-    /// These three are of all lines, listed or not, but for the ignored ones.
+    /// These four are of all lines, listed or not, but for the ignored ones.
     std::int64_t bytes = 0;
     std::int64_t lost_bytes = 0;
     std::int64_t cycle_bytes = 0;
+    /// Held only by memory from before an attach.
+    std::int64_t maybe_lost_bytes = 0;
     std::int64_t ignored_bytes = 0;
 
     std::vector<HeldLine> lines;  ///< largest first

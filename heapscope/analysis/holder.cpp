@@ -44,7 +44,8 @@ Root root_with_text(const CodeModel& code, const profile::Root& stored, const Ma
                         std::string(profile.text(stored.place.file)), stored.place.line,
                         std::string(profile.text(stored.object))},
               .thread_name = std::string(profile.text(stored.thread_name)),
-              .is_main_thread = stored.is_main_thread};
+              .is_main_thread = stored.is_main_thread,
+              .is_preexisting = stored.is_preexisting};
     if (stored.mapper) {
         root.place = line_of(code, *stored.mapper);
         if (const auto heap = heaps.find(*stored.mapper); heap != heaps.end()) {
@@ -70,6 +71,9 @@ void Root::join(const Root& other) {
 std::string root_key(const Root& root, Threads threads) {
     if (root.managed_heap != growth::ManagedHeap::none) {
         return fmt::format("managed {}", profile::index_of(root.managed_heap));
+    }
+    if (root.is_preexisting) {
+        return "preexisting";
     }
     // A variable moves between its frame and a register as the function runs.
     const RootKind kind = root.is_in_frame() && !root.name.empty() ? RootKind::stack : root.kind;
@@ -148,7 +152,7 @@ std::shared_ptr<const PathStep> HolderFinder::step_of(std::size_t link) {
         steps_[link] = std::make_shared<PathStep>(PathStep{
             line_of(code_, stored.site), variable_name(code_.profile().text(stored.class_name)),
             stored.shape, stored.blocks, stored.is_interior,
-            code_.profile().site(stored.site).unrecorded});
+            code_.profile().site(stored.site).unrecorded, stored.is_preexisting});
     }
     return steps_[link];
 }

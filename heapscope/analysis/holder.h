@@ -22,6 +22,8 @@ struct Root {
     std::set<std::uint64_t> threads;
     std::string thread_name;
     bool is_main_thread = false;
+    /// Memory from before an attach, which may itself be freed or lost.
+    bool is_preexisting = false;
 
     bool is_in_frame() const {
         return kind == profile::RootKind::stack || kind == profile::RootKind::cpu_register;
@@ -48,6 +50,7 @@ struct PathStep {
     std::int64_t blocks = 0;
     bool is_interior = false;
     bool is_unrecorded = false;
+    bool is_preexisting = false;  ///< from before an attach
 };
 
 struct Holder {

@@ -31,12 +31,18 @@ void take_totals(Residency& result, const profile::Inspection& inspection) {
     result.program_bytes = program_resident_bytes(inspection);
     result.swapped_bytes = totals[InspectionTotal::swapped];
     result.reserved_bytes = totals[InspectionTotal::reserved];
-    result.heap = totals[InspectionTotal::heap];
-    result.allocator_bytes = totals[InspectionTotal::allocator];
-    result.mappings = totals[InspectionTotal::mappings];
     result.stacks = totals[InspectionTotal::stacks];
     result.files = totals[InspectionTotal::files];
     result.profiler = totals[InspectionTotal::profiler];
+    if (!result.has.whole_heap) {
+        result.new_heap = totals[InspectionTotal::heap];
+        result.new_mappings = totals[InspectionTotal::mappings];
+        result.unknown = totals[InspectionTotal::allocator] + totals[InspectionTotal::other];
+        return;
+    }
+    result.heap = totals[InspectionTotal::heap];
+    result.allocator_bytes = totals[InspectionTotal::allocator];
+    result.mappings = totals[InspectionTotal::mappings];
     result.other = totals[InspectionTotal::other];
     if (inspection.explains_allocator) {
         result.overhead = totals[InspectionTotal::overhead];
@@ -60,14 +66,15 @@ void take_gauges(Residency& result, const Profile& profile, const State& state) 
         *result.resident_bytes >= *result.program_bytes && *result.program_bytes >= 0) {
         result.profiler = *result.resident_bytes - *result.program_bytes;
     }
-    if (profile.has.mappings) {
+    if (profile.has.mappings && profile.has.whole_heap) {
         result.reserved_bytes = state.gauges[Gauge::reserved_bytes];
     }
 }
 
 void take_requests(Residency& result, const Profile& profile, const State& state) {
-    // One thread's sums would not go with the whole process's parts.
-    if (profile.only_thread) {
+    // One thread's sums would not go with the whole process's parts, and nor would the changes
+    // since an attach.
+    if (profile.only_thread || !profile.has.whole_heap) {
         return;
     }
     if (profile.process.measures == "heap") {
@@ -103,7 +110,8 @@ std::vector<LineUse> lines_of(const CodeModel& code, std::span<const InspectedSi
     for (const InspectedSite& site : sites) {
         if (code.stack_of(site.site).is_left_out) {
             ignored += site.use;
-        } else if (site.use != format::SiteUses{}) {
+        } else if (site.use != format::SiteUses{} && site.use[SiteUse::bytes] >= 0) {
+            // Less than nothing is what has been unmapped of the memory from before an attach.
             kept.push_back(site);
         }
     }

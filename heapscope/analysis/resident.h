@@ -36,6 +36,9 @@ struct Residency {
     Bytes resident_bytes, swapped_bytes, reserved_bytes;
     /// The parts, which add up to `resident_bytes`.
     Bytes heap, allocator_bytes, mappings, stacks, files, profiler, other;
+    /// After an attach, these stand in for `heap`, `allocator_bytes`, `mappings` and `other`: the
+    /// blocks and mappings that the profiler has seen, and all the rest.
+    Bytes new_heap, new_mappings, unknown;
     /// These add up to `allocator_bytes`.
     Bytes overhead, pinned, releasable, allocator_rest;
     /// What the program has asked for, resident or not.

@@ -27,7 +27,8 @@ public:
         RootRanking ranking{std::move(scans)};
         for (const auto& [key, row] : sums_) {
             if (row.totals != format::RootTotals{}) {
-                const bool is_single = !row.root.is_others && !row.root.is_unreachable();
+                const bool is_single =
+                    !row.root.is_others && !row.root.is_unreachable() && !row.root.is_preexisting;
                 (is_single ? ranking.roots : ranking.rest).push_back(row);
                 ranking.bytes += row.totals[RootTotal::bytes];
             }

@@ -52,6 +52,7 @@ ChosenScan select_scan(const Profile& profile, const std::optional<std::string>&
                                          : "is cut off there or is from an older heapscope"));
     }
     chosen.problem = holders->problem;
+    chosen.is_attached = !profile.has.whole_heap;
     chosen.unseen = holders->totals;
     if (chosen.problem.empty()) {
         chosen.earlier = scan_before(profile, chosen.inspection.index);

@@ -18,6 +18,8 @@ struct ChosenScan {
     format::ScanTotals unseen;
     /// The last one before it that has a scan.
     std::optional<InspectionMoment> earlier;
+    /// The blocks from before an attach are in none of its figures.
+    bool is_attached = false;
 };
 
 /// Like `select_inspection`, but the default is one that has a scan, if any does. Throws `Error` if

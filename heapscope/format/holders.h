@@ -21,6 +21,8 @@ namespace root_flag {
 /// The sum of the smaller roots of its kind. It has no name, and its holdings have no path.
 inline constexpr std::uint64_t others = 1;
 inline constexpr std::uint64_t main_thread = 2;
+/// On a root of the kind `mapping`: memory from before an attach, which may be freed or lost.
+inline constexpr std::uint64_t preexisting = 4;
 }  // namespace root_flag
 
 /// A block counts for one root: the one with the most telling path to it.
@@ -38,6 +40,8 @@ enum class LinkShape : std::uint8_t { none, list, tree, count };
 namespace link_flag {
 /// Most pointers to these blocks are to their insides, so they may be mere numbers.
 inline constexpr std::uint64_t interior = 1;
+/// Most of the blocks are from before an attach.
+inline constexpr std::uint64_t preexisting = 2;
 }  // namespace link_flag
 
 /// What the scan could not see. Blocks that only these point to are taken for lost.

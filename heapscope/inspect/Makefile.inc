@@ -3,6 +3,7 @@ inspect_sources = \
     %D%/holders/block_index.cpp %D%/holders/block_index.h \
     %D%/holders/classes.h \
     %D%/holders/folding.cpp %D%/holders/folding.h \
+    %D%/holders/glibc_chunks.cpp %D%/holders/glibc_chunks.h \
     %D%/holders/marker.cpp %D%/holders/marker.h \
     %D%/holders/objects.h \
     %D%/holders/path_graph.cpp %D%/holders/path_graph.h \
@@ -33,6 +34,7 @@ inspect_sources = \
     %D%/stacks/unwind_tables.cpp %D%/stacks/unwind_tables.h \
     %D%/stacks/unwinder.cpp %D%/stacks/unwinder.h \
     %D%/stale_pointers.cpp %D%/stale_pointers.h \
+    %D%/thread_record.h \
     %D%/threads.h
 reading_tests += $(inspect_sources) tests/unit/holders_test.cpp tests/unit/made_up_program.h \
-    tests/unit/resident_test.cpp
+    tests/unit/preexisting_test.cpp tests/unit/resident_test.cpp

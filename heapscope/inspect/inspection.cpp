@@ -44,6 +44,9 @@ private:
     const std::uint64_t begin_us_ = host::monotonic_us();
     const std::int64_t page_bytes_ = static_cast<std::int64_t>(host::page_bytes());
     const Allocator allocator_ = process_.allocator();
+    const bool is_attached_ = recorder_.program().is_attached;
+    /// Blocks from before an attach would pass for free memory.
+    const bool explains_allocator_ = allocator_.footprint != nullptr && !is_attached_;
     Vector<Region> regions_;
     Vector<host::OwnRange> own_ranges_;
     ResidentPages pages_;
@@ -125,7 +128,7 @@ void Inspection::add_mappings() {
     }
     recorder::LockedMappings()->table().for_each([&](const auto& entry) {
         const recorder::Mapping& mapping = entry.value;
-        if (mapping.kind == recorder::MappingKind::allocator) {
+        if (!mapping.is_programs()) {
             return;
         }
         std::int64_t resident = 0;
@@ -192,8 +195,11 @@ void Inspection::add_up_pages() {
     totals_[Total::overhead] -= totals_[Total::heap];
     totals_[Total::releasable] +=
         std::min(untrimmable_bytes_, static_cast<std::int64_t>(allocator_.releasable_bytes));
-    if (allocator_.footprint == nullptr) {
+    if (!explains_allocator_) {
         totals_[Total::overhead] = totals_[Total::pinned] = totals_[Total::releasable] = 0;
+    }
+    if (is_attached_) {
+        totals_[Total::other] += std::exchange(totals_[Total::allocator], 0);
     }
 }
 
@@ -226,7 +232,7 @@ std::string_view Inspection::scan_for_pointers(RestingThreads& resting) {
                       [main = host::process_id()](const RestingThread& thread) {
                           return thread.system_id == main ? 0 : thread.system_id;
                       });
-    return scan_.run({program_, allocator_, regions_, own_ranges_, resting.threads},
+    return scan_.run({program_, allocator_, regions_, own_ranges_, resting.threads, is_attached_},
                      resting.may_wake, recorder_);
 }
 
@@ -237,7 +243,7 @@ recorder::InspectionResult Inspection::finish(std::string_view problem) {
         problem.empty() ? scan_.summarize(sites_) : recorder::Holders{problem};
     totals_[Total::duration_us] = static_cast<std::int64_t>(host::monotonic_us() - begin_us_);
     const std::uint64_t flags =
-        allocator_.footprint != nullptr ? format::inspection_flag::explains_allocator : 0;
+        explains_allocator_ ? format::inspection_flag::explains_allocator : 0;
     return {{.flags = flags, .allocator = allocator_.name, .totals = totals_},
             std::move(sites),
             std::move(holders)};

@@ -17,6 +17,9 @@ struct LiveBlock {
     recorder::SiteId site;
     /// For an unrecorded block.
     format::CallerTag caller;
+
+    /// It is from before an attach. Paths lead through it, but its bytes are in no figure.
+    bool is_preexisting() const { return site == recorder::SiteId::preexisting; }
 };
 
 class BlockVisitor {
@@ -25,6 +28,15 @@ public:
 
 protected:
     ~BlockVisitor() = default;
+};
+
+class BlockSource {
+public:
+    /// Visits each live block once, recorded or not, in no order. It touches none of them.
+    virtual void for_each_block(recorder::PageMap& page_map, BlockVisitor& visitor) const = 0;
+
+protected:
+    ~BlockSource() = default;
 };
 
 struct Allocator {
@@ -43,10 +55,8 @@ struct Allocator {
     bool is_profilers = false;
 };
 
-class Process {
+class Process : public BlockSource {
 public:
-    /// Visits each live block once, recorded or not, in no order. It touches none of them.
-    virtual void for_each_block(recorder::PageMap& page_map, BlockVisitor& visitor) const = 0;
     virtual Allocator allocator() const = 0;
     /// The allocator's memory, as far as it is not in the table of mappings.
     virtual Vector<AddressRange> allocator_ranges() const = 0;
@@ -60,13 +70,13 @@ protected:
 };
 
 template <typename Visit>
-void for_each_block(const Process& process, recorder::PageMap& page_map, Visit visit) {
+void for_each_block(const BlockSource& source, recorder::PageMap& page_map, Visit visit) {
     struct Visitor final : BlockVisitor {
         explicit Visitor(Visit& function) : call(function) {}
         void visit(const LiveBlock& block) override { call(block); }
         Visit& call;
     } visitor(visit);
-    process.for_each_block(page_map, visitor);
+    source.for_each_block(page_map, visitor);
 }
 
 /// The host's views of the program, for one inspection.

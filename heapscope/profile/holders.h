@@ -36,6 +36,8 @@ struct Root {
     std::uint64_t thread = 0;
     StringId thread_name{};
     bool is_main_thread = false;
+    /// Memory from before an attach that no other root is known to lead to.
+    bool is_preexisting = false;
     format::RootTotals totals;
 };
 
@@ -48,6 +50,7 @@ struct Link {
     StringId class_name{};
     LinkShape shape = LinkShape::none;
     bool is_interior = false;
+    bool is_preexisting = false;  ///< from before an attach
     std::int64_t blocks = 0;
 };
 

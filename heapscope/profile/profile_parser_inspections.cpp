@@ -58,6 +58,7 @@ Root ProfileParser::read_root(Cursor& in) const {
     const std::uint64_t flags = in.uint();
     root.is_others = (flags & format::root_flag::others) != 0;
     root.is_main_thread = (flags & format::root_flag::main_thread) != 0;
+    root.is_preexisting = (flags & format::root_flag::preexisting) != 0;
     root.name = string_id(in.uint());
     root.object = string_id(in.uint());
     root.place = read_location(in);
@@ -70,12 +71,14 @@ Root ProfileParser::read_root(Cursor& in) const {
 }
 
 Link ProfileParser::read_link(Cursor& in, std::size_t earlier_links) const {
-    return {read_optional<std::size_t>(in, earlier_links, "link"),
-            site_id(in.uint()),
-            string_id(in.uint()),
-            defined<LinkShape>(in.uint(), index_of(LinkShape::count), "shape"),
-            (in.uint() & format::link_flag::interior) != 0,
-            read_amount(in)};
+    Link link{read_optional<std::size_t>(in, earlier_links, "link"), site_id(in.uint()),
+              string_id(in.uint()),
+              defined<LinkShape>(in.uint(), index_of(LinkShape::count), "shape")};
+    const std::uint64_t flags = in.uint();
+    link.is_interior = (flags & format::link_flag::interior) != 0;
+    link.is_preexisting = (flags & format::link_flag::preexisting) != 0;
+    link.blocks = read_amount(in);
+    return link;
 }
 
 template <typename Id>

@@ -58,12 +58,20 @@ bool is_explained(const ResidentRise& rise, const Summary& process) {
     return rise.follows_sizes && rate > 0;
 }
 
-std::string short_advice(const ResidentRise& rise) {
+/// No inspection of a process that was attached to can say more.
+bool needs_restart(const ResidentRise& rise, const Summary& process) {
+    return !process.has.whole_heap && rise.part == Part::anonymous;
+}
+
+std::string short_advice(const ResidentRise& rise, const Summary& process) {
     if (rise.managed_heap == ManagedHeap::python) {
         return "record with PYTHONMALLOC=malloc";
     }
     if (rise.managed_heap != ManagedHeap::none) {
         return "use that language's own heap profiler";
+    }
+    if (needs_restart(rise, process)) {
+        return "start it with `heapscope run --native --inspect=yes` to see which part";
     }
     return rise.inspections < 2 ? "record with --inspect=yes, and see `heapscope resident`"
                                 : "see `heapscope resident`";
@@ -99,6 +107,11 @@ std::string describe_meaning(const ResidentRise& rise, const Summary& process) {
             if (!process.has.mappings) {
                 return "Mappings were not recorded, and may be the cause: leave out --mappings=no.";
             }
+            if (!process.has.whole_heap) {
+                return "The sizes of blocks and mappings do not account for it. Either more of "
+                       "them is being touched, or the allocator's share or other memory grows; "
+                       "which is unknown for memory from before the attach.";
+            }
             return "The sizes of blocks and mappings do not account for it: either more of them "
                    "is being touched, or the allocator's share or other memory grows.";
     }
@@ -112,7 +125,8 @@ std::string describe_parts(const ResidentRise& rise) {
         if (static_cast<double>(std::abs(bytes)) < growth::threshold::resident_noise / 2) {
             continue;
         }
-        parts.push_back(fmt::format("{} {}", part_name(part), size(bytes)));
+        parts.push_back(fmt::format(
+            "{} {}", part == Part::anonymous ? part_in_words(part) : part_name(part), size(bytes)));
         if (part == Part::allocator && rise.allocator) {
             parts.back() += fmt::format(" ({} that can be given back, {} pinned)",
                                         size(rise.allocator->releasable_bytes),
@@ -143,9 +157,13 @@ std::string describe_line(const growth::ResidentLine& line, bool is_gain, const 
            wrap(indent + "  ", figures, style.width);
 }
 
-std::string describe_next_step(const ResidentRise& rise) {
+std::string describe_next_step(const ResidentRise& rise, const Summary& process) {
     if (rise.managed_heap != ManagedHeap::none) {
         return describe_managed_heap(rise.managed_heap);
+    }
+    if (needs_restart(rise, process)) {
+        return "To see which part grows, start the program with `heapscope run --native "
+               "--inspect=yes`.";
     }
     if (rise.inspections == 2) {
         return "`heapscope resident` has every part and site.";
@@ -188,7 +206,7 @@ std::string describe_resident_rise(const Summary& process, Advice advice) {
     return fmt::format("the resident size {} by {}{}",
                        resident.verdict == Verdict::growing ? "grows" : "may be growing",
                        describe_rise(resident, process),
-                       advice == Advice::given ? "; " + short_advice(resident.rise) : "");
+                       advice == Advice::given ? "; " + short_advice(resident.rise, process) : "");
 }
 
 std::string describe_level_resident(const Summary& process) {
@@ -206,7 +224,7 @@ std::string describe_level_resident(const Summary& process) {
         if (resident.has_levelled_off()) {
             course += fmt::format(", up from {} after a warm-up or a jump {}; {}",
                                   format_size(resident.first_bytes), describe_where(resident.rise),
-                                  short_advice(resident.rise));
+                                  short_advice(resident.rise, process));
         }
         return fmt::format("The resident size {}. A lasting rise of {} would have shown.", course,
                            describe_bytes_rate(resident.detectable_rate, process).substr(1));
@@ -242,7 +260,7 @@ std::string resident_growth_section(const Summary& process, bool names_process,
     for (const growth::ResidentLine& line : rise.lines) {
         text += describe_line(line, rise.inspections == 2, style);
     }
-    return text + wrap("  ", describe_next_step(rise), style.width);
+    return text + wrap("  ", describe_next_step(rise, process), style.width);
 }
 
 }  // namespace heapscope::report

@@ -75,6 +75,9 @@ std::string root_name(const Root& root) {
     if (root.is_unreachable() || root.is_others) {
         return root.is_unreachable() ? "" : others_names.at(index_of(root.kind));
     }
+    if (root.is_preexisting) {
+        return "memory from before the attach";
+    }
     if (root.managed_heap != growth::ManagedHeap::none) {
         return "objects " + describe_kind(profile::MemoryKind::mapping, root.managed_heap);
     }
@@ -127,8 +130,10 @@ std::string shared_class(std::string_view name) {
 /// "a `Modify`", "3 blocks" or "a list of 29 unrecorded blocks"
 std::string describe_blocks(const PathStep& step, const Style& style) {
     const std::string shared = shared_class(step.class_name);
-    const std::string mark =
-        std::string(step.is_unrecorded ? "unrecorded " : "") + (shared.empty() ? "" : "shared ");
+    const std::string origin = step.is_preexisting  ? "pre-attach "
+                               : step.is_unrecorded ? "unrecorded "
+                                                    : "";
+    const std::string mark = origin + (shared.empty() ? "" : "shared ");
     const std::string name =
         step.class_name.empty() ? "" : quoted(shared.empty() ? step.class_name : shared, style);
     if (step.blocks == 1) {
@@ -195,9 +200,12 @@ std::string describe_doubts(const Holder& holder) {
     if (is_stray_word(holder.root)) {
         doubts.emplace_back("no known variable");
     }
+    if (holder.root.is_preexisting) {
+        doubts.emplace_back("that memory may be freed or lost");
+    }
     // A variable may well point into its block, as Rust's `HashMap` does.
     if (holder.interior_blocks.value_or(many_interior_blocks) < many_interior_blocks &&
-        holder.root.name.empty() && !holder.root.is_unreachable()) {
+        holder.root.name.empty() && !holder.root.is_unreachable() && !holder.root.is_preexisting) {
         doubts.emplace_back("an interior pointer");
     }
     return doubts.empty() ? "" : fmt::format("; weak evidence: {}", format_list(doubts, "and"));
@@ -221,6 +229,7 @@ void write_step(JsonWriter& json, const PathStep& step) {
         .field("blocks", step.blocks)
         .field("interior", step.is_interior)
         .field("unrecorded", step.is_unrecorded)
+        .field("preexisting", step.is_preexisting)
         .end();
 }
 
@@ -274,7 +283,7 @@ std::string wrap_clauses(std::string_view label, std::string_view text, std::siz
 }
 
 void write_root_fields(JsonWriter& json, const Root& root) {
-    json.field("kind", kind_names.at(index_of(root.kind)))
+    json.field("kind", root.is_preexisting ? "preexisting" : kind_names.at(index_of(root.kind)))
         .text_or_null("root", root_name(root))
         .field("others", root.is_others)
         .text_or_null("variable", root.name);

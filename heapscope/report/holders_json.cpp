@@ -17,6 +17,7 @@ void write_scan_fields(JsonWriter& json, const analysis::ChosenScan& scan) {
         .field("snapshot", moment.snapshot)
         .field("step", moment.step)
         .field("wall_us", moment.state.gauges[profile::Gauge::wall_us])
+        .field("attached", scan.is_attached)
         .text_or_null("problem", scan.problem)
         .field("unread_bytes", scan.unseen[ScanTotal::unread_bytes])
         .field("threads_without_registers", scan.unseen[ScanTotal::threads_without_registers]);
@@ -45,6 +46,7 @@ void write_process(JsonWriter& json, const analysis::HeldLines& process) {
     json.field("bytes", known_if(is_known, process.bytes))
         .field("lost_bytes", known_if(is_known, process.lost_bytes))
         .field("cycle_bytes", known_if(is_known, process.cycle_bytes))
+        .field("maybe_lost_bytes", known_if(is_known, process.maybe_lost_bytes))
         .field("ignored_bytes", known_if(is_known, process.ignored_bytes))
         .key("sites")
         .begin_array();

@@ -59,7 +59,13 @@ void add_unseen(std::vector<std::string>& notes, const format::ScanTotals& unsee
     }
 }
 
+constexpr std::string_view attach_note =
+    "The blocks from before the attach are in none of these figures.";
+
 void add_scan_notes(std::vector<std::string>& notes, const ChosenScan& scan) {
+    if (scan.is_attached) {
+        notes.emplace_back(attach_note);
+    }
     add_unseen(notes, scan.unseen);
     if (!scan.skipped_problem.empty()) {
         notes.push_back(fmt::format(
@@ -136,6 +142,9 @@ std::string describe_totals(const HeldLines& process) {
     if (process.cycle_bytes > 0) {
         parts.push_back(format_size(process.cycle_bytes) + " is kept only by cycles");
     }
+    if (process.maybe_lost_bytes > 0) {
+        parts.push_back(format_size(process.maybe_lost_bytes) + " may be held or lost");
+    }
     return fmt::format("{} at {}; {}.{}", format_size(process.bytes), occasion,
                        parts.empty() ? "none of it is lost" : format_list(parts, "and"),
                        process.scan.earlier
@@ -169,18 +178,25 @@ std::string describe_in_full(const HeldLines& process, const HoldersLayout& layo
     if (process.ignored_bytes > 0) {
         notes.push_back(fmt::format("--ignore leaves out {}.", format_size(process.ignored_bytes)));
     }
+    if (process.maybe_lost_bytes > 0) {
+        notes.emplace_back(
+            "No variable can be named for what only memory from before the attach points to. To "
+            "see all paths and leaks, start the program with `heapscope run --native "
+            "--inspect=yes`.");
+    }
     add_scan_notes(notes, scan);
     return out + footnotes(notes, style);
 }
 
 std::string draw_processes(std::span<const HeldLines* const> processes, const Style& style) {
-    Table table({"bytes", "lost", "cycles"}, "process");
+    Table table({"bytes", "lost", "cycles", "maybe lost"}, "process");
     const std::size_t listed = std::min(processes.size(), most_process_rows);
     for (const HeldLines* process : processes.first(listed)) {
         const auto size = [&](std::int64_t bytes) {
             return process->scan.problem.empty() ? format_size(bytes) : "-";
         };
-        table.add({size(process->bytes), size(process->lost_bytes), size(process->cycle_bytes)},
+        table.add({size(process->bytes), size(process->lost_bytes), size(process->cycle_bytes),
+                   process->scan.is_attached ? size(process->maybe_lost_bytes) : ""},
                   style.safe(describe_process(process->scan.process, process->scan.path)), style);
     }
     const std::size_t more = processes.size() - listed;
@@ -247,6 +263,9 @@ std::string roots_section(const analysis::RootRanking& ranking, std::size_t most
         format::ScanTotals unseen;
         for (const ChosenScan& scan : ranking.scans) {
             unseen += scan.unseen;
+        }
+        if (std::ranges::any_of(ranking.scans, &ChosenScan::is_attached)) {
+            notes.emplace_back(attach_note);
         }
         add_unseen(notes, unseen);
         notes.emplace_back("Blocks that were inherited through fork count in each process.");

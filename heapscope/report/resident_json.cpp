@@ -51,6 +51,15 @@ void write_process(JsonWriter& json, const Residency& process) {
         .field("profiler", process.profiler)
         .field("other", process.other)
         .end();
+    if (json.key("attached_parts"); process.unknown) {
+        json.begin_object()
+            .field("new_heap", process.new_heap)
+            .field("new_mappings", process.new_mappings)
+            .field("unknown", process.unknown)
+            .end();
+    } else {
+        json.null();
+    }
     json.key("allocator")
         .begin_object()
         .text_or_null("name", process.allocator)

@@ -47,6 +47,11 @@ std::string describe_missing_inspection(const Residency& process) {
     if (!process.why_not_inspected.empty()) {
         return "There is no inspection: " + process.why_not_inspected;
     }
+    if (!process.has.whole_heap) {
+        return "Only an inspection can tell how much of each line's memory is resident. Use "
+               "`heapscope ctl PID inspect`, or attach with --inspect=yes. The size of the heap "
+               "from before the attach stays unknown.";
+    }
     return "Only an inspection can tell the parts, and how much of each line's memory is resident. "
            "Record with --inspect=yes, or use `heapscope ctl PID inspect` or "
            "VALGRIND_INSPECT_HEAP.";
@@ -76,6 +81,9 @@ std::vector<ResidentPart> resident_parts(const Residency& process) {
     add("overhead", process.overhead, "headers and rounding of live blocks", true);
     add("rest", process.allocator_rest, "caches, tables and partly used slabs", true);
     add("mappings", process.mappings, with_request("the program's own", process.asked_mappings));
+    add("new heap", process.new_heap, "live blocks from since the attach");
+    add("new mappings", process.new_mappings, "the program's own, from since the attach");
+    add("unknown", process.unknown, "older blocks and mappings, allocator and other");
     add("stacks", process.stacks, "of all threads");
     if (!process.inspection) {
         add("anonymous", process.program_bytes.value_or(0) - process.files.value_or(0),
@@ -116,6 +124,13 @@ std::vector<std::string> explain_allocator(const Residency& process) {
         return {
             "Under Valgrind the allocator is not the program's own, so its part says nothing "
             "about a bare run. To see fragmentation, record with `heapscope run --native`."};
+    }
+    if (process.unknown) {
+        return {
+            "The sizes of the heap, the mappings and the allocator's part are unknown, and so is "
+            "what is pinned or could be given back: heapscope was attached to this process, and "
+            "has not seen its earlier blocks and mappings. To see them, start it with `heapscope "
+            "run --native`."};
     }
     if (!process.pinned) {
         return {

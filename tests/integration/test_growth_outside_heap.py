@@ -263,6 +263,22 @@ def test_inspections_name_the_part_and_the_line(save, ask, heapscope, part, fiel
     assert "most likely" in words(heapscope("growth", path))
 
 
+@pytest.mark.parametrize("at", [(), (16,), (4, 8, 16)])
+def test_after_an_attach_a_rise_is_not_blamed_on_the_allocator(save, ask, heapscope, at):
+    run = Run(attached="yes", engine="native")
+    for step in range(20):
+        run.step((100 + step) * MIB)
+        if step in at:
+            run.inspection({run.table: [MIB, 1, MIB, 0]}, allocator_name="", heap=MIB,
+                           other=(97 + step) * MIB, files=2 * MIB)
+    path = save(run)
+    resident = ask("growth", path)["resident"]
+    assert (resident["verdict"], resident["part"], resident["sites"]) == ("growing", None, [])
+    text = words(heapscope("growth", path))
+    assert "unknown for memory from before the attach" in text and "fragments" not in text
+    assert ("anonymous memory +8.00 MiB" in text) == (len(at) > 1)
+
+
 @pytest.mark.parametrize("library, size, advice", [
     ("/usr/bin/python3.11", MIB, "PYTHONMALLOC=malloc"),
     ("/usr/lib/libnode.so.108", 256 * KIB, "node --heap-prof"),

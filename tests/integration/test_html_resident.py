@@ -53,6 +53,13 @@ def test_an_inspection_is_explained(report, tmp_path):
     assert "pinned most by" in page.text("#resident") and not page.texts("#resident b")
 
 
+def test_after_an_attach_the_earlier_heap_is_unknown(report, tmp_path):
+    page = report(fragmented(attached="yes").save(tmp_path / "sim.hsp"))
+    assert page.texts("#resident-parts .name") == [
+        "new heap", "new mappings", "unknown", "stacks", "files", "profiler"]
+    assert "are unknown" in page.text("#resident") and "pinned most" not in page.text("#resident")
+
+
 def test_the_page_of_several_processes_explains_the_largest(report, tmp_path):
     leaky(pid=100).save(tmp_path / "heapscope.100.hsp")
     fragmented(pid=101).save(tmp_path / "heapscope.101.hsp")

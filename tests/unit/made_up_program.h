@@ -22,7 +22,8 @@ inline void set_pages(std::size_t first, std::size_t end, std::uint64_t bits) {
 /// named by its position.
 class MadeUpProgram final : Process, Threads, Stacks, Objects {
 public:
-    MadeUpProgram() {
+    explicit MadeUpProgram(bool is_attached = false) {
+        command_.is_attached = is_attached;
         command_.arguments.push_back("program");
         TextBuffer cause;
         recorder_.open(cause);

@@ -39,6 +39,11 @@ std::int64_t files_of(const State& state) {
     return state.gauges[Gauge::program_file_bytes];
 }
 
+/// Blocks from before an attach are only ever subtracted, so that replacing them is no rise.
+std::int64_t heap_of(const State& state) {
+    return state.whole_bytes() - state.preexisting_freed_bytes;
+}
+
 Part part_of(MemoryKind kind) {
     if (kind == MemoryKind::heap) {
         return Part::heap;
@@ -55,7 +60,7 @@ ResidentRise infer_part(const Profile& profile, const Measurements& recent) {
     }
     // Stacks come last, because little of a stack is ever touched.
     const std::array<std::pair<Part, double>, 3> sizes{
-        {{Part::heap, rate([](const State& state) { return state.whole_bytes(); })},
+        {{Part::heap, rate(heap_of)},
          {Part::mappings, rate([](const State& state) { return state.mappings.whole(); })},
          {Part::stacks, rate([](const State& state) { return state.thread_stacks.whole(); })}}};
     for (const auto& [part, size_rate] : sizes) {
@@ -68,8 +73,9 @@ ResidentRise infer_part(const Profile& profile, const Measurements& recent) {
                                              state.whole_bytes() - state.mappings.whole() -
                                              state.thread_stacks.whole());
     });
-    // Without the record of mappings, the excess may well be theirs.
-    return {.part = excess >= half && profile.has.mappings ? Part::beyond_blocks : Part::anonymous};
+    // The excess may well be mappings that were not recorded, or blocks from before an attach.
+    const bool knows_all = profile.has.mappings && profile.has.whole_heap;
+    return {.part = excess >= half && knows_all ? Part::beyond_blocks : Part::anonymous};
 }
 
 /// The last one before the rise was measured, or else the first. Nothing unless it is clearly lower
@@ -88,12 +94,20 @@ const Inspection* earlier_inspection(std::span<const Inspection* const> inspecti
     return earlier;
 }
 
-std::vector<std::pair<Part, std::int64_t>> parts_of(const format::InspectionTotals& totals) {
-    std::vector<std::pair<Part, std::int64_t>> parts;
-    parts.reserve(inspected_parts.size());
+/// The part that an inspection of this process counts it in. After an attach, new blocks and
+/// mappings take the place of old ones that no inspection can tell from the allocator's share.
+Part told_apart(const Profile& profile, Part part) {
+    const bool is_told = profile.has.whole_heap || part == Part::stacks || part == Part::files;
+    return is_told ? part : Part::anonymous;
+}
+
+std::vector<std::pair<Part, std::int64_t>> parts_of(const Profile& profile,
+                                                    const format::InspectionTotals& totals) {
+    std::map<Part, std::int64_t> sums;
     for (const auto& [part, total] : inspected_parts) {
-        parts.emplace_back(part, totals[total]);
+        sums[told_apart(profile, part)] += totals[total];
     }
+    std::vector<std::pair<Part, std::int64_t>> parts(sums.begin(), sums.end());
     std::ranges::stable_sort(parts, std::greater(), &std::pair<Part, std::int64_t>::second);
     return parts;
 }
@@ -129,12 +143,14 @@ std::vector<ResidentLine> leading_lines(const CodeModel& code, const LineUses& u
 
 void compare_inspections(const CodeModel& code, const Inspection& earlier, const Inspection& later,
                          ResidentRise& rise) {
+    const Profile& profile = code.profile();
     rise.inspections = 2;
-    rise.parts = parts_of(later.totals - earlier.totals);
+    rise.parts = parts_of(profile, later.totals - earlier.totals);
     rise.allocator = allocator_share(later.totals - earlier.totals,
                                      earlier.explains_allocator && later.explains_allocator);
-    rise.follows_sizes = rise.follows_sizes && rise.part == rise.parts.front().first;
-    rise.part = rise.parts.front().first;
+    rise.follows_sizes =
+        rise.follows_sizes && told_apart(profile, rise.part) == rise.parts.front().first;
+    rise.part = rise.follows_sizes ? rise.part : rise.parts.front().first;
     LineUses gains = analysis::uses_by_line(code, later.sites);
     for (const auto& [key, line] : analysis::uses_by_line(code, earlier.sites)) {
         if (const auto gain = gains.find(key); gain != gains.end()) {
@@ -144,12 +160,18 @@ void compare_inspections(const CodeModel& code, const Inspection& earlier, const
     rise.lines = leading_lines(
         code, gains,
         analysis::program_resident_bytes(later) - analysis::program_resident_bytes(earlier),
-        [](MemoryKind, const LineUse& line) { return line.footprint(); });
+        [&](MemoryKind, const LineUse& line) {
+            // After an attach, new bytes may only replace old ones; what is touched later is a
+            // gain.
+            const std::int64_t added = std::max<std::int64_t>(line.use[SiteUse::bytes], 0);
+            return line.footprint() - (profile.has.whole_heap ? 0 : added);
+        });
 }
 
 /// The anonymous part that is likeliest to have gained `gain` while the sizes of blocks stayed
 /// level. Blocks that are wholly resident have no more to touch, so the others are tried first.
-Part likeliest_part(const Inspection& inspection, const LineUses& uses, std::int64_t gain) {
+Part likeliest_part(const Inspection& inspection, const LineUses& uses, std::int64_t gain,
+                    const ResidentRise& rise) {
     std::map<Part, std::int64_t> open{
         {Part::allocator, inspection.totals[InspectionTotal::allocator]},
         {Part::other, inspection.totals[InspectionTotal::other]}};
@@ -162,18 +184,17 @@ Part likeliest_part(const Inspection& inspection, const LineUses& uses, std::int
     if (largest->second >= gain) {
         return largest->first;
     }
-    const auto parts = parts_of(inspection.totals);
-    return parts[parts[0].first == Part::files ? 1 : 0].first;
+    return rise.parts[rise.parts[0].first == Part::files ? 1 : 0].first;
 }
 
 void read_inspection(const CodeModel& code, const Inspection& inspection, std::int64_t gain,
                      ResidentRise& rise) {
     const LineUses uses = analysis::uses_by_line(code, inspection.sites);
     rise.inspections = 1;
-    rise.parts = parts_of(inspection.totals);
+    rise.parts = parts_of(code.profile(), inspection.totals);
     rise.allocator = allocator_share(inspection.totals, inspection.explains_allocator);
     if (rise.part >= Part::beyond_blocks) {
-        rise.part = likeliest_part(inspection, uses, gain);
+        rise.part = likeliest_part(inspection, uses, gain, rise);
     }
     const auto part =
         std::ranges::find(rise.parts, rise.part, &std::pair<Part, std::int64_t>::first);
@@ -217,7 +238,8 @@ ResidentRise explain_rise(const CodeModel& code, StateRange range, const Measure
         usable_inspections(profile, range, recent.back().state);
     if (const Inspection* earlier = earlier_inspection(inspections, recent.front().state)) {
         compare_inspections(code, *earlier, *inspections.back(), rise);
-    } else if (!inspections.empty() && inspections.back()->state >= recent.front().state) {
+    } else if (profile.has.whole_heap && !inspections.empty() &&
+               inspections.back()->state >= recent.front().state) {
         const std::int64_t gain = analysis::program_resident_bytes(*inspections.back()) -
                                   resident_of(profile.states[recent.front().state]);
         read_inspection(code, *inspections.back(), gain, rise);

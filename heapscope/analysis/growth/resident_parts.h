@@ -28,7 +28,8 @@ enum class Part : std::uint8_t {
     // Without an inspection, two cases cannot be narrowed down to one part.
     /// More is resident than all blocks, mappings and stacks have: the allocator's, or other.
     beyond_blocks,
-    /// It may also be blocks or mappings that were there before, and are touched only now.
+    /// It may also be blocks or mappings that were there before, and are touched only now. After an
+    /// attach, even an inspection cannot split this up.
     anonymous,
 };
 

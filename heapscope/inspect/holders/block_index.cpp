@@ -39,10 +39,10 @@ BlockIndex::Chunk& BlockIndex::chunk_at(std::uintptr_t address) {
     return *last_chunk_;
 }
 
-std::uint64_t BlockIndex::count_blocks(const Process& process, recorder::PageMap& page_map) {
+std::uint64_t BlockIndex::count_blocks(const BlockSource& source, recorder::PageMap& page_map) {
     std::uint64_t count = 0;
     AddressRange all{UINTPTR_MAX, 0};
-    for_each_block(process, page_map, [&](const LiveBlock& block) {
+    for_each_block(source, page_map, [&](const LiveBlock& block) {
         if (is_addressable(block)) {
             ++count;
             ++chunk_at(block.range.begin)[slice_of(block.range.begin) + 1];
@@ -115,8 +115,9 @@ bool BlockIndex::sort_slices() {
     return true;
 }
 
-bool BlockIndex::build(const Process& process, recorder::PageMap& page_map, ProgramMemory& memory) {
-    const std::uint64_t count = count_blocks(process, page_map);
+bool BlockIndex::build(const BlockSource& source, recorder::PageMap& page_map,
+                       ProgramMemory& memory) {
+    const std::uint64_t count = count_blocks(source, page_map);
     if (count >= std::min<std::uint64_t>(no_block, SIZE_MAX / 32)) {
         return false;
     }
@@ -128,7 +129,7 @@ bool BlockIndex::build(const Process& process, recorder::PageMap& page_map, Prog
     number_chunks();
     // The first origin is that of an entry which stays empty.
     origin_of({.site = recorder::SiteId::ignored});
-    for_each_block(process, page_map, [&](const LiveBlock& block) {
+    for_each_block(source, page_map, [&](const LiveBlock& block) {
         if (is_addressable(block)) {
             add(block, memory);
         }

@@ -52,7 +52,7 @@ public:
     ~BlockIndex();
 
     /// False if there is no memory for it, or the blocks have changed meanwhile.
-    bool build(const Process& process, recorder::PageMap& page_map, ProgramMemory& memory);
+    bool build(const BlockSource& source, recorder::PageMap& page_map, ProgramMemory& memory);
 
     std::uint32_t count() const { return count_; }
     IndexedBlock& operator[](BlockNumber number) { return blocks_[number]; }
@@ -67,6 +67,10 @@ public:
 
     /// Who has allocated the blocks. Their ranges are empty.
     std::span<const LiveBlock> origins() const { return origins_; }
+
+    bool is_preexisting(BlockNumber number) const {
+        return origins_[blocks_[number].origin].is_preexisting();
+    }
 
     /// A quick test that most words which are no pointers fail.
     bool may_contain(std::uintptr_t word) const { return word - lowest_ < span_; }
@@ -125,7 +129,7 @@ private:
         return address / slice_bytes % slice_count;
     }
 
-    std::uint64_t count_blocks(const Process& process, recorder::PageMap& page_map);
+    std::uint64_t count_blocks(const BlockSource& source, recorder::PageMap& page_map);
     void number_chunks();
     bool sort_slices();
     void add(const LiveBlock& block, ProgramMemory& memory);

@@ -154,12 +154,14 @@ void Marker::hold(GroupNumber root, std::uintptr_t word, BlockNumber block) {
     reach({word, no_block, root}, block);
 }
 
-void Marker::settle(GroupNumber root, BlockNumber block) {
-    if (blocks_[block].state == State::unseen) {
-        blocks_[block].state = State::reached;
-        blocks_[block].label = root;
-        count(block);
+bool Marker::settle(GroupNumber root, BlockNumber block) {
+    if (blocks_[block].state != State::unseen) {
+        return false;
     }
+    blocks_[block].state = State::reached;
+    blocks_[block].label = root;
+    count(block);
+    return true;
 }
 
 void Marker::postpone() {
@@ -200,8 +202,10 @@ void Marker::count_shared_bytes() {
     }
     drain(
         [this](BlockNumber number) {
-            roots_.above(blocks_[number].label).shared_bytes +=
-                static_cast<std::int64_t>(blocks_.range_of(number).size());
+            if (!blocks_.is_preexisting(number)) {
+                roots_.above(blocks_[number].label).shared_bytes +=
+                    static_cast<std::int64_t>(blocks_.range_of(number).size());
+            }
         },
         [this](const Pointer& pointer, BlockNumber number) {
             IndexedBlock& block = blocks_[number];

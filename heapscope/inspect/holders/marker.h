@@ -19,7 +19,8 @@ public:
     /// A word of a root, given by its group, that points into this block.
     void hold(GroupNumber root, std::uintptr_t word, BlockNumber block);
     /// Gives a block to a root without following its pointers, for one that holds roots itself.
-    void settle(GroupNumber root, BlockNumber block);
+    /// False if a root has it already.
+    bool settle(GroupNumber root, BlockNumber block);
 
     /// The roots since the last `follow_` call keep the blocks that they point to, but their turn
     /// to go further comes only with `resume`.

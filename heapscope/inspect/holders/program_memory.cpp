@@ -80,18 +80,28 @@ std::span<const std::uintptr_t> ProgramMemory::read_from_copy(AddressRange range
                : copy.slice((range.begin - page.begin) / word_bytes, range.size() / word_bytes);
 }
 
-std::span<const std::uintptr_t> ProgramMemory::read_next(AddressRange& range) {
+bool ProgramMemory::skip_to_readable(AddressRange& range) {
     while (!range.empty()) {
+        const std::uintptr_t page = range.begin >> page_bits_;
+        const std::uint64_t wanted = group_of(page).wanted >> page % group_pages;
+        if ((wanted & 1) != 0) {
+            return true;
+        }
+        const std::uintptr_t skipped = wanted != 0
+                                           ? static_cast<std::uintptr_t>(std::countr_zero(wanted))
+                                           : group_pages - page % group_pages;
+        range.begin = std::min(range.end, (page + skipped) << page_bits_);
+    }
+    return false;
+}
+
+std::span<const std::uintptr_t> ProgramMemory::read_next(AddressRange& range) {
+    while (skip_to_readable(range)) {
         const std::uintptr_t page = range.begin >> page_bits_;
         const std::uint64_t wanted = group_of(page).wanted >> page % group_pages;
         const auto after = [&](auto pages) {
             return std::min(range.end, (page + static_cast<std::uintptr_t>(pages)) << page_bits_);
         };
-        if ((wanted & 1) == 0) {
-            range.begin = wanted != 0 ? after(std::countr_zero(wanted))
-                                      : after(group_pages - page % group_pages);
-            continue;
-        }
         const std::size_t bytes = after(std::countr_one(wanted)) - range.begin;
         if (const auto copied = read_from_copy({range.begin, range.begin + bytes});
             !copied.empty()) {
@@ -111,14 +121,18 @@ std::span<const std::uintptr_t> ProgramMemory::read_next(AddressRange& range) {
 
 std::uintptr_t ProgramMemory::word_at(std::uintptr_t address) {
     const std::uintptr_t page = address >> page_bits_;
-    if (page << page_bits_ == last_page_ && !last_pages_copy_.empty() &&
-        address % word_bytes == 0) {
-        return last_pages_copy_[(address - last_page_) / word_bytes];
+    const Group group = group_of(page);
+    if ((group.wanted >> page % group_pages & 1) == 0 || address % word_bytes != 0) {
+        return 0;
+    }
+    if ((group.plain >> page % group_pages & 1) != 0) {
+        return *reinterpret_cast<const std::uintptr_t*>(address);
+    }
+    if (const auto copied = read_from_copy({address, address + word_bytes}); !copied.empty()) {
+        return copied[0];
     }
     std::uintptr_t word = 0;
-    if ((group_of(page).wanted >> page % group_pages & 1) != 0) {
-        host::read_memory(address, {reinterpret_cast<std::uint8_t*>(&word), sizeof word});
-    }
+    host::read_memory(address, {reinterpret_cast<std::uint8_t*>(&word), sizeof word});
     return word;
 }
 

@@ -31,7 +31,10 @@ public:
         }
     }
 
-    /// 0 if it cannot be read.
+    /// Moves the range's beginning past the pages that are passed over. False if none is left.
+    bool skip_to_readable(AddressRange& range);
+
+    /// 0 if it cannot be read, or is not aligned. A `visit` must not call this either.
     std::uintptr_t word_at(std::uintptr_t address);
 
     /// Of the pages that are there, but could not be read.

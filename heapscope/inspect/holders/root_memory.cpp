@@ -1,33 +1,24 @@
 #include "heapscope/inspect/holders/root_memory.h"
 
 #include "heapscope/base/text.h"
+#include "heapscope/inspect/thread_record.h"
 
 namespace heapscope::inspect {
 namespace {
 
 using recorder::MappingKind;
 
-// glibc keeps a thread's record beside its thread pointer, near the top of its stack. The record's
-// table of specific values begins with a pointer to the 64 words before it, which gives it away.
+// The table of specific values in a thread's record begins with a pointer to the 64 words before
+// it, which gives the record away.
 constexpr std::uintptr_t first_specifics_bytes = 64 * word_bytes;
-constexpr std::uintptr_t stack_top_bytes = 64 << 10;
-constexpr std::uintptr_t smallest_stack_bytes = 16 << 10;
 #if defined(__x86_64__)
-constexpr std::uintptr_t record_bytes_below = 0;
-constexpr std::uintptr_t record_bytes_above = 0x900;
 constexpr std::uintptr_t specifics_in_record = 0x510;
 /// A function that calls no other may use these bytes below the stack pointer.
 constexpr std::uintptr_t red_zone_bytes = 128;
 #else
-constexpr std::uintptr_t record_bytes_below = 0x740;
-constexpr std::uintptr_t record_bytes_above = 2 * word_bytes;
 constexpr std::uintptr_t specifics_in_record = 0x310;
 constexpr std::uintptr_t red_zone_bytes = 0;
 #endif
-
-AddressRange record_at(std::uintptr_t thread_pointer) {
-    return {thread_pointer - record_bytes_below, thread_pointer + record_bytes_above};
-}
 
 /// Deals out the address space. Each step takes its ranges from what the earlier ones have left.
 class Partition {
@@ -54,6 +45,7 @@ private:
     std::optional<std::uintptr_t> stack_begin_in_record(std::uintptr_t thread_pointer);
     AddressRange stack_of(const RestingThread& thread);
     void add_data(const RootMemory::Data& data);
+    AddressRange without_dead_stack(AddressRange range);
     void take_unknown(AddressRange range);
 
     const Survey& survey_;
@@ -102,24 +94,16 @@ AddressRange Partition::container_of(std::uintptr_t address) {
     }
     const auto mapping = recorder::LockedMappings()->table().at(address);
     const AddressRange region = region_at(address).range;
-    return mapping ? mapping->range.within(region) : region;
+    return mapping && mapping->value.kind != MappingKind::unclaimed ? mapping->range.within(region)
+                                                                    : region;
 }
 
-/// The record has the address and the size of the thread's stack side by side, unless it is the
-/// main thread's.
 std::optional<std::uintptr_t> Partition::stack_begin_in_record(std::uintptr_t thread_pointer) {
-    std::optional<std::uintptr_t> found;
-    std::uintptr_t begin = 0;
-    memory_.for_each_word(
-        record_at(thread_pointer), [&](std::uintptr_t /*at*/, std::uintptr_t word) {
-            const AddressRange stack{begin, begin + word};
-            if (begin != 0 && word >= smallest_stack_bytes && word < begin &&
-                stack.contains(thread_pointer) && stack.end - thread_pointer <= stack_top_bytes) {
-                found = begin;
-            }
-            begin = word;
-        });
-    return found;
+    StackFinder finder(thread_pointer);
+    memory_.for_each_word(record_at(thread_pointer),
+                          [&](std::uintptr_t /*at*/, std::uintptr_t word) { finder.add(word); });
+    const std::optional<AddressRange> stack = finder.stack();
+    return stack ? std::optional(stack->begin) : std::nullopt;
 }
 
 /// The stack that the thread began on. It may be running on a coroutine's or a signal's now.
@@ -209,6 +193,8 @@ void Partition::take_known_mappings() {
             take(entry.range, [&](AddressRange piece) {
                 if (survey_.allocator.is_profilers) {
                     result.pools.push_back({piece, entry.value.mapper});
+                } else if (survey_.is_attached) {
+                    result.preexisting.push_back(piece);
                 }
             });
         } else if (entry.value.kind == MappingKind::mapping) {
@@ -233,9 +219,8 @@ void Partition::drop_dead_stacks_and_heaps() {
     }
 }
 
-/// The loader's memory, a file, a coroutine's stack, what a bare system call has mapped, or the
-/// stack of a thread that has ended. Of the last, only the thread's record still counts.
-void Partition::take_unknown(AddressRange range) {
+/// Of the stack of a thread that has ended, only the thread's record still counts.
+AddressRange Partition::without_dead_stack(AddressRange range) {
     std::uintptr_t thread_pointer = 0;
     memory_.for_each_word({range.end - std::min(range.size(), stack_top_bytes), range.end},
                           [&](std::uintptr_t address, std::uintptr_t word) {
@@ -251,6 +236,12 @@ void Partition::take_unknown(AddressRange range) {
         result.mappings.push_back({{record.end, range.end}});
         range.end = *begin;
     }
+    return range;
+}
+
+/// The loader's memory, a file, a coroutine's stack, or what a bare system call has mapped.
+void Partition::take_unknown(AddressRange range) {
+    range = without_dead_stack(range);
     const auto known = recorder::LockedMappings()->at(range.begin);
     result.mappings.push_back({range, known ? known->mapper : recorder::Mapper{}});
 }
@@ -258,13 +249,19 @@ void Partition::take_unknown(AddressRange range) {
 void Partition::take_the_rest() {
     Vector<AddressRange> ranges;
     const auto add = [&](AddressRange piece) { ranges.push_back(piece); };
-    recorder::LockedMappings()->table().for_each(
-        [&](const auto& entry) { take(entry.range, add); });
+    recorder::LockedMappings()->table().for_each([&](const auto& entry) {
+        if (entry.value.kind != MappingKind::unclaimed) {
+            take(entry.range, add);
+        }
+    });
     take({0, UINTPTR_MAX}, add);
     for (const AddressRange range : ranges) {
         // glibc maps nothing else for itself but large blocks, whose neighbours may be anything.
         if (survey_.allocator.is_glibc || survey_.allocator.is_profilers) {
             blocks_.for_each_gap(range, [&](AddressRange gap) { take_unknown(gap); });
+        } else if (survey_.is_attached && region_at(range.begin).kind != Region::Kind::file) {
+            // Nothing tells what the allocator had mapped from what the program had.
+            result.preexisting.push_back(without_dead_stack(range));
         } else if (!blocks_.has_block_in(range)) {
             take_unknown(range);
         }

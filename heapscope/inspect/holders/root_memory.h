@@ -14,6 +14,8 @@ struct Survey {
     std::span<const Region> regions;
     std::span<const host::OwnRange> own_ranges;
     std::span<const RestingThread> threads;
+    /// It has blocks and mappings from before an attach, of which the host knows nothing.
+    bool is_attached = false;
 };
 
 struct RootMemory {
@@ -55,6 +57,8 @@ struct RootMemory {
     Vector<OfThread> stack_ends;
     /// Mappings in which the program has declared blocks of its own.
     Vector<Mapped> pools;
+    /// Where blocks from before an attach may be, and cannot be told from freed memory.
+    Vector<AddressRange> preexisting;
 };
 
 RootMemory find_root_memory(const Survey& survey, BlockIndex& blocks, ProgramMemory& memory);

@@ -1,6 +1,7 @@
 #include "heapscope/inspect/holders/root_scan.h"
 
 #include "heapscope/base/text.h"
+#include "heapscope/inspect/holders/glibc_chunks.h"
 
 namespace heapscope::inspect {
 
@@ -226,6 +227,31 @@ void RootScan::scan_unnamed(std::span<const RootMemory::Data> parts) {
     }
 }
 
+/// What is left from before an attach may well be freed or lost, but that cannot be told.
+void RootScan::scan_preexisting(std::span<const AddressRange> ranges) {
+    const GroupNumber root =
+        roots_.group_of({RootKind::mapping, format::root_flag::preexisting}, Claim::borrower);
+    const auto scan = [&](AddressRange range) {
+        for_each_pointer(range, [&](std::uintptr_t /*address*/, std::uintptr_t word,
+                                    BlockNumber block) { marker_.hold(root, word, block); });
+    };
+    // All are settled first, so that no pointer leads through a chunk that is free.
+    Vector<BlockNumber> in_use;
+    for (BlockNumber block = 0; block < blocks_.count(); ++block) {
+        if (blocks_.is_preexisting(block) && marker_.settle(root, block) &&
+            !looks_cached(blocks_.range_of(block), blocks_, memory_)) {
+            in_use.push_back(block);
+        }
+    }
+    for (const BlockNumber block : in_use) {
+        scan(blocks_.range_of(block));
+    }
+    for (const AddressRange range : ranges) {
+        blocks_.for_each_gap(range, scan);
+    }
+    marker_.follow_all_pointers();
+}
+
 // Named roots come first, and then those without a name. Both times the executable's data comes
 // before the stacks, and the libraries' after them: deep in their own blocks, MPI and OpenMP keep
 // pointers to whatever they were last given.
@@ -258,6 +284,9 @@ void RootScan::run(const RootMemory& memory) {
     scan_mappings(memory.pools, Claim::borrower);
     scan_parts(memory.stack_ends, RootKind::stack);
     marker_.follow_all_pointers();
+    if (survey_.is_attached) {
+        scan_preexisting(memory.preexisting);
+    }
 }
 
 }  // namespace heapscope::inspect

@@ -42,6 +42,7 @@ private:
     bool has_pointer(const StackFrame& frame);
     void scan_variables(const RootMemory::Frame& frame);
     void scan_stray_words(const RootMemory& memory);
+    void scan_preexisting(std::span<const AddressRange> ranges);
     template <typename Visit>
     void for_each_pointer(const Registers& registers, Visit visit);
     template <typename Visit>

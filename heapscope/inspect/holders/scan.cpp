@@ -1,5 +1,6 @@
 #include "heapscope/inspect/holders/scan.h"
 
+#include "heapscope/inspect/holders/glibc_chunks.h"
 #include "heapscope/inspect/holders/root_scan.h"
 #include "heapscope/inspect/holders/summary.h"
 
@@ -25,18 +26,32 @@ std::string_view PointerScan::run(const Survey& survey, bool may_wake,
             return "it cannot read /proc/self/pagemap";
         }
     }
-    BlockIndex blocks;
-    // For symbols, debug information and the paths. Most of it is never touched.
-    constexpr std::size_t further_bytes = std::size_t{256} << 20;
-    if (!host::has_room_for(further_bytes) ||
-        !blocks.build(survey.program.process, page_map, memory) ||
-        !host::has_room_for(further_bytes)) {
-        return "too little memory or address space is left for the scan; see `ulimit -v`";
+    const auto build = [&](BlockIndex& index, const BlockSource& source) {
+        // For symbols, debug information and the paths. Most of it is never touched.
+        constexpr std::size_t further_bytes = std::size_t{256} << 20;
+        return host::has_room_for(further_bytes) && index.build(source, page_map, memory) &&
+               host::has_room_for(further_bytes);
+    };
+    constexpr std::string_view no_room =
+        "too little memory or address space is left for the scan; see `ulimit -v`";
+    BlockIndex known;
+    if (!build(known, survey.program.process)) {
+        return no_room;
     }
+    RootMemory root_memory = find_root_memory(survey, known, memory);
+    BlockIndex with_chunks;
+    const bool walks_chunks = survey.is_attached && survey.allocator.is_glibc;
+    if (walks_chunks) {
+        const GlibcChunks chunks(survey, root_memory.mappings, known, memory);
+        if (!build(with_chunks, chunks)) {
+            return no_room;
+        }
+        root_memory.preexisting.append(chunks.undivided());
+    }
+    BlockIndex& blocks = walks_chunks ? with_chunks : known;
     Classes classes(survey.regions, survey.program.objects, recorder.frames().strings);
     Marker marker(blocks, memory, classes, graph_, roots_);
-    RootScan(survey, recorder, blocks, memory, roots_, marker)
-        .run(find_root_memory(survey, blocks, memory));
+    RootScan(survey, recorder, blocks, memory, roots_, marker).run(root_memory);
     marker.count_shared_bytes();
     marker.mark_lost();
 

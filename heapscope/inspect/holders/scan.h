@@ -2,7 +2,7 @@
 //
 //     root_memory -> root_scan -> marker -> path_graph -> folding -> summary
 //                                   |
-//                      block_index, program_memory
+//               block_index, glibc_chunks, program_memory
 #pragma once
 
 #include "heapscope/inspect/holders/root_memory.h"

@@ -26,6 +26,11 @@ struct Share {
     std::int64_t blocks = 0;
 };
 
+/// These say how much is lost or may be, so they are never summed with others.
+bool stands_apart(const Root& root) {
+    return root.claim == Claim::none || (root.name.flags & format::root_flag::preexisting) != 0;
+}
+
 class Summary {
 public:
     Summary(const PathGraph& graph, std::span<const Root> roots, std::span<const LiveBlock> origins,
@@ -37,6 +42,9 @@ public:
     recorder::Holders result;
 
 private:
+    bool is_counted(const Group& group) const {
+        return group.blocks != 0 && !origins_[group.kind.origin].is_preexisting();
+    }
     Vector<Share> shares_by_site() const;
     std::uint32_t number_root(RootNumber root);
     std::uint32_t number_others(RootKind kind);
@@ -62,8 +70,10 @@ Summary::Summary(const PathGraph& graph, std::span<const Root> roots,
     link_numbers_.grow_to(paths_.steps.size(), no_link);
     totals_.grow_to(roots.size());
     for (const Group& group : graph.groups()) {
-        totals_[group.root][RootTotal::bytes] += group.bytes;
-        totals_[group.root][RootTotal::blocks] += group.blocks;
+        if (is_counted(group)) {
+            totals_[group.root][RootTotal::bytes] += group.bytes;
+            totals_[group.root][RootTotal::blocks] += group.blocks;
+        }
     }
     for (RootNumber root = 0; root < roots.size(); ++root) {
         totals_[root][RootTotal::sole_bytes] =
@@ -77,7 +87,7 @@ Vector<Share> Summary::shares_by_site() const {
     WordMap<Share> by_site_and_root;
     for (GroupNumber number = 0; number < groups.size(); ++number) {
         const Group& group = groups[number];
-        if (group.blocks == 0) {
+        if (!is_counted(group)) {
             continue;
         }
         const recorder::SiteId site = sites_.counted_site(origins_[group.kind.origin]);
@@ -125,8 +135,10 @@ std::uint32_t Summary::number_link(GroupNumber group) {
         const Step& step = paths_.steps[new_steps[left]];
         const Edge& entry = graph_.edges()[step.entry];
         const BlockKind& kind = graph_.groups()[step.leader].kind;
-        result.links.push_back({parent, sites_.named_site(origins_[kind.origin]), kind.class_name,
-                                step.shape, entry.interior_blocks > entry.blocks / 2, step.blocks});
+        const LiveBlock& origin = origins_[kind.origin];
+        result.links.push_back({parent, sites_.named_site(origin), kind.class_name, step.shape,
+                                entry.interior_blocks > entry.blocks / 2, origin.is_preexisting(),
+                                step.blocks});
         parent = link_numbers_[new_steps[left]] = result.links.count() - 1;
     }
     return parent;
@@ -140,7 +152,7 @@ void Summary::add_holdings() {
     for (recorder::SiteId site = recorder::SiteId::none; const Share& share : shares_by_site()) {
         place = std::exchange(site, share.site) == share.site ? place + 1 : 0;
         const Root& root = roots_[share.root];
-        if (place < most_holders_of_a_site || root.claim == Claim::none) {
+        if (place < most_holders_of_a_site || stands_apart(root)) {
             listed.push_back(share);
             continue;
         }
@@ -172,7 +184,7 @@ void Summary::add_further_roots() {
     });
     for (std::size_t place = 0; place < further.size(); ++place) {
         const RootNumber root = further[place];
-        if (place < most_further_roots) {
+        if (place < most_further_roots || stands_apart(roots_[root])) {
             number_root(root);
         } else {
             const std::uint32_t others = number_others(roots_[root].name.kind);

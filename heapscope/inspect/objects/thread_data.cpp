@@ -2,6 +2,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/inspect/objects/data_symbols.h"
+#include "heapscope/inspect/thread_record.h"
 
 namespace heapscope::inspect {
 namespace {
@@ -43,20 +44,13 @@ struct LinkMap {
     std::uintptr_t dynamic_section;
 };
 
-/// How a `_thread_db_` symbol describes a field of a private structure.
-struct Field {
-    std::uint32_t bits;
-    std::uint32_t count;
-    std::uint32_t offset;
-};
-
 /// What differs between versions of glibc.
 struct Layout {
     /// The address of the pointer to the first `SlotList`.
     std::uintptr_t slots = 0;
     /// Where a link map has the offset of its static block. A static executable without threads
     /// does not say, but has its own block in the DTV too.
-    std::optional<Field> static_offset;
+    std::optional<DescribedField> static_offset;
 };
 
 std::uintptr_t word_at(std::uintptr_t address) {
@@ -74,7 +68,7 @@ bool may_be_glibc(const LoadedObject& object) {
 Layout find_layout(const LoadedObjects& objects) {
     Layout layout;
     std::uintptr_t loader_state = 0;
-    std::optional<Field> slots;
+    std::optional<DescribedField> slots;
     for (const LoadedObject& object : objects.all()) {
         if (!may_be_glibc(object)) {
             continue;
@@ -87,8 +81,9 @@ Layout find_layout(const LoadedObjects& objects) {
         layout.slots = found[1] != 0 ? found[1] : layout.slots;
         if (found[3] != 0) {
             const ElfImage image = object.open();
-            slots = image.value_at<Field>(object.offset_in(image, found[2]));
-            layout.static_offset = image.value_at<Field>(object.offset_in(image, found[3]));
+            slots = image.value_at<DescribedField>(object.offset_in(image, found[2]));
+            layout.static_offset =
+                image.value_at<DescribedField>(object.offset_in(image, found[3]));
         }
     }
     if (loader_state != 0 && slots) {

@@ -13,8 +13,8 @@ std::int64_t bytes_in(AddressRange range) {
 
 format::Counters* Mappings::count(const Mapping& mapping, std::int64_t bytes, std::int64_t blocks) {
     const SiteId site = mapping.mapper.site;
-    if (mapping.kind == MappingKind::allocator ||
-        (mapping.is_accessible && site == SiteId::ignored)) {
+    if (!mapping.is_programs() ||
+        (mapping.is_accessible ? site == SiteId::ignored : mapping.is_preexisting)) {
         return nullptr;
     }
     has_changes_.store(true, std::memory_order_relaxed);
@@ -36,6 +36,7 @@ void Mappings::map(AddressRange range, Mapping mapping) {
     }
     unmap(range);
     mapping.version = ++version_;
+    mapping.is_preexisting = false;
     table_.insert(range, mapping);
     if (format::Counters* counters = count(mapping, bytes_in(range), 1)) {
         (*counters)[Counter::allocated_bytes] += bytes_in(range);
@@ -58,8 +59,7 @@ void Mappings::unmap(AddressRange range, std::uint64_t version) {
 
 void Mappings::protect(AddressRange range, bool is_accessible, Mapper mapper) {
     table_.for_each_in(range, [&](const Table::Entry& entry) {
-        if (entry.value.kind != MappingKind::allocator &&
-            entry.value.is_accessible != is_accessible) {
+        if (entry.value.is_programs() && entry.value.is_accessible != is_accessible) {
             map(entry.range.within(range), {entry.value.kind, is_accessible, mapper});
         }
     });
@@ -81,10 +81,39 @@ void Mappings::give_to_allocator(std::uintptr_t address) {
     }
 }
 
+void Mappings::add_preexisting(AddressRange range, MappingKind kind, bool is_accessible) {
+    const SiteId site = kind == MappingKind::unclaimed ? SiteId::ignored : SiteId::unrecorded;
+    const Mapping mapping{kind, is_accessible, {site}, 0, true};
+    while (const std::optional<Table::Entry> next = table_.first_in(range)) {
+        table_.insert({range.begin, next->range.begin}, mapping);
+        range.begin = next->range.end;
+    }
+    table_.insert(range, mapping);
+    has_preexisting_.store(true, std::memory_order_relaxed);
+}
+
+void Mappings::claim(AddressRange range) {
+    table_.for_each_in(range, [&](const Table::Entry& entry) {
+        if (entry.value.kind == MappingKind::unclaimed) {
+            const AddressRange part = entry.range.within(range);
+            table_.erase(part);
+            add_preexisting(part, MappingKind::mapping, entry.value.is_accessible);
+        }
+    });
+}
+
+void Mappings::claim_reserved(AddressRange range) {
+    table_.for_each_in(range, [&](const Table::Entry& entry) {
+        if (!entry.value.is_accessible) {
+            claim(entry.range.within(range));
+        }
+    });
+}
+
 std::optional<MappingKind> Mappings::kind_to_commit(AddressRange range) const {
     std::optional<MappingKind> kind;
     table_.for_each_in(range, [&](const Table::Entry& entry) {
-        if (entry.value.kind != MappingKind::allocator && !entry.value.is_accessible) {
+        if (entry.value.is_programs() && !entry.value.is_accessible) {
             kind = entry.value.kind;
         }
     });
@@ -107,8 +136,11 @@ void Mappings::move_changes_to(Vector<MappingChange>& changes) {
 void Mappings::inherit_all() {
     changes_.clear();
     reserved_bytes_ = 0;
-    table_.for_each(
-        [&](const Table::Entry& entry) { count(entry.value, bytes_in(entry.range), 1); });
+    table_.for_each([&](const Table::Entry& entry) {
+        if (!entry.value.is_preexisting) {
+            count(entry.value, bytes_in(entry.range), 1);
+        }
+    });
 }
 
 }  // namespace heapscope::recorder

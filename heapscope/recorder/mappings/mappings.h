@@ -4,6 +4,9 @@
 //     mprotect(read, write)  [ reserved ][ mapping  B  ]    B is the stack of the mprotect call
 //     munmap                 [ reserved ][ B ]    [ B  ]    two blocks of B
 //
+// What was mapped before an attach has no known owner, and is not counted. Once the program has
+// shown by a call that a part is its own, the changes of that part count for the unrecorded site.
+//
 // The table exists apart from the recorder, since an allocator may map memory before there is one.
 #pragma once
 
@@ -21,6 +24,9 @@ enum class MappingKind : std::uint8_t {
     stack,
     /// It holds blocks that the heap's figures have already, so it is not counted.
     allocator,
+    /// From before an attach: the program's or its allocator's. It may be gone by now, since the C
+    /// library unmaps memory unseen.
+    unclaimed,
 };
 
 /// The flag of the sites of this kind.
@@ -42,9 +48,12 @@ struct Mapping {
     Mapper mapper;
     /// The table's `version` once it was added.
     std::uint64_t version = 0;
+    /// It was there before an attach, so it has never been added to any figure.
+    bool is_preexisting = false;
 
+    bool is_programs() const { return kind == MappingKind::mapping || kind == MappingKind::stack; }
     /// Whether its bytes go to a site.
-    bool is_charged() const { return kind != MappingKind::allocator && is_accessible; }
+    bool is_charged() const { return is_programs() && is_accessible; }
 };
 
 struct MappingChange {
@@ -70,6 +79,13 @@ public:
     /// For the mapping in which the program's own allocator has declared a block.
     void give_to_allocator(std::uintptr_t address);
 
+    /// Fills the free parts of the range with memory from before an attach, and counts nothing.
+    void add_preexisting(AddressRange range, MappingKind kind, bool is_accessible);
+    /// Gives the program what is unclaimed in the range. Call it before a change that it makes.
+    void claim(AddressRange range);
+    /// The same for what is only reserved. A program may also protect a block of its allocator's.
+    void claim_reserved(AddressRange range);
+
     /// Whether making the range accessible needs a mapper, which takes an unwind, and of which
     /// kind.
     std::optional<MappingKind> kind_to_commit(AddressRange range) const;
@@ -78,7 +94,8 @@ public:
     const Table& table() const { return table_; }
     std::int64_t reserved_bytes() const { return reserved_bytes_; }
 
-    // These two need no lock.
+    // These three need no lock.
+    bool has_preexisting() const { return has_preexisting_.load(std::memory_order_relaxed); }
     std::uint64_t version() const { return version_.load(); }
     bool has_changes() const { return has_changes_.load(std::memory_order_relaxed); }
 
@@ -96,6 +113,7 @@ private:
     std::int64_t reserved_bytes_ = 0;
     std::atomic<std::uint64_t> version_ = 0;
     std::atomic<bool> has_changes_ = false;
+    std::atomic<bool> has_preexisting_ = false;
 };
 
 /// The process's table, locked while this lives.

@@ -17,7 +17,9 @@ Encoder encode_holders(const Holders& holders, Definitions& definitions) {
     out.uint(holders.links.size());
     for (const PathLink& link : holders.links) {
         out.uint(optional_link(link.parent)).uint(number(link.site)).uint(number(link.class_name));
-        out.uint(index_of(link.shape)).uint(link.is_interior ? format::link_flag::interior : 0);
+        out.uint(index_of(link.shape));
+        out.uint((link.is_interior ? format::link_flag::interior : 0) |
+                 (link.is_preexisting ? format::link_flag::preexisting : 0));
         out.uint(static_cast<std::uint64_t>(link.blocks));
     }
     out.uint(holders.holdings.size());

@@ -32,6 +32,7 @@ struct PathLink {
     StringId class_name = StringId::empty;
     format::LinkShape shape = format::LinkShape::none;
     bool is_interior = false;
+    bool is_preexisting = false;
     std::int64_t blocks = 0;
 };
 

@@ -290,6 +290,7 @@ class Reader:
 
     def root(self, p: Cursor) -> Root:
         kind, flags = ROOT_KINDS[p.uint()], p.uint()
+        kind = "preexisting" if flags & 4 else kind
         return Root(kind, bool(flags & 1), bool(flags & 2), self.string(p), self.string(p),
                     Location(self.string(p), self.string(p), p.uint()),
                     self.sites[mapper - 1] if (mapper := p.uint()) else None,
