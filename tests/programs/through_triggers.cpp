@@ -4,12 +4,14 @@
 #include <execinfo.h>
 #include <immintrin.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
@@ -213,6 +215,15 @@ static void plugins() {
     }
 }
 
+/// As systemd's MemoryDenyWriteExecute does. It exits with 77 if the kernel is too old for that.
+static void plugins_without_writable_code() {
+    constexpr int set_mdwe = 65;
+    if (prctl(set_mdwe, 1, 0, 0, 0) != 0) {
+        exit(77);
+    }
+    plugins();
+}
+
 /// The profiler calls these functions too.
 static void c_library() {
     pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -223,6 +234,45 @@ static void c_library() {
             pthread_mutex_unlock(&mutex);
             pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, nullptr);
         }
+    }
+}
+
+APART long step_of_sum(long sum, long term) {
+    for (long left = term % 4; left > 0; --left) {
+        sum += reinterpret_cast<long>(keep(reinterpret_cast<void*>(left)));
+    }
+    return sum;
+}
+
+/// Threads call the functions without a pause, until the input ends. It answers each line.
+static void hot_threads() {
+    std::atomic<bool> is_over = false;
+    std::atomic<long> rounds = 0;
+    std::vector<std::thread> workers(3);
+    for (std::thread& worker : workers) {
+        worker = std::thread([&] {
+            while (!is_over) {
+                long sum = 0;
+                for (long term = 0; term < 8; ++term) {
+                    sum = step_of_sum(sum, term);
+                    step_by_call(step);
+                }
+                REQUIRE(sum == 20);
+                registers();
+                ++rounds;
+            }
+        });
+    }
+    for (std::array<char, 16> line{}; fgets(line.data(), line.size(), stdin) != nullptr;) {
+        for (const long before = rounds; rounds < before + 10;) {
+            usleep(100);
+        }
+        puts("running");
+        fflush(stdout);
+    }
+    is_over = true;
+    for (std::thread& worker : workers) {
+        worker.join();
     }
 }
 
@@ -239,4 +289,5 @@ static void only_in_register() {
 SCENARIOS_MAIN(SCENARIO(registers), SCENARIO(vectors), SCENARIO(floating_point_state),
                SCENARIO(exception), SCENARIO(stack_trace), SCENARIO(cancellation),
                SCENARIO(small_stack), SCENARIO(signals), SCENARIO(threads), SCENARIO(forks),
-               SCENARIO(plugins), SCENARIO(c_library), SCENARIO(only_in_register))
+               SCENARIO(plugins), SCENARIO(plugins_without_writable_code), SCENARIO(hot_threads),
+               SCENARIO(c_library), SCENARIO(only_in_register))

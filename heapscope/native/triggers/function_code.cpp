@@ -71,22 +71,25 @@ void FunctionCode::find_jump_tables() {
         return one.kind == Kind::jump && one.target == 0 && one.relative_operand == 0;
     });
     for (const Instruction& instruction : instructions_) {
-        if (range_.contains(instruction.table)) {
-            targets_.insert(instruction.table);
-        } else if (instruction.table != 0 && jumps_indirectly) {
-            read_jump_table<std::int32_t>(instruction.table, instruction.table);
-            read_jump_table<std::uintptr_t>(instruction.table, 0);
+        (range_.contains(instruction.table) ? targets_ : tables_).insert(instruction.table);
+    }
+    for (const std::uintptr_t table : tables_) {
+        if (table != 0 && jumps_indirectly) {
+            read_jump_table<std::int32_t>(table, table);
+            read_jump_table<std::uintptr_t>(table, 0);
             // The loader may not have relocated it yet.
-            read_jump_table<std::uintptr_t>(instruction.table, object_.bias());
+            read_jump_table<std::uintptr_t>(table, object_.bias());
         }
     }
 }
 
-// A table does not say how long it is. Reading on into the next one only adds some needless labels.
+// A table does not say how long it is. Reading on into the next one only adds some needless labels,
+// but a loop is believed only until there is a sign of the end.
 template <typename Entry>
 void FunctionCode::read_jump_table(std::uintptr_t table, std::uintptr_t base) {
     constexpr std::size_t most_entries = 4096;
     ReadablePages readable;
+    bool is_within_table = true;
     for (std::size_t index = 0; index < most_entries; ++index) {
         const std::uintptr_t place = table + index * sizeof(Entry);
         if (place % sizeof(Entry) != 0 || !readable.contains(place)) {
@@ -99,8 +102,13 @@ void FunctionCode::read_jump_table(std::uintptr_t table, std::uintptr_t base) {
             return;
         }
         targets_.insert(label);
+        is_within_table =
+            is_within_table && (index == 0 || !tables_.contains(place)) &&
+            (!range_.contains(label) ||
+             std::ranges::binary_search(instructions_, label, {}, &Instruction::address));
         // A table of absolute addresses that holds the entry may as well be one of functions.
-        has_hidden_loop_ |= is_head(label) && (std::is_signed_v<Entry> || label != range_.begin);
+        has_hidden_loop_ |=
+            is_within_table && is_head(label) && (std::is_signed_v<Entry> || label != range_.begin);
     }
 }
 

@@ -53,6 +53,7 @@ private:
     std::vector<Instruction> instructions_;
     std::size_t head_ = 0;
     std::set<std::uintptr_t> targets_;
+    std::set<std::uintptr_t> tables_;
     bool has_hidden_loop_ = false;
     std::size_t padding_ = 0;
 };

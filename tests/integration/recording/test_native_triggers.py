@@ -21,9 +21,9 @@ def counts(profile):
 
 @pytest.fixture
 def scenario(record, program):
-    def run(name, *options, arguments=(), flags=()):
+    def run(name, *options, arguments=(), flags=(), **more):
         built = program("through_triggers", "-O2", "-pthread", *flags)
-        return record(*(options or ["--snapshot-at=step*"]), built, name, *arguments)
+        return record(*(options or ["--snapshot-at=step*"]), built, name, *arguments, **more)
 
     return run
 
@@ -95,6 +95,15 @@ def test_a_librarys_constructor_is_seen(scenario, program):
     plugin = program("plugin", "-shared", "-fPIC", "-nostartfiles", "-Wl,-init,plugin_entry")
     recording = scenario("plugins", "--snapshot-at=plugin_alpha", arguments=[plugin])
     assert len(recording.profile.requested) == 2
+
+
+def test_a_system_that_forbids_writing_code(scenario, plugins):
+    recording = scenario("plugins_without_writable_code", "--snapshot-at=plugin_alpha",
+                         arguments=[plugins["plugin_alpha"]], status=None)
+    if recording.status == 77:
+        pytest.skip("needs Linux 6.3")
+    assert recording.status == 0 and recording.profile.final.by_function()["plugin_alpha"] == 1000
+    assert "does not let this process change its code" in recording.messages
 
 
 def test_the_profilers_own_calls_fire_nothing(scenario):
