@@ -48,6 +48,7 @@ include heapscope/report/Makefile.inc
 include heapscope/report/html/Makefile.inc
 include heapscope/report/export/Makefile.inc
 include heapscope/control/Makefile.inc
+include heapscope/attach/Makefile.inc
 include heapscope/watch/Makefile.inc
 include heapscope/cli/Makefile.inc
 include packaging/Makefile.inc

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "heapscope/base/units.h"
 #include "heapscope/cli/command.h"
 #include "heapscope/cli/live_arguments.h"
@@ -14,13 +12,9 @@ namespace heapscope::cli {
 namespace {
 
 using control::Reply;
+using control::value_in;
 
-constexpr const char* actions = "start, stop, snapshot [NAME], inspect, stats or release";
-
-std::string value_in(const Reply& reply, std::string_view key) {
-    const auto found = std::ranges::find(reply, key, &Reply::value_type::first);
-    return found == reply.end() ? "" : found->second;
-}
+constexpr const char* actions = "start, stop, snapshot [NAME], inspect, stats, release or detach";
 
 std::string readable(const std::string& key, const std::string& value) {
     const auto number = parse_count(value);
@@ -39,6 +33,10 @@ std::string describe(std::string_view action, const Reply& reply, const report::
     }
     if (action == "inspect") {
         return " inspected; `heapscope resident` shows the result\n";
+    }
+    if (action == "detach") {
+        const std::string profile = value_in(reply, "profile");
+        return " detached" + (profile.empty() ? "" : "; wrote " + style.safe(profile)) + '\n';
     }
     if (action == "release") {
         const auto bytes = parse_count(value_in(reply, "released_bytes")).value_or(0);
@@ -108,7 +106,7 @@ private:
             return control::snapshot_command(name_.value_or(""));
         }
         if (action_ != "start" && action_ != "stop" && action_ != "inspect" && action_ != "stats" &&
-            action_ != "release") {
+            action_ != "release" && action_ != "detach") {
             throw Error(fmt::format("{}: give a pid, then {}",
                                     action_.empty() ? "no action" : "unknown action " + action_,
                                     actions));
@@ -146,7 +144,8 @@ private:
 const Registration registration({"ctl", "Control a running process",
                                  "heapscope ctl 4711 start\n"
                                  "heapscope ctl 4711 snapshot before --tree\n"
-                                 "heapscope ctl 4711 stats --json"},
+                                 "heapscope ctl 4711 stats --json\n"
+                                 "heapscope ctl 4711 detach"},
                                 make<Ctl>);
 
 }  // namespace

@@ -20,12 +20,9 @@ namespace {
 bool connect_to(const Descriptor& link, std::string_view name, pid_t pid) {
     sockaddr_un address{.sun_family = AF_UNIX};
     const std::size_t length = name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
-    ucred peer{};
-    socklen_t peer_length = sizeof peer;
     return connect(link.get(), reinterpret_cast<const sockaddr*>(&address),
                    static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length)) == 0 &&
-           getsockopt(link.get(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_length) == 0 &&
-           peer.pid == pid;
+           peer_of(link) == pid;
 }
 
 bool find_socket(pid_t pid, std::optional<Descriptor>& link) {
@@ -42,15 +39,6 @@ bool find_socket(pid_t pid, std::optional<Descriptor>& link) {
     return false;
 }
 
-bool wait_for_answer(const Descriptor& link, Deadline deadline) {
-    return wait_until(deadline, [&] {
-        pollfd request{.fd = link.get(), .events = POLLIN};
-        const auto left =
-            std::chrono::ceil<std::chrono::milliseconds>(deadline - Deadline::clock::now());
-        return poll(&request, 1, static_cast<int>(std::clamp<long>(left.count(), 0, 60'000))) > 0;
-    });
-}
-
 /// Empty if the process hung up.
 std::string ask_once(pid_t pid, const std::string& command, Deadline deadline) {
     std::optional<Descriptor> link;
@@ -62,7 +50,7 @@ std::string ask_once(pid_t pid, const std::string& command, Deadline deadline) {
             "container, or was not made by fork");
     }
     send(link->get(), command.data(), command.size(), MSG_NOSIGNAL);
-    if (!wait_for_answer(*link, deadline)) {
+    if (!wait_for_input(*link, deadline)) {
         throw std::runtime_error(
             "it did not answer in time, and will carry the command out when it can");
     }
@@ -73,14 +61,33 @@ std::string ask_once(pid_t pid, const std::string& command, Deadline deadline) {
 
 }  // namespace
 
+bool wait_for_input(const Descriptor& link, Deadline deadline) {
+    return wait_until(deadline, [&] {
+        pollfd request{.fd = link.get(), .events = POLLIN};
+        const auto left =
+            std::chrono::ceil<std::chrono::milliseconds>(deadline - Deadline::clock::now());
+        return poll(&request, 1, static_cast<int>(std::clamp<long>(left.count(), 0, 60'000))) > 0;
+    });
+}
+
+pid_t peer_of(const Descriptor& link) {
+    ucred peer{};
+    socklen_t length = sizeof peer;
+    getsockopt(link.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length);
+    return peer.pid;
+}
+
 bool is_native(pid_t pid) {
     std::ifstream maps(live_proc_path(pid, "maps"));
+    const std::string idle_mark = std::string("/memfd:") + protocol::idle_mark_name;
+    bool has_library = false;
     for (std::string line; std::getline(maps, line);) {
-        if (line.find(protocol::library_name) != std::string::npos) {
-            return true;
+        if (line.find(idle_mark) != std::string::npos) {
+            return false;
         }
+        has_library = has_library || line.find(protocol::library_name) != std::string::npos;
     }
-    return false;
+    return has_library;
 }
 
 // A process that changes its user or its program drops the commands that it has not begun.

@@ -49,15 +49,23 @@ std::string proc_path(pid_t pid, std::string_view entry) {
     return "/proc/" + std::to_string(pid) + "/" + std::string(entry);
 }
 
-std::string live_proc_path(pid_t pid, std::string_view entry) {
+std::vector<pid_t> threads_of(pid_t pid) {
+    return numbered_entries(proc_path(pid, "task"));
+}
+
+pid_t live_thread_of(pid_t pid) {
     if (link_target(proc_path(pid, "exe")).empty()) {
-        for (const pid_t thread : numbered_entries(proc_path(pid, "task"))) {
+        for (const pid_t thread : threads_of(pid)) {
             if (thread != pid) {
-                return proc_path(thread, entry);
+                return thread;
             }
         }
     }
-    return proc_path(pid, entry);
+    return pid;
+}
+
+std::string live_proc_path(pid_t pid, std::string_view entry) {
+    return proc_path(live_thread_of(pid), entry);
 }
 
 std::optional<Process> read_process(pid_t pid) {

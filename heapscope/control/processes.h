@@ -27,6 +27,10 @@ std::optional<Process> read_process(pid_t pid);
 /// Parents come before their children.
 std::vector<Process> descendants_of(pid_t pid);
 
+std::vector<pid_t> threads_of(pid_t pid);
+/// The first thread, or another if that has ended.
+pid_t live_thread_of(pid_t pid);
+
 /// `/proc/PID/ENTRY`.
 std::string proc_path(pid_t pid, std::string_view entry);
 

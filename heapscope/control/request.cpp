@@ -1,5 +1,6 @@
 #include "heapscope/control/request.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "heapscope/base/text.h"
@@ -43,6 +44,11 @@ Reply parse_reply(std::string_view text) {
 }
 
 }  // namespace
+
+std::string value_in(const Reply& reply, std::string_view key) {
+    const auto found = std::ranges::find(reply, key, &Reply::value_type::first);
+    return found == reply.end() ? "" : found->second;
+}
 
 Reply send_command(const Process& process, const std::string& command,
                    std::chrono::microseconds timeout) {

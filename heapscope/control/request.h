@@ -15,6 +15,9 @@ namespace heapscope::control {
 /// The `key: value` lines of an answer, in order.
 using Reply = std::vector<std::pair<std::string, std::string>>;
 
+/// Empty if there is no such line.
+std::string value_in(const Reply& reply, std::string_view key);
+
 /// The process is one that the user has chosen not to record, or has ended meanwhile.
 class LeftOut : public std::runtime_error {
 public:

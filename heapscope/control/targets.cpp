@@ -19,10 +19,6 @@ bool runs_program(const Process& process, std::string_view name) {
     return base_name(executable_of(process.pid)).starts_with(name);
 }
 
-bool is_profiled(const Process& process) {
-    return runs_program(process, "heapscope-" HS_VALGRIND_PLATFORM) || is_native(process.pid);
-}
-
 bool is_run_command(const Process& process) {
     const std::vector<std::string> arguments = arguments_of(process.pid);
     return arguments.size() > 1 && arguments[1] == "run" && runs_program(process, "heapscope") &&
@@ -54,6 +50,10 @@ std::string why_not_profiled(const Process& process) {
 }
 
 }  // namespace
+
+bool is_profiled(const Process& process) {
+    return runs_program(process, "heapscope-" HS_VALGRIND_PLATFORM) || is_native(process.pid);
+}
 
 std::vector<Process> profiled_tree(pid_t pid) {
     std::vector<Process> tree = descendants_of(pid);

@@ -9,6 +9,9 @@ namespace heapscope::control {
 
 enum class Reach { process, tree };
 
+/// Whether it runs under the tool or in native mode, and has not been detached.
+bool is_profiled(const Process& process);
+
 /// The pid of `heapscope run` stands for its program, and is waited for if that is still being
 /// loaded. Throws std::runtime_error, with the cause, rather than give an empty list.
 std::vector<Process> find_targets(pid_t pid, Reach reach);

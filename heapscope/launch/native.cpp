@@ -29,22 +29,6 @@ void check_that_it_preloads(const std::string& name) {
     }
 }
 
-std::string find_library() {
-#ifndef HAVE_NATIVE
-    throw std::runtime_error(
-        "this heapscope was built without --native; configure said: " HS_NATIVE_STATE);
-#endif
-    std::string path = tool_folder() + '/' + std::string(protocol::library_name);
-    if (access(path.c_str(), R_OK) != 0) {
-        throw std::runtime_error(path + " is missing: run make, or make install");
-    }
-    if (path.find_first_of(": ") != std::string::npos) {
-        throw std::runtime_error("LD_PRELOAD cannot hold the space or colon in " + path +
-                                 ". Install heapscope elsewhere, or leave out --native");
-    }
-    return path;
-}
-
 void prepend(const char* variable, std::string list) {
     if (const char* others = std::getenv(variable)) {
         list += std::string(":") + others;
@@ -54,13 +38,29 @@ void prepend(const char* variable, std::string list) {
 
 }  // namespace
 
+std::string native_library() {
+#ifndef HAVE_NATIVE
+    throw std::runtime_error(
+        "this heapscope was built without --native; configure said: " HS_NATIVE_STATE);
+#endif
+    std::string path = tool_folder() + '/' + std::string(protocol::library_name);
+    if (access(path.c_str(), R_OK) != 0) {
+        throw std::runtime_error(path + " is missing: run make, or make install");
+    }
+    return path;
+}
+
 void prepare_native_run(const std::vector<std::string>& options, const std::string& program) {
     const std::vector<std::string_view> words(options.begin(), options.end());
     protocol::Settings settings;
     if (TextBuffer cause; !parse_settings(words, settings, cause)) {
         throw std::runtime_error(cause.c_str());
     }
-    const std::string library = find_library();
+    const std::string library = native_library();
+    if (library.find_first_of(": ") != std::string::npos) {
+        throw std::runtime_error("LD_PRELOAD cannot hold the space or colon in " + library +
+                                 ". Install heapscope elsewhere, or leave out --native");
+    }
     check_that_it_preloads(program);
 
     TextBuffer list;

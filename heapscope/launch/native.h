@@ -16,6 +16,9 @@ public:
     int status;
 };
 
+/// The library's path. Throws std::runtime_error if there is none.
+std::string native_library();
+
 /// Sets the variables that preload the library into `program`. Throws std::runtime_error if the
 /// options need Valgrind, or the library would not get into the program.
 void prepare_native_run(const std::vector<std::string>& options, const std::string& program);

@@ -1,14 +1,18 @@
 native_files =
 %C%_preload_so_SHORTNAME = native
 %C%_symbols_so_SHORTNAME = symbols
+%C%_load_hook_so_SHORTNAME = load_hook
 shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.cpp \
     tests/unit/readers_gate_test.cpp tests/unit/threaded_process.cpp tests/unit/threaded_process.h
 
 if BUILD_NATIVE
-noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
+noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
 %C%_preload_so_SOURCES = $(native_protocol_sources) $(freestanding_sources) $(recorder_sources) \
     $(inspect_sources) $(native_trigger_sources) \
     %D%/allocator_facts.cpp %D%/allocator_facts.h \
+    %D%/attaching/attach.cpp %D%/attaching/attach.h \
+    %D%/attaching/command_link.cpp %D%/attaching/command_link.h \
+    %D%/attaching/idle_mark.cpp %D%/attaching/idle_mark.h \
     %D%/block_table.h \
     %D%/context.h \
     %D%/control_socket.cpp %D%/control_socket.h \
@@ -16,11 +20,13 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/hooks/allocators.cpp \
     %D%/hooks/deep_binding.cpp \
     %D%/hooks/dynamic_object.cpp %D%/hooks/dynamic_object.h \
+    %D%/hooks/late_hooks.cpp %D%/hooks/late_hooks.h \
     %D%/hooks/mapping_calls.cpp \
     %D%/hooks/next.cpp %D%/hooks/next.h \
     %D%/hooks/operators.cpp %D%/hooks/operators.h \
     %D%/hooks/optional_allocators.cpp \
     %D%/hooks/other_allocators.cpp \
+    %D%/hooks/rebinding.cpp %D%/hooks/rebinding.h \
     %D%/hooks/redirects.cpp %D%/hooks/redirects.h \
     %D%/hooks/set_up_heap.h \
     %D%/hooks/thread_calls.cpp %D%/hooks/thread_calls.h \
@@ -40,6 +46,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/process/environment.cpp %D%/process/environment.h \
     %D%/process/exec.cpp \
     %D%/process/executable_checks.cpp %D%/process/executable_checks.h \
+    %D%/process/fork_order.cpp %D%/process/fork_order.h \
     %D%/process/forks.cpp %D%/process/forks.h \
     %D%/process/lifetime.cpp %D%/process/lifetime.h \
     %D%/process/rights.cpp \
@@ -54,17 +61,21 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so
     %D%/runtime.cpp \
     %D%/service.cpp %D%/service.h \
     %D%/session.cpp %D%/session.h \
+    %D%/session_use.h \
     %D%/shadow_map.h \
     %D%/shared_recorder.cpp %D%/shared_recorder.h \
     %D%/short_cuts.cpp %D%/short_cuts.h \
     %D%/stack_walker.cpp %D%/stack_walker.h \
+    %D%/start_up.cpp %D%/start_up.h \
     %D%/stopping/bare_call.h \
     %D%/stopping/cut_transfers.cpp %D%/stopping/cut_transfers.h \
+    %D%/stopping/own_process.h \
     %D%/stopping/renewed_timeouts.cpp %D%/stopping/renewed_timeouts.h \
     %D%/stopping/system_calls.cpp %D%/stopping/system_calls.h \
     %D%/stopping/tasks.cpp %D%/stopping/tasks.h \
     %D%/stopping/traced_thread.cpp %D%/stopping/traced_thread.h \
     %D%/stopping/tracer.cpp %D%/stopping/tracer.h \
+    %D%/stopping/transfers.cpp %D%/stopping/transfers.h \
     %D%/symbol_reader.cpp %D%/symbol_reader.h \
     %D%/system.h \
     %D%/threads.cpp %D%/threads.h
@@ -100,8 +111,17 @@ $(%C%_symbols_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS)
     $(LDFLAGS) -o $@
 %C%_symbols_so_LDADD = $(NATIVE_LIBS) -ldl
 
-native_files += libheapscope-native.so libheapscope-symbols.so
-noinst_DATA += libexec/heapscope/libheapscope-native.so libexec/heapscope/libheapscope-symbols.so
+%C%_load_hook_so_SOURCES = %D%/hooks/load_hook.cpp
+%C%_load_hook_so_CPPFLAGS = $(AM_CPPFLAGS)
+$(%C%_load_hook_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS) -fno-exceptions
+%C%_load_hook_so_LINK = $(CC) -shared -Wl,-z,defs,--as-needed $(LDFLAGS) -o $@
+
+native_files += libheapscope-native.so libheapscope-symbols.so libheapscope-load-hook.so
+noinst_DATA += libexec/heapscope/libheapscope-native.so libexec/heapscope/libheapscope-symbols.so \
+    libexec/heapscope/libheapscope-load-hook.so
+
+libexec/heapscope/libheapscope-load-hook.so: %D%/load_hook.so
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && cp $< $@
 
 libexec/heapscope/libheapscope-native.so: %D%/preload.so
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && cp $< $@

@@ -2,8 +2,10 @@
 
 #include <malloc.h>
 
+#include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/hooks/redirects.h"
+#include "heapscope/native/object_extent.h"
 #include "heapscope/native/session.h"
 
 namespace heapscope::native {
@@ -71,6 +73,7 @@ inspect::Allocator with_size_classes(std::string_view name, std::optional<size_t
 
 constinit bool uses_glibc = false;
 constinit bool tells_usable_size = false;
+constinit AddressRange malloc_library;
 
 inspect::Allocator allocator_in_use() {
     if (uses_glibc) {
@@ -96,6 +99,15 @@ void identify_allocator() {
     uses_glibc = !program_has_own_malloc() &&
                  object_of(next_malloc.address) == object_of(glibc_version.address);
     tells_usable_size = object_of(next_malloc.address) == object_of(usable_size.address);
+    for_each_object([](const dl_phdr_info& info) {
+        if (extent_of(info).contains(reinterpret_cast<std::uintptr_t>(next_malloc.get()))) {
+            malloc_library = extent_of(info);
+        }
+    });
+}
+
+bool belongs_to_malloc(const void* function) {
+    return malloc_library.contains(reinterpret_cast<std::uintptr_t>(function));
 }
 
 inspect::Allocator describe_allocator() {

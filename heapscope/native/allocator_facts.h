@@ -9,6 +9,9 @@ namespace heapscope::native {
 /// Call at the start, since it asks the loader.
 void identify_allocator();
 
+/// Whether a function is of the library that has `malloc`, so that the two share their blocks.
+bool belongs_to_malloc(const void* function);
+
 inspect::Allocator describe_allocator();
 /// Nothing if the allocator cannot tell. The block may be null.
 std::optional<std::size_t> usable_bytes_of(void* block);

@@ -91,15 +91,22 @@ void ControlSocket::interrupt() const {
     system_call(SYS_shutdown, descriptor_of(listener_), SHUT_RDWR);
 }
 
-void ControlSocket::serve_for(std::uint64_t microseconds, const std::atomic<bool>& should_stop) {
+std::optional<int> ControlSocket::serve_for(std::uint64_t microseconds,
+                                            const std::atomic<bool>& should_stop) {
     const int listener = listening_descriptor();
     if (should_stop || !wait_for_input(listener, microseconds) || should_stop) {
-        return;
+        return std::nullopt;
     }
     if (const int connection = accept_owner(); connection >= 0) {
         wait_for_input(connection, patience_us);
-        answer();
+        return answer();
     }
+    return std::nullopt;
+}
+
+void ControlSocket::answer_and_close(int connection, std::string_view text) {
+    send(connection, text);
+    system_call(SYS_close, connection);
 }
 
 /// The program may have closed it, or have left no descriptor for it.
@@ -126,18 +133,23 @@ int ControlSocket::accept_owner() {
     return descriptor_of(connection_);
 }
 
-void ControlSocket::answer() {
+std::optional<int> ControlSocket::answer() {
     const RecorderGuard guard(Parts::files);
     std::array<char, protocol::largest_packet> request{};
     const long length = system_call(SYS_recvfrom, descriptor_of(connection_), request.data(),
                                     request.size(), 0, 0, 0);
     // The files are finished while the last thread is on its way out.
     if (length > 0 && is_counting() == the_recorder().is_active()) {
-        const TextBuffer reply = run_command({request.data(), static_cast<std::size_t>(length)});
+        const std::string_view line(request.data(), static_cast<std::size_t>(length));
+        if (line == protocol::detach_command && is_counting()) {
+            return release_descriptor(std::exchange(connection_, -1));
+        }
+        const TextBuffer reply = run_command(line);
         the_recorder().write_queued();
         send(descriptor_of(connection_), reply.view());
     }
     close_descriptor(std::exchange(connection_, -1));
+    return std::nullopt;
 }
 
 }  // namespace heapscope::native

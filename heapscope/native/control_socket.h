@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 namespace heapscope::native {
 
@@ -14,13 +16,16 @@ public:
     /// Ends `serve_for` early.
     void interrupt() const;
 
-    /// Waits that long, or until it has answered one request. It takes the lock itself.
-    void serve_for(std::uint64_t microseconds, const std::atomic<bool>& should_stop);
+    /// Waits that long, or until it has answered one request. It takes the lock itself. A request
+    /// to detach is for the caller, who gets the connection's descriptor for `answer_and_close`.
+    std::optional<int> serve_for(std::uint64_t microseconds, const std::atomic<bool>& should_stop);
+    /// An empty answer makes `ctl` ask again.
+    static void answer_and_close(int connection, std::string_view text);
 
 private:
     int listening_descriptor();
     int accept_owner();
-    void answer();
+    std::optional<int> answer();
 
     int listener_ = -1;
     int connection_ = -1;

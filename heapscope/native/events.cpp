@@ -41,6 +41,10 @@ BlockRecord new_block(Thread& thread, std::size_t bytes, Caller caller) {
 }
 
 void warn(std::string_view code, std::string_view message) {
+    const SessionUse use;
+    if (!is_counting()) {
+        return;
+    }
     const InContext nested(Context::nested);
     if (const RecorderGuard guard(Parts::tables); is_counting()) {
         the_recorder().warn(code, message);
@@ -49,8 +53,8 @@ void warn(std::string_view code, std::string_view message) {
 }
 
 [[gnu::noinline]] void warn_of_missed_blocks() {
-    static std::atomic<bool> has_warned = false;
-    if (!has_warned && !has_warned.exchange(true)) {
+    static constinit OncePerSession warning;
+    if (warning.take()) {
         warn("blocks-missed",
              "there is no address space left for the table of blocks, so some blocks are not "
              "counted. Raise the limit that `ulimit -v` shows.");
@@ -75,6 +79,14 @@ void warn(std::string_view code, std::string_view message) {
     discharge(block, record);
 }
 
+BlockRecord preexisting_block(const void* block, bool is_mallocs) {
+    const std::optional<std::size_t> bytes =
+        is_mallocs && block != nullptr && the_recorder().program().is_attached
+            ? usable_bytes_of(const_cast<void*>(block))
+            : std::nullopt;
+    return bytes ? BlockRecord{recorder::SiteId::preexisting, {}, *bytes} : BlockRecord{};
+}
+
 [[gnu::flatten]] void count_resize(const void* old, BlockRecord before, const void* block,
                                    std::size_t bytes, Caller caller) {
     Thread& thread = current_thread();
@@ -82,11 +94,15 @@ void warn(std::string_view code, std::string_view message) {
     // that it points to would look lost. Its new site is found afterwards.
     const bool has_failed = block == nullptr && bytes != 0;
     BlockRecord after{before.site, {}, bytes};
+    const bool is_known = before && before.site != recorder::SiteId::preexisting;
     const bool is_kept =
-        before && (has_failed ? remember(thread, old, before)
-                              : block != nullptr && remember(thread, block, after));
+        is_known && (has_failed ? remember(thread, old, before)
+                                : block != nullptr && remember(thread, block, after));
     thread.is_resizing.store(false, std::memory_order_release);
-    if (!before) {
+    if (!is_known) {
+        if (before && !has_failed) {
+            count_any_release(old, before);
+        }
         if (block != nullptr) {
             count_new_block(block, bytes, caller);
         }

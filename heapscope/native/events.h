@@ -4,8 +4,10 @@
 
 #include <link.h>
 
+#include "heapscope/native/allocator_facts.h"
 #include "heapscope/native/hooks/set_up_heap.h"
 #include "heapscope/native/recorder_guard.h"
+#include "heapscope/native/session_use.h"
 #include "heapscope/native/stack_walker.h"
 
 namespace heapscope::native {
@@ -17,17 +19,32 @@ void warn(std::string_view code, std::string_view message);
 bool clear_slot(Thread& thread, const void* block, const BlockTable::Slot* slot);
 void warn_of_missed_blocks();
 
-/// Whether this call is the program's own, and is to be counted.
-[[gnu::always_inline]] inline bool should_count(const void* caller) {
-    if (this_thread.context != Context::program) [[unlikely]] {
-        return false;
+/// Tells whether a call is the program's own, and is to be counted. If so, the session stays for as
+/// long as this lives.
+class CountedCall {
+public:
+    [[gnu::always_inline]] explicit CountedCall(const void* caller)
+        : is_counted_(seems_counted(caller)), use_(is_counted_) {
+        is_counted_ = is_counted_ && is_counting();
     }
-    if (!is_counting()) [[unlikely]] {
-        ensure_started(caller);
-        return is_counting();
+
+    explicit operator bool() const { return is_counted_; }
+
+private:
+    [[gnu::always_inline]] static bool seems_counted(const void* caller) {
+        if (this_thread.context != Context::program) [[unlikely]] {
+            return false;
+        }
+        if (!is_counting()) [[unlikely]] {
+            ensure_started(caller);
+            return is_counting();
+        }
+        return true;
     }
-    return true;
-}
+
+    bool is_counted_;
+    SessionUse use_;
+};
 
 [[gnu::always_inline]] inline recorder::Block accounted(BlockRecord record) {
     return the_recorder().heap_block(record.site, record.stamp, record.bytes);
@@ -116,11 +133,16 @@ void count_any_release(const void* block, BlockRecord record);
     }
 }
 
+/// For a block that is in no table. After an attach it is an earlier one, and has the size that
+/// `malloc`'s allocator gives it, if `is_mallocs` says that it is that one's. Else there is none.
+BlockRecord preexisting_block(const void* block, bool is_mallocs);
+
 /// Call before the real function, and `count_resize` after it.
-[[gnu::always_inline]] inline BlockRecord begin_resize(const void* old) {
+[[gnu::always_inline]] inline BlockRecord begin_resize(const void* old, bool is_mallocs) {
     current_thread().is_resizing.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    return forget(old);
+    const BlockRecord record = forget(old);
+    return record || old == nullptr ? record : preexisting_block(old, is_mallocs);
 }
 
 /// `before` is the record that was taken from `old`; `block` is the result, or null for a failure.
@@ -130,7 +152,8 @@ void count_resize(const void* old, BlockRecord before, const void* block, std::s
 /// `real()` gives a block of `bytes`, or null.
 template <typename Real>
 [[gnu::always_inline]] inline void* allocate(Caller caller, std::size_t bytes, Real real) {
-    if (!should_count(caller.return_address)) [[unlikely]] {
+    const CountedCall call(caller.return_address);
+    if (!call) [[unlikely]] {
         return real();
     }
     const LeavingProgram nested;
@@ -149,12 +172,14 @@ inline bool is_unloading() {
 
 /// `real()` frees the block.
 template <typename Real>
-[[gnu::always_inline]] inline void release(const void* caller, void* block, Real real) {
+[[gnu::always_inline]] inline void release(const void* caller, void* block, Real real,
+                                           bool is_mallocs) {
     if (the_set_up_heap.contains(block)) [[unlikely]] {
         the_set_up_heap.release(block);
         return;
     }
-    if (!should_count(caller)) [[unlikely]] {
+    const CountedCall call(caller);
+    if (!call) [[unlikely]] {
         real();
         return;
     }
@@ -164,18 +189,22 @@ template <typename Real>
     }
     if (const BlockRecord record = forget(block)) {
         count_release(block, record);
+    } else if (const BlockRecord earlier = preexisting_block(block, is_mallocs)) {
+        count_any_release(block, earlier);
     }
     real();
 }
 
 /// `real()` acts like `realloc`.
 template <typename Real>
-[[gnu::always_inline]] inline void* resize(Caller caller, void* old, std::size_t bytes, Real real) {
-    if (!should_count(caller.return_address)) [[unlikely]] {
+[[gnu::always_inline]] inline void* resize(Caller caller, void* old, std::size_t bytes, Real real,
+                                           bool is_mallocs) {
+    const CountedCall call(caller.return_address);
+    if (!call) [[unlikely]] {
         return real();
     }
     const LeavingProgram nested;
-    const BlockRecord before = begin_resize(old);
+    const BlockRecord before = begin_resize(old, is_mallocs);
     void* block = real();
     count_resize(old, before, block, bytes, caller);
     return block;

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "heapscope/native/attaching/command_link.h"
 #include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/system.h"
 #include "heapscope/recorder/host.h"
@@ -46,8 +47,11 @@ std::optional<FileStatus> status_at(int folder, const char* path, int flags) {
 
 int open_file(const char* path, OpenMode mode) {
     const int flags = flags_of(mode) | O_CLOEXEC | O_NOCTTY;
-    return native::keep_descriptor(system_call(SYS_openat, AT_FDCWD, path, flags, 0666), path,
-                                   flags);
+    const native::CommandLink* link = native::CommandLink::current();
+    return native::keep_descriptor(link != nullptr && (flags & O_CREAT) != 0
+                                       ? link->create_file(path, mode == OpenMode::create_new)
+                                       : system_call(SYS_openat, AT_FDCWD, path, flags, 0666),
+                                   path, flags);
 }
 
 void close_file(int file) {

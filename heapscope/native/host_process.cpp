@@ -7,6 +7,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
+#include "heapscope/native/attaching/command_link.h"
 #include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/system.h"
 #include "heapscope/protocol/native.h"
@@ -34,8 +35,8 @@ ThreadName thread_name() {
 
 }  // namespace
 
-void note_initial_process() {
-    initial_error_stream = identity_of(STDERR_FILENO);
+void note_initial_process(bool may_print) {
+    initial_error_stream = may_print ? identity_of(STDERR_FILENO) : std::nullopt;
     initial_name = thread_name();
 }
 
@@ -133,7 +134,10 @@ bool find_resident_pages(std::uintptr_t begin, std::span<std::uint8_t> flags) {
 /// A copy of standard error would keep a daemon's pipe open, and whatever has taken its number is
 /// the program's. Warnings are in the profile too.
 void print_line(std::string_view line) {
-    if (native::identity_of(STDERR_FILENO) == native::initial_error_stream) {
+    if (const native::CommandLink* link = native::CommandLink::current()) {
+        link->send(protocol::AttachMessage::message, line);
+    } else if (native::initial_error_stream &&
+               native::identity_of(STDERR_FILENO) == native::initial_error_stream) {
         // On the stack, for the message that memory has run out.
         std::array<char, 4096> text;
         line = first_chars(line, text.size() - 1);

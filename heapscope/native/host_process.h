@@ -5,8 +5,9 @@
 
 namespace heapscope::native {
 
-/// Notes the standard error and the name that the process began with.
-void note_initial_process();
+/// Notes the standard error and the name that the process begins a session with. Nothing is printed
+/// on the standard error unless `may_print`.
+void note_initial_process(bool may_print);
 
 /// The time of the kernel's last tick, which takes a few nanoseconds to read.
 std::uint64_t coarse_monotonic_us();

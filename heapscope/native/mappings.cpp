@@ -17,6 +17,12 @@ bool follows_mappings() {
     return (is_counting() || !has_finished_starting()) && this_thread.held_leaf_locks == 0;
 }
 
+void forget_mappings() {
+    const recorder::LockedMappings locked;
+    std::destroy_at(&*table);
+    std::construct_at(&*table);
+}
+
 bool is_programs_call(Caller caller) {
     return this_thread.context == Context::program && !allocator_at(caller.return_address);
 }

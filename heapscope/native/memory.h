@@ -10,7 +10,8 @@
 
 namespace heapscope::native {
 
-/// Zeroed pages that cost nothing until they are touched, for good. Null if there are none.
+/// Zeroed pages that cost nothing until they are touched. Null if there are none. If there are more
+/// than 64 KiB, `host::free_memory` takes them back.
 void* reserve_memory(std::size_t bytes);
 
 template <typename T, typename... Arguments>

@@ -52,6 +52,10 @@ unsigned long serve(recorder::Recorder& recorder, unsigned long code, const void
 }
 
 unsigned long serve_now(unsigned long code, const void* argument) {
+    const SessionUse use;
+    if (!is_counting()) {
+        return 0;
+    }
     const InContext nested(Context::nested);
     current_thread();
     recorder_after_timers();
@@ -109,6 +113,7 @@ void serve_deferred_requests() {
 
 HS_EXPORT unsigned long heapscope_native_request(unsigned long code, const void* argument) {
     ensure_started();
+    const SessionUse use;
     if (!is_counting()) {
         return 0;
     }

@@ -8,6 +8,7 @@
 #include "heapscope/native/memory.h"
 #include "heapscope/native/service.h"
 #include "heapscope/native/stopping/cut_transfers.h"
+#include "heapscope/native/stopping/own_process.h"
 #include "heapscope/native/stopping/renewed_timeouts.h"
 #include "heapscope/native/threads.h"
 #include "heapscope/recorder/mappings/mappings.h"
@@ -26,7 +27,7 @@ constexpr std::uint64_t idle_ns = 10'000'000;
 constinit BuiltOnDemand<Vector<TaskNumber>> light_sleepers;
 
 bool should_stop_in(const SystemCall& call, bool is_busy) {
-    const StopEffect effect = effect_of_stop(call);
+    const StopEffect effect = effect_of_stop(call, OwnProcess());
     const bool is_slight = effect.kind == Effect::none || (effect.kind == Effect::renews_timeout &&
                                                            effect.timeout_ns <= short_timeout_ns);
     // While any thread is traced, even a signal that is ignored cuts a transfer short. Only that of
@@ -207,7 +208,7 @@ void ProgramThreads::resume_all() {
         has_any = true;
         finish_cut_transfer(task.traced);
         if (task.traced.restarts_call()) {
-            if (const StopEffect effect = effect_of_stop(task.traced.call());
+            if (const StopEffect effect = effect_of_stop(task.traced.call(), OwnProcess());
                 effect.kind == Effect::renews_timeout && effect.timeout_ns <= short_timeout_ns) {
                 note_renewed_timeout(task.number, effect.timeout_ns);
             }

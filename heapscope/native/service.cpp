@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include "heapscope/native/attaching/attach.h"
 #include "heapscope/native/control_socket.h"
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/dynamic_object.h"
@@ -20,12 +21,15 @@ constexpr std::uint64_t usual_interval_us = 100'000;
 constexpr std::size_t usable_stack_bytes = std::size_t{8} << 20;
 
 constinit ControlSocket control_socket;
-/// Held while the thread is stopped and started again. A signal handler may find it its own.
+/// Held while the thread is stopped and started again, and for an attach or a detach.
+/// A signal handler may find it its own.
 pthread_mutex_t turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 pthread_t thread;
 constexpr long not_yet_known = -1;
 std::atomic<long> thread_id = 0;
 bool is_running = false;
+/// It has ended with a detach, and its stack is in use until it is joined.
+bool is_left_to_join = false;
 std::atomic<bool> should_stop = false;
 /// Not the C library's, which would hand it to a thread of the program afterwards.
 void* stack = nullptr;
@@ -62,6 +66,31 @@ bool tick() {
     return !census || !census->main_has_ended || census->running > 1;
 }
 
+bool is_detach_due() {
+    const std::uint64_t due_us = the_settings->options.detach_at_us;
+    return due_us != 0 && is_counting() && host::monotonic_us() >= due_us;
+}
+
+/// Returns whether the session is over. A thread that has the turn may be waiting for this one.
+bool try_detach(std::optional<int> connection) {
+    TextBuffer reply;
+    bool is_over = false;
+    if (pthread_mutex_trylock(&turn) == 0) {
+        reply = detach();
+        is_over = !owns_recorder();
+        if (is_over) {
+            is_running = false;
+            is_left_to_join = true;
+            thread_id = 0;
+        }
+        pthread_mutex_unlock(&turn);
+    }
+    if (connection) {
+        ControlSocket::answer_and_close(*connection, reply.view());
+    }
+    return is_over;
+}
+
 void* serve(void* /*argument*/) {
     this_thread.context = Context::nested;
     thread_id = system_call(SYS_gettid);
@@ -75,7 +104,10 @@ void* serve(void* /*argument*/) {
         }
     }
     while (!should_stop) {
-        control_socket.serve_for(interval_us(), should_stop);
+        const std::optional<int> detacher = control_socket.serve_for(interval_us(), should_stop);
+        if ((detacher || is_detach_due()) && try_detach(detacher)) {
+            break;
+        }
         if (!should_stop && !tick()) {
             // The C library calls `exit` as the last thread returns.
             is_running = false;
@@ -129,6 +161,9 @@ void do_without_thread(std::string_view cause) {
 }  // namespace
 
 void start_service() {
+    if (std::exchange(is_left_to_join, false)) {
+        pthread_join(thread, nullptr);
+    }
     if (stack == nullptr) {
         const auto page = static_cast<std::size_t>(getpagesize());
         stack_bytes = usable_stack_bytes + (thread_local_bytes() / page + 1) * page;
@@ -168,8 +203,15 @@ void start_service() {
 
 void forget_parents_service() {
     turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-    is_running = false;
+    is_running = is_left_to_join = false;
     thread_id = 0;
+    control_socket.close();
+}
+
+void close_control_socket() {
+    const RecorderGuard guard(Parts::files);
+    // A child that the profiler did not see being made may have a copy.
+    control_socket.interrupt();
     control_socket.close();
 }
 
@@ -185,6 +227,14 @@ long service_thread_id() {
         nap(1000);
     }
     return std::max(thread_id.load(), 0L);
+}
+
+ServiceTurn::ServiceTurn() {
+    pthread_mutex_lock(&turn);
+}
+
+ServiceTurn::~ServiceTurn() {
+    pthread_mutex_unlock(&turn);
 }
 
 ServicePause::ServicePause(Until until) {

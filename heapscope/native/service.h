@@ -11,8 +11,20 @@ void start_service();
 void forget_parents_service();
 void restart_service_in_child();
 
+/// For a detach.
+void close_control_socket();
+
 /// The kernel's id of the thread; 0 if there is none, or if it has become the program's.
 long service_thread_id();
+
+/// While it lives, nobody else starts or stops the thread, and no session begins or ends.
+class ServiceTurn {
+public:
+    ServiceTurn();
+    ~ServiceTurn();
+    ServiceTurn(const ServiceTurn&) = delete;
+    ServiceTurn& operator=(const ServiceTurn&) = delete;
+};
 
 /// While it lives, the process has only the program's threads.
 class ServicePause {

@@ -1,4 +1,5 @@
-// The profiler's state in this process, and how it comes to be.
+// The profiler's state in this process. A *session* lasts from the start of the process, or an
+// attach, to its end or a detach. See `session_use.h` for when a thread may touch it.
 #pragma once
 
 #include <atomic>
@@ -6,6 +7,7 @@
 #include "heapscope/base/immortal.h"
 #include "heapscope/native/block_table.h"
 #include "heapscope/native/shared_recorder.h"
+#include "heapscope/native/start_up.h"
 #include "heapscope/protocol/native.h"
 
 namespace heapscope::native {
@@ -68,23 +70,42 @@ inline void stop_counting() {
     the_switches.counting = false;
 }
 
-/// Call after opening the recorder, and in a forked child.
+enum class Entry : std::uint8_t { start, attach };
+
+// A session is made by these three, in order. The first two may fail, and then give the cause.
+
+/// The settings and the recorder exist afterwards, even if it fails.
+bool create_session(std::string_view option_list, Entry entry, TextBuffer& cause);
+bool open_files(TextBuffer& cause);
+void begin_session();
+
+/// Call in a forked child.
 void publish_session();
 
-/// Starts the profiler unless that is done, since other libraries allocate before this one's
-/// constructor runs. `caller` is the code that allocates, if any.
-void ensure_started(const void* caller = nullptr);
+/// Stops counting, closes the descriptors and tries `destroy_session`. Call it without a lock.
+void close_session();
+/// Frees a session that is closed. False if a thread still uses it.
+bool destroy_session();
 
-/// False until `ensure_started` has opened the recorder, or has found that there is to be none.
-bool has_finished_starting();
+/// True too in a child that has inherited a session without taking it over.
+bool is_session_open();
 
 /// Whether the recorder exists and is this process's, which it is not after `vfork`.
 bool owns_recorder();
 
-/// If so, its calls of it never get here.
-bool program_has_own_malloc();
+/// Counts from 1.
+std::uint32_t session_number();
 
-bool is_in_loader(const void* code);
+/// For a warning that each profile needs once.
+class OncePerSession {
+public:
+    bool is_spent() const { return spent_in_ == session_number(); }
+    /// True for the first caller.
+    bool take() { return !is_spent() && spent_in_.exchange(session_number()) != session_number(); }
+
+private:
+    std::atomic<std::uint32_t> spent_in_ = UINT32_MAX;
+};
 
 /// How many of the modules with thread-local storage are there only for the profiler.
 std::size_t own_tls_modules();

@@ -21,6 +21,16 @@ public:
         return leaves_ != nullptr;
     }
 
+    /// No other thread may be using it.
+    void close() {
+        for (LeafHeader* leaf = last_leaf_.exchange(nullptr); leaf != nullptr;) {
+            host::free_memory(std::exchange(leaf, leaf->earlier));
+        }
+        if (leaves_ != nullptr) {
+            host::free_memory(std::exchange(leaves_, nullptr));
+        }
+    }
+
     /// Null if no block was ever near. Two further slots always follow.
     Slot* find(const void* block) const {
         Slot* leaf = leaf_of(block).load(std::memory_order_acquire);
@@ -68,6 +78,11 @@ private:
 
     using Leaf = std::atomic<Slot*>;
 
+    /// Comes before a leaf's slots, so that `close` need not search the table.
+    struct alignas(16) LeafHeader {
+        LeafHeader* earlier;
+    };
+
     static constexpr unsigned address_bits = 48;
     /// A leaf takes 32 MiB of address space.
     static constexpr unsigned leaf_bits = 29 - std::countr_zero(sizeof(Slot));
@@ -86,13 +101,17 @@ private:
 
     /// Of two threads that race here, one wastes address space.
     [[gnu::noinline]] Slot* add_leaf(const void* block) {
-        Slot* none = nullptr;
-        leaf_of(block).compare_exchange_strong(
-            none, static_cast<Slot*>(reserve_memory((leaf_slots + 2) * sizeof(Slot))));
+        if (auto* leaf = static_cast<LeafHeader*>(
+                reserve_memory(sizeof(LeafHeader) + (leaf_slots + 2) * sizeof(Slot)))) {
+            leaf->earlier = last_leaf_.exchange(leaf);
+            Slot* none = nullptr;
+            leaf_of(block).compare_exchange_strong(none, reinterpret_cast<Slot*>(leaf + 1));
+        }
         return find(block);
     }
 
     Leaf* leaves_ = nullptr;
+    std::atomic<LeafHeader*> last_leaf_ = nullptr;
 };
 
 }  // namespace heapscope::native

@@ -31,7 +31,7 @@ class SharedRecorder {
 public:
     /// What it keeps for a thread. A later thread may take it over.
     struct Member {
-        explicit Member(SharedRecorder& shared) : ledger(shared.merger_->commons()) {}
+        explicit Member(SharedRecorder& shared) : ledger(shared.commons()) {}
 
         /// For a signal handler, it is as good as a lock that the thread holds.
         std::atomic<bool> is_in_event = false;
@@ -61,6 +61,8 @@ public:
 
     /// Lock the parts that a call needs, once there are members.
     recorder::Recorder& recorder() { return recorder_; }
+
+    recorder::Commons& commons() { return merger_->commons(); }
 
     /// Call before a member's first event. It must stay for as long as this object.
     void enrol(Member& member);

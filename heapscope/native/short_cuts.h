@@ -19,6 +19,11 @@ using InEvent = SharedRecorder::InEvent;
                : ShortCut::none;
 }
 
+/// Ask again once the session is in use.
+[[gnu::always_inline]] inline bool is_still_open(ShortCut short_cut) {
+    return the_switches.short_cut.load(std::memory_order_relaxed) == short_cut;
+}
+
 [[gnu::always_inline]] inline bool try_add_early(Thread& thread, const void* block,
                                                  EarlyBlock early) {
     const InEvent event(thread);
@@ -110,7 +115,9 @@ template <typename Real>
     const LeavingProgram nested;
     const EarlyBlock early{bytes, caller};
     void* block = real(bytes);
-    if (block != nullptr && !try_add_early(*this_thread.state, block, early)) [[unlikely]] {
+    Thread& thread = *this_thread.state;
+    const SessionUse use(thread);
+    if (block != nullptr && is_counting() && !try_add_early(thread, block, early)) [[unlikely]] {
         add_early_block(block, early);
     }
     return block;
@@ -119,8 +126,12 @@ template <typename Real>
 template <typename Real>
 [[gnu::noinline, gnu::flatten]] void* allocate_recorded(std::size_t bytes, Caller caller,
                                                         Real real) {
-    const LeavingProgram nested;
     Thread& thread = *this_thread.state;
+    const SessionUse use(thread);
+    if (!is_still_open(ShortCut::recorded)) [[unlikely]] {
+        return allocate_in_full(bytes, caller, real);
+    }
+    const LeavingProgram nested;
     const BlockRecord record{the_stack_walker->known_site(thread, caller), {}, bytes};
     void* block = real(bytes);
     if (block != nullptr) [[likely]] {
@@ -135,14 +146,18 @@ template <typename Real>
 
 template <typename Real>
 [[gnu::noinline, gnu::flatten]] void release_in_full(void* block, const void* caller, Real real) {
-    release(caller, block, [=] { real(block); });
+    release(
+        caller, block, [=] { real(block); }, true);
 }
 
 template <bool try_remove(Thread&, const void*), typename Real>
 [[gnu::noinline, gnu::flatten]] void release_by(void* block, Real real) {
-    if (const LeavingProgram nested; try_remove(*this_thread.state, block)) [[likely]] {
-        real(block);
-        return;
+    Thread& thread = *this_thread.state;
+    if (const SessionUse use(thread); is_counting()) [[likely]] {
+        if (const LeavingProgram nested; try_remove(thread, block)) [[likely]] {
+            real(block);
+            return;
+        }
     }
     release_in_full(block, nullptr, real);
 }

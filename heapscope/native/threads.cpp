@@ -1,5 +1,7 @@
 #include "heapscope/native/threads.h"
 
+#include <linux/membarrier.h>
+
 #include "heapscope/native/memory.h"
 #include "heapscope/native/session.h"
 
@@ -28,7 +30,21 @@ Thread::Thread(std::uint32_t thread_number)
     pthread_mutex_init(&life, &robust);
 }
 
+void Thread::renew() {
+    std::destroy_at(&ledger);
+    std::construct_at(&ledger, the_shared_recorder->commons());
+    std::destroy_at(&builder);
+    std::construct_at(&builder, the_recorder().frames(), the_settings->options);
+    cache.clear();
+    last_block = nullptr;
+    seen_unloads = code_generation = 0;
+    readable = {};
+}
+
 Thread& enrol_thread() {
+    // Number 1 is the main thread's, which after an attach need not be the first to come.
+    const bool may_be_first = !the_recorder().program().is_attached ||
+                              std::cmp_equal(system_call(SYS_gettid), host::process_id());
     std::atomic<Thread*>* link = &first_thread;
     for (std::uint32_t number = 1;; ++number) {
         if (Thread* none = nullptr; link->load() == nullptr) {
@@ -38,7 +54,7 @@ Thread& enrol_thread() {
             }
         }
         Thread& thread = *link->load();
-        if (take_over(thread)) {
+        if ((number > 1 || may_be_first) && take_over(thread)) {
             if (!std::exchange(thread.is_enrolled, true)) {
                 the_shared_recorder->enrol(thread);
             }
@@ -60,10 +76,42 @@ bool is_any_thread_resizing() {
     return false;
 }
 
+bool wait_for_session_uses(std::uint64_t patience_ns) {
+    if (system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
+        // No store stays unseen for this long.
+        nap(20'000);
+    }
+    const std::uint64_t end_ns = monotonic_ns() + patience_ns;
+    // A use that begins later sees that the session is closed, so each count need be 0 only once.
+    const auto falls_to_zero = [=](const std::atomic<int>& uses) {
+        while (uses != 0) {
+            if (monotonic_ns() >= end_ns) {
+                return false;
+            }
+            nap(50);
+        }
+        return true;
+    };
+    bool are_gone = falls_to_zero(unenrolled_uses);
+    for (const Thread* thread = first_thread; thread != nullptr; thread = thread->next) {
+        are_gone = are_gone && falls_to_zero(thread->session_uses);
+    }
+    return are_gone;
+}
+
+void renew_threads() {
+    for (Thread* thread = first_thread; thread != nullptr; thread = thread->next) {
+        thread->renew();
+        if (thread->is_enrolled) {
+            the_shared_recorder->enrol(*thread);
+        }
+    }
+}
+
 void forget_threads() {
     first_thread = nullptr;
     this_thread.state = nullptr;
-    the_shared_recorder->forget_members();
+    unenrolled_uses = 0;
 }
 
 }  // namespace heapscope::native

@@ -15,8 +15,13 @@ namespace heapscope::native {
 struct Thread : SharedRecorder::Member {
     explicit Thread(std::uint32_t thread_number);
 
+    /// Forgets all that belongs to an earlier session.
+    void renew();
+
     std::uint32_t number;
     bool is_enrolled = false;
+    /// See `SessionUse`.
+    std::atomic<int> session_uses = 0;
     /// The block that it resizes is in no table, so a scan for pointers must wait.
     std::atomic<bool> is_resizing = false;
     const void* last_block = nullptr;
@@ -52,6 +57,15 @@ inline bool holds_lock() {
 
 /// Call it while the other threads are at rest.
 bool is_any_thread_resizing();
+
+/// The same as `Thread::session_uses`, for the threads that have no state.
+inline constinit std::atomic<int> unenrolled_uses = 0;
+
+/// Call once the session is closed. False if a thread still uses it after so long.
+bool wait_for_session_uses(std::uint64_t patience_ns);
+
+/// Makes the threads of earlier sessions members of a new one, which must not count yet.
+void renew_threads();
 
 /// In a forked child, where the other threads were cut off in the middle of anything.
 void forget_threads();

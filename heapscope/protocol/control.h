@@ -6,10 +6,21 @@
 
 namespace heapscope::protocol {
 
-enum class ControlCommand : std::uint8_t { start, stop, request_snapshot, stats, release, inspect };
+enum class ControlCommand : std::uint8_t {
+    start,
+    stop,
+    request_snapshot,
+    stats,
+    release,
+    inspect,
+    detach
+};
 
 /// In the order of `ControlCommand`.
 inline constexpr std::string_view control_command_names =
-    "start stop request_snapshot stats release inspect";
+    "start stop request_snapshot stats release inspect detach";
+
+/// Native mode carries it out before the recorder sees it.
+inline constexpr std::string_view detach_command = "detach";
 
 }  // namespace heapscope::protocol

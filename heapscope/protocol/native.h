@@ -1,11 +1,17 @@
 // What the preloaded library agrees on with `heapscope run` and `heapscope ctl`.
 #pragma once
 
+#include <array>
+#include <utility>
+
 #include "heapscope/protocol/options.h"
 
 namespace heapscope::protocol {
 
 inline constexpr std::string_view library_name = "libheapscope-native.so";
+inline constexpr std::string_view load_hook_library_name = "libheapscope-load-hook.so";
+/// A process that has the library but is not profiled has a mapping of this name.
+inline constexpr const char* idle_mark_name = "heapscope-idle";
 inline constexpr const char* preload_variable = "LD_PRELOAD";
 inline constexpr const char* tunables_variable = "GLIBC_TUNABLES";
 /// The reader of symbols has a C library of its own, which takes static thread-local storage that
@@ -13,6 +19,13 @@ inline constexpr const char* tunables_variable = "GLIBC_TUNABLES";
 inline constexpr std::string_view namespace_tunable = "glibc.rtld.nns=5";
 /// Holds the options, each written by `append_word`.
 inline constexpr const char* options_variable = "HEAPSCOPE_NATIVE";
+
+/// A symbol and a name for each sanitizer that has an allocator of its own.
+inline constexpr std::array<std::pair<const char*, const char*>, 3> sanitizers{{
+    {"__asan_init", "AddressSanitizer"},
+    {"__msan_init", "MemorySanitizer"},
+    {"__tsan_init", "ThreadSanitizer"},
+}};
 
 /// Whether an entry of an environment sets this variable.
 bool assigns(std::string_view entry, std::string_view name);

@@ -1,5 +1,6 @@
 #include "heapscope/protocol/options.h"
 
+#include "heapscope/base/glob.h"
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 
@@ -70,6 +71,11 @@ const char* snapshot_every(Options& options, std::string_view value) {
     return store_within(parse_duration_us(value), 1000, UINT64_MAX, options.snapshot_every_us)
                ? nullptr
                : "a duration of at least 1ms, such as 500ms, 10s or 5m";
+}
+
+const char* detach_at(Options& options, std::string_view value) {
+    return store_within(parse_count(value), 1, UINT64_MAX, options.detach_at_us) ? nullptr
+                                                                                 : "a time";
 }
 
 const char* time_unit(Options& options, std::string_view value) {
@@ -144,6 +150,8 @@ constexpr OptionSpec table[] = {
     {internal, "--continued-run", "ID", "", text<&Options::continued_run>},
     {internal, "--first-pid", "PID", "", text<&Options::first_pid>},
     {internal, "--base-folder", "FOLDER", "", text<&Options::base_folder>},
+    {internal, "--attached-run", "ID", "", text<&Options::attached_run>},
+    {internal, "--detach-at", "MICROSECONDS", "", detach_at},
 };
 
 }  // namespace
@@ -188,6 +196,17 @@ const char* finish_options(Options& options) {
         options.record_from_start = false;
     }
     return nullptr;
+}
+
+bool is_selected(const Options& options, std::string_view path) {
+    return options.only_process.empty() ||
+           std::ranges::any_of(options.only_process, [&](std::string_view pattern) {
+               return glob_matches(pattern, base_name(path)) || glob_matches(pattern, path);
+           });
+}
+
+std::span<const OptionSpec> all_options() {
+    return table;
 }
 
 void describe_options(OptionGroup group, TextBuffer& out) {

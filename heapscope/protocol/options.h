@@ -59,6 +59,10 @@ struct Options {
     std::string_view continued_run;
     std::string_view first_pid;
     std::string_view base_folder;
+    /// From `heapscope attach`: the run that all its processes are of.
+    std::string_view attached_run;
+    /// Unless 0, the monotonic time at which a process detaches by itself.
+    std::uint64_t detach_at_us = 0;
 
     // From options of Valgrind's core.
     std::uint64_t alignment = 16;
@@ -87,6 +91,11 @@ ParseResult parse_option(Options& options, std::string_view argument, TextBuffer
 
 /// Settles what options imply for each other. Returns the conflict, if there is one.
 const char* finish_options(Options& options);
+
+/// Whether `--only-process` lets the program be recorded.
+bool is_selected(const Options& options, std::string_view path);
+
+std::span<const OptionSpec> all_options();
 
 /// The options of one group, for --help.
 void describe_options(OptionGroup group, TextBuffer& out);

@@ -91,6 +91,10 @@ TextBuffer run_control_command(Recorder& recorder, protocol::ControlCommand comm
         case protocol::ControlCommand::inspect:
             inspect(recorder, reply);
             break;
+        case protocol::ControlCommand::detach:
+            reply << "error: it runs under Valgrind, which cannot let go of it; `stop` ends the "
+                     "recording\n";
+            break;
     }
     // A stop or a snapshot may call for one.
     if (recorder.is_inspection_due()) {

@@ -1,19 +1,10 @@
 #include "heapscope/recorder/identity.h"
 
-#include "heapscope/base/glob.h"
-#include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
 #include "heapscope/recorder/host.h"
 #include "heapscope/recorder/job.h"
 
 namespace heapscope::recorder {
-
-bool is_selected(const protocol::Options& options, std::string_view path) {
-    return options.only_process.empty() ||
-           std::ranges::any_of(options.only_process, [&](std::string_view pattern) {
-               return glob_matches(pattern, base_name(path)) || glob_matches(pattern, path);
-           });
-}
 
 Identity::Identity(const protocol::Options& options, const Program& program)
     : origin(options.continued_run.empty() ? Origin::root : Origin::exec),
@@ -33,6 +24,8 @@ Identity::Identity(const protocol::Options& options, const Program& program)
     }
     if (origin == Origin::exec) {
         run << options.continued_run;
+    } else if (!options.attached_run.empty()) {
+        run << options.attached_run;
     } else if (job && !job->id.empty()) {
         run << job->id;
     } else {

@@ -24,9 +24,6 @@ struct Program {
     bool is_attached = false;
 };
 
-/// Whether `--only-process` lets the program be recorded.
-bool is_selected(const protocol::Options& options, std::string_view path);
-
 enum class Origin : std::uint8_t { root, fork, exec };
 
 /// Which process this is, and which run it belongs to.

@@ -16,9 +16,12 @@ HS_NEXT(next_calloc, "calloc", void*(size_t, size_t));
 HS_NEXT(next_realloc, "realloc", void*(void*, size_t));
 HS_NEXT(next_free, "free", void(void*));
 
-/// Null unless the C library allocates for the profiler.
+/// Null unless the C library allocates for the profiler. Hooks that can be removed must not hand
+/// out a block that only they can free.
 [[gnu::always_inline]] inline void* for_set_up(size_t bytes) {
-    return this_thread.context == Context::set_up ? the_set_up_heap.allocate(bytes) : nullptr;
+    return this_thread.context == Context::set_up && is_preloaded()
+               ? the_set_up_heap.allocate(bytes)
+               : nullptr;
 }
 
 void* move_out_of_set_up(const void* old, size_t bytes) {
@@ -78,9 +81,13 @@ HS_REPLACE(void*, realloc, (void* old, size_t bytes)) {
         [[unlikely]] {
         return move_out_of_set_up(old, bytes);
     }
-    return resize(HS_CALLER, old, bytes, [=] {
-        return clears_new_blocks() ? resize_and_clear(old, bytes) : next_realloc.get()(old, bytes);
-    });
+    return resize(
+        HS_CALLER, old, bytes,
+        [=] {
+            return clears_new_blocks() ? resize_and_clear(old, bytes)
+                                       : next_realloc.get()(old, bytes);
+        },
+        true);
 }
 
 }  // namespace heapscope::native

@@ -11,9 +11,8 @@ namespace heapscope::native {
 namespace {
 
 void warn_of_own_binding(const char* path, int flags, std::string_view how) {
-    static std::atomic<bool> has_warned = false;
-    if ((flags & RTLD_NOLOAD) == 0 && path != nullptr && should_count(nullptr) &&
-        !has_warned.exchange(true)) {
+    static constinit OncePerSession warning;
+    if ((flags & RTLD_NOLOAD) == 0 && path != nullptr && CountedCall(nullptr) && warning.take()) {
         const LeavingProgram nested;
         warn("deep-binding", TextBuffer::of("the program loads ", OneLine{path}, how).view());
     }

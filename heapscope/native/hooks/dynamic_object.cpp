@@ -24,6 +24,24 @@ std::uint32_t gnu_hash_of(std::string_view name) {
     return hash;
 }
 
+/// Four words of header, a Bloom filter, the buckets, and a hash for each symbol from `first` on. A
+/// bucket holds the number of its first symbol, or 0.
+struct GnuHashTable {
+    explicit GnuHashTable(const std::uint32_t* words)
+        : first(words[1]), buckets(words + 4 + words[2] * 2, words[0]) {}
+
+    /// The lowest bit of a hash marks the last symbol of its bucket.
+    std::uint32_t end_of_bucket(std::uint32_t symbol) const {
+        const std::uint32_t* hashes = buckets.data() + buckets.size();
+        while (symbol != 0 && (hashes[symbol++ - first] & 1) == 0) {
+        }
+        return symbol;
+    }
+
+    std::uint32_t first;
+    std::span<const std::uint32_t> buckets;
+};
+
 DynamicObject c_library() {
     Dl_info library{};
     dladdr(gnu_get_libc_version(), &library);
@@ -87,37 +105,44 @@ void DynamicObject::read_dynamic_section(const ElfW(Dyn) * entry) {
     }
 }
 
-bool DynamicObject::is_function(std::uint32_t index, std::string_view name) const {
-    constexpr ElfW(Half) not_default = 0x8000;
-    const Symbol& symbol = symbols_[index];
-    return symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
-           (versions_ == nullptr || (versions_[index] & not_default) == 0) &&
-           name == names_ + symbol.st_name;
+std::span<const DynamicObject::Symbol> DynamicObject::candidates_for(std::string_view name) const {
+    if (gnu_hash_ == nullptr || gnu_hash_[0] == 0) {
+        return hashed_symbols();
+    }
+    const GnuHashTable table(gnu_hash_);
+    const std::uint32_t first = table.buckets[gnu_hash_of(name) % table.buckets.size()];
+    return {symbols_ + first, symbols_ + table.end_of_bucket(first)};
+}
+
+std::span<const DynamicObject::Symbol> DynamicObject::hashed_symbols() const {
+    if (gnu_hash_ != nullptr && gnu_hash_[0] != 0) {
+        const GnuHashTable table(gnu_hash_);
+        return {symbols_, table.end_of_bucket(std::ranges::max(table.buckets))};
+    }
+    // Objects with only the classic table are rare, so its count of symbols is all that is used.
+    return {symbols_, classic_hash_ != nullptr ? classic_hash_[1] : 0};
 }
 
 const DynamicObject::Symbol* DynamicObject::find_function(std::string_view name) const {
-    if (gnu_hash_ != nullptr && gnu_hash_[0] != 0) {
-        // Four words of header, a Bloom filter, the buckets, and a hash for each symbol from
-        // `first` on. The lowest bit of a hash marks the last symbol of its bucket.
-        const std::uint32_t bucket_count = gnu_hash_[0];
-        const std::uint32_t first = gnu_hash_[1];
-        const std::uint32_t* buckets = gnu_hash_ + 4 + gnu_hash_[2] * 2;
-        const std::uint32_t* hashes = buckets + bucket_count;
-        for (std::uint32_t index = buckets[gnu_hash_of(name) % bucket_count]; index != 0;
-             index = (hashes[index - first] & 1) == 0 ? index + 1 : 0) {
-            if (is_function(index, name)) {
-                return &symbols_[index];
-            }
+    constexpr ElfW(Half) not_default = 0x8000;
+    const Symbol* found = nullptr;
+    for_each_version(name, [&](const Symbol& symbol) {
+        if (versions_ == nullptr || (versions_[&symbol - symbols_] & not_default) == 0) {
+            found = &symbol;
         }
-    } else if (classic_hash_ != nullptr) {
-        // Objects with only this table are rare, so its count of symbols is all that is used.
-        for (std::uint32_t index = 0; index < classic_hash_[1]; ++index) {
-            if (is_function(index, name)) {
-                return &symbols_[index];
-            }
+    });
+    return found;
+}
+
+std::span<const std::uintptr_t> DynamicObject::words_of(ElfW(Word) type, ElfW(Word) flags) const {
+    std::span<const std::uintptr_t> words;
+    for (const Segment& segment : segments_) {
+        if (segment.p_type == type && (segment.p_flags & flags) == flags) {
+            words = {reinterpret_cast<const std::uintptr_t*>(bias_ + segment.p_vaddr),
+                     segment.p_memsz / sizeof(std::uintptr_t)};
         }
     }
-    return nullptr;
+    return words;
 }
 
 std::string_view DynamicObject::name_of(const Relocation& relocation) const {

@@ -23,6 +23,26 @@ public:
 
     /// The default version of a plain function that the object defines, or null.
     const Symbol* find_function(std::string_view name) const;
+    /// Calls `visit(symbol)` for each version of a plain function that the object defines.
+    template <typename Visit>
+    void for_each_version(std::string_view name, Visit visit) const {
+        for (const Symbol& symbol : candidates_for(name)) {
+            if (is_function(symbol) && name == names_ + symbol.st_name) {
+                visit(symbol);
+            }
+        }
+    }
+
+    /// Calls `visit(name, symbol)` for all of them. A null follows each name.
+    template <typename Visit>
+    void for_each_function(Visit visit) const {
+        for (const Symbol& symbol : hashed_symbols()) {
+            if (is_function(symbol)) {
+                visit(std::string_view(names_ + symbol.st_name), symbol);
+            }
+        }
+    }
+
     std::uintptr_t address_of(const Symbol& symbol) const { return bias_ + symbol.st_value; }
 
     std::span<const Relocation> data_relocations() const { return data_relocations_; }
@@ -30,6 +50,11 @@ public:
     std::string_view name_of(const Relocation& relocation) const;
     /// The word that the loader fills in. Null unless it is an aligned one that names a symbol.
     const std::uintptr_t* slot_of(const Relocation& relocation) const;
+
+    /// What the loader makes read-only once it has relocated the object.
+    std::span<const std::uintptr_t> relro_words() const { return words_of(PT_GNU_RELRO, 0); }
+    /// The last writable segment, which has the variables.
+    std::span<const std::uintptr_t> writable_words() const { return words_of(PT_LOAD, PF_W); }
 
     /// Makes later lookups of the symbol give `address`. False if the system forbids the write.
     bool set_address(const Symbol& symbol, std::uintptr_t address) const {
@@ -44,7 +69,14 @@ private:
     void read_dynamic_section(const ElfW(Dyn) * entry);
     const Segment* segment_of(std::uintptr_t address) const;
     int protection_of(std::uintptr_t address) const;
-    bool is_function(std::uint32_t index, std::string_view name) const;
+    std::span<const std::uintptr_t> words_of(ElfW(Word) type, ElfW(Word) flags) const;
+
+    static bool is_function(const Symbol& symbol) {
+        return symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;
+    }
+    /// The symbols among which the loader would look for the name.
+    std::span<const Symbol> candidates_for(std::string_view name) const;
+    std::span<const Symbol> hashed_symbols() const;
 
     std::string_view path_;
     std::uintptr_t bias_;

@@ -41,6 +41,7 @@ void add(Caller caller, AddressRange range, MappingKind kind, bool accessible) {
 }
 
 void* note_map(Caller caller, void* address, size_t bytes, int protection, int flags) {
+    const SessionUse use;
     if (address == MAP_FAILED || !follows_mappings()) {
         return address;
     }
@@ -55,6 +56,7 @@ void* note_map(Caller caller, void* address, size_t bytes, int protection, int f
 }
 
 int note_protect(Caller caller, int result, AddressRange range, int protection) {
+    const SessionUse use;
     if (result != 0 || !follows_mappings()) {
         return result;
     }
@@ -70,6 +72,7 @@ int note_protect(Caller caller, int result, AddressRange range, int protection) 
 void note_break(Caller caller, const void* before, const void* after) {
     const auto old_end = reinterpret_cast<std::uintptr_t>(before);
     const auto new_end = reinterpret_cast<std::uintptr_t>(after);
+    const SessionUse use;
     if (new_end > old_end && follows_mappings()) {
         add(caller, {old_end, new_end}, MappingKind::mapping, true);
     } else if (new_end < old_end && follows_mappings()) {
@@ -106,6 +109,7 @@ HS_REPLACE(int, munmap, (void* address, size_t bytes)) {
 // As with `realloc`, all of a mapping that grows or moves is charged to this call.
 HS_REPLACE(void*, mremap, (void* old, size_t old_bytes, size_t bytes, int flags, void* wanted)) {
     const KeptFrame kept;
+    const SessionUse use;
     const AddressRange from = pages_at(old, old_bytes);
     const std::uint64_t version = host::mappings().version();
     std::optional<Mapping> moved =

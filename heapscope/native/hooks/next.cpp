@@ -1,6 +1,7 @@
 #include "heapscope/native/hooks/next.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <link.h>
 
 #include <algorithm>
@@ -23,7 +24,7 @@ bool is_own(const void* address) {
 }
 
 /// Before glibc 2.36, `RTLD_NEXT` gives a function's oldest version, which may act differently.
-void* find_next(const char* name) {
+void* find_after_preloaded(const char* name) {
     void* found = dlsym(RTLD_NEXT, name);
     if (found == nullptr) {
         return nullptr;
@@ -34,6 +35,25 @@ void* find_next(const char* name) {
         }
     });
     return found;
+}
+
+/// What would come next if this library came straight after the executable. The lookup tells
+/// whether the global scope has the name, but its result may be the executable's stub.
+void* find_after_executable(const char* name) {
+    void* found = dlsym(RTLD_DEFAULT, name);
+    if (found == nullptr || is_own(found)) {
+        return nullptr;
+    }
+    found = nullptr;
+    find_object([&](const dl_phdr_info& info) {
+        const DynamicObject object(info);
+        const DynamicObject::Symbol* symbol = object.find_function(name);
+        if (symbol != nullptr && !object.path().empty()) {
+            found = reinterpret_cast<void*>(object.address_of(*symbol));
+        }
+        return found != nullptr;
+    });
+    return is_own(found) ? nullptr : found;
 }
 
 void* find_in(const char* library, const char* name) {
@@ -52,6 +72,28 @@ void redirect(const NextSymbol& next, std::uintptr_t wrapper) {
 }
 
 }  // namespace
+
+// Only a preloaded library comes before the C library.
+bool is_preloaded() {
+    enum class Answer : std::uint8_t { unknown, no, yes };
+    static constinit std::atomic<Answer> answer = Answer::unknown;
+    if (answer == Answer::unknown) {
+        find_object([](const dl_phdr_info& info) {
+            const DynamicObject object(info);
+            if (object.contains(reinterpret_cast<std::uintptr_t>(&answer))) {
+                answer = Answer::yes;
+            } else if (object.contains(reinterpret_cast<std::uintptr_t>(gnu_get_libc_version()))) {
+                answer = Answer::no;
+            }
+            return answer != Answer::unknown;
+        });
+    }
+    return answer == Answer::yes;
+}
+
+void* find_next(const char* name) {
+    return is_preloaded() ? find_after_preloaded(name) : find_after_executable(name);
+}
 
 // A success drops the message of an earlier failure.
 void clear_loader_error() {
@@ -81,7 +123,8 @@ void find_next_symbols() {
                                           "munmap", "mremap", "mprotect", "brk",  "sbrk"};
     for (const bool wants_basic : {true, false}) {
         for (NextSymbol& symbol : std::span(&first_symbol[0], &end_of_symbols[0])) {
-            if ((std::ranges::count(basic, std::string_view(symbol.name)) != 0) == wants_basic) {
+            if (symbol.address == nullptr &&
+                (std::ranges::count(basic, std::string_view(symbol.name)) != 0) == wants_basic) {
                 symbol.find();
             }
         }
@@ -108,6 +151,14 @@ const void* object_of(const void* address) {
 }
 
 bool is_replaced_by_program(const char* name) {
+    if (!is_preloaded()) {
+        bool is_in_executable = false;
+        find_object([&](const dl_phdr_info& executable) {
+            is_in_executable = DynamicObject(executable).find_function(name) != nullptr;
+            return true;
+        });
+        return is_in_executable;
+    }
     const void* address = dlsym(RTLD_DEFAULT, name);
     Dl_info info{};
     void* entry = nullptr;

@@ -34,6 +34,12 @@ struct Next : NextSymbol {
     }
 };
 
+/// Whether the loader binds the program to this library's functions. If not, see `late_hooks.h`.
+bool is_preloaded();
+
+/// The definition that this library's function of that name stands in for, or null.
+void* find_next(const char* name);
+
 /// Looks up every `HS_NEXT` at once, as the loader cannot be asked in a signal handler or after
 /// `vfork`.
 void find_next_symbols();
@@ -49,7 +55,7 @@ void clear_loader_error();
 /// The start of the object file that holds `address`, or null.
 const void* object_of(const void* address);
 
-/// Whether the program, or a library before this one, defines the symbol itself.
+/// Whether the program, or a library that was preloaded before this one, defines the symbol itself.
 bool is_replaced_by_program(const char* name);
 
 }  // namespace heapscope::native

@@ -94,7 +94,8 @@ template <typename Function, typename... Rest>
     if (real == nullptr) {
         std::free(block);
     } else if (are_second_allocators) {
-        release(caller, block, [=] { real(block, rest...); });
+        release(
+            caller, block, [=] { real(block, rest...); }, false);
     } else {
         real(block, rest...);
     }

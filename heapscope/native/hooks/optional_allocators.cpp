@@ -34,7 +34,8 @@ template <typename Real>
 size_t resize_in_place(Caller caller, void* block, size_t bytes, size_t extra, Real real) {
     const size_t usable = real();
     if (usable >= bytes) {
-        resize(caller, block, std::min(usable, bytes + extra), [=] { return block; });
+        resize(
+            caller, block, std::min(usable, bytes + extra), [=] { return block; }, false);
     }
     return usable;
 }
@@ -137,18 +138,20 @@ int count_variable(Caller caller, char** value, int error) {
 }
 
 void* count_expansion(Caller caller, void* expanded, size_t bytes) {
-    return expanded != nullptr ? resize(caller, expanded, bytes, [=] { return expanded; })
+    return expanded != nullptr ? resize(
+                                     caller, expanded, bytes, [=] { return expanded; }, false)
                                : nullptr;
 }
 
 /// `real()` frees the block if it fails, and another thread may get the address at once.
 template <typename Real>
 void* resize_or_free(Caller caller, void* old, size_t bytes, Real real) {
-    if (!should_count(caller.return_address)) {
+    const CountedCall call(caller.return_address);
+    if (!call) {
         return real();
     }
     const LeavingProgram nested;
-    const BlockRecord before = begin_resize(old);
+    const BlockRecord before = begin_resize(old, false);
     void* block = real();
     count_resize(old, before, block, block != nullptr ? bytes : 0, caller);
     return block;
@@ -158,10 +161,13 @@ void* resize_or_free(Caller caller, void* old, size_t bytes, Real real) {
 template <typename Real>
 int resize_into(Caller caller, void** place, size_t bytes, Real real) {
     int error = 0;
-    resize(caller, place != nullptr ? *place : nullptr, bytes, [&] {
-        error = real();
-        return error == 0 ? *place : nullptr;
-    });
+    resize(
+        caller, place != nullptr ? *place : nullptr, bytes,
+        [&] {
+            error = real();
+            return error == 0 ? *place : nullptr;
+        },
+        false);
     return error;
 }
 
@@ -180,7 +186,8 @@ bool release_visited(void* /*heap*/, void* /*area*/, char* start, size_t bytes, 
 
 void destroy_heap(Caller caller, void* heap, void (*real)(void*)) {
     using Visit = bool(void*, bool, decltype(&release_visited), void*);
-    if (should_count(caller.return_address) && redirect_mi_heap_visit_blocks.real != 0) {
+    if (const CountedCall call(caller.return_address);
+        call && redirect_mi_heap_visit_blocks.real != 0) {
         const LeavingProgram nested;
         redirect_mi_heap_visit_blocks.real_as<Visit>()(heap, true, release_visited, nullptr);
     }
@@ -270,9 +277,12 @@ HS_EXPANDS(mi__expand)
 template <typename Real>
 void* resize_or_throw(Caller caller, void* old, size_t bytes, Real real) {
     const auto plain = redirect_mi_realloc.real_as<void*(void*, size_t)>();
-    void* block = resize(caller, old, bytes, [=] { return plain(old, bytes); });
+    void* block = resize(
+        caller, old, bytes, [=] { return plain(old, bytes); },
+        belongs_to_malloc(reinterpret_cast<const void*>(plain)));
     if (block == nullptr && (block = real()) != nullptr) {
-        resize(caller, old, bytes, [=] { return block; });
+        resize(
+            caller, old, bytes, [=] { return block; }, false);
     }
     return block;
 }
@@ -292,7 +302,10 @@ HS_WRAPPER(void*, mi_new_reallocn, (void* block, size_t count, size_t each),
                            [=] { return next(block, count, each); }))
 
 HS_RELEASES(mi_free, (void* block), (block))
-HS_RELEASES(mi_cfree, (void* block), (block))
+// It takes another allocator's block too, whose size mimalloc cannot be asked for.
+HS_WRAPPER(void, mi_cfree, (void* block),
+           release(
+               caller.return_address, block, [=] { next(block); }, false))
 HS_RELEASES(vfree, (void* block), (block))
 HS_RELEASES(mi_free_size, (void* block, size_t bytes), (block, bytes))
 HS_RELEASES(mi_free_aligned, (void* block, size_t align), (block, align))

@@ -18,8 +18,10 @@
 // Not every version of the C library has these, and `free` does their job.
 #define HS_RELEASES_OR_FREES(name, parameters, arguments) \
     HS_WRAPPER(void, name, parameters,                    \
-               next == nullptr ? free(block)              \
-                               : release(caller.return_address, block, [=] { next arguments; }))
+               next == nullptr                            \
+                   ? free(block)                          \
+                   : release(                             \
+                         caller.return_address, block, [=] { next arguments; }, HS_IS_MALLOCS))
 
 namespace heapscope::native {
 

@@ -3,6 +3,7 @@
 #include "heapscope/base/text.h"
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/dynamic_object.h"
+#include "heapscope/native/hooks/next.h"
 #include "heapscope/native/object_extent.h"
 #include "heapscope/native/triggers/triggers.h"
 
@@ -33,7 +34,8 @@ constexpr std::array<KnownAllocator, 4> known_allocators{{
 // These change only under the loader's lock.
 unsigned long long seen_loads = 0;
 std::size_t objects_at_start = 0;
-std::array<bool, known_allocators.size()> has_warned{};
+std::array<OncePerSession, known_allocators.size()> warnings_given;
+bool are_begun = false;
 
 /// Where the first copy of each allocator's library lies.
 struct Extent {
@@ -117,23 +119,6 @@ const Redirect* redirect_for(const DynamicObject& user, const DynamicObject::Rel
                : nullptr;
 }
 
-/// Points the references that the loader has already bound at the wrappers.
-bool rebind_references(const DynamicObject& user, const DynamicObject& library) {
-    bool is_done = true;
-    for (const auto relocations : {user.data_relocations(), user.call_relocations()}) {
-        for (const DynamicObject::Relocation& relocation : relocations) {
-            const std::uintptr_t* slot = user.slot_of(relocation);
-            const Redirect* redirect = slot != nullptr && library.contains(*slot)
-                                           ? redirect_for(user, relocation, library)
-                                           : nullptr;
-            if (redirect != nullptr && *slot == redirect->real) {
-                is_done &= user.write(slot, target_of(*redirect));
-            }
-        }
-    }
-    return is_done;
-}
-
 /// An allocator's calls of itself would otherwise be bound to the wrappers on first use.
 void bind_inner_calls(const DynamicObject& library) {
     for (const DynamicObject::Relocation& relocation : library.call_relocations()) {
@@ -156,6 +141,7 @@ struct Outcome {
 
 Outcome redirect_library(const DynamicObject& library, const KnownAllocator& known) {
     Outcome outcome;
+    Vector<Rebinding> rebindings;
     for_each_function(library, known, [&](Redirect& redirect, const DynamicObject::Symbol& symbol) {
         if (std::exchange(redirect.is_bound, true)) {
             outcome.is_second_copy |= library.address_of(symbol) != target_of(redirect) &&
@@ -164,15 +150,16 @@ Outcome redirect_library(const DynamicObject& library, const KnownAllocator& kno
         }
         outcome.is_new = true;
         redirect.real = library.address_of(symbol);
-        outcome.is_refused |= !library.set_address(symbol, target_of(redirect));
+        rebindings.push_back({redirect.name, redirect.real, target_of(redirect)});
     });
     if (outcome.is_new) {
+        outcome.is_refused |= !rebind_definitions(library, rebindings);
         for_each_object([&](const dl_phdr_info& info) {
             const DynamicObject user(info);
             if (user.path() == library.path() && is_only_allocator(library, known)) {
                 bind_inner_calls(library);
             } else {
-                outcome.is_refused |= !rebind_references(user, library);
+                outcome.is_refused |= !rebind_references(user, rebindings);
             }
         });
     }
@@ -211,7 +198,7 @@ void redirect_libraries(Moment moment, Warnings& warnings) {
             const std::string_view problem =
                 problem_of(holds(object, known) ? redirect_library(object, known) : Outcome{},
                            moment, was_there_at_start);
-            if (!problem.empty() && !std::exchange(has_warned[index], true)) {
+            if (!problem.empty() && warnings_given[index].take()) {
                 warnings[index] << "what the program takes from the allocator in "
                                 << OneLine{object.path()} << " is not counted, because " << problem;
             }
@@ -224,7 +211,8 @@ void look_for_allocators(Moment moment) {
     const KeptErrno kept;
     Warnings warnings;
     find_object([&](const dl_phdr_info& first) {
-        if (std::exchange(seen_loads, first.dlpi_adds) != first.dlpi_adds) {
+        if ((is_preloaded() || are_begun) &&
+            std::exchange(seen_loads, first.dlpi_adds) != first.dlpi_adds) {
             redirect_libraries(moment, warnings);
         }
         return true;
@@ -241,6 +229,28 @@ void look_for_allocators(Moment moment) {
 
 void redirect_allocators() {
     look_for_allocators(Moment::loading);
+}
+
+void begin_redirects() {
+    seen_loads = objects_at_start = 0;
+    are_begun = true;
+    redirect_allocators();
+}
+
+void end_redirects(Vector<Rebinding>& done) {
+    are_begun = false;
+    for (const Redirect& redirect : all_redirects()) {
+        if (redirect.is_bound) {
+            done.push_back({redirect.name, redirect.real, target_of(redirect)});
+        }
+    }
+}
+
+void on_object_loaded() {
+    redirect_allocators();
+    if (const SessionUse use; is_counting()) {
+        patch_new_objects();
+    }
 }
 
 void check_for_missed_allocators() {
@@ -260,8 +270,7 @@ std::optional<Allocator> allocator_at(const void* code) {
 /// Every object's start-up code calls this hook of gprof, if it exists, after the loader has bound
 /// the object and before its constructors run. So no block is missed, at the start or in `dlopen`.
 HS_REPLACE(void, __gmon_start__, ()) {
-    redirect_allocators();
-    patch_new_objects();
+    on_object_loaded();
 }
 
 }  // namespace heapscope::native

@@ -11,6 +11,9 @@
 #include <optional>
 #include <string_view>
 
+#include "heapscope/base/vector.h"
+#include "heapscope/native/hooks/rebinding.h"
+
 namespace heapscope::native {
 
 enum class Allocator : std::uint8_t { jemalloc, tcmalloc, mimalloc, tbb };
@@ -34,6 +37,15 @@ struct alignas(64) Redirect {
 
 /// Wraps the allocators that have been loaded since the last call.
 void redirect_allocators();
+
+// In a library that was not preloaded, that happens only between these two.
+
+void begin_redirects();
+/// Adds what has been done to `done`, for the caller to undo.
+void end_redirects(Vector<Rebinding>& done);
+
+/// Call when the loader has bound an object, before its constructors run.
+void on_object_loaded();
 
 /// Call at exit. Warns of an allocator whose loading went unnoticed.
 void check_for_missed_allocators();

@@ -57,6 +57,8 @@ struct Start {
     void* argument;
     Attributes attributes;
     recorder::Mapper mapper;
+    /// The mapper means nothing to a later session.
+    std::uint32_t session = 0;
     bool is_added = false;
 };
 
@@ -85,6 +87,9 @@ void arrive(Start<Result>* start, const pthread_t* id, bool is_creator) {
             threads->insert(thread->range, thread->value);
         }
         host::free_memory(start);
+        return;
+    }
+    if (start->session != session_number()) {
         return;
     }
     const AddressRange stack = stack_of(*id, start->attributes.stack_bytes);
@@ -146,12 +151,16 @@ template <typename Result, typename Real>
 int create_thread(Caller caller, const pthread_t* id, Attributes attributes,
                   Result (*routine)(void*), void* argument, Real real) {
     ensure_started(caller.return_address);
-    if (!end_key || !follows_mappings() || this_thread.context != Context::program ||
-        attributes.brings_stack) {
+    Start<Result>* start = nullptr;
+    if (const SessionUse use; end_key && follows_mappings() &&
+                              this_thread.context == Context::program && !attributes.brings_stack) {
+        start = create<Start<Result>>(Start<Result>{routine, argument, attributes,
+                                                    mapper_of(caller, MappingKind::stack),
+                                                    session_number()});
+    }
+    if (start == nullptr) {
         return real(routine, argument);
     }
-    auto* start = create<Start<Result>>(
-        Start<Result>{routine, argument, attributes, mapper_of(caller, MappingKind::stack)});
     const int error = real(run_thread<Result>, start);
     if (error == 0) {
         arrive(start, id, true);
@@ -177,10 +186,15 @@ int let_go_of(pthread_t id, Real real) {
 }  // namespace
 
 void follow_thread_ends() {
-    if (pthread_key_t key{};
-        the_settings->options.mappings && pthread_key_create(&key, on_thread_end) == 0) {
+    if (pthread_key_t key{}; !end_key && the_settings->options.mappings &&
+                             pthread_key_create(&key, on_thread_end) == 0) {
         end_key = key;
     }
+}
+
+void forget_thread_stacks() {
+    const LockedMappings mappings;
+    *threads = {};
 }
 
 const void* argument_of_unstarted_thread(std::uintptr_t stack_pointer) {

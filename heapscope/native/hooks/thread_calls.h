@@ -9,6 +9,9 @@ namespace heapscope::native {
 /// Call at the start, while there are keys left that need no allocation.
 void follow_thread_ends();
 
+/// For a new session.
+void forget_thread_stacks();
+
 /// What the thread with this stack was created with, while only the profiler has it; else null.
 const void* argument_of_unstarted_thread(std::uintptr_t stack_pointer);
 

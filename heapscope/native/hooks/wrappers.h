@@ -6,15 +6,20 @@
 #include "heapscope/base/block_size.h"
 #include "heapscope/native/events.h"
 
+#define HS_IS_MALLOCS belongs_to_malloc(reinterpret_cast<const void*>(next))
+
 #define HS_ALLOCATES(name, parameters, arguments, size) \
     HS_WRAPPER(void*, name, parameters, allocate(caller, size, [=] { return next arguments; }))
 
 #define HS_RESIZES(name, parameters, arguments, size) \
-    HS_WRAPPER(void*, name, parameters, resize(caller, block, size, [=] { return next arguments; }))
+    HS_WRAPPER(void*, name, parameters,               \
+               resize(                                \
+                   caller, block, size, [=] { return next arguments; }, HS_IS_MALLOCS))
 
 #define HS_RELEASES(name, parameters, arguments) \
     HS_WRAPPER(void, name, parameters,           \
-               release(caller.return_address, block, [=] { next arguments; }))
+               release(                          \
+                   caller.return_address, block, [=] { next arguments; }, HS_IS_MALLOCS))
 
 #define HS_POSIX_MEMALIGN(name)                                     \
     HS_WRAPPER(                                                     \
@@ -48,13 +53,15 @@ int allocate_into(Caller caller, void** result, std::size_t bytes, Real real) {
 /// may free blocks, and an exception would undo nothing here. If it calls `malloc`, that counts.
 template <typename Real>
 void* allocate_or_throw(Caller caller, std::size_t bytes, Real real) {
-    if (!should_count(caller.return_address)) {
-        return real();
+    Thread* thread = nullptr;
+    if (const CountedCall call(caller.return_address); call) {
+        thread = &current_thread();
+        thread->last_block = nullptr;
     }
-    current_thread().last_block = nullptr;
     void* block = real();
-    return block == current_thread().last_block ? block
-                                                : allocate(caller, bytes, [=] { return block; });
+    return thread == nullptr || block == thread->last_block
+               ? block
+               : allocate(caller, bytes, [=] { return block; });
 }
 
 }  // namespace heapscope::native

@@ -7,7 +7,7 @@
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/recorder_guard.h"
-#include "heapscope/native/session.h"
+#include "heapscope/native/session_use.h"
 
 namespace heapscope::native {
 namespace {
@@ -21,7 +21,11 @@ HS_NEXT(next_dup3, "dup3", int(int, int, int));
 
 /// The lowest of the profiler's descriptors in the range.
 std::optional<unsigned> first_own(unsigned first, unsigned last) {
-    if (!may_keep_descriptor_within(first, last) || holds_lock() || !owns_recorder()) {
+    if (!may_keep_descriptor_within(first, last) || holds_lock()) {
+        return std::nullopt;
+    }
+    const SessionUse use;
+    if (!owns_recorder()) {
         return std::nullopt;
     }
     const RecorderGuard guard(Parts::files);
@@ -29,7 +33,7 @@ std::optional<unsigned> first_own(unsigned first, unsigned last) {
 }
 
 void make_room_for(int descriptor) {
-    if (first_own(descriptor, descriptor)) {
+    if (const SessionUse use; first_own(descriptor, descriptor)) {
         const RecorderGuard guard(Parts::files);
         vacate_descriptor(descriptor);
     }
@@ -39,6 +43,19 @@ int close_span(unsigned first, unsigned last, int flags) {
     const auto next = next_close_range.get();
     return next != nullptr ? next(first, last, flags)
                            : static_cast<int>(syscall(SYS_close_range, first, last, flags));
+}
+
+int close_others(unsigned first, unsigned last, int flags) {
+    while (const std::optional<unsigned> own = first_own(first, last)) {
+        if (*own > first && close_span(first, *own - 1, flags) != 0) {
+            return -1;
+        }
+        if (*own == last) {
+            return 0;
+        }
+        first = *own + 1;
+    }
+    return close_span(first, last, flags);
 }
 
 }  // namespace
@@ -52,22 +69,12 @@ HS_REPLACE(int, close, (int descriptor)) {
 }
 
 HS_REPLACE(int, close_range, (unsigned first, unsigned last, int flags)) {
-    while (const std::optional<unsigned> own = first_own(first, last)) {
-        if (*own > first && close_span(first, *own - 1, flags) != 0) {
-            return -1;
-        }
-        if (*own == last) {
-            return 0;
-        }
-        first = *own + 1;
-    }
-    return close_span(first, last, flags);
+    return close_others(first, last, flags);
 }
 
 HS_REPLACE(void, closefrom, (int first)) {
     const KeptErrno kept;
-    if (replaced_close_range(std::max(first, 0), UINT_MAX, 0) != 0 &&
-        next_closefrom.get() != nullptr) {
+    if (close_others(std::max(first, 0), UINT_MAX, 0) != 0 && next_closefrom.get() != nullptr) {
         next_closefrom.get()(first);
     }
 }

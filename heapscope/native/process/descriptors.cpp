@@ -33,21 +33,6 @@ bool is_intact(const Kept& kept) {
     return identity_of(kept.descriptor) == kept.identity;
 }
 
-/// Not to the very top: the limit may be a million, and each fork copies the table up to there.
-int move_up(int descriptor) {
-    constexpr rlim_t highest = 4096;
-    rlimit limit{};
-    system_call(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, &limit);
-    const rlim_t top = std::min(limit.rlim_cur, highest);
-    const long moved = system_call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC,
-                                   top - std::min<rlim_t>(top / 2, table.size()));
-    if (moved < 0) {
-        return descriptor;
-    }
-    system_call(SYS_close, descriptor);
-    return static_cast<int>(moved);
-}
-
 long lock(int descriptor) {
     return system_call(SYS_flock, descriptor, LOCK_EX | LOCK_NB);
 }
@@ -67,7 +52,7 @@ bool open_again(Kept& kept) {
         return false;
     }
     system_call(SYS_fcntl, opened, F_SETFL, kept.flags);
-    kept.descriptor = move_up(opened);
+    kept.descriptor = move_descriptor_up(opened);
     if (kept.locked) {
         lock(kept.descriptor);
     }
@@ -75,6 +60,21 @@ bool open_again(Kept& kept) {
 }
 
 }  // namespace
+
+// Not to the very top: the limit may be a million, and each fork copies the table up to there.
+int move_descriptor_up(int descriptor) {
+    constexpr rlim_t highest = 4096;
+    rlimit limit{};
+    system_call(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, &limit);
+    const rlim_t top = std::min(limit.rlim_cur, highest);
+    const long moved = system_call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC,
+                                   top - std::min<rlim_t>(top / 2, table.size()));
+    if (moved < 0) {
+        return descriptor;
+    }
+    system_call(SYS_close, descriptor);
+    return static_cast<int>(moved);
+}
 
 std::optional<FileIdentity> identity_of(int descriptor) {
     struct stat status {};
@@ -93,7 +93,7 @@ int keep_descriptor(long result, const char* path, int flags) {
         system_call(SYS_close, result);
         return -EMFILE;
     }
-    kept->descriptor = move_up(static_cast<int>(result));
+    kept->descriptor = move_descriptor_up(static_cast<int>(result));
     kept->identity = identity_of(kept->descriptor);
     kept->flags = flags & ~(O_CREAT | O_EXCL);
     kept->locked = false;
@@ -115,6 +115,21 @@ void close_descriptor(int handle) {
         }
         kept->identity.reset();
         kept->descriptor = 0;
+    }
+}
+
+int release_descriptor(int handle) {
+    const int descriptor = descriptor_of(handle);
+    if (Kept* kept = entry_of(handle)) {
+        kept->identity.reset();
+        kept->descriptor = 0;
+    }
+    return descriptor;
+}
+
+void close_files() {
+    for (int handle = 0; std::cmp_less(handle, table.size()); ++handle) {
+        close_descriptor(handle);
     }
 }
 
@@ -145,7 +160,7 @@ std::optional<unsigned> first_kept_descriptor(unsigned first, unsigned last) {
 void vacate_descriptor(int descriptor) {
     for (Kept& kept : table) {
         if (kept.identity && kept.descriptor == descriptor) {
-            kept.descriptor = move_up(descriptor);
+            kept.descriptor = move_descriptor_up(descriptor);
         }
     }
 }

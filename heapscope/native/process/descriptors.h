@@ -17,6 +17,9 @@ struct FileIdentity {
 
 std::optional<FileIdentity> identity_of(int descriptor);
 
+/// Gives the descriptor's new number, out of the program's way. This needs no lock.
+int move_descriptor_up(int descriptor);
+
 /// Takes over the result of a system call. Gives a handle, or the negated errno value. With a
 /// path, the file can be opened again, with `flags`.
 int keep_descriptor(long result, const char* path = "", int flags = 0);
@@ -24,6 +27,9 @@ int keep_descriptor(long result, const char* path = "", int flags = 0);
 /// The handle's descriptor, or -1.
 int descriptor_of(int handle);
 void close_descriptor(int handle);
+/// Hands the descriptor over to the caller.
+int release_descriptor(int handle);
+void close_files();
 /// Takes the file's advisory lock, now and whenever it is opened again. 0 or a negated errno value.
 long lock_descriptor(int handle);
 

@@ -13,7 +13,7 @@ using protocol::assigns;
 using protocol::value_in;
 
 /// `HEAPSCOPE_NATIVE=...` for the children, or null if they are not followed.
-char* options_entry = nullptr;
+std::atomic<char*> options_entry = nullptr;
 std::string_view own_path;
 
 char* lasting(TextBuffer text) {
@@ -58,7 +58,7 @@ void leave_environment() {
     replace_in_environment(protocol::options_variable, nullptr);
 }
 
-void continue_run(std::string_view option_list) {
+void make_options_entry(std::string_view option_list) {
     TextBuffer entry = TextBuffer::of(protocol::options_variable, '=', option_list);
     if (the_recorder().identity().origin == recorder::Origin::root) {
         for (const TextBuffer& option : the_recorder().identity().handed_on_options()) {
@@ -66,7 +66,6 @@ void continue_run(std::string_view option_list) {
         }
     }
     options_entry = lasting(std::move(entry));
-    replace_in_environment(protocol::options_variable, options_entry);
 }
 
 }  // namespace
@@ -82,13 +81,32 @@ void hand_on_run(std::string_view option_list) {
     if (library_path().empty() || !the_settings->trace_children) {
         leave_environment();
     } else {
-        continue_run(option_list);
+        make_options_entry(option_list);
+        replace_in_environment(protocol::options_variable, options_entry);
     }
     end_with_variable_on_stack();
 }
 
-ChildEnvironment::ChildEnvironment(char* const* given) : given_(given) {
-    if (options_entry == nullptr) {
+void hand_on_attached_run(std::string_view option_list) {
+    // LD_PRELOAD has no way to quote these.
+    if (the_settings->trace_children &&
+        library_path().find_first_of(": ") == std::string_view::npos) {
+        make_options_entry(option_list);
+    }
+}
+
+// Other threads may be reading the environment, so the variable stays under another name. Without
+// it, the library does nothing.
+void end_run_for_children() {
+    if (char* entry = options_entry.exchange(nullptr);
+        value_in(environ, protocol::options_variable) != nullptr && entry != nullptr) {
+        *entry = '_';
+    }
+}
+
+ChildEnvironment::ChildEnvironment(char* const* given)
+    : given_(given), options_entry_(options_entry) {
+    if (options_entry_ == nullptr) {
         return;
     }
     while (given != nullptr && given[count_] != nullptr) {
@@ -124,7 +142,7 @@ char* const* ChildEnvironment::build(std::span<char*> room) const {
         });
     });
     if (lacks_options_) {
-        *end++ = options_entry;
+        *end++ = options_entry_;
     }
     char* text = reinterpret_cast<char*>(room.data() + entry_room());
     for (const auto& [variable, item, others] : additions()) {

@@ -14,6 +14,10 @@ std::string_view library_path();
 /// reaches `system` and `popen`, which start programs by no function that can be wrapped.
 void hand_on_run(std::string_view option_list);
 
+/// The same where other threads may be using the environment. It reaches only wrapped functions.
+void hand_on_attached_run(std::string_view option_list);
+void end_run_for_children();
+
 /// An environment with the variables that it lacks. It allocates nothing, for the sake of `vfork`.
 class ChildEnvironment {
 public:
@@ -36,6 +40,7 @@ private:
     std::size_t entry_room() const { return count_ + addition_count_ + 2; }
 
     char* const* given_;
+    char* options_entry_;
     std::size_t count_ = 0;
     std::array<Addition, 2> additions_;
     std::size_t addition_count_ = 0;

@@ -10,6 +10,7 @@
 #include "heapscope/native/process/lifetime.h"
 #include "heapscope/native/process/unprofiled_children.h"
 #include "heapscope/native/session.h"
+#include "heapscope/native/session_use.h"
 #include "heapscope/native/system.h"
 
 namespace heapscope::native {
@@ -36,7 +37,10 @@ int with_profiler(Words environment, Start start) {
 template <typename Exec>
 int replace_program(Words environment, Exec exec) {
     return with_profiler(environment, [&](Words complete) {
-        const bool finished = finish_files(format::EndReason::exec);
+        // After `vfork`, a use would outlast a successful `exec` in the parent's memory.
+        const bool is_own = owns_recorder();
+        const SessionUse use(is_own);
+        const bool finished = is_own && finish_files(format::EndReason::exec);
         const int result = exec(complete);
         if (finished) {
             resume_files();

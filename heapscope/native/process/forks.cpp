@@ -5,6 +5,7 @@
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/host_process.h"
+#include "heapscope/native/process/fork_order.h"
 #include "heapscope/native/process/lifetime.h"
 #include "heapscope/native/service.h"
 #include "heapscope/native/stopping/tracer.h"
@@ -19,8 +20,17 @@ HS_NEXT(next_fork, "fork", pid_t());
 HS_NEXT(next_daemon, "daemon", int(int, int));
 
 /// What `before_fork` has locked. It is per thread, since two may fork at once.
-enum class ForkLocks : std::uint8_t { none, recorder, all };
+enum class ForkLocks : std::uint8_t { none, leaves, recorder, all };
 [[gnu::tls_model("initial-exec")]] constinit thread_local ForkLocks fork_locks = ForkLocks::none;
+
+/// How far the outer handlers have come in this thread's fork.
+enum class Outer : std::uint8_t { absent, entered, entered_as_innermost };
+[[gnu::tls_model("initial-exec")]] constinit thread_local Outer outer = Outer::absent;
+
+constexpr int pause_patience_ms = 1000;
+constinit std::atomic<bool> are_forks_paused = false;
+constinit std::atomic<int> forks_under_way = 0;
+constinit bool has_found_handlers = false;
 
 /// `daemon` ends the parent by an `_exit` that cannot be replaced.
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool exits_after_fork = false;
@@ -29,40 +39,54 @@ bool has_forked = false;
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool service_is_due = false;
 
 void before_fork() {
-    if (!is_outside_profiler() || !owns_recorder()) {
-        fork_locks = ForkLocks::none;
+    fork_locks = ForkLocks::none;
+    if (outer == Outer::absent || !is_outside_profiler()) {
+        return;
+    }
+    ++unenrolled_uses;
+    if (is_session_open() && !owns_recorder()) {
+        --unenrolled_uses;
         return;
     }
     this_thread.context = Context::nested;
-    fork_locks = is_counting() ? ForkLocks::all : ForkLocks::recorder;
+    fork_locks = is_counting()     ? ForkLocks::all
+                 : owns_recorder() ? ForkLocks::recorder
+                                   : ForkLocks::leaves;
     if (fork_locks == ForkLocks::all) {
         the_stack_walker->before_fork();
     }
-    lock_recorder(Parts::all);
+    if (fork_locks != ForkLocks::leaves) {
+        lock_recorder(Parts::all);
+    }
     host::lock_mappings();
     lock_memory();
 }
 
 void after_fork_in_parent() {
-    if (fork_locks == ForkLocks::none) {
+    const ForkLocks locks = std::exchange(fork_locks, ForkLocks::none);
+    if (locks == ForkLocks::none) {
         return;
     }
     has_forked = true;
     unlock_memory();
     host::unlock_mappings();
-    if (fork_locks == ForkLocks::all) {
+    if (locks == ForkLocks::all) {
         the_stack_walker->after_fork_in_parent();
     }
-    unlock_recorder(Parts::all);
+    if (locks != ForkLocks::leaves) {
+        unlock_recorder(Parts::all);
+    }
     this_thread.context = Context::program;
+    --unenrolled_uses;
     if (exits_after_fork) {
-        finish_for_good();
+        finish_for_good(format::EndReason::exit);
     }
 }
 
 void after_fork_in_child() {
     stop_counting();
-    if (fork_locks == ForkLocks::none) {
+    const ForkLocks locks = std::exchange(fork_locks, ForkLocks::none);
+    if (locks == ForkLocks::none) {
         return;
     }
     const KeptErrno kept;
@@ -70,18 +94,22 @@ void after_fork_in_child() {
     this_thread.deferred_signal = 0;
     unlock_memory();
     host::unlock_mappings();
-    if (fork_locks == ForkLocks::all) {
+    if (locks == ForkLocks::all) {
         the_stack_walker->after_fork_in_child();
     }
     forget_threads();
-    close_proc_files();
-    the_recorder().become_forked_child();
-    publish_session();
-    unlock_recorder(Parts::all);
+    if (locks != ForkLocks::leaves) {
+        the_shared_recorder->forget_members();
+        close_proc_files();
+        the_recorder().become_forked_child();
+        publish_session();
+        unlock_recorder(Parts::all);
+        // A new thread takes memory from the program's allocator, which is still locked, unless the
+        // profiler serves that itself.
+        service_is_due = program_has_own_malloc() || !is_preloaded();
+    }
     forget_parents_service();
-    // A new thread takes memory from the program's own allocator, which is still locked.
-    service_is_due = program_has_own_malloc();
-    if (!service_is_due) {
+    if (locks != ForkLocks::leaves && !service_is_due) {
         restart_service_in_child();
     }
     this_thread.context = Context::program;
@@ -95,14 +123,80 @@ void after_all_fork_handlers() {
     }
 }
 
+// The outer handlers are the ones that are registered. In a preloaded library they are the
+// innermost too.
+
+void enter_fork() {
+    for (int waited_ms = 0; ++forks_under_way, are_forks_paused && waited_ms < pause_patience_ms;
+         ++waited_ms) {
+        --forks_under_way;
+        nap(1000);
+    }
+    outer = is_preloaded() || keep_fork_handlers_innermost() ? Outer::entered_as_innermost
+                                                             : Outer::entered;
+    if (outer == Outer::entered_as_innermost) {
+        before_fork();
+    }
+}
+
+void leave_fork_in_parent() {
+    if (outer == Outer::entered_as_innermost) {
+        after_fork_in_parent();
+    }
+    if (std::exchange(outer, Outer::absent) != Outer::absent) {
+        --forks_under_way;
+    }
+}
+
+void leave_fork_in_child() {
+    if (std::exchange(outer, Outer::absent) == Outer::entered_as_innermost) {
+        after_fork_in_child();
+    }
+    forks_under_way = 0;
+    are_forks_paused = false;
+    if (!is_preloaded()) {
+        after_all_fork_handlers();
+    }
+}
+
 }  // namespace
 
 void follow_forks() {
     static std::atomic<bool> follows = false;
-    if (!follows.exchange(true)) {
-        next_register_atfork.require()(before_fork, after_fork_in_parent, after_fork_in_child,
+    if (is_preloaded() && !follows.exchange(true)) {
+        next_register_atfork.require()(enter_fork, leave_fork_in_parent, leave_fork_in_child,
                                        nullptr);
     }
+}
+
+void follow_forks(protocol::AttachRequest& request) {
+    static std::atomic<bool> follows = false;
+    if (!is_preloaded() && !follows.exchange(true)) {
+        has_found_handlers = find_fork_handlers(
+            request.registered, {before_fork, after_fork_in_parent, after_fork_in_child});
+        request.forwarded.in_child = leave_fork_in_child;
+        request.forwarded.in_parent = leave_fork_in_parent;
+        std::atomic_ref(request.forwarded.before).store(enter_fork);
+    }
+}
+
+void check_fork_handlers(recorder::Recorder& recorder) {
+    if (!is_preloaded() && !has_found_handlers) {
+        recorder.warn("uncounted-child",
+                      "the children that this process forks are not recorded, because heapscope "
+                      "does not know this C library's list of fork handlers.");
+    }
+}
+
+ForkPause::ForkPause() {
+    are_forks_paused = true;
+    for (int waited_ms = 0; forks_under_way != 0 && waited_ms < pause_patience_ms; ++waited_ms) {
+        nap(1000);
+    }
+}
+
+ForkPause::~ForkPause() {
+    are_forks_paused = false;
 }
 
 // Those from `vfork` and `posix_spawn` show once they have been waited for.
@@ -132,7 +226,7 @@ HS_REPLACE(int, daemon, (int keeps_folder, int keeps_streams)) {
     const int result = next_daemon.require()(keeps_folder, keeps_streams);
     exits_after_fork = false;
     after_all_fork_handlers();
-    if (result != 0 && was_counting && !is_counting() && owns_recorder()) {
+    if (const SessionUse use; result != 0 && was_counting && !is_counting() && owns_recorder()) {
         // There was no child, so the parent goes on.
         const KeptErrno kept;
         const InContext nested(Context::nested);

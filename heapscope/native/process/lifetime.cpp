@@ -46,23 +46,42 @@ void free_runtimes() {
 }
 
 void inspect_and_finish() {
+    const SessionUse use;
     if (is_counting() && owns_recorder() && is_outside_profiler()) {
         the_recorder().request_inspection_at_exit();
         if (the_recorder().is_inspection_due() && !the_stack_walker->is_held_up()) {
             inspect_if_due();
         }
     }
-    finish_for_good();
+    finish_for_good(format::EndReason::exit);
+}
+
+[[noreturn]] void exit_at_once(int status) {
+    inspect_and_finish();
+    system_call(SYS_exit_group, status);
+    std::abort();
+}
+
+/// A forked child may have inherited the locks of the loader and the runtimes held. After an
+/// attach, earlier exit handlers may be still to come.
+bool may_clean_up() {
+    const SessionUse use;
+    return is_counting() && owns_recorder() && is_outside_profiler() &&
+           the_recorder().identity().origin != recorder::Origin::fork && is_preloaded();
 }
 
 void at_exit(int /*status*/, void* /*argument*/) {
-    if (is_counting() && owns_recorder()) {
-        // A forked child may have inherited the locks of the loader and the runtimes held.
-        if (is_outside_profiler() && the_recorder().identity().origin != recorder::Origin::fork) {
-            check_for_missed_allocators();
-            free_runtimes();
-        }
-        inspect_and_finish();
+    if (may_clean_up()) {
+        check_for_missed_allocators();
+        free_runtimes();
+    }
+    inspect_and_finish();
+}
+
+/// A handler that is registered during `exit` runs next, and so after the libraries' destructors.
+[[gnu::destructor]] void follow_exit_late() {
+    if (!is_preloaded() && owns_recorder()) {
+        next_on_exit.require()(at_exit, nullptr);
     }
 }
 
@@ -72,7 +91,9 @@ void at_exit(int /*status*/, void* /*argument*/) {
 void follow_exit() {
     static std::atomic<bool> follows = false;
     if (!follows.exchange(true)) {
-        next_on_exit.require()(at_exit, nullptr);
+        if (is_preloaded()) {
+            next_on_exit.require()(at_exit, nullptr);
+        }
         at_quick_exit(inspect_and_finish);
     }
 }
@@ -110,11 +131,14 @@ bool finish_files(format::EndReason reason) {
     return true;
 }
 
-void finish_for_good() {
-    if (finish_files(format::EndReason::exit)) {
-        stop_counting();
-        unlock_recorder(Parts::all);
+bool finish_for_good(format::EndReason reason) {
+    const SessionUse use;
+    if (!finish_files(reason)) {
+        return false;
     }
+    stop_counting();
+    unlock_recorder(Parts::all);
+    return true;
 }
 
 void resume_files() {
@@ -133,12 +157,11 @@ HS_REPLACE(int, __cxa_atexit, (void (*handler)(void*), void* argument, void* own
 }
 
 HS_REPLACE(void, _exit, (int status)) {
-    inspect_and_finish();
-    system_call(SYS_exit_group, status);
+    exit_at_once(status);
 }
 
 HS_REPLACE(void, _Exit, (int status)) {
-    replaced__exit(status);
+    exit_at_once(status);
 }
 
 }  // namespace heapscope::native

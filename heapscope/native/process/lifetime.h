@@ -8,11 +8,12 @@ namespace heapscope::native {
 void follow_exit();
 
 /// Completes both files, if they are this process's and the recorder can be had. If so, it keeps
-/// the locks, and other threads wait at their next allocation. Safe in a signal handler.
+/// the locks, and other threads wait at their next allocation. Safe in a signal handler. The
+/// caller keeps the session in use.
 bool finish_files(format::EndReason reason);
 
 /// `finish_files`, after which nothing is counted and no thread waits.
-void finish_for_good();
+bool finish_for_good(format::EndReason reason);
 
 /// After `finish_files`, for an `exec` that failed.
 void resume_files();

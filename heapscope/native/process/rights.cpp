@@ -6,6 +6,7 @@
 
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/service.h"
+#include "heapscope/native/session_use.h"
 #include "heapscope/native/stack_walker.h"
 #include "heapscope/native/system.h"
 
@@ -23,7 +24,7 @@ namespace heapscope::native {
 namespace {
 
 void open_code_files() {
-    if (is_outside_profiler() && is_counting() && owns_recorder()) {
+    if (const SessionUse use; is_outside_profiler() && is_counting() && owns_recorder()) {
         const KeptErrno kept;
         const LeavingProgram nested;
         the_stack_walker->open_files();

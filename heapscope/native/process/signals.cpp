@@ -9,8 +9,8 @@
 #include "heapscope/native/process/lifetime.h"
 #include "heapscope/native/requests.h"
 #include "heapscope/native/session.h"
+#include "heapscope/native/session_use.h"
 #include "heapscope/native/system.h"
-#include "heapscope/native/threads.h"
 
 namespace heapscope::native {
 namespace {
@@ -24,7 +24,7 @@ constexpr std::array other_fatal_signals{SIGHUP,    SIGINT,  SIGQUIT, SIGTERM, S
                                          SIGALRM,   SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
                                          SIGVTALRM, SIGPROF, SIGIO,   SIGPWR,  SIGSTKFLT};
 
-bool is_catching = false;
+std::atomic<bool> is_catching = false;
 
 bool is_among(std::span<const int> signals, int number) {
     return std::ranges::find(signals, number) != signals.end();
@@ -50,6 +50,7 @@ void on_fatal_signal(int number, siginfo_t* info, void* context) {
         this_thread.has_deferred = true;
         return;
     }
+    const SessionUse use;
     finish_files(format::EndReason::signal);
     // The signal comes again as this handler returns, so a core file shows where it first came.
     const Action by_default{};
@@ -65,6 +66,14 @@ bool is_own(sighandler_t handler) {
     return reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(on_fatal_signal);
 }
 
+/// Another thread may have set an action since `expected` was read. That one stays.
+void replace_action(int number, sighandler_t expected, const Action& action) {
+    if (Action earlier{}; next_sigaction.require()(number, &action, &earlier) == 0 &&
+                          earlier.sa_handler != expected) {
+        next_sigaction.require()(number, &earlier, nullptr);
+    }
+}
+
 void catch_if_fatal(int number) {
     Action action{};
     if (!is_catching || !is_fatal(number) ||
@@ -75,7 +84,7 @@ void catch_if_fatal(int number) {
     action.sa_sigaction = on_fatal_signal;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigfillset(&action.sa_mask);
-    next_sigaction.require()(number, &action, nullptr);
+    replace_action(number, SIG_DFL, action);
 }
 
 int change_action(int number, const Action* action, Action* earlier) {
@@ -105,6 +114,16 @@ void catch_fatal_signals() {
     is_catching = true;
     for (int number = 1; number < NSIG; ++number) {
         catch_if_fatal(number);
+    }
+}
+
+void release_fatal_signals() {
+    is_catching = false;
+    for (int number = 1; number < NSIG; ++number) {
+        if (Action action{};
+            next_sigaction.require()(number, nullptr, &action) == 0 && is_own(action.sa_handler)) {
+            replace_action(number, action.sa_handler, {});
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "heapscope/native/session.h"
+#include "heapscope/native/session_use.h"
 #include "heapscope/native/system.h"
 #include "heapscope/protocol/preloading.h"
 #include "heapscope/recorder/advice.h"
@@ -11,7 +12,7 @@
 namespace heapscope::native {
 namespace {
 
-std::atomic<bool> is_claimed = false;
+constinit OncePerSession note;
 protocol::PathBuffer noted_path;
 std::atomic<const char*> noted_fact = nullptr;
 
@@ -31,7 +32,8 @@ Link link_to(unsigned descriptor) {
 /// `locate` fills in the program's path, and tells whether there is one.
 template <typename Locate>
 void look(Locate locate) {
-    if (!is_counting() || !the_settings->trace_children || is_claimed) {
+    const SessionUse use;
+    if (!is_counting() || !the_settings->trace_children || note.is_spent()) {
         return;
     }
     const KeptErrno kept;
@@ -46,7 +48,7 @@ void look(Locate locate) {
         const protocol::Obstacle* obstacle = protocol::obstacle_to_preloading(path);
         const char* fact =
             obstacle != nullptr ? obstacle->fact : recorder::obstacle_to_writing(the_recorder());
-        if (fact != nullptr && !is_claimed.exchange(true)) {
+        if (fact != nullptr && note.take()) {
             noted_path = path;
             noted_fact = fact;
         }

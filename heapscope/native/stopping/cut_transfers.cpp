@@ -1,15 +1,13 @@
 #include "heapscope/native/stopping/cut_transfers.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/uio.h>
 
 #include <atomic>
 #include <optional>
 
 #include "heapscope/native/memory.h"
-#include "heapscope/native/system.h"
+#include "heapscope/native/stopping/own_process.h"
+#include "heapscope/native/stopping/transfers.h"
 
 namespace heapscope::native {
 
@@ -79,84 +77,14 @@ Detour* detour_of(const SavedRegisters& registers) {
                : nullptr;
 }
 
-/// A transfer in the form that has a list of pieces.
-struct Transfer {
-    long number;
-    std::uintptr_t flags;
-    Vector<iovec> pieces;
-};
-
-/// The kernel has just read the same lists, for a call that has not returned yet.
-std::optional<Transfer> transfer_of(const SystemCall& call) {
-    const auto& arguments = call.arguments;
-    const auto of = [](long number, std::uintptr_t flags, const iovec* first, std::size_t count) {
-        Transfer transfer{number, flags, {}};
-        transfer.pieces.append({first, count});
-        return transfer;
-    };
-    const iovec whole{reinterpret_cast<void*>(arguments[1]), arguments[2]};
-    const auto* message = reinterpret_cast<const msghdr*>(arguments[1]);
-    switch (call.number) {
-        case SYS_write:
-            return of(SYS_writev, 0, &whole, 1);
-        case SYS_writev:
-            return of(SYS_writev, 0, reinterpret_cast<const iovec*>(arguments[1]), arguments[2]);
-        case SYS_sendto:
-            return of(SYS_sendmsg, arguments[3], &whole, 1);
-        case SYS_recvfrom:
-            return of(SYS_recvmsg, arguments[3], &whole, 1);
-        case SYS_recvmsg:
-            // Control messages that come with the rest would be lost.
-            if (message->msg_control != nullptr) {
-                return std::nullopt;
-            }
-            [[fallthrough]];
-        case SYS_sendmsg:
-            return of(call.number, arguments[2], message->msg_iov, message->msg_iovlen);
-        default:
-            return std::nullopt;
-    }
-}
-
-/// Whether the call would have gone on until all was moved.
-bool waits_for_all(std::uintptr_t descriptor, const Transfer& transfer) {
-    struct stat file {};
-    if ((transfer.flags & (MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_FASTOPEN)) != 0 ||
-        (system_call(SYS_fcntl, descriptor, F_GETFL) & O_NONBLOCK) != 0 ||
-        system_call(SYS_fstat, descriptor, &file) != 0 || S_ISREG(file.st_mode) ||
-        S_ISBLK(file.st_mode)) {
-        return false;
-    }
-    if (transfer.number != SYS_recvmsg) {
-        return true;
-    }
-    int type = 0;
-    socklen_t length = sizeof type;
-    system_call(SYS_getsockopt, descriptor, SOL_SOCKET, SO_TYPE, &type, &length);
-    return (transfer.flags & MSG_WAITALL) != 0 && type == SOCK_STREAM;
-}
-
-void drop_first_bytes(Vector<iovec>& pieces, std::uint64_t bytes) {
-    for (iovec& piece : pieces) {
-        const std::uint64_t dropped = std::min(bytes, piece.iov_len);
-        piece = {static_cast<char*>(piece.iov_base) + dropped, piece.iov_len - dropped};
-        bytes -= dropped;
-    }
-    pieces.erase_if([](const iovec& piece) { return piece.iov_len == 0; });
-}
-
 }  // namespace
 
 void finish_cut_transfer(TracedThread& thread) {
     SavedRegisters& registers = thread.registers();
     const std::uint64_t moved = registers.rax;
     std::optional<Transfer> rest =
-        static_cast<long>(moved) > 0 ? transfer_of(thread.call()) : std::nullopt;
+        rest_of_transfer(thread.call(), static_cast<long>(moved), OwnProcess());
     if (!rest) {
-        return;
-    }
-    drop_first_bytes(rest->pieces, moved);
-    if (rest->pieces.empty() || !waits_for_all(registers.rdi, *rest)) {
         return;
     }
     Detour* detour = detour_of(registers);

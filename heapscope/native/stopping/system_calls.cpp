@@ -5,9 +5,15 @@
 #include <algorithm>
 
 #include "heapscope/native/system.h"
-#include "heapscope/recorder/host.h"
 
 namespace heapscope::native {
+
+// Of all calls, `close` has done its work when it fails with EINTR.
+bool is_interrupted(const SystemCall& call, long result) {
+    // From the kernel's ERESTART_RESTARTBLOCK to ERESTARTSYS.
+    const bool is_restart_code = result >= -516 && result <= -512;
+    return call.number >= 0 && call.number != SYS_close && (result == -EINTR || is_restart_code);
+}
 
 #if defined(__x86_64__)
 
@@ -26,27 +32,26 @@ StopEffect with_timeout(std::int64_t seconds, std::int64_t nanoseconds) {
         static_cast<std::uint64_t>(std::min(seconds, most_seconds) * 1'000'000'000 + nanoseconds)};
 }
 
-StopEffect with_timespec_at(std::uintptr_t address) {
+StopEffect with_timespec_at(const CallOwner& owner, std::uintptr_t address) {
     if (address == 0) {
         return {};
     }
-    if (!host::is_readable(address) || !host::is_readable(address + sizeof(timespec) - 1)) {
-        return {Kind::unknown};
-    }
-    const auto* timeout = reinterpret_cast<const timespec*>(address);
-    return with_timeout(timeout->tv_sec, timeout->tv_nsec);
+    timespec timeout{};
+    return owner.read(address, &timeout, sizeof timeout)
+               ? with_timeout(timeout.tv_sec, timeout.tv_nsec)
+               : StopEffect{Kind::unknown};
 }
 
 /// Zero if the descriptor is no socket.
 template <typename Value>
-Value socket_option(std::uintptr_t descriptor, int name) {
+Value socket_option(int descriptor, int name) {
     Value value{};
     socklen_t length = sizeof value;
     system_call(SYS_getsockopt, descriptor, SOL_SOCKET, name, &value, &length);
     return value;
 }
 
-StopEffect on_receiving(std::uintptr_t descriptor, std::uintptr_t flags) {
+StopEffect on_receiving(int descriptor, std::uintptr_t flags) {
     if ((flags & MSG_WAITALL) != 0 || socket_option<int>(descriptor, SO_RCVLOWAT) > 1) {
         return {Kind::cuts_transfer};
     }
@@ -58,7 +63,7 @@ StopEffect on_receiving(std::uintptr_t descriptor, std::uintptr_t flags) {
 
 }  // namespace
 
-StopEffect effect_of_stop(const SystemCall& call) {
+StopEffect effect_of_stop(const SystemCall& call, const CallOwner& owner) {
     const auto& arguments = call.arguments;
     switch (call.number) {
         case -1:
@@ -91,21 +96,22 @@ StopEffect effect_of_stop(const SystemCall& call) {
             return milliseconds < 0 ? StopEffect{} : with_timeout(0, milliseconds * 1'000'000);
         }
         case SYS_rt_sigtimedwait:
-            return with_timespec_at(arguments[2]);
+            return with_timespec_at(owner, arguments[2]);
         case epoll_pwait2_number:
         case SYS_semtimedop:
-            return with_timespec_at(arguments[3]);
+            return with_timespec_at(owner, arguments[3]);
         case SYS_io_getevents:
-            return arguments[1] > 1 ? StopEffect{Kind::unknown} : with_timespec_at(arguments[4]);
+            return arguments[1] > 1 ? StopEffect{Kind::unknown}
+                                    : with_timespec_at(owner, arguments[4]);
         case SYS_accept:
         case SYS_accept4:
         case SYS_read:
         case SYS_readv:
-            return on_receiving(arguments[0], 0);
+            return on_receiving(owner.descriptor(arguments[0]), 0);
         case SYS_recvfrom:
-            return on_receiving(arguments[0], arguments[3]);
+            return on_receiving(owner.descriptor(arguments[0]), arguments[3]);
         case SYS_recvmsg:
-            return on_receiving(arguments[0], arguments[2]);
+            return on_receiving(owner.descriptor(arguments[0]), arguments[2]);
         case SYS_sendmsg:
         case SYS_sendto:
         case SYS_write:
@@ -118,7 +124,7 @@ StopEffect effect_of_stop(const SystemCall& call) {
 
 #else
 
-StopEffect effect_of_stop(const SystemCall& /*call*/) {
+StopEffect effect_of_stop(const SystemCall& /*call*/, const CallOwner& /*owner*/) {
     return {StopEffect::Kind::unknown};
 }
 

@@ -23,7 +23,21 @@ struct StopEffect {
     std::uint64_t timeout_ns = 0;
 };
 
-/// For a call of this process, whose descriptors and memory it looks at.
-StopEffect effect_of_stop(const SystemCall& call);
+/// The process that makes a call, to whose memory and descriptors the arguments refer.
+class CallOwner {
+public:
+    /// False if not all of it can be read.
+    virtual bool read(std::uintptr_t address, void* into, std::size_t bytes) const = 0;
+    /// A descriptor of this process for the same open file, or -1. It lasts until the next call.
+    virtual int descriptor(std::uintptr_t number) const = 0;
+
+protected:
+    ~CallOwner() = default;
+};
+
+/// Whether the call has done nothing, because a stop or a signal came, and can be made again.
+bool is_interrupted(const SystemCall& call, long result);
+
+StopEffect effect_of_stop(const SystemCall& call, const CallOwner& owner);
 
 }  // namespace heapscope::native

@@ -104,12 +104,9 @@ SystemCall TracedThread::call() const {
             now.rip};
 }
 
-// Of all calls, `close` has done its work when it fails with EINTR.
 bool TracedThread::restarts_call() const {
-    const long number = call().number;
     const auto result = static_cast<long>(registers_.rax);
-    return number >= 0 && number != SYS_close &&
-           (result == -EINTR || result == restart_unless_handled);
+    return is_interrupted(call(), result) && (result == -EINTR || result == restart_unless_handled);
 }
 
 void TracedThread::describe(inspect::RestingThread& thread) const {

@@ -43,6 +43,8 @@ public:
 
     // These are for a thread that has stopped.
 
+    /// It has stopped on its way to a signal, and not at our request.
+    bool is_getting_signal() const { return signal_ != 0; }
     /// The call that it is on its way out of.
     SystemCall call() const;
     /// That call has done nothing yet, and will be made again.

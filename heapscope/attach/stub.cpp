@@ -1,0 +1,307 @@
+#include "heapscope/attach/stub.h"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include <cstring>
+
+// It is only ever copied, so it lies among the constants. `Data` and `Detour` below must match the
+// offsets.
+asm(R"(
+    .pushsection .rodata
+    .set .Ldata, heapscope_stub + 4096
+    .set .Lerrno_location, .Ldata
+    .set .Lregister_atfork, .Ldata + 8
+    .set .Lpthread_create, .Ldata + 16
+    .set .Lpthread_self, .Ldata + 24
+    .set .Lpthread_detach, .Ldata + 32
+    .set .Ldlopen, .Ldata + 40
+    .set .Ldlsym, .Ldata + 48
+    .set .Ldlerror, .Ldata + 56
+    .set .Lentry_point, .Ldata + 64
+    .set .Llibrary, .Ldata + 96
+    .set .Lloading_error, .Ldata + 2144
+    .set .Lthread_error, .Ldata + 3168
+    .set .Lthread, .Ldata + 3176
+    .set .Lpatience_ms, .Ldata + 3184
+    .set .Lis_registered, .Ldata + 3188
+    .set .Lrequest, .Ldata + 3192
+    .set .Lforwarded, .Lrequest + 24
+
+    .balign 8
+heapscope_stub:
+
+# On the borrowed thread, which keeps its errno.
+heapscope_stub_start_thread:
+    push %rbx
+    push %rbp
+    push %rax
+    call *.Lerrno_location(%rip)
+    mov %rax, %rbx
+    mov (%rax), %ebp
+    lea .Lthread(%rip), %rdi
+    xor %esi, %esi
+    lea .Lload(%rip), %rdx
+    xor %ecx, %ecx
+    call *.Lpthread_create(%rip)
+    mov %eax, .Lthread_error(%rip)
+    mov %ebp, (%rbx)
+    pop %rax
+    pop %rbp
+    pop %rbx
+    ret
+
+# The new thread.
+.Lload:
+    endbr64
+    push %rax
+    call *.Lpthread_self(%rip)
+    mov %rax, %rdi
+    call *.Lpthread_detach(%rip)
+    movl $1000, .Lpatience_ms(%rip)
+    lock btsl $0, .Lis_registered(%rip)
+    jc 1f
+    lea heapscope_stub_before_fork(%rip), %rdi
+    lea heapscope_stub_in_parent(%rip), %rsi
+    lea heapscope_stub_in_child(%rip), %rdx
+    xor %ecx, %ecx
+    call *.Lregister_atfork(%rip)
+1:  lea .Llibrary(%rip), %rdi
+    mov $0x1002, %esi                       # RTLD_NOW | RTLD_NODELETE
+    call *.Ldlopen(%rip)
+    test %rax, %rax
+    jz 2f
+    mov %rax, %rdi
+    lea .Lentry_point(%rip), %rsi
+    call *.Ldlsym(%rip)
+    test %rax, %rax
+    jz 2f
+    lea .Lrequest(%rip), %rdi
+    call *%rax
+    jmp 4f
+2:  call *.Ldlerror(%rip)
+    lea .Lloading_error(%rip), %rdi
+    xor %ecx, %ecx
+3:  mov (%rax,%rcx), %dl
+    mov %dl, (%rdi,%rcx)
+    inc %ecx
+    test %dl, %dl
+    jz 4f
+    cmp $1023, %ecx
+    jb 3b
+4:  movl $0, .Lpatience_ms(%rip)
+    pop %rax
+    xor %eax, %eax
+    ret
+
+# The fork handlers. The first waits for the library's, a millisecond at a time.
+heapscope_stub_before_fork:
+    endbr64
+1:  mov .Lforwarded(%rip), %rax
+    test %rax, %rax
+    jnz 2f
+    cmpl $0, .Lpatience_ms(%rip)
+    jle 2f
+    decl .Lpatience_ms(%rip)
+    lea .Lmillisecond(%rip), %rdi
+    xor %esi, %esi
+    mov $35, %eax                           # nanosleep
+    syscall
+    jmp 1b
+heapscope_stub_in_parent:
+    endbr64
+    mov .Lforwarded + 8(%rip), %rax
+    jmp 2f
+heapscope_stub_in_child:
+    endbr64
+    mov .Lforwarded + 16(%rip), %rax
+2:  test %rax, %rax
+    jz 3f
+    jmp *%rax
+3:  ret
+
+# With the arguments of a system call, and the stack pointer at a Detour.
+heapscope_stub_finish_transfer:
+    syscall
+    xor %ecx, %ecx
+    test %rax, %rax
+    cmovs %rcx, %rax
+    add (%rsp), %rax
+    mov 8(%rsp), %rsi
+    mov 16(%rsp), %rdx
+    mov 24(%rsp), %rcx
+    mov 32(%rsp), %rsp
+    notrack jmp *%rcx
+
+    .balign 8
+.Lmillisecond:
+    .quad 0, 1000000
+heapscope_stub_end:
+    .popsection
+)");
+
+extern "C" {
+[[gnu::visibility("hidden")]] extern const char heapscope_stub[], heapscope_stub_end[],
+    heapscope_stub_start_thread[], heapscope_stub_before_fork[], heapscope_stub_in_parent[],
+    heapscope_stub_in_child[], heapscope_stub_finish_transfer[];
+}
+
+namespace heapscope::attach {
+namespace {
+
+constexpr std::size_t page_bytes = 4096;
+
+constexpr std::array function_names{"__errno_location",
+                                    "__register_atfork",
+                                    "pthread_create",
+                                    "pthread_self",
+                                    "pthread_detach",
+                                    "dlopen",
+                                    "dlsym",
+                                    "dlerror"};
+
+/// What each attach writes anew.
+struct Order {
+    std::array<std::uintptr_t, function_names.size()> functions;
+    std::array<char, 32> entry_point;
+    std::array<char, 2048> library;
+    std::array<char, 1024> loading_error;
+    std::int32_t thread_error;
+};
+
+struct Data {
+    Order order;
+    std::uintptr_t thread;
+    std::int32_t patience_ms;
+    std::int32_t is_registered;
+    protocol::AttachRequest request;
+};
+static_assert(offsetof(Order, library) == 96 && offsetof(Order, thread_error) == 3168 &&
+              offsetof(Data, request) == 3192 && offsetof(Data, request.forwarded) == 3192 + 24 &&
+              sizeof(Data) <= page_bytes);
+
+/// The pieces follow it.
+struct Detour {
+    std::uint64_t moved_bytes;
+    std::uint64_t rsi;
+    std::uint64_t rdx;
+    std::uint64_t rip;
+    std::uint64_t rsp;
+    msghdr message;
+};
+
+std::string_view stub_code() {
+    return {heapscope_stub, reinterpret_cast<std::uintptr_t>(heapscope_stub_end) -
+                                reinterpret_cast<std::uintptr_t>(heapscope_stub)};
+}
+
+std::uintptr_t map_pages(BorrowedThread& thread, std::uintptr_t at, std::size_t bytes,
+                         unsigned protection) {
+    const unsigned flags = MAP_PRIVATE | MAP_ANONYMOUS | (at != 0 ? MAP_FIXED : 0);
+    const long result =
+        thread.system_call(SYS_mmap, {at, bytes, protection, flags, UINTPTR_MAX, 0});
+    if (result < 0) {
+        throw std::runtime_error(fmt::format("it cannot map a page of code: {}",
+                                             std::strerror(static_cast<int>(-result))));
+    }
+    return static_cast<std::uintptr_t>(result);
+}
+
+}  // namespace
+
+std::optional<Stub> Stub::find(const Target& target) {
+    std::string found(stub_code().size(), '\0');
+    for (const Mapping& mapping : target.mappings()) {
+        // The kernel may have joined it with a neighbour below.
+        const std::uintptr_t page = mapping.range.end - page_bytes;
+        if (mapping.permissions == "r-xp" && mapping.name.empty() &&
+            target.read(page, found.data(), found.size()) && found == stub_code()) {
+            return Stub(target, page);
+        }
+    }
+    return std::nullopt;
+}
+
+// No page is ever writable and executable, or becomes executable, which a policy may forbid.
+Stub Stub::add(const Target& target, BorrowedThread& thread) {
+    const std::uintptr_t code = map_pages(thread, 0, 2 * page_bytes, PROT_READ | PROT_EXEC);
+    map_pages(thread, code + page_bytes, page_bytes, PROT_READ | PROT_WRITE);
+    thread.write_code(code, stub_code());
+    return {target, code};
+}
+
+std::uintptr_t Stub::address_of(const char* label) const {
+    return code_ + reinterpret_cast<std::uintptr_t>(label) -
+           reinterpret_cast<std::uintptr_t>(heapscope_stub);
+}
+
+std::uintptr_t Stub::data_at(std::size_t offset) const {
+    return code_ + page_bytes + offset;
+}
+
+void Stub::start_loading(BorrowedThread& thread, const ProcessImage& image,
+                         const std::string& library,
+                         const protocol::CommandAddress& command) const {
+    Order order{};
+    std::ranges::transform(function_names, order.functions.begin(),
+                           [&](const char* name) { return image.c_function(name); });
+    if (std::ranges::count(order.functions, 0) != 0 || library.size() >= order.library.size()) {
+        throw std::runtime_error("its C library lacks a function that loading " + library +
+                                 " needs");
+    }
+    std::ranges::copy(std::string_view(protocol::attach_entry_point), order.entry_point.begin());
+    std::ranges::copy(library, order.library.begin());
+    target_->write(data_at(0), &order, sizeof order);
+
+    // The library's handlers, which lie between these two parts, stay as they are.
+    const std::array handlers{address_of(heapscope_stub_before_fork),
+                              address_of(heapscope_stub_in_parent),
+                              address_of(heapscope_stub_in_child)};
+    target_->write(data_at(offsetof(Data, request.registered)), &handlers, sizeof handlers);
+    target_->write(data_at(offsetof(Data, request.command)), &command, sizeof command);
+
+    thread.call(address_of(heapscope_stub_start_thread));
+    target_->read(data_at(0), &order, sizeof order);
+    if (order.thread_error != 0) {
+        throw std::runtime_error(
+            fmt::format("it cannot start a thread: {}", std::strerror(order.thread_error)));
+    }
+}
+
+std::string Stub::loading_error() const {
+    Order order{};
+    target_->read(data_at(0), &order, sizeof order);
+    order.loading_error.back() = '\0';
+    return order.loading_error.data();
+}
+
+std::size_t Stub::room_for(const native::Transfer& rest) {
+    return sizeof(Detour) + rest.pieces.size() * sizeof(iovec) + alignof(Detour);
+}
+
+void Stub::finish_transfer(const native::Transfer& rest, user_regs_struct& registers) const {
+    const std::uintptr_t at =
+        (registers.rsp - red_zone_bytes - room_for(rest)) / alignof(Detour) * alignof(Detour) +
+        alignof(Detour);
+    const std::uintptr_t pieces = at + sizeof(Detour);
+    const Detour detour{
+        registers.rax,
+        registers.rsi,
+        registers.rdx,
+        registers.rip,
+        registers.rsp,
+        {.msg_iov = reinterpret_cast<iovec*>(pieces), .msg_iovlen = rest.pieces.size()}};
+    target_->write(at, &detour, sizeof detour);
+    target_->write(pieces, rest.pieces.data(), rest.pieces.size() * sizeof(iovec));
+    const bool is_plain = rest.number == SYS_writev;
+    registers.rsi = is_plain ? pieces : at + offsetof(Detour, message);
+    registers.rdx = is_plain ? rest.pieces.size() : rest.flags;
+    registers.rax = static_cast<std::uint64_t>(rest.number);
+    registers.orig_rax = UINT64_MAX;
+    registers.rsp = at;
+    registers.rip = address_of(heapscope_stub_finish_transfer);
+}
+
+}  // namespace heapscope::attach

@@ -1,0 +1,309 @@
+#include "config.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <filesystem>
+#include <set>
+
+#include "heapscope/attach/attach.h"
+#include "heapscope/base/text.h"
+#include "heapscope/cli/live_arguments.h"
+#include "heapscope/cli/output.h"
+#include "heapscope/control/request.h"
+#include "heapscope/control/targets.h"
+#include "heapscope/protocol/native.h"
+
+namespace heapscope::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// Enough for a verdict over time.
+constexpr int snapshots_of_a_period = 40;
+/// After this, a process that `--for` has not reached detaches by itself.
+constexpr std::chrono::seconds grace = 5s;
+
+std::string clock_time(Clock::duration time) {
+    const auto seconds = std::chrono::round<std::chrono::seconds>(time).count();
+    return fmt::format("{}:{:02}", seconds / 60, seconds % 60);
+}
+
+std::string as_typed(const std::string& path) {
+    std::string_view rest = path;
+    consume(rest, std::filesystem::current_path().string() + '/');
+    return output_style().safe(rest);
+}
+
+class Attach : public Command {
+public:
+    void declare(Options& options) override {
+        options.text("pid", pid_, "PID", "A running process");
+        options.flag("--tree", tree_, "Also all its descendants");
+        declare_duration(options, "--for", period_,
+                         "Detach after so long, or on Ctrl-C, and print what has grown");
+        declare_duration(options, "--timeout", request_.timeout,
+                         "How long to wait for each process [30s]");
+        options.flag("--despite-seccomp", request_.despite_seccomp,
+                     "Attach to a process with a seccomp filter of its own, which may kill it");
+        for (const protocol::OptionSpec& option : protocol::all_options()) {
+            if (option.group != protocol::OptionGroup::internal) {
+                pass_on(options, std::string(option.name), option.value, option.help);
+            }
+        }
+        pass_on(options, "--trace-children", "yes|no", "record the programs that it starts [yes]");
+        pass_on(options, "--show-below-main", "yes|no", "keep the frames below main [no]");
+        pass_on(options, "--fullpath-after", "TEXT", "show the paths of sources from TEXT on");
+    }
+
+    int run() override {
+#ifndef HAVE_ATTACH
+        throw Error("this heapscope was built without attach; configure said: " HS_ATTACH_STATE);
+#endif
+        const pid_t pid = parse_pid(pid_);
+        const std::optional<control::Process> root = control::read_process(pid);
+        if (!root) {
+            throw Error(fmt::format("there is no process {}", pid));
+        }
+        for (const control::Process& process : control::profiled_tree(pid)) {
+            profiled_before_.insert(process.pid);
+        }
+        complete_options(pid);
+        if (period_ != 0us) {
+            hold_signals();
+        }
+        attach_all(*root);
+        if (attached_.empty()) {
+            return exit_unusable;
+        }
+        if (period_ == 0us) {
+            print(fmt::format(
+                "To see what grows: heapscope growth\nTo end: heapscope ctl {} detach{}\n", pid,
+                tree_ ? " --tree" : ""));
+            return status_;
+        }
+        wait_out_period();
+        detach_all();
+        return std::max(print_verdict(), status_);
+    }
+
+private:
+    void pass_on(Options& options, const std::string& name, std::string_view value,
+                 std::string_view help) {
+        options.repeated(name, std::string(value), std::string(help), [=, this](std::string text) {
+            // The process may have another home.
+            if (const char* home = std::getenv("HOME"); home != nullptr && text.starts_with("~/")) {
+                text.replace(0, 1, home);
+            }
+            request_.options.push_back(name + '=' + text);
+        });
+    }
+
+    void complete_options(pid_t pid) {
+        const std::vector<std::string> given = request_.options;
+        const std::vector<std::string_view> words(given.begin(), given.end());
+        protocol::Settings settings;
+        if (TextBuffer cause; !parse_settings(words, settings, cause)) {
+            throw Error(cause.c_str());
+        }
+        const protocol::Options& options = settings.options;
+        if (period_ != 0us && options.profile_file == "none") {
+            throw Error("--for needs a profile to judge, so --profile-file cannot be none");
+        }
+        if (period_ != 0us && options.snapshot_every_us == 0 && options.snapshot_at.empty()) {
+            request_.options.push_back(fmt::format(
+                "--snapshot-every={}ms", std::max(period_ / snapshots_of_a_period / 1ms, 10L)));
+        }
+        std::array<char, 256> host{};
+        gethostname(host.data(), host.size() - 1);
+        const auto now_us = std::chrono::system_clock::now().time_since_epoch() / 1us;
+        request_.options.push_back(
+            fmt::format("--attached-run={}-{}-{}", host.data(), pid, now_us));
+        request_.options.push_back("--base-folder=" + std::filesystem::current_path().string());
+    }
+
+    /// The signals that end the period early wait until they are asked for.
+    void hold_signals() {
+        sigemptyset(&ending_signals_);
+        for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+            if (struct sigaction action{};
+                sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
+                sigaddset(&ending_signals_, number);
+            }
+        }
+        sigprocmask(SIG_BLOCK, &ending_signals_, nullptr);
+    }
+
+    /// Parents come first, so that a child that is forked meanwhile is recorded by itself.
+    void attach_all(const control::Process& root) {
+        std::set<pid_t> tried{getpid()};
+        std::string left_out;
+        for (std::vector<control::Process> waiting{root}; !waiting.empty();) {
+            const control::Process process = waiting.back();
+            waiting.pop_back();
+            if (process.pid == getpid() && process.pid == root.pid) {
+                throw Error("heapscope cannot attach to itself");
+            }
+            if (!tried.insert(process.pid).second) {
+                continue;
+            }
+            try {
+                // One that has inherited its parent's session is recorded already.
+                if (profiled_before_.contains(process.pid) || !control::is_profiled(process)) {
+                    attach_one(process);
+                }
+            } catch (const control::LeftOut& error) {
+                left_out = left_out.empty() ? about(process, error.what()) : left_out;
+            } catch (const std::runtime_error& error) {
+                warn(about(process, error.what()));
+                status_ = exit_unusable;
+            }
+            if (tree_) {
+                const std::vector<control::Process> below = control::descendants_of(process.pid);
+                std::copy_if(below.rbegin(), below.rend(), std::back_inserter(waiting),
+                             [&](const auto& child) { return child.parent == process.pid; });
+            }
+        }
+        if (attached_.empty() && status_ == exit_fine) {
+            warn(left_out);
+        }
+    }
+
+    static std::string about(const control::Process& process, std::string_view cause) {
+        return fmt::format("cannot attach to process {} ({}): {}", process.pid, process.name,
+                           cause);
+    }
+
+    void attach_one(const control::Process& process) {
+        attach::Request request = request_;
+        request.show = [&](std::string_view line) {
+            consume(line, "heapscope: ");
+            warn(tree_ ? fmt::format("process {}: {}", process.pid, line) : std::string(line));
+        };
+        if (period_ != 0us) {
+            // The others of a tree take a little longer to attach to.
+            const auto end = Clock::now() + period_ + grace + (tree_ ? request.timeout : 0us);
+            request.options.push_back(fmt::format("--detach-at={}", end.time_since_epoch() / 1us));
+        }
+        std::string profile;
+#ifdef HAVE_ATTACH
+        profile = attach::attach_to(process.pid, request);
+#endif
+        attached_.push_back(process.pid);
+        profiles_.insert(profile);
+        print(fmt::format("process {}: attached{}\n", process.pid,
+                          profile.empty() ? "" : "; writing " + as_typed(profile)));
+        flush_output();
+    }
+
+    /// With the children that they have made since, which inherit the recording.
+    std::vector<control::Process> recorded_processes() const {
+        std::vector<control::Process> found;
+        std::set<pid_t> seen = profiled_before_;
+        for (const pid_t pid : attached_) {
+            for (const control::Process& process : control::profiled_tree(pid)) {
+                if (seen.insert(process.pid).second) {
+                    found.push_back(process);
+                }
+            }
+        }
+        return found;
+    }
+
+    std::string progress(const std::vector<control::Process>& processes) const {
+        std::int64_t bytes = 0;
+        for (const control::Process& process : processes) {
+            try {
+                const control::Reply reply = control::send_command(process, "stats", 1s);
+                bytes += static_cast<std::int64_t>(
+                    parse_count(control::value_in(reply, "recorded_bytes")).value_or(0));
+            } catch (const std::runtime_error&) {
+                return "not every process answers";
+            }
+        }
+        return report::format_size(bytes) + " allocated since the attach and still live";
+    }
+
+    /// A terminal gets one line that changes, and a log ten.
+    void wait_out_period() {
+        const bool is_terminal = isatty(STDERR_FILENO) != 0;
+        const Clock::time_point start = Clock::now();
+        const Clock::duration between_lines = is_terminal ? 0us : period_ / 10;
+        for (Clock::time_point shown = start; Clock::now() < start + period_;) {
+            const auto wait = std::clamp<Clock::duration>(start + period_ - Clock::now(), 0s, 1s);
+            const timespec timeout{wait / 1s, wait % 1s / 1ns};
+            const bool is_ended = sigtimedwait(&ending_signals_, nullptr, &timeout) > 0;
+            const std::vector<control::Process> processes = recorded_processes();
+            if (is_ended || processes.empty()) {
+                break;
+            }
+            if (Clock::now() - shown >= between_lines) {
+                shown = Clock::now();
+                fmt::print(stderr, "{}heapscope: {} of {}: {}{}", is_terminal ? "\r" : "",
+                           clock_time(shown - start), clock_time(period_), progress(processes),
+                           is_terminal ? "\033[K" : "\n");
+            }
+        }
+        std::fputs(is_terminal ? "\r\033[K" : "", stderr);
+        sigprocmask(SIG_UNBLOCK, &ending_signals_, nullptr);
+    }
+
+    void detach_all() {
+        // A process may fork between the listing and its detach.
+        std::set<pid_t> asked;
+        for (bool has_asked = true; std::exchange(has_asked, false);) {
+            for (const control::Process& process : recorded_processes()) {
+                if (asked.insert(process.pid).second) {
+                    has_asked = true;
+                    detach_one(process);
+                }
+            }
+        }
+    }
+
+    void detach_one(const control::Process& process) {
+        try {
+            const control::Reply reply = control::send_command(process, "detach", request_.timeout);
+            profiles_.insert(control::value_in(reply, "profile"));
+            print(fmt::format("process {}: detached\n", process.pid));
+        } catch (const control::LeftOut&) {
+            // It has ended, and completed its files by that.
+        } catch (const std::runtime_error& error) {
+            warn(fmt::format("process {}: {}", process.pid, error.what()));
+            status_ = exit_unusable;
+        }
+    }
+
+    int print_verdict() {
+        std::vector<std::string> words{"heapscope", "growth"};
+        profiles_.erase("");
+        words.insert(words.end(), profiles_.begin(), profiles_.end());
+        std::vector<char*> arguments;
+        arguments.reserve(words.size());
+        for (std::string& word : words) {
+            arguments.push_back(word.data());
+        }
+        print("\n");
+        return dispatch(static_cast<int>(arguments.size()), arguments.data());
+    }
+
+    std::string pid_;
+    bool tree_ = false;
+    std::chrono::microseconds period_{};
+    attach::Request request_{.timeout = 30s};
+    sigset_t ending_signals_{};
+    std::set<pid_t> profiled_before_;
+    std::vector<pid_t> attached_;
+    std::set<std::string> profiles_;
+    int status_ = exit_fine;
+};
+
+const Registration registration({"attach", "Record a process that is running already",
+                                 "heapscope attach 4711 --for 10m\n"
+                                 "heapscope attach 4711 --tree --snapshot-every=1m\n"
+                                 "heapscope attach 4711 --snapshot-at=step"},
+                                make<Attach>);
+
+}  // namespace
+}  // namespace heapscope::cli

@@ -1,0 +1,103 @@
+#include "heapscope/native/attaching/attach.h"
+
+#include "heapscope/native/attaching/command_link.h"
+#include "heapscope/native/attaching/idle_mark.h"
+#include "heapscope/native/hooks/late_hooks.h"
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/inspection.h"
+#include "heapscope/native/process/environment.h"
+#include "heapscope/native/process/forks.h"
+#include "heapscope/native/process/lifetime.h"
+#include "heapscope/native/process/signals.h"
+#include "heapscope/native/recorder_guard.h"
+#include "heapscope/native/service.h"
+#include "heapscope/native/triggers/triggers.h"
+
+namespace heapscope::native {
+namespace {
+
+using protocol::AttachMessage;
+
+bool hook_program(TextBuffer& cause) {
+    if (is_preloaded()) {
+        return true;
+    }
+    find_next_symbols();
+    if (follow_loading(cause) && !install_hooks()) {
+        cause << "the system does not let heapscope change its tables of symbols";
+    }
+    return cause.empty();
+}
+
+bool attach(std::string_view option_list, TextBuffer& cause) {
+    if (is_session_open()) {
+        cause << (owns_recorder() ? "it is profiled already"
+                                  : "it was forked while its parent's profiler was busy");
+        return false;
+    }
+    if (!destroy_session()) {
+        cause << "a thread has not left heapscope's code since the last detach";
+        return false;
+    }
+    if (!create_session(option_list, Entry::attach, cause) || !hook_program(cause) ||
+        !open_files(cause)) {
+        remove_hooks();
+        close_session();
+        return false;
+    }
+    hand_on_attached_run(option_list);
+    begin_session();
+    follow_exit();
+    repeat_hooks();
+    start_service();
+    set_idle_mark(false);
+    return true;
+}
+
+}  // namespace
+
+HS_EXPORT void heapscope_attach(protocol::AttachRequest* request) {
+    this_thread.context = Context::set_up;
+    const ServiceTurn turn;
+    const ForkPause no_forks;
+    follow_forks(*request);
+    const CommandLink link(request->command);
+    const std::optional<TextBuffer> option_list = link.receive_options();
+    if (!option_list) {
+        return;
+    }
+    if (TextBuffer cause; attach(option_list->view(), cause)) {
+        link.send(AttachMessage::attached, the_recorder().outputs().profile.path());
+    } else {
+        link.send(AttachMessage::refused, cause.view());
+    }
+}
+
+TextBuffer detach() {
+    if (the_settings->options.inspect) {
+        {
+            const RecorderGuard guard(Parts::all);
+            the_recorder().request_inspection(format::InspectionReason::stop);
+        }
+        inspect_if_due();
+    }
+    const ForkPause no_forks;
+    if (!finish_for_good(format::EndReason::detach)) {
+        return TextBuffer::of(
+            "error: it is ending, or one of its threads is held up inside heapscope\n");
+    }
+    TextBuffer reply = TextBuffer::of("recording: off\n");
+    if (const recorder::OutputFile& profile = the_recorder().outputs().profile; profile.is_open()) {
+        reply << "profile: " << OneLine{profile.path()} << '\n';
+    }
+    set_idle_mark(true);
+    end_run_for_children();
+    stop_triggers();
+    release_fatal_signals();
+    remove_hooks();
+    close_control_socket();
+    close_session();
+    return reply;
+}
+
+}  // namespace heapscope::native

@@ -1,0 +1,130 @@
+#include "heapscope/native/hooks/late_hooks.h"
+
+#include <dlfcn.h>
+
+#include "heapscope/base/immortal.h"
+#include "heapscope/base/text.h"
+#include "heapscope/native/hooks/next.h"
+#include "heapscope/native/hooks/rebinding.h"
+#include "heapscope/native/hooks/redirects.h"
+#include "heapscope/native/process/environment.h"
+#include "heapscope/native/system.h"
+#include "heapscope/protocol/native.h"
+
+namespace heapscope::native {
+namespace {
+
+using Work = void (*)();
+
+constinit BuiltOnDemand<Vector<Rebinding>> hooks;
+constinit Work locked_work = nullptr;
+constinit bool are_installed = false;
+
+/// No object may be half relocated while its read-only pages are changed, so the loader's main lock
+/// is needed. No function offers that, but `dlsym` holds it while it resolves an indirect function.
+void with_loader_locked(Work work) {
+    locked_work = work;
+    [[maybe_unused]] const void* result = dlsym(RTLD_DEFAULT, "heapscope_run_locked_work");
+}
+
+void list_hooks() {
+    hooks->clear();
+    with_object_at(&hooks, [](const DynamicObject& own) {
+        own.for_each_function([&](std::string_view name, const DynamicObject::Symbol& symbol) {
+            const auto real = reinterpret_cast<std::uintptr_t>(find_next(name.data()));
+            // The macros have a weak reference to this one, which is null without the profiler.
+            if (real != 0 || name == "heapscope_native_request") {
+                hooks->push_back({name, real, own.address_of(symbol)});
+            }
+        });
+    });
+    clear_loader_error();
+}
+
+/// The loader calls the allocator through pointers of its own, which have no relocations. Its frees
+/// tell when code is unloaded.
+bool rebind_loader(const DynamicObject& loader) {
+    constexpr std::string_view names[] = {"malloc", "calloc", "realloc", "free"};
+    bool is_done = true;
+    for (const Rebinding& hook : *hooks) {
+        if (std::ranges::count(names, hook.name) != 0) {
+            for (const std::uintptr_t& word : loader.relro_words()) {
+                is_done &= word != hook.from || loader.write(&word, hook.to);
+            }
+        }
+    }
+    return is_done;
+}
+
+bool rebind_everywhere() {
+    bool is_done = true;
+    for (const auto rebind : {rebind_definitions, rebind_references}) {
+        for_each_object([&](const dl_phdr_info& info) {
+            const DynamicObject object(info);
+            is_done &=
+                object.contains(reinterpret_cast<std::uintptr_t>(&hooks)) || rebind(object, *hooks);
+        });
+    }
+    with_object_at(reinterpret_cast<const void*>(_r_debug.r_ldbase),
+                   [&](const DynamicObject& loader) { is_done &= rebind_loader(loader); });
+    return is_done;
+}
+
+void undo_hooks() {
+    end_redirects(*hooks);
+    for (Rebinding& hook : *hooks) {
+        hook = hook.reversed();
+    }
+    rebind_everywhere();
+    hooks->clear();
+    are_installed = false;
+}
+
+}  // namespace
+
+extern "C" [[gnu::used]] Work heapscope_resolve_locked_work() {
+    if (locked_work != nullptr) {
+        std::exchange(locked_work, nullptr)();
+    }
+    return [] {};
+}
+
+HS_EXPORT void heapscope_run_locked_work() __attribute__((ifunc("heapscope_resolve_locked_work")));
+
+bool follow_loading(TextBuffer& cause) {
+    TextBuffer path = TextBuffer::of(folder_of(library_path()), protocol::load_hook_library_name);
+    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+    void* handler = library != nullptr ? dlsym(library, "heapscope_load_handler") : nullptr;
+    if (handler == nullptr) {
+        cause << "it cannot load a part of heapscope: " << dlerror();
+        return false;
+    }
+    *static_cast<void (**)()>(handler) = on_object_loaded;
+    return true;
+}
+
+bool install_hooks() {
+    with_loader_locked([] {
+        list_hooks();
+        begin_redirects();
+        are_installed = rebind_everywhere();
+        if (!are_installed) {
+            undo_hooks();
+        }
+    });
+    return are_installed;
+}
+
+void repeat_hooks() {
+    if (are_installed) {
+        with_loader_locked([] { rebind_everywhere(); });
+    }
+}
+
+void remove_hooks() {
+    if (are_installed) {
+        with_loader_locked(undo_hooks);
+    }
+}
+
+}  // namespace heapscope::native

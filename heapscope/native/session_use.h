@@ -1,0 +1,46 @@
+// What makes it safe to destroy a session while the program's threads run.
+//
+// A thread first marks that it uses the session, and then looks whether there is one. A detach
+// first closes the session, and then waits for the marks to go. As with the recorder's gate,
+// `membarrier` stands in for a fence on the threads' side.
+#pragma once
+
+#include "heapscope/native/threads.h"
+
+namespace heapscope::native {
+
+/// While it lives, `is_counting()` or `owns_recorder()` being true means that the settings, the
+/// recorder and the tables stay. It must not last through a call that may sleep for long, nor
+/// through an `exec` after `vfork`.
+class SessionUse {
+public:
+    [[gnu::always_inline]] explicit SessionUse(bool is_needed = true)
+        : thread_(is_needed ? this_thread.state : nullptr),
+          is_unenrolled_(is_needed && thread_ == nullptr) {
+        add(1);
+    }
+
+    [[gnu::always_inline]] explicit SessionUse(Thread& thread) : thread_(&thread) { add(1); }
+
+    [[gnu::always_inline]] ~SessionUse() { add(-1); }
+
+    SessionUse(const SessionUse&) = delete;
+    SessionUse& operator=(const SessionUse&) = delete;
+
+private:
+    [[gnu::always_inline]] void add(int change) const {
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (thread_ != nullptr) [[likely]] {
+            std::atomic<int>& uses = thread_->session_uses;
+            uses.store(uses.load(std::memory_order_relaxed) + change, std::memory_order_release);
+        } else if (is_unenrolled_) {
+            unenrolled_uses += change;
+        }
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+    }
+
+    Thread* const thread_;
+    const bool is_unenrolled_ = false;
+};
+
+}  // namespace heapscope::native
