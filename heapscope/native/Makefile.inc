@@ -51,6 +51,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/process/lifetime.cpp %D%/process/lifetime.h \
     %D%/process/rights.cpp \
     %D%/process/signals.cpp %D%/process/signals.h \
+    %D%/process/thread_stacks.cpp %D%/process/thread_stacks.h \
     %D%/process/unprofiled_children.cpp %D%/process/unprofiled_children.h \
     %D%/program_objects.h \
     %D%/program_scopes.h \

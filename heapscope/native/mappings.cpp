@@ -1,13 +1,45 @@
 #include "heapscope/native/mappings.h"
 
+#include "heapscope/inspect/maps_line.h"
+#include "heapscope/inspect/regions.h"
 #include "heapscope/native/hooks/redirects.h"
+#include "heapscope/native/hooks/thread_calls.h"
 #include "heapscope/native/leaf_lock.h"
+#include "heapscope/native/process/thread_stacks.h"
 
 namespace heapscope::native {
 namespace {
 
 constinit BuiltOnDemand<recorder::Mappings> table;
 constinit LeafLock mutex;
+
+bool is_private_anonymous(const inspect::MapsLine& line) {
+    return line.has('p') &&
+           (line.name.empty() || line.name == "[heap]" || line.name.starts_with("[anon:"));
+}
+
+/// The reserved end of a heap of glibc's, which puts it to use unseen.
+bool is_end_of_arena_heap(AddressRange before, AddressRange reserved) {
+    return before.end == reserved.begin && before.begin % inspect::arena_heap_bytes == 0 &&
+           reserved.end % inspect::arena_heap_bytes == 0;
+}
+
+void note_preexisting_stacks(std::span<const inspect::MapsLine> maps) {
+    const std::optional<Vector<ThreadStack>> stacks = list_thread_stacks();
+    if (!stacks) {
+        the_recorder().warn("earlier-threads",
+                            "the C library does not tell which threads began before the attach, so "
+                            "their stacks are in no figure.");
+        return;
+    }
+    for (const ThreadStack& stack : *stacks) {
+        // The guard is a mapping of its own.
+        const inspect::MapsLine* lowest = item_at(maps, stack.range.begin);
+        const bool has_guard = lowest != nullptr && !lowest->has('r');
+        note_preexisting_thread(
+            stack.id, {has_guard ? lowest->range.end : stack.range.begin, stack.range.end});
+    }
+}
 
 }  // namespace
 
@@ -38,6 +70,30 @@ recorder::Mapper mapper_of(Caller caller, recorder::MappingKind kind) {
                 reinterpret_cast<std::uintptr_t>(caller.return_address) - 1};
     }
     return {the_stack_walker->mapping_site_of(current_thread(), caller, site_flag_of(kind))};
+}
+
+void note_preexisting_mappings() {
+    if (!the_settings->options.mappings) {
+        return;
+    }
+    TextBuffer text;
+    const Vector<inspect::MapsLine> maps = inspect::read_maps(text);
+    note_preexisting_stacks(maps);
+    const recorder::LockedMappings mappings;
+    for (AddressRange before; const inspect::MapsLine& line : maps) {
+        const bool is_accessible = line.has('r') || line.has('w');
+        if (is_private_anonymous(line) &&
+            (is_accessible || !is_end_of_arena_heap(before, line.range))) {
+            mappings->add_preexisting(line.range, recorder::MappingKind::unclaimed, is_accessible);
+        }
+        before = line.range;
+    }
+}
+
+void claim_preexisting(Caller caller, AddressRange range) {
+    if (follows_mappings() && host::mappings().has_preexisting() && is_programs_call(caller)) {
+        recorder::LockedMappings()->claim(range);
+    }
 }
 
 }  // namespace heapscope::native

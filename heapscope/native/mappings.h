@@ -20,4 +20,12 @@ bool is_programs_call(Caller caller);
 /// the session in use until the mapper is in the table.
 recorder::Mapper mapper_of(Caller caller, recorder::MappingKind kind);
 
+/// Call at an attach, once the recorder has begun. It fills the table with the memory and the
+/// threads' stacks that are there already, so that their going can be counted.
+void note_preexisting_mappings();
+
+/// Call before a call that unmaps, moves or replaces the range. If that is the program's call, then
+/// the memory from before an attach in the range is the program's too.
+void claim_preexisting(Caller caller, AddressRange range);
+
 }  // namespace heapscope::native

@@ -131,6 +131,9 @@ void begin_session() {
         check_fork_handlers(recorder);
         identify_allocator();
         follow_thread_ends();
+        if (recorder.program().is_attached) {
+            note_preexisting_mappings();
+        }
         recorder.defer_writing();
         renew_threads();
     }

@@ -45,6 +45,10 @@ void* note_map(Caller caller, void* address, size_t bytes, int protection, int f
     if (address == MAP_FAILED || !follows_mappings()) {
         return address;
     }
+    // Without this flag, whatever the table has there was gone already.
+    if ((flags & MAP_FIXED) != 0) {
+        claim_preexisting(caller, pages_at(address, bytes));
+    }
     if ((flags & MAP_ANONYMOUS) != 0 && (flags & MAP_TYPE) == MAP_PRIVATE) {
         add(caller, pages_at(address, bytes),
             (flags & MAP_STACK) != 0 ? MappingKind::stack : MappingKind::mapping,
@@ -62,7 +66,12 @@ int note_protect(Caller caller, int result, AddressRange range, int protection) 
     }
     if (!is_accessible(protection)) {
         LockedMappings()->protect(range, false, {});
-    } else if (const std::optional<MappingKind> kind = LockedMappings()->kind_to_commit(range)) {
+        return result;
+    }
+    if (host::mappings().has_preexisting() && is_programs_call(caller)) {
+        LockedMappings()->claim_reserved(range);
+    }
+    if (const std::optional<MappingKind> kind = LockedMappings()->kind_to_commit(range)) {
         const Mapper mapper = mapper_of(caller, *kind);
         LockedMappings()->protect(range, true, mapper);
     }
@@ -76,6 +85,7 @@ void note_break(Caller caller, const void* before, const void* after) {
     if (new_end > old_end && follows_mappings()) {
         add(caller, {old_end, new_end}, MappingKind::mapping, true);
     } else if (new_end < old_end && follows_mappings()) {
+        claim_preexisting(caller, {new_end, old_end});
         LockedMappings()->unmap({new_end, old_end});
     }
 }
@@ -98,6 +108,7 @@ HS_REPLACE(void*, mmap64,
 }
 
 HS_REPLACE(int, munmap, (void* address, size_t bytes)) {
+    claim_preexisting(HS_CALLER, pages_at(address, bytes));
     const std::uint64_t version = host::mappings().version();
     const int result = next_munmap.require()(address, bytes);
     if (result == 0 && follows_mappings()) {
@@ -111,6 +122,7 @@ HS_REPLACE(void*, mremap, (void* old, size_t old_bytes, size_t bytes, int flags,
     const KeptFrame kept;
     const SessionUse use;
     const AddressRange from = pages_at(old, old_bytes);
+    claim_preexisting(HS_CALLER, from);
     const std::uint64_t version = host::mappings().version();
     std::optional<Mapping> moved =
         follows_mappings() ? LockedMappings()->at(from.begin) : std::nullopt;

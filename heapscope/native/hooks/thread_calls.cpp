@@ -101,8 +101,10 @@ void arrive(Start<Result>* start, const pthread_t* id, bool is_creator) {
                             .argument = is_creator ? start->argument : nullptr});
 }
 
+enum class Event : std::uint8_t { ended, detached, joined };
+
 /// `version` is the table's from before the C library could give the stack to another thread.
-void update(pthread_t id, std::uint64_t version, bool ThreadState::*becomes_true) {
+void update(pthread_t id, std::uint64_t version, Event event) {
     if (!end_key || !follows_mappings()) {
         return;
     }
@@ -112,7 +114,9 @@ void update(pthread_t id, std::uint64_t version, bool ThreadState::*becomes_true
         return;
     }
     threads->erase(thread->range);
-    thread->value.*becomes_true = true;
+    // The end of a thread from before an attach shows only when it is joined.
+    thread->value.has_ended |= event != Event::detached;
+    thread->value.is_let_go |= event != Event::ended;
     if (!thread->value.has_ended || !thread->value.is_let_go) {
         threads->insert(thread->range, thread->value);
         return;
@@ -126,7 +130,7 @@ void update(pthread_t id, std::uint64_t version, bool ThreadState::*becomes_true
 }
 
 void on_thread_end(void* /*value*/) {
-    update(pthread_self(), UINT64_MAX, &ThreadState::has_ended);
+    update(pthread_self(), UINT64_MAX, Event::ended);
 }
 
 template <typename Result>
@@ -174,11 +178,11 @@ int create_thread(Caller caller, const pthread_t* id, Attributes attributes,
 
 /// For joining and detaching alike: the stack goes once the thread has also ended.
 template <typename Real>
-int let_go_of(pthread_t id, Real real) {
+int let_go_of(pthread_t id, Event event, Real real) {
     const std::uint64_t version = host::mappings().version();
     const int error = real();
     if (error == 0) {
-        update(id, version, &ThreadState::is_let_go);
+        update(id, version, event);
     }
     return error;
 }
@@ -195,6 +199,14 @@ void follow_thread_ends() {
 void forget_thread_stacks() {
     const LockedMappings mappings;
     *threads = {};
+}
+
+void note_preexisting_thread(pthread_t id, AddressRange stack) {
+    const LockedMappings mappings;
+    if (!threads->first_in(stack)) {
+        mappings->add_preexisting(stack, MappingKind::stack, true);
+        threads->insert(stack, {.id = id, .version = 0});
+    }
 }
 
 const void* argument_of_unstarted_thread(std::uintptr_t stack_pointer) {
@@ -224,22 +236,22 @@ HS_REPLACE(int, thrd_create, (pthread_t * id, int (*routine)(void*), void* argum
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists
-#define HS_LETS_GO(name, parameters, arguments)                         \
-    HS_REPLACE(int, name, parameters) {                                 \
-        HS_NEXT(next, #name, int parameters);                           \
-        return let_go_of(id, [=] { return next.require() arguments; }); \
+#define HS_LETS_GO(name, event, parameters, arguments)                                \
+    HS_REPLACE(int, name, parameters) {                                               \
+        HS_NEXT(next, #name, int parameters);                                         \
+        return let_go_of(id, Event::event, [=] { return next.require() arguments; }); \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-HS_LETS_GO(pthread_join, (pthread_t id, void** result), (id, result))
-HS_LETS_GO(pthread_tryjoin_np, (pthread_t id, void** result), (id, result))
-HS_LETS_GO(pthread_timedjoin_np, (pthread_t id, void** result, const timespec* deadline),
+HS_LETS_GO(pthread_join, joined, (pthread_t id, void** result), (id, result))
+HS_LETS_GO(pthread_tryjoin_np, joined, (pthread_t id, void** result), (id, result))
+HS_LETS_GO(pthread_timedjoin_np, joined, (pthread_t id, void** result, const timespec* deadline),
            (id, result, deadline))
-HS_LETS_GO(pthread_clockjoin_np,
+HS_LETS_GO(pthread_clockjoin_np, joined,
            (pthread_t id, void** result, clockid_t clock, const timespec* deadline),
            (id, result, clock, deadline))
-HS_LETS_GO(pthread_detach, (pthread_t id), (id))
-HS_LETS_GO(thrd_join, (pthread_t id, int* result), (id, result))
-HS_LETS_GO(thrd_detach, (pthread_t id), (id))
+HS_LETS_GO(pthread_detach, detached, (pthread_t id), (id))
+HS_LETS_GO(thrd_join, joined, (pthread_t id, int* result), (id, result))
+HS_LETS_GO(thrd_detach, detached, (pthread_t id), (id))
 
 }  // namespace heapscope::native
