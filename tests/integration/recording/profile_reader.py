@@ -63,6 +63,7 @@ class State:
     mappings: dict[Site, Counter[str]] = field(default_factory=dict)
     has_resident: bool = False
     is_sample: bool = False
+    preexisting_frees: dict[int, int] = field(default_factory=dict)  # by usable size
 
     def mapped(self, kind: str = "mapping", counter: str = "bytes",
                inherited: bool = False) -> dict[str, int]:
@@ -275,7 +276,7 @@ class Reader:
         elif kind == 9:
             self.profile.notes.append(payload.text())
         elif kind == 10:
-            self.profile.end = ["exit", "exec", "signal"][payload.uint() - 1]
+            self.profile.end = ["exit", "exec", "signal", "detach"][payload.uint() - 1]
         elif kind == 11:
             self.profile.titles.append(payload.text())
         elif kind == 12:
@@ -365,6 +366,8 @@ class Reader:
                 born = cohort(p.uint(), state.gauges["epoch"])
                 state.deaths.append(Deaths(self.sites[number], born, p.uint(), p.uint()))
         state.by_caller = {(p.uint(), p.uint()): p.sint() for _ in p.items()}
+        if not p.at_end():
+            state.preexisting_frees = {p.uint(): p.uint() for _ in p.items()}
 
 
 def read(path: Path) -> Profile:
