@@ -136,10 +136,9 @@ private:
     /// Returns whether the new thread has been started.
     bool try_thread(const Candidate& listed) {
         // It may have gone into another call since the list was made.
-        const std::optional<SleepClock> clock =
-            listed.cost == Cost::shortened_timeout
-                ? std::optional(SleepClock(task_folder(listed.id)))
-                : std::nullopt;
+        std::optional<SleepClock> clock = listed.cost == Cost::shortened_timeout
+                                              ? std::optional(SleepClock(task_folder(listed.id)))
+                                              : std::nullopt;
         const std::optional<Candidate> candidate = look_at(listed.id);
         if (!candidate || candidate->cost > listed.cost) {
             return false;
@@ -150,6 +149,9 @@ private:
         }
         if (thread.state() != TracedThread::State::stopped) {
             return false;
+        }
+        if (clock) {
+            clock->note_stop();
         }
         const bool has_started = !thread.is_getting_signal() && use(thread, *candidate);
         if (thread.restarts_call()) {

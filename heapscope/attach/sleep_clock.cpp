@@ -58,11 +58,14 @@ SleepClock::SleepClock(std::string task) : task_(std::move(task)), sleeps_(sleep
     }
 }
 
-std::optional<std::chrono::nanoseconds> SleepClock::time_asleep() const {
+void SleepClock::note_stop() {
     // The stop counts as one more sleep. With any other, the call is a new one.
     if (sleeps_of(task_) != sleeps_ + 1) {
-        return std::chrono::nanoseconds(0);
+        fell_asleep_ = std::chrono::steady_clock::now();
     }
+}
+
+std::optional<std::chrono::nanoseconds> SleepClock::time_asleep() const {
     if (!fell_asleep_) {
         return std::nullopt;
     }

@@ -15,7 +15,9 @@ public:
     /// Call while the thread sleeps. `task` is its folder in `/proc`.
     explicit SleepClock(std::string task);
 
-    /// Call once it is stopped. The result is never too long, and is missing if it cannot be told.
+    /// Call as soon as it has stopped.
+    void note_stop();
+    /// Up to now. It is never too long, and is missing if it cannot be told.
     std::optional<std::chrono::nanoseconds> time_asleep() const;
 
 private:

@@ -270,7 +270,6 @@ def test_it_has_only_the_callers_rights(sleeper, require_refusal, public_heapsco
 def test_root_gets_the_files_where_the_process_may_not_write(run, sleeper, public_heapscope, ask):
     process = sleeper("as_nobody")
     run([public_heapscope, "attach", process.pid])
-    run([public_heapscope, "ctl", process.pid, "inspect"])
     run([public_heapscope, "ctl", process.pid, "detach"])
     assert ask("report")["processes"][0]["complete"]
 

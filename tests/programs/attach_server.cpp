@@ -55,7 +55,9 @@ static void* library;
 }  // extern "C"
 
 static void answer() {
-    dprintf(STDOUT_FILENO, "%d\n", getpid());
+    std::array<char, 16> text{};
+    const int length = snprintf(text.data(), text.size(), "%d\n", getpid());
+    REQUIRE(write(STDOUT_FILENO, text.data(), length) == length);
 }
 
 static bool is(const char* line, const char* command) {

@@ -13,16 +13,15 @@ namespace {
 
 using Handler = void (*)();
 
-/// As glibc has it since 2.28. An entry begins with its three handlers, and has one or two more
-/// words.
+/// As glibc has it since 2.28. An entry begins with its three handlers. The first room for entries
+/// follows the list, and each later one is half as large again, plus one.
 struct HandlerList {
     std::size_t count;
     std::size_t capacity;
     Handler* entries;
 };
-constexpr std::size_t most_entry_words = 5;
-constexpr std::size_t least_capacity = 48;
-constexpr std::size_t most_capacity = 1 << 20;
+constexpr std::array<std::size_t, 2> possible_entry_words{4, 5};
+constexpr std::size_t first_capacity = 48;
 
 constinit const HandlerList* list = nullptr;
 constinit Handler registered_before = nullptr;
@@ -48,20 +47,38 @@ constexpr ForkHandlers both{[] {
                                 call(displaced.in_child);
                             }};
 
+bool is_shaped_like_list(const HandlerList& candidate) {
+    constexpr std::size_t most_capacity = 1 << 20;
+    std::size_t capacity = first_capacity;
+    while (capacity < std::min(candidate.capacity, most_capacity)) {
+        capacity += capacity / 2 + 1;
+    }
+    const bool has_first_room = static_cast<const void*>(candidate.entries) == &candidate + 1;
+    return candidate.capacity == capacity && candidate.count <= capacity &&
+           has_first_room == (capacity == first_capacity) &&
+           reinterpret_cast<std::uintptr_t>(candidate.entries) % sizeof(Handler) == 0;
+}
+
 /// The candidate is any three words of the C library's data.
-bool holds(const HandlerList candidate, const ForkHandlers& handlers) {
-    if (candidate.capacity < least_capacity || candidate.capacity > most_capacity ||
-        candidate.count == 0 || candidate.count > candidate.capacity ||
-        reinterpret_cast<std::uintptr_t>(candidate.entries) % sizeof(Handler) != 0) {
+bool holds(const HandlerList& candidate, const ForkHandlers& handlers) {
+    if (!is_shaped_like_list(candidate)) {
         return false;
     }
     ReadablePages readable;
-    const std::span words(candidate.entries, candidate.count * most_entry_words);
-    const std::array wanted{handlers.before, handlers.in_parent, handlers.in_child};
-    const auto end = std::ranges::find_if(words, [&](const Handler& word) {
-        return !readable.contains(reinterpret_cast<std::uintptr_t>(&word));
-    });
-    return std::search(words.begin(), end, wanted.begin(), wanted.end()) != end;
+    for (const std::size_t words : possible_entry_words) {
+        for (std::size_t index = 0; index < candidate.count; ++index) {
+            const Handler* entry = candidate.entries + index * words;
+            if (!readable.contains(reinterpret_cast<std::uintptr_t>(entry)) ||
+                !readable.contains(reinterpret_cast<std::uintptr_t>(entry + 2))) {
+                break;
+            }
+            if (entry != &handlers.before && entry[0] == handlers.before &&
+                entry[1] == handlers.in_parent && entry[2] == handlers.in_child) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ from harness import heapscope_command, wait_until
 
 pytestmark = needs_attach
 
-ALLOCATED = {"with_each_function": 11111, "by_c_library": 9, "by_lookup": 300}
+ALLOCATED = {"with_each_function": 11111, "strdup": 9, "by_lookup": 300}
 LINKS = {
     "lazy": ("-Wl,-z,lazy",),
     "full-relro": ("-O2", "-Wl,-z,now,-z,relro"),
