@@ -1,5 +1,6 @@
 EXTRA_DIST += %D%/bench.py %D%/catalog.py %D%/processes.py %D%/redis_load.py %D%/runner.py \
-    %D%/synchronisations.py %D%/tables.py %D%/targets.py %D%/stopwatch.c %D%/workloads
+    %D%/synchronisations.py %D%/tables.py %D%/targets.py %D%/waiting.py %D%/stopwatch.c \
+    %D%/workloads
 
 # The system's Python comes first: it is also a workload, and others may be built unoptimised.
 bench_interpreter = $$(command -v /usr/bin/python3 || echo python3)

@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from catalog import FORMER_NAMES, PROFILERS, WORKLOADS
+from catalog import ATTACH, FORMER_NAMES, PROFILERS, STEPS, WORKLOADS
 from processes import BenchError, execute
 from runner import HERE, Results, Runner
 from tables import report, verdicts
@@ -65,7 +65,7 @@ def installed(runner: Runner, commands: Mapping[str, str], chosen: Collection[st
 def measure_all(runner: Runner, arguments: argparse.Namespace) -> list[Results]:
     """The profilers take turns, so that a change in the machine's speed affects them alike."""
     commands = {name: workload.command for name, workload in WORKLOADS.items()}
-    profilers = installed(runner, PROFILERS, arguments.profilers)
+    profilers = installed(runner, PROFILERS | {name: ATTACH for name in STEPS}, arguments.profilers)
     runs = [
         (work, profiler)
         for work in installed(runner, commands, arguments.workloads)

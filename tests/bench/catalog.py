@@ -23,7 +23,13 @@ PROFILERS = {
     "jemalloc": "env LD_PRELOAD={jemalloc} MALLOC_CONF=prof:true,prof_final:true",
     "native-mode": NATIVE_MODE,
     "native-mode-off": f"{NATIVE_MODE} --record-from-start=no",
+    "attached": "",
+    "detached": "",
 }
+
+# What these two do while the workload waits.
+ATTACH = "{build}/bin/heapscope attach PID"
+STEPS = {"attached": (ATTACH,), "detached": (ATTACH, "{build}/bin/heapscope ctl PID detach")}
 
 # These keep older command lines working.
 FORMER_NAMES = {
@@ -70,10 +76,16 @@ class Workload:
     is_threaded: bool = False
     # If the command is a Redis server, these are the options of redis-benchmark.
     redis_load: str = ""
+    # It is linked with attachable.c, and only its time after the wait counts.
+    waits: bool = False
 
 
 def threaded(command: str, profilers: tuple[str, ...], compiler_flags: str = "") -> Workload:
     return Workload(command, profilers, compiler_flags, is_threaded=True)
+
+
+def waiting(command: str) -> Workload:
+    return Workload(command, ("bare", "native-mode", *STEPS), waits=True)
 
 
 SMALL_BLOCKS = 24_000_000
@@ -115,6 +127,8 @@ WORKLOADS = {
         # few cores the throughput would show only the scheduler.
         redis_load="-t set,get -c 500 -n 60000 -r 100000 -d 100",
     ),
+    "waiting-small-blocks": waiting(f"small_blocks.c {SMALL_BLOCKS} 10000"),
+    "waiting-containers": waiting("containers.cpp 6000000"),
     # Massif would take a minute over a second of these.
     "threads": threaded("threads.c 5000000 4", BOTH_MODES),
     "math-library": Workload("math_library.c 12000000", UNDER_VALGRIND),

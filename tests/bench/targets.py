@@ -111,6 +111,17 @@ def inspection_costs(profiler: str) -> list[Target]:
     ]
 
 
+def attach_costs(work: str) -> list[Target]:
+    def pause_ms(results: Results) -> float:
+        return results[work, "attached"].pause_seconds * 1000
+
+    return [
+        Target(work, "longest pause during an attach, ms", pause_ms, 50, is_listed=True),
+        replace(time_within(work, "native-mode", 1.1, "attached"), is_listed=True),
+        time_within(work, "bare", 1.1, "detached"),
+    ]
+
+
 def run_under(profiler: str) -> list[str]:
     return [name for name, workload in WORKLOADS.items() if profiler in workload.profilers]
 
@@ -172,6 +183,7 @@ TARGETS = [
     slowdown_within("churn-64", "churn-2", 1.5),
     faster("openmp", "bare", 0.85, "native-mode"),
     throughput_at_least("redis", 0.85),
+    *(target for work in run_under("attached") for target in attach_costs(work)),
 ]
 
 
