@@ -1,5 +1,6 @@
 """Real servers and an MPI job, on loopback: controlled from outside, and killed."""
 
+import collections
 import contextlib
 import glob
 import http.client
@@ -7,9 +8,13 @@ import os
 import signal
 import socket
 import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from subprocess import PIPE
 
 import pytest
+from attaching import needs_attach
 from harness import heapscope_command, is_running, make, wait_until
 from system_programs import installed
 
@@ -31,15 +36,16 @@ def port():
         return listener.getsockname()[1]
 
 
+def accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @pytest.fixture
 def serve(background, port, host):
-    def accepts():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     def start(*command):
         server = background(heapscope_command("run", *host, "--record-from-start=no", *command))
-        wait_until(lambda: server.poll() is not None or accepts())
+        wait_until(lambda: server.poll() is not None or accepts(port))
         assert server.poll() is None
         return server
 
@@ -115,6 +121,51 @@ def test_each_nginx_worker_has_its_own_profile(heapscope, serve, port, ask, tmp_
         diff = ask("diff", f"heapscope.{worker}.hsp", "--from", "before", "--to", "after")
         held = {row["function"]: row["cum_bytes"] for row in diff["rows"]}
         assert held["ngx_event_accept"] > 0  # The pools of the connections that are kept open.
+
+
+@needs_attach
+def test_nginx_is_attached_to_and_left_under_load(run, background, ask, port, open_folder, tmp_path):
+    """As root, its workers are another user's, who may not write to the folder."""
+    (tmp_path / "nginx.conf").write_text(NGINX_CONFIG.format(port=port))
+    server = background([installed("nginx"), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"])
+    wait_until(lambda: accepts(port))
+
+    def heapscope(*words):
+        return run([f"{open_folder}/bin/heapscope", *words, "--tree"])
+
+    def worker_behind(link):
+        link.request("GET", "/")
+        return int(link.getresponse().read())
+
+    def connect():
+        return contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60))
+
+    def load():
+        workers = collections.Counter()
+        while not is_over.is_set():
+            with connect() as link:
+                workers[worker_behind(link)] += 1
+        return workers
+
+    is_over = threading.Event()
+    with ThreadPoolExecutor() as threads, contextlib.ExitStack() as kept_open:
+        kept_open.callback(is_over.set)
+        served = threads.submit(load)
+        time.sleep(0.2)
+        assert heapscope("attach", server.pid).stdout.count(": attached") == 3
+        for _ in range(8):
+            for _ in range(25):
+                worker_behind(kept_open.enter_context(connect()))
+            heapscope("ctl", server.pid, "snapshot")
+        assert heapscope("ctl", server.pid, "detach").stdout.count(": detached") == 3
+        time.sleep(0.2)
+
+    # A failed request would have raised, and a worker that had died would have a successor.
+    assert len(served.result()) == 2 and server.poll() is None
+    growth = ask("growth")
+    assert growth["verdict"] == "growing" and growth["causes"][0]["function"].startswith("ngx_")
+    assert "ngx_event_accept" in run(heapscope_command("growth")).stdout
+    assert [process["complete"] for process in ask("report")["processes"]] == [True] * 3
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ extern "C" {
 static void* volatile freed_at_exit;
 static void* volatile earlier;
 static void* library;
+static void* (*volatile kept_malloc)(size_t);
+static void (*volatile kept_free)(void*);
 
 [[gnu::noinline]] void with_each_function() {
     void* aligned = nullptr;
@@ -34,6 +36,12 @@ static void* library;
 
 [[gnu::noinline]] void by_lookup() {
     keep(reinterpret_cast<void* (*)(size_t)>(dlsym(RTLD_DEFAULT, "malloc"))(300));
+}
+
+[[gnu::noinline]] void by_variables() {
+    kept_free(keep(malloc(3000)));
+    keep(kept_malloc(200));
+    REQUIRE(kept_free == free);
 }
 
 [[gnu::noinline]] void with_mallocx() {
@@ -67,6 +75,8 @@ static bool is(const char* line, const char* command) {
 int main(int /*argc*/, char** argv) {
     atexit([] { free(freed_at_exit); });
     earlier = malloc(40);
+    kept_malloc = malloc;
+    kept_free = free;
     std::array<char, 4096> buffer{};
     const char* line = buffer.data();
     for (ssize_t length = 0; (length = read(STDIN_FILENO, buffer.data(), 4095)) > 0; answer()) {
@@ -75,6 +85,7 @@ int main(int /*argc*/, char** argv) {
             with_each_function();
             by_c_library();
             by_lookup();
+            by_variables();
             with_mmap();
         } else if (is(line, "mallocx")) {
             with_mallocx();

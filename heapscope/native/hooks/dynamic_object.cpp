@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -14,6 +15,14 @@ namespace {
 
 std::uintptr_t page_of(std::uintptr_t address) {
     return address & ~(static_cast<std::uintptr_t>(getpagesize()) - 1);
+}
+
+/// The headers do not tell, since the loader and the program change it. So the kernel is asked to
+/// add 0 to the word, and to wake nobody.
+bool is_writable(const void* word) {
+    std::uint32_t unused = 0;
+    return system_call(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+                       FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
 std::uint32_t gnu_hash_of(std::string_view name) {
@@ -134,17 +143,6 @@ const DynamicObject::Symbol* DynamicObject::find_function(std::string_view name)
     return found;
 }
 
-std::span<const std::uintptr_t> DynamicObject::words_of(ElfW(Word) type, ElfW(Word) flags) const {
-    std::span<const std::uintptr_t> words;
-    for (const Segment& segment : segments_) {
-        if (segment.p_type == type && (segment.p_flags & flags) == flags) {
-            words = {reinterpret_cast<const std::uintptr_t*>(bias_ + segment.p_vaddr),
-                     segment.p_memsz / sizeof(std::uintptr_t)};
-        }
-    }
-    return words;
-}
-
 std::string_view DynamicObject::name_of(const Relocation& relocation) const {
     return names_ + symbols_[ELF64_R_SYM(relocation.r_info)].st_name;
 }
@@ -162,32 +160,20 @@ const DynamicObject::Segment* DynamicObject::segment_of(std::uintptr_t address) 
     return found != segments_.end() ? &*found : nullptr;
 }
 
-int DynamicObject::protection_of(std::uintptr_t address) const {
-    for (const Segment& segment : segments_) {
-        const std::uintptr_t start = bias_ + segment.p_vaddr;
-        if (segment.p_type == PT_GNU_RELRO && page_of(start) <= address &&
-            address < page_of(start + segment.p_memsz)) {
-            return PROT_READ;
-        }
-    }
-    const ElfW(Word) flags = segment_of(address)->p_flags;
-    return PROT_READ | ((flags & PF_W) != 0 ? PROT_WRITE : 0) |
-           ((flags & PF_X) != 0 ? PROT_EXEC : 0);
-}
-
-bool DynamicObject::write(const std::uintptr_t* word, std::uintptr_t value) const {
+bool DynamicObject::replace(const std::uintptr_t* word, std::uintptr_t expected,
+                            std::uintptr_t value) const {
     const auto address = reinterpret_cast<std::uintptr_t>(word);
-    const int protection = protection_of(address);
+    const int read_only = PROT_READ | ((segment_of(address)->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+    const bool is_protected = !is_writable(word);
     const auto protect = [&](int wanted) {
-        return (protection & PROT_WRITE) != 0 ||
+        return !is_protected ||
                system_call(SYS_mprotect, page_of(address), getpagesize(), wanted) == 0;
     };
-    if (!protect(protection | PROT_WRITE)) {
+    if (!protect(read_only | PROT_WRITE)) {
         return false;
     }
-    // Another thread may be calling through it.
-    std::atomic_ref(*const_cast<std::uintptr_t*>(word)).store(value);
-    protect(protection);
+    std::atomic_ref(*const_cast<std::uintptr_t*>(word)).compare_exchange_strong(expected, value);
+    protect(read_only);
     return true;
 }
 

@@ -51,25 +51,32 @@ public:
     /// The word that the loader fills in. Null unless it is an aligned one that names a symbol.
     const std::uintptr_t* slot_of(const Relocation& relocation) const;
 
-    /// What the loader makes read-only once it has relocated the object.
-    std::span<const std::uintptr_t> relro_words() const { return words_of(PT_GNU_RELRO, 0); }
-    /// The last writable segment, which has the variables.
-    std::span<const std::uintptr_t> writable_words() const { return words_of(PT_LOAD, PF_W); }
+    /// Calls `visit(words)` for each. They include what is made read-only after relocation.
+    template <typename Visit>
+    void for_each_writable_segment(Visit visit) const {
+        constexpr std::size_t word = sizeof(std::uintptr_t);
+        for (const Segment& segment : segments_) {
+            if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0) {
+                const std::uintptr_t begin = (bias_ + segment.p_vaddr) / word * word;
+                visit(std::span(reinterpret_cast<const std::uintptr_t*>(begin),
+                                (bias_ + segment.p_vaddr + segment.p_memsz - begin) / word));
+            }
+        }
+    }
 
     /// Makes later lookups of the symbol give `address`. False if the system forbids the write.
     bool set_address(const Symbol& symbol, std::uintptr_t address) const {
-        return write(&symbol.st_value, address - bias_);
+        return replace(&symbol.st_value, symbol.st_value, address - bias_);
     }
-    /// Changes a word of the object, even a read-only one. False if the system forbids it.
-    bool write(const std::uintptr_t* word, std::uintptr_t value) const;
+    /// Changes a word of the object, even a read-only one, unless another thread has changed it
+    /// first. False if the system forbids it.
+    bool replace(const std::uintptr_t* word, std::uintptr_t expected, std::uintptr_t value) const;
 
 private:
     using Segment = ElfW(Phdr);
 
     void read_dynamic_section(const ElfW(Dyn) * entry);
     const Segment* segment_of(std::uintptr_t address) const;
-    int protection_of(std::uintptr_t address) const;
-    std::span<const std::uintptr_t> words_of(ElfW(Word) type, ElfW(Word) flags) const;
 
     static bool is_function(const Symbol& symbol) {
         return symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;

@@ -41,32 +41,28 @@ void list_hooks() {
     clear_loader_error();
 }
 
-/// The loader calls the allocator through pointers of its own, which have no relocations. Its frees
-/// tell when code is unloaded.
-bool rebind_loader(const DynamicObject& loader) {
+/// Programs keep the allocator's functions in variables too, as libxml2's `xmlFree` is. So does the
+/// loader, whose frees tell when code is unloaded.
+bool rebind_allocator_variables(const DynamicObject& object, std::span<const Rebinding> all) {
     constexpr std::string_view names[] = {"malloc", "calloc", "realloc", "free"};
-    bool is_done = true;
-    for (const Rebinding& hook : *hooks) {
+    Vector<Rebinding> basic;
+    for (const Rebinding& hook : all) {
         if (std::ranges::count(names, hook.name) != 0) {
-            for (const std::uintptr_t& word : loader.relro_words()) {
-                is_done &= word != hook.from || loader.write(&word, hook.to);
-            }
+            basic.push_back(hook);
         }
     }
-    return is_done;
+    return rebind_variables(object, basic);
 }
 
 bool rebind_everywhere() {
     bool is_done = true;
-    for (const auto rebind : {rebind_definitions, rebind_references}) {
+    for (const auto rebind : {rebind_definitions, rebind_references, rebind_allocator_variables}) {
         for_each_object([&](const dl_phdr_info& info) {
             const DynamicObject object(info);
             is_done &=
                 object.contains(reinterpret_cast<std::uintptr_t>(&hooks)) || rebind(object, *hooks);
         });
     }
-    with_object_at(reinterpret_cast<const void*>(_r_debug.r_ldbase),
-                   [&](const DynamicObject& loader) { is_done &= rebind_loader(loader); });
     return is_done;
 }
 

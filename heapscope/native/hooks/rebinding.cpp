@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "heapscope/native/system.h"
+
 namespace heapscope::native {
 
 bool rebind_definitions(const DynamicObject& object, std::span<const Rebinding> rebindings) {
@@ -29,10 +31,29 @@ bool rebind_references(const DynamicObject& object, std::span<const Rebinding> r
                 return *slot == rebinding.from && rebinding.name == object.name_of(relocation);
             });
             if (found != rebindings.end()) {
-                is_done &= object.write(slot, found->to);
+                is_done &= object.replace(slot, found->from, found->to);
             }
         }
     }
+    return is_done;
+}
+
+bool rebind_variables(const DynamicObject& object, std::span<const Rebinding> rebindings) {
+    constexpr std::size_t most_words = (4 << 20) / sizeof(std::uintptr_t);
+    bool is_done = true;
+    // The program may have put a guard page among its variables.
+    ReadablePages readable;
+    object.for_each_writable_segment([&](std::span<const std::uintptr_t> words) {
+        for (const std::uintptr_t& word : words.first(std::min(words.size(), most_words))) {
+            if (!readable.contains(reinterpret_cast<std::uintptr_t>(&word))) {
+                return;
+            }
+            const auto found = std::ranges::find(rebindings, word, &Rebinding::from);
+            if (found != rebindings.end()) {
+                is_done &= object.replace(&word, found->from, found->to);
+            }
+        }
+    });
     return is_done;
 }
 

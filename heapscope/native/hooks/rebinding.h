@@ -22,4 +22,8 @@ bool rebind_definitions(const DynamicObject& object, std::span<const Rebinding> 
 /// Changes the object's references that are bound already.
 bool rebind_references(const DynamicObject& object, std::span<const Rebinding> rebindings);
 
+/// Changes each word of the object's data that holds one of the addresses, whatever its name. Of a
+/// huge array, only the beginning is searched.
+bool rebind_variables(const DynamicObject& object, std::span<const Rebinding> rebindings);
+
 }  // namespace heapscope::native

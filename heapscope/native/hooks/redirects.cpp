@@ -127,7 +127,7 @@ void bind_inner_calls(const DynamicObject& library) {
                                        ? redirect_for(library, relocation, library)
                                        : nullptr;
         if (redirect != nullptr && *slot != redirect->real) {
-            library.write(slot, redirect->real);
+            library.replace(slot, *slot, redirect->real);
         }
     }
 }

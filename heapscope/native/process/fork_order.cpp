@@ -87,11 +87,12 @@ bool find_fork_handlers(const ForkHandlers& registered, const ForkHandlers& inne
     registered_before = registered.before;
     own = innermost;
     with_object_at(gnu_get_libc_version(), [&](const DynamicObject& library) {
-        const std::span<const std::uintptr_t> data = library.writable_words();
-        for (std::size_t at = 0; at + 3 <= data.size() && list == nullptr; ++at) {
-            const auto* candidate = reinterpret_cast<const HandlerList*>(&data[at]);
-            list = holds(*candidate, registered) ? candidate : nullptr;
-        }
+        library.for_each_writable_segment([&](std::span<const std::uintptr_t> data) {
+            for (std::size_t at = 0; at + 3 <= data.size() && list == nullptr; ++at) {
+                const auto* candidate = reinterpret_cast<const HandlerList*>(&data[at]);
+                list = holds(*candidate, registered) ? candidate : nullptr;
+            }
+        });
     });
     return list != nullptr;
 }

@@ -16,7 +16,7 @@ from harness import heapscope_command, wait_until
 
 pytestmark = needs_attach
 
-ALLOCATED = {"with_each_function": 11111, "strdup": 9, "by_lookup": 300}
+ALLOCATED = {"with_each_function": 11111, "strdup": 9, "by_lookup": 300, "by_variables": 200}
 LINKS = {
     "lazy": ("-Wl,-z,lazy",),
     "full-relro": ("-O2", "-Wl,-z,now,-z,relro"),
@@ -86,7 +86,8 @@ def test_a_detach_takes_out_every_hook_thread_handler_and_descriptor(heapscope, 
 
     lines = [line.split() for line in Path(f"/proc/{server.pid}/maps").read_text().splitlines()]
     ranges = [[int(edge, 16) for edge in line[0].split("-")] for line in lines
-              if line[1] in ("r--p", "r-xp") and line[-1].startswith("/") and "/ld-" not in line[-1]]
+              if line[1] in ("r--p", "r-xp") and line[-1].startswith("/")
+              and "/ld-" not in line[-1]]
     data, traces = read_only_data(), traces_in(server.pid)
     heapscope("attach", server.pid)
     assert read_only_data() != data and traces_in(server.pid) != traces
@@ -109,7 +110,7 @@ def test_each_attach_has_its_own_options_and_counts(heapscope, serve, profile_of
     heapscope("ctl", server.pid, "detach")
 
     first, second = profile_of(server.pid), profile_of(server.pid, ".1")
-    assert first.final.total() == 11111 + 9 and first.final.mapped() == {}
+    assert first.final.total() == 11111 + 9 + 200 and first.final.mapped() == {}
     assert {len(site.stack) for site in first.final.sites} == {1}
     assert sizes(second) == {name: 2 * size for name, size in ALLOCATED.items()}
     assert first.keys["run"] != second.keys["run"]
