@@ -24,6 +24,7 @@ bool is_end_of_arena_heap(AddressRange before, AddressRange reserved) {
            reserved.end % inspect::arena_heap_bytes == 0;
 }
 
+/// The calling thread was started for the attach, and is not the program's.
 void note_preexisting_stacks(std::span<const inspect::MapsLine> maps) {
     const std::optional<Vector<ThreadStack>> stacks = list_thread_stacks();
     if (!stacks) {
@@ -33,6 +34,9 @@ void note_preexisting_stacks(std::span<const inspect::MapsLine> maps) {
         return;
     }
     for (const ThreadStack& stack : *stacks) {
+        if (stack.id == pthread_self()) {
+            continue;
+        }
         // The guard is a mapping of its own.
         const inspect::MapsLine* lowest = item_at(maps, stack.range.begin);
         const bool has_guard = lowest != nullptr && !lowest->has('r');

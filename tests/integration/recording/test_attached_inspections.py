@@ -134,9 +134,10 @@ def test_the_earlier_heap_is_unknown_and_the_rest_adds_up(attached, ask, heapsco
     assert further["unknown"] > BALLAST
     assert 6 * FILLED < further["new_heap"] < 20 * FILLED
     assert further["new_mappings"] == BUFFER
-    # Each of the 40 threads has touched a page at least.
+    # One of the 43 threads has been replaced. Each has touched a page at least.
     (stacks,) = [x for x in process["sites"] if x["kind"] == "stack" and x["unrecorded_bytes"]]
-    assert parts["stacks"] > stacks["resident_bytes"] >= 40 * 4096
+    assert parts["stacks"] > stacks["resident_bytes"] >= 42 * 4096
+    assert stacks["blocks"] == 42
     text = words(heapscope("resident"))
     assert "the allocator's part are unknown" in text and "is free" not in text
 
