@@ -60,7 +60,8 @@ void add_unseen(std::vector<std::string>& notes, const format::ScanTotals& unsee
 }
 
 constexpr std::string_view attach_note =
-    "The blocks from before the attach are in none of these figures.";
+    "The blocks from before the attach are in none of these figures. They may have stale "
+    "pointers, so a path through them can name the wrong variable.";
 
 void add_scan_notes(std::vector<std::string>& notes, const ChosenScan& scan) {
     if (scan.is_attached) {

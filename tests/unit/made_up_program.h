@@ -47,6 +47,7 @@ public:
 
     std::vector<LiveBlock> blocks;
     AddressRange globals;
+    AddressRange library_globals;
 
 private:
     void for_each_block(recorder::PageMap& /*page_map*/, BlockVisitor& visitor) const override {
@@ -77,6 +78,7 @@ private:
     Vector<DataArea> static_data() override {
         Vector<DataArea> areas;
         areas.push_back({globals, globals, "program"});
+        areas.push_back({library_globals, library_globals, "library.so"});
         return areas;
     }
     Vector<DataArea> thread_data(const RestingThread& /*thread*/) override { return {}; }

@@ -15,6 +15,7 @@ using Fates = std::map<std::int64_t, std::string>;
 
 constexpr std::uintptr_t word = sizeof(std::uintptr_t);
 constexpr std::uintptr_t global = 0x1000;
+constexpr std::uintptr_t library_global = 0x1100;
 constexpr AddressRange heap{0xa000, 0xc000};
 
 void store(std::uintptr_t address, std::uintptr_t value) {
@@ -32,6 +33,7 @@ public:
         set_pages(1, 0x24, std::uint64_t{1} << 63 | std::uint64_t{1} << 56);
         world.memory.assign(0x24000, 0);
         program_.globals = {global, global + word};
+        program_.library_globals = {library_global, library_global + word};
     }
 
     std::uintptr_t add_old(std::uintptr_t chunk_bytes = 64) {
@@ -100,6 +102,21 @@ TEST_F(OldHeap, LeadsFromAGlobalThroughChunksInUse) {
     store(dropped, chunks.add_new(4));
     EXPECT_EQ(chunks.scan(),
               (Fates{{1, "global*"}, {2, "global**"}, {3, "lost"}, {4, "preexisting"}}));
+}
+
+TEST_F(OldHeap, PrefersAPointerIntoAPoolToOneInALibrarysBlock) {
+    GlibcHeap chunks;
+    const std::uintptr_t pool = chunks.add_old();
+    const std::uintptr_t inner = chunks.add_old(96);
+    const std::uintptr_t librarys = chunks.add_old();
+    const std::uintptr_t entry = chunks.add_new(1);
+    store(global, pool + word);
+    store(pool, inner);
+    store(inner, entry);
+    store(library_global, librarys);
+    store(librarys, entry);
+    // Only the executable's path has two steps.
+    EXPECT_EQ(chunks.scan(), (Fates{{1, "global**"}}));
 }
 
 TEST_F(OldHeap, PassesOverTheChunksInAThreadsCache) {

@@ -269,6 +269,11 @@ void RootScan::run(const RootMemory& memory) {
             marker_.follow_start_pointers();
         }
     }
+    // The libraries' blocks from before an attach were never cleared. Their stale pointers would
+    // win against the interior pointers of a program that keeps its data in pools.
+    if (survey_.is_attached) {
+        marker_.follow_all_pointers();
+    }
     marker_.resume();
     marker_.follow_start_pointers();
 
