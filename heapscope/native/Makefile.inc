@@ -104,6 +104,7 @@ $(%C%_preload_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS) -fno-exceptions 
     %D%/symbols/node.cpp %D%/symbols/node.h \
     %D%/symbols/object_file.cpp %D%/symbols/object_file.h \
     %D%/symbols/range_index.h \
+    %D%/symbols/recent_code.cpp %D%/symbols/recent_code.h \
     %D%/symbols/symbol_table.cpp %D%/symbols/symbol_table.h \
     %D%/symbols/unwinder.cpp %D%/symbols/unwinder.h
 %C%_symbols_so_CPPFLAGS = $(AM_CPPFLAGS) $(NATIVE_CFLAGS)

@@ -39,7 +39,7 @@ constinit Immortal<Texts> texts;
 constinit Stage stage = Stage::none;
 constinit std::atomic<std::uint64_t> recorder_pid = 0;
 constinit std::atomic<std::uint32_t> sessions = 0;
-constinit const SymbolReader* symbol_reader = nullptr;
+constinit const SymbolReader* loaded_reader = nullptr;
 
 /// A script is known by its own name and not by its interpreter's, as under Valgrind.
 protocol::Names program_arguments(std::string_view line, Entry entry) {
@@ -80,12 +80,15 @@ bool prepare_counting(TextBuffer& cause) {
         cause << "there is no address space left for the table of blocks";
         return false;
     }
-    if (symbol_reader != nullptr) {
-        symbol_reader->find_unloaded();
-    } else if (symbol_reader = load_symbol_reader(cause); symbol_reader == nullptr) {
+    const SymbolReader* reader = symbol_reader(cause);
+    if (reader == nullptr) {
         return false;
     }
-    the_stack_walker.create(*symbol_reader);
+    the_stack_walker.create(*reader);
+    if (texts->program.is_attached) {
+        // Until it counts, code comes and goes unseen.
+        the_stack_walker->note_unload();
+    }
     stage = Stage::stack_walker;
     return true;
 }
@@ -95,6 +98,10 @@ bool is_selected() {
 }
 
 }  // namespace
+
+const SymbolReader* symbol_reader(TextBuffer& cause) {
+    return loaded_reader = loaded_reader != nullptr ? loaded_reader : load_symbol_reader(cause);
+}
 
 bool create_session(std::string_view option_list, Entry entry, TextBuffer& cause) {
     ++sessions;
@@ -163,6 +170,7 @@ bool destroy_session() {
     if (stage != Stage::none && wait_for_session_uses(patience_ns)) {
         if (stage == Stage::stack_walker) {
             std::destroy_at(&*the_stack_walker);
+            loaded_reader->forget_debug_info();
         }
         the_blocks.close();
         the_stamps.close();
@@ -213,7 +221,7 @@ std::uint32_t session_number() {
 }
 
 std::size_t own_tls_modules() {
-    return 1 + (symbol_reader != nullptr ? symbol_reader->tls_modules : 0);
+    return 1 + (loaded_reader != nullptr ? loaded_reader->tls_modules : 0);
 }
 
 }  // namespace heapscope::native

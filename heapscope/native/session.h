@@ -8,6 +8,7 @@
 #include "heapscope/native/block_table.h"
 #include "heapscope/native/shared_recorder.h"
 #include "heapscope/native/start_up.h"
+#include "heapscope/native/symbol_reader.h"
 #include "heapscope/protocol/native.h"
 
 namespace heapscope::native {
@@ -69,6 +70,9 @@ inline void stop_counting() {
     the_switches.short_cut = ShortCut::none;
     the_switches.counting = false;
 }
+
+/// It is loaded on first use, and then stays. Null, with the cause, if it cannot be.
+const SymbolReader* symbol_reader(TextBuffer& cause);
 
 enum class Entry : std::uint8_t { start, attach };
 

@@ -77,6 +77,12 @@ struct SymbolReader {
     std::size_t tls_modules;
     /// As C++ or Rust, without Rust's hash. Any other symbol stays as it is.
     std::string_view (*demangle)(const char* symbol);
+    /// See `symbols/recent_code.h`.
+    std::span<const std::uintptr_t> (*find_recent_code)();
+    /// Does the slow part of `describe` for one of those addresses. The code may be gone by now.
+    void (*read_ahead)(std::uintptr_t address);
+    /// Frees the debug information. What is wrong with it is reported anew when it is read again.
+    void (*forget_debug_info)();
     /// Null in a build without triggers.
     Patcher* patcher = nullptr;
 };

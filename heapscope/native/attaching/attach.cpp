@@ -2,6 +2,7 @@
 
 #include "heapscope/native/attaching/command_link.h"
 #include "heapscope/native/attaching/idle_mark.h"
+#include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/hooks/late_hooks.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/inspection.h"
@@ -29,16 +30,49 @@ bool hook_program(TextBuffer& cause) {
     return cause.empty();
 }
 
-bool attach(std::string_view option_list, TextBuffer& cause) {
+/// Gives null, with the cause, if the process is not free for a session.
+const SymbolReader* prepare(TextBuffer& cause) {
     if (is_session_open()) {
         cause << (owns_recorder() ? "it is profiled already"
                                   : "it was forked while its parent's profiler was busy");
-        return false;
+        return nullptr;
     }
+    const ForkPause no_forks;
     if (!destroy_session()) {
         cause << "a thread has not left heapscope's code since the last detach";
+        return nullptr;
+    }
+    return symbol_reader(cause);
+}
+
+/// The first allocation in a piece of code waits while its debug information is read. This does
+/// most of that beforehand, where the program does not wait.
+void read_ahead(const SymbolReader& reader) {
+    constexpr std::uint64_t patience_ns = 5'000'000'000;
+    std::span<const std::uintptr_t> addresses;
+    {
+        const ForkPause no_forks;
+        find_object([&](const dl_phdr_info& /*first*/) {
+            addresses = reader.find_recent_code();
+            return true;
+        });
+    }
+    const std::uint64_t end_ns = monotonic_ns() + patience_ns;
+    for (const std::uintptr_t address : addresses) {
+        if (monotonic_ns() < end_ns) {
+            const ForkPause no_forks;
+            reader.read_ahead(address);
+        }
+    }
+}
+
+bool attach(std::string_view option_list, TextBuffer& cause) {
+    const SymbolReader* reader = prepare(cause);
+    if (reader == nullptr) {
         return false;
     }
+    read_ahead(*reader);
+    const ForkPause no_forks;
     if (!create_session(option_list, Entry::attach, cause) || !hook_program(cause) ||
         !open_files(cause)) {
         remove_hooks();
@@ -59,7 +93,6 @@ bool attach(std::string_view option_list, TextBuffer& cause) {
 HS_EXPORT void heapscope_attach(protocol::AttachRequest* request) {
     this_thread.context = Context::set_up;
     const ServiceTurn turn;
-    const ForkPause no_forks;
     follow_forks(*request);
     const CommandLink link(request->command);
     const std::optional<TextBuffer> option_list = link.receive_options();

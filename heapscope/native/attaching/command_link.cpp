@@ -35,18 +35,24 @@ bool connect_to(int link, const protocol::CommandAddress& command) {
 
 }  // namespace
 
-CommandLink::CommandLink(const protocol::CommandAddress& command)
-    : socket_(move_descriptor_up(
-          static_cast<int>(system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)))) {
+CommandLink::CommandLink(const protocol::CommandAddress& command) {
+    socket_ = move_descriptor_up(
+        static_cast<int>(system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)));
     if (!connect_to(socket_, command)) {
-        system_call(SYS_close, std::exchange(socket_, -1));
+        close();
     }
     current_link = this;
 }
 
 CommandLink::~CommandLink() {
     current_link = nullptr;
-    system_call(SYS_close, socket_);
+    close();
+}
+
+void CommandLink::close() {
+    if (const int descriptor = socket_.exchange(-1); descriptor >= 0) {
+        system_call(SYS_close, descriptor);
+    }
 }
 
 CommandLink* CommandLink::current() {
@@ -55,8 +61,8 @@ CommandLink* CommandLink::current() {
 
 void CommandLink::send(AttachMessage kind, std::string_view text) const {
     const TextBuffer packet = TextBuffer::of(static_cast<char>(kind), text);
-    system_call(SYS_sendto, socket_, packet.view().data(), packet.view().size(), MSG_NOSIGNAL, 0,
-                0);
+    system_call(SYS_sendto, socket_.load(), packet.view().data(), packet.view().size(),
+                MSG_NOSIGNAL, 0, 0);
 }
 
 std::optional<TextBuffer> CommandLink::receive(AttachMessage kind, int& descriptor) const {
@@ -70,7 +76,7 @@ std::optional<TextBuffer> CommandLink::receive(AttachMessage kind, int& descript
                    .msg_controllen = control.size()};
     long length = -EINTR;
     while (length == -EINTR) {
-        length = system_call(SYS_recvmsg, socket_, &message, MSG_CMSG_CLOEXEC);
+        length = system_call(SYS_recvmsg, socket_.load(), &message, MSG_CMSG_CLOEXEC);
     }
     if (length <= 0 || packet[0] != static_cast<char>(kind)) {
         return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "heapscope/base/text_buffer.h"
@@ -19,6 +20,9 @@ public:
     /// That of the calling thread, or null.
     static CommandLink* current();
 
+    /// Call it in a forked child too.
+    static void close();
+
     std::optional<TextBuffer> receive_options() const;
     void send(protocol::AttachMessage kind, std::string_view text) const;
     /// The files go to the command's folder, where this process may have no rights. So the command
@@ -29,7 +33,8 @@ private:
     /// `descriptor` gets one that comes with the message.
     std::optional<TextBuffer> receive(protocol::AttachMessage kind, int& descriptor) const;
 
-    int socket_;
+    /// There is one link at a time.
+    static inline constinit std::atomic<int> socket_ = -1;
 };
 
 }  // namespace heapscope::native

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "heapscope/native/attaching/command_link.h"
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/host_process.h"
@@ -29,6 +30,7 @@ enum class Outer : std::uint8_t { absent, entered, entered_as_innermost };
 
 constexpr int pause_patience_ms = 1000;
 constinit std::atomic<bool> are_forks_paused = false;
+constinit std::atomic<int> forks_waiting = 0;
 constinit std::atomic<int> forks_under_way = 0;
 constinit bool has_found_handlers = false;
 
@@ -98,6 +100,7 @@ void after_fork_in_child() {
         the_stack_walker->after_fork_in_child();
     }
     forget_threads();
+    CommandLink::close();
     if (locks != ForkLocks::leaves) {
         the_shared_recorder->forget_members();
         close_proc_files();
@@ -123,15 +126,26 @@ void after_all_fork_handlers() {
     }
 }
 
+void wait_for_none(const std::atomic<int>& forks) {
+    for (int waited_ms = 0; forks != 0 && waited_ms < pause_patience_ms; ++waited_ms) {
+        nap(1000);
+    }
+}
+
 // The outer handlers are the ones that are registered. In a preloaded library they are the
 // innermost too.
 
 void enter_fork() {
-    for (int waited_ms = 0; ++forks_under_way, are_forks_paused && waited_ms < pause_patience_ms;
-         ++waited_ms) {
+    ++forks_waiting;
+    for (int waited_ms = 0;; ++waited_ms) {
+        ++forks_under_way;
+        if (!are_forks_paused || waited_ms == pause_patience_ms) {
+            break;
+        }
         --forks_under_way;
         nap(1000);
     }
+    --forks_waiting;
     outer = is_preloaded() || keep_fork_handlers_innermost() ? Outer::entered_as_innermost
                                                              : Outer::entered;
     if (outer == Outer::entered_as_innermost) {
@@ -152,7 +166,7 @@ void leave_fork_in_child() {
     if (std::exchange(outer, Outer::absent) == Outer::entered_as_innermost) {
         after_fork_in_child();
     }
-    forks_under_way = 0;
+    forks_waiting = forks_under_way = 0;
     are_forks_paused = false;
     if (!is_preloaded()) {
         after_all_fork_handlers();
@@ -189,10 +203,10 @@ void check_fork_handlers(recorder::Recorder& recorder) {
 }
 
 ForkPause::ForkPause() {
+    // Those that have waited for the last pause come first.
+    wait_for_none(forks_waiting);
     are_forks_paused = true;
-    for (int waited_ms = 0; forks_under_way != 0 && waited_ms < pause_patience_ms; ++waited_ms) {
-        nap(1000);
-    }
+    wait_for_none(forks_under_way);
 }
 
 ForkPause::~ForkPause() {

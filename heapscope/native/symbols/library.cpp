@@ -6,6 +6,7 @@
 #include "heapscope/native/symbols/executable.h"
 #include "heapscope/native/symbols/isolation.h"
 #include "heapscope/native/symbols/memory_calls.h"
+#include "heapscope/native/symbols/recent_code.h"
 #include "heapscope/native/symbols/unwinder.h"
 #include "heapscope/native/system.h"
 #include "heapscope/native/triggers/object_patcher.h"
@@ -97,6 +98,25 @@ std::string_view demangle(const char* symbol) {
     return state->demangled_name;
 }
 
+std::span<const std::uintptr_t> list_recent_code() {
+    on_own_stack([] { state->addresses = find_recent_code(state->code); });
+    return state->addresses;
+}
+
+void read_ahead(std::uintptr_t address) {
+    on_own_stack([=] {
+        LoadedCode* code = state->code.find_known(address);
+        code->file().places_at(address - 1 - code->layout().dlpi_addr);
+    });
+}
+
+void forget_debug_info() {
+    on_own_stack([] {
+        state->code.forget_debug_info();
+        malloc_trim(0);
+    });
+}
+
 ExecutableFacts examine_executable() {
     ExecutableFacts facts;
     on_own_stack([&] {
@@ -118,7 +138,10 @@ HS_EXPORT const SymbolReader* heapscope_open_symbol_reader(MemoryReporter report
                                open_files,
                                examine_executable,
                                share_thread_local_storage(),
-                               demangle};
+                               demangle,
+                               list_recent_code,
+                               read_ahead,
+                               forget_debug_info};
     mallopt(M_ARENA_MAX, 1);
     elf_version(EV_CURRENT);
     start_unwinder();

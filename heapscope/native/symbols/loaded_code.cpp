@@ -148,6 +148,12 @@ void CodeMap::open_debug_files() {
     }
 }
 
+void CodeMap::forget_debug_info() {
+    for (auto& [end, code] : by_end_) {
+        code.forget_debug_info();
+    }
+}
+
 LoadedCode* CodeMap::find(std::uintptr_t address) {
     if (find_known(address) == nullptr) {
         refresh();

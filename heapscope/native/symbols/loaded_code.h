@@ -32,6 +32,7 @@ public:
     /// It changes if the file is overwritten, and no other code has ever had it.
     std::uint64_t serial();
     void open_debug_file();
+    void forget_debug_info() { file_.reset(); }
 
 private:
     void read_segments();
@@ -59,6 +60,7 @@ public:
     LoadedCode* find_known(std::uintptr_t address);
     void refresh();
     void open_debug_files();
+    void forget_debug_info();
     /// What `refresh` has found gone since the last call.
     std::vector<AddressRange> take_unloaded() { return std::exchange(unloaded_, {}); }
 
