@@ -77,9 +77,10 @@ def test_with_glibc_paths_lead_through_earlier_blocks(attached, ask, heapscope):
                            "fill_thread_local": ("thread-local", "own_table")}.items():
         assert by_root(held[function]) == {root: FILLED}
         assert [step["preexisting"] for step in held[function][0]["path"]] == [True, True]
-    assert by_root(held["fill_disguised"]) == {("preexisting", None): FILLED}
-    assert by_root(held["leak_payloads"]) == {("lost", None): FILLED}
-    assert process["maybe_lost_bytes"] == FILLED
+    # A register may still point to one of the blocks.
+    disguised = by_root(held["fill_disguised"])["preexisting", None]
+    assert process["maybe_lost_bytes"] == disguised > 0.9 * FILLED
+    assert by_root(held["leak_payloads"])["lost", None] > 0.9 * FILLED
     assert "held by the global `small_table`, through a pre-attach block" in words(
         heapscope("holders"))
 
