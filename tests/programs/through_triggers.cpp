@@ -15,6 +15,8 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
+#include <iostream>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -205,13 +207,30 @@ static void forks() {
     REQUIRE(wait(&status) > 0 && status == 0);
 }
 
-/// Loads, calls and unloads each plugin that the arguments name.
+static void use_plugin(const char* path) {
+    void* plugin = dlopen(path, RTLD_NOW);
+    REQUIRE(plugin != nullptr);
+    reinterpret_cast<void (*)()>(dlsym(plugin, "plugin_entry"))();
+    dlclose(plugin);
+}
+
 static void plugins() {
     for (char** path = scenario_arguments + 2; *path != nullptr; ++path) {
-        void* plugin = dlopen(*path, RTLD_NOW);
-        REQUIRE(plugin != nullptr);
-        reinterpret_cast<void (*)()>(dlsym(plugin, "plugin_entry"))();
-        dlclose(plugin);
+        use_plugin(*path);
+    }
+}
+
+APART void step_of_answer(const char* answer) {
+    puts(answer);
+    fflush(stdout);
+}
+
+static void plugins_by_input() {
+    for (std::string path; std::getline(std::cin, path);) {
+        if (!path.empty()) {
+            use_plugin(path.c_str());
+        }
+        step_of_answer("done");
     }
 }
 
@@ -263,12 +282,11 @@ static void hot_threads() {
             }
         });
     }
-    for (std::array<char, 16> line{}; fgets(line.data(), line.size(), stdin) != nullptr;) {
+    for (std::string line; std::getline(std::cin, line);) {
         for (const long before = rounds; rounds < before + 10;) {
             usleep(100);
         }
-        puts("running");
-        fflush(stdout);
+        step_of_answer("running");
     }
     is_over = true;
     for (std::thread& worker : workers) {
@@ -289,5 +307,6 @@ static void only_in_register() {
 SCENARIOS_MAIN(SCENARIO(registers), SCENARIO(vectors), SCENARIO(floating_point_state),
                SCENARIO(exception), SCENARIO(stack_trace), SCENARIO(cancellation),
                SCENARIO(small_stack), SCENARIO(signals), SCENARIO(threads), SCENARIO(forks),
-               SCENARIO(plugins), SCENARIO(plugins_without_writable_code), SCENARIO(hot_threads),
-               SCENARIO(c_library), SCENARIO(only_in_register))
+               SCENARIO(plugins), SCENARIO(plugins_by_input),
+               SCENARIO(plugins_without_writable_code), SCENARIO(hot_threads), SCENARIO(c_library),
+               SCENARIO(only_in_register))

@@ -35,8 +35,8 @@ struct FunctionCursor {
     std::size_t function = 0;
 };
 
-/// Its functions need the reader's lock. All but the last also need the loader's, which keeps the
-/// objects mapped.
+/// Its functions need the reader's lock. For all but the last, the caller must also keep objects
+/// from being unloaded.
 class Patcher {
 public:
     /// Gives a lasting copy of each trigger. `loader_hook` is the function by which the loader

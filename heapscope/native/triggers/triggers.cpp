@@ -4,6 +4,7 @@
 
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/dynamic_object.h"
+#include "heapscope/native/session_use.h"
 #include "heapscope/native/triggers/firing.h"
 #include "heapscope/native/triggers/patcher.h"
 #include "heapscope/recorder/triggers/unmatched_trigger.h"
@@ -16,9 +17,9 @@ using recorder::UnmatchedTrigger;
 /// They stay after `stop_triggers`, for the warnings.
 constinit std::span<ArmedTrigger* const> armed_triggers;
 
-// These change only under the loader's lock.
+/// It changes under the reader's lock.
 constinit std::atomic<bool> is_started = false;
-constinit unsigned long long seen_changes = 0;
+constinit std::atomic<unsigned long long> seen_changes = 0;
 
 /// The loader has announced objects at a moment when they could not be patched.
 constinit std::atomic<bool> has_missed_objects = false;
@@ -27,37 +28,64 @@ Patcher& patcher() {
     return *the_stack_walker->reader().patcher;
 }
 
-/// `work` gets a number that changes whenever an object is loaded or unloaded.
+/// Keeps the objects mapped, for a thread that is not inside the loader itself.
 template <typename Work>
 void with_loader_locked(Work work) {
     const KeptErrno kept;
     const InContext nested(Context::nested);
-    find_object([&](const dl_phdr_info& first) {
-        work(first.dlpi_adds + first.dlpi_subs);
+    find_object([&](const dl_phdr_info& /*first*/) {
+        work();
         return true;
     });
 }
 
+/// It grows whenever an object is loaded or unloaded.
+unsigned long long count_changes() {
+    unsigned long long changes = 0;
+    find_object([&](const dl_phdr_info& first) {
+        changes = first.dlpi_adds + first.dlpi_subs;
+        return true;
+    });
+    return changes;
+}
+
+/// It waits for nothing while it has the loader's lock, which a child that is forked meanwhile
+/// would find held for ever.
+Vector<dl_phdr_info> list_objects() {
+    std::size_t count = 0;
+    for_each_object([&](const dl_phdr_info& /*object*/) { ++count; });
+    Vector<dl_phdr_info> objects;
+    objects.spare(count);
+    for_each_object([&](const dl_phdr_info& object) { objects.push_back(object); });
+    return objects;
+}
+
 /// The reader is taken anew for each object, since threads that reach new code wait for it.
 void patch_objects(CodeUse use) {
-    {
+    const unsigned long long changes = count_changes();
+    const Vector<dl_phdr_info> objects = list_objects();
+    for (const dl_phdr_info& object : objects) {
         const StackWalker::Learning learning(*the_stack_walker);
-        patcher().look_at_mappings();
-    }
-    for_each_object([=](const dl_phdr_info& object) {
-        const StackWalker::Learning learning(*the_stack_walker);
+        if (!is_started) {
+            return;
+        }
+        if (&object == objects.begin()) {
+            patcher().look_at_mappings();
+        }
         for (const Warning& warning : patcher().patch(object, use)) {
             warn(warning.code, warning.message);
         }
-    });
+    }
+    seen_changes = changes;
 }
 
+/// For a thread inside `dlopen` or `dlclose`, where no other can load or unload anything.
 void patch_changed_objects(CodeUse use) {
-    with_loader_locked([=](unsigned long long changes) {
-        if (is_started && std::exchange(seen_changes, changes) != changes) {
-            patch_objects(has_missed_objects.exchange(false) ? CodeUse::running : use);
-        }
-    });
+    const KeptErrno kept;
+    const InContext nested(Context::nested);
+    if (const SessionUse session; is_counting() && is_started && seen_changes != count_changes()) {
+        patch_objects(has_missed_objects.exchange(false) ? CodeUse::running : use);
+    }
 }
 
 /// The loader has mapped the new objects, and has run none of their constructors.
@@ -124,6 +152,8 @@ TextBuffer explain_unfired(const ArmedTrigger& trigger) {
 
 // A build that cannot patch has refused the options.
 void start_triggers() {
+    // A child that was forked at a bad moment may still have its parent's.
+    stop_triggers();
     armed_triggers = {};
     const Vector<recorder::Trigger> triggers = recorder::triggers_in(the_settings->options);
     if (triggers.empty()) {
@@ -131,14 +161,13 @@ void start_triggers() {
     }
     const bool is_attached = the_recorder().program().is_attached;
 #if defined(HAVE_NATIVE_TRIGGERS)
-    with_loader_locked([&](unsigned long long changes) {
+    with_loader_locked([&] {
         {
             const StackWalker::Learning learning(*the_stack_walker);
             armed_triggers =
                 patcher().start(triggers, prepare_hook_entry(on_new_objects), _r_debug.r_brk);
+            is_started = true;
         }
-        seen_changes = changes;
-        is_started = true;
         patch_objects(is_attached ? CodeUse::running : CodeUse::idle);
     });
 #endif
@@ -152,16 +181,16 @@ void start_triggers() {
 
 // The loader's hook has usually done this, unless a debugger's breakpoint was in its way.
 void patch_new_objects() {
-    if (is_started && !holds_lock()) {
+    if (!holds_lock()) {
         patch_changed_objects(CodeUse::running);
     }
 }
 
 void stop_triggers() {
     if (is_started) {
-        with_loader_locked([](unsigned long long /*changes*/) {
-            is_started = false;
+        with_loader_locked([] {
             const StackWalker::Learning learning(*the_stack_walker);
+            is_started = false;
             patcher().stop();
         });
     }
