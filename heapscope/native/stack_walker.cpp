@@ -85,7 +85,9 @@ private:
 
 StackWalker::Learning::Learning(StackWalker& stack_walker) : stack_walker_(stack_walker) {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+    ++stack_walker_.waiting_learners_;
     pthread_mutex_lock(&stack_walker_.reader_lock_);
+    --stack_walker_.waiting_learners_;
 }
 
 StackWalker::Learning::~Learning() {
@@ -93,6 +95,13 @@ StackWalker::Learning::~Learning() {
     pthread_setcancelstate(cancel_state_, nullptr);
     // There may be warnings about what was read.
     the_shared_recorder->write_if_free();
+}
+
+void StackWalker::let_waiters_learn() const {
+    constexpr int most_naps = 100;
+    for (int naps = 0; naps < most_naps && waiting_learners_ != 0; ++naps) {
+        nap(100);
+    }
 }
 
 FrameId StackWalker::Learning::frame_at(std::uintptr_t address) const {
@@ -250,6 +259,7 @@ void StackWalker::forget(AddressRange range) {
 // Other threads may have been reading the rules.
 void StackWalker::after_fork_in_child() {
     rules_gate_.forget_readers();
+    waiting_learners_ = 0;
     pthread_mutex_unlock(&reader_lock_);
 }
 

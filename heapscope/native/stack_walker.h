@@ -78,6 +78,10 @@ public:
         int cancel_state_ = 0;
     };
 
+    /// Call between the steps of a long task. A mutex is not fair, so whoever takes it again at
+    /// once would keep the others waiting throughout.
+    void let_waiters_learn() const;
+
     /// For a thread that has parts of the recorder, which the reader's holder may be waiting for.
     /// So it gives up after a moment, and then `work` is not done.
     template <typename Work>
@@ -150,6 +154,7 @@ private:
     const SymbolReader& reader_;
 
     alignas(64) pthread_mutex_t reader_lock_ = PTHREAD_MUTEX_INITIALIZER;
+    std::atomic<int> waiting_learners_ = 0;
     /// The rules change under the reader's lock with this closed, so either is enough to read them.
     ReadersGate rules_gate_;
     WordMap<StepRule> rules_;

@@ -65,6 +65,7 @@ void patch_objects(CodeUse use) {
     const unsigned long long changes = count_changes();
     const Vector<dl_phdr_info> objects = list_objects();
     for (const dl_phdr_info& object : objects) {
+        the_stack_walker->let_waiters_learn();
         const StackWalker::Learning learning(*the_stack_walker);
         if (!is_started) {
             return;
@@ -126,12 +127,15 @@ private:
 void warn_of_missing_function(const ArmedTrigger& trigger) {
     const InContext nested(Context::nested);
     NameSearch search(trigger);
-    // The nap lets a thread that waits for the reader have it.
-    for (bool has_more = true; has_more; nap(100)) {
+    for (bool has_more = true; has_more;) {
+        the_stack_walker->let_waiters_learn();
         const StackWalker::Learning learning(*the_stack_walker);
         has_more = search.go_on();
     }
-    warn(UnmatchedTrigger::warning_code, search.result().not_loaded().view());
+    // Its library may have been loaded meanwhile.
+    if (!trigger.is_found) {
+        warn(UnmatchedTrigger::warning_code, search.result().not_loaded().view());
+    }
 }
 
 TextBuffer explain_unfired(const ArmedTrigger& trigger) {
