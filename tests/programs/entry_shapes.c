@@ -39,6 +39,8 @@ SHAPE(shape_loop, "1: mov $3, %eax; dec %edi; jg 1b; ret");
 SHAPE(shape_tight_loop, "1: dec %edi; jg 1b; mov %edi, %eax; ret");
 SHAPE(shape_loop_behind_mark, "endbr64; 1: mov $3, %eax; dec %edi; {disp32} jg 1b; ret");
 SHAPE(shape_loop_near_entry, "xor %eax, %eax; 1: add $2, %eax; dec %edi; jg 1b; ret");
+SHAPE(shape_loop_behind_push, "push %rbx; 1: dec %edi; mov $11, %eax; jg 1b; pop %rbx; ret");
+SHAPE(shape_jump_within_entry, "cltd; jo 1f; cld; 1: cltq; mov $12, %eax; ret");
 SHAPE(shape_table_near_entry,
       "xor %eax, %eax; 1: inc %eax; lea 3f(%rip), %rdx; xor %ecx, %ecx; dec %edi; setle %cl;"
       "movslq (%rdx, %rcx, 4), %rcx; add %rdx, %rcx; jmp *%rcx; 2: ret;"
@@ -88,6 +90,8 @@ static const struct {
     CHECK(shape_tight_loop, 0),
     CHECK(shape_loop_behind_mark, 3),
     CHECK(shape_loop_near_entry, 10),
+    CHECK(shape_loop_behind_push, 11),
+    CHECK(shape_jump_within_entry, 12),
     CHECK(shape_table_near_entry, 5),
     CHECK(shape_entered_by_neighbour, 4),
     CHECK(neighbour, 5),

@@ -14,6 +14,8 @@ struct CodeEdit {
     /// These have the same length.
     std::string before;
     std::string after;
+    /// The function's other edits may keep jumps out of this one's middle. So it is undone first.
+    bool is_first_of_function = false;
 
     CodeEdit reversed() const { return {address, after, before}; }
 };

@@ -25,7 +25,7 @@ struct Run {
 /// One instruction of `run` must be in a window.
 struct Need {
     Run run;
-    /// Nothing for the jump of a loop.
+    /// Nothing for a jump that must be redirected.
     std::optional<HookPlace> place;
 };
 
@@ -38,6 +38,17 @@ struct Window {
 
     bool is_punned() const { return room.size() < jump_bytes; }
 };
+
+/// What a plan may do, in the order in which they are tried.
+enum class Means : std::uint8_t {
+    usual,
+    /// The first window may hold the targets of jumps, which then get windows too.
+    redirect_jumps,
+    take_heap_room,
+};
+
+/// Where jumps must go now, by their old targets.
+using Redirections = std::map<std::uintptr_t, std::uintptr_t>;
 
 /// A moved call returns to an address that the shadow stack has not seen.
 bool has_shadow_stack() {
@@ -62,8 +73,12 @@ std::string jump_from(std::uintptr_t address, std::uintptr_t target) {
 /// The windows of one function.
 class DetourPlanner::Plan {
 public:
-    Plan(DetourPlanner& planner, const FunctionCode& function)
-        : planner_(planner), function_(function), instructions_(function.instructions()) {}
+    Plan(DetourPlanner& planner, const FunctionCode& function, Means means)
+        : planner_(planner),
+          function_(function),
+          instructions_(function.instructions()),
+          means_(means),
+          heap_room_(means == Means::take_heap_room ? HeapRoom::may_take : HeapRoom::keep) {}
 
     /// Returns the reason if it fails.
     std::string_view make(const std::vector<HookPlace>& places) {
@@ -140,6 +155,13 @@ private:
         return next != planner_.taken_.begin() && std::prev(next)->second > range.begin;
     }
 
+    bool can_extend_to(std::size_t index) const {
+        const bool may_hold_targets = means_ == Means::redirect_jumps && edits_.empty();
+        return (may_hold_targets ? function_.follows_but_for_jumps(index)
+                                 : function_.follows_only(index)) &&
+               is_movable(index);
+    }
+
     /// The shortest from `first` on that reaches `wanted` and holds a jump, or else the longest.
     Window window_from(std::size_t first, std::size_t wanted) const {
         Window window{{first, first}, {instructions_[first].address}, false};
@@ -147,7 +169,7 @@ private:
             window.room.end = instructions_[last].end() + function_.padding_after(last);
             window.may_fault |= instructions_[last].may_fault;
             if ((last >= wanted && !window.is_punned()) || planner_.use_ == CodeUse::running ||
-                !function_.follows_only(last + 1) || !is_movable(last + 1)) {
+                !can_extend_to(last + 1)) {
                 return window;
             }
         }
@@ -172,62 +194,81 @@ private:
     }
 
     bool meet(const Need& need) {
-        const std::vector<Window> windows = windows_for(need.run);
-        for (const HeapRoom heap_room : {HeapRoom::keep, HeapRoom::may_take}) {
-            for (const Window& window : windows) {
-                if (divert(window, heap_room)) {
-                    std::erase_if(needs_,
-                                  [&](const Need& met) { return met.run.overlaps(window.run); });
-                    return true;
+        for (const Window& window : windows_for(need.run)) {
+            if (divert(window)) {
+                for (std::size_t index = 0; index < instructions_.size(); ++index) {
+                    if (jumps_into(instructions_[index], window)) {
+                        needs_.push_back({{index, index}});
+                    }
                 }
+                std::erase_if(needs_,
+                              [&](const Need& met) { return met.run.overlaps(window.run); });
+                return true;
             }
         }
         return false;
     }
 
-    /// `behind_entry_hook` is where loops go on, and is set if that lies in this window.
-    TrampolineWriter write_trampoline(const Window& window, std::uintptr_t address,
-                                      std::uintptr_t& behind_entry_hook) const {
+    static bool jumps_into(const Instruction& instruction, const Window& window) {
+        return instruction.is_jump() && instruction.target != window.room.begin &&
+               window.room.contains(instruction.target);
+    }
+
+    /// It adds the redirections into this window, and follows those that it has by then.
+    TrampolineWriter write_once(const Window& window, std::uintptr_t address,
+                                Redirections& redirections) const {
         Trampolines& trampolines = planner_.trampolines_;
         TrampolineWriter writer(address);
         for (std::size_t index = window.run.first; index <= window.run.last; ++index) {
             const Instruction& instruction = instructions_[index];
+            if (index != window.run.first) {
+                redirections[instruction.address] = writer.position();
+            }
             for (const Need& need : needs_) {
                 if (need.place && need.run.overlaps(window.run) &&
                     index == std::max(need.run.first, window.run.first)) {
                     writer.call_hook(trampolines.hook_entry, trampolines.hook_at(*need.place),
                                      instruction.address);
                     if (need.place->kind == HookPlace::Kind::entry) {
-                        behind_entry_hook = writer.position();
+                        redirections[instructions_[0].address] = writer.position();
+                        redirections[instructions_[function_.head()].address] = writer.position();
                     }
                 }
             }
-            const bool loops = behind_entry_hook != 0 && function_.loops_to_head(instruction);
-            writer.move(instruction, loops ? behind_entry_hook : instruction.target);
+            const auto redirected = redirections.find(instruction.target);
+            const bool is_redirected = instruction.is_jump() && redirected != redirections.end();
+            writer.move(instruction, is_redirected ? redirected->second : instruction.target);
         }
         writer.jump(instructions_[window.run.last].end());
         return writer;
     }
 
-    bool divert(const Window& window, HeapRoom heap_room) {
+    /// The first pass finds where the jumps forwards within the window must go.
+    TrampolineWriter write_trampoline(const Window& window, std::uintptr_t address,
+                                      Redirections& redirections) const {
+        write_once(window, address, redirections);
+        return write_once(window, address, redirections);
+    }
+
+    bool divert(const Window& window) {
         const std::uintptr_t site = window.room.begin;
         // The rest of a jump's 2 GiB is left for the operands, which lie elsewhere in the object.
         constexpr std::uintptr_t reach = std::uintptr_t{3} << 29;
         const auto source = [&](std::uintptr_t address) {
-            std::uintptr_t behind_entry_hook = behind_entry_hook_;
-            return write_trampoline(window, address, behind_entry_hook);
+            Redirections redirections = redirections_;
+            return write_trampoline(window, address, redirections);
         };
         const std::optional<std::uintptr_t> trampoline = planner_.trampolines_.place(
-            site, source, {.starts = around(site, reach), .near = site, .heap_room = heap_room});
-        if (!trampoline || !(window.is_punned() ? add_punned_jump(window, *trampoline, heap_room)
+            site, source, {.starts = around(site, reach), .near = site, .heap_room = heap_room_});
+        if (!trampoline || !(window.is_punned() ? add_punned_jump(window, *trampoline)
                                                 : add_edit(window, jump_from(site, *trampoline)))) {
             return false;
         }
-        write_trampoline(window, *trampoline, behind_entry_hook_);
+        write_trampoline(window, *trampoline, redirections_);
         return true;
     }
 
-    bool add_punned_jump(const Window& window, std::uintptr_t trampoline, HeapRoom heap_room) {
+    bool add_punned_jump(const Window& window, std::uintptr_t trampoline) {
         const auto springboard = [=](std::uintptr_t address) {
             TrampolineWriter writer(address);
             writer.far_jump(trampoline);
@@ -244,7 +285,7 @@ private:
             const std::uintptr_t lowest = jump + jump_bytes + (distance & -choices);
             const std::optional<std::uintptr_t> landing = planner_.trampolines_.place(
                 window.room.begin, springboard,
-                {.starts = {lowest, lowest + choices}, .near = lowest, .heap_room = heap_room});
+                {.starts = {lowest, lowest + choices}, .near = lowest, .heap_room = heap_room_});
             if (landing) {
                 return add_edit(window, std::string(jump - window.room.begin, idle_prefix) +
                                             jump_from(jump, *landing));
@@ -263,7 +304,10 @@ private:
             return false;
         }
         const std::size_t changed = std::min(jump.size(), window.room.size());
-        edits_.push_back({site, std::string(original.substr(0, changed)), jump.substr(0, changed)});
+        edits_.push_back({.address = site,
+                          .before = std::string(original.substr(0, changed)),
+                          .after = jump.substr(0, changed),
+                          .is_first_of_function = edits_.empty()});
         planner_.taken_[site] = site + used;
         return true;
     }
@@ -271,10 +315,12 @@ private:
     DetourPlanner& planner_;
     const FunctionCode& function_;
     const std::vector<Instruction>& instructions_;
+    Means means_;
+    HeapRoom heap_room_;
     /// Those that no window has met yet.
     std::vector<Need> needs_;
     std::vector<CodeEdit> edits_;
-    std::uintptr_t behind_entry_hook_ = 0;
+    Redirections redirections_;
     bool has_foreign_change_ = false;
 };
 
@@ -283,9 +329,16 @@ std::string_view DetourPlanner::add(const FunctionCode& function,
     if (function.instructions().empty()) {
         return "it holds bytes that are no known instruction";
     }
-    Plan plan(*this, function);
-    const std::string_view reason = plan.make(places);
-    reason.empty() ? plan.commit() : plan.abandon();
+    std::string_view reason;
+    for (const Means means : {Means::usual, Means::redirect_jumps, Means::take_heap_room}) {
+        Plan plan(*this, function, means);
+        reason = plan.make(places);
+        if (reason.empty()) {
+            plan.commit();
+            break;
+        }
+        plan.abandon();
+    }
     return reason;
 }
 

@@ -14,7 +14,7 @@
 //     address space where such a jump lands, for a second jump that goes on to the trampoline.
 //
 // If a loop begins at the function's entry, its jumps get windows too, and come back behind the
-// hook.
+// hook. Where no thread runs, the same is done for a loop that begins inside the entry's window.
 #pragma once
 
 #include "heapscope/native/triggers/code_edits.h"

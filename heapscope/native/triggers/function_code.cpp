@@ -14,8 +14,17 @@ using Kind = Instruction::Kind;
 /// A short jump begins at most this far from its target.
 constexpr std::uintptr_t short_reach = 130;
 
+/// A jump at the head, even behind `endbr64`, displaces no instruction that begins later than this.
+constexpr std::uintptr_t entry_window_bytes = 9;
+
 bool is_short_jump(std::uint8_t opcode) {
     return opcode == 0xeb || (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0;
+}
+
+bool has_between(const std::set<std::uintptr_t>& addresses, std::uintptr_t low,
+                 std::uintptr_t high) {
+    const auto next = addresses.upper_bound(low);
+    return next != addresses.end() && *next < high;
 }
 
 }  // namespace
@@ -41,7 +50,7 @@ FunctionCode::FunctionCode(ObjectCode& object, AddressRange range,
     }
     head_ = instructions_.size() > 1 && instructions_[0].kind == Kind::landing_mark ? 1 : 0;
     for (const Instruction& instruction : instructions_) {
-        targets_.insert(instruction.target);
+        (instruction.is_jump() ? jump_targets_ : other_targets_).insert(instruction.target);
     }
     find_jump_tables();
     const std::uintptr_t padded_end = range.widened_to(alignment).end;
@@ -71,7 +80,7 @@ void FunctionCode::find_jump_tables() {
         return one.kind == Kind::jump && one.target == 0 && one.relative_operand == 0;
     });
     for (const Instruction& instruction : instructions_) {
-        (range_.contains(instruction.table) ? targets_ : tables_).insert(instruction.table);
+        (range_.contains(instruction.table) ? other_targets_ : tables_).insert(instruction.table);
     }
     for (const std::uintptr_t table : tables_) {
         if (table != 0 && jumps_indirectly) {
@@ -101,7 +110,7 @@ void FunctionCode::read_jump_table(std::uintptr_t table, std::uintptr_t base) {
         if (object_.code_from(label).empty()) {
             return;
         }
-        targets_.insert(label);
+        other_targets_.insert(label);
         is_within_table =
             is_within_table && (index == 0 || !tables_.contains(place)) &&
             (!range_.contains(label) ||
@@ -128,7 +137,7 @@ void FunctionCode::find_short_jumps_from(AddressRange neighbourhood) {
         const std::vector<Instruction> instructions =
             neighbour ? decode_all(object_, neighbour->range) : std::vector<Instruction>();
         if (instructions.empty()) {
-            targets_.insert(target);
+            other_targets_.insert(target);
         } else if (std::ranges::count(instructions, target, &Instruction::target) != 0) {
             note_branch_from_outside(at, target);
         }
@@ -136,24 +145,24 @@ void FunctionCode::find_short_jumps_from(AddressRange neighbourhood) {
 }
 
 void FunctionCode::note_branch_from_outside(std::uintptr_t source, std::uintptr_t target) {
-    targets_.insert(target);
-    if (!is_head(target) || object_.code_from(source).starts_with('\xe8')) {
-        return;
-    }
-    // No call arrives behind `endbr64`.
-    const bool is_loop = target != range_.begin ||
-                         (object_.name_at(source) != object_.name_at(target) &&
-                          recorder::is_part_of(object_.name_at(source), object_.name_at(target)));
-    const auto part = is_loop ? object_.function_at(source) : std::nullopt;
-    if (part) {
-        const std::vector<Instruction> instructions = decode_all(object_, part->range);
-        const auto jump = std::ranges::upper_bound(instructions, source, {}, &Instruction::end);
-        if (jump == instructions.end()) {
-            has_hidden_loop_ = true;
-        } else if (loops_to_head(*jump)) {
-            instructions_.push_back(*jump);
-            targets_.insert(jump->address);
-        }
+    // No call arrives behind `endbr64`, so a jump to there is always the function's own.
+    const bool is_new_call =
+        target == range_.begin &&
+        (object_.name_at(source) == object_.name_at(target) ||
+         !recorder::is_part_of(object_.name_at(source), object_.name_at(target)));
+    const auto part = !is_new_call && target < range_.begin + entry_window_bytes
+                          ? object_.function_at(source)
+                          : std::nullopt;
+    const std::vector<Instruction> instructions =
+        part ? decode_all(object_, part->range) : std::vector<Instruction>();
+    const auto jump = std::ranges::upper_bound(instructions, source, {}, &Instruction::end);
+    if (jump != instructions.end() && jump->is_jump() && jump->target == target) {
+        instructions_.push_back(*jump);
+        jump_targets_.insert(target);
+        other_targets_.insert(jump->address);
+    } else {
+        other_targets_.insert(target);
+        has_hidden_loop_ |= part && instructions.empty() && is_head(target);
     }
 }
 
@@ -162,7 +171,7 @@ void FunctionCode::find_other_entries() {
     for (const Instruction& instruction : instructions_) {
         const auto function = object_.function_at(instruction.address);
         if (function && function->range.begin == instruction.address) {
-            targets_.insert(instruction.address);
+            other_targets_.insert(instruction.address);
         }
     }
 }
@@ -170,7 +179,8 @@ void FunctionCode::find_other_entries() {
 void FunctionCode::find_padding() {
     const std::uintptr_t aligned_end = range_.widened_to(alignment).end;
     std::uintptr_t at = range_.end;
-    while (at < aligned_end && !targets_.contains(at) && !object_.function_at(at)) {
+    while (at < aligned_end && !jump_targets_.contains(at) && !other_targets_.contains(at) &&
+           !object_.function_at(at)) {
         const std::optional<Instruction> next = decode(object_.code_from(at), at);
         if (!next || !next->is_filler) {
             break;
@@ -181,15 +191,21 @@ void FunctionCode::find_padding() {
 }
 
 bool FunctionCode::follows_only(std::size_t index) const {
+    return follows_but_for_jumps(index) && !jump_targets_.contains(instructions_[index].address);
+}
+
+bool FunctionCode::follows_but_for_jumps(std::size_t index) const {
     if (index == 0 || index >= instructions_.size()) {
         return false;
     }
     // What follows a call is a return address, and may be a landing pad for exceptions.
     const Instruction& before = instructions_[index - 1];
-    const auto target = targets_.upper_bound(before.address);
+    const Instruction& own = instructions_[index];
+    // A jump may also skip a prefix, and so arrive inside an instruction.
     return before.goes_on() && before.kind != Kind::call && before.kind != Kind::unmovable &&
-           before.end() == instructions_[index].address &&
-           (target == targets_.end() || *target >= instructions_[index].end());
+           before.end() == own.address && !has_between(other_targets_, before.address, own.end()) &&
+           !has_between(jump_targets_, before.address, own.address) &&
+           !has_between(jump_targets_, own.address, own.end());
 }
 
 std::pair<std::size_t, std::size_t> FunctionCode::basic_block_of(std::size_t index) const {

@@ -19,8 +19,8 @@ public:
     /// `long_branches` must cover the range and its padding.
     FunctionCode(ObjectCode& object, AddressRange range, const ObjectCode::Branches& long_branches);
 
-    /// In order. After the function's own come the jumps by which its cold part goes round a loop
-    /// that begins at the head. Empty if the function cannot be decoded.
+    /// In order. After the function's own come the jumps from elsewhere, as from its cold part, to
+    /// its first few instructions. Empty if the function cannot be decoded.
     const std::vector<Instruction>& instructions() const { return instructions_; }
 
     /// The index of the first instruction, or of the second if the first is `endbr64`.
@@ -32,6 +32,8 @@ public:
 
     /// Whether the instruction is reached only from the one before it.
     bool follows_only(std::size_t index) const;
+    /// The same, apart from jumps among `instructions`, which can be sent elsewhere.
+    bool follows_but_for_jumps(std::size_t index) const;
     /// The first and the last index of the run of instructions round `index` that has no branch
     /// into or out of its middle. Each of them runs exactly as often as the others.
     std::pair<std::size_t, std::size_t> basic_block_of(std::size_t index) const;
@@ -52,7 +54,9 @@ private:
     AddressRange range_;
     std::vector<Instruction> instructions_;
     std::size_t head_ = 0;
-    std::set<std::uintptr_t> targets_;
+    /// Where control may arrive: by jumps among `instructions_`, and in any other way.
+    std::set<std::uintptr_t> jump_targets_;
+    std::set<std::uintptr_t> other_targets_;
     std::set<std::uintptr_t> tables_;
     bool has_hidden_loop_ = false;
     std::size_t padding_ = 0;

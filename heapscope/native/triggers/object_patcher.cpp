@@ -118,15 +118,18 @@ public:
         on_own_stack([&] {
             trampolines_.disarm_hooks();
             forget_unloaded();
-            std::vector<CodeEdit> reversals;
+            std::vector<CodeEdit> first;
+            std::vector<CodeEdit> others;
             for (auto& [address, object] : seen_) {
                 for (const CodeEdit& edit : std::exchange(object.edits, {})) {
                     if (is_in_memory(edit.address, edit.after)) {
-                        reversals.push_back(edit.reversed());
+                        (edit.is_first_of_function ? first : others).push_back(edit.reversed());
                     }
                 }
             }
-            apply_edits(reversals, CodeUse::running);
+            if (apply_edits(first, CodeUse::running)) {
+                apply_edits(others, CodeUse::running);
+            }
         });
     }
 

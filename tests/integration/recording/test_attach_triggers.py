@@ -83,8 +83,9 @@ def test_each_shape_fires_once_a_call_or_is_refused(start, program, heapscope, d
 
 def test_a_missing_name_is_warned_of_at_once(start, program, heapscope, detach):
     process = start(program("entry_shapes"))
-    warning = " ".join(heapscope("attach", process.pid, *FILES, "--stop-at=nieghbour").stderr.split())
-    assert "matches nothing that the process has loaded" in warning and "names: neighbour" in warning
+    warning = heapscope("attach", process.pid, *FILES, "--stop-at=nieghbour").stderr
+    assert "matches nothing that the process has loaded" in warning
+    assert "nearest names: neighbour" in warning
     assert detach(process) == {}
 
 

@@ -32,8 +32,12 @@ def scenario(record, program):
 def test_each_shape_of_entry_fires_once_a_call(record, program, flags):
     options = (f"--snapshot-at={name}" for name in SHAPES)
     recording = record(*options, program("entry_shapes", *flags), input="\n")
-    assert (recording.stdout, recording.warnings) == ("right\n", "")
-    assert counts(recording.profile) == dict.fromkeys(SHAPES, 3) and len(SHAPES) > 20
+    # These need instruction punning, and an executable at a low address may have no place for it.
+    refused = set(re.findall(r"will not fire at (\w+)", recording.messages))
+    assert refused <= ({"shape_table_near_entry", "shape_entered_by_neighbour"}
+                       if "-no-pie" in flags else set())
+    assert recording.stdout == "right\n" and len(SHAPES) > 20
+    assert counts(recording.profile) == dict.fromkeys(set(SHAPES) - refused, 3)
 
 
 @pytest.mark.parametrize("name, reason", [
