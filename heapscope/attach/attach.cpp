@@ -25,6 +25,13 @@ std::string library_for(const Target& target) {
     return launch::native_library();
 }
 
+std::string program_of(pid_t pid) {
+    const std::vector<std::string> arguments = control::arguments_of(pid);
+    const std::string executable = control::executable_of(pid);
+    return arguments.empty() || protocol::is_title(arguments[0], executable) ? executable
+                                                                             : arguments[0];
+}
+
 void wait_for_library(const Target& target, LibraryLink& link, control::Deadline deadline) {
     while (!link.accept_from(target.pid())) {
         const std::optional<Stub> stub = Stub::find(target);
@@ -54,8 +61,7 @@ std::string try_attach(const control::Process& process, const Request& request) 
     if (list.view().size() >= protocol::largest_attach_packet) {
         throw std::runtime_error("the options are too long");
     }
-    const std::vector<std::string> arguments = control::arguments_of(process.pid);
-    if (!is_selected(settings.options, arguments.empty() ? process.name : arguments[0])) {
+    if (!is_selected(settings.options, program_of(process.pid))) {
         throw control::LeftOut("--only-process leaves it out");
     }
 

@@ -1,5 +1,6 @@
 #include "heapscope/native/session.h"
 
+#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -29,6 +30,7 @@ struct Texts {
     TextBuffer option_list;
     TextBuffer command_line;
     std::array<char, PATH_MAX> folder{};
+    std::array<char, PATH_MAX> executable{};
     recorder::Program program;
 };
 
@@ -42,11 +44,7 @@ constinit std::atomic<std::uint32_t> sessions = 0;
 constinit const SymbolReader* loaded_reader = nullptr;
 
 /// A script is known by its own name and not by its interpreter's, as under Valgrind.
-protocol::Names program_arguments(std::string_view line, Entry entry) {
-    if (entry == Entry::attach) {
-        // A server may have written a title over its arguments, and padded that.
-        line = first_chars(line, line.find_last_not_of(std::string_view(" \0", 2)) + 1);
-    }
+protocol::Names program_arguments(std::string_view line) {
     protocol::Names words;
     while (!line.empty()) {
         words.push_back(take_until(line, '\0'));
@@ -63,16 +61,32 @@ protocol::Names program_arguments(std::string_view line, Entry entry) {
     return arguments;
 }
 
+/// A title has taken the place of the arguments. Redis also moves `program_invocation_name`.
+void find_earlier_title(recorder::Program& program) {
+    system_call(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", texts->executable.data(),
+                texts->executable.size() - 1);
+    program.first_argument =
+        recorder::read_stat_field(host::process_id(), recorder::StatField::argument_start);
+    program.has_title = protocol::is_title(program.arguments[0], texts->executable.data());
+    if (program.has_title) {
+        program.arguments.clear();
+        program.arguments.push_back(texts->executable.data());
+    }
+}
+
 void describe_program(Entry entry) {
     system_call(SYS_getcwd, texts->folder.data(), texts->folder.size());
     texts->command_line = recorder::read_proc_file(host::process_id(), "cmdline");
-    texts->program = {.arguments = program_arguments(texts->command_line.view(), entry),
+    texts->program = {.arguments = program_arguments(texts->command_line.view()),
                       .working_folder = texts->folder.data(),
                       .engine = "native",
                       .coarse_monotonic_us = coarse_monotonic_us,
                       .has_random_layout = true,
                       .first_argument = reinterpret_cast<std::uintptr_t>(program_invocation_name),
                       .is_attached = entry == Entry::attach};
+    if (entry == Entry::attach) {
+        find_earlier_title(texts->program);
+    }
 }
 
 bool prepare_counting(TextBuffer& cause) {

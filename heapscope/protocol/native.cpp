@@ -66,6 +66,11 @@ const char* value_in(char* const* environment, std::string_view name) {
     return nullptr;
 }
 
+bool is_title(std::string_view first_argument, std::string_view executable) {
+    return first_argument.find(' ') != std::string_view::npos &&
+           base_name(first_argument) != base_name(executable);
+}
+
 TextBuffer socket_name_prefix(std::uint64_t pid) {
     return TextBuffer::of("heapscope-", pid, '-');
 }

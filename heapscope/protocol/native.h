@@ -32,6 +32,9 @@ bool assigns(std::string_view entry, std::string_view name);
 /// As `getenv`, which a program may have replaced.
 const char* value_in(char* const* environment, std::string_view name);
 
+/// Whether a running process has written a title for `ps` over its first argument.
+bool is_title(std::string_view first_argument, std::string_view executable);
+
 /// A request and its answer are one packet each, on a Unix socket in the abstract namespace.
 inline constexpr std::size_t largest_packet = 8192;
 /// The rest of the name is random, so that nobody can take it first.

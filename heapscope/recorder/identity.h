@@ -22,6 +22,8 @@ struct Program {
     std::uintptr_t first_argument = 0;
     /// The profiler came in while the program ran, so blocks and mappings from before are unknown.
     bool is_attached = false;
+    /// By then it had written a title over its arguments.
+    bool has_title = false;
 };
 
 enum class Origin : std::uint8_t { root, fork, exec };

@@ -41,6 +41,7 @@ enum class StatField : std::uint8_t {
     terminal = 7,
     thread_count = 20,
     start_time = 22,
+    argument_start = 48,
 };
 
 /// A field of that file's text; empty if it is missing.

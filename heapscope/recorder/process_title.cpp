@@ -5,8 +5,8 @@
 
 namespace heapscope::recorder {
 
-ProcessTitle::ProcessTitle(std::uintptr_t first_argument)
-    : first_argument_(first_argument), command_(read_area()) {
+ProcessTitle::ProcessTitle(std::uintptr_t first_argument, bool has_title)
+    : first_argument_(first_argument), command_(has_title ? Text{} : read_area()) {
     std::ranges::replace(command_.chars, '\0', ' ');
 }
 

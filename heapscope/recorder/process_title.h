@@ -14,8 +14,8 @@ public:
     /// Longer titles are cut.
     static constexpr std::size_t max_bytes = 256;
 
-    /// Call before the program runs. With an address of 0 there is never a title.
-    explicit ProcessTitle(std::uintptr_t first_argument);
+    /// With an address of 0 there is never a title. `has_title` says that there is one already.
+    ProcessTitle(std::uintptr_t first_argument, bool has_title);
 
     bool has_changed() const { return read().view() != known_.view(); }
     /// Takes note of the present title, and returns it. It is empty if there is none.

@@ -23,6 +23,8 @@ PROFILERS = {
     "jemalloc": "env LD_PRELOAD={jemalloc} MALLOC_CONF=prof:true,prof_final:true",
     "native-mode": NATIVE_MODE,
     "native-mode-off": f"{NATIVE_MODE} --record-from-start=no",
+    "native-triggers": f"{NATIVE_MODE} --start-at=LAMMPS_NS::Verlet::run"
+    " --snapshot-at=LAMMPS_NS::FixNVE::initial_integrate",
     "attached": "",
     "detached": "",
 }
@@ -109,7 +111,7 @@ WORKLOADS = {
     "sqlite": Workload(f"sqlite3 -init /dev/null :memory: {QUERIES * 3}", BOTH_MODES),
     "scalar-stencil": Workload("stencil.c 10000", BOTH_MODES_AND_OFF, "-fno-tree-vectorize"),
     "vector-stencil": Workload("stencil.c 35000", (*BOTH_MODES, "none"), f"-O3 {WIDE_VECTORS}"),
-    "lammps": Workload(f"{MELT} 400", (*BOTH_MODES, "gperftools")),
+    "lammps": Workload(f"{MELT} 400", (*BOTH_MODES, "gperftools", "native-triggers")),
     "phases": Workload("phases.c 264 16", UNDER_VALGRIND),
     "system-calls": Workload("system_calls.c 1300000", UNDER_VALGRIND),
     "mappings": Workload("mappings.c 200000", (*UNDER_VALGRIND, "native-mode")),
@@ -144,7 +146,7 @@ WORKLOADS = {
     "wide-snapshots": Workload(f"stacks.c 100000 {SNAPSHOTS}", TOOL_ALONE),
     "one-wide-snapshot": Workload("stacks.c 100000 1", TOOL_ALONE),
     "few-small-blocks": Workload(f"small_blocks.c {SMALL_BLOCKS // 100} 10000", TOOL_ALONE),
-    "lammps-set-up": Workload(f"{MELT} 0", ("bare", "native-mode")),
+    "lammps-set-up": Workload(f"{MELT} 0", ("bare", "native-mode", "native-triggers")),
     **{
         f"{prefix}{name}": Workload(f"inspection.c {blocks} {count} {shape}", EITHER_MODE)
         for name, (blocks, inspections, shape) in INSPECTED_HEAPS.items()

@@ -39,17 +39,17 @@ def time_within(work: str, rival: str, times: float, profiler: str = "tool") -> 
     return Target(work, f"time of {profiler} against {rival}", figure, times)
 
 
-def main_loop_within(work: str, times: float) -> Target:
+def main_loop_within(work: str, times: float, profiler: str) -> Target:
     """The loop's time is the difference from a run without steps."""
 
-    def loop(results: Results, profiler: str) -> float:
-        return results[work, profiler].seconds - results[f"{work}-set-up", profiler].seconds
+    def loop(results: Results, name: str) -> float:
+        return results[work, name].seconds - results[f"{work}-set-up", name].seconds
 
     def figure(results: Results) -> float:
-        return loop(results, "native-mode") / loop(results, "bare")
+        return loop(results, profiler) / loop(results, "bare")
 
     return Target(
-        work, "main loop's time of native-mode against bare", figure, times, is_listed=True
+        work, f"main loop's time of {profiler} against bare", figure, times, is_listed=True
     )
 
 
@@ -177,7 +177,7 @@ TARGETS = [
         time_within(work, "bare", times, "native-mode")
         for work, times in NATIVE_MODE_SLOWDOWNS.items()
     ),
-    main_loop_within("lammps", 1.05),
+    *(main_loop_within("lammps", 1.05, name) for name in ("native-mode", "native-triggers")),
     *(time_within(work, "bare", 1.5, "native-mode-off") for work in (*CHURN, "churn-2")),
     slowdown_within("churn-2", "churn-1", 1.3),
     slowdown_within("churn-64", "churn-2", 1.5),

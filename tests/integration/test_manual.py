@@ -132,7 +132,7 @@ def test_sessions_print_what_they_show(page, shell, sim, tmp_path):
 
 def test_the_counterparts_of_other_profilers_commands_work(shell, sim):
     page = prose(SOURCE / "docs/other-profilers.md")
-    commands = dict.fromkeys(re.findall(r"`(heapscope (?!ctl|diff OLD)[^`]*)`", page))
+    commands = dict.fromkeys(re.findall(r"`(heapscope (?!attach|ctl|diff OLD)[^`]*)`", page))
     recording = [command for command in commands if command.startswith("heapscope run")]
     reading = [command for command in commands if command not in recording]
     if not (TOOL_FOLDER / "libheapscope-native.so").exists():

@@ -91,7 +91,7 @@ def test_completion_offers_every_command_and_option(complete):
     ("top --by r", {"root"}),
     ("top --kind ", {"heap", "mapping", "stack"}),
     ("report --json n", {"new run.hsp"}),
-    ("ctl --timeout 5s 1 ", {"start", "stop", "snapshot", "stats", "release", "inspect"}),
+    ("ctl --timeout 5s 1 ", {"start", "stop", "snapshot", "stats", "release", "detach", "inspect"}),
 ])
 def test_completion_of_values_and_operands(complete, tmp_path, line, expected):
     (tmp_path / "new run.hsp").touch()

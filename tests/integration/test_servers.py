@@ -165,6 +165,8 @@ def test_nginx_is_attached_to_and_left_under_load(run, background, ask, port, op
     growth = ask("growth")
     assert growth["verdict"] == "growing" and growth["causes"][0]["function"].startswith("ngx_")
     assert "ngx_event_accept" in run(heapscope_command("growth")).stdout
+    records = run(heapscope_command("dump", f"heapscope.{server.pid}.hsp")).stdout
+    assert ' title "nginx: master process ' in records and f'"{installed("nginx")}"' in records
     assert [process["complete"] for process in ask("report")["processes"]] == [True] * 3
 
 

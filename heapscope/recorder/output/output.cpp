@@ -15,7 +15,7 @@ Output::Output(const protocol::Options& options, const Program& program, const F
       sites_(sites),
       massif_file_(options, program, frames, sites),
       profile_(std::in_place, options, frames, sites, files_),
-      title_(program.first_argument) {}
+      title_(program.first_argument, program.has_title) {}
 
 bool Output::open(const Identity& identity, TextBuffer& cause) {
     if (!files_.open(options_, identity, cause)) {
