@@ -1,4 +1,5 @@
 command_sources += heapscope/cli/attach.cpp
+freestanding_tests += %D%/file_broker.cpp tests/unit/file_broker_test.cpp
 
 if BUILD_ATTACH
 command_sources += \

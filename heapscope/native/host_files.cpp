@@ -48,10 +48,14 @@ std::optional<FileStatus> status_at(int folder, const char* path, int flags) {
 int open_file(const char* path, OpenMode mode) {
     const int flags = flags_of(mode) | O_CLOEXEC | O_NOCTTY;
     const native::CommandLink* link = native::CommandLink::current();
-    return native::keep_descriptor(link != nullptr && (flags & O_CREAT) != 0
-                                       ? link->create_file(path, mode == OpenMode::create_new)
-                                       : system_call(SYS_openat, AT_FDCWD, path, flags, 0666),
-                                   path, flags);
+    long result = link != nullptr && (flags & O_CREAT) != 0
+                      ? link->create_file(path, mode == OpenMode::create_new)
+                      : -EACCES;
+    // The command opens only paths that it can foresee, and so none with a variable for a folder.
+    if (result == -EACCES) {
+        result = system_call(SYS_openat, AT_FDCWD, path, flags, 0666);
+    }
+    return native::keep_descriptor(result, path, flags);
 }
 
 void close_file(int file) {

@@ -30,6 +30,7 @@ enum class Outer : std::uint8_t { absent, entered, entered_as_innermost };
 
 constexpr int pause_patience_ms = 1000;
 constinit std::atomic<bool> are_forks_paused = false;
+constinit std::atomic<clockid_t> pausing_threads_clock = 0;
 constinit std::atomic<int> forks_waiting = 0;
 constinit std::atomic<int> forks_under_way = 0;
 constinit bool has_found_handlers = false;
@@ -136,14 +137,18 @@ void wait_for_none(const std::atomic<int>& forks) {
 // innermost too.
 
 void enter_fork() {
+    const KeptErrno kept;
     ++forks_waiting;
-    for (int waited_ms = 0;; ++waited_ms) {
+    std::uint64_t work_ns = 0;
+    for (int stalled_ms = 0;;) {
         ++forks_under_way;
-        if (!are_forks_paused || waited_ms == pause_patience_ms) {
+        if (!are_forks_paused || stalled_ms == pause_patience_ms) {
             break;
         }
         --forks_under_way;
         nap(1000);
+        const std::uint64_t earlier_ns = std::exchange(work_ns, clock_ns(pausing_threads_clock));
+        stalled_ms = work_ns == earlier_ns ? stalled_ms + 1 : 0;
     }
     --forks_waiting;
     outer = is_preloaded() || keep_fork_handlers_innermost() ? Outer::entered_as_innermost
@@ -205,6 +210,9 @@ void check_fork_handlers(recorder::Recorder& recorder) {
 ForkPause::ForkPause() {
     // Those that have waited for the last pause come first.
     wait_for_none(forks_waiting);
+    clockid_t clock = 0;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    pausing_threads_clock = clock;
     are_forks_paused = true;
     wait_for_none(forks_under_way);
 }

@@ -16,8 +16,8 @@ void check_fork_handlers(recorder::Recorder& recorder);
 bool has_children();
 
 /// Holds the program's forks up while a session is made or ended: a child would inherit half of it,
-/// and the loader's locks held. Either side waits for a second at most, since a thread that forks
-/// may hold a lock that is needed.
+/// and the loader's locks held. A thread that forks may hold a lock that is needed, so either side
+/// gives up once the other has been stalled for a second.
 class ForkPause {
 public:
     ForkPause();

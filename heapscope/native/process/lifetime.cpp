@@ -114,8 +114,9 @@ bool finish_files(format::EndReason reason) {
             if (recorder::should_explain(the_recorder())) {
                 const bool has_unmatched_trigger = warn_of_unmatched_triggers();
                 if (!explain_lost_requests(the_recorder())) {
-                    recorder::explain_if_never_started(the_recorder(),
-                                                       "use `heapscope ctl PID start`.");
+                    recorder::explain_if_never_started(
+                        the_recorder(),
+                        "pass --start-at=FUNCTION, or use `heapscope ctl PID start`.");
                 }
                 if (!has_children()) {
                     recorder::warn_of_unmatched_functions(the_recorder());

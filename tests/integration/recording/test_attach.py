@@ -233,6 +233,13 @@ def test_the_files_go_to_the_commands_folder(heapscope, serve, tmp_path):
     assert os.listdir(tmp_path / "elsewhere") == []
 
 
+def test_a_folder_from_the_processs_environment(heapscope, serve, tmp_path):
+    (tmp_path / "its").mkdir()
+    server = serve(env={"PLACE": "its"})
+    heapscope("attach", server.pid, "--profile-file=%q{PLACE}/a.hsp")
+    assert os.listdir(tmp_path / "its") == ["a.hsp"]
+
+
 def test_files_that_cannot_be_made_leave_it_unprofiled(heapscope, serve, profile_of):
     server = serve()
     server.send("thread")
