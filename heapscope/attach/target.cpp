@@ -57,9 +57,11 @@ std::string why_untraceable(const control::Process& process) {
     if (struct stat file{}; !is_root && stat(status.c_str(), &file) == 0 && file.st_uid == 0) {
         return "it is not dumpable, as after a change of user, so only root may attach to it";
     }
-    if (const int scope = yama_scope(); scope == 3) {
+    const int scope = yama_scope();
+    if (scope == 3) {
         return "kernel.yama.ptrace_scope is 3, which forbids ptrace until the machine restarts";
-    } else if (scope > 0) {
+    }
+    if (scope > 0) {
         return fmt::format(
             "kernel.yama.ptrace_scope is {}, so ptrace needs CAP_SYS_PTRACE. Attach as root, or "
             "run `sudo sysctl kernel.yama.ptrace_scope=0`",

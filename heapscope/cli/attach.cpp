@@ -49,7 +49,8 @@ public:
                      "Attach to a process with a seccomp filter of its own, which may kill it");
         for (const protocol::OptionSpec& option : protocol::all_options()) {
             if (option.group != protocol::OptionGroup::internal) {
-                const bool needs_tool = option.name == "--stacks" || option.name == "--pages-as-heap";
+                const bool needs_tool =
+                    option.name == "--stacks" || option.name == "--pages-as-heap";
                 pass_on(options, std::string(option.name), option.value,
                         needs_tool ? "yes needs Valgrind, and is refused [no]" : option.help);
             }

@@ -20,7 +20,8 @@ def may_trace_siblings() -> bool:
 
 
 needs_attach = pytest.mark.skipif(
-    not (has_attach() and may_trace_siblings()), reason="attach is not built, or ptrace is forbidden"
+    not (has_attach() and may_trace_siblings()),
+    reason="attach is not built, or ptrace is forbidden",
 )
 
 

@@ -262,7 +262,7 @@ def test_a_process_in_another_network_namespace(run, sleeper, require_refusal):
 @needs_root
 @pytest.mark.parametrize("scenario, cause", [
     ("read_a_letter", "belongs to another user"), ("as_nobody", "not dumpable")])
-def test_it_has_only_the_callers_rights(sleeper, require_refusal, public_heapscope, scenario, cause):
+def test_only_the_callers_rights(sleeper, require_refusal, public_heapscope, scenario, cause):
     require_refusal(sleeper(scenario), cause, public_heapscope, cwd="/", **NOBODY)
 
 

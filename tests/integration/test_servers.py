@@ -124,7 +124,7 @@ def test_each_nginx_worker_has_its_own_profile(heapscope, serve, port, ask, tmp_
 
 
 @needs_attach
-def test_nginx_is_attached_to_and_left_under_load(run, background, ask, port, open_folder, tmp_path):
+def test_attach_to_nginx_under_load(run, background, ask, port, open_folder, tmp_path):
     """As root, its workers are another user's, who may not write to the folder."""
     (tmp_path / "nginx.conf").write_text(NGINX_CONFIG.format(port=port))
     server = background([installed("nginx"), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"])

@@ -155,11 +155,11 @@ static void under_deep_stack(void) {
 
 static void read_in_handler(int number) {
     (void)number;
-    read_a_letter(); /* NOLINT(bugprone-signal-handler): nothing else runs */
+    read_a_letter();
 }
 
 static void in_signal_handler(void) {
-    signal(SIGUSR1, read_in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = read_in_handler}, NULL);
     raise(SIGUSR1);
 }
 

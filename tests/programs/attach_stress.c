@@ -1,6 +1,6 @@
-/* Threads that do all that could trip `heapscope attach`, and check their own results. It runs until
- * its input ends. Arguments: a plug-in, and the letters of the threads to start; the main thread
- * takes the first. */
+/* Threads that do all that could trip `heapscope attach`, and check their own results. It runs
+ * until its input ends. Arguments: a plug-in, and the letters of the threads to start; the main
+ * thread takes the first. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -153,7 +153,8 @@ __attribute__((target("avx"))) static void* compute(void* unused) {
 }
 
 static void* (*job_for(char letter))(void*) {
-    void* (*const jobs[])(void*) = {allocate, load, make_children, take_naps, make_threads, compute};
+    void* (*const jobs[])(void*) = {allocate,  load,         make_children,
+                                    take_naps, make_threads, compute};
     const char* letters = "alfntc";
     return jobs[strchr(letters, letter) - letters];
 }

@@ -1,7 +1,8 @@
 /* Makes a workload wait for `heapscope attach`. Link it with --wrap=main.
  *
- * It writes its pid to the file `ready`, and allocates until the file `go` appears. Then it runs the
- * workload, and writes to `timing` its longest pause before that and the workload's own time. */
+ * It writes its pid to the file `ready`, and allocates until the file `go` appears. Then it runs
+ * the workload, and writes to `timing` its longest pause before that and the workload's own time.
+ */
 #include <fcntl.h>
 #include <time.h>
 #include <unistd.h>

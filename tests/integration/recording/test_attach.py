@@ -256,7 +256,8 @@ def test_files_that_cannot_be_made_leave_it_unprofiled(heapscope, serve, profile
 def test_a_program_whose_files_have_been_replaced(heapscope, background, program, profile_of,
                                                   tmp_path):
     copy = shutil.copy(program("attach_server"), tmp_path)
-    library = shutil.copy(harness.run(["gcc", "-print-file-name=libc.so.6"]).stdout.strip(), tmp_path)
+    original = harness.run(["gcc", "-print-file-name=libc.so.6"]).stdout.strip()
+    library = shutil.copy(original, tmp_path)
     server = Server(background([copy], stdin=PIPE, stdout=PIPE, env={"LD_LIBRARY_PATH": tmp_path}))
     assert library in Path(f"/proc/{server.pid}/maps").read_text()
     for path in copy, library:
