@@ -5,7 +5,7 @@
 namespace heapscope::analysis {
 
 Activity activity_of(const profile::Profile& profile) {
-    Activity activity = Activity::none;
+    Activity activity = profile.has.whole_heap ? Activity::none : Activity::quiet;
     for (const profile::State& state : profile.states) {
         if (state.totals != profile::Counters{}) {
             return Activity::allocating;

@@ -7,7 +7,7 @@ namespace heapscope::analysis {
 /// How much a process has to say. Only the most active ones of a run are judged.
 enum class Activity : std::uint8_t {
     none,   ///< recording was never on, or no allocation was ever seen
-    quiet,  ///< all its blocks were allocated while recording was off
+    quiet,  ///< all its blocks were allocated while recording was off, or before an attach
     allocating,
 };
 

@@ -86,11 +86,16 @@ BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, const Peaks& p
     if (measure == Measure::resident) {
         return compare_resident(kind, code, peak, allowed);
     }
+    const profile::Capabilities& has = code.profile().has;
+    if (measure == Measure::whole_heap && !has.whole_heap) {
+        return {.kind = kind, .doubt = Doubt::attached, .allowed = allowed};
+    }
     BudgetResult result = compare(kind, static_cast<double>(peak.bytes), allowed);
+    result.omits_preexisting = !has.whole_heap;
     if (std::ranges::any_of(code.stacks(), &Stack::is_left_out)) {
         result.ignored = static_cast<double>(peak.ignored_bytes);
     }
-    if (code.profile().has.block_counts && !code.profile().only_thread) {
+    if (has.block_counts && has.whole_heap && !code.profile().only_thread) {
         result.outside_bytes = std::max<std::int64_t>(peaks.whole.bytes - peaks.recorded.bytes, 0);
     }
     if (!peak.at_most) {
@@ -187,8 +192,9 @@ BudgetResult check_baseline(const CodeModel& code, const Peaks& peaks, const Bud
                             const BaselineProcess* old) {
     const Peak& peak = peaks.of(budgets.baseline_of);
     const bool is_resident = budgets.baseline_of == Measure::resident;
+    const bool is_whole = budgets.baseline_of == Measure::whole_heap;
     BudgetResult result{.kind = BudgetKind::baseline};
-    if (!is_resident || peak.state) {
+    if (is_resident ? peak.state.has_value() : !is_whole || code.profile().has.whole_heap) {
         result.measured = static_cast<double>(peak.bytes);
     }
     if (old == nullptr) {
@@ -197,6 +203,8 @@ BudgetResult check_baseline(const CodeModel& code, const Peaks& peaks, const Bud
         result.doubt = Doubt::lack_in_baseline;
     } else if (!is_resident && old->process.measures != code.profile().process.measures) {
         result.doubt = Doubt::other_measure;
+    } else if (is_whole && !old->has_whole_heap) {
+        result.doubt = Doubt::attached_baseline;
     } else if (!old->peak.at_most) {
         result.doubt =
             is_resident ? Doubt::no_resident_in_baseline : Doubt::no_whole_peak_in_baseline;
@@ -235,7 +243,8 @@ Activity activity_for(const BudgetResult& result, Activity of_heap, Activity wit
         return of_process;
     }
     const bool counts =
-        result.kind == BudgetKind::heap ? result.measured > 0 : of_process != Activity::none;
+        result.doubt == Doubt::attached ||
+        (result.kind == BudgetKind::heap ? result.measured > 0 : of_process != Activity::none);
     return counts ? Activity::allocating : Activity::none;
 }
 

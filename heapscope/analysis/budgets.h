@@ -17,6 +17,7 @@ struct BaselineProcess {
     profile::Process process;
     Peak peak;
     std::vector<profile::Lack> lacks;  ///< its own, and those of its run
+    bool has_whole_heap = true;
     /// Reads those at its peak, which are wanted only once the budget is broken.
     std::function<StackTable()> stacks;
 };
@@ -60,6 +61,7 @@ enum class Doubt : std::uint8_t {
     unsaved_peak,     ///< without the ignored stacks, the peak may lie between two saved states
     racing_peak,      ///< threads may have been above the peak that was seen
     no_whole_peak,    ///< the file is a Massif file, or an early profile
+    attached,         ///< the heap from before the attach is unknown
     no_resident,      ///< the file has no resident sizes
     unmeasured_peak,  ///< the resident size may have been higher between two measurements
     undecided_resident,
@@ -67,6 +69,7 @@ enum class Doubt : std::uint8_t {
     not_in_baseline,
     lack_in_baseline,
     no_whole_peak_in_baseline,
+    attached_baseline,
     other_measure,  ///< of the baseline and the run, one counts pages and the other blocks
 };
 
@@ -88,7 +91,8 @@ struct BudgetResult {
     bool includes_ignored = false;  ///< --ignore matches, but cannot be applied to this measure
     /// For a peak, by how much that of the whole heap exceeds the recorded one.
     std::optional<std::int64_t> outside_bytes;
-    std::int64_t slack_bytes = 0;  ///< with `Doubt::unmeasured_peak`
+    bool omits_preexisting = false;  ///< for a peak: blocks from before an attach lie outside it
+    std::int64_t slack_bytes = 0;    ///< with `Doubt::unmeasured_peak`
     /// If broken, worst first. Those of a growth budget are in `ProcessCheck::growth`.
     Culprits culprits;
 };

@@ -15,7 +15,7 @@ bool is_about_whole_heap(const ProcessCheck& process) {
 }
 
 Plot plot_for(const profile::Profile& profile, bool whole_heap, const Budgets& budgets) {
-    if (whole_heap && profile.has.block_counts) {
+    if (whole_heap && profile.has.block_counts && profile.has.whole_heap) {
         return plot_whole_heap(profile);
     }
     // The peak may lie between two steps.
@@ -30,7 +30,8 @@ std::vector<BaselineProcess> read_baseline(Processes& processes, Measure measure
     processes.for_each(
         [&](const CodeModel& code) {
             const profile::Profile& profile = code.profile();
-            BaselineProcess process{profile.process, peak_of(code, measure), profile.lacks};
+            BaselineProcess process{profile.process, peak_of(code, measure), profile.lacks,
+                                    profile.has.whole_heap};
             std::ranges::copy(processes.lacks(), std::back_inserter(process.lacks));
             return std::pair(std::move(process), measure == Measure::resident
                                                      ? activity_with_mappings(profile)

@@ -133,6 +133,9 @@ Peak peak_of(const CodeModel& code, Measure measure) {
     if (measure == Measure::resident) {
         return resident_peak(profile);
     }
+    if (measure == Measure::whole_heap && !profile.has.whole_heap) {
+        return {};
+    }
     if (profile.states.empty()) {
         return {.at_most = 0};
     }

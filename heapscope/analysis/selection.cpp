@@ -101,8 +101,13 @@ Selection select_kind(const CodeModel& code, const StackSelector& wanted, const 
     if (kind != MemoryKind::heap) {
         const profile::MappedBytes& sums = mapped_bytes(profile.states[state], kind);
         part.inherited_bytes = sums.inherited;
-        part.unrecorded = {sums.unrecorded,
-                           mapped_bytes(part.when_before.moment.state, kind).unrecorded};
+        if (profile.has.whole_heap || before) {
+            part.unrecorded = {sums.unrecorded,
+                               mapped_bytes(part.when_before.moment.state, kind).unrecorded};
+        }
+    } else if (before) {
+        part.preexisting_freed = {profile.states[state].preexisting_freed_bytes,
+                                  profile.states[*before].preexisting_freed_bytes};
     }
     for (const StackTable::Entry& entry : part.table.entries()) {
         share.total += entry.counters - entry.before;
@@ -159,7 +164,9 @@ Selection select_in(const CodeModel& code, const StackSelector& wanted, const Mo
     Selection part = select_kind(code, wanted, moments, MemoryKind::heap);
     part.resident = resident_level(profile, moments);
     if (profile.has.mappings) {
-        part.reserved = reserved_level(profile, moments);
+        if (profile.has.whole_heap) {
+            part.reserved = reserved_level(profile, moments);
+        }
         for (const MemoryKind kind : kinds_outside_heap) {
             part.outside_heap.push_back(select_kind(code, wanted, moments, kind));
         }
@@ -187,6 +194,7 @@ void add_table(Selection& whole, Selection& part) {
     whole.when.processes = whole.when_before.processes = whole.processes.size();
     whole.has = lesser_of(whole.has, part.has);
     whole.unrecorded = sum_of(whole.unrecorded, part.unrecorded);
+    whole.preexisting_freed = sum_of(whole.preexisting_freed, part.preexisting_freed);
     // Children inherit the same blocks, so a sum would count them twice.
     whole.inherited_bytes = std::max(whole.inherited_bytes, part.inherited_bytes);
 }
@@ -211,18 +219,18 @@ void add_part(Selection& whole, Selection part) {
     whole.resident = sum_of(whole.resident, part.resident);
 }
 
+std::optional<Level> compared(const std::optional<Level>& newer,
+                              const std::optional<Level>& older) {
+    return newer && older ? std::optional(Level{newer->bytes, older->bytes}) : std::nullopt;
+}
+
 void compare_tables(Selection& newer, const Selection& older) {
     newer.table.add_before(older.table, find_counterparts(older.table, newer.table));
     newer.has = lesser_of(newer.has, older.has);
     newer.when_before = older.when;
-    newer.unrecorded.before = older.unrecorded.bytes;
+    newer.unrecorded = compared(newer.unrecorded, older.unrecorded);
     // Nothing says which process of one run is which of the other.
     newer.processes.clear();
-}
-
-std::optional<Level> compared(const std::optional<Level>& newer,
-                              const std::optional<Level>& older) {
-    return newer && older ? std::optional(Level{newer->bytes, older->bytes}) : std::nullopt;
 }
 
 void mark_growing(Selection& whole, const growth::MergedGrowth& verdicts) {

@@ -46,7 +46,11 @@ struct Selection {
     std::int64_t inherited_bytes = 0;
     When when;
     When when_before;  ///< in a comparison
-    Level unrecorded;  ///< of mappings or stacks: what was made while recording was off
+    /// Of mappings or stacks: what was made while recording was off, or before an attach. In the
+    /// latter case only its change between two states is known.
+    std::optional<Level> unrecorded;
+    /// Of the heap, between two states: the usable bytes from before an attach that were freed.
+    Level preexisting_freed;
 
     /// With the heap: the same for mappings and for threads' stacks, if all files have them.
     std::vector<Selection> outside_heap;

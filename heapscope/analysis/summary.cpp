@@ -97,6 +97,7 @@ Summary summarize(const Profile& profile) {
     for (const State& state : profile.states) {
         count_state(summary, state);
     }
+    summary.most_reserved_bytes = profile.has.whole_heap ? summary.most_reserved_bytes : 0;
     if (profile.has.threads) {
         summary.threads = thread_shares(profile);
     }

@@ -45,7 +45,7 @@ struct Summary {
     std::int64_t most_stack_bytes = 0;  ///< in use, as `--stacks=yes` measures them
     std::int64_t most_mapping_bytes = 0;
     std::int64_t most_thread_stack_bytes = 0;  ///< as they were mapped
-    std::int64_t most_reserved_bytes = 0;
+    std::int64_t most_reserved_bytes = 0;      ///< 0 if it is unknown
 
     std::size_t snapshots = 0;
     std::size_t requested_snapshots = 0;

@@ -12,6 +12,10 @@ namespace {
 
 constexpr std::size_t unset = SIZE_MAX;
 
+std::optional<std::int64_t> change_of(const std::optional<analysis::Level>& level) {
+    return level ? std::optional(level->change()) : std::nullopt;
+}
+
 }  // namespace
 
 void RankingArguments::declare(Options& options, bool has_roots) {
@@ -87,7 +91,7 @@ analysis::Ranking RankingArguments::rank(const analysis::Selection& selection) c
 bool RankingArguments::has_content(const analysis::Selection& selection) const {
     const analysis::Ranking ranking = rank(selection);
     return !ranking.rows.empty() || ranking.total[query_.metric] != 0 ||
-           selection.unrecorded.change() != 0;
+           (selection.unrecorded && selection.unrecorded->change() != 0);
 }
 
 void RankingArguments::write_table(report::JsonWriter& out,
@@ -114,13 +118,14 @@ void RankingArguments::write_fields(report::JsonWriter& out,
             out.null();
         } else {
             write_table(out.begin_object(), *outside);
-            out.field("unrecorded_bytes", outside->unrecorded.change()).end();
+            out.field("unrecorded_bytes", change_of(outside->unrecorded)).end();
         }
     }
     for (const auto& [name, level] : {std::pair{"reserved_bytes", selection.reserved},
                                       {"program_resident_bytes", selection.resident}}) {
-        out.field(name, level ? std::optional(level->change()) : std::nullopt);
+        out.field(name, change_of(level));
     }
+    out.field("attached", !selection.has.whole_heap);
 }
 
 report::RankingView RankingArguments::view(const analysis::Selection& selection) const {
@@ -148,11 +153,8 @@ std::string RankingArguments::caveats(const analysis::Selection& selection,
                         selection.processes.size() == 1 ? "" : "up to ",
                         report::format_size(selection.inherited_bytes)));
     }
-    if (const analysis::Level& unrecorded = selection.unrecorded; unrecorded.change() != 0) {
-        add(fmt::format("Not counted: {} from while recording was off.",
-                        !selection.is_comparison()
-                            ? report::format_size(unrecorded.bytes)
-                            : report::format_size_change(unrecorded.change())));
+    if (const std::string text = report::describe_unrecorded(selection); !text.empty()) {
+        add(text);
     }
     if (const std::string limits = report::describe_limits(selection.has); !limits.empty()) {
         add(limits);

@@ -97,6 +97,12 @@ std::string describe_doubt(const BudgetResult& result, const ProcessCheck& proce
                 "{} cannot tell the whole heap's peak; that takes a profile from a release after "
                 "1.0.0",
                 result.doubt == Doubt::no_whole_peak ? "the file" : "the baseline");
+        case Doubt::attached:
+        case Doubt::attached_baseline:
+            return fmt::format(
+                "{} was attached to, so its whole heap is unknown; limit the resident size or the "
+                "recorded peak instead, or start it with `heapscope run`",
+                result.doubt == Doubt::attached ? "the process" : "the baseline's process");
         case Doubt::other_measure:
             return "the baseline was recorded with another --pages-as-heap";
         case Doubt::none:
@@ -127,6 +133,9 @@ std::string describe_figures(const BudgetResult& result, double measured, double
 
 /// What a recorded peak leaves out, or what the stacks below a broken budget do.
 std::string describe_outside(const BudgetResult& result) {
+    if (result.omits_preexisting) {
+        return " (without the heap from before the attach, whose size is unknown)";
+    }
     const std::int64_t bytes = result.outside_bytes.value_or(0);
     if (bytes > 0 && result.measure == Measure::recorded) {
         return fmt::format(

@@ -25,7 +25,7 @@ std::vector<Figure> figures_of(const profile::Profile& profile, const profile::S
         {"extra_bytes", gauge(Gauge::extra_bytes, has_heap && !profile.only_thread)},
         {"stack_bytes", gauge(Gauge::stack_bytes, profile.process.measures_stacks)},
         {"inherited_bytes", known_if(has_counts, state.inherited_bytes)},
-        {"unrecorded_bytes", gauge(Gauge::unrecorded_bytes, has_counts)},
+        {"unrecorded_bytes", gauge(Gauge::unrecorded_bytes, has_counts && profile.has.whole_heap)},
         {"resident_bytes", gauge(Gauge::resident_bytes, state.has_system_sizes)},
         {"mapped_bytes", gauge(Gauge::mapped_bytes, state.has_system_sizes)},
         {"profiler_mapped_bytes",
@@ -40,7 +40,8 @@ std::vector<Figure> figures_outside_heap(const profile::Profile& profile,
     return {
         {"mapping_bytes", known_if(has_mappings, state.mappings.own)},
         {"thread_stack_bytes", known_if(has_mappings, state.thread_stacks.own)},
-        {"reserved_bytes", known_if(has_mappings, state.gauges[Gauge::reserved_bytes])},
+        {"reserved_bytes",
+         known_if(has_mappings && profile.has.whole_heap, state.gauges[Gauge::reserved_bytes])},
         {"program_resident_bytes",
          known_if(state.has_resident, state.gauges[Gauge::program_resident_bytes])},
     };

@@ -87,6 +87,10 @@ std::string describe_ignored(const growth::MergedGrowth& merged);
 std::string describe_holding(const growth::Site& site);
 /// The forecast, what the verdict rests on, and what would sharpen it.
 std::vector<std::string> growth_footnotes(const growth::Summary& process);
+/// `--snapshot-at=Plate::diffuse`, quoted for a shell where that is needed.
+std::string snapshot_option(const growth::StepFunction& function);
+/// The sentence that leads up to that option.
+std::string describe_step_function(const growth::StepFunction& function);
 /// `4 B`, `0.25 B`, `1.50 KiB`
 std::string format_fractional_size(double bytes);
 

@@ -105,10 +105,12 @@ void write_verdict_fields(JsonWriter& json, const Summary& process, const Totals
     json.field("idle_ms", known_if(process.basis == Basis::time && process.has.wall_clock,
                                    std::round(process.idle_us / 1000)));
     json.field("growing_sites", known_if(decided && !process.totals_only, totals.growing_sites));
+    json.field("attached", known_if(process.has.records, !process.has.whole_heap));
     if (process.forecast) {
         json.field("limit_bytes", process.forecast->limit)
             .field("heap_bytes", process.forecast->bytes)
-            .field("speeds_up", process.forecast->speeds_up);
+            .field("speeds_up",
+                   known_if(process.forecast->bytes.has_value(), process.forecast->speeds_up));
         write_position(json, "limit", process.forecast->time, process);
         write_position(json, "total_limit",
                        process.total_forecast ? process.total_forecast->time : std::nullopt,
@@ -209,6 +211,8 @@ void write_growth_fields(JsonWriter& json, const MergedGrowth& merged, std::size
     write_verdict_fields(json, merged.lead(), totals_of(merged));
     write_resident_growth(json, merged);
     json.field("thread", merged.lead().only_thread);
+    const growth::StepFunction* function = merged.step_function();
+    json.text_or_null("suggested_snapshot_at", function != nullptr ? function->name : "");
     write_rate(json, "ignored_bytes", merged.total(&Summary::ignored_bytes_rate), merged.lead());
     json.field("ignored_stacks", merged.total(&Summary::ignored_stacks));
     write_causes(json, merged, most_causes);

@@ -229,6 +229,11 @@ std::string growth_section(const MergedGrowth& merged, const Style& style) {
     for (const std::string& note : notes) {
         text += wrap("", style.safe(note), style.width);
     }
+    if (const growth::StepFunction* function = merged.step_function()) {
+        // It is never wrapped or clipped, so that it can be pasted.
+        text += wrap("", describe_step_function(*function), style.width) + "  " +
+                snapshot_option(*function) + '\n';
+    }
     return text;
 }
 

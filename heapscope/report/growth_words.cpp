@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "heapscope/analysis/growth/thresholds.h"
+#include "heapscope/base/short_name.h"
 #include "heapscope/report/growth.h"
 #include "heapscope/report/selection.h"
 #include "heapscope/report/stacks.h"
@@ -21,13 +22,9 @@ bool is_native(const Summary& process) {
     return process.process.engine == "native";
 }
 
-std::string snapshot_advice(const Summary& process) {
-    return fmt::format(
-        "take a snapshot in each step: with VALGRIND_TAKE_DETAILED_SNAPSHOT{}, or for a server "
-        "with "
-        "`heapscope ctl PID snapshot` after each round of load",
-        is_native(process) ? "" : " or --snapshot-at=FUNCTION");
-}
+constexpr std::string_view snapshot_advice =
+    "take a snapshot in each step: with VALGRIND_TAKE_DETAILED_SNAPSHOT or --snapshot-at=FUNCTION, "
+    "or for a server with `heapscope ctl PID snapshot` after each round of load";
 
 std::int64_t whole(double number) {
     return std::llround(std::clamp(number, -9e18, 9e18));
@@ -80,7 +77,12 @@ std::string describe_samples(const Summary& process) {
 
 std::string describe_forecast(std::string_view subject, const growth::LimitForecast& forecast,
                               const Summary& process) {
-    const std::int64_t heap_bytes = whole(forecast.bytes);
+    if (!forecast.bytes) {
+        return fmt::format(
+            "{} is unknown, since the process was attached to, so there is no date for {}.",
+            subject, format_size(forecast.limit));
+    }
+    const std::int64_t heap_bytes = whole(*forecast.bytes);
     const bool look_alike =
         heap_bytes != forecast.limit && format_size(heap_bytes) == format_size(forecast.limit);
     const auto size = [&](std::int64_t bytes) {
@@ -133,7 +135,7 @@ std::vector<std::string> describe_forecasts(const growth::LimitForecast& heap,
         resident && (resident->rises() || resident->reached_limit)) {
         notes.push_back(describe_resident_forecast(*resident, heap.limit, process));
     }
-    if (heap.time || notes.empty()) {
+    if (heap.time || !heap.bytes || notes.empty()) {
         notes.insert(notes.begin(), describe_forecast("The whole heap", heap, process));
     }
     return notes;
@@ -259,7 +261,7 @@ std::string describe_missing_series(const Summary& process) {
                            process.path, process.has.title);
     }
     if (process.other_series.empty()) {
-        return fmt::format("{} has no series of steps: {}", process.path, snapshot_advice(process));
+        return fmt::format("{} has no series of steps: {}", process.path, snapshot_advice);
     }
     std::string names;
     for (std::size_t i = 0; i < std::min(most_names, process.other_series.size()); ++i) {
@@ -319,6 +321,27 @@ std::string describe_holding(const Site& site) {
                : size;
 }
 
+std::string snapshot_option(const growth::StepFunction& function) {
+    const auto is_plain = [](char c) {
+        return (is_name_char(c) && c != '$') || c == ':' || c == '.';
+    };
+    if (std::ranges::all_of(function.name, is_plain)) {
+        return "--snapshot-at=" + function.name;
+    }
+    std::string option = "--snapshot-at='";
+    for (const char c : function.name) {
+        option += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    }
+    return option + '\'';
+}
+
+std::string describe_step_function(const growth::StepFunction& function) {
+    return fmt::format(
+        "Try this function, which may be entered once in each step, as one of its stacks "
+        "allocated {}:",
+        format_count(function.allocations, "time"));
+}
+
 std::vector<std::string> growth_footnotes(const Summary& process) {
     std::vector<std::string> notes;
     if (process.forecast) {
@@ -335,6 +358,11 @@ std::vector<std::string> growth_footnotes(const Summary& process) {
                         "the noisiest "
                         "line. A longer run may show a slower one.",
                         seen, describe_bytes_rate(process.detectable_rate, process).substr(1)));
+    }
+    if (!process.has.whole_heap) {
+        notes.emplace_back(
+            "The process was attached to. Blocks from before that have no stacks, and their frees "
+            "are set against the rises of blocks of like size.");
     }
     if (std::string level = describe_level_resident(process); !level.empty()) {
         notes.push_back(std::move(level));
@@ -359,7 +387,7 @@ std::vector<std::string> growth_footnotes(const Summary& process) {
     if (!process.has.steps) {
         notes.push_back(describe_limits(process.has));
     } else if (process.basis == Basis::time && process.other_series.empty()) {
-        notes.push_back(fmt::format("For bytes a step, {}.", snapshot_advice(process)));
+        notes.push_back(fmt::format("For bytes a step, {}.", snapshot_advice));
     }
     if (process.basis == Basis::steps && !process.other_series.empty()) {
         notes.push_back(

@@ -77,6 +77,8 @@ std::string table_notes(const Overview& overview) {
     };
     note_if_any(" Blocks inherited through fork count only in the process that allocated them.",
                 [](const Summary& s) { return s.last && s.last->state.inherited_bytes != 0; });
+    note_if_any(" Blocks from before the attach are not counted, and their size is unknown.",
+                [](const Summary& s) { return !s.has.whole_heap; });
     note_if_any(" Resident is the process at its largest, without the profiler's share.",
                 [](const Summary& s) { return s.resident_peak.has_value(); });
     note_if_any(

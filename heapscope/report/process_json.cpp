@@ -3,6 +3,7 @@
 #include <array>
 
 #include "heapscope/report/figures.h"
+#include "heapscope/report/summary.h"
 
 namespace heapscope::report {
 namespace {
@@ -44,6 +45,7 @@ std::string process_json(const profile::Profile& profile, const Summary& summary
     const profile::Process& process = profile.process;
     const bool has_counters = profile.has.block_counts && summary.measures_heap() && summary.last;
     const State last = summary.last ? summary.last->state : State{};
+    const bool has_preexisting = has_counters && !profile.has.whole_heap;
     JsonWriter json;
     json.begin_object()
         .field("pid", process.pid)
@@ -51,6 +53,8 @@ std::string process_json(const profile::Profile& profile, const Summary& summary
         .text_or_null("title", process.title)
         .field("rank", process.rank)
         .field("complete", profile.complete)
+        .field("ending", known_if(profile.has.final_state, ending_of(summary)))
+        .field("attached", known_if(profile.has.records, !profile.has.whole_heap))
         .field("peak_bytes", summary.peak_bytes())
         .field("final_bytes", summary.final_bytes())
         .field("peak_is_exact", summary.peak_is_exact)
@@ -59,6 +63,8 @@ std::string process_json(const profile::Profile& profile, const Summary& summary
         .field("inherited_bytes", known_if(has_counters, last.inherited_bytes))
         .field("allocated_bytes", known_if(has_counters, last.totals[Counter::allocated_bytes]))
         .field("allocated_blocks", known_if(has_counters, last.totals[Counter::allocated_blocks]))
+        .field("preexisting_freed_bytes", known_if(has_preexisting, last.preexisting_freed_bytes))
+        .field("preexisting_freed_blocks", known_if(has_preexisting, last.preexisting_freed_blocks))
         .field("parent_pid", process.parent_pid)
         .text_or_null("host", process.host)
         .text_or_null("run", process.run)

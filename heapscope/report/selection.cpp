@@ -35,6 +35,25 @@ std::string describe_level_changes(const analysis::Selection& selection, const S
            line("Reserved", selection.reserved, " of address space, which takes no memory");
 }
 
+std::string describe_unrecorded(const analysis::Selection& selection) {
+    if (const std::int64_t bytes = selection.unrecorded.value_or(analysis::Level{}).change();
+        bytes != 0) {
+        return fmt::format(
+            "Not counted: {} from {}while recording was off.",
+            selection.is_comparison() ? format_size_change(bytes) : format_size(bytes),
+            selection.has.whole_heap ? "" : "before the attach or ");
+    }
+    if (const std::int64_t bytes = selection.preexisting_freed.change(); bytes != 0) {
+        return fmt::format(
+            "Not counted: {} in blocks from before the attach, as the allocator rounded them. "
+            "`heapscope growth` sets those frees against the rises.",
+            format_size_change(-bytes));
+    }
+    return selection.has.whole_heap || selection.unrecorded
+               ? ""
+               : "Not counted: the memory from before the attach, whose size is unknown.";
+}
+
 std::string describe_emptiness(bool only_stacks) {
     return only_stacks ? "it has threads' stacks only, and no heap block to judge"
                        : "nothing was recorded";

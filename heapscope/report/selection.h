@@ -24,4 +24,8 @@ std::vector<std::string> describe_filters(const analysis::Inputs& inputs);
 /// A sentence on what a file cannot tell; empty if it can tell all.
 std::string describe_limits(const profile::Capabilities& has);
 
+/// A sentence on the memory that the selected stacks leave out, because it is from before an attach
+/// or from while recording was off. Empty if there is none.
+std::string describe_unrecorded(const analysis::Selection& selection);
+
 }  // namespace heapscope::report

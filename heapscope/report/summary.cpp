@@ -33,6 +33,9 @@ std::string identity(const Summary& summary) {
         text = fmt::format("rank {}, {}{}{}", *process.rank, text,
                            process.host.empty() ? "" : " on ", process.host);
     }
+    if (!summary.has.whole_heap) {
+        text += process.origin == "fork" ? ", forked after an attach" : ", attached to";
+    }
     const std::string wall =
         format_duration(summary.last ? summary.last->state.gauges[Gauge::wall_us] : 0);
     if (!summary.complete) {
@@ -118,6 +121,15 @@ std::string threads_text(const Summary& summary) {
                : text;
 }
 
+std::string preexisting_text(const State& last) {
+    const std::string text = "the heap from before the attach, whose size is unknown";
+    return last.preexisting_freed_blocks == 0
+               ? text
+               : fmt::format(
+                     "{}; {} of it were freed, as the allocator rounded them", text,
+                     size_in_blocks(last.preexisting_freed_bytes, last.preexisting_freed_blocks));
+}
+
 using Lines = std::vector<std::pair<std::string_view, std::string>>;
 
 void add_heap_lines(Lines& lines, const Summary& summary, const Moment& peak, const State& last) {
@@ -129,7 +141,10 @@ void add_heap_lines(Lines& lines, const Summary& summary, const Moment& peak, co
     lines.emplace_back(summary.complete ? "Final" : "Latest",
                        size_in_blocks(last.bytes(), last.blocks()));
     lines.emplace_back("Allocated", allocated_text(last.totals));
-    if (const profile::Gauges& gauges = peak.state.gauges; gauges[Gauge::unrecorded_blocks] != 0) {
+    if (!summary.has.whole_heap) {
+        lines.emplace_back("Besides", preexisting_text(last));
+    } else if (const profile::Gauges& gauges = peak.state.gauges;
+               gauges[Gauge::unrecorded_blocks] != 0) {
         lines.emplace_back("Besides", size_in_blocks(gauges[Gauge::unrecorded_bytes],
                                                      gauges[Gauge::unrecorded_blocks]) +
                                           " at the peak, from while recording was off");
@@ -200,6 +215,7 @@ std::string_view ending_of(const Summary& summary) {
     }
     return summary.end_reason == format::EndReason::exec     ? "exec"
            : summary.end_reason == format::EndReason::signal ? "signal"
+           : summary.end_reason == format::EndReason::detach ? "detached"
            : summary.end_reason == format::EndReason::exit   ? "exited"
                                                              : "ended";
 }

@@ -58,6 +58,9 @@ std::int64_t peak_bytes(const WatchedProcess& process) {
 }
 
 std::string switch_or_fate(const WatchedProcess& process) {
+    if (process.profile().was_detached()) {
+        return "detached";
+    }
     if (process.is_over()) {
         return process.life() == Life::ended ? "ended" : "killed";
     }
@@ -112,8 +115,21 @@ std::string label_of(const Function& function, const FiguresByFunction& figures,
                        : report::clip_middle(view.style.safe(name), room));
 }
 
-/// `largest Mesh::build 1.50 MiB`, `growing Log::add +32 B in 30 s`; empty if there is none.
-std::string leader(const FiguresByFunction& figures, Order order, const View& view) {
+/// The usable bytes from before an attach that have been freed since then.
+std::int64_t preexisting_freed(const Processes& processes, std::int64_t since) {
+    std::int64_t bytes = 0;
+    for (const WatchedProcess* process : processes) {
+        bytes += last_state(*process).preexisting_freed_bytes -
+                 process->state_at(since).preexisting_freed_bytes;
+    }
+    return bytes;
+}
+
+/// `largest Mesh::build 1.50 MiB`, `growing Log::add +32 B in 30 s`; empty if there is none. While
+/// blocks from before an attach are freed, a rise may only take their place, so it is not called
+/// growth.
+std::string leader(const FiguresByFunction& figures, Order order, std::int64_t freed_bytes,
+                   const View& view) {
     // Little of a thread's stack is ever touched, so stacks lead only by their growth.
     const auto end = order == Order::growth ? figures.end()
                                             : figures.lower_bound({profile::MemoryKind::stack, ""});
@@ -123,14 +139,16 @@ std::string leader(const FiguresByFunction& figures, Order order, const View& vi
     }
     const FunctionFigures& sum = first[0].second;
     const std::string name = label_of(first[0], figures, view, longest_plain_name);
-    return order == Order::growth
-               ? fmt::format("growing {} {} {}", name, format_size_change(sum.recent_bytes),
-                             in_window(view))
-               : fmt::format("largest {} {}", name, format_size(sum.bytes));
+    if (order != Order::growth) {
+        return fmt::format("largest {} {}", name, format_size(sum.bytes));
+    }
+    return fmt::format("{} {} {} {}", freed_bytes == 0 ? "growing" : "most new", name,
+                       format_size_change(sum.recent_bytes), in_window(view));
 }
 
 /// `resident 23.0 MiB (+1.50 MiB in 30 s), mappings 4.00 MiB`: the sums of what the
-/// processes have beside their heaps. Empty if there is nothing.
+/// processes have beside their heaps. Empty if there is nothing. Of the memory from before an
+/// attach, only the changes are known.
 std::string beside_heap(const Processes& processes, std::int64_t since, const View& view) {
     constexpr std::array names{"resident", "mappings", "stacks"};
     const auto sums_at = [&](std::optional<std::int64_t> unix_us) {
@@ -145,14 +163,21 @@ std::string beside_heap(const Processes& processes, std::int64_t since, const Vi
     };
     const auto now = sums_at(std::nullopt);
     const auto before = sums_at(since);
+    const bool is_attached = std::ranges::any_of(
+        processes, [](const auto* process) { return !process->profile().has.whole_heap; });
     std::string text;
+    const auto add = [&](std::string_view name, const std::string& size, std::int64_t change) {
+        text += fmt::format("{}{} {}", text.empty() ? "" : ", ", name, size);
+        text +=
+            change == 0 ? "" : fmt::format(" ({} {})", format_size_change(change), in_window(view));
+    };
+    if (is_attached) {
+        add("heap from before the attach", "unknown", -preexisting_freed(processes, since));
+    }
     for (std::size_t i = 0; i < names.size(); ++i) {
-        if (now[i] != 0 || before[i] != 0) {
-            text += fmt::format("{}{} {}", text.empty() ? "" : ", ", names[i], format_size(now[i]));
-            text += now[i] == before[i]
-                        ? ""
-                        : fmt::format(" ({} {})", format_size_change(now[i] - before[i]),
-                                      in_window(view));
+        const bool is_known = i == 0 || !is_attached;
+        if (now[i] != before[i] || (is_known && now[i] != 0)) {
+            add(names[i], is_known ? format_size(now[i]) : "unknown", now[i] - before[i]);
         }
     }
     return text;
@@ -272,8 +297,8 @@ std::vector<ScreenLine> render_screen(const WatchList& list, View view) {
         append(lines, report::draw_graph(curve, view.style, rows), false);
     }
     // Whatever the order, both the largest and the fastest-growing function are in sight.
-    lines.push_back(
-        {leader(figures, view.order == Order::growth ? Order::size : Order::growth, view)});
+    lines.push_back({leader(figures, view.order == Order::growth ? Order::size : Order::growth,
+                            preexisting_freed(processes, since), view)});
     append(lines, function_table(figures, view, view.height), true);
     lines.resize(std::min(lines.size(), view.height));
     return lines;
@@ -292,8 +317,9 @@ std::string render_plain(const WatchList& list, const View& view) {
                         switch_or_fate(*process));
         const View own = with_window_of({process}, list, view);
         const FiguresByFunction figures = figures_of({process}, window_start(list, own));
+        const std::int64_t freed = preexisting_freed({process}, window_start(list, own));
         for (const Order order : {Order::size, Order::growth}) {
-            if (const std::string part = leader(figures, order, own); !part.empty()) {
+            if (const std::string part = leader(figures, order, freed, own); !part.empty()) {
                 text += "; " + part;
             }
         }

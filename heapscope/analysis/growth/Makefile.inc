@@ -18,8 +18,10 @@ reading_sources += \
     %D%/resident.cpp %D%/resident.h %D%/resident_parts.cpp %D%/resident_parts.h \
     %D%/series.cpp %D%/series.h \
     %D%/sites.cpp %D%/sites.h \
+    %D%/size_classes.cpp %D%/size_classes.h \
     %D%/slope.cpp \
     %D%/span.cpp %D%/span.h %D%/span_over_time.cpp \
+    %D%/step_function.cpp %D%/step_function.h \
     %D%/teardown.cpp %D%/teardown.h \
     %D%/thresholds.h \
     %D%/tracks.cpp %D%/tracks.h \

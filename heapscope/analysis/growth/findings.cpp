@@ -27,7 +27,7 @@ public:
             note_noise(rise.pool_noise, rise.trend);
         }
         for (std::uint32_t track = 0; track < series_.tracks.size(); ++track) {
-            if (rise_of_[track] == none && series_.tracks[track].kind != Track::Kind::unrecorded) {
+            if (rise_of_[track] == none && series_.tracks[track].has_site()) {
                 add_steady(track);
             }
         }

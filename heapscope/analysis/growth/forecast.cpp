@@ -114,6 +114,10 @@ Accused accused_of(std::span<const JudgedKind> kinds) {
 
 LimitForecast forecast(const profile::Profile& profile, const Span& span,
                        std::span<const JudgedKind> kinds, std::int64_t limit) {
+    LimitForecast result{.limit = limit};
+    if (!profile.has.whole_heap) {
+        return result;
+    }
     const Accused accused = accused_of(kinds);
     // The sum ends where the first of the kinds is torn down.
     const Series& series = std::ranges::min_element(kinds, {}, [](const JudgedKind& judged) {
@@ -121,12 +125,12 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span,
                            })->tracks.series;
     const std::size_t steps = series.whole_steps();
     const std::size_t samples = std::clamp(accused.samples, steps, series.positions.size());
-    LimitForecast result{.limit = limit};
     Changes heap;
+    double last_bytes = 0;
     for (std::uint32_t step = 0; step < samples; ++step) {
         const double bytes = whole_bytes_at(profile.states[span.states[step]], kinds);
-        heap.push_back({step, bytes - result.bytes});
-        result.bytes = bytes;
+        heap.push_back({step, bytes - last_bytes});
+        result.bytes = last_bytes = bytes;
         if (bytes >= static_cast<double>(limit) && !std::exchange(result.already_reached, true)) {
             result.time = span.times[step];
         }
@@ -156,13 +160,13 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span,
     motion.rate += result.speeds_up && gains.empty() ? 0 : others;
     motion.rate += motion.acceleration * (span.positions[samples - 1] - whole.end);
 
-    const double room = static_cast<double>(limit) - result.bytes;
+    const double room = static_cast<double>(limit) - last_bytes;
     double distance =
         motion.rate > 0 ? distance_to(room, motion) : std::numeric_limits<double>::infinity();
     if (others < 0) {
         // The rest of the heap can fall only until it is gone.
         const double rest =
-            result.bytes - Curve::of(gains, &Change::bytes, series, samples).points.back().value;
+            last_bytes - Curve::of(gains, &Change::bytes, series, samples).points.back().value;
         distance = std::min(distance,
                             distance_to(room + rest, {motion.rate - others, motion.acceleration}));
     }

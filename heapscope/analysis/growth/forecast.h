@@ -15,7 +15,8 @@ struct JudgedKind {
 
 struct LimitForecast {
     std::int64_t limit = 0;
-    double bytes = 0;            ///< at the end, with the unrecorded and inherited blocks
+    /// At the end, with the unrecorded and inherited blocks. It is unknown after an attach.
+    std::optional<double> bytes;
     std::optional<double> time;  ///< a step or a time; nothing if the limit is not in sight
     bool already_reached = false;
     bool speeds_up = false;

@@ -186,6 +186,7 @@ Growth analyse(const analysis::CodeModel& code, const Options& options) {
                               .only_thread = profile.only_thread,
                               .is_filtered = code.is_filtered()}};
     Summary& summary = growth.summary;
+    summary.peak_bytes = profile.states.empty() ? 0 : profile.states[profile.peak].bytes();
     Span span = choose_span(profile, options, summary);
     summary.time_unit = span.time_unit;
     summary.samples = span.whole_steps() + span.unrecorded_steps;
@@ -208,9 +209,12 @@ Growth analyse(const analysis::CodeModel& code, const Options& options) {
     if (options.max_sites > 0 && !summary.totals_only) {
         add_causes(code, span, kinds, options.max_sites, growth);
     }
+    if (options.max_sites > 0 && summary.basis == Basis::time && summary.other_series.empty()) {
+        summary.step_function = guess_step_function(code, span);
+    }
     if (options.limit && span.whole_steps() > 0) {
         summary.forecast = forecast(profile, span, {&heap, 1}, *options.limit);
-        if (std::ranges::any_of(kinds, grows_outside_heap)) {
+        if (profile.has.whole_heap && std::ranges::any_of(kinds, grows_outside_heap)) {
             summary.total_forecast = forecast(profile, span, kinds, *options.limit);
         }
     }

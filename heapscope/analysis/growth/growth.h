@@ -8,6 +8,7 @@
 #include "heapscope/analysis/growth/forecast.h"
 #include "heapscope/analysis/growth/held_by.h"
 #include "heapscope/analysis/growth/resident.h"
+#include "heapscope/analysis/growth/step_function.h"
 
 namespace heapscope::growth {
 
@@ -114,7 +115,9 @@ struct Summary {
     std::optional<LimitForecast> total_forecast;
     std::optional<Resident> resident;
     MissingHolders missing_holders;
-    std::vector<profile::Note> reasons;  ///< why nothing was recorded, if the profile says
+    std::int64_t peak_bytes = 0;
+    std::optional<StepFunction> step_function;  ///< if it has no requested snapshots
+    std::vector<profile::Note> reasons;         ///< why nothing was recorded, if the profile says
 
     /// The sum of all growing causes.
     double total_rate() const { return bytes_rate + mapping_rate + stack_rate; }

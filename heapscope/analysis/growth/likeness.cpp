@@ -3,26 +3,35 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
+#include "heapscope/analysis/growth/thresholds.h"
 #include "heapscope/base/hash_index.h"
 
 namespace heapscope::growth {
 namespace {
 
-/// The ranges of the suspects and of the tracks that only free, merged where they
-/// overlap: the largest size by the smallest.
-std::map<double, double> size_ranges(const Series& series, const TrackList& suspects) {
+/// The largest size by the smallest.
+using Ranges = std::map<double, double>;
+
+bool is_preexisting(const Track& track) {
+    return track.kind == Track::Kind::preexisting;
+}
+
+/// The ranges of the suspects and of the tracks that are wanted, merged where they overlap.
+template <typename IsWanted>
+Ranges size_ranges(const Series& series, const TrackList& suspects, IsWanted is_wanted) {
     std::vector<std::pair<double, double>> ranges;
     for (const std::uint32_t track : suspects) {
         ranges.emplace_back(series.tracks[track].smallest, series.tracks[track].largest);
     }
     for (const Track& track : series.tracks) {
-        if (only_frees(series, track)) {
+        if (is_wanted(track)) {
             ranges.emplace_back(track.smallest, track.largest);
         }
     }
     std::ranges::sort(ranges);
-    std::map<double, double> merged;
+    Ranges merged;
     for (const auto& [smallest, largest] : ranges) {
         if (merged.empty() || smallest > merged.rbegin()->second) {
             merged[smallest] = largest;
@@ -30,6 +39,51 @@ std::map<double, double> size_ranges(const Series& series, const TrackList& susp
         merged.rbegin()->second = std::max(merged.rbegin()->second, largest);
     }
     return merged;
+}
+
+/// The smallest size of the range that holds the track's mean size.
+std::optional<double> range_of(const Track& track, const Ranges& ranges) {
+    auto range = ranges.upper_bound(track.mean_size());
+    return range != ranges.begin() && track.mean_size() <= (--range)->second
+               ? std::optional(range->first)
+               : std::nullopt;
+}
+
+/// Freed blocks from before an attach have no caller to tell whose they were. So a pool must hold
+/// every track that may be taking their place, whether it is a suspect or not.
+std::vector<std::optional<PoolId>> pools_by_size_class(const Series& series,
+                                                       const TrackList& suspects) {
+    const double half_way = series.positions[series.whole_steps() - 1] / 2;
+    const auto gains = [&](const Track& track) {
+        return gain_after(series, track.changes, &Change::blocks, half_way) >= threshold::rises;
+    };
+    const Ranges ranges = size_ranges(series, suspects, [&](const Track& track) {
+        return is_preexisting(track) || gains(track);
+    });
+    std::set<double> claimed;
+    std::set<double> varied;
+    for (const Track& track : series.tracks) {
+        if (const std::optional<double> range = range_of(track, ranges); range && gains(track)) {
+            claimed.insert(*range);
+            if (!track.has_one_size()) {
+                varied.insert(*range);
+            }
+        }
+    }
+    for (const std::uint32_t track : suspects) {
+        claimed.insert(range_of(series.tracks[track], ranges).value_or(0));
+    }
+    std::vector<std::optional<PoolId>> pools;
+    for (const Track& track : series.tracks) {
+        std::optional<double> range = range_of(track, ranges);
+        // The range of a track's sizes is an estimate, which misses a long tail of large ones.
+        if (range && is_preexisting(track) && !claimed.contains(*range) && !varied.empty()) {
+            const auto next = varied.upper_bound(*range);
+            range = next == varied.begin() ? *next : *std::prev(next);
+        }
+        pools.push_back(range ? std::optional(PoolId{*range, 0}) : std::nullopt);
+    }
+    return pools;
 }
 
 /// For each track, a hash of the steps in the second half in which its blocks change, and by how
@@ -49,7 +103,7 @@ std::vector<std::size_t> rhythms_of(const Series& series) {
     std::vector<std::size_t> hashes;
     std::map<std::pair<std::optional<std::uint32_t>, std::uint32_t>, TrackList> bundles;
     for (const Track& track : series.tracks) {
-        if (only_frees(series, track)) {
+        if (only_frees(series, track) && !is_preexisting(track)) {
             bundles[{track.cause, track.cause ? 0 : track.caller}].push_back(
                 static_cast<std::uint32_t>(hashes.size()));
         }
@@ -68,9 +122,17 @@ std::vector<std::size_t> rhythms_of(const Series& series) {
 
 std::vector<std::optional<PoolId>> find_pools(const Series& series, Likeness likeness,
                                               const TrackList& suspects) {
+    if (likeness == Likeness::size_class) {
+        return pools_by_size_class(series, suspects);
+    }
+    if (likeness == Likeness::any_size) {
+        return {series.tracks.size(), PoolId{}};
+    }
+    const auto is_source = [&](const Track& track) {
+        return only_frees(series, track) && !is_preexisting(track);
+    };
     const bool by_range = likeness == Likeness::rhythm || likeness == Likeness::range_of_sizes;
-    const std::map<double, double> ranges =
-        by_range ? size_ranges(series, suspects) : std::map<double, double>{};
+    const Ranges ranges = by_range ? size_ranges(series, suspects, is_source) : Ranges{};
     const std::vector<std::size_t> rhythms = likeness == Likeness::rhythm
                                                  ? rhythms_of(series)
                                                  : std::vector<std::size_t>(series.tracks.size());
@@ -78,15 +140,16 @@ std::vector<std::optional<PoolId>> find_pools(const Series& series, Likeness lik
     for (const Track& track : series.tracks) {
         const std::size_t rhythm = rhythms[pools.size()];
         std::optional<PoolId>& pool = pools.emplace_back();
-        const double size = track.mean_size();
+        if (is_preexisting(track)) {
+            continue;
+        }
         if (likeness == Likeness::line && track.cause) {
             pool = {*track.cause, 0};
         } else if (likeness == Likeness::size && track.has_one_size()) {
-            pool = {size, 0};
-        } else if (auto range = ranges.upper_bound(size);
-                   range != ranges.begin() && size <= (--range)->second &&
-                   (rhythm != 0 || likeness != Likeness::rhythm)) {
-            pool = {range->first, rhythm};
+            pool = {track.mean_size(), 0};
+        } else if (const std::optional<double> range = range_of(track, ranges);
+                   range && (rhythm != 0 || likeness != Likeness::rhythm)) {
+            pool = {*range, rhythm};
         }
     }
     return pools;

@@ -12,7 +12,14 @@ enum class Likeness : std::uint8_t {
     size,    ///< they all have one size
     rhythm,  ///< their ranges of sizes overlap, and one gains a block whenever the other loses one
     range_of_sizes,  ///< their sizes vary over ranges that overlap
+    // Only these two take in the blocks from before an attach; see `size_classes.h`.
+    size_class,  ///< their ranges of sizes overlap, once rounding is allowed for
+    any_size,    ///< for a stack that mixes a few sizes, of which a profile shows only the mean
 };
+
+constexpr bool has_rounded_sizes(Likeness likeness) {
+    return likeness >= Likeness::size_class;
+}
 
 using PoolId = std::pair<double, std::size_t>;
 

@@ -70,6 +70,11 @@ const Summary& MergedGrowth::resident_lead() const {
     return *std::ranges::min_element(processes_, {}, resident_seriousness);
 }
 
+const StepFunction* MergedGrowth::step_function() const {
+    const auto largest = std::ranges::max_element(processes_, {}, &Summary::peak_bytes);
+    return basis_ == Basis::time && largest->step_function ? &*largest->step_function : nullptr;
+}
+
 Cause& MergedGrowth::add_growing(Cause cause) {
     const auto [entry, is_new] =
         growing_.try_emplace({line_key(cause.stack.cause_place()), cause.kind});

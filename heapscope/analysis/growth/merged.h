@@ -32,6 +32,10 @@ public:
     /// Among the processes that count, the one whose resident size fares worst.
     const Summary& resident_lead() const;
 
+    /// The guess for the process with the largest heap, since the others are mostly its launchers
+    /// and helpers. Null if it has none, or if any process has steps.
+    const StepFunction* step_function() const;
+
     /// The sum of a member over the processes that count.
     template <typename Number>
     Number total(Number Summary::*member) const {

@@ -4,6 +4,9 @@
 //
 // A noisy sum may not show one small leak among its members. So the more a group looks like a leak
 // by itself, the more exactly the frees have to match it.
+//
+// Blocks from before an attach count in a sum with their usable size, so its bytes can only come
+// out too low. Their pools are therefore judged by the blocks, which are exact.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -11,6 +14,7 @@
 
 #include "heapscope/analysis/growth/findings.h"
 #include "heapscope/analysis/growth/likeness.h"
+#include "heapscope/analysis/growth/size_classes.h"
 #include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth {
@@ -46,8 +50,9 @@ public:
           end_(series.positions[series.whole_steps() - 1]),
           suspects_(std::move(suspects)),
           others_(std::move(others)),
+          likeness_(likeness),
           is_one_line_(likeness == Likeness::line),
-          is_widest_(likeness == Likeness::range_of_sizes) {
+          is_widest_(likeness == Likeness::range_of_sizes || likeness == Likeness::size_class) {
         // Blocks are free of the noise of their sizes, so they tell more where they rise at all.
         const auto by_blocks = [](const Rise* rise) {
             return rise->trend.quantity == &Change::blocks;
@@ -79,11 +84,28 @@ public:
     /// Returns whether the members balance so exactly that no other pool has a use for them.
     bool settle() {
         add_up();
+        const Rises all = suspects_;
+        const Trend gain = likeness_ == Likeness::size_class ? requested_gain() : trend_;
+        const bool grows = verdict_ == Verdict::growing;
+        const double movement = level_.range(end_ / 2);
         if (verdict_ != Verdict::steady && suspects_.size() > 1) {
             set_leaks_aside();
         }
+        // A line may both leak and take the place of older blocks. Frees are then left over
+        // without it, and it gains only what the whole pool does.
+        if (likeness_ == Likeness::size_class && grows &&
+            level_.range(end_ / 2) > threshold::level * movement) {
+            Rises leaks = all;
+            std::erase_if(leaks, [&](const Rise* rise) {
+                return verdict_ != Verdict::growing && std::ranges::count(suspects_, rise) > 0;
+            });
+            share_gain(leaks, gain);
+        }
         if (verdict_ == Verdict::growing) {
             // Where the frees take back most of a rise, only the rest is a gain.
+            if (has_rounded_sizes(likeness_)) {
+                return false;
+            }
             if ((is_one_line_ && !has_bystanders_) ||
                 (suspects_.size() > 1 &&
                  level_.range(end_ / 2) <= threshold::level * rise_of(suspects_))) {
@@ -97,8 +119,10 @@ public:
         }
         for (const auto& [looks, rises] : alike) {
             for (Rise* rise : rises) {
-                const Verdict verdict =
-                    verdict_on(*rise, looks, looks == Looks::leak ? Rises{rise} : rises);
+                // After an attach, no caller shows that a long-lived population's old blocks die.
+                const bool is_alone = looks == Looks::leak &&
+                                      (likeness_ != Likeness::size_class || is_exact_leak(*rise));
+                const Verdict verdict = verdict_on(*rise, looks, is_alone ? Rises{rise} : rises);
                 rise->verdict = std::max(rise->verdict, std::min(verdict, verdict_));
             }
         }
@@ -121,6 +145,33 @@ private:
         level_ = Curve::of(sum_, quantity_, series_, series_.whole_steps());
         trend_ = find_trend(series_, all);
         verdict_ = peers_.verdict_on(trend_);
+    }
+
+    /// The sum's trend, with an estimate of the requested bytes in place of their lower bound.
+    Trend requested_gain() const {
+        double bytes = 0;
+        double blocks = 0;
+        for (const Rise* rise : suspects_) {
+            bytes += rise->trend.bytes_rate;
+            blocks += rise->trend.blocks_rate;
+        }
+        Trend gain = trend_;
+        gain.bytes_rate = std::max(trend_.bytes_rate, trend_.blocks_rate * bytes / blocks);
+        gain.exact_rate = false;
+        return gain;
+    }
+
+    /// Those for which there are no frees of their size keep their whole rate.
+    void share_gain(Rises rises, Trend gain) const {
+        std::erase_if(rises, [&](const Rise* rise) {
+            const bool keeps_rate = !is_covered(*rise, [&](const Source& source, const Track& own) {
+                return overlaps(source, own);
+            });
+            gain.bytes_rate -= keeps_rate ? rise->trend.bytes_rate : 0;
+            gain.blocks_rate -= keeps_rate ? rise->trend.blocks_rate : 0;
+            return keeps_rate;
+        });
+        share_rate(rises, gain);
     }
 
     /// How much of the sum's movement goes away without a suspect, as a sum of squares.
@@ -178,6 +229,14 @@ private:
         add_up();
     }
 
+    /// A population that takes another's place gains blocks, and at random.
+    bool is_exact_leak(const Rise& rise) const {
+        const Trend& trend = rise.trend;
+        return (trend.evidence.test == Test::repetition &&
+                trend.evidence.since - trend.evidence.period <= std::ceil(end_ / 2)) ||
+               (trend.quantity == &Change::bytes && trend.blocks_rate == 0);
+    }
+
     Looks looks_of(const Rise& rise) const {
         const Trend& trend = rise.trend;
         const bool frees = std::ranges::any_of(rise.tracks, [&](std::uint32_t track) {
@@ -186,10 +245,7 @@ private:
         const bool has_survivors =
             trend.survivors &&
             peers_.verdict_on({.evidence = trend.survivors->evidence}) == Verdict::growing;
-        // A population that takes another's place gains blocks, and at random.
-        if ((trend.evidence.test == Test::repetition &&
-             trend.evidence.since - trend.evidence.period <= std::ceil(end_ / 2)) ||
-            (trend.quantity == &Change::bytes && trend.blocks_rate == 0)) {
+        if (is_exact_leak(rise)) {
             return Looks::leak;
         }
         // A line's older blocks do die, whichever of its stacks allocated them.
@@ -226,29 +282,63 @@ private:
         });
     }
 
+    bool overlaps(const Source& source, const Track& own) const {
+        const Track& freed = series_.tracks[source.track];
+        return is_one_line_ || covers(own, freed) || covers(freed, own);
+    }
+
+    /// Without any likeness, the sum must be level both in blocks and in bytes, as far as rounding
+    /// lets those be known, or else in bytes however they were rounded.
+    bool is_replaced_by_any(const Rise& suspect) const {
+        const double half = end_ / 2;
+        const double rounding = rounding_after(series_, others_, half);
+        const double noise =
+            Curve::of(sum_, &Change::bytes, series_, series_.whole_steps()).range(half);
+        const double room = threshold::level * suspect.trend.bytes_rate * half;
+        const bool is_level = level_.range(half) <= threshold::level * rise_of(suspect);
+        return is_level ? noise <= room + rounding : std::max(noise, rounding) <= room;
+    }
+
     /// On a suspect, given that the sum does not grow. `alike` are those that it is measured with.
     Verdict verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const {
+        if (likeness_ == Likeness::any_size) {
+            return is_replaced_by_any(suspect) ? Verdict::steady : Verdict::growing;
+        }
         const double rise = rise_of(alike);
         const double noise = level_.range(end_ / 2);
         // Without bystanders, the sum is simply the suspects' level with the older blocks counted
         // in.
         const bool is_own_level = !has_bystanders_ && alike.size() == suspects_.size();
         // The less the sum shows, the more alike the sizes have to be.
-        const auto overlaps = [&](const Source& source, const Track& own) {
-            const Track& freed = series_.tracks[source.track];
-            return is_one_line_ || covers(own, freed) || covers(freed, own);
+        const auto is_like = [&](const Source& source, const Track& own) {
+            return overlaps(source, own);
         };
         const auto is_spare = [&](const Source& source, const Track& own) {
             const Track& freed = series_.tracks[source.track];
             const bool is_same =
-                covers(own, freed) && (covers(freed, own) || freed.kind == Track::Kind::unrecorded);
+                freed.kind == Track::Kind::preexisting
+                    ? overlaps(source, own)
+                    : covers(own, freed) &&
+                          (covers(freed, own) || freed.kind == Track::Kind::unrecorded);
             return source.is_spare &&
                    (looks == Looks::mortal || is_own_level ? overlaps(source, own) : is_same);
         };
         // The stacks of one line belong together, so their sum need only move less than the rise.
         const bool is_level = noise <= (is_one_line_ ? 1 : threshold::level) * rise;
-        if ((is_own_level && is_one_line_) || (is_level && is_covered(suspect, overlaps))) {
+        if ((is_own_level && is_one_line_) || (is_level && is_covered(suspect, is_like))) {
             return Verdict::steady;
+        }
+        // Without callers, the best sign that older blocks were its own is that the sum would have
+        // fallen without it.
+        const double net = level_.points.back().value - level_.value_at(end_ / 2);
+        if (likeness_ == Likeness::size_class && !is_exact_leak(suspect) &&
+            net <= threshold::level * rise && is_covered(suspect, is_spare)) {
+            if (noise <= rise) {
+                return Verdict::steady;
+            }
+            if (looks == Looks::leak && threshold::level * noise <= rise) {
+                return Verdict::undecided;
+            }
         }
         // A noisy sum may lack members, so it leaves the last word to the widest pool.
         if (looks == Looks::leak || !(is_own_level || is_widest_ || is_one_line_) ||
@@ -268,15 +358,17 @@ private:
         double unrecorded = 0;
         double recorded = 0;
         for (const Source& source : sources_) {
-            (series_.tracks[source.track].kind == Track::Kind::unrecorded ? unrecorded
-                                                                          : recorded) +=
-                source.freed;
+            (series_.tracks[source.track].has_site() ? recorded : unrecorded) += source.freed;
         }
         const double noise =
             Curve::of(sum_, &Change::bytes, series_, series_.whole_steps()).range(end_ / 2);
         for (Rise* rise : suspects_) {
             if (rise->verdict == Verdict::steady) {
-                rise->pool_noise = noise;
+                // Rounding makes the bytes drift, which is no noise.
+                rise->pool_noise =
+                    has_rounded_sizes(likeness_)
+                        ? level_.range(end_ / 2) * rise->trend.bytes_rate / rise->trend.blocks_rate
+                        : noise;
                 rise->offset = unrecorded > recorded ? Pattern::replacement : Pattern::transfer;
                 rise->source = sources_.size() == 1 && recorded > 0
                                    ? std::optional(sources_[0].track)
@@ -290,6 +382,7 @@ private:
     double end_;
     Rises suspects_;
     TrackList others_;
+    Likeness likeness_;
     bool is_one_line_;
     bool is_widest_;
     Quantity quantity_;
@@ -327,7 +420,11 @@ void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rise
     }
     std::map<PoolId, Rises> suspects;
     for (Rise* rise : open) {
-        if (const std::optional<PoolId> pool = pool_of[rise->tracks[0]]) {
+        // Rounding could hide all that a buffer gains, so only a rise in blocks can be offset.
+        const bool gains_blocks =
+            rise->trend.quantity == &Change::blocks && rise->trend.blocks_rate > 0;
+        if (const std::optional<PoolId> pool = pool_of[rise->tracks[0]];
+            pool && (gains_blocks || !has_rounded_sizes(likeness))) {
             suspects[*pool].push_back(rise);
         }
     }
@@ -341,7 +438,11 @@ void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rise
         for (const PoolId& pool : pools) {
             others.insert(others.end(), members[pool].begin(), members[pool].end());
         }
-        if (!others.empty() && Pool(series, peers, group, others, likeness).settle()) {
+        const bool can_offset = std::ranges::any_of(others, [&](std::uint32_t track) {
+            return !has_rounded_sizes(likeness) ||
+                   series.tracks[track].kind == Track::Kind::preexisting;
+        });
+        if (can_offset && Pool(series, peers, group, others, likeness).settle()) {
             // A leak that was set aside is still accused, and so stays in later pools.
             for (const std::uint32_t track : tracks_of(group, others)) {
                 is_settled[track] = true;
@@ -356,7 +457,8 @@ void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& r
     // The frees of a pool that has balanced exactly are used up.
     std::vector<bool> is_settled(series.tracks.size());
     for (const Likeness likeness :
-         {Likeness::line, Likeness::size, Likeness::rhythm, Likeness::range_of_sizes}) {
+         {Likeness::line, Likeness::size, Likeness::rhythm, Likeness::range_of_sizes,
+          Likeness::size_class, Likeness::any_size}) {
         try_pools(series, peers, rises, likeness, is_settled);
     }
 }

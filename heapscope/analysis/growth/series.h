@@ -30,9 +30,10 @@ struct Deaths {
     double bytes = 0;
 };
 
-/// One stack, or the unrecorded blocks of one caller and size.
+/// One stack, the unrecorded blocks of one caller and size, or the blocks from before an attach
+/// that have one usable size.
 struct Track {
-    enum class Kind : std::uint8_t { own, inherited, unrecorded };
+    enum class Kind : std::uint8_t { own, inherited, unrecorded, preexisting };
 
     Changes changes;
     std::vector<Deaths> deaths;
@@ -49,6 +50,7 @@ struct Track {
     double smallest = 0;
     double largest = 0;
 
+    bool has_site() const { return kind == Kind::own || kind == Kind::inherited; }
     double mean_size() const { return (smallest + largest) / 2; }
     bool has_one_size() const { return smallest == largest; }
 };

@@ -88,7 +88,9 @@ Span span_of_steps(const Profile& profile, std::span<const std::size_t> steps, S
     };
     std::for_each(begin, end, add);
     const auto later = static_cast<std::size_t>(last - end);
-    span.teardown_room = threshold::teardown_steps - std::min(threshold::teardown_steps, later);
+    span.teardown_room = profile.was_detached() ? 0
+                                                : threshold::teardown_steps -
+                                                      std::min(threshold::teardown_steps, later);
     if (later > threshold::teardown_steps) {
         span.open_end = OpenEnd::later_steps;
         add(*(last - 1 - threshold::teardown_steps));
@@ -111,7 +113,7 @@ std::vector<const Inspection*> usable_inspections(const Profile& profile, StateR
         // A step's inspection has the state after the step's own.
         const bool is_in_range =
             range.contains(inspection.state) || range.contains(inspection.state - 1);
-        if (is_in_range && (inspection.state <= last_state ||
+        if (is_in_range && (inspection.state <= last_state || profile.was_detached() ||
                             held(inspection.state) >= threshold::intact * held(last_state))) {
             usable.push_back(&inspection);
         }

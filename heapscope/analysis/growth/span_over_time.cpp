@@ -95,7 +95,8 @@ bool keeps_rising(const Profile& profile, StateRange pause) {
 Span span_over_time(const Profile& profile, StateRange range) {
     Span span{.range = range,
               .time_unit = goes_by_the_clock(profile) ? "ms" : profile.process.time_unit};
-    span.has_end = profile.complete && range.last >= profile.states.size() - 1;
+    span.has_end =
+        profile.complete && !profile.was_detached() && range.last >= profile.states.size() - 1;
     range.last = std::min(range.last, recorded_states(profile).last);
     Samples samples = samples_of(profile, range, {});
     if (span.has_end && !samples.empty()) {

@@ -1,7 +1,9 @@
 // Every number that the verdict depends on. docs/growth.md describes the method.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace heapscope::growth::threshold {
 
@@ -124,5 +126,18 @@ inline constexpr double telling = 0.1;
 /// The t statistic at which rates that rise from stretch to stretch mean a speed-up. One step from
 /// a lower rate to a higher one scores 4.4 at most.
 inline constexpr double speeding_up = 6;
+
+// The function to suggest for `--snapshot-at`.
+
+/// The main loop is looked for in these last shares of the run, since a set-up can be long.
+inline constexpr std::array loop_shares{0.6, 0.3, 0.15};
+/// Each is cut into so many stretches. Two sites that each allocate in most of them take turns.
+inline constexpr int loop_stretches = 6;
+/// Counts within this share of each other may be those of one loop, seen from its start or its end.
+inline constexpr double like_counts = 0.02;
+/// The tutorial's advice.
+inline constexpr std::int64_t good_steps = 20;
+/// Requested snapshots are never thinned, so more would make the run slow and its profile huge.
+inline constexpr std::int64_t most_steps = 100'000;
 
 }  // namespace heapscope::growth::threshold

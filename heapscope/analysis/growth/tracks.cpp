@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "heapscope/analysis/growth/size_classes.h"
 #include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth {
@@ -172,6 +173,13 @@ public:
                                    .largest = varies ? line.largest : size});
             }
         }
+        for (auto& [usable_size, changes] : preexisting_) {
+            const auto size = static_cast<double>(usable_size);
+            tracks_.push_back({.changes = combined(std::move(changes)),
+                               .kind = Track::Kind::preexisting,
+                               .smallest = smallest_request(size),
+                               .largest = size});
+        }
     }
 
 private:
@@ -290,7 +298,9 @@ private:
     }
 
     void add(std::uint32_t step, const format::PreexistingFrees& frees) {
-        add_unrecorded(step, 0, frees.usable_size, -static_cast<double>(frees.blocks));
+        const auto blocks = -static_cast<double>(frees.blocks);
+        preexisting_[frees.usable_size].push_back(
+            {step, blocks * static_cast<double>(frees.usable_size), blocks});
     }
 
     void add(std::uint32_t step, const format::CohortFrees& frees) {
@@ -320,6 +330,7 @@ private:
     std::unordered_map<std::uint32_t, std::uint32_t> callers_;
     std::vector<std::uint32_t> epochs_;                                      ///< of each sample
     std::map<std::pair<std::uint32_t, std::uint64_t>, Changes> unrecorded_;  ///< by caller and size
+    std::map<std::uint64_t, Changes> preexisting_;                           ///< by usable size
 };
 
 Track total_track(const Profile& profile, const Span& span) {

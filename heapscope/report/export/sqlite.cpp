@@ -42,22 +42,24 @@ void SqliteExport::finish() {
 
 void SqliteExport::add_process(const Profile& profile) {
     const profile::Process& process = profile.process;
-    database_.insert("processes", {{"process_id", ++process_id_},
-                                   {"pid", number_cell(process.pid)},
-                                   {"parent_pid", number_cell(process.parent_pid)},
-                                   {"rank", number_cell(process.rank)},
-                                   {"host", text_cell(process.host)},
-                                   {"run", text_cell(process.run)},
-                                   {"origin", text_cell(process.origin)},
-                                   {"command", text_cell(process.command)},
-                                   {"start_unix_us", number_cell(process.start_unix_us)},
-                                   {"time_unit", text_cell(process.time_unit)},
-                                   {"measures", text_cell(process.measures)},
-                                   {"complete", integer(profile.complete)},
-                                   {"recorded", integer(profile.ever_recorded())},
-                                   {"input", text_cell(profile.path)},
-                                   {"format", text_cell(profile.has.format)},
-                                   {"title", text_cell(process.title)}});
+    database_.insert("processes",
+                     {{"process_id", ++process_id_},
+                      {"pid", number_cell(process.pid)},
+                      {"parent_pid", number_cell(process.parent_pid)},
+                      {"rank", number_cell(process.rank)},
+                      {"host", text_cell(process.host)},
+                      {"run", text_cell(process.run)},
+                      {"origin", text_cell(process.origin)},
+                      {"command", text_cell(process.command)},
+                      {"start_unix_us", number_cell(process.start_unix_us)},
+                      {"time_unit", text_cell(process.time_unit)},
+                      {"measures", text_cell(process.measures)},
+                      {"complete", integer(profile.complete)},
+                      {"recorded", integer(profile.ever_recorded())},
+                      {"input", text_cell(profile.path)},
+                      {"format", text_cell(profile.has.format)},
+                      {"title", text_cell(process.title)},
+                      {"attached", number_if(profile.has.records, !profile.has.whole_heap)}});
     for (const auto& [number, thread] : profile.threads) {
         database_.insert("threads", {{"process_id", process_id_},
                                      {"thread", integer(number)},
@@ -165,14 +167,15 @@ void SqliteExport::add_history(const Profile& profile, std::optional<std::size_t
 
 void SqliteExport::add_site_counters(const Profile& profile, std::size_t site,
                                      const Counters& counters) {
+    const bool is_known = profile.has.whole_heap || !profile.sites[site].unrecorded;
     const auto counter = [&](Counter which) {
-        return number_if(profile.has.block_counts, counters[which]);
+        return number_if(is_known && profile.has.block_counts, counters[which]);
     };
     const bool is_heap = profile.sites[site].kind == profile::MemoryKind::heap;
     database_.insert(is_heap ? "site_history" : "mapping_history",
                      {{"site_id", integer(first_site_id_ + site)},
                       {"since_snapshot_id", snapshot_id_},
-                      {"bytes", counters[Counter::live_bytes]},
+                      {"bytes", number_if(is_known, counters[Counter::live_bytes])},
                       {"blocks", counter(Counter::live_blocks)},
                       {"allocated_bytes", counter(Counter::allocated_bytes)},
                       {"allocated_blocks", counter(Counter::allocated_blocks)},

@@ -12,7 +12,7 @@ CREATE TABLE processes (
     pid INTEGER, parent_pid INTEGER, rank INTEGER, host TEXT, run TEXT, origin TEXT, command TEXT,
     start_unix_us INTEGER, time_unit TEXT, measures TEXT,
     complete INTEGER NOT NULL, recorded INTEGER NOT NULL, input TEXT, format TEXT NOT NULL,
-    title TEXT
+    title TEXT, attached INTEGER
 );
 CREATE TABLE threads (
     process_id INTEGER NOT NULL REFERENCES processes,
@@ -74,7 +74,7 @@ CREATE TABLE mapping_sites ( -- mappings and threads' stacks, which are not part
 CREATE TABLE mapping_history (
     site_id INTEGER NOT NULL REFERENCES mapping_sites,
     since_snapshot_id INTEGER NOT NULL REFERENCES snapshots,
-    bytes INTEGER NOT NULL, blocks INTEGER,
+    bytes INTEGER, blocks INTEGER, -- NULL for what is unrecorded in an attached process
     allocated_bytes INTEGER, allocated_blocks INTEGER, temporary_blocks INTEGER,
     PRIMARY KEY (site_id, since_snapshot_id)
 ) WITHOUT ROWID;

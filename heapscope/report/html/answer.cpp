@@ -68,6 +68,7 @@ private:
 
     void write_growth(const growth::MergedGrowth& growth) {
         const growth::Summary& lead = growth.lead();
+        const growth::StepFunction* function = growth.step_function();
         write_verdict_fields(json_, lead);
         json_
             .field("residentGrowth",
@@ -77,6 +78,7 @@ private:
             .field("series", known_if(lead.basis == growth::Basis::steps, plain(lead.series)))
             .field("ignored", known_if(lead.is_filtered, describe_ignored(growth)))
             .text_or_null("missingHolders", plain(describe_missing_holders(growth)))
+            .text_or_null("snapshotOption", function != nullptr ? snapshot_option(*function) : "")
             .field("growingCauses", growth.growing_causes().size());
         json_.key("growing").begin_array();
         for (const growth::Cause* cause : growth.first_causes()) {

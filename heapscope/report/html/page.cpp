@@ -114,6 +114,7 @@ void Page::write_process(JsonWriter& json, std::size_t number) const {
         .field("rank", summary.process.rank)
         .field("recorded", summary.recorded)
         .field("ending", ending_of(summary))
+        .field("attached", !summary.has.whole_heap)
         .field("peak", if_recorded(summary.peak_bytes()))
         .field("peakIsExact", summary.peak_is_exact)
         .field("final", if_recorded(summary.final_bytes()))

@@ -96,11 +96,18 @@ function guiltyLines(answer, sources, {open, largestNote}) {
                 unlisted > 0 &&
                     hint(`heapscope growth --top N lists ${formatCount(unlisted)} more.`)),
             answer.missingHolders && hint(withCode(answer.missingHolders)),
-            answer.series === null && hint("Judged by time, so start-up and caches that fill " +
-                "count as growth. A snapshot in each step gives bytes a step.")),
+            answer.series === null && hint(["Judged by time, so start-up and caches that fill " +
+                "count as growth. A snapshot in each step gives bytes a step.",
+                answer.snapshotOption && [" Try ", el("code", {}, answer.snapshotOption), "."]])),
         answer.largest.length > 0 && section("largest", "Largest at the peak", [],
             el("ol.sites", {}, withPlacesToldApart(answer.largest).map(largest)),
             largestNote && hint(largestNote)));
+}
+
+function attachNote(entries) {
+    return entries.some(entry => entry.attached) && el("p.notice", {id: "attached"},
+        "Recording began with an attach. The size of the heap from before that is unknown, and " +
+        "the sizes and curves of the heap leave it out. The verdict allows for its frees.");
 }
 
 function warningsOf(entry) {

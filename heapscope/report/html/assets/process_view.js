@@ -12,7 +12,8 @@ function peakNote(entry) {
 
 function processCards(entry, answer) {
     const endings = {exited: "when the process exited", exec: "when the process called exec",
-                     signal: "when a signal ended it", incomplete: "the last that was saved"};
+                     signal: "when a signal ended it", incomplete: "the last that was saved",
+                     detached: "when heapscope detached; the process ran on"};
     return el("div.cards", {}, verdictCard(answer),
         sizeCard("peak", "Peak", entry.peak, peakNote(entry)),
         entry.final !== null && sizeCard("final",
@@ -76,7 +77,7 @@ function backLink(run, address, entry) {
 /** Returns the explorer, if the process has stacks to explore. */
 function showProcess(main, run, address, entry, process) {
     const head = [backLink(run, address, entry), filtersNote(run, process?.data.answer),
-                  warningsOf(entry)];
+                  warningsOf(entry), attachNote([entry])];
     if (!process) {
         fill(main, head, processCards(entry, entry), el("p.notice", {id: "left-out"},
             "The page had no room for this process’s stacks. Make one with --pid or --rank."));

@@ -76,7 +76,7 @@ function showRun(main, run, address) {
     const growing = count(entry => entry.counts && overallVerdict(entry) === "growing");
     const recorded = largest.peak !== null;
     const warned = count(entry => entry.warnings.length > 0 && !(isIdleHelper(entry) && recorded));
-    fill(main, filtersNote(run, answer),
+    fill(main, filtersNote(run, answer), attachNote(processes),
         incomplete > 0 && el("p.warning", {},
             `${plural(incomplete, "profile is", "profiles are")} incomplete.`),
         warned > 0 && el("p.warning", {},
