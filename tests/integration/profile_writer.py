@@ -17,6 +17,7 @@ MAGIC = b"\x89HSP\r\n\x1a\n"
 HEADER_BYTES = 36
 PROCESS, STRINGS, FRAMES, STACKS, SITES, STATE, RECORDING, THREAD, NOTE, END = range(1, 11)
 MAPPINGS, INSPECTION, HOLDERS = 12, 13, 14
+EXIT, DETACH = 1, 4
 AUTOMATIC, REQUESTED, TIMED, CHECKPOINT = range(1, 5)
 GAUGES = ("time", "time_before_start", "wall_us", "extra_bytes", "stack_bytes", "unrecorded_bytes",
           "unrecorded_blocks", "resident_bytes", "mapped_bytes", "profiler_mapped_bytes",
@@ -156,6 +157,8 @@ class ProfileWriter:
         self._outside_heap: set[int] = set()
         self._changes: dict[int, list[int]] = {}
         self._mapping_changes: dict[int, list[int]] = {}
+        self._preexisting_frees: list[bytes] = []
+        self.end_reason = EXIT
         self._gauges = dict.fromkeys(GAUGES, 0)
         self._live_bytes = 0
         self._peak_bytes = 0
@@ -193,6 +196,9 @@ class ProfileWriter:
     def free(self, site: int, size: int, blocks: int = 1, temporary: int = 0) -> None:
         self.change(site, -size, -blocks, 0, 0, temporary)
 
+    def free_preexisting(self, usable_size: int, blocks: int = 1) -> None:
+        self._preexisting_frees.append(uint(usable_size) + uint(blocks))
+
     def snapshot(self, name: Text = "", kind: int = REQUESTED, recording: bool = True,
                  flags: int = 0, **gauges: int) -> None:
         """Writes a state. Gauges are values; time moves on by itself unless it is given."""
@@ -210,7 +216,9 @@ class ProfileWriter:
         self.add(STATE, b"".join([
             uint(kind), uint(flags), uint(self._string(name)),
             fields([now[gauge] - self._gauges[gauge] for gauge in GAUGES]),
-            site_list(self._changes), uint(0)]))
+            site_list(self._changes), uint(0),
+            uint(0) * 2 + counted(self._preexisting_frees) if self._preexisting_frees else b""]))
+        self._preexisting_frees = []
         self._gauges, self._changes, self._mapping_changes = now, {}, {}
 
     def inspection(self, sites: Mapping[int, Sequence[int]], reason: str = "request",
@@ -252,7 +260,8 @@ class ProfileWriter:
         self.add(NOTE, text(code) + text(message))
 
     def to_bytes(self, complete: bool = True) -> bytes:
-        return header() + b"".join(self.records) + (record(END, uint(1)) if complete else b"")
+        end = record(END, uint(self.end_reason)) if complete else b""
+        return header() + b"".join(self.records) + end
 
     def save(self, path: Path, complete: bool = True) -> Path:
         path.write_bytes(self.to_bytes(complete))

@@ -130,6 +130,16 @@ def test_lammps(growth_of, host, tmp_path, leak):
 
 
 @pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
+def test_lammps_gets_steps_from_the_suggested_function(growth_of, tmp_path):
+    command = ("lmp", "-in", PROGRAMS / "melt.lmp", "-var", "leak", 1, "-log", "none")
+    alone = {**LONE_MPI, "TMPDIR": tmp_path}
+    function = growth_of(*command, env=alone)["suggested_snapshot_at"]
+    result = growth_of(f"--snapshot-at={function}", *command, env=alone)
+    assert 39 <= result["steps"] <= 41
+    assert result["sites"][0]["bytes_per_step"] == 568
+
+
+@pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
 @needs_triggers
 def test_lammps_computes_are_held_through_modify(growth_of, host, tmp_path):
     result = growth_of(*host, "--inspect=yes", "--start-at=LAMMPS_NS::Verlet::run",
