@@ -73,6 +73,38 @@ def test_a_line_that_frees_too_few_gains_only_the_difference(ask, tmp_path):
     assert cause["bytes_per_step"] == pytest.approx(0.1 * 95 * 130, rel=0.1)
 
 
+def test_a_healthy_line_is_not_blamed_for_gaining_as_many_blocks_as_two_leaks(ask, tmp_path):
+    writer, chance = attached(), random.Random(2)
+    sites = {name: writer.site(f"{name} {name}.c:1") for name in ("value", "tag", "node", "name")}
+    for _ in range(STEPS):
+        writer.snapshot()
+        for name, count in ("value", 300), ("tag", chance.randint(28, 32)):
+            for _ in range(count):
+                writer.allocate(sites[name], chance.randrange(50, 900))
+                writer.free_preexisting(jemalloc(chance.randrange(50, 900)))
+        writer.allocate(sites["node"], 15 * 24, 15)
+        writer.allocate(sites["name"], 15 * 10, 15)
+    writer.save(tmp_path / "a.hsp")
+    assert [cause["function"] for cause in ask("growth")["causes"]] == ["node", "name"]
+
+
+@pytest.mark.parametrize("swings, pattern", [("regularly", "linear"), ("at random", "undecided")])
+def test_a_leak_within_the_noise_of_a_cache_is_not_excused(ask, tmp_path, swings, pattern):
+    writer, chance = attached(), random.Random(3)
+    cache, leak = writer.site("insert a.c:1"), writer.site("remember a.c:2")
+    for step in range(STEPS):
+        writer.snapshot()
+        count = chance.randint(900, 1100)
+        writer.allocate(cache, 100 * count, count)
+        swing = (-150, 150)[step % 2] if swings == "regularly" else chance.randint(-150, 150)
+        writer.free_preexisting(104, count + swing)
+        leaked = chance.randint(1, 4)
+        writer.allocate(leak, 100 * leaked, leaked)
+    writer.save(tmp_path / "a.hsp")
+    assert {site["function"]: site["pattern"] for site in ask("growth")["sites"]} == {
+        "insert": "replacement", "remember": pattern}
+
+
 @pytest.mark.parametrize("usable_size", [24, 4088])
 def test_frees_of_unlike_blocks_excuse_no_leak(ask, tmp_path, usable_size):
     turning_cache(SIZES["fixed"], lambda _: usable_size).save(tmp_path / "a.hsp")

@@ -85,29 +85,21 @@ public:
     bool settle() {
         add_up();
         const Rises all = suspects_;
-        const Trend gain = likeness_ == Likeness::size_class ? requested_gain() : trend_;
-        const bool grows = verdict_ == Verdict::growing;
-        const double movement = level_.range(end_ / 2);
-        if (verdict_ != Verdict::steady && suspects_.size() > 1) {
-            set_leaks_aside();
-        }
-        // A line may both leak and take the place of older blocks. Frees are then left over
-        // without it, and it gains only what the whole pool does.
-        if (likeness_ == Likeness::size_class && grows &&
-            level_.range(end_ / 2) > threshold::level * movement) {
-            Rises leaks = all;
-            std::erase_if(leaks, [&](const Rise* rise) {
-                return verdict_ != Verdict::growing && std::ranges::count(suspects_, rise) > 0;
-            });
-            share_gain(leaks, gain);
+        const std::optional<Trend> gain =
+            likeness_ == Likeness::size_class && verdict_ == Verdict::growing
+                ? std::optional(requested_gain())
+                : std::nullopt;
+        const bool are_leaks_found =
+            verdict_ != Verdict::steady && suspects_.size() > 1 && set_leaks_aside();
+        // A line may both leak and take the place of older blocks, and then gains only what the
+        // whole pool does.
+        if (gain && !are_leaks_found) {
+            share_gain(verdict_ == Verdict::growing ? all : set_aside_of(all), *gain);
         }
         if (verdict_ == Verdict::growing) {
             // Where the frees take back most of a rise, only the rest is a gain.
-            if (has_rounded_sizes(likeness_)) {
-                return false;
-            }
             if ((is_one_line_ && !has_bystanders_) ||
-                (suspects_.size() > 1 &&
+                (!has_rounded_sizes(likeness_) && suspects_.size() > 1 &&
                  level_.range(end_ / 2) <= threshold::level * rise_of(suspects_))) {
                 share_rate(suspects_, trend_);
             }
@@ -200,21 +192,75 @@ private:
         return {ranks[0].second, ranks[0].first == ranks[1].first};
     }
 
+    /// Whether the frees of its size class leave it uncovered, once the other suspects of that
+    /// class have had theirs.
+    bool lacks_frees(const Rise& suspect) const {
+        const Track& own = series_.tracks[suspect.tracks[0]];
+        const Track* size_class = nullptr;
+        double left = 0;
+        for (const Source& source : sources_) {
+            const Track& freed = series_.tracks[source.track];
+            left += overlaps(source, own) ? source.freed : 0;
+            if (size_class == nullptr && !freed.has_site() && covers(freed, own)) {
+                size_class = &freed;
+            }
+        }
+        for (const Rise* other : suspects_) {
+            const Track& rival = series_.tracks[other->tracks[0]];
+            const bool competes = other != &suspect && size_class != nullptr &&
+                                  own.has_one_size() && rival.has_one_size() &&
+                                  covers(*size_class, rival);
+            left -= competes ? gain_after(series_, rival.changes, quantity_, end_ / 2) : 0;
+        }
+        return left < threshold::covered * rise_of(suspect);
+    }
+
+    Rises set_aside_of(Rises all) const {
+        const std::set<const Rise*> kept(suspects_.begin(), suspects_.end());
+        std::erase_if(all, [&](const Rise* rise) { return kept.contains(rise); });
+        return all;
+    }
+
     /// If the sum grows, some suspects may be leaks and the others healthy. The leaks are the few
     /// that account for the sum's changes, or if noise hides that, those that look the part.
-    void set_leaks_aside() {
+    /// Returns whether they account for the changes.
+    bool set_leaks_aside() {
         constexpr int most_leaks = 4;
         const Rises all = suspects_;
         const double movement = level_.range(end_ / 2);
+        const double blocks_rate = trend_.blocks_rate;
+        const auto is_explained = [&] {
+            // Blocks from before an attach make a pool wide, and so its sum may stay noisy.
+            double left = blocks_rate;
+            for (const Rise* leak : set_aside_of(all)) {
+                left -= leak->trend.blocks_rate;
+            }
+            return verdict_ == Verdict::steady &&
+                   (level_.range(end_ / 2) <= threshold::level * movement ||
+                    (likeness_ == Likeness::size_class &&
+                     std::abs(left) < threshold::level * blocks_rate));
+        };
+        // A wide pool may well hold a healthy line that gains as many blocks as the leaks do.
+        if (likeness_ == Likeness::size_class) {
+            Rises covered;
+            std::ranges::copy_if(all, std::back_inserter(covered),
+                                 [&](const Rise* rise) { return !lacks_frees(*rise); });
+            suspects_ = std::move(covered);
+            add_up();
+            if (is_explained()) {
+                return true;
+            }
+            suspects_ = all;
+            add_up();
+        }
         for (int i = 0; i < most_leaks && verdict_ != Verdict::steady && suspects_.size() > 1;
              ++i) {
             const auto [leak, is_contested] = likeliest_leak();
             std::erase(suspects_, leak);
             add_up();
-            if (verdict_ == Verdict::steady &&
-                level_.range(end_ / 2) <= threshold::level * movement) {
+            if (is_explained()) {
                 leak->contested = is_contested;
-                return;
+                return true;
             }
         }
         for (const Looks looks : {Looks::leak, Looks::immortal}) {
@@ -222,11 +268,12 @@ private:
             std::erase_if(suspects_, [&](const Rise* rise) { return looks_of(*rise) >= looks; });
             add_up();
             if (verdict_ == Verdict::steady && !suspects_.empty()) {
-                return;
+                return false;
             }
         }
         suspects_ = all;
         add_up();
+        return false;
     }
 
     /// A population that takes another's place gains blocks, and at random.
@@ -270,6 +317,13 @@ private:
             gain += rise_of(*rise);
         }
         return gain;
+    }
+
+    Rises same_line_as(const Rise& suspect, Rises rises) const {
+        std::erase_if(rises, [&](const Rise* rise) {
+            return series_.tracks[rise->tracks[0]].cause != series_.tracks[suspect.tracks[0]].cause;
+        });
+        return rises;
     }
 
     /// Whether there are enough frees for a suspect.
@@ -326,7 +380,10 @@ private:
         // The stacks of one line belong together, so their sum need only move less than the rise.
         const bool is_level = noise <= (is_one_line_ ? 1 : threshold::level) * rise;
         if ((is_own_level && is_one_line_) || (is_level && is_covered(suspect, is_like))) {
-            return Verdict::steady;
+            // Without callers, a small leak would pass among the large lines that it is alike to.
+            const bool is_hidden = likeness_ == Likeness::size_class && looks != Looks::mortal &&
+                                   noise > rise_of(same_line_as(suspect, alike));
+            return is_hidden ? Verdict::undecided : Verdict::steady;
         }
         // Without callers, the best sign that older blocks were its own is that the sum would have
         // fallen without it.
