@@ -95,7 +95,7 @@ Overview::Graph Overview::graph() const {
     } else if (graph.plot.layers.empty() || !is_one_run) {
         return {plot_of_largest_, 1, largest_};
     }
-    graph.plot.subject = subject_of(processes_[largest_].process);
+    graph.plot.subject = subject_of(processes_[largest_].process, processes_[largest_].has);
     return graph;
 }
 

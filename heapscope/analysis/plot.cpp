@@ -13,7 +13,11 @@ using profile::Profile;
 using profile::State;
 
 Plot empty_plot(const Profile& profile, Axis axis) {
-    Plot plot{axis, "", profile.process.time_unit, subject_of(profile.process), {{"heap", {}}}};
+    Plot plot{axis,
+              "",
+              profile.process.time_unit,
+              subject_of(profile.process, profile.has),
+              {{"heap", {}}}};
     if (profile.process.measures_stacks && !profile.only_thread) {
         plot.layers.push_back({"thread stacks", {}});
         plot.subject = profile.process.measures == "none"
@@ -109,7 +113,7 @@ Plot plot_whole_heap(const Profile& profile) {
         recorded.points.push_back({wall_us, state.bytes()});
         whole.points.push_back({wall_us, std::max(state.whole_bytes(), state.bytes())});
     }
-    Plot plot{.axis = Axis::wall_us, .subject = subject_of(profile.process)};
+    Plot plot{.axis = Axis::wall_us, .subject = subject_of(profile.process, profile.has)};
     if (!profile.states.empty()) {
         plot.layers = {std::move(recorded), std::move(whole)};
     }
@@ -140,9 +144,12 @@ std::vector<PlotPoint> thinned(std::span<const PlotPoint> points, std::size_t mo
     return kept;
 }
 
-std::string subject_of(const profile::Process& process) {
+std::string subject_of(const profile::Process& process, const profile::Capabilities& has) {
     if (process.measures == "none") {
         return "The heap was not measured";
+    }
+    if (!has.whole_heap) {
+        return "Live heap from after the attach, in requested bytes";
     }
     return process.measures == "pages" ? "Mapped pages" : "Live heap, in requested bytes";
 }

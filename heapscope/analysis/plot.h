@@ -52,6 +52,6 @@ Plot plot_whole_heap(const profile::Profile& profile);
 std::vector<PlotPoint> thinned(std::span<const PlotPoint> points, std::size_t most);
 
 /// What a process's bytes stand for: `Live heap, in requested bytes`, or mapped pages.
-std::string subject_of(const profile::Process& process);
+std::string subject_of(const profile::Process& process, const profile::Capabilities& has);
 
 }  // namespace heapscope::analysis

@@ -142,7 +142,7 @@ std::string leader(const FiguresByFunction& figures, Order order, std::int64_t f
     if (order != Order::growth) {
         return fmt::format("largest {} {}", name, format_size(sum.bytes));
     }
-    return fmt::format("{} {} {} {}", freed_bytes == 0 ? "growing" : "most new", name,
+    return fmt::format("{} {} {} {}", freed_bytes == 0 ? "growing" : "rising", name,
                        format_size_change(sum.recent_bytes), in_window(view));
 }
 
@@ -215,7 +215,8 @@ analysis::Plot curve_of(const Processes& processes, std::int64_t now, std::size_
         start = std::min(start, process->start_unix_us());
     }
     analysis::Plot plot{.axis = analysis::Axis::wall_us,
-                        .subject = analysis::subject_of(processes[0]->profile().process)};
+                        .subject = analysis::subject_of(processes[0]->profile().process,
+                                                        processes[0]->profile().has)};
     if (processes.size() > 1) {
         plot.subject += fmt::format(", of {} processes", processes.size());
     }

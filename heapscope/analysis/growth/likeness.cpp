@@ -14,10 +14,6 @@ namespace {
 /// The largest size by the smallest.
 using Ranges = std::map<double, double>;
 
-bool is_preexisting(const Track& track) {
-    return track.kind == Track::Kind::preexisting;
-}
-
 /// The ranges of the suspects and of the tracks that are wanted, merged where they overlap.
 template <typename IsWanted>
 Ranges size_ranges(const Series& series, const TrackList& suspects, IsWanted is_wanted) {
@@ -58,7 +54,7 @@ std::vector<std::optional<PoolId>> pools_by_size_class(const Series& series,
         return gain_after(series, track.changes, &Change::blocks, half_way) >= threshold::rises;
     };
     const Ranges ranges = size_ranges(series, suspects, [&](const Track& track) {
-        return is_preexisting(track) || gains(track);
+        return track.is_preexisting() || gains(track);
     });
     std::set<double> claimed;
     std::set<double> varied;
@@ -77,7 +73,7 @@ std::vector<std::optional<PoolId>> pools_by_size_class(const Series& series,
     for (const Track& track : series.tracks) {
         std::optional<double> range = range_of(track, ranges);
         // The range of a track's sizes is an estimate, which misses a long tail of large ones.
-        if (range && is_preexisting(track) && !claimed.contains(*range) && !varied.empty()) {
+        if (range && track.is_preexisting() && !claimed.contains(*range) && !varied.empty()) {
             const auto next = varied.upper_bound(*range);
             range = next == varied.begin() ? *next : *std::prev(next);
         }
@@ -103,7 +99,7 @@ std::vector<std::size_t> rhythms_of(const Series& series) {
     std::vector<std::size_t> hashes;
     std::map<std::pair<std::optional<std::uint32_t>, std::uint32_t>, TrackList> bundles;
     for (const Track& track : series.tracks) {
-        if (only_frees(series, track) && !is_preexisting(track)) {
+        if (only_frees(series, track) && !track.is_preexisting()) {
             bundles[{track.cause, track.cause ? 0 : track.caller}].push_back(
                 static_cast<std::uint32_t>(hashes.size()));
         }
@@ -129,7 +125,7 @@ std::vector<std::optional<PoolId>> find_pools(const Series& series, Likeness lik
         return {series.tracks.size(), PoolId{}};
     }
     const auto is_source = [&](const Track& track) {
-        return only_frees(series, track) && !is_preexisting(track);
+        return only_frees(series, track) && !track.is_preexisting();
     };
     const bool by_range = likeness == Likeness::rhythm || likeness == Likeness::range_of_sizes;
     const Ranges ranges = by_range ? size_ranges(series, suspects, is_source) : Ranges{};
@@ -140,7 +136,7 @@ std::vector<std::optional<PoolId>> find_pools(const Series& series, Likeness lik
     for (const Track& track : series.tracks) {
         const std::size_t rhythm = rhythms[pools.size()];
         std::optional<PoolId>& pool = pools.emplace_back();
-        if (is_preexisting(track)) {
+        if (track.is_preexisting()) {
             continue;
         }
         if (likeness == Likeness::line && track.cause) {

@@ -51,6 +51,7 @@ struct Track {
     double largest = 0;
 
     bool has_site() const { return kind == Kind::own || kind == Kind::inherited; }
+    bool is_preexisting() const { return kind == Kind::preexisting; }
     double mean_size() const { return (smallest + largest) / 2; }
     bool has_one_size() const { return smallest == largest; }
 };

@@ -17,7 +17,7 @@ double smallest_request(double usable_size) {
 double rounding_after(const Series& series, const TrackList& tracks, double from) {
     double bytes = 0;
     for (const std::uint32_t index : tracks) {
-        if (const Track& track = series.tracks[index]; track.kind == Track::Kind::preexisting) {
+        if (const Track& track = series.tracks[index]; track.is_preexisting()) {
             bytes -= gain_after(series, track.changes, &Change::blocks, from) *
                      (track.largest - track.smallest);
         }

@@ -46,7 +46,7 @@ struct Detail {
 
 void write_identity(JsonWriter& json, const analysis::Summary& summary) {
     json.field("summary", describe_summary(summary, {.width = 4000, .charset = Charset::utf8}))
-        .field("subject", analysis::subject_of(summary.process))
+        .field("subject", analysis::subject_of(summary.process, summary.has))
         .field("timeUnit", summary.process.time_unit)
         .field("hasThreadStacks", summary.process.measures_stacks && !summary.only_thread)
         .field("snapshots", summary.snapshots);

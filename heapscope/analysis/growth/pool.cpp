@@ -1,0 +1,301 @@
+#include "heapscope/analysis/growth/pool.h"
+
+#include <cmath>
+#include <map>
+#include <set>
+
+namespace heapscope::growth {
+namespace {
+
+double rate_of(const Rise& rise, Quantity quantity) {
+    return quantity == &Change::bytes ? rise.trend.bytes_rate : rise.trend.blocks_rate;
+}
+
+}  // namespace
+
+TrackList tracks_of(const Rises& rises, TrackList tracks) {
+    for (const Rise* rise : rises) {
+        tracks.insert(tracks.end(), rise->tracks.begin(), rise->tracks.end());
+    }
+    return tracks;
+}
+
+Pool::Pool(const Series& series, const Peers& peers, Rises suspects, TrackList others,
+           Likeness likeness)
+    : series_(series),
+      peers_(peers),
+      end_(series.positions[series.whole_steps() - 1]),
+      suspects_(std::move(suspects)),
+      others_(std::move(others)),
+      likeness_(likeness),
+      is_one_line_(likeness == Likeness::line),
+      is_widest_(likeness == Likeness::range_of_sizes || likeness == Likeness::size_class) {
+    // Blocks are free of the noise of their sizes, so they tell more where they rise at all.
+    const auto by_blocks = [](const Rise* rise) { return rise->trend.quantity == &Change::blocks; };
+    quantity_ = std::ranges::any_of(suspects_, by_blocks) ? &Change::blocks : &Change::bytes;
+    // The frees of a line that still allocates are there for that line alone.
+    std::set<std::optional<std::uint32_t>> busy_lines;
+    for (const std::uint32_t track : tracks_of(suspects_)) {
+        busy_lines.insert(series.tracks[track].cause);
+    }
+    for (const std::uint32_t track : others_) {
+        if (!only_frees(series, series.tracks[track])) {
+            busy_lines.insert(series.tracks[track].cause);
+            has_bystanders_ = true;
+        }
+    }
+    for (const std::uint32_t track : others_) {
+        const std::optional<std::uint32_t> line = series.tracks[track].cause;
+        const double freed = -gain_after(series, series.tracks[track].changes, quantity_, end_ / 2);
+        const bool is_spare = only_frees(series, series.tracks[track]) &&
+                              (is_one_line_ || !line || !busy_lines.contains(line));
+        if (freed > 0) {
+            sources_.push_back({track, freed, is_spare});
+        }
+    }
+}
+
+bool Pool::settle() {
+    add_up();
+    const Rises all = suspects_;
+    const std::optional<Trend> gain =
+        likeness_ == Likeness::size_class && verdict_ == Verdict::growing
+            ? std::optional(requested_gain())
+            : std::nullopt;
+    const bool are_leaks_found =
+        verdict_ != Verdict::steady && suspects_.size() > 1 && set_leaks_aside();
+    // A line may both leak and take the place of older blocks, and then gains only what the
+    // whole pool does.
+    if (gain && !are_leaks_found) {
+        share_gain(verdict_ == Verdict::growing ? all : set_aside_of(all), *gain);
+    }
+    if (verdict_ == Verdict::growing) {
+        // Where the frees take back most of a rise, only the rest is a gain.
+        if ((is_one_line_ && !has_bystanders_) ||
+            (!has_rounded_sizes(likeness_) && suspects_.size() > 1 &&
+             level_.range(end_ / 2) <= threshold::level * rise_of(suspects_))) {
+            share_rate(suspects_, trend_);
+        }
+        return false;
+    }
+    std::map<Looks, Rises> alike;
+    for (Rise* rise : suspects_) {
+        alike[looks_of(*rise)].push_back(rise);
+    }
+    for (const auto& [looks, rises] : alike) {
+        for (Rise* rise : rises) {
+            // After an attach, no caller shows that a long-lived population's old blocks die.
+            const bool is_alone =
+                looks == Looks::leak && (likeness_ != Likeness::size_class || is_exact_leak(*rise));
+            const Verdict verdict = verdict_on(*rise, looks, is_alone ? Rises{rise} : rises);
+            rise->verdict = std::max(rise->verdict, std::min(verdict, verdict_));
+        }
+    }
+    name_the_frees();
+    const auto is_cleared = [](const Rise* rise) { return rise->verdict == Verdict::steady; };
+    return std::ranges::all_of(suspects_, is_cleared) && level_.range(end_ / 2) <= 1;
+}
+
+void Pool::add_up() {
+    const TrackList all = tracks_of(suspects_, others_);
+    sum_ = sum_of_tracks(series_, all);
+    level_ = Curve::of(sum_, quantity_, series_, series_.whole_steps());
+    trend_ = find_trend(series_, all);
+    verdict_ = peers_.verdict_on(trend_);
+}
+
+double Pool::share_in_sum(const Rise& rise) const {
+    double share = 0;
+    for (const Change& change : sum_of_tracks(series_, rise.tracks)) {
+        const auto all = std::ranges::lower_bound(sum_, change.step, {}, &Change::step);
+        const double total = all != sum_.end() && all->step == change.step ? (*all).*quantity_ : 0;
+        share += series_.positions[change.step] > end_ / 2
+                     ? change.*quantity_ * (2 * total - change.*quantity_)
+                     : 0;
+    }
+    return share;
+}
+
+std::pair<Rise*, bool> Pool::likeliest_leak() const {
+    std::vector<std::pair<std::pair<double, bool>, Rise*>> ranks;
+    for (Rise* rise : suspects_) {
+        ranks.push_back(
+            {{share_in_sum(*rise), series_.tracks[rise->tracks[0]].has_one_size()}, rise});
+    }
+    std::ranges::stable_sort(
+        ranks, [](const auto& one, const auto& other) { return one.first > other.first; });
+    return {ranks[0].second, ranks[0].first == ranks[1].first};
+}
+
+Rises Pool::set_aside_of(Rises all) const {
+    const std::set<const Rise*> kept(suspects_.begin(), suspects_.end());
+    std::erase_if(all, [&](const Rise* rise) { return kept.contains(rise); });
+    return all;
+}
+
+bool Pool::set_leaks_aside() {
+    constexpr int most_leaks = 4;
+    const Rises all = suspects_;
+    const double movement = level_.range(end_ / 2);
+    const double blocks_rate = trend_.blocks_rate;
+    const auto is_explained = [&] {
+        // Blocks from before an attach make a pool wide, and so its sum may stay noisy.
+        double left = blocks_rate;
+        for (const Rise* leak : set_aside_of(all)) {
+            left -= leak->trend.blocks_rate;
+        }
+        return verdict_ == Verdict::steady &&
+               (level_.range(end_ / 2) <= threshold::level * movement ||
+                (likeness_ == Likeness::size_class &&
+                 std::abs(left) < threshold::level * blocks_rate));
+    };
+    // A wide pool may well hold a healthy line that gains as many blocks as the leaks do.
+    if (likeness_ == Likeness::size_class) {
+        Rises covered;
+        std::ranges::copy_if(all, std::back_inserter(covered),
+                             [&](const Rise* rise) { return !lacks_frees(*rise); });
+        suspects_ = std::move(covered);
+        add_up();
+        if (is_explained()) {
+            return true;
+        }
+        suspects_ = all;
+        add_up();
+    }
+    for (int i = 0; i < most_leaks && verdict_ != Verdict::steady && suspects_.size() > 1; ++i) {
+        const auto [leak, is_contested] = likeliest_leak();
+        std::erase(suspects_, leak);
+        add_up();
+        if (is_explained()) {
+            leak->contested = is_contested;
+            return true;
+        }
+    }
+    for (const Looks looks : {Looks::leak, Looks::immortal}) {
+        suspects_ = all;
+        std::erase_if(suspects_, [&](const Rise* rise) { return looks_of(*rise) >= looks; });
+        add_up();
+        if (verdict_ == Verdict::steady && !suspects_.empty()) {
+            return false;
+        }
+    }
+    suspects_ = all;
+    add_up();
+    return false;
+}
+
+bool Pool::is_exact_leak(const Rise& rise) const {
+    const Trend& trend = rise.trend;
+    return (trend.evidence.test == Test::repetition &&
+            trend.evidence.since - trend.evidence.period <= std::ceil(end_ / 2)) ||
+           (trend.quantity == &Change::bytes && trend.blocks_rate == 0);
+}
+
+Looks Pool::looks_of(const Rise& rise) const {
+    const Trend& trend = rise.trend;
+    const bool frees = std::ranges::any_of(
+        rise.tracks, [&](std::uint32_t track) { return series_.tracks[track].freeing_steps > 1; });
+    const bool has_survivors =
+        trend.survivors &&
+        peers_.verdict_on({.evidence = trend.survivors->evidence}) == Verdict::growing;
+    if (is_exact_leak(rise)) {
+        return Looks::leak;
+    }
+    // A line's older blocks do die, whichever of its stacks allocated them.
+    if (is_one_line_ && std::ranges::any_of(sources_, &Source::is_spare)) {
+        return Looks::mortal;
+    }
+    if (has_survivors) {
+        return Looks::leak;
+    }
+    return frees ? Looks::mortal : Looks::immortal;
+}
+
+double Pool::rise_of(const Rise& rise) const {
+    return rate_of(rise, quantity_) * (end_ - std::max(end_ / 2, rise.trend.evidence.since - 1));
+}
+
+double Pool::rise_of(const Rises& rises) const {
+    double gain = 0;
+    for (const Rise* rise : rises) {
+        gain += rise_of(*rise);
+    }
+    return gain;
+}
+
+bool Pool::overlaps(const Source& source, const Track& own) const {
+    const Track& freed = series_.tracks[source.track];
+    return is_one_line_ || covers(own, freed) || covers(freed, own);
+}
+
+bool Pool::has_like_frees(const Rise& suspect) const {
+    return is_covered(
+        suspect, [&](const Source& source, const Track& own) { return overlaps(source, own); });
+}
+
+Verdict Pool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const {
+    if (likeness_ == Likeness::any_size) {
+        return is_replaced_by_any(suspect) ? Verdict::steady : Verdict::growing;
+    }
+    if (const std::optional<Verdict> verdict = likeness_ == Likeness::size_class
+                                                   ? verdict_without_callers(suspect, looks, alike)
+                                                   : std::nullopt) {
+        return *verdict;
+    }
+    const double rise = rise_of(alike);
+    const double noise = level_.range(end_ / 2);
+    // Without bystanders, the sum is simply the suspects' level with the older blocks counted
+    // in.
+    const bool is_own_level = !has_bystanders_ && alike.size() == suspects_.size();
+    // The less the sum shows, the more alike the sizes have to be.
+    const auto is_spare = [&](const Source& source, const Track& own) {
+        const Track& freed = series_.tracks[source.track];
+        const bool is_same = freed.is_preexisting()
+                                 ? overlaps(source, own)
+                                 : covers(own, freed) && (covers(freed, own) ||
+                                                          freed.kind == Track::Kind::unrecorded);
+        return source.is_spare &&
+               (looks == Looks::mortal || is_own_level ? overlaps(source, own) : is_same);
+    };
+    // The stacks of one line belong together, so their sum need only move less than the rise.
+    const bool is_level = noise <= (is_one_line_ ? 1 : threshold::level) * rise;
+    if ((is_own_level && is_one_line_) || (is_level && has_like_frees(suspect))) {
+        return Verdict::steady;
+    }
+    // A noisy sum may lack members, so it leaves the last word to the widest pool.
+    if (looks == Looks::leak || !(is_own_level || is_widest_ || is_one_line_) ||
+        !is_covered(suspect, is_spare)) {
+        return Verdict::growing;
+    }
+    if (looks == Looks::mortal || is_own_level) {
+        return Verdict::steady;
+    }
+    // The frees may be its counterpart or not. It stays in doubt if half its evidence would do.
+    Trend halved = suspect.trend;
+    halved.evidence.surprise /= 2;
+    return std::max(Verdict::undecided, peers_.verdict_on(halved));
+}
+
+void Pool::name_the_frees() const {
+    double unrecorded = 0;
+    double recorded = 0;
+    for (const Source& source : sources_) {
+        (series_.tracks[source.track].has_site() ? recorded : unrecorded) += source.freed;
+    }
+    const double noise =
+        Curve::of(sum_, &Change::bytes, series_, series_.whole_steps()).range(end_ / 2);
+    for (Rise* rise : suspects_) {
+        if (rise->verdict == Verdict::steady) {
+            // Rounding makes the bytes drift, which is no noise.
+            rise->pool_noise =
+                has_rounded_sizes(likeness_)
+                    ? level_.range(end_ / 2) * rise->trend.bytes_rate / rise->trend.blocks_rate
+                    : noise;
+            rise->offset = unrecorded > recorded ? Pattern::replacement : Pattern::transfer;
+            rise->source = sources_.size() == 1 && recorded > 0 ? std::optional(sources_[0].track)
+                                                                : std::nullopt;
+        }
+    }
+}
+
+}  // namespace heapscope::growth
