@@ -39,7 +39,7 @@ fuzz/fuzz_readers: $(fuzz_sources:%.cpp=fuzz/%.o)
 .PHONY: fuzz
 fuzz: fuzz/fuzz_readers
 	for seed in version1.hsp version1-ages.hsp version1-mappings.hsp version1-holders.hsp \
-	        version1.massif; do \
+	        version1-attached.hsp version1.massif; do \
 	    $(MKDIR_P) fuzz/corpus/$$seed && cp $(srcdir)/tests/fixtures/$$seed fuzz/corpus/$$seed/ && \
 	    $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=fuzz/ fuzz/corpus/$$seed \
 	        || exit; \

@@ -53,7 +53,7 @@ def record(heapscope):
 @pytest.mark.parametrize("leak", ["none", "beside"])
 @pytest.mark.parametrize("sizes, eviction", [("fixed", "oldest"), ("varied", "random")])
 @pytest.mark.parametrize("allocator", ALLOCATORS)
-def test_only_a_leak_beside_a_full_cache_grows(cache, record, ask, allocator, sizes, eviction, leak):
+def test_only_a_leak_beside_a_cache_grows(cache, record, ask, allocator, sizes, eviction, leak):
     server = cache(sizes, eviction, leak, allocator=allocator)
     record(server.pid, lambda: server.send(1))
     expected = [("remember_request", 6 * 98)] if leak == "beside" else []
@@ -154,7 +154,8 @@ def test_new_keys_make_redis_grow(redis, record, ask):
     server.add_keys(50, [300])
 
 
-@pytest.mark.parametrize("policy, sizes", [("allkeys-lru", [300]), ("allkeys-random", range(50, 900))])
+@pytest.mark.parametrize("policy, sizes", [
+    ("allkeys-lru", [300]), ("allkeys-random", range(50, 900))])
 def test_redis_at_maxmemory_is_steady(redis, record, ask, policy, sizes):
     server = redis("--maxmemory", "10mb", "--maxmemory-policy", policy)
     server.add_keys(40_000, sizes)

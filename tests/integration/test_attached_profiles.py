@@ -128,7 +128,7 @@ def test_a_fall_just_before_a_detach_is_no_teardown(heapscope, tmp_path):
 
 
 def server(pid=100, **keys):
-    """It replaces a block and a mapping in each step. Its gauges have what came since the attach."""
+    """It replaces a block and a mapping in each step. Its gauges count from the attach."""
     writer = attached(pid, **keys)
     cache = writer.site("insert cache.c:5")
     region = writer.site("map_region cache.c:7", kind="mapping")

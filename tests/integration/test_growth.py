@@ -278,7 +278,7 @@ def test_steady_sites_are_listed_by_net_gain(growth):
 
 
 @pytest.mark.parametrize("engine", ["valgrind", "native"])
-def test_advice_names_what_works_in_the_mode(growth, heapscope, engine):
+def test_advice_names_the_ways_to_take_steps(growth, heapscope, engine):
     writer = ProfileWriter(engine=engine)
     writer.allocate(writer.site("make_mesh mesh.c:3"), 1000)
     for second in range(10):
@@ -286,7 +286,7 @@ def test_advice_names_what_works_in_the_mode(growth, heapscope, engine):
     growth(writer)
     text = " ".join(heapscope("growth").stdout.split())
     assert "heapscope ctl PID snapshot" in text
-    assert ("--snapshot-at" in text) == (engine == "valgrind")
+    assert "--snapshot-at=FUNCTION" in text
 
 
 @pytest.mark.parametrize("size, each_step, verdict", [

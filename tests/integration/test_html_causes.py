@@ -5,8 +5,9 @@ import re
 
 import pytest
 
+from harness import SOURCE
 from html_sample import in_library, stepper
-from profile_writer import ProfileWriter
+from profile_writer import AUTOMATIC, ProfileWriter
 
 pytest.importorskip("selenium")
 pytest_plugins = ["html_fixtures"]
@@ -163,3 +164,20 @@ def test_causes_stay_exact_where_small_sites_are_merged(report, ask, tmp_path):
     assert page.texts("#legend .name")[:8] == [row["function"] for row in rows[:8]]
     assert page.texts("#callers .name") == ["(callers left out)"]
     assert page.texts("#flame .inexact") and page.texts("#function-detail .inexact")
+
+
+def test_an_attached_process_is_said_to_be_one(report):
+    page = report(SOURCE / "tests/fixtures/version1-attached.hsp")
+    assert "from before that is unknown" in page.text("#attached")
+    assert "detached" in page.text("#final")
+    assert "588 B a step" in page.text("#verdict")
+
+
+def test_a_run_without_steps_gets_a_function_to_try(report, tmp_path):
+    writer = ProfileWriter()
+    site = writer.site("advance sim.c:3", "main sim.c:9")
+    for _ in range(30):
+        writer.allocate(site, 8)
+        writer.snapshot(kind=AUTOMATIC)
+    page = report(writer.save(tmp_path / "sim.hsp"))
+    assert "--snapshot-at=advance" in page.texts("#growing .hint code")

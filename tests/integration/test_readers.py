@@ -99,6 +99,16 @@ def test_a_version_1_profile_with_holders_keeps_its_values(ask):
     assert ask("growth", profile)["causes"][0]["held_by"]["root"] == "history"
 
 
+def test_a_version_1_profile_from_an_attach_keeps_its_values(ask):
+    profile = FIXTURES / "version1-attached.hsp"
+    (process,) = ask("report", profile)["processes"]
+    assert (process["attached"], process["ending"]) == (True, "detached")
+    assert (process["preexisting_freed_bytes"], process["final_bytes"]) == (3000 * 104, 305_880)
+    assert ask("diff", profile)["mappings"]["unrecorded_bytes"] == -9 * 16384
+    assert [(cause["line"], cause["bytes_per_step"])
+            for cause in ask("growth", profile)["causes"]] == [(51, 588)]
+
+
 def test_a_version_1_profile_with_ages_keeps_its_values(heapscope):
     profile = FIXTURES / "version1-ages.hsp"
     result = heapscope("report", "--json", profile)
@@ -300,7 +310,7 @@ def test_additions_to_the_format_are_skipped(on):
     writer = staircase()
     writer.add(200, b"from the future")
     more_fields = pw.fields([5, 1, 0, 0, 0, 0, 0, 77])
-    writer.add(pw.STATE, bytes([9, 0x43, 0, 0, 1, 0]) + more_fields + b"\0\0\0tail")
+    writer.add(pw.STATE, bytes([9, 0x43, 0, 0, 1, 0]) + more_fields + b"\0\0\0\0tail")
     process = process_of(on(writer.to_bytes() + pw.record(201, b""), "report", "--json"))
     assert (process["complete"], len(process["snapshots"])) == (True, 3)
     assert process["peak_bytes"] == process["final_bytes"] == 35

@@ -60,8 +60,9 @@ TEST(Text, GivesThreeDigits) {
 }
 
 TEST(Readers, ReadEveryPrefixUpToItsLastWholeState) {
-    for (const std::string name : {"version1.hsp", "version1-ages.hsp", "version1-mappings.hsp",
-                                   "version1-holders.hsp", "version1.massif"}) {
+    for (const std::string name :
+         {"version1.hsp", "version1-ages.hsp", "version1-mappings.hsp", "version1-holders.hsp",
+          "version1-attached.hsp", "version1.massif"}) {
         const std::string whole = fixture(name);
         const std::vector<std::int64_t> all = sizes(read(whole));
         ASSERT_GE(all.size(), 5U);
@@ -99,8 +100,9 @@ TEST(Readers, NoticeAnyChangedByteOfAProfile) {
 
 TEST(Readers, SurviveSeededMutations) {
     std::mt19937 random(1);
-    for (const std::string name : {"version1.hsp", "version1-ages.hsp", "version1-mappings.hsp",
-                                   "version1-holders.hsp", "version1.massif"}) {
+    for (const std::string name :
+         {"version1.hsp", "version1-ages.hsp", "version1-mappings.hsp", "version1-holders.hsp",
+          "version1-attached.hsp", "version1.massif"}) {
         const std::string original = fixture(name);
         std::size_t accepted = 0;
         for (int round = 0; round < 400; ++round) {

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <map>
-#include <set>
 
 namespace heapscope::growth {
 namespace {
@@ -36,7 +35,11 @@ Pool::Pool(const Series& series, const Peers& peers, Rises suspects, TrackList o
     // The frees of a line that still allocates are there for that line alone.
     std::set<std::optional<std::uint32_t>> busy_lines;
     for (const std::uint32_t track : tracks_of(suspects_)) {
-        busy_lines.insert(series.tracks[track].cause);
+        const Track& suspect = series.tracks[track];
+        busy_lines.insert(suspect.cause);
+        if (likeness == Likeness::size_class && suspect.cause && suspect.freeing_steps > 1) {
+            mortal_lines_.insert(*suspect.cause);
+        }
     }
     for (const std::uint32_t track : others_) {
         if (!only_frees(series, series.tracks[track])) {
@@ -193,8 +196,11 @@ bool Pool::is_exact_leak(const Rise& rise) const {
 
 Looks Pool::looks_of(const Rise& rise) const {
     const Trend& trend = rise.trend;
-    const bool frees = std::ranges::any_of(
-        rise.tracks, [&](std::uint32_t track) { return series_.tracks[track].freeing_steps > 1; });
+    const bool frees = std::ranges::any_of(rise.tracks, [&](std::uint32_t track) {
+        // A line's rare stack may have had no free yet, by chance.
+        const Track& own = series_.tracks[track];
+        return own.freeing_steps > 1 || (own.cause && mortal_lines_.contains(*own.cause));
+    });
     const bool has_survivors =
         trend.survivors &&
         peers_.verdict_on({.evidence = trend.survivors->evidence}) == Verdict::growing;

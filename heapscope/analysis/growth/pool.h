@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 
 #include "heapscope/analysis/growth/findings.h"
 #include "heapscope/analysis/growth/likeness.h"
@@ -114,6 +115,8 @@ private:
     Quantity quantity_;
     std::vector<Source> sources_;
     bool has_bystanders_ = false;
+    /// With `Likeness::size_class`, the causes of the suspects that also free blocks.
+    std::set<std::uint32_t> mortal_lines_;
 
     Changes sum_;
     Curve level_;
