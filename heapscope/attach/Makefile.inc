@@ -1,4 +1,5 @@
-command_sources += heapscope/cli/attach.cpp
+command_sources += heapscope/cli/attach.cpp \
+    heapscope/cli/attached_period.cpp heapscope/cli/attached_period.h
 freestanding_tests += %D%/file_broker.cpp tests/unit/file_broker_test.cpp
 
 if BUILD_ATTACH

@@ -39,7 +39,7 @@ void wait_for_library(const Target& target, LibraryLink& link, control::Deadline
             throw TargetChanged("it ended, or started another program");
         }
         if (const std::string error = stub->loading_error(); !error.empty()) {
-            throw std::runtime_error("it cannot load heapscope's library: " + error);
+            throw std::runtime_error(error);
         }
         if (Clock::now() >= deadline) {
             throw std::runtime_error(

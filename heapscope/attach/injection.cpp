@@ -39,8 +39,6 @@ bool has_timeout_in_register(const native::SystemCall& call) {
 struct Candidate {
     pid_t id;
     Cost cost;
-    /// Its stack pointer, if it sleeps.
-    std::uintptr_t resting_place;
 };
 
 /// Lets the thread go on, whatever is thrown.
@@ -76,12 +74,8 @@ public:
                 }
             }
         }
-        throw std::runtime_error(fmt::format(
-            "none of its threads came to a safe point in {} s. All stayed inside the allocator, "
-            "the "
-            "loader or a signal handler, on a small or foreign stack, or in a system call that a "
-            "stop would disturb",
-            patience.count()));
+        throw std::runtime_error(fmt::format("none of its threads came to a safe point in {} s. {}",
+                                             patience.count(), obstacle_));
     }
 
 private:
@@ -89,12 +83,12 @@ private:
         return control::proc_path(target_.pid(), fmt::format("task/{}", id));
     }
 
-    std::optional<Candidate> look_at(pid_t id) const {
+    std::optional<Candidate> look_at(pid_t id) {
         const std::string state = proc_field(task_folder(id) + "/status", "State");
         native::SystemCall call;
         std::ifstream file(task_folder(id) + "/syscall");
         if (state.starts_with('R') || (state.starts_with('S') && !(file >> call.number))) {
-            return Candidate{id, Cost::running, 0};
+            return Candidate{id, Cost::running};
         }
         for (std::uintptr_t& argument : call.arguments) {
             file >> std::hex >> argument;
@@ -103,7 +97,7 @@ private:
             unsafe_sleepers_.contains({id, call.stack_pointer})) {
             return std::nullopt;
         }
-        const auto at = [&](Cost cost) { return Candidate{id, cost, call.stack_pointer}; };
+        const auto at = [&](Cost cost) { return Candidate{id, cost}; };
         switch (effect_of_stop(call, target_).kind) {
             case StopEffect::Kind::none:
                 return at(Cost::none);
@@ -119,10 +113,12 @@ private:
             case StopEffect::Kind::unknown:
                 break;
         }
+        obstacle_ = fmt::format("Thread {} sleeps in system call {}, which a stop would disturb",
+                                id, call.number);
         return std::nullopt;
     }
 
-    std::vector<Candidate> candidates() const {
+    std::vector<Candidate> candidates() {
         std::vector<Candidate> found;
         for (const pid_t id : control::threads_of(target_.pid())) {
             if (const std::optional<Candidate> candidate = look_at(id)) {
@@ -168,10 +164,17 @@ private:
         const std::size_t reserved = rest ? Stub::room_for(*rest) : 0;
         const bool has_room =
             has_stack_room(target_, mappings_, registers, reserved + BorrowedThread::stack_bytes);
-        const bool is_safe = has_room && is_at_safe_point(target_, image_, candidate.id, call,
-                                                          rest || is_interrupted(call, result));
+        const bool was_asleep = rest || is_interrupted(call, result);
+        const bool is_safe =
+            has_room && is_at_safe_point(target_, image_, candidate.id, call, was_asleep);
         if (!is_safe) {
-            unsafe_sleepers_.emplace(candidate.id, candidate.resting_place);
+            obstacle_ = fmt::format(
+                "Thread {} is {}", candidate.id,
+                has_room ? "inside the allocator, the loader or the C library, and may hold a lock"
+                         : "on a stack that is too small, or is not its own");
+            if (was_asleep) {
+                unsafe_sleepers_.emplace(candidate.id, call.stack_pointer);
+            }
         }
         if (!is_safe && !(rest && has_room)) {
             return false;
@@ -200,7 +203,7 @@ private:
         }
         const std::chrono::nanoseconds timeout(effect.timeout_ns);
         const auto slept = clock && has_timeout_in_register(call) &&
-                                   image_.is_in_exported_function(call.instruction)
+                                   image_.exported_function_at(call.instruction) != 0
                                ? clock->time_asleep()
                                : std::nullopt;
         if (slept) {
@@ -224,6 +227,8 @@ private:
     /// Each with its stack pointer. They are not disturbed again while they stay there.
     std::set<std::pair<pid_t, std::uintptr_t>> unsafe_sleepers_;
     std::string remarks_;
+    /// The last that was seen.
+    std::string obstacle_ = "None of them runs, or can be woken";
 };
 
 enum Outcome : std::uint8_t { started, refused, changed };

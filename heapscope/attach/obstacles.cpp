@@ -8,6 +8,7 @@
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
 
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -69,6 +70,39 @@ std::uint64_t seccomp_filters_in(const std::string& status) {
         .value_or(proc_field(status, "Seccomp") == "2" ? 1 : 0);
 }
 
+/// The soft limit in a line of `limits`; the most that there can be if it is unlimited.
+std::uint64_t limit_on(const Target& target, std::string_view name) {
+    std::ifstream limits(target.path("limits"));
+    for (std::string line; std::getline(limits, line);) {
+        if (std::string_view rest = line; consume(rest, name)) {
+            rest = without_first(rest, rest.find_first_not_of(' '));
+            return parse_count(take_until(rest, ' ')).value_or(UINT64_MAX);
+        }
+    }
+    return UINT64_MAX;
+}
+
+/// The profiler must not take the last of either from the program.
+void check_limits(const Target& target) {
+    constexpr std::uint64_t spare_descriptors = 32;
+    constexpr std::uint64_t spare_mib = 512;
+    std::error_code unreadable;
+    const auto open = static_cast<std::uint64_t>(
+        std::distance(std::filesystem::directory_iterator(target.path("fd"), unreadable), {}));
+    refuse_if(open + spare_descriptors > limit_on(target, "Max open files"),
+              fmt::format("it has fewer than {} descriptors to spare. Raise its limit, as with "
+                          "`prlimit --pid {} --nofile=N`",
+                          spare_descriptors, target.pid()));
+    std::uint64_t mapped = 0;
+    for (const Mapping& mapping : target.mappings()) {
+        mapped += mapping.range.size();
+    }
+    refuse_if(mapped + (spare_mib << 20) > limit_on(target, "Max address space"),
+              fmt::format("it has less than {} MiB of address space to spare. Raise its limit, as "
+                          "with `prlimit --pid {} --as=unlimited`",
+                          spare_mib, target.pid()));
+}
+
 }  // namespace
 
 void check_process(const Target& target, const std::string& library) {
@@ -99,6 +133,7 @@ void check_process(const Target& target, const std::string& library) {
     }
     refuse_if(!can_read_as(process, library),
               fmt::format("its user may not read {}. Install heapscope where all can", library));
+    check_limits(target);
 }
 
 // The filters that this command has too are a container's, which refuse a call and do not kill.

@@ -162,6 +162,11 @@ void ProcessImage::examine(Dwfl_Module* module, std::string_view path, AddressRa
     // Read now, so that no thread waits for it.
     Dwarf_Addr bias = 0;
     dwfl_module_eh_cfi(module, &bias);
+    Elf* elf = dwfl_module_getelf(module, &bias);
+    GElf_Phdr segment{};
+    for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
+        thread_local_bytes_ += segment.p_type == PT_TLS ? segment.p_memsz + 2 * segment.p_align : 0;
+    }
 }
 
 std::uintptr_t ProcessImage::c_function(std::string_view name) const {
@@ -221,12 +226,14 @@ std::vector<StackFrame> ProcessImage::stack_of(pid_t thread) const {
     return frames;
 }
 
-bool ProcessImage::is_in_exported_function(std::uintptr_t address) const {
+std::uintptr_t ProcessImage::exported_function_at(std::uintptr_t address) const {
     GElf_Off offset = 0;
     GElf_Sym symbol{};
-    return dwfl_module_addrinfo(dwfl_addrmodule(dwfl_.get(), address), address, &offset, &symbol,
-                                nullptr, nullptr, nullptr) != nullptr &&
-           offset < symbol.st_size && GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
+    const bool is_exported =
+        dwfl_module_addrinfo(dwfl_addrmodule(dwfl_.get(), address), address, &offset, &symbol,
+                             nullptr, nullptr, nullptr) != nullptr &&
+        offset < symbol.st_size && GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
+    return is_exported ? address - offset : 0;
 }
 
 }  // namespace heapscope::attach

@@ -15,8 +15,8 @@ struct StackFrame {
     /// For a caller, an address inside its call.
     std::uintptr_t address;
     CodeKind kind;
-    /// A signal handler has interrupted it.
-    bool is_interrupted;
+    /// It is the return from a signal handler, or the frame that the handler has interrupted.
+    bool is_at_signal;
 };
 
 /// The objects that the target has loaded. A file is read only if it is still what is in memory.
@@ -33,6 +33,8 @@ public:
     /// Where the C library's code has these bytes, or 0.
     std::uintptr_t find_c_code(std::string_view bytes) const;
 
+    /// No less than each thread needs.
+    std::size_t thread_local_bytes() const { return thread_local_bytes_; }
     bool has_glibc_loader() const { return loader_list_ != 0; }
     bool executable_has_malloc() const { return executable_has_malloc_; }
     /// Its name, or null.
@@ -41,7 +43,8 @@ public:
     /// For a thread that is stopped; the innermost first. It ends early where code has no call
     /// frame information.
     std::vector<StackFrame> stack_of(pid_t thread) const;
-    bool is_in_exported_function(std::uintptr_t address) const;
+    /// The start of the function that holds the address, if that is exported; else 0.
+    std::uintptr_t exported_function_at(std::uintptr_t address) const;
 
 private:
     using Functions = std::map<std::string, std::uintptr_t, std::less<>>;
@@ -64,6 +67,7 @@ private:
     /// The address of `_r_debug`.
     std::uintptr_t loader_list_ = 0;
     Dwfl_Module* c_library_ = nullptr;
+    std::size_t thread_local_bytes_ = 0;
     bool executable_has_malloc_ = false;
     const char* sanitizer_ = nullptr;
 };

@@ -4,12 +4,75 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <span>
 
 namespace heapscope::attach {
 namespace {
 
 bool is_c_library(const StackFrame& frame) {
     return frame.kind == CodeKind::c_library;
+}
+
+using Frames = std::span<const StackFrame>;
+
+/// These hold none of the locks at any time, neither while they sleep nor while they call back.
+bool is_harmless_entry(const ProcessImage& image, const StackFrame& frame) {
+    constexpr std::array names{"accept",
+                               "accept4",
+                               "clock_nanosleep",
+                               "epoll_pwait",
+                               "epoll_wait",
+                               "ftw",
+                               "nanosleep",
+                               "nftw",
+                               "pause",
+                               "poll",
+                               "ppoll",
+                               "pselect",
+                               "pthread_barrier_wait",
+                               "pthread_mutex_lock",
+                               "pthread_sigmask",
+                               "read",
+                               "select",
+                               "sigprocmask",
+                               "sigsuspend",
+                               "sleep",
+                               "usleep",
+                               "wait4",
+                               "waitpid"};
+    const std::uintptr_t function = image.exported_function_at(frame.address);
+    return function != 0 && std::ranges::any_of(names, [&](const char* name) {
+               return image.c_function(name) == function;
+           });
+}
+
+/// Whether each call of the C library among the frames is harmless. They have no signal between
+/// them. At their outer end the library has called the program, to start a thread or a handler.
+bool has_only_harmless_calls(const ProcessImage& image, Frames frames) {
+    // The last frame of the main thread is the executable's entry point.
+    for (std::size_t at = 0; at + 2 < frames.size(); ++at) {
+        if (is_c_library(frames[at]) && !is_c_library(frames[at + 1]) &&
+            !is_harmless_entry(image, frames[at])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// For the frames beyond the innermost call of the C library. PostgreSQL forks in its handlers, so
+/// its children have one on their stacks for good.
+bool are_callers_safe(const ProcessImage& image, Frames frames) {
+    const auto handler_end = std::ranges::adjacent_find(
+        frames,
+        [](const auto& one, const auto& next) { return one.is_at_signal && next.is_at_signal; });
+    if (handler_end == frames.end()) {
+        return std::ranges::none_of(frames, &StackFrame::is_at_signal) &&
+               has_only_harmless_calls(image, frames);
+    }
+    std::vector<StackFrame> interrupted(handler_end + 1, frames.end());
+    interrupted.front().is_at_signal = false;
+    return has_only_harmless_calls(image, {frames.begin(), handler_end + 1}) &&
+           !std::ranges::all_of(interrupted, is_c_library) && are_callers_safe(image, interrupted);
 }
 
 /// The kernel must see such a sequence being interrupted, so that it can abort it.
@@ -34,7 +97,7 @@ bool is_in_string_function(const Target& target, const ProcessImage& image,
                            const native::SystemCall& call, const StackFrame& caller) {
     std::uintptr_t top = 0;
     return target.read(call.stack_pointer, &top, sizeof top) && top == caller.address + 1 &&
-           !image.is_in_exported_function(call.instruction);
+           image.exported_function_at(call.instruction) == 0;
 }
 
 }  // namespace
@@ -47,33 +110,37 @@ bool has_stack_room(const Target& target, const std::vector<Mapping>& mappings,
         return false;
     }
     const std::uintptr_t lowest = registers.rsp - bytes;
-    // The main stack grows when it is read. Any other has its thread's descriptor at the top.
-    char byte = 0;
-    return stack->name == "[stack]"
-               ? target.read(lowest, &byte, 1)
-               : stack->range.contains(lowest) && stack->range.contains(registers.fs_base) &&
-                     registers.fs_base > registers.rsp;
+    if (char byte = 0; stack->name == "[stack]") {
+        // It grows when it is read.
+        return target.read(lowest, &byte, 1);
+    }
+    // Any other reaches from a guard up to its thread's descriptor. Without the guard, the kernel
+    // may have joined any blocks of the heap with the descriptor's mapping.
+    constexpr std::size_t largest_guard = 1 << 20;
+    const Mapping& below = stack != mappings.begin() ? stack[-1] : *stack;
+    return below.range.end == stack->range.begin && below.permissions == "---p" &&
+           below.range.size() <= largest_guard && stack->range.contains(lowest) &&
+           stack->range.contains(registers.fs_base) && registers.fs_base > registers.rsp;
 }
 
 bool is_at_safe_point(const Target& target, const ProcessImage& image, pid_t id,
                       const native::SystemCall& call, bool was_asleep) {
     const std::vector<StackFrame> frames = image.stack_of(id);
     if (frames.empty() || std::ranges::any_of(frames, [](const StackFrame& frame) {
-            return frame.is_interrupted || frame.kind == CodeKind::loader ||
-                   frame.kind == CodeKind::allocator;
+            return frame.kind == CodeKind::loader || frame.kind == CodeKind::allocator;
         })) {
         return false;
     }
-    // The C library may be at both ends. In the middle it has called back, perhaps with a lock.
-    const auto program = std::ranges::find_if_not(frames, is_c_library);
-    if (!std::all_of(std::find_if(program, frames.end(), is_c_library), frames.end(),
-                     [&](const StackFrame& frame) {
-                         return is_c_library(frame) || &frame == &frames.back();
-                     })) {
+    const auto program = std::ranges::find_if(
+        frames, [](const StackFrame& frame) { return !is_c_library(frame) || frame.is_at_signal; });
+    if (!are_callers_safe(image, {program, frames.end()})) {
         return false;
     }
     if (program == frames.begin()) {
         return !is_in_restartable_sequence(target, id);
+    }
+    if (is_harmless_entry(image, program[-1])) {
+        return true;
     }
     const bool is_called_directly = program == frames.begin() + 1 && program != frames.end();
     if (call.number < 0) {

@@ -15,19 +15,22 @@ asm(R"(
     .set .Lerrno_location, .Ldata
     .set .Lregister_atfork, .Ldata + 8
     .set .Lpthread_create, .Ldata + 16
-    .set .Lpthread_self, .Ldata + 24
-    .set .Lpthread_detach, .Ldata + 32
-    .set .Ldlopen, .Ldata + 40
-    .set .Ldlsym, .Ldata + 48
-    .set .Ldlerror, .Ldata + 56
-    .set .Lentry_point, .Ldata + 64
-    .set .Llibrary, .Ldata + 96
-    .set .Lloading_error, .Ldata + 2144
-    .set .Lthread_error, .Ldata + 3168
-    .set .Lthread, .Ldata + 3176
-    .set .Lpatience_ms, .Ldata + 3184
-    .set .Lis_registered, .Ldata + 3188
-    .set .Lrequest, .Ldata + 3192
+    .set .Lpthread_join, .Ldata + 24
+    .set .Lpthread_self, .Ldata + 32
+    .set .Lpthread_detach, .Ldata + 40
+    .set .Lattr_init, .Ldata + 48
+    .set .Lattr_setstacksize, .Ldata + 56
+    .set .Ldlopen, .Ldata + 64
+    .set .Ldlsym, .Ldata + 72
+    .set .Ldlerror, .Ldata + 80
+    .set .Lstack_bytes, .Ldata + 88
+    .set .Lentry_point, .Ldata + 96
+    .set .Llibrary, .Ldata + 128
+    .set .Lloading_error, .Ldata + 2176
+    .set .Lthread_error, .Ldata + 3200
+    .set .Lpatience_ms, .Ldata + 3208
+    .set .Lis_registered, .Ldata + 3212
+    .set .Lrequest, .Ldata + 3216
     .set .Lforwarded, .Lrequest + 24
 
     .balign 8
@@ -41,22 +44,42 @@ heapscope_stub_start_thread:
     call *.Lerrno_location(%rip)
     mov %rax, %rbx
     mov (%rax), %ebp
-    lea .Lthread(%rip), %rdi
-    xor %esi, %esi
-    lea .Lload(%rip), %rdx
-    xor %ecx, %ecx
-    call *.Lpthread_create(%rip)
-    mov %eax, .Lthread_error(%rip)
+    lea .Lattach(%rip), %rdi
+    call .Lcreate_thread
     mov %ebp, (%rbx)
     pop %rax
     pop %rbp
     pop %rbx
     ret
 
-# The new thread.
-.Lload:
+# Takes the thread's function. Gives its id, or 0. The stack has the attributes, the id and the
+# function.
+.Lcreate_thread:
+    sub $88, %rsp
+    mov %rdi, 72(%rsp)
+    mov %rsp, %rdi
+    call *.Lattr_init(%rip)
+    mov %rsp, %rdi
+    mov .Lstack_bytes(%rip), %rsi
+    call *.Lattr_setstacksize(%rip)
+    lea 64(%rsp), %rdi
+    mov %rsp, %rsi
+    mov 72(%rsp), %rdx
+    xor %ecx, %ecx
+    call *.Lpthread_create(%rip)
+    mov %eax, %edx
+    mov 64(%rsp), %rax
+    test %edx, %edx
+    jz 1f
+    mov %edx, .Lthread_error(%rip)
+    xor %eax, %eax
+1:  add $88, %rsp
+    ret
+
+# The new thread. It has another load the library, and then calls the entry point.
+.Lattach:
     endbr64
-    push %rax
+    push $0
     call *.Lpthread_self(%rip)
     mov %rax, %rdi
     call *.Lpthread_detach(%rip)
@@ -68,32 +91,54 @@ heapscope_stub_start_thread:
     lea heapscope_stub_in_child(%rip), %rdx
     xor %ecx, %ecx
     call *.Lregister_atfork(%rip)
-1:  lea .Llibrary(%rip), %rdi
+1:  lea .Lload(%rip), %rdi
+    call .Lcreate_thread
+    test %rax, %rax
+    jz 2f
+    mov %rax, %rdi
+    mov %rsp, %rsi
+    call *.Lpthread_join(%rip)
+    cmpq $0, (%rsp)
+    je 2f
+    lea .Lrequest(%rip), %rdi
+    call *(%rsp)
+2:  movl $0, .Lpatience_ms(%rip)
+    pop %rax
+    xor %eax, %eax
+    ret
+
+# Gives the entry point, or 0. This thread gets an empty table of descriptors of its own, so that
+# the loader takes no number that the program is about to use.
+.Lload:
+    endbr64
+    push %rax
+    xor %edi, %edi
+    mov $-1, %esi
+    mov $2, %edx                            # CLOSE_RANGE_UNSHARE
+    mov $436, %eax                          # close_range
+    syscall
+    lea .Llibrary(%rip), %rdi
     mov $0x1002, %esi                       # RTLD_NOW | RTLD_NODELETE
     call *.Ldlopen(%rip)
     test %rax, %rax
-    jz 2f
+    jz 1f
     mov %rax, %rdi
     lea .Lentry_point(%rip), %rsi
     call *.Ldlsym(%rip)
     test %rax, %rax
-    jz 2f
-    lea .Lrequest(%rip), %rdi
-    call *%rax
-    jmp 4f
-2:  call *.Ldlerror(%rip)
+    jnz 4f
+1:  call *.Ldlerror(%rip)
     lea .Lloading_error(%rip), %rdi
     xor %ecx, %ecx
-3:  mov (%rax,%rcx), %dl
+2:  mov (%rax,%rcx), %dl
     mov %dl, (%rdi,%rcx)
     inc %ecx
     test %dl, %dl
-    jz 4f
+    jz 3f
     cmp $1023, %ecx
-    jb 3b
-4:  movl $0, .Lpatience_ms(%rip)
-    pop %rax
-    xor %eax, %eax
+    jb 2b
+3:  xor %eax, %eax
+4:  pop %rdx
     ret
 
 # The fork handlers. The first waits for the library's, a millisecond at a time.
@@ -156,15 +201,22 @@ constexpr std::size_t page_bytes = 4096;
 constexpr std::array function_names{"__errno_location",
                                     "__register_atfork",
                                     "pthread_create",
+                                    "pthread_join",
                                     "pthread_self",
                                     "pthread_detach",
+                                    "pthread_attr_init",
+                                    "pthread_attr_setstacksize",
                                     "dlopen",
                                     "dlsym",
                                     "dlerror"};
 
+/// Beside the thread-local variables, which the C library takes from a thread's stack.
+constexpr std::size_t usable_stack_bytes = 1 << 20;
+
 /// What each attach writes anew.
 struct Order {
     std::array<std::uintptr_t, function_names.size()> functions;
+    std::size_t stack_bytes;
     std::array<char, 32> entry_point;
     std::array<char, 2048> library;
     std::array<char, 1024> loading_error;
@@ -173,14 +225,13 @@ struct Order {
 
 struct Data {
     Order order;
-    std::uintptr_t thread;
     std::int32_t patience_ms;
     std::int32_t is_registered;
     protocol::AttachRequest request;
 };
-static_assert(offsetof(Order, library) == 96 && offsetof(Order, thread_error) == 3168 &&
-              offsetof(Data, request) == 3192 && offsetof(Data, request.forwarded) == 3192 + 24 &&
-              sizeof(Data) <= page_bytes);
+static_assert(offsetof(Order, library) == 128 && offsetof(Order, thread_error) == 3200 &&
+              offsetof(Data, request) == 3216 && offsetof(Data, request.forwarded) == 3216 + 24 &&
+              sizeof(Data) <= page_bytes && sizeof(pthread_attr_t) <= 64);
 
 /// The pieces follow it.
 struct Detour {
@@ -244,7 +295,7 @@ std::uintptr_t Stub::data_at(std::size_t offset) const {
 void Stub::start_loading(BorrowedThread& thread, const ProcessImage& image,
                          const std::string& library,
                          const protocol::CommandAddress& command) const {
-    Order order{};
+    Order order{.stack_bytes = usable_stack_bytes + image.thread_local_bytes()};
     std::ranges::transform(function_names, order.functions.begin(),
                            [&](const char* name) { return image.c_function(name); });
     if (std::ranges::count(order.functions, 0) != 0 || library.size() >= order.library.size()) {
@@ -263,18 +314,17 @@ void Stub::start_loading(BorrowedThread& thread, const ProcessImage& image,
     target_->write(data_at(offsetof(Data, request.command)), &command, sizeof command);
 
     thread.call(address_of(heapscope_stub_start_thread));
-    target_->read(data_at(0), &order, sizeof order);
-    if (order.thread_error != 0) {
-        throw std::runtime_error(
-            fmt::format("it cannot start a thread: {}", std::strerror(order.thread_error)));
-    }
 }
 
 std::string Stub::loading_error() const {
     Order order{};
     target_->read(data_at(0), &order, sizeof order);
     order.loading_error.back() = '\0';
-    return order.loading_error.data();
+    if (order.thread_error != 0) {
+        return fmt::format("it cannot start a thread: {}", std::strerror(order.thread_error));
+    }
+    const std::string error = order.loading_error.data();
+    return error.empty() ? "" : "it cannot load heapscope's library: " + error;
 }
 
 std::size_t Stub::room_for(const native::Transfer& rest) {

@@ -15,10 +15,10 @@ public:
     static Stub add(const Target& target, BorrowedThread& thread);
 
     /// Starts a thread that loads the library and calls its entry point. The borrowed one must be
-    /// at a safe point. Throws std::runtime_error if that fails.
+    /// at a safe point.
     void start_loading(BorrowedThread& thread, const ProcessImage& image,
                        const std::string& library, const protocol::CommandAddress& command) const;
-    /// The loader's message if it has failed, and else empty.
+    /// Why that has failed; empty unless it has.
     std::string loading_error() const;
 
     /// The stack that `finish_transfer` takes below the red zone.

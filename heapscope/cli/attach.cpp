@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <csignal>
 #include <filesystem>
 #include <set>
 
 #include "heapscope/attach/attach.h"
 #include "heapscope/base/text.h"
+#include "heapscope/cli/attached_period.h"
 #include "heapscope/cli/live_arguments.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/control/request.h"
@@ -24,11 +24,6 @@ using Clock = std::chrono::steady_clock;
 constexpr int snapshots_of_a_period = 40;
 /// After this, a process that `--for` has not reached detaches by itself.
 constexpr std::chrono::seconds grace = 5s;
-
-std::string clock_time(Clock::duration time) {
-    const auto seconds = std::chrono::round<std::chrono::seconds>(time).count();
-    return fmt::format("{}:{:02}", seconds / 60, seconds % 60);
-}
 
 std::string as_typed(const std::string& path) {
     std::string_view rest = path;
@@ -67,28 +62,27 @@ public:
         const pid_t pid = parse_pid(pid_);
         const std::optional<control::Process> root = control::read_process(pid);
         if (!root) {
-            throw Error(fmt::format("there is no process {}", pid));
+            throw Error(control::why_no_process(pid));
         }
         for (const control::Process& process : control::profiled_tree(pid)) {
-            profiled_before_.insert(process.pid);
+            run_.profiled_before.insert(process.pid);
         }
         complete_options(pid);
+        std::optional<AttachedPeriod> period;
         if (period_ != 0us) {
-            hold_signals();
+            period.emplace(period_, request_.timeout);
         }
         attach_all(*root);
-        if (attached_.empty()) {
+        if (run_.pids.empty()) {
             return exit_unusable;
         }
-        if (period_ == 0us) {
+        if (!period) {
             print(fmt::format(
                 "To see what grows: heapscope growth\nTo end: heapscope ctl {} detach{}\n", pid,
                 tree_ ? " --tree" : ""));
             return status_;
         }
-        wait_out_period();
-        detach_all();
-        return std::max(print_verdict(), status_);
+        return std::max(period->see_through(run_), status_);
     }
 
 private:
@@ -121,21 +115,9 @@ private:
         std::array<char, 256> host{};
         gethostname(host.data(), host.size() - 1);
         const auto now_us = std::chrono::system_clock::now().time_since_epoch() / 1us;
-        request_.options.push_back(
-            fmt::format("--attached-run={}-{}-{}", host.data(), pid, now_us));
+        run_.id = fmt::format("{}-{}-{}", host.data(), pid, now_us);
+        request_.options.push_back("--attached-run=" + run_.id);
         request_.options.push_back("--base-folder=" + std::filesystem::current_path().string());
-    }
-
-    /// The signals that end the period early wait until they are asked for.
-    void hold_signals() {
-        sigemptyset(&ending_signals_);
-        for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-            if (struct sigaction action{};
-                sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
-                sigaddset(&ending_signals_, number);
-            }
-        }
-        sigprocmask(SIG_BLOCK, &ending_signals_, nullptr);
     }
 
     /// Parents come first, so that a child that is forked meanwhile is recorded by itself.
@@ -153,7 +135,7 @@ private:
             }
             try {
                 // One that has inherited its parent's session is recorded already.
-                if (profiled_before_.contains(process.pid) || !control::is_profiled(process)) {
+                if (run_.profiled_before.contains(process.pid) || !control::is_profiled(process)) {
                     attach_one(process);
                 }
             } catch (const control::LeftOut& error) {
@@ -168,7 +150,7 @@ private:
                              [&](const auto& child) { return child.parent == process.pid; });
             }
         }
-        if (attached_.empty() && status_ == exit_fine) {
+        if (run_.pids.empty() && status_ == exit_fine) {
             warn(left_out);
         }
     }
@@ -193,112 +175,18 @@ private:
 #ifdef HAVE_ATTACH
         profile = attach::attach_to(process.pid, request);
 #endif
-        attached_.push_back(process.pid);
-        profiles_.insert(profile);
+        run_.pids.push_back(process.pid);
+        run_.profiles.insert(profile);
         print(fmt::format("process {}: attached{}\n", process.pid,
                           profile.empty() ? "" : "; writing " + as_typed(profile)));
         flush_output();
-    }
-
-    /// With the children that they have made since, which inherit the recording.
-    std::vector<control::Process> recorded_processes() const {
-        std::vector<control::Process> found;
-        std::set<pid_t> seen = profiled_before_;
-        for (const pid_t pid : attached_) {
-            for (const control::Process& process : control::profiled_tree(pid)) {
-                if (seen.insert(process.pid).second) {
-                    found.push_back(process);
-                }
-            }
-        }
-        return found;
-    }
-
-    std::string progress(const std::vector<control::Process>& processes) const {
-        std::int64_t bytes = 0;
-        for (const control::Process& process : processes) {
-            try {
-                const control::Reply reply = control::send_command(process, "stats", 1s);
-                bytes += static_cast<std::int64_t>(
-                    parse_count(control::value_in(reply, "recorded_bytes")).value_or(0));
-            } catch (const std::runtime_error&) {
-                return "not every process answers";
-            }
-        }
-        return report::format_size(bytes) + " allocated since the attach and still live";
-    }
-
-    /// A terminal gets one line that changes, and a log ten.
-    void wait_out_period() {
-        const bool is_terminal = isatty(STDERR_FILENO) != 0;
-        const Clock::time_point start = Clock::now();
-        const Clock::duration between_lines = is_terminal ? 0us : period_ / 10;
-        for (Clock::time_point shown = start; Clock::now() < start + period_;) {
-            const auto wait = std::clamp<Clock::duration>(start + period_ - Clock::now(), 0s, 1s);
-            const timespec timeout{wait / 1s, wait % 1s / 1ns};
-            const bool is_ended = sigtimedwait(&ending_signals_, nullptr, &timeout) > 0;
-            const std::vector<control::Process> processes = recorded_processes();
-            if (is_ended || processes.empty()) {
-                break;
-            }
-            if (Clock::now() - shown >= between_lines) {
-                shown = Clock::now();
-                fmt::print(stderr, "{}heapscope: {} of {}: {}{}", is_terminal ? "\r" : "",
-                           clock_time(shown - start), clock_time(period_), progress(processes),
-                           is_terminal ? "\033[K" : "\n");
-            }
-        }
-        std::fputs(is_terminal ? "\r\033[K" : "", stderr);
-        sigprocmask(SIG_UNBLOCK, &ending_signals_, nullptr);
-    }
-
-    void detach_all() {
-        // A process may fork between the listing and its detach.
-        std::set<pid_t> asked;
-        for (bool has_asked = true; std::exchange(has_asked, false);) {
-            for (const control::Process& process : recorded_processes()) {
-                if (asked.insert(process.pid).second) {
-                    has_asked = true;
-                    detach_one(process);
-                }
-            }
-        }
-    }
-
-    void detach_one(const control::Process& process) {
-        try {
-            const control::Reply reply = control::send_command(process, "detach", request_.timeout);
-            profiles_.insert(control::value_in(reply, "profile"));
-            print(fmt::format("process {}: detached\n", process.pid));
-        } catch (const control::LeftOut&) {
-            // It has ended, and completed its files by that.
-        } catch (const std::runtime_error& error) {
-            warn(fmt::format("process {}: {}", process.pid, error.what()));
-            status_ = exit_unusable;
-        }
-    }
-
-    int print_verdict() {
-        std::vector<std::string> words{"heapscope", "growth"};
-        profiles_.erase("");
-        words.insert(words.end(), profiles_.begin(), profiles_.end());
-        std::vector<char*> arguments;
-        arguments.reserve(words.size());
-        for (std::string& word : words) {
-            arguments.push_back(word.data());
-        }
-        print("\n");
-        return dispatch(static_cast<int>(arguments.size()), arguments.data());
     }
 
     std::string pid_;
     bool tree_ = false;
     std::chrono::microseconds period_{};
     attach::Request request_{.timeout = 30s};
-    sigset_t ending_signals_{};
-    std::set<pid_t> profiled_before_;
-    std::vector<pid_t> attached_;
-    std::set<std::string> profiles_;
+    AttachedRun run_;
     int status_ = exit_fine;
 };
 

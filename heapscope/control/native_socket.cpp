@@ -39,12 +39,32 @@ bool find_socket(pid_t pid, std::optional<Descriptor>& link) {
     return false;
 }
 
+bool has_mapping(pid_t pid, std::string_view name) {
+    std::ifstream maps(live_proc_path(pid, "maps"));
+    for (std::string line; std::getline(maps, line);) {
+        if (line.find(name) != std::string::npos) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool is_detached(pid_t pid) {
+    return has_mapping(pid, std::string("/memfd:") + protocol::idle_mark_name);
+}
+
 /// Empty if the process hung up.
 std::string ask_once(pid_t pid, const std::string& command, Deadline deadline) {
     std::optional<Descriptor> link;
-    if (!wait_until(std::min(deadline, Deadline::clock::now() + longest_start_up),
-                    [&] { return find_socket(pid, link) || !read_process(pid); }) ||
-        !link) {
+    bool is_connected = false;
+    wait_until(std::min(deadline, Deadline::clock::now() + longest_start_up), [&] {
+        is_connected = find_socket(pid, link);
+        return is_connected || !read_process(pid) || is_detached(pid);
+    });
+    if (!is_connected && is_detached(pid)) {
+        throw std::runtime_error("it has just been detached");
+    }
+    if (!is_connected) {
         throw std::runtime_error(
             "it takes no commands: it is still starting, is out of descriptors, is in another "
             "container, or was not made by fork");
@@ -78,16 +98,7 @@ pid_t peer_of(const Descriptor& link) {
 }
 
 bool is_native(pid_t pid) {
-    std::ifstream maps(live_proc_path(pid, "maps"));
-    const std::string idle_mark = std::string("/memfd:") + protocol::idle_mark_name;
-    bool has_library = false;
-    for (std::string line; std::getline(maps, line);) {
-        if (line.find(idle_mark) != std::string::npos) {
-            return false;
-        }
-        has_library = has_library || line.find(protocol::library_name) != std::string::npos;
-    }
-    return has_library;
+    return has_mapping(pid, protocol::library_name) && !is_detached(pid);
 }
 
 // A process that changes its user or its program drops the commands that it has not begun.

@@ -93,6 +93,17 @@ std::optional<Process> read_process(pid_t pid) {
     return process;
 }
 
+std::string why_no_process(pid_t pid) {
+    std::string cause = "there is no process " + std::to_string(pid);
+    std::ifstream status(proc_path(pid, "status"));
+    for (std::string word; status >> word;) {
+        if (pid_t process = 0; word == "Tgid:" && status >> process && process != pid) {
+            cause += "; that is a thread of process " + std::to_string(process);
+        }
+    }
+    return cause;
+}
+
 std::vector<Process> descendants_of(pid_t pid) {
     std::multimap<pid_t, Process> by_parent;
     for (const pid_t other : numbered_entries("/proc")) {

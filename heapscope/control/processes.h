@@ -24,6 +24,9 @@ struct Process {
 /// Nothing for a process that has ended, or a thread that is not its process's first.
 std::optional<Process> read_process(pid_t pid);
 
+/// For a number that `read_process` has nothing for.
+std::string why_no_process(pid_t pid);
+
 /// Parents come before their children.
 std::vector<Process> descendants_of(pid_t pid);
 

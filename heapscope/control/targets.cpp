@@ -68,7 +68,7 @@ std::vector<Process> find_targets(pid_t pid, Reach reach) {
     for (int poll = 0;; ++poll) {
         const std::optional<Process> root = read_process(pid);
         if (!root) {
-            throw std::runtime_error(fmt::format("there is no process {}", pid));
+            throw std::runtime_error(why_no_process(pid));
         }
         // Asked first: a launcher that becomes the tool a moment later must not fall between.
         const bool is_loading = is_run_command(*root) || runs_program(*root, "valgrind");

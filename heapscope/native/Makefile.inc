@@ -42,6 +42,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/own_registers.h \
     %D%/own_stack.h \
     %D%/process/closing.cpp \
+    %D%/process/descriptor_gate.cpp %D%/process/descriptor_gate.h \
     %D%/process/descriptors.cpp %D%/process/descriptors.h \
     %D%/process/environment.cpp %D%/process/environment.h \
     %D%/process/exec.cpp \
@@ -96,6 +97,7 @@ $(%C%_preload_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS) -fno-exceptions 
     %D%/symbols/debug_info.cpp %D%/symbols/debug_info.h \
     %D%/symbols/elf_file.cpp %D%/symbols/elf_file.h \
     %D%/symbols/executable.cpp %D%/symbols/executable.h \
+    %D%/symbols/file_calls.cpp %D%/symbols/file_calls.h \
     %D%/symbols/isolation.cpp %D%/symbols/isolation.h \
     %D%/symbols/library.cpp \
     %D%/symbols/line_index.cpp %D%/symbols/line_index.h $(dwarf_sources) \

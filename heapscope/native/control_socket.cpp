@@ -73,7 +73,7 @@ void ControlSocket::open() {
     sockaddr_un address{.sun_family = AF_UNIX};
     std::ranges::copy(name.view(), std::begin(address.sun_path));
     listener_ = keep_descriptor(
-        system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+        make_descriptor(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     lacks_descriptor_ = listener_ == -EMFILE || listener_ == -ENFILE;
     if (system_call(SYS_bind, descriptor_of(listener_), &address,
                     offsetof(sockaddr_un, sun_path) + name.view().size()) != 0 ||
@@ -122,7 +122,7 @@ int ControlSocket::listening_descriptor() {
 int ControlSocket::accept_owner() {
     const RecorderGuard guard(Parts::files);
     connection_ = keep_descriptor(
-        system_call(SYS_accept4, descriptor_of(listener_), 0, 0, SOCK_CLOEXEC | SOCK_NONBLOCK));
+        make_descriptor(SYS_accept4, descriptor_of(listener_), 0, 0, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (connection_ == -EMFILE) {
         // The caller would stay in the queue, and wake this thread without end.
         close();

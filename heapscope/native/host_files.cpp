@@ -53,7 +53,7 @@ int open_file(const char* path, OpenMode mode) {
                       : -EACCES;
     // The command opens only paths that it can foresee, and so none with a variable for a folder.
     if (result == -EACCES) {
-        result = system_call(SYS_openat, AT_FDCWD, path, flags, 0666);
+        result = native::open_descriptor(path, flags);
     }
     return native::keep_descriptor(result, path, flags);
 }

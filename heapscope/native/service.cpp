@@ -93,6 +93,7 @@ bool try_detach(std::optional<int> connection) {
 
 void* serve(void* /*argument*/) {
     this_thread.context = Context::nested;
+    mark_own_thread();
     thread_id = system_call(SYS_gettid);
     system_call(SYS_prctl, PR_SET_NAME, "heapscope");
     // A change of user makes the kernel forget that the process is to die with `heapscope run`,

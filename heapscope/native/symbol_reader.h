@@ -87,7 +87,10 @@ struct SymbolReader {
     Patcher* patcher = nullptr;
 };
 
-using OpenSymbolReader = const SymbolReader*(MemoryReporter);
+/// Gives a descriptor, or a negated errno value.
+using OpenFile = long(const char* path, int flags);
+
+using OpenSymbolReader = const SymbolReader*(MemoryReporter, OpenFile*);
 
 /// Null, with the cause, if the library cannot be loaded.
 const SymbolReader* load_symbol_reader(TextBuffer& cause);

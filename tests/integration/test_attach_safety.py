@@ -150,12 +150,28 @@ def test_sigsuspend_keeps_both_its_masks(heapscope, sleeper):
     assert process.wait(60) == 0
 
 
-@pytest.mark.parametrize("scenario", ["read_a_letter", "after_main_has_ended", "under_deep_stack"])
+@pytest.mark.parametrize("scenario", [
+    "read_a_letter", "after_main_has_ended", "under_deep_stack", "in_handler_after_sleep"])
 def test_a_read_goes_on(heapscope, sleeper, scenario):
     process = sleeper(scenario)
     attach_twice(heapscope, process)
     process.communicate("x", timeout=60)
     assert process.returncode == 0
+
+
+def test_thread_local_data_that_is_larger_than_a_stack(heapscope, sleeper):
+    process = sleeper("read_a_letter", f"-DTHREAD_LOCAL_BYTES={8 << 20}")
+    attach_twice(heapscope, process)
+    process.communicate("x", timeout=60)
+    assert process.returncode == 0
+
+
+def test_the_programs_low_descriptors_stay_its_own(heapscope, sleeper):
+    for _ in range(5):
+        process = sleeper("with_low_descriptors")
+        attach_twice(heapscope, process)
+        process.send_signal(signal.SIGUSR1)
+        assert process.wait(60) == 0
 
 
 @pytest.mark.parametrize("call", ["write", "writev"])
@@ -195,10 +211,11 @@ def require_refusal(run, tmp_path):
     return check
 
 
-@pytest.mark.parametrize("scenario", ["in_signal_handler", "with_loader_locked", "in_coroutine"])
-def test_a_thread_that_may_hold_a_lock_or_has_no_room_is_left_alone(sleeper, require_refusal,
-                                                                    scenario):
-    require_refusal(sleeper(scenario), "none of its threads came to a safe point")
+@pytest.mark.parametrize("scenario, cause", [
+    ("in_signal_handler", "may hold a lock"), ("with_loader_locked", "may hold a lock"),
+    ("in_coroutine", "is not its own")])
+def test_a_thread_without_a_safe_point_is_left_alone(sleeper, require_refusal, scenario, cause):
+    require_refusal(sleeper(scenario), cause)
 
 
 @pytest.mark.parametrize("flags, cause", [
@@ -218,6 +235,12 @@ def test_another_c_library(background, run, require_refusal, tmp_path):
     run(["musl-gcc", "-x", "c", "-", "-o", "musl"], input=source)
     process = read_ready(background([tmp_path / "musl"], stdin=PIPE, stdout=PIPE))
     require_refusal(process, "another C library")
+
+
+@pytest.mark.parametrize("limit, cause", [
+    ("--nofile=20", "descriptors to spare"), ("--as=100000000", "address space to spare")])
+def test_a_process_near_a_limit(sleeper, require_refusal, limit, cause):
+    require_refusal(sleeper("read_a_letter", before=("prlimit", limit)), cause)
 
 
 def test_a_stopped_process(sleeper, require_refusal):

@@ -111,6 +111,8 @@ int main(int /*argc*/, char** argv) {
             } else {
                 wait(nullptr);
             }
+        } else if (is(line, "daemon")) {
+            REQUIRE(daemon(1, 1) == 0);
         } else if (is(line, "exec")) {
             answer();
             execv(argv[0], argv);

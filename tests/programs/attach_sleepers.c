@@ -2,6 +2,7 @@
  * "ready" first, and ends with status 0 if its call went as it would have without a profiler. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -151,12 +152,34 @@ static void under_deep_stack(void) {
     keep(frame);
 }
 
-/* The rest wait for their letter where no call may be made. */
-
 static void read_in_handler(int number) {
     (void)number;
     read_a_letter();
 }
+
+/* As the children of PostgreSQL are. */
+static void in_handler_after_sleep(void) {
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = read_in_handler}, NULL);
+    ualarm(50000, 0);
+    poll(NULL, 0, -1);
+}
+
+/* As a shell redirects, and a daemon replaces its input, until SIGUSR1. */
+static void with_low_descriptors(void) {
+    signal(SIGUSR1, count_signal);
+    ready();
+    while (signals == 0) {
+        REQUIRE(close(0) == 0 && open("/dev/null", O_RDONLY) == 0);
+        REQUIRE(fcntl(3, F_GETFD) == -1 && dup2(0, 3) == 3 && close(3) == 0);
+        usleep(10);
+    }
+}
+
+#ifdef THREAD_LOCAL_BYTES
+__thread char thread_local_array[THREAD_LOCAL_BYTES];
+#endif
+
+/* The rest wait for their letter where no call may be made. */
 
 static void in_signal_handler(void) {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = read_in_handler}, NULL);
@@ -179,7 +202,8 @@ static void in_coroutine(void) {
     static ucontext_t caller;
     static ucontext_t coroutine;
     getcontext(&coroutine);
-    coroutine.uc_stack = (stack_t){.ss_sp = malloc(8192), .ss_size = 8192};
+    /* So large a block is mapped, and may be joined with the mapping of the thread's descriptor. */
+    coroutine.uc_stack = (stack_t){.ss_sp = (char*)malloc(1 << 20) + (1 << 19), .ss_size = 8192};
     coroutine.uc_link = &caller;
     makecontext(&coroutine, read_a_letter, 0);
     swapcontext(&caller, &coroutine);
@@ -208,4 +232,5 @@ SCENARIOS_MAIN(SCENARIO(in_nanosleep), SCENARIO(in_poll), SCENARIO(in_select),
                SCENARIO(in_writev), SCENARIO(in_recv_all), SCENARIO(after_main_has_ended),
                SCENARIO(under_deep_stack), SCENARIO(in_signal_handler),
                SCENARIO(with_loader_locked), SCENARIO(in_coroutine), SCENARIO(with_seccomp_filter),
+               SCENARIO(in_handler_after_sleep), SCENARIO(with_low_descriptors),
                SCENARIO(in_chroot), SCENARIO(as_nobody))

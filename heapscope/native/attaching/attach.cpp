@@ -6,6 +6,7 @@
 #include "heapscope/native/hooks/late_hooks.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/inspection.h"
+#include "heapscope/native/process/descriptor_gate.h"
 #include "heapscope/native/process/environment.h"
 #include "heapscope/native/process/forks.h"
 #include "heapscope/native/process/lifetime.h"
@@ -19,24 +20,25 @@ namespace {
 
 using protocol::AttachMessage;
 
+/// The hooks come before any descriptor is made, since they keep the gate for those.
 bool hook_program(TextBuffer& cause) {
-    if (is_preloaded()) {
-        return true;
-    }
-    find_next_symbols();
-    if (follow_loading(cause) && !install_hooks()) {
-        cause << "the system does not let heapscope change its tables of symbols";
+    if (is_session_open()) {
+        cause << (owns_recorder() ? "it is profiled already"
+                                  : "it was forked while its parent's profiler was busy");
+    } else if (!is_preloaded()) {
+        const ForkPause no_forks;
+        find_next_symbols();
+        if (install_hooks()) {
+            follow_loading(cause);
+        } else {
+            cause << "the system does not let heapscope change its tables of symbols";
+        }
     }
     return cause.empty();
 }
 
 /// Gives null, with the cause, if the process is not free for a session.
 const SymbolReader* prepare(TextBuffer& cause) {
-    if (is_session_open()) {
-        cause << (owns_recorder() ? "it is profiled already"
-                                  : "it was forked while its parent's profiler was busy");
-        return nullptr;
-    }
     const ForkPause no_forks;
     if (!destroy_session()) {
         cause << "a thread has not left heapscope's code since the last detach";
@@ -73,9 +75,7 @@ bool attach(std::string_view option_list, TextBuffer& cause) {
     }
     read_ahead(*reader);
     const ForkPause no_forks;
-    if (!create_session(option_list, Entry::attach, cause) || !hook_program(cause) ||
-        !open_files(cause)) {
-        remove_hooks();
+    if (!create_session(option_list, Entry::attach, cause) || !open_files(cause)) {
         close_session();
         return false;
     }
@@ -92,18 +92,22 @@ bool attach(std::string_view option_list, TextBuffer& cause) {
 
 HS_EXPORT void heapscope_attach(protocol::AttachRequest* request) {
     this_thread.context = Context::set_up;
+    mark_own_thread();
     const ServiceTurn turn;
     follow_forks(*request);
+    TextBuffer cause;
+    const bool is_hooked = hook_program(cause);
     const CommandLink link(request->command);
     const std::optional<TextBuffer> option_list = link.receive_options();
-    if (!option_list) {
+    if (is_hooked && option_list && attach(option_list->view(), cause)) {
+        link.send(AttachMessage::attached, the_recorder().outputs().profile.path());
         return;
     }
-    if (TextBuffer cause; attach(option_list->view(), cause)) {
-        link.send(AttachMessage::attached, the_recorder().outputs().profile.path());
-    } else {
-        link.send(AttachMessage::refused, cause.view());
+    if (!is_session_open()) {
+        const ForkPause no_forks;
+        remove_hooks();
     }
+    link.send(AttachMessage::refused, cause.view());
 }
 
 TextBuffer detach() {

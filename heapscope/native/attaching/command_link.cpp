@@ -36,8 +36,8 @@ bool connect_to(int link, const protocol::CommandAddress& command) {
 }  // namespace
 
 CommandLink::CommandLink(const protocol::CommandAddress& command) {
-    socket_ = move_descriptor_up(
-        static_cast<int>(system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)));
+    socket_ =
+        static_cast<int>(make_descriptor(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
     if (!connect_to(socket_, command)) {
         close();
     }
@@ -74,15 +74,18 @@ std::optional<TextBuffer> CommandLink::receive(AttachMessage kind, int& descript
                    .msg_iovlen = 1,
                    .msg_control = control.data(),
                    .msg_controllen = control.size()};
-    long length = -EINTR;
-    while (length == -EINTR) {
-        length = system_call(SYS_recvmsg, socket_.load(), &message, MSG_CMSG_CLOEXEC);
+    // The wait comes first, so that the gate is closed only for a moment.
+    while (system_call(SYS_recvfrom, socket_.load(), 0, 0, MSG_PEEK, 0, 0) == -EINTR) {
     }
+    const MakingDescriptor gate;
+    const long length =
+        system_call(SYS_recvmsg, socket_.load(), &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
     if (length <= 0 || packet[0] != static_cast<char>(kind)) {
         return std::nullopt;
     }
     if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) {
         std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
+        descriptor = static_cast<int>(move_descriptor_up(descriptor));
     }
     return TextBuffer::of(std::string_view(&packet[1], static_cast<std::size_t>(length) - 1));
 }

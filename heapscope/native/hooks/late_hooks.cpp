@@ -7,6 +7,7 @@
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/hooks/rebinding.h"
 #include "heapscope/native/hooks/redirects.h"
+#include "heapscope/native/process/descriptor_gate.h"
 #include "heapscope/native/process/environment.h"
 #include "heapscope/native/system.h"
 #include "heapscope/protocol/native.h"
@@ -87,16 +88,16 @@ extern "C" [[gnu::used]] Work heapscope_resolve_locked_work() {
 
 HS_EXPORT void heapscope_run_locked_work() __attribute__((ifunc("heapscope_resolve_locked_work")));
 
-bool follow_loading(TextBuffer& cause) {
+void follow_loading(TextBuffer& cause) {
     TextBuffer path = TextBuffer::of(folder_of(library_path()), protocol::load_hook_library_name);
+    const MakingDescriptor gate;
     void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
     void* handler = library != nullptr ? dlsym(library, "heapscope_load_handler") : nullptr;
     if (handler == nullptr) {
         cause << "it cannot load a part of heapscope: " << dlerror();
-        return false;
+        return;
     }
     *static_cast<void (**)()>(handler) = on_object_loaded;
-    return true;
 }
 
 bool install_hooks() {

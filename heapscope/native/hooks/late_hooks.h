@@ -9,9 +9,9 @@
 
 namespace heapscope::native {
 
-/// Loads what reports the objects that the program loads from now on. False, with the cause, if it
+/// Loads what reports the objects that the program loads from now on. Gives the cause if it
 /// cannot.
-bool follow_loading(TextBuffer& cause);
+void follow_loading(TextBuffer& cause);
 
 /// False if the system forbids it, and then nothing has changed. Call it after `find_next_symbols`.
 bool install_hooks();

@@ -1,6 +1,8 @@
 // The functions that close, replace or ask about descriptors act as if the profiler's were not
 // there. It could open its files again, but would take a free number for a moment, just when a
 // daemon counts on getting that number.
+#include <fcntl.h>
+
 #include <climits>
 #include <cstdarg>
 
@@ -40,6 +42,7 @@ void make_room_for(int descriptor) {
 }
 
 int close_span(unsigned first, unsigned last, int flags) {
+    const UsingDescriptor gate;
     const auto next = next_close_range.get();
     return next != nullptr ? next(first, last, flags)
                            : static_cast<int>(syscall(SYS_close_range, first, last, flags));
@@ -65,6 +68,7 @@ HS_REPLACE(int, close, (int descriptor)) {
         errno = EBADF;
         return -1;
     }
+    const UsingDescriptor gate;
     return next_close.require()(descriptor);
 }
 
@@ -89,6 +93,10 @@ HS_REPLACE(int, fcntl, (int descriptor, int command, ...)) {
     va_start(rest, command);
     void* argument = va_arg(rest, void*);
     va_end(rest);
+    if (command == F_SETLKW || command == F_OFD_SETLKW) {
+        return next_fcntl.require()(descriptor, command, argument);
+    }
+    const UsingDescriptor gate;
     return next_fcntl.require()(descriptor, command, argument);
 }
 
@@ -98,11 +106,13 @@ HS_EXPORT int replaced_fcntl64(int descriptor, int command, ...) __asm__("fcntl6
 
 HS_REPLACE(int, dup2, (int from, int to)) {
     make_room_for(to);
+    const UsingDescriptor gate;
     return next_dup2.require()(from, to);
 }
 
 HS_REPLACE(int, dup3, (int from, int to, int flags)) {
     make_room_for(to);
+    const UsingDescriptor gate;
     return next_dup3.require()(from, to, flags);
 }
 

@@ -10,7 +10,6 @@
 
 #include "heapscope/base/text_buffer.h"
 #include "heapscope/native/memory.h"
-#include "heapscope/native/system.h"
 
 namespace heapscope::native {
 namespace {
@@ -39,8 +38,8 @@ long lock(int descriptor) {
 
 bool open_again(Kept& kept) {
     // A pipe without a reader must not block.
-    const auto opened = static_cast<int>(
-        system_call(SYS_openat, AT_FDCWD, kept.path->c_str(), kept.flags | O_NONBLOCK));
+    const auto opened =
+        static_cast<int>(open_descriptor(kept.path->c_str(), kept.flags | O_NONBLOCK));
     if (opened < 0) {
         return false;
     }
@@ -52,7 +51,7 @@ bool open_again(Kept& kept) {
         return false;
     }
     system_call(SYS_fcntl, opened, F_SETFL, kept.flags);
-    kept.descriptor = move_descriptor_up(opened);
+    kept.descriptor = opened;
     if (kept.locked) {
         lock(kept.descriptor);
     }
@@ -62,18 +61,26 @@ bool open_again(Kept& kept) {
 }  // namespace
 
 // Not to the very top: the limit may be a million, and each fork copies the table up to there.
-int move_descriptor_up(int descriptor) {
+long move_descriptor_up(long result) {
+    if (result < 0) {
+        return result;
+    }
     constexpr rlim_t highest = 4096;
     rlimit limit{};
     system_call(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, &limit);
     const rlim_t top = std::min(limit.rlim_cur, highest);
-    const long moved = system_call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC,
+    const long moved = system_call(SYS_fcntl, result, F_DUPFD_CLOEXEC,
                                    top - std::min<rlim_t>(top / 2, table.size()));
     if (moved < 0) {
-        return descriptor;
+        return result;
     }
-    system_call(SYS_close, descriptor);
-    return static_cast<int>(moved);
+    system_call(SYS_close, result);
+    return moved;
+}
+
+long open_descriptor(const char* path, int flags) {
+    constexpr mode_t for_all = 0666;
+    return make_descriptor(SYS_openat, AT_FDCWD, path, flags, for_all);
 }
 
 std::optional<FileIdentity> identity_of(int descriptor) {
@@ -93,7 +100,7 @@ int keep_descriptor(long result, const char* path, int flags) {
         system_call(SYS_close, result);
         return -EMFILE;
     }
-    kept->descriptor = move_descriptor_up(static_cast<int>(result));
+    kept->descriptor = static_cast<int>(result);
     kept->identity = identity_of(kept->descriptor);
     kept->flags = flags & ~(O_CREAT | O_EXCL);
     kept->locked = false;
@@ -160,7 +167,7 @@ std::optional<unsigned> first_kept_descriptor(unsigned first, unsigned last) {
 void vacate_descriptor(int descriptor) {
     for (Kept& kept : table) {
         if (kept.identity && kept.descriptor == descriptor) {
-            kept.descriptor = move_descriptor_up(descriptor);
+            kept.descriptor = static_cast<int>(move_descriptor_up(descriptor));
         }
     }
 }

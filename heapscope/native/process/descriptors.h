@@ -6,6 +6,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "heapscope/native/process/descriptor_gate.h"
+#include "heapscope/native/system.h"
+
 namespace heapscope::native {
 
 struct FileIdentity {
@@ -17,10 +20,21 @@ struct FileIdentity {
 
 std::optional<FileIdentity> identity_of(int descriptor);
 
-/// Gives the descriptor's new number, out of the program's way. This needs no lock.
-int move_descriptor_up(int descriptor);
+// These three need no lock. They give a descriptor that is out of the program's way, or a negated
+// errno value.
 
-/// Takes over the result of a system call. Gives a handle, or the negated errno value. With a
+/// Takes the result of a system call, while a `MakingDescriptor` lives.
+long move_descriptor_up(long result);
+
+template <typename... Arguments>
+long make_descriptor(long call, Arguments... arguments) {
+    const MakingDescriptor gate;
+    return move_descriptor_up(system_call(call, arguments...));
+}
+
+long open_descriptor(const char* path, int flags);
+
+/// Takes over the result of one of those. Gives a handle, or the negated errno value. With a
 /// path, the file can be opened again, with `flags`.
 int keep_descriptor(long result, const char* path = "", int flags = 0);
 

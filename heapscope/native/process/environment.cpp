@@ -14,7 +14,16 @@ using protocol::value_in;
 
 /// `HEAPSCOPE_NATIVE=...` for the children, or null if they are not followed.
 std::atomic<char*> options_entry = nullptr;
+/// The same once the process is detached, without its first letter.
+std::atomic<const char*> ended_entry = nullptr;
 std::string_view own_path;
+
+/// A shell hands on its own copy of the variables.
+bool is_of_ended_run(const char* entry) {
+    const char* ended = ended_entry;
+    return ended != nullptr && assigns(entry, protocol::options_variable) &&
+           std::string_view(entry + 1) == ended;
+}
 
 char* lasting(TextBuffer text) {
     return const_cast<char*>(create<TextBuffer>(std::move(text))->c_str());
@@ -101,16 +110,21 @@ void end_run_for_children() {
     if (char* entry = options_entry.exchange(nullptr);
         value_in(environ, protocol::options_variable) != nullptr && entry != nullptr) {
         *entry = '_';
+        ended_entry = entry + 1;
     }
 }
 
 ChildEnvironment::ChildEnvironment(char* const* given)
     : given_(given), options_entry_(options_entry) {
-    if (options_entry_ == nullptr) {
+    if (options_entry_ == nullptr && ended_entry == nullptr) {
         return;
     }
     while (given != nullptr && given[count_] != nullptr) {
         ++count_;
+    }
+    if (options_entry_ == nullptr) {
+        has_ended_entry_ = std::any_of(given, given + count_, is_of_ended_run);
+        return;
     }
     const auto require = [&](std::string_view variable, std::string_view item) {
         const char* value = value_in(given, variable);
@@ -121,7 +135,9 @@ ChildEnvironment::ChildEnvironment(char* const* given)
     };
     require(protocol::preload_variable, own_path);
     require(protocol::tunables_variable, protocol::namespace_tunable);
-    lacks_options_ = value_in(given, protocol::options_variable) == nullptr;
+    lacks_options_ = std::none_of(given, given + count_, [](const char* entry) {
+        return assigns(entry, protocol::options_variable) && !is_of_ended_run(entry);
+    });
 }
 
 std::size_t ChildEnvironment::room() const {
@@ -129,7 +145,9 @@ std::size_t ChildEnvironment::room() const {
     for (const auto& [variable, item, others] : additions()) {
         text_bytes += variable.size() + item.size() + others.size() + sizeof "=:";
     }
-    return text_bytes != 0 || lacks_options_ ? entry_room() + text_bytes / sizeof(char*) + 1 : 0;
+    return text_bytes != 0 || lacks_options_ || has_ended_entry_
+               ? entry_room() + text_bytes / sizeof(char*) + 1
+               : 0;
 }
 
 char* const* ChildEnvironment::build(std::span<char*> room) const {
@@ -137,9 +155,10 @@ char* const* ChildEnvironment::build(std::span<char*> room) const {
         return given_;
     }
     char** end = std::copy_if(given_, given_ + count_, room.data(), [&](const char* entry) {
-        return std::ranges::none_of(additions(), [&](const Addition& addition) {
-            return assigns(entry, addition.variable);
-        });
+        return !is_of_ended_run(entry) &&
+               std::ranges::none_of(additions(), [&](const Addition& addition) {
+                   return assigns(entry, addition.variable);
+               });
     });
     if (lacks_options_) {
         *end++ = options_entry_;

@@ -45,6 +45,7 @@ private:
     std::array<Addition, 2> additions_;
     std::size_t addition_count_ = 0;
     bool lacks_options_ = false;
+    bool has_ended_entry_ = false;
 };
 
 }  // namespace heapscope::native

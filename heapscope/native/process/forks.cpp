@@ -6,6 +6,7 @@
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/host_process.h"
+#include "heapscope/native/process/descriptor_gate.h"
 #include "heapscope/native/process/fork_order.h"
 #include "heapscope/native/process/lifetime.h"
 #include "heapscope/native/service.h"
@@ -88,6 +89,7 @@ void after_fork_in_parent() {
 
 void after_fork_in_child() {
     stop_counting();
+    open_descriptor_gate();
     const ForkLocks locks = std::exchange(fork_locks, ForkLocks::none);
     if (locks == ForkLocks::none) {
         return;

@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include "heapscope/native/symbols/executable.h"
+#include "heapscope/native/symbols/file_calls.h"
 #include "heapscope/native/symbols/isolation.h"
 #include "heapscope/native/symbols/memory_calls.h"
 #include "heapscope/native/symbols/recent_code.h"
@@ -129,7 +130,9 @@ ExecutableFacts examine_executable() {
 
 }  // namespace
 
-HS_EXPORT const SymbolReader* heapscope_open_symbol_reader(MemoryReporter reporter) {
+HS_EXPORT const SymbolReader* heapscope_open_symbol_reader(MemoryReporter reporter,
+                                                           OpenFile* open_file) {
+    open_files_with(open_file);
     report_memory_to(reporter);
     static SymbolReader reader{describe,
                                visit_scopes,

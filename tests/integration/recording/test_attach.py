@@ -311,6 +311,38 @@ def test_an_interrupt_ends_the_while_and_detaches_new_children(background, serve
     assert [profile_of(pid).end for pid in (server.pid, child)] == ["detach", "detach"]
 
 
+def test_the_verdict_covers_children_that_have_ended_or_left(background, serve, profile_of):
+    server = serve()
+    command = background(heapscope_command("attach", server.pid, "--for", "1h"), stdout=PIPE)
+    assert "attached" in command.stdout.readline()
+    worker = server.send("fork")
+    daemon = server.send("quit", "daemon")
+    try:
+        command.terminate()
+        output = command.communicate(timeout=60)[0]
+        assert profile_of(daemon).end == "detach"
+        assert f"(pid {worker})" in output and f"(pid {daemon})" in output
+    finally:
+        server.process.stdin.close()
+
+
+def test_a_shell_that_was_started_meanwhile_stops_handing_the_run_on(heapscope, background,
+                                                                     tmp_path):
+    shell = background(["bash"], stdin=PIPE, stdout=PIPE)
+
+    def type_in(line):
+        print(f"{line}\necho done", file=shell.stdin, flush=True)
+        assert shell.stdout.readline() == "done\n"
+
+    type_in(":")
+    heapscope("attach", shell.pid)
+    type_in("exec bash")
+    heapscope("ctl", shell.pid, "detach")
+    files = set(os.listdir(tmp_path))
+    type_in("/bin/true; /bin/true")
+    assert set(os.listdir(tmp_path)) == files and f"heapscope.{shell.pid}.1.hsp" in files
+
+
 def test_the_while_ends_even_if_the_command_is_killed(background, serve, profile_of):
     server = serve()
     command = background(heapscope_command("attach", server.pid, "--for", "2s"), stdout=PIPE)

@@ -1,0 +1,34 @@
+// The kernel gives each new descriptor the lowest free number, so one that the profiler's thread
+// makes has a low number for a moment. A shell that redirects to that number, or a daemon that
+// closes its input and opens another, would then go wrong. So the two sides take turns.
+//
+// Neither waits for long, since the other may be blocked.
+#pragma once
+
+namespace heapscope::native {
+
+/// Call first on each thread of the profiler's. The program's own threads need no gate.
+void mark_own_thread();
+
+/// For the profiler, from before it makes a descriptor until that has been moved or closed.
+class MakingDescriptor {
+public:
+    MakingDescriptor();
+    ~MakingDescriptor();
+    MakingDescriptor(const MakingDescriptor&) = delete;
+    MakingDescriptor& operator=(const MakingDescriptor&) = delete;
+};
+
+/// For the program, round a call that closes, replaces or asks about a descriptor by its number.
+class UsingDescriptor {
+public:
+    UsingDescriptor();
+    ~UsingDescriptor();
+    UsingDescriptor(const UsingDescriptor&) = delete;
+    UsingDescriptor& operator=(const UsingDescriptor&) = delete;
+};
+
+/// In a forked child.
+void open_descriptor_gate();
+
+}  // namespace heapscope::native
