@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <cstring>
 #include <fstream>
 #include <set>
 #include <system_error>
@@ -274,8 +275,12 @@ std::string inject(const Target& target, const ProcessImage& image, const std::s
     TEMP_FAILURE_RETRY(read(report.get(), text.data(), text.size() - 1));
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(tracer, &status, 0));
-    if (!WIFEXITED(status)) {
-        throw std::runtime_error("a thread of it did not respond, as in a frozen control group");
+    if (WIFSIGNALED(status)) {
+        throw std::runtime_error(
+            WTERMSIG(status) == SIGALRM
+                ? "a thread of it did not respond, as in a frozen control group"
+                : fmt::format("the child that traces it was killed: {}",
+                              strsignal(WTERMSIG(status))));
     }
     if (WEXITSTATUS(status) == changed) {
         throw TargetChanged(text.data());

@@ -196,12 +196,12 @@ def test_a_receive_that_is_half_done_is_completed(heapscope, sleeper):
 def require_refusal(run, tmp_path):
     """The process has to be one that waits for a letter."""
 
-    def check(process, cause, command=harness.HEAPSCOPE, **options):
+    def check(process, cause, command=(harness.HEAPSCOPE,), **options):
         def state():
             return Path(f"/proc/{process.pid}/maps").read_text(), traces_in(process.pid)
 
         before = state()
-        error = run([command, "attach", process.pid], status=2, **options).stderr
+        error = run([*command, "attach", process.pid], status=2, **options).stderr
         assert f"cannot attach to process {process.pid}" in error and cause in error
         assert state() == before and list(tmp_path.glob("heapscope.*")) == []
         process.send_signal(signal.SIGCONT)
@@ -271,6 +271,20 @@ def test_a_seccomp_filter_needs_consent(heapscope, sleeper, require_refusal):
 
 
 @needs_root
+@pytest.mark.parametrize("scope, cause", [
+    (0, "by a seccomp filter"), (1, "kernel.yama.ptrace_scope is 1"), (3, "ptrace_scope is 3")])
+def test_a_forbidden_ptrace_names_the_setting(run, sleeper, require_refusal, program, scope, cause):
+    """A filter forbids it. The setting is a stand-in, which only the command sees."""
+    pretend = ("mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama && "
+               f'echo {scope} >/proc/sys/kernel/yama/ptrace_scope && exec "$@"')
+    launcher = ["unshare", "--mount", "sh", "-c", pretend, "sh"]
+    if run([*launcher, "true"], status=None).returncode != 0:
+        pytest.skip("namespaces are forbidden here")
+    command = [*launcher, program("attach_sleepers"), "without_ptrace", harness.HEAPSCOPE]
+    require_refusal(sleeper("read_a_letter"), cause, command)
+
+
+@needs_root
 def test_a_process_that_cannot_see_the_library(sleeper, require_refusal):
     require_refusal(sleeper("in_chroot"), "cannot see")
 
@@ -286,7 +300,7 @@ def test_a_process_in_another_network_namespace(run, sleeper, require_refusal):
 @pytest.mark.parametrize("scenario, cause", [
     ("read_a_letter", "belongs to another user"), ("as_nobody", "not dumpable")])
 def test_only_the_callers_rights(sleeper, require_refusal, public_heapscope, scenario, cause):
-    require_refusal(sleeper(scenario), cause, public_heapscope, cwd="/", **NOBODY)
+    require_refusal(sleeper(scenario), cause, [public_heapscope], cwd="/", **NOBODY)
 
 
 @needs_root

@@ -14,6 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <ucontext.h>
@@ -216,6 +217,19 @@ static void with_seccomp_filter(void) {
     read_a_letter();
 }
 
+/* Not a sleeper: it runs the rest of its arguments, with ptrace forbidden. */
+static void without_ptrace(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
+    execv(scenario_arguments[2], scenario_arguments + 2);
+}
+
 static void in_chroot(void) {
     REQUIRE(chroot(".") == 0);
     read_a_letter();
@@ -233,4 +247,4 @@ SCENARIOS_MAIN(SCENARIO(in_nanosleep), SCENARIO(in_poll), SCENARIO(in_select),
                SCENARIO(under_deep_stack), SCENARIO(in_signal_handler),
                SCENARIO(with_loader_locked), SCENARIO(in_coroutine), SCENARIO(with_seccomp_filter),
                SCENARIO(in_handler_after_sleep), SCENARIO(with_low_descriptors),
-               SCENARIO(in_chroot), SCENARIO(as_nobody))
+               SCENARIO(without_ptrace), SCENARIO(in_chroot), SCENARIO(as_nobody))
