@@ -69,7 +69,8 @@ class Ctl : public Command {
 public:
     void declare(Options& options) override {
         options.text("pid", pid_, "PID", "A process under heapscope, or its `heapscope run`");
-        options.text("action", action_, "ACTION", "start, stop, snapshot, inspect, stats, release, detach");
+        options.text("action", action_, "ACTION",
+                     "start, stop, snapshot, inspect, stats, release, detach");
         options.text("name", name_, "[NAME]", "The snapshot's name");
         options.flag("--tree", tree_, "Also every descendant that runs under heapscope");
         options.flag("--json", json_wanted_, "Print the answers as JSON");

@@ -204,7 +204,8 @@ static void in_coroutine(void) {
     static ucontext_t coroutine;
     getcontext(&coroutine);
     /* So large a block is mapped, and may be joined with the mapping of the thread's descriptor. */
-    coroutine.uc_stack = (stack_t){.ss_sp = (char*)malloc(1 << 20) + (1 << 19), .ss_size = 8192};
+    char* block = malloc(1 << 20);
+    coroutine.uc_stack = (stack_t){.ss_sp = block + (1 << 19), .ss_size = 8192};
     coroutine.uc_link = &caller;
     makecontext(&coroutine, read_a_letter, 0);
     swapcontext(&caller, &coroutine);
