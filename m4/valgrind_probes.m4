@@ -19,7 +19,7 @@ hs_symbols="clo_read_inline_info clo_trace_children clo_merge_recursive_frames c
   DebugInfo_syms_howmany DebugInfo_syms_getidx cl_exec_fd
   am_mmap_anon_fixed_client am_mmap_anon_float_valgrind
   should_we_trace_this_child clo_sym_offsets get_fnname_no_cxx_demangle"
-test "$VALGRIND_PLATFORM" = amd64-linux && hs_symbols="$hs_symbols use_CF_info"
+AS_CASE([$VALGRIND_PLATFORM], [amd64-linux | arm64-linux], [hs_symbols="$hs_symbols use_CF_info"])
 hs_core_symbols=`$NM $VALGRIND_LIBS 2>/dev/null | $GREP ' [[BCDGST]] '`
 hs_core_has() {
   printf '%s\n' "$hs_core_symbols" | $GREP " $[1]\$" >/dev/null

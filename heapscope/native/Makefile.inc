@@ -14,6 +14,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/attaching/command_link.cpp %D%/attaching/command_link.h \
     %D%/attaching/idle_mark.cpp %D%/attaching/idle_mark.h \
     %D%/block_table.h \
+    %D%/caller.h \
     %D%/context.h \
     %D%/control_socket.cpp %D%/control_socket.h \
     %D%/events.cpp %D%/events.h \

@@ -21,7 +21,7 @@ namespace heapscope::native {
         "stp x19, x20, [%1, 8*19]; stp x21, x22, [%1, 8*21]; stp x23, x24, [%1, 8*23];"
         "stp x25, x26, [%1, 8*25]; stp x27, x28, [%1, 8*27]; stp x29, x30, [%1, 8*29];"
         "mov x9, sp; str x9, [%1, 8*31]; adr %0, ."
-        : "=r"(registers.instruction)
+        : "=&r"(registers.instruction)
         : "r"(registers.values.data())
         : "x9", "memory");
     registers.known = ~0U << 19;

@@ -36,6 +36,8 @@ private:
 #if defined(__x86_64__)
         constexpr unsigned all_masked = 0x1f80;
         __builtin_ia32_ldmxcsr(all_masked);
+#elif defined(__aarch64__)
+        asm volatile("msr fpcr, xzr");
 #endif
         (*static_cast<const Work*>(work_))();
     }

@@ -256,6 +256,9 @@ std::string_view ProgramThreads::why_not_at_rest() const {
     if (is_hidden_from_itself()) {
         return "it may not trace its own threads, as after a change of user";
     }
+    if (!can_trace_threads) {
+        return "a thread keeps running, and native mode can stop threads only on amd64";
+    }
     for (const auto& [key, task] : tasks_) {
         if (task.rest != Task::Rest::left_out && !can_stop(task)) {
             return task.status.is_traced

@@ -48,7 +48,8 @@ public:
             frame_pointer_ =
                 word_at(caller + static_cast<std::uintptr_t>(rule.saved_frame_pointer));
         }
-        return word_at(caller - sizeof caller) != nullptr && frame_pointer_ != nullptr
+        const std::uintptr_t link = caller + static_cast<std::uintptr_t>(rule.saved_return_address);
+        return word_at(link) != nullptr && frame_pointer_ != nullptr
                    ? rule
                    : FrameRule{.frame = rule.frame};
     }

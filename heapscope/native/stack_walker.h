@@ -1,5 +1,6 @@
 #pragma once
 
+#include "heapscope/native/caller.h"
 #include "heapscope/native/readers_gate.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/symbol_reader.h"
@@ -7,27 +8,6 @@
 #include "heapscope/recorder/stacks/full_unwind.h"
 
 namespace heapscope::native {
-
-/// Where an allocation function was called from. Make it with `HS_CALLER`, in that function.
-struct Caller {
-    const void* return_address;
-    const std::uintptr_t* frame;
-
-    format::CallerTag tag() const {
-        return format::tag_of(reinterpret_cast<std::uintptr_t>(return_address) - 1);
-    }
-};
-
-#define HS_CALLER                                                          \
-    ::heapscope::native::Caller {                                          \
-        __builtin_return_address(0),                                       \
-            static_cast<const std::uintptr_t*>(__builtin_frame_address(0)) \
-    }
-
-/// Prevents a tail call, which would give up the frame that a `Caller` points into.
-struct KeptFrame {
-    ~KeptFrame() { asm volatile(""); }
-};
 
 /// Finds out whom to charge for what a thread is doing: by the thread's cache, else by known frame
 /// rules, else by libunwind. The symbol reader serves one thread at a time, and only threads that
@@ -116,18 +96,10 @@ public:
 private:
     enum class Walk : std::uint8_t { whole, lacks_rule, needs_unwinder };
 
-#if defined(__x86_64__)
-    static constexpr bool has_frame_rules = true;
-#else
-    static constexpr bool has_frame_rules = false;
-#endif
-
-    /// The caller's stack pointer lies above the saved frame pointer and the return address.
     static recorder::WalkStart start_of(Thread& thread, Caller caller) {
-        thread.frame_pointer = caller.frame[0];
-        return {reinterpret_cast<std::uintptr_t>(caller.return_address) - 1,
-                reinterpret_cast<std::uintptr_t>(caller.frame + 2), &thread.frame_pointer,
-                UINTPTR_MAX};
+        thread.frame_pointer = caller.frame_pointer();
+        return {reinterpret_cast<std::uintptr_t>(caller.return_address) - 1, caller.stack_pointer(),
+                &thread.frame_pointer, UINTPTR_MAX};
     }
 
     static recorder::SiteId cached_site(Thread& thread, Caller caller) {
@@ -148,7 +120,7 @@ private:
     void forget(AddressRange range);
 
     const protocol::Options& options_ = the_settings->options;
-    const bool uses_cache_ = has_frame_rules && options_.fast_paths;
+    const bool uses_cache_ = Caller::has_registers && options_.fast_paths;
     const bool is_plain_ = uses_cache_ && options_.heap && !options_.verify_stacks;
     std::atomic<std::uint64_t> unloads_ = 0;
     const SymbolReader& reader_;

@@ -46,6 +46,7 @@ tool_sources += \
     %D%/direct_call.cpp %D%/direct_call.h \
     %D%/exec.cpp %D%/exec.h \
     %D%/frame_rules.cpp %D%/frame_rules.h \
+    %D%/guest.h \
     %D%/host_files.cpp %D%/host_memory.cpp %D%/host_process.cpp %D%/host_symbols.cpp \
     %D%/inspection.cpp %D%/inspection.h \
     %D%/lifetime.cpp %D%/lifetime.h \

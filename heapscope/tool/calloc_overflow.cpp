@@ -7,7 +7,7 @@
 
 namespace heapscope::tool {
 
-#if defined(VGP_amd64_linux)
+#if HS_KNOWS_GUEST
 namespace {
 
 bool begins_replacement_of_calloc(const VgCallbackClosure& closure) {
@@ -24,15 +24,14 @@ IRSB* catch_calloc_overflow(IRSB* block, const VgCallbackClosure& closure) {
     if (!begins_replacement_of_calloc(closure)) {
         return block;
     }
-    constexpr Int count_register = offsetof(VexGuestAMD64State, guest_RDI);
-    constexpr Int size_register = offsetof(VexGuestAMD64State, guest_RSI);
     BlockBuilder out(*block);
-    IRExpr* count = out.atom(IRExpr_Get(count_register, Ity_I64));
-    IRExpr* size = out.atom(IRExpr_Get(size_register, Ity_I64));
+    IRExpr* count = out.atom(IRExpr_Get(guest::first_argument, Ity_I64));
+    IRExpr* size = out.atom(IRExpr_Get(guest::second_argument, Ity_I64));
     IRExpr* excess = out.apply(Iop_128HIto64, out.apply(Iop_MullU64, count, size));
     IRExpr* fits = out.apply(Iop_CmpEQ64, excess, constant64(0));
-    out.add(IRStmt_Put(count_register, out.atom(IRExpr_ITE(fits, count, constant64(1)))));
-    out.add(IRStmt_Put(size_register, out.atom(IRExpr_ITE(fits, size, constant64(SIZE_MAX)))));
+    out.add(IRStmt_Put(guest::first_argument, out.atom(IRExpr_ITE(fits, count, constant64(1)))));
+    out.add(
+        IRStmt_Put(guest::second_argument, out.atom(IRExpr_ITE(fits, size, constant64(SIZE_MAX)))));
     for (IRStmt* statement : statements(*block)) {
         out.add(statement);
     }

@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "heapscope/tool/valgrind.h"
+#include "heapscope/tool/guest.h"
 
 extern "C" {
 
@@ -52,10 +52,13 @@ void VG_(DebugInfo_syms_getidx)(const DebugInfo* object, Int index, SymbolAddres
                                 Bool* is_code, Bool* is_indirect, Bool* is_global);
 
 void VG_(stack_limits)(Addr stack_pointer, Addr* lowest, Addr* highest);
-#if defined(VGP_amd64_linux)
+#if HS_KNOWS_GUEST
 struct UnwindRegisters {
     Addr instruction;
     Addr stack_pointer;
+#if defined(VGA_arm64)
+    Addr link_register;
+#endif
     Addr frame_pointer;
 };
 /// One step by the call frame information, reading only between the two addresses.
@@ -100,12 +103,6 @@ void h_generic_calc_MAddF64(double* result, double* x, double* y, double* z);
 }  // extern "C"
 
 namespace heapscope::tool {
-
-#if defined(VGP_amd64_linux)
-#define HS_FAST_PATHS 1
-#else
-#define HS_FAST_PATHS 0
-#endif
 
 #if defined(VGO_linux)
 inline constexpr UWord read_at_call = __NR_pread64;

@@ -6,25 +6,26 @@
 
 namespace heapscope::tool {
 
-#if HS_FAST_PATHS
+#if HS_KNOWS_GUEST
 namespace {
 
-/// A request's address is in RAX, and its result goes to RDX. Returns whether it was served.
-UWord serve_request(VexGuestAMD64State* guest, Addr next_instruction) {
-    const auto* request = reinterpret_cast<const UWord*>(guest->guest_RAX);
-    guest->guest_RIP = next_instruction;
-    const CallerRegisters registers{next_instruction, guest->guest_RSP,
-                                    reinterpret_cast<const std::uintptr_t*>(&guest->guest_RBP)};
+/// Returns whether the request was served.
+UWord serve_request(UWord* state, Addr next_instruction) {
+    const auto word = [=](Int offset) -> UWord& { return state[offset / sizeof(UWord)]; };
+    const auto* request = reinterpret_cast<const UWord*>(word(guest::request));
+    word(guest::instruction) = next_instruction;
+    const CallerRegisters registers{next_instruction, word(guest::stack_pointer),
+                                    &word(guest::frame_pointer)};
     the_site_finder->caller = &registers;
-    UWord result = guest->guest_RDX;
+    UWord result = word(guest::result);
     const bool served = serve_allocator_call(VG_(get_running_tid)(), request, result) ||
                         is_request_for_memcheck_from_preload(request[0]);
     the_site_finder->caller = nullptr;
-    guest->guest_RDX = result;
+    word(guest::result) = result;
     return served ? 1 : 0;
 }
 
-void declare(IRDirty* call, IREffect effect, std::size_t offset) {
+void declare(IRDirty* call, IREffect effect, Int offset) {
     auto& entry = call->fxState[call->nFxState++];
     entry.fx = effect;
     entry.offset = static_cast<UShort>(offset);
@@ -43,11 +44,14 @@ void add_direct_call(IRSB* block) {
     IRDirty* call = unsafeIRDirty_1_N(served, 0, "serve_request",
                                       VG_(fnptr_to_fnentry)(reinterpret_cast<void*>(serve_request)),
                                       mkIRExprVec_2(IRExpr_GSPTR(), block->next));
-    declare(call, Ifx_Read, offsetof(VexGuestAMD64State, guest_RAX));
-    declare(call, Ifx_Read, offsetof(VexGuestAMD64State, guest_RSP));
-    declare(call, Ifx_Read, offsetof(VexGuestAMD64State, guest_RBP));
-    declare(call, Ifx_Modify, offsetof(VexGuestAMD64State, guest_RDX));
-    declare(call, Ifx_Write, offsetof(VexGuestAMD64State, guest_RIP));
+    declare(call, Ifx_Read, guest::request);
+    declare(call, Ifx_Read, guest::stack_pointer);
+    declare(call, Ifx_Read, guest::frame_pointer);
+#if defined(VGA_arm64)
+    declare(call, Ifx_Read, guest::link_register);
+#endif
+    declare(call, Ifx_Modify, guest::result);
+    declare(call, Ifx_Write, guest::instruction);
     addStmtToIRSB(block, IRStmt_Dirty(call));
 
     const IRTemp declined = newIRTemp(block->tyenv, Ity_I1);

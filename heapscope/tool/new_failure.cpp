@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "heapscope/tool/guest.h"
+
 namespace heapscope::tool {
 namespace {
 
@@ -26,18 +28,17 @@ void* divert_failed_new(ThreadId thread, [[maybe_unused]] SizeT size,
     if (failure_code == 0 || !is_in_throwing_new(thread)) {
         return nullptr;
     }
-#if defined(VGP_amd64_linux)
-    const Addr top = VG_(get_SP)(thread) - sizeof(Addr);
+#if HS_KNOWS_GUEST
+    const Addr top = VG_(get_SP)(thread) - guest::stack_step;
     if (VG_(am_is_valid_for_client)(top, sizeof(Addr), VKI_PROT_WRITE) != 0) {
-        const auto set_register = [&](std::size_t offset, UWord value) {
+        const auto set_register = [&](Int offset, UWord value) {
             VG_(set_shadow_regs_area)
-            (thread, 0, static_cast<PtrdiffT>(offset), sizeof value,
-             reinterpret_cast<const UChar*>(&value));
+            (thread, 0, offset, sizeof value, reinterpret_cast<const UChar*>(&value));
         };
         *reinterpret_cast<Addr*>(top) = VG_(get_IP)(thread);
-        set_register(offsetof(VexGuestAMD64State, guest_RSP), top);
-        set_register(offsetof(VexGuestAMD64State, guest_RIP), failure_code);
-        set_register(offsetof(VexGuestAMD64State, guest_RAX), alignment);
+        set_register(guest::stack_pointer, top);
+        set_register(guest::instruction, failure_code);
+        set_register(guest::request, alignment);
         return reinterpret_cast<void*>(size);
     }
 #endif

@@ -63,7 +63,7 @@ recorder::Mapper SiteFinder::mapper_of(ThreadId thread, recorder::MappingKind ki
     return {site_of(builder_, thread, site_flag_of(kind))};
 }
 
-#if HS_FAST_PATHS
+#if HS_KNOWS_GUEST
 namespace {
 
 /// The end of the readable stack, or 0 if the stack pointer is not in a known one.
@@ -89,7 +89,7 @@ recorder::FrameRule SiteFinder::rule_at(Addr instruction, Addr stack_pointer, Ad
 #endif
 
 format::CallerTag SiteFinder::caller_tag(ThreadId thread) {
-#if HS_FAST_PATHS
+#if HS_KNOWS_GUEST
     if (caller != nullptr) {
         const recorder::FrameRule* rule = rules_.find(caller->instruction);
         if (rule != nullptr && rule->base != recorder::FrameRule::Base::other) [[likely]] {
@@ -98,7 +98,9 @@ format::CallerTag SiteFinder::caller_tag(ThreadId thread) {
             const Addr base = rule->base == recorder::FrameRule::Base::frame_pointer
                                   ? *caller->frame_pointer
                                   : caller->stack_pointer;
-            const Addr call = reinterpret_cast<const Addr*>(base + rule->caller_offset)[-1] - 1;
+            const Addr call = *reinterpret_cast<const Addr*>(base + rule->caller_offset +
+                                                             rule->saved_return_address) -
+                              1;
             if (!is_in_preload(call)) [[likely]] {
                 return format::tag_of(call);
             }
@@ -120,7 +122,7 @@ format::CallerTag SiteFinder::caller_tag(ThreadId thread) {
 }
 
 SiteId SiteFinder::walk(ThreadId thread) {
-#if HS_FAST_PATHS
+#if HS_KNOWS_GUEST
     const Addr stack_end = stack_end_of(thread, caller->stack_pointer);
     const auto rules = [&](Addr instruction, Addr stack_pointer, Addr frame_pointer) {
         return rule_at(instruction, stack_pointer, frame_pointer, stack_end);

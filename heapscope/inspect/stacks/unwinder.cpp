@@ -1,5 +1,6 @@
 #include "heapscope/inspect/stacks/unwinder.h"
 
+#include "heapscope/base/return_address.h"
 #include "heapscope/base/text.h"
 #include "heapscope/inspect/call_finder.h"
 #include "heapscope/inspect/stacks/frame_machine.h"
@@ -43,14 +44,6 @@ MaybeWord value_by(Rule rule, const FrameMachine& machine, ProgramImage& image) 
         default:
             return std::nullopt;
     }
-}
-
-std::uintptr_t without_signature(std::uintptr_t return_address) {
-#if defined(__aarch64__)
-    return return_address & ((std::uintptr_t{1} << 48) - 1);
-#else
-    return return_address;
-#endif
 }
 
 }  // namespace
@@ -97,7 +90,7 @@ Registers Unwinder::caller_of(const Registers& callee, const UnwindRules& rules)
 bool Unwinder::is_profilers(std::uintptr_t code) const {
     const MapsLine* mapping = image_.code_at(code);
     return mapping != nullptr &&
-           (mapping->range.contains(reinterpret_cast<std::uintptr_t>(&without_signature)) ||
+           (mapping->range.contains(reinterpret_cast<std::uintptr_t>(&value_by)) ||
             base_name(mapping->name).starts_with("libheapscope.so"));
 }
 

@@ -5,7 +5,7 @@
 #include "heapscope/native/events.h"
 #include "heapscope/native/hooks/next.h"
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__aarch64__)
 
 namespace heapscope::native {
 namespace {
@@ -47,6 +47,7 @@ extern "C" [[gnu::used]] void* heapscope_before_dlmopen(Lmid_t space, const char
 }  // namespace heapscope::native
 
 // Each ends in a jump, because the loader searches the run path of whoever it would return to.
+#if defined(__x86_64__)
 asm(R"(
     .pushsection .text
     .irp name, dlopen, dlmopen
@@ -72,5 +73,33 @@ asm(R"(
     .endr
     .popsection
 )");
+#else
+// "hint 34" is the landing pad for calls, which older assemblers do not know by name.
+asm(R"(
+    .pushsection .text
+    .irp name, dlopen, dlmopen
+    .globl \name
+    .type \name, %function
+    .balign 4
+\name:
+    .cfi_startproc
+    hint 34
+    stp x0, x1, [sp, -32]!
+    .cfi_adjust_cfa_offset 32
+    stp x2, x30, [sp, 16]
+    .cfi_offset x30, -8
+    bl heapscope_before_\name
+    mov x16, x0
+    ldp x2, x30, [sp, 16]
+    .cfi_restore x30
+    ldp x0, x1, [sp], 32
+    .cfi_adjust_cfa_offset -32
+    br x16
+    .cfi_endproc
+    .size \name, . - \name
+    .endr
+    .popsection
+)");
+#endif
 
 #endif

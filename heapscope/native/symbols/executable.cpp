@@ -26,12 +26,17 @@ std::string_view bytes_of(Elf* elf, std::string_view name) {
     return {};
 }
 
-/// By amd64's machine code, since a stripped file keeps no other trace of a macro.
+/// Looks at the machine code, since a stripped file keeps no other trace of a macro.
 bool makes_requests(std::string_view code) {
+    // Each of `moves` puts a request's number into the register of the first argument.
+#if defined(__aarch64__)
+    constexpr std::string_view valgrinds_marker = "\x8c\x0d\xcc\x93\x8c\x35\xcc\x93";
+    constexpr std::array moves{"\x60\x0a\xa9\xd2"sv, "\x60\x0a\xa9\xf2"sv};
+#else
     constexpr std::string_view valgrinds_marker = "\x48\xc1\xc7\x03\x48\xc1\xc7\x0d";
-    // Each moves a request's number into the register of the first argument.
     constexpr std::array moves{"\xbf\x00\x00SH"sv, "\xbf\x01\x00SH"sv, "\xbf\x02\x00SH"sv,
                                "\xbf\x03\x00SH"sv};
+#endif
     return contains(code, valgrinds_marker) &&
            std::ranges::any_of(moves, [&](std::string_view move) { return contains(code, move); });
 }

@@ -11,10 +11,17 @@ namespace {
 
 using recorder::FrameRule;
 
-// DWARF's numbers for the registers of amd64.
+// DWARF's numbers for the registers.
+#if defined(__aarch64__)
+constexpr int frame_pointer = 29;
+constexpr int stack_pointer = 31;
+constexpr int return_address = 30;
+#else
 constexpr int frame_pointer = 6;
 constexpr int stack_pointer = 7;
 constexpr int return_address = 16;
+#endif
+constexpr int from_frame_pointer = DW_OP_breg0 + frame_pointer;
 
 struct SavedRegister {
     enum class Kind : std::uint8_t { undefined, unchanged, on_stack, at_frame_pointer, other };
@@ -40,7 +47,8 @@ SavedRegister saved_register(Dwarf_Frame* frame, int number) {
     }
     const Dwarf_Op& last = steps[count - 1];
     const bool is_alone = count == 1 || (count == 2 && steps[0].atom == DW_OP_call_frame_cfa);
-    return {is_alone && last.atom == DW_OP_breg6 && last.number == 0 ? at_frame_pointer : other};
+    return {is_alone && last.atom == from_frame_pointer && last.number == 0 ? at_frame_pointer
+                                                                            : other};
 }
 
 StepRule step_of(Dwarf_Frame* frame) {
@@ -52,13 +60,13 @@ StepRule step_of(Dwarf_Frame* frame) {
     const SavedRegister saved = saved_register(frame, frame_pointer);
     Dwarf_Op* base = nullptr;
     std::size_t count = 0;
-    if (caller.kind != on_stack || caller.offset != -8 || saved.kind == other ||
+    if (caller.kind != on_stack || saved.kind == other ||
         dwarf_frame_cfa(frame, &base, &count) != 0) {
         return {};
     }
     if (saved.kind == at_frame_pointer) {
-        const bool is_kept =
-            count == 2 && base[0].atom == DW_OP_breg6 && base[1].atom == DW_OP_deref;
+        const bool is_kept = caller.offset == FrameRule{}.saved_return_address && count == 2 &&
+                             base[0].atom == from_frame_pointer && base[1].atom == DW_OP_deref;
         return {.kept_stack_pointer = is_kept ? static_cast<std::int32_t>(base->number) : 0};
     }
     if (count != 1 || base->atom != DW_OP_bregx ||
@@ -68,7 +76,8 @@ StepRule step_of(Dwarf_Frame* frame) {
     return {{.base = base->number == stack_pointer ? FrameRule::Base::stack_pointer
                                                    : FrameRule::Base::frame_pointer,
              .caller_offset = static_cast<std::int32_t>(base->number2),
-             .saved_frame_pointer = saved.offset}};
+             .saved_frame_pointer = saved.offset,
+             .saved_return_address = caller.offset}};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "heapscope/base/return_address.h"
 #include "heapscope/native/system.h"
 
 namespace heapscope::native {
@@ -57,6 +58,7 @@ std::vector<std::uintptr_t> unwind_context(unw_context_t& context, CodeMap& code
          more && addresses.size() < most &&
          own_frames<most_own_frames; more = unw_step(&cursor)> 0) {
         unw_get_reg(&cursor, UNW_REG_IP, &address);
+        address = without_signature(address);
         code_of_frame = address > 1 ? code.find(address - 1) : nullptr;
         if (code_of_frame == nullptr) {
             break;

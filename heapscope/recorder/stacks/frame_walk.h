@@ -1,20 +1,23 @@
 #pragma once
 
+#include "heapscope/base/return_address.h"
 #include "heapscope/recorder/stacks/stack_cache.h"
 
 namespace heapscope::recorder {
 
-/// How to step from an amd64 frame to its caller's: the call frame information of one address, in
-/// the forms that compilers emit for all but a few functions.
+/// How to step from a frame to its caller's: the call frame information of one address, in the
+/// forms that compilers emit for all but a few functions.
 struct FrameRule {
     enum class Base : std::uint8_t { other, stack_pointer, frame_pointer };
 
     FrameId frame = FrameId::none;
     Base base = Base::other;
-    /// From the base to the caller's stack pointer, which lies just above the return address.
+    /// From the base to the caller's stack pointer.
     std::int32_t caller_offset = 0;
     /// From there to the saved frame pointer; 0 if the register is unchanged.
     std::int32_t saved_frame_pointer = 0;
+    /// From the same place to the return address.
+    std::int32_t saved_return_address = -8;
 };
 
 struct WalkStart {
@@ -51,14 +54,16 @@ bool walk_frames(WalkStart at, RuleAt rule_at, StackBuilder& builder,
             (rule.base == FrameRule::Base::frame_pointer ? read(at.frame_pointer)
                                                          : at.stack_pointer);
         const std::uintptr_t saved = caller + static_cast<std::uintptr_t>(rule.saved_frame_pointer);
-        if (caller < at.stack_pointer + word || caller > at.stack_end || saved < at.stack_pointer) {
+        const std::uintptr_t link = caller + static_cast<std::uintptr_t>(rule.saved_return_address);
+        if (caller < at.stack_pointer + word || caller > at.stack_end ||
+            std::min(saved, link) < at.stack_pointer || std::max(saved, link + word) > caller) {
             return false;
         }
         if (rule.saved_frame_pointer != 0) {
             at.frame_pointer = reinterpret_cast<const std::uintptr_t*>(saved);
         }
         const std::uintptr_t return_address =
-            read(reinterpret_cast<const std::uintptr_t*>(caller - word));
+            without_signature(read(reinterpret_cast<const std::uintptr_t*>(link)));
         if (return_address <= 1) {
             return true;
         }
