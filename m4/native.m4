@@ -58,7 +58,7 @@ AC_ARG_WITH([zydis],
   [AS_HELP_STRING([--without-zydis], [build native mode without --start-at and its kin])])
 hs_triggers="no (needs native mode)"
 hs_state="no (--without-native)"
-AS_IF([test "$with_native" != no], [
+AS_IF([test "$hs_linux" != yes], [hs_state=$hs_linux], [test "$with_native" != no], [
   PKG_CHECK_MODULES([NATIVE], [libunwind libdw libelf], [hs_state=yes],
     [hs_state="no (needs libunwind-dev and libdw-dev)"])
   AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <dlfcn.h>

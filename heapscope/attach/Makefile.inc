@@ -1,9 +1,8 @@
-command_sources += heapscope/cli/attach.cpp \
-    heapscope/cli/attached_period.cpp heapscope/cli/attached_period.h
-freestanding_tests += %D%/file_broker.cpp tests/unit/file_broker_test.cpp
-
 if BUILD_ATTACH
+freestanding_tests += %D%/file_broker.cpp tests/unit/file_broker_test.cpp
 command_sources += \
+    heapscope/cli/attach.cpp \
+    heapscope/cli/attached_period.cpp heapscope/cli/attached_period.h \
     %D%/attach.cpp %D%/attach.h \
     %D%/borrowed_thread.cpp %D%/borrowed_thread.h \
     %D%/file_broker.cpp %D%/file_broker.h \

@@ -7,6 +7,7 @@ command_sources += \
     %D%/growth.cpp \
     %D%/holders.cpp \
     %D%/input_options.cpp %D%/input_options.h \
+    %D%/missing_commands.cpp %D%/missing_commands.h \
     %D%/output.cpp %D%/output.h \
     %D%/ranking_options.cpp %D%/ranking_options.h \
     %D%/report.cpp \

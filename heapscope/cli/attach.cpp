@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -56,9 +54,6 @@ public:
     }
 
     int run() override {
-#ifndef HAVE_ATTACH
-        throw Error("this heapscope was built without attach; configure said: " HS_ATTACH_STATE);
-#endif
         const pid_t pid = parse_pid(pid_);
         const std::optional<control::Process> root = control::read_process(pid);
         if (!root) {
@@ -171,10 +166,7 @@ private:
             const auto end = Clock::now() + period_ + grace + (tree_ ? request.timeout : 0us);
             request.options.push_back(fmt::format("--detach-at={}", end.time_since_epoch() / 1us));
         }
-        std::string profile;
-#ifdef HAVE_ATTACH
-        profile = attach::attach_to(process.pid, request);
-#endif
+        const std::string profile = attach::attach_to(process.pid, request);
         run_.pids.push_back(process.pid);
         run_.profiles.insert(profile);
         print(fmt::format("process {}: attached{}\n", process.pid,

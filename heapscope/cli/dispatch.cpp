@@ -11,6 +11,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/cli/command.h"
+#include "heapscope/cli/missing_commands.h"
 #include "heapscope/cli/output.h"
 
 namespace heapscope::cli {
@@ -169,6 +170,10 @@ int choose_command(int argc, char** argv) {
         if (word == entry->info.name) {
             return run_command(*entry, argc - 1, argv + 1);
         }
+    }
+    if (const std::string_view cause = why_missing(word); !cause.empty()) {
+        throw Error(
+            fmt::format("this heapscope was built without {}; configure said: {}", word, cause));
     }
     throw Error("there is no command '" + word + "'; `heapscope --help` lists them");
 }

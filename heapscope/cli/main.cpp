@@ -4,9 +4,13 @@
 #include <string_view>
 
 #include "heapscope/cli/command.h"
+#include "heapscope/launch/installation.h"
 #include "heapscope/launch/run.h"
 
 int main(int argc, char** argv) {
+    if (argc > 0) {
+        heapscope::launch::command_name = argv[0];
+    }
     const std::string_view word = argc > 1 ? argv[1] : "";
     // The program's own arguments follow `run`, so no option parser may see them.
     if (word == "run") {

@@ -1,3 +1,4 @@
+if HAVE_LINUX
 command_sources += \
     %D%/deadline.h \
     %D%/descriptor.h \
@@ -9,3 +10,4 @@ command_sources += \
     %D%/vgdb_channel.cpp %D%/vgdb_channel.h \
     heapscope/cli/ctl.cpp \
     heapscope/cli/live_arguments.h
+endif

@@ -17,6 +17,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/format/framing.h"
+#include "heapscope/launch/installation.h"
 #include "heapscope/massif/writer.h"
 
 namespace heapscope::launch {
@@ -150,7 +151,7 @@ std::string closing_hint(const std::vector<std::string>& files, bool has_other_r
     if (has_other_ranks) {
         hint += "heapscope: each other rank writes files of its own\n";
     }
-    hint += "heapscope: to read the result: " + shell_word(program_invocation_name) + " report";
+    hint += "heapscope: to read the result: " + shell_word(command_name) + " report";
     for (const std::string_view input : inputs_for(files, has_other_ranks)) {
         hint += " " + typed(input);
     }

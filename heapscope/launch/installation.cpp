@@ -1,5 +1,7 @@
 #include "heapscope/launch/installation.h"
 
+#include "config.h"
+
 #include <unistd.h>
 
 #include <array>
@@ -21,11 +23,19 @@ bool is_executable(const std::string& path) {
     return access(path.c_str(), X_OK) == 0;
 }
 
+std::string own_path() {
+#ifdef HAVE_LINUX
+    return resolved("/proc/self/exe");
+#else
+    return resolved(command_name);
+#endif
+}
+
 }  // namespace
 
 std::string tool_folder() {
     const std::string beside =
-        resolved(std::string(folder_of(resolved("/proc/self/exe"))) + "../libexec/heapscope");
+        resolved(std::string(folder_of(own_path())) + "../libexec/heapscope");
     for (const std::string& folder : {beside, std::string(HS_TOOL_FOLDER)}) {
         if (is_executable(folder + "/heapscope-" HS_VALGRIND_PLATFORM)) {
             return folder;

@@ -5,6 +5,9 @@
 
 namespace heapscope::launch {
 
+/// The command as it was typed. `main` sets it.
+inline const char* command_name = "heapscope";
+
 /// The VALGRIND_LIB that holds the tool: beside this program, else where it was to be installed.
 /// Throws std::runtime_error if it is in neither place.
 std::string tool_folder();

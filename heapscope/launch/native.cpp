@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "config.h"
 #include "heapscope/launch/installation.h"
 #include "heapscope/protocol/native.h"
 #include "heapscope/protocol/preloading.h"
@@ -39,10 +38,6 @@ void prepend(const char* variable, std::string list) {
 }  // namespace
 
 std::string native_library() {
-#ifndef HAVE_NATIVE
-    throw std::runtime_error(
-        "this heapscope was built without --native; configure said: " HS_NATIVE_STATE);
-#endif
     std::string path = tool_folder() + '/' + std::string(protocol::library_name);
     if (access(path.c_str(), R_OK) != 0) {
         throw std::runtime_error(path + " is missing: run make, or make install");

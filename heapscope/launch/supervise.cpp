@@ -1,9 +1,11 @@
 #include "heapscope/launch/supervise.h"
 
-#if defined(__linux__)
+#include "config.h"
+
+#ifdef HAVE_LINUX
 #include <sys/prctl.h>
-#endif
 #include <sys/syscall.h>
+#endif
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,7 +121,7 @@ int supervise(const std::vector<std::string>& command) {
         throw std::system_error(errno, std::generic_category(), "cannot fork");
     }
     if (child == 0) {
-#if defined(__linux__)
+#ifdef HAVE_LINUX
         // SIGKILL cannot be caught and passed on, so the kernel has to do it.
         prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
@@ -138,7 +140,7 @@ int end_like(int wait_status) {
     if (!WIFSIGNALED(wait_status)) {
         return WEXITSTATUS(wait_status);
     }
-#if defined(__linux__)
+#ifdef HAVE_LINUX
     prctl(PR_SET_DUMPABLE, 0);  // A core file of this process would only mislead.
 #endif
     suffer(WTERMSIG(wait_status));

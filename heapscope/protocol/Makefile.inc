@@ -5,4 +5,4 @@ protocol_sources = \
 native_protocol_sources = %D%/attach.h %D%/native.cpp %D%/native.h \
     %D%/preloading.cpp %D%/preloading.h
 freestanding_sources += $(protocol_sources)
-launch_sources += $(protocol_sources) $(native_protocol_sources)
+launch_sources += $(protocol_sources)

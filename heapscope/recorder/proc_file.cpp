@@ -1,5 +1,7 @@
 #include "heapscope/recorder/proc_file.h"
 
+#include "config.h"
+
 #include <array>
 
 #include "heapscope/base/text.h"
@@ -7,10 +9,13 @@
 
 namespace heapscope::recorder {
 
+// Where another system has a /proc at all, its files have other formats.
 void ProcFile::open() {
+#ifdef HAVE_LINUX
     if (file_ < 0) {
         file_ = host::open_file(path_, host::OpenMode::read);
     }
+#endif
 }
 
 void ProcFile::close() {

@@ -7,22 +7,27 @@
 #include "heapscope/tool/session.h"
 
 namespace heapscope::tool {
+
+/// As much of an ELF header as tells the word size and the processor.
+using Header = std::array<std::uint8_t, 20>;
+
+/// The linker puts this name on the tool's own header.
+extern const Header own_header __asm__("__ehdr_start");
+
 namespace {
 
 bool finished = false;
 bool stopped_tracing = false;
 
-/// The word size and the processor, from an ELF header.
-std::optional<std::array<std::uint8_t, 3>> platform_of(const char* path) {
-    std::array<std::uint8_t, 20> header{};
+bool is_for_another_platform(const char* path) {
+    Header header{};
     if (const int file = host::open_file(path, host::OpenMode::read); file >= 0) {
         host::read_file(file, header, 0);
         host::close_file(file);
     }
-    if (VG_(memcmp)(header.data(), "\177ELF", 4) != 0) {
-        return std::nullopt;
-    }
-    return std::array{header[4], header[18], header[19]};
+    const auto platform = [](const Header& of) { return std::array{of[4], of[18], of[19]}; };
+    return VG_(memcmp)(header.data(), "\177ELF", 4) == 0 &&
+           platform(header) != platform(own_header);
 }
 
 /// Valgrind would fail the call for a setuid program, and finds no tool for another platform.
@@ -32,9 +37,7 @@ const char* obstacle_to_tracing(const char* path) {
     if (is_privileged != 0) {
         return "is setuid, setgid or has capabilities";
     }
-    const auto theirs = platform_of(path);
-    const auto ours = platform_of("/proc/self/exe");
-    return theirs && ours && theirs != ours ? "is for another platform" : nullptr;
+    return is_for_another_platform(path) ? "is for another platform" : nullptr;
 }
 
 void prepare_for_program(const char* path) {

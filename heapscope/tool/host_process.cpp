@@ -58,7 +58,7 @@ TextBuffer host_name() {
 
 ThreadIdentity current_thread() {
     std::array<char, 17> name{};
-#if defined(VGO_linux)
+#ifdef HAVE_LINUX
     VG_(prctl)(VKI_PR_GET_NAME, reinterpret_cast<Addr>(name.data()), 0, 0, 0);
 #endif
     return {static_cast<std::uint64_t>(VG_(gettid)()),

@@ -67,7 +67,7 @@ bool ends_thread(UInt number) {
 }
 
 void stay_tied_to_run([[maybe_unused]] UInt number) {
-#if defined(VGO_linux)
+#ifdef HAVE_LINUX
     constexpr UInt changes_of_user[] = {__NR_setuid,   __NR_setgid,    __NR_setreuid,
                                         __NR_setregid, __NR_setresuid, __NR_setresgid,
                                         __NR_setfsuid, __NR_setfsgid};
