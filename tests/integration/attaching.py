@@ -9,10 +9,6 @@ import pytest
 import harness
 
 
-def has_attach() -> bool:
-    return "#define HAVE_ATTACH 1" in (harness.BUILD / "config.h").read_text()
-
-
 def may_trace_siblings() -> bool:
     setting = Path("/proc/sys/kernel/yama/ptrace_scope")
     scope = int(setting.read_text()) if setting.exists() else 0
@@ -20,7 +16,7 @@ def may_trace_siblings() -> bool:
 
 
 needs_attach = pytest.mark.skipif(
-    not (has_attach() and may_trace_siblings()),
+    not (harness.built_with("ATTACH") and may_trace_siblings()),
     reason="attach is not built, or ptrace is forbidden",
 )
 

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import tempfile
+from pathlib import Path
 from subprocess import PIPE
 
 import pytest
@@ -12,15 +13,22 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
+import surroundings  # noqa: E402
 from commanded import CommandedServer  # noqa: E402
+from system_programs import installed  # noqa: E402
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        installed(*mark.args)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_tmpdir():
-    """Takes the FIFOs that a killed Valgrind leaves. It is open to workers that call setuid."""
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+def fresh_surroundings():
+    """The folder takes the FIFOs that a killed Valgrind leaves. Any user may write there."""
+    with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o1777)
-        patch.setenv("TMPDIR", folder)
+        surroundings.reset(Path(folder))
         yield
 
 
@@ -84,7 +92,7 @@ def host(request):
     """The options of `heapscope run` for each way to record."""
     if request.param == "valgrind":
         return ()
-    if not harness.has_native_mode():
+    if not harness.built_with("NATIVE"):
         pytest.skip("built without native mode")
     return ("--native",)
 
@@ -92,7 +100,7 @@ def host(request):
 @pytest.fixture
 def triggers(host):
     """Skips where --start-at and its kin are refused."""
-    if host and not harness.has_native_triggers():
+    if host and not harness.built_with("NATIVE_TRIGGERS"):
         pytest.skip("built without native triggers")
 
 

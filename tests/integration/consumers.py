@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import harness
-import pytest
+from system_programs import installed, missing
 
 DEBIAN_FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 FORMATS = ("massif", "callgrind", "pprof", "folded", "sqlite", "csv")
@@ -49,9 +49,7 @@ def ranking_of(top_json: str) -> Ranking:
 
 def quietly(folder: Path, tool: object, *arguments: object, **options: Any) -> str:
     """A tool's output. Its complaints about its input fail the test."""
-    if not shutil.which(str(tool)):
-        pytest.skip(f"{tool} is not installed")
-    result = harness.run([tool, *arguments], cwd=folder, **options)
+    result = harness.run([installed(str(tool)), *arguments], cwd=folder, **options)
     assert result.stderr == ""
     return str(result.stdout)
 
@@ -114,7 +112,7 @@ def flame_graph(path: Path) -> list[tuple[str, int]]:
     """The name and the size of each box. The whole is called `all`."""
     tool = shutil.which("flamegraph.pl") or DEBIAN_FLAMEGRAPH
     if not Path(tool).exists():
-        pytest.skip("flamegraph.pl is not installed")
+        missing("flamegraph.pl")
     svg = ElementTree.fromstring(quietly(path.parent, "perl", tool, "--minwidth=0", path))
     titles = [re.fullmatch(r"(.*) \(([\d,]+) samples, .*\)", title.text or "")
               for title in svg.iter("{http://www.w3.org/2000/svg}title")]

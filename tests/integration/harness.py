@@ -5,6 +5,7 @@ import fcntl
 import functools
 import hashlib
 import os
+import platform
 import re
 import shlex
 import signal
@@ -37,12 +38,18 @@ def configured(name: str) -> str:
     return match[1]
 
 
-def has_native_mode() -> bool:
-    return "#define HAVE_NATIVE 1" in (BUILD / "config.h").read_text()
+def built_with(feature: str) -> bool:
+    """Whether config.h defines HAVE_FEATURE."""
+    return f"#define HAVE_{feature} 1" in (BUILD / "config.h").read_text()
 
 
-def has_native_triggers() -> bool:
-    return "#define HAVE_NATIVE_TRIGGERS 1" in (BUILD / "config.h").read_text()
+def machine() -> str:
+    """The processor that heapscope was built for, as in x86_64 or aarch64."""
+    return configured("host_cpu")
+
+
+def is_emulated() -> bool:
+    return machine() != platform.machine()
 
 
 def heapscope_command(*arguments: object) -> list[object]:

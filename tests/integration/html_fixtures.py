@@ -10,18 +10,19 @@ import pytest
 import browser
 import harness
 from html_sample import simulation
+from system_programs import missing
 
 
 @pytest.fixture(scope="session")
 def with_html() -> None:
-    if "HAVE_CHARTJS 1" not in (harness.BUILD / "config.h").read_text():
+    if not harness.built_with("CHARTJS"):
         pytest.skip("built without Chart.js")
 
 
 @pytest.fixture(scope="module")
 def driver(with_html: None) -> Iterator[Any]:
     if not (browser.CHROMIUM and browser.DRIVER):
-        pytest.skip("needs chromium and chromedriver")
+        missing("chromium or chromedriver")
     with browser.chromium() as started:
         yield started
 

@@ -1,7 +1,9 @@
 """Finding the system's programs and libraries, and keeping its MPI on this machine."""
 
+import importlib.util
 import os
 import shutil
+from typing import NoReturn
 
 import harness
 import pytest
@@ -20,11 +22,24 @@ LONE_MPI = {"OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1", "OMPI_MCA_ess_singlet
             "OMPI_MCA_oob_tcp_if_include": "lo", "OMP_NUM_THREADS": 1}
 
 
+def missing(name: str) -> NoReturn:
+    """CI installs all that the tests need, so there a skip would hide that a test never runs."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"{name} is not installed", pytrace=False)
+    pytest.skip(f"{name} is not installed", allow_module_level=True)
+
+
 def installed(name: str, *more_folders: str) -> str:
     path = shutil.which(name, path=":".join([os.environ["PATH"], "/usr/sbin", *more_folders]))
-    return path or pytest.skip(f"{name} is not installed")
+    return path or missing(name)
+
+
+def require_module(name: str) -> None:
+    """For the head of a test file that imports it."""
+    if not importlib.util.find_spec(name):
+        missing(name)
 
 
 def library_flags(package: str) -> list[str]:
     found = harness.run(["pkg-config", "--cflags", "--libs", package], status=None)
-    return str(found.stdout).split() or pytest.skip(f"{package} is not installed")
+    return str(found.stdout).split() or missing(package)

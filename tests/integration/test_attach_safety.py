@@ -3,7 +3,6 @@
 import contextlib
 import os
 import random
-import shutil
 import signal
 import socket
 import tempfile
@@ -16,6 +15,7 @@ import pytest
 from attaching import needs_attach, status_of, traces_in
 from harness import heapscope_command, wait_until
 from hosts import needs_root
+from system_programs import installed
 
 pytestmark = needs_attach
 
@@ -229,10 +229,8 @@ def test_programs_that_cannot_take_the_library(sleeper, require_refusal, flags, 
 
 
 def test_another_c_library(background, run, require_refusal, tmp_path):
-    if not shutil.which("musl-gcc"):
-        pytest.skip("musl-gcc is not installed")
     source = '#include <unistd.h>\nint main(){char c;write(1,"ready\\n",6);return read(0,&c,1)-1;}'
-    run(["musl-gcc", "-x", "c", "-", "-o", "musl"], input=source)
+    run([installed("musl-gcc"), "-x", "c", "-", "-o", "musl"], input=source)
     process = read_ready(background([tmp_path / "musl"], stdin=PIPE, stdout=PIPE))
     require_refusal(process, "another C library")
 

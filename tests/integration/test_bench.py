@@ -56,7 +56,7 @@ def test_synchronisations_are_the_sums_of_the_changes(monkeypatch):
 
 def test_the_verdict_is_seldom_wrong_in_the_accuracy_benchmark(run):
     result = run([sys.executable, "-B", harness.SOURCE / "tests/bench/growth_accuracy.py",
-                  "--runs", "60", *([] if harness.has_native_mode() else ["--valgrind"])],
+                  "--runs", "60", *([] if harness.built_with("NATIVE") else ["--valgrind"])],
                  env={"PYTHONPATH": harness.SOURCE / "tests/integration",
                       "HEAPSCOPE_BUILD": harness.BUILD})
     [totals] = re.findall(r"^\| all .*", result.stdout, re.MULTILINE)

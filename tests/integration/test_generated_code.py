@@ -1,6 +1,5 @@
 """The program computes the same under heapscope's rewritten code as under plain Valgrind."""
 
-import platform
 from pathlib import Path
 
 import harness
@@ -8,7 +7,7 @@ import kernels
 import pytest
 
 pytestmark = pytest.mark.skipif(
-    platform.machine() != "x86_64"
+    harness.machine() != "x86_64"
     or not {"avx2", "fma"} <= set(Path("/proc/cpuinfo").read_text().split()),
     reason="the kernels need amd64 with AVX2 and FMA",
 )
@@ -101,7 +100,7 @@ def test_a_fault_in_mid_block_is_handled_as_well_as_by_plain_valgrind(digests):
     guides = [at for at in range(len(sources)) if plain[at] == right[at]]
     assert sum(plain[at][1] != "0" for at in guides) > 50, "too few kernels fault"
     assert [sources[at] for at in guides if ours[at][0] != plain[at][0]] == []
-    if "HAVE_DECL_VEX_HWCAPS_AMD64_FMA3 1" in (harness.BUILD / "config.h").read_text():
+    if harness.built_with("DECL_VEX_HWCAPS_AMD64_FMA3"):
         # Such a VEX drops one multiply-add's zeroing of the upper half in favour of the next one's.
         # Plain Valgrind can then be right by luck, if it postpones the faulting load past that.
         guides = [at for at in guides if "vf" not in "".join(sources[at])]

@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
-from harness import BUILD, has_native_mode, words
+from harness import BUILD, built_with, words
 from profile_writer import AUTOMATIC, CHECKPOINT, Frame, Location, ProfileWriter
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -424,7 +424,7 @@ def test_a_real_block_that_is_touched_more_and_more(recorded):
 
 
 def test_real_python_grows_in_its_arenas(heapscope, ask):
-    if not has_native_mode():
+    if not built_with("NATIVE"):
         pytest.skip("built without native mode")
     script = ("import ctypes\n"
               f"snapshot = ctypes.CDLL({str(CLIENT_LIBRARY)!r}).heapscope_take_snapshot\n"

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 
 import pytest
 from hosts import needs_triggers
@@ -112,7 +111,7 @@ def test_a_file_from_massif_itself(valgrind, heapscope, program, arguments, verd
     assert json.loads(heapscope("growth", "--json").stdout)["verdict"] == verdict
 
 
-@pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
+@pytest.mark.needs("lmp")
 @needs_triggers
 @pytest.mark.parametrize("leak", [0, 1])
 def test_lammps(growth_of, host, tmp_path, leak):
@@ -129,7 +128,7 @@ def test_lammps(growth_of, host, tmp_path, leak):
         assert first["bytes_per_step"] == first["bytes"] / first["blocks"] == 568
 
 
-@pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
+@pytest.mark.needs("lmp")
 def test_lammps_gets_steps_from_the_suggested_function(growth_of, tmp_path):
     command = ("lmp", "-in", PROGRAMS / "melt.lmp", "-var", "leak", 1, "-log", "none")
     alone = {**LONE_MPI, "TMPDIR": tmp_path}
@@ -139,7 +138,7 @@ def test_lammps_gets_steps_from_the_suggested_function(growth_of, tmp_path):
     assert result["sites"][0]["bytes_per_step"] == 568
 
 
-@pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
+@pytest.mark.needs("lmp")
 @needs_triggers
 def test_lammps_computes_are_held_through_modify(growth_of, host, tmp_path):
     result = growth_of(*host, "--inspect=yes", "--start-at=LAMMPS_NS::Verlet::run",

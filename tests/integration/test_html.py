@@ -9,8 +9,9 @@ import pytest
 import harness
 from html_sample import simulation
 from profile_writer import AUTOMATIC, RECORDING, Frame, Location, ProfileWriter, uint
+from system_programs import require_module
 
-pytest.importorskip("selenium")
+require_module("selenium")
 pytest_plugins = ["html_fixtures"]
 pytestmark = pytest.mark.usefixtures("with_html")
 

@@ -8,8 +8,9 @@ import pytest
 from harness import SOURCE
 from html_sample import in_library, stepper
 from profile_writer import AUTOMATIC, ProfileWriter
+from system_programs import require_module
 
-pytest.importorskip("selenium")
+require_module("selenium")
 pytest_plugins = ["html_fixtures"]
 
 

@@ -1,9 +1,9 @@
 """The HTML report says what holds the blocks of a growing cause."""
 
-import pytest
 from holders_sample import MONITOR, creeping
+from system_programs import require_module
 
-pytest.importorskip("selenium")
+require_module("selenium")
 pytest_plugins = ["html_fixtures"]
 
 

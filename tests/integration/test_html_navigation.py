@@ -4,8 +4,9 @@ import pytest
 
 from html_sample import simulation
 from profile_writer import AUTOMATIC, ProfileWriter
+from system_programs import require_module
 
-pytest.importorskip("selenium")
+require_module("selenium")
 pytest_plugins = ["html_fixtures"]
 
 from selenium.webdriver import Keys  # noqa: E402

@@ -2,8 +2,9 @@
 
 import pytest
 from resident_sample import MIB, fragmented, leaky, touched
+from system_programs import require_module
 
-pytest.importorskip("selenium")
+require_module("selenium")
 pytest_plugins = ["html_fixtures"]
 
 

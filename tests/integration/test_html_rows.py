@@ -1,7 +1,6 @@
 """The HTML report has the rows of `top` and `diff`: their names, their figures and their order."""
 
 import re
-import shutil
 
 import pytest
 
@@ -9,8 +8,9 @@ from harness import PROGRAMS
 from html_sample import stepper
 from profile_writer import ProfileWriter
 from system_programs import LONE_MPI
+from system_programs import require_module
 
-pytest.importorskip("selenium")
+require_module("selenium")
 pytest_plugins = ["html_fixtures"]
 
 PYTHON = "/usr/bin/python3"
@@ -64,8 +64,7 @@ def library(heapscope, program, folder):
 
 
 def needs(command, record):
-    missing = pytest.mark.skipif(not shutil.which(command), reason=f"needs {command}")
-    return pytest.param(record, marks=missing)
+    return pytest.param(record, marks=pytest.mark.needs(command))
 
 
 def printed_rows(heapscope, columns, *command):

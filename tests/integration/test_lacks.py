@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from harness import has_native_mode, heapscope_command
+from harness import built_with, heapscope_command
 from hosts import native_only, needs_root
 from profile_writer import CHECKPOINT, ProfileWriter
 
@@ -144,7 +144,7 @@ def test_the_massif_file_of_a_killed_process(heapscope, commanded_server):
 
 @pytest.mark.parametrize("off", [(), ("--profile-file=none",)])
 def test_blocks_that_native_mode_has_no_room_for(run, heapscope, program, off):
-    if not has_native_mode():
+    if not built_with("NATIVE"):
         pytest.skip("built without native mode")
     words = heapscope_command("run", "--native", *off, program("whole_heap"), "after", 1)
     # The limit must leave room for the library but not for its tables, whatever their sizes.

@@ -170,7 +170,7 @@ def test_a_block_that_is_touched_bit_by_bit(heapscope, ask, program, host):
     assert 32 * MIB <= site["resident_bytes"] <= 36 * MIB
 
 
-@pytest.mark.skipif(not harness.has_native_mode(), reason="built without native mode")
+@pytest.mark.skipif(not harness.built_with("NATIVE"), reason="built without native mode")
 def test_every_64th_block_keeps_the_heap_spread_out(heapscope, ask, program):
     process = recorded(heapscope, ask, program, ["--native"], "holes")
     allocator = process["allocator"]

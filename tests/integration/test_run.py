@@ -2,14 +2,13 @@
 
 import json
 import os
-import platform
 import re
 import shutil
 import signal
 from subprocess import PIPE
 
 import pytest
-from harness import heapscope_command, is_running, wait_until
+from harness import heapscope_command, is_running, machine, wait_until
 
 HINT = "heapscope: to read the result: "
 
@@ -137,7 +136,7 @@ def test_a_missing_program_ends_as_in_a_shell(heapscope):
     assert "no-such-program" in heapscope("run", "no-such-program", status=127).stderr
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="x86 code")
+@pytest.mark.skipif(machine() != "x86_64", reason="x86 code")
 def test_child_of_another_platform_runs_unprofiled(heapscope, run, tmp_path):
     exit_with_7 = ".globl _start\n_start: mov $1, %eax\nmov $7, %ebx\nint $128\n"
     (tmp_path / "exit.s").write_text(exit_with_7)

@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-from harness import PROGRAMS, SOURCE, has_native_mode, include_flags
+from harness import PROGRAMS, SOURCE, built_with, include_flags
 
 FOLDER = PROGRAMS / "toolchains"
 CLIENT = SOURCE / "heapscope/client"
@@ -40,7 +40,7 @@ def test_no_cell_is_silently_wrong(run, heapscope, compiler, linker, flags):
         # Not every linker has the option.
         run(["objcopy", "--compress-debug-sections=zstd", "creep"])
     source = SOURCES[compiler][-1]
-    for mode in [(), ("--native",)] if has_native_mode() else [()]:
+    for mode in [(), ("--native",)] if built_with("NATIVE") else [()]:
         heapscope("run", *mode, "--record-from-start=no", "--profile-file=cell.hsp", "./creep")
         result = heapscope("growth", "cell.hsp", "--json")
         [cause] = json.loads(result.stdout)["causes"]

@@ -1,9 +1,9 @@
 """Every allocation function, whichever library defines it, and their misuse."""
 
-import platform
 import signal
 
 import pytest
+from harness import machine
 
 ALLOCATORS = {"glibc": (), "jemalloc": ("-ljemalloc",), "tcmalloc": ("-ltcmalloc_minimal",)}
 
@@ -61,7 +61,7 @@ def test_says_when_no_allocation_was_intercepted(record_with_tool, program):
     assert "--pages-as-heap=yes" in recording.messages
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="an x86 instruction")
+@pytest.mark.skipif(machine() != "x86_64", reason="an x86 instruction")
 def test_says_what_to_do_about_avx512(record_with_tool, program):
     built = program("bad_calls", "-w", "-fno-builtin")
     recording = record_with_tool(built, "avx512", status=-signal.SIGILL)

@@ -12,7 +12,7 @@ import pytest
 from attaching import needs_attach, status_of
 
 pytestmark = [needs_attach,
-              pytest.mark.skipif(not harness.has_native_triggers(), reason="needs Zydis")]
+              pytest.mark.skipif(not harness.built_with("NATIVE_TRIGGERS"), reason="needs Zydis")]
 
 FILES = ("--massif-out-file=none", "--profile-file=attached.hsp")
 SHAPES = re.findall(r"CHECK\((shape_\w+)", (harness.PROGRAMS / "entry_shapes.c").read_text())

@@ -4,11 +4,11 @@ from collections import Counter
 from subprocess import PIPE
 
 import pytest
-from harness import has_native_mode, words
+from harness import built_with, words
 
 import profile_reader
 
-pytestmark = pytest.mark.skipif(not has_native_mode(), reason="built without native mode")
+pytestmark = pytest.mark.skipif(not built_with("NATIVE"), reason="built without native mode")
 each_allocator = pytest.mark.parametrize("library", ["c", "jemalloc", "tcmalloc_minimal"])
 
 # As in the program.

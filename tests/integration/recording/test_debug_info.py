@@ -14,10 +14,6 @@ SECOND = [("reserve", ""), ("from_other_file", ""), ("take_step", ", second")]
 LIBRARY = ("-shared", "-fPIC", "-DMAIN=enter")
 
 
-def core_has(feature):
-    return f"#define HAVE_{feature} 1" in (harness.BUILD / "config.h").read_text()
-
-
 def place(function, suffix):
     """Where the comment for that call is."""
     (found,) = [
@@ -91,7 +87,7 @@ def test_in_a_separate_file(record_with_tool, build, run):
 
 def test_zstd_leaves_at_least_functions_and_callers(record_with_tool, build):
     recording = record_with_tool(build("-O2", "-Wl,--compress-debug-sections=zstd"))
-    if core_has("ZSTD_DEBUG_SECTIONS"):
+    if harness.built_with("ZSTD_DEBUG_SECTIONS"):
         assert_right_lines(recording)
     else:
         assert functions_of(recording.profile, 1002) == ["from_other_file", "take_step", "main"]
@@ -167,7 +163,8 @@ def test_an_object_that_valgrind_cannot_read(record_with_tool, program, build, t
     assert profile.notes == ["names-unreadable"]
 
 
-@pytest.mark.skipif(not core_has("DEFERRED_DEBUG_INFO"), reason="this core asks for every object")
+@pytest.mark.skipif(not harness.built_with("DEFERRED_DEBUG_INFO"),
+                    reason="this core asks for every object")
 class TestDebuginfod:
     @pytest.fixture
     def with_mock(self, record_with_tool, program, tmp_path):

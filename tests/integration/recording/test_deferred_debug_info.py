@@ -126,7 +126,7 @@ def test_the_units_of_a_long_stream_are_read_in_any_order(library, running):
     assert profile.notes == []
 
 
-@pytest.mark.skipif("#define HAVE_TINFL_DECOMPRESS" not in (harness.BUILD / "config.h").read_text(),
+@pytest.mark.skipif(not harness.built_with("TINFL_DECOMPRESS"),
                     reason="the core reads the stream, and gives up")
 @pytest.mark.parametrize("section", [".debug_info", ".debug_line"])
 def test_a_damaged_stream_is_told_of(library, running, run, tmp_path, section):

@@ -1,7 +1,6 @@
 """The scan for pointers: what is a root, which path is given, and what is lost."""
 
 import re
-import shutil
 from collections import Counter
 
 import pytest
@@ -84,7 +83,7 @@ def test_a_ring_of_shared_pointers_is_a_cycle(scan, scenario, length):
     assert by_root(holders.of("make_payload")) == {("cycle", ""): 1000 * length}
 
 
-@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
+@pytest.mark.needs("rustc")
 def test_rusts_rings_and_maps(record, run, tmp_path):
     run(["rustc", "-g", PROGRAMS / "rc_ring.rs"])
     holders = checked(record("--inspect=yes", tmp_path / "rc_ring").profile.inspections[-1])

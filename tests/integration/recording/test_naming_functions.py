@@ -115,7 +115,7 @@ def holders(profile, size):
 
 
 def skip_without_rust_names(host):
-    if host and "#define HAVE_NATIVE_RUST_NAMES" not in (harness.BUILD / "config.h").read_text():
+    if host and not harness.built_with("NATIVE_RUST_NAMES"):
         pytest.skip("built without libiberty")
 
 
@@ -141,7 +141,8 @@ def test_triggers_take_rust_names(record, host, rust_program):
 
 @pytest.mark.parametrize("name", ["model::scaled", "__model_MOD_scaled"])
 def test_fortran_names(record, host, program, name):
-    trigger = () if host and not harness.has_native_triggers() else (f"--snapshot-at={name}",)
+    has_triggers = not host or harness.built_with("NATIVE_TRIGGERS")
+    trigger = (f"--snapshot-at={name}",) if has_triggers else ()
     profile = record(f"--alloc-fn={name}", *trigger, program("module_procedure")).profile
     assert holders(profile, 24000) == ["MAIN__"] and len(profile.requested) == 3 * len(trigger)
 

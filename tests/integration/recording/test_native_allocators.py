@@ -1,7 +1,6 @@
 """Native mode finds other allocators however they are loaded, and feigns none that is not there."""
 
 import errno
-import platform
 import shutil
 import struct
 from pathlib import Path
@@ -94,7 +93,7 @@ def test_the_operators_work_without_a_cxx_runtime(record, program):
     assert record(program("native_c_operators")).profile.final.total("allocated_bytes") == 10
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="it names a version of amd64")
+@pytest.mark.skipif(harness.machine() != "x86_64", reason="it names a version of amd64")
 def test_the_current_version_of_a_function_is_called(record, program, tmp_path):
     (tmp_path / "text").write_text("exit\n")
     (tmp_path / "text").chmod(0o755)

@@ -1,6 +1,5 @@
 """Native mode serves the macros and names the code of any toolchain, or says what is missing."""
 
-import platform
 
 import harness
 import pytest
@@ -47,7 +46,7 @@ def test_the_first_headers_macros_still_work(record, program):
     assert ([state.total() for state in profile.requested], profile.notes) == ([70], [])
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="it is told by the machine code")
+@pytest.mark.skipif(harness.machine() != "x86_64", reason="it is told by the machine code")
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -s"])
 def test_says_that_mold_has_disabled_the_first_headers_macros(record, program, flags):
     built = program("native_old_header", "-fuse-ld=mold", *flags.split())
@@ -105,8 +104,7 @@ def test_a_call_that_is_inlined_at_the_start_of_a_unit_is_seen(record, build, sp
 
 @pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
 def test_compressed_debug_information_is_read(record, run, build, method):
-    config = (harness.BUILD / "config.h").read_text()
-    if method == "zstd" and "#define HAVE_NATIVE_ZSTD" not in config:
+    if method == "zstd" and not harness.built_with("NATIVE_ZSTD"):
         pytest.skip("built without libzstd")
     build()
     run(["objcopy", f"--compress-debug-sections={method}", "built"])

@@ -3,7 +3,6 @@
 The program fails if one of its system calls or signals comes out differently.
 """
 
-import platform
 from subprocess import PIPE
 
 import harness
@@ -11,7 +10,7 @@ import profile_reader
 import pytest
 from hosts import native_only, needs_root
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="ptrace is for amd64")
+pytestmark = pytest.mark.skipif(harness.machine() != "x86_64", reason="ptrace is for amd64")
 
 ROUNDS = 20
 

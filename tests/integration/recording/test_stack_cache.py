@@ -1,6 +1,5 @@
 """Cached stacks equal full unwinds."""
 
-import platform
 import re
 
 import pytest
@@ -9,7 +8,7 @@ import harness
 from hosts import native_only
 
 pytestmark = pytest.mark.skipif(
-    platform.machine() != "x86_64" or "--fast-paths=no" in harness.EXTRA_TOOL_OPTIONS,
+    harness.machine() != "x86_64" or "--fast-paths=no" in harness.EXTRA_TOOL_OPTIONS,
     reason="there is no stack cache",
 )
 
