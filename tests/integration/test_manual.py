@@ -13,7 +13,7 @@ from system_programs import LOCAL_MPI
 README = SOURCE / "README.md"
 PAGES = [README, *sorted((SOURCE / "docs").glob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-NEEDS = {"servers.md": ["redis-server"], "mpi-and-fortran.md": ["mpirun", "gfortran"]}
+NEEDS = {"servers.md": ["redis-server"], "recording.md": ["mpirun", "gfortran"]}
 
 # What the README's example leaves to its reader.
 SIMULATION = """#include <stdlib.h>
@@ -40,6 +40,11 @@ def links(page):
     for target in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
         name, _, anchor = target.partition("#")
         yield (page.parent / name).resolve() if name else page, anchor
+
+
+def first_example():
+    """The README's commands that build and profile sim.c."""
+    return next(text for text in blocks(README, "sh") if "sim.c" in text).splitlines()
 
 
 def session(page):
@@ -105,11 +110,11 @@ def shell(run, tmp_path, as_if_installed):
 @pytest.fixture
 def sim(shell):
     """Builds ./sim from the README's example."""
-    shell(blocks(README, "sh")[0].splitlines()[:1])
+    shell(first_example()[:1])
 
 
 def test_the_first_example_finds_the_growing_line(shell):
-    *_, report, check = shell(blocks(README, "sh")[0].splitlines())
+    *_, report, check = shell([*first_example(), "heapscope check --max-growth 0  # exits with 1"])
     assert "1. advance (sim.c:3)" in report
     assert "24 B a step is over the budget" in check
 
