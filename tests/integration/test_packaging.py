@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from subprocess import PIPE
 
 import pytest
 
@@ -38,7 +39,7 @@ def man_page(run, prefix):
 
 
 def test_every_command_has_an_example_and_a_man_page_with_all_of_its_help(man_page):
-    assert {"run", "report", "resident", "holders", "check"} < set(commands())
+    assert {"run", "attach", "report", "resident", "holders", "check"} < set(commands())
     overview = man_page("heapscope")
     for command in commands():
         text, page = help_of(command), man_page(f"heapscope-{command}")
@@ -88,6 +89,11 @@ def test_completion_offers_every_command_and_option(complete):
     ("top --at f", {"first", "final"}),
     ("res", {"resident"}),
     ("ho", {"holders"}),
+    ("att", {"attach"}),
+    ("attach 1 --inspect=", {"yes", "no"}),
+    ("attach 1 --for ", set()),
+    ("check --baseline-of r", {"recorded", "resident"}),
+    ("holders --ignore-file n", {"new run.hsp"}),
     ("top --by r", {"root"}),
     ("top --kind ", {"heap", "mapping", "stack"}),
     ("report --json n", {"new run.hsp"}),
@@ -96,6 +102,16 @@ def test_completion_offers_every_command_and_option(complete):
 def test_completion_of_values_and_operands(complete, tmp_path, line, expected):
     (tmp_path / "new run.hsp").touch()
     assert complete(f"heapscope {line}") == expected
+
+
+def test_completion_offers_the_pid_of_a_process_in_native_mode(complete, background):
+    if not harness.has_native_mode():
+        pytest.skip("built without native mode")
+    process = background([harness.HEAPSCOPE, "run", "--native", "sh", "-c", "echo $$; read line"],
+                         stdin=PIPE, stdout=PIPE)
+    pid = str(int(process.stdout.readline()))
+    assert pid in complete("heapscope ctl ")
+    assert pid in complete("heapscope attach ")
 
 
 def test_the_ctest_example_gates_on_growth(run, prefix):
