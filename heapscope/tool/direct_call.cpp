@@ -10,6 +10,9 @@ namespace heapscope::tool {
 namespace {
 
 /// Returns whether the request was served.
+[[gnu::used]] UWord serve_request(UWord* state,
+                                  Addr next_instruction) __asm__("heapscope_serve_request");
+
 UWord serve_request(UWord* state, Addr next_instruction) {
     const auto word = [=](Int offset) -> UWord& { return state[offset / sizeof(UWord)]; };
     const auto* request = reinterpret_cast<const UWord*>(word(guest::request));
@@ -23,6 +26,32 @@ UWord serve_request(UWord* state, Addr next_instruction) {
     the_site_finder->caller = nullptr;
     word(guest::result) = result;
     return served ? 1 : 0;
+}
+
+#if defined(VGA_arm64)
+/// VEX cannot pass the guest state to a helper on arm64, but generated code always has it in x21.
+extern "C" void heapscope_serve_with_state();
+
+asm(R"(
+    .pushsection .text
+    .balign 4
+heapscope_serve_with_state:
+    mov x0, x21
+    b heapscope_serve_request
+    .popsection
+)");
+#endif
+
+IRDirty* call_to_serve(IRTemp served, IRExpr* next_instruction) {
+#if defined(VGA_arm64)
+    void* const helper = reinterpret_cast<void*>(heapscope_serve_with_state);
+    IRExpr* const state = IRExpr_Const(IRConst_U64(0));
+#else
+    void* const helper = reinterpret_cast<void*>(serve_request);
+    IRExpr* const state = IRExpr_GSPTR();
+#endif
+    return unsafeIRDirty_1_N(served, 0, "serve_request", helper,
+                             mkIRExprVec_2(state, next_instruction));
 }
 
 void declare(IRDirty* call, IREffect effect, Int offset) {
@@ -41,9 +70,7 @@ void add_direct_call(IRSB* block) {
         return;
     }
     const IRTemp served = newIRTemp(block->tyenv, Ity_I64);
-    IRDirty* call = unsafeIRDirty_1_N(served, 0, "serve_request",
-                                      VG_(fnptr_to_fnentry)(reinterpret_cast<void*>(serve_request)),
-                                      mkIRExprVec_2(IRExpr_GSPTR(), block->next));
+    IRDirty* call = call_to_serve(served, block->next);
     declare(call, Ifx_Read, guest::request);
     declare(call, Ifx_Read, guest::stack_pointer);
     declare(call, Ifx_Read, guest::frame_pointer);
