@@ -11,6 +11,7 @@ noinst_LIBRARIES =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
+nodist_bin_heapscope_SOURCES =
 EXTRA_DIST = docs
 
 # Code that runs inside the profiled process, without the C++ runtime.
@@ -50,6 +51,7 @@ include heapscope/report/export/Makefile.inc
 include heapscope/control/Makefile.inc
 include heapscope/attach/Makefile.inc
 include heapscope/watch/Makefile.inc
+include heapscope/unity.inc
 include heapscope/cli/Makefile.inc
 include packaging/Makefile.inc
 include tests/Makefile.inc

@@ -5,6 +5,7 @@ AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#if !defined(__x86_64__)
 #error
 #endif]])], [], [hs_state="no (needs amd64)"])
 AM_COND_IF([BUILD_NATIVE], [], [hs_state="no (needs native mode)"])
+AM_COND_IF([HAVE_LINUX], [], [hs_state=$hs_linux])
 AM_COND_IF([BUILD_CLI], [], [hs_state="no (--disable-cli)"])
 AS_IF([test "$hs_state" = yes],
   [PKG_CHECK_MODULES([ATTACH], [libdw libelf])

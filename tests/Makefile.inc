@@ -10,7 +10,8 @@ tests_unit_unit_tests_CXXFLAGS = $(AM_CXXFLAGS) $(SANITIZER_FLAGS)
 $(tests_unit_unit_tests_OBJECTS): override CXXFLAGS += -O0
 tests_unit_unit_tests_LDADD = $(GTEST_LIBS) $(CLI_LIBS)
 if BUILD_CLI
-tests_unit_unit_tests_SOURCES += $(reading_sources) $(reading_tests)
+tests_unit_unit_tests_SOURCES += $(reading_tests)
+nodist_tests_unit_unit_tests_SOURCES = $(reading_units)
 
 if BUILD_NATIVE
 tests_unit_unit_tests_SOURCES += $(shared_recorder_tests)

@@ -24,5 +24,10 @@ shared_sources = heapscope/base/glob.cpp heapscope/base/short_name.cpp heapscope
 bin_heapscope_SOURCES += $(shared_sources)
 if BUILD_CLI
 # Not through a library, from which the linker would drop the commands that register themselves.
-bin_heapscope_SOURCES += $(reading_sources) $(command_sources)
+bin_heapscope_SOURCES += $(command_sources)
+if UNITY
+nodist_bin_heapscope_SOURCES += $(reading_units)
+else
+bin_heapscope_SOURCES += $(reading_sources)
+endif
 endif

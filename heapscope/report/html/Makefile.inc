@@ -48,7 +48,7 @@ command_sources += \
     %D%/stack_tree.cpp %D%/stack_tree.h \
     %D%/thinning.cpp %D%/thinning.h \
     %D%/writing.cpp %D%/writing.h
-nodist_bin_heapscope_SOURCES = %D%/page_template.cpp
+nodist_bin_heapscope_SOURCES += %D%/page_template.cpp
 CLEANFILES += %D%/page_template.cpp
 
 %D%/page_template.cpp: $(html_assets) $(CHARTJS)
