@@ -4,11 +4,11 @@
 
 namespace heapscope::profile {
 
-/// What a file can tell beyond its live bytes. The parser of its format sets this, and readers ask
-/// for what they need, whatever the format.
+/// Which kinds of data a file has besides its live bytes. Each format's parser sets this, so that
+/// other code tests for the data that it needs and never for the format.
 struct Capabilities {
-    std::string_view format = "profile";  ///< as JSON and SQLite name it
-    std::string_view title = "profile";   ///< as a sentence names it
+    std::string_view format = "profile";  ///< the format's name in JSON and SQLite
+    std::string_view title = "profile";   ///< the format's name in messages
 
     /// Counts of blocks and allocations, and the bytes of inherited and unrecorded blocks.
     bool block_counts = true;
@@ -19,14 +19,14 @@ struct Capabilities {
     bool exact_peak = true;
     /// The state in which the process ended, and how it did.
     bool final_state = true;
-    /// Every stack in every snapshot, and not only those above a threshold in some.
+    /// Every snapshot has all stacks. Massif keeps only those above a threshold, in some snapshots.
     bool all_stacks = true;
     /// It is made of records, which `dump` can list and `watch` can follow as they are written.
     bool records = true;
-    /// Mappings and threads' stacks. A profile says if it has them.
+    /// Mappings and threads' stacks were recorded. The profile's process record sets this.
     bool mappings = false;
-    /// Every block and mapping since the process began. A profile from `attach` lacks the earlier
-    /// ones.
+    /// It covers every block and mapping since the process began. A profile from `attach` lacks the
+    /// earlier ones.
     bool whole_heap = true;
 };
 
@@ -42,7 +42,8 @@ inline constexpr Capabilities massif_capabilities{.format = "massif",
                                                   .all_stacks = false,
                                                   .records = false};
 
-/// What two files can both tell. Of the two formats, one can tell all that the other can.
+/// Returns the capabilities that both files have. A profile has all those of a Massif file, so it
+/// is enough to choose the poorer format.
 constexpr Capabilities lesser_of(const Capabilities& one, const Capabilities& other) {
     Capabilities lesser = one.block_counts ? other : one;
     lesser.whole_heap = one.whole_heap && other.whole_heap;

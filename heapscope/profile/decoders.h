@@ -1,4 +1,4 @@
-// One small class round each library that decompresses.
+// A small wrapper class for each decompression library.
 #pragma once
 
 #include "config.h"
@@ -24,7 +24,7 @@ using Room = std::span<std::uint8_t>;
 
 enum class Progress { more, stream_end, damaged };
 
-// A decoder handles one stream. `step` drops from `in` and `out` what it has used of them.
+// A decoder handles one stream. `step` advances `in` and `out` past the bytes that it has used.
 
 class GzipDecoder {
 public:

@@ -11,7 +11,7 @@
 namespace heapscope::profile {
 namespace {
 
-/// Streams may follow one another, as `cat a.gz b.gz` and parallel compressors make them.
+/// Decodes any number of concatenated streams, as `cat a.gz b.gz` and parallel compressors write.
 template <typename Decoder>
 class DecodingSource : public Source {
 public:
@@ -115,7 +115,7 @@ constexpr Decode decode_zstd = nullptr;
 #endif
 
 struct Compression {
-    std::string_view name;  ///< also that of its command
+    std::string_view name;  ///< also the name of its command-line tool
     std::string_view signature;
     std::string_view package;
     Decode decode;

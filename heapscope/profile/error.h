@@ -10,8 +10,8 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-/// A file that ends before it says who was profiled, as that of a process that was killed at
-/// birth, had a full disk or is just starting.
+/// A file that ends before its process record. The process was killed as it started, had a full
+/// disk, or is still starting.
 class BlankFile : public Error {
 public:
     using Error::Error;

@@ -1,4 +1,4 @@
-// What an inspection found to point to the blocks of each site.
+// The result of an inspection's scan for pointers: what keeps each site's blocks alive.
 //
 //     Root <- Link <- Link <- Link          each link is the blocks of one step of a path
 //                              ^
@@ -21,14 +21,14 @@ using format::ScanTotal;
 
 struct Root {
     RootKind kind = RootKind::global;
-    /// The sum of the smaller roots of its kind.
+    /// This entry is no single root, but the sum of the smaller roots of its kind.
     bool is_others = false;
     /// The variable; empty if there is no symbol or debug information for it.
     StringId name{};
     /// The object file of a global or thread-local root, or of a frame.
     StringId object{};
-    /// On a stack or in a register: the function, and where the variable is declared. Without a
-    /// variable, the line is where the function is now.
+    /// For a root on a stack or in a register: its function, and the line that declares the
+    /// variable. If the variable is unknown, it is the line that the function is executing.
     Location place;
     /// The site that made a mapping.
     std::optional<SiteId> mapper;
@@ -42,9 +42,10 @@ struct Root {
 };
 
 struct Link {
-    /// The link that points to this one, which comes earlier in the list. Without one, a root does.
+    /// The link that points to this one, which comes earlier in the list. If it is missing, a root
+    /// points to this link.
     std::optional<std::size_t> parent;
-    /// Of most of its blocks. A list or a tree may have blocks of other sites too.
+    /// The site of most of its blocks. A list or a tree may have blocks of other sites too.
     SiteId site{};
     /// Empty unless the blocks begin with a pointer to a virtual table.
     StringId class_name{};
@@ -64,8 +65,8 @@ struct Holding {
 };
 
 struct Holders {
-    /// Why there was no scan, as a clause about the process: "its threads could not ...". The
-    /// lists are then empty.
+    /// If the scan could not run, the reason, worded to follow "as": "its threads could not ...".
+    /// The lists are then empty.
     std::string problem;
     format::ScanTotals totals;
     /// With `only_thread`, roots and links are still the whole process's.

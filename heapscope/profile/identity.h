@@ -1,4 +1,4 @@
-// Which process a file is of, and which files are of one process.
+// Finds out which process a file describes, and which files describe the same process.
 #pragma once
 
 #include <sys/stat.h>
@@ -14,14 +14,15 @@ Input identify(const std::string& path, const struct stat& status);
 
 std::int64_t written_unix_us(const struct stat& status);
 
-/// The same for every name of one file; empty if there is no such file.
+/// Returns a key that is equal for all names of one file, or an empty one if the file is missing.
 std::string file_identity(const std::string& path);
 
-/// The identities of these profiles' Massif-format files, where they were written or were moved to
-/// together with them.
+/// Returns the `file_identity` of each Massif-format file that was written along with one of these
+/// profiles. It looks both where the file was written and beside the profile, since the two may
+/// have been moved.
 std::set<std::string> massif_twins(const std::vector<Input>& inputs);
 
-/// Keeps one file of each process, and its profile if that is there.
+/// Keeps one file for each process, and prefers a profile to its Massif-format file.
 void drop_repeats(std::vector<Input>& inputs);
 
 }  // namespace heapscope::profile

@@ -61,7 +61,7 @@ std::string run_of(const Input& input) {
     return input.process.run.empty() ? input.path : input.process.run;
 }
 
-/// Returns the number of other runs.
+/// Removes all inputs but those of the newest run, and returns the number of runs removed.
 std::size_t keep_newest_run(std::vector<Input>& inputs) {
     // A Massif file under another name, beside profiles, is more likely an export than a run.
     const auto rank = [](const Input& input) {
@@ -77,8 +77,8 @@ std::size_t keep_newest_run(std::vector<Input>& inputs) {
     return runs.size() - 1;
 }
 
-/// A file that cannot be read has no run id. Unless it is older than the run, leaving it out
-/// could hide the very process that matters.
+/// Warns of the unreadable files in a folder, or throws. Such a file has no run id, so unless it is
+/// older than the run, skipping it could hide the process that matters.
 void account_for(const std::vector<Unreadable>& failures, const std::vector<Input>& inputs,
                  bool all_runs, FoundInputs& found) {
     const std::set<std::string> twins = massif_twins(inputs);
@@ -188,7 +188,7 @@ FoundInputs find_inputs(const std::vector<std::string>& paths, const InputFilter
         }
     }
     drop_repeats(found.inputs);
-    // Whoever names one file, or some processes, has left the other ranks out on purpose.
+    // A user who names one file, or selects processes, has left the other ranks out on purpose.
     if ((has_folder || paths.size() > 1) && filter.pids.empty() && filter.ranks.empty()) {
         found.lacks = missing_ranks(found.inputs);
     }

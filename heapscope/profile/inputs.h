@@ -13,7 +13,7 @@ struct Input {
     /// When the process began, or failing that when the file was written.
     std::int64_t unix_us = 0;
     std::int64_t written_unix_us = 0;
-    /// All of a pipe, which cannot be opened twice.
+    /// The whole content if the input is a pipe, because a pipe cannot be read twice.
     std::shared_ptr<const std::string> contents;
 };
 
@@ -23,10 +23,10 @@ struct InputFilter {
     std::vector<std::int64_t> ranks;
 };
 
-/// A profile in a folder whose process wrote nothing, and that is not older than the run.
+/// A profile that was found in a folder, is empty, and is not older than the chosen run.
 struct BlankProfile {
     std::string path;
-    /// If so, it may be all that there is of a later run.
+    /// It is newer than every file of the run, so it may be the only trace of a later run.
     bool is_after_the_run = false;
 };
 
@@ -34,7 +34,7 @@ struct FoundInputs {
     std::vector<Input> inputs;             ///< never empty; by rank, then by start
     std::vector<BlankProfile> blanks;      ///< none if processes were chosen by pid or rank
     std::vector<std::string> passed_over;  ///< the files of the processes that were not chosen
-    std::vector<Lack> lacks;               ///< of the runs, as against those of their files
+    std::vector<Lack> lacks;               ///< what the runs as a whole lack, such as a rank
     std::vector<std::string> warnings;
     std::size_t older_runs = 0;  ///< in the folders, and left out
 };

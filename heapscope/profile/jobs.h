@@ -4,7 +4,7 @@
 
 namespace heapscope::profile {
 
-/// One for each MPI job that has a rank with no file among `inputs`.
+/// Returns a `Lack` for each MPI job that has a rank with no file among `inputs`.
 std::vector<Lack> missing_ranks(const std::vector<Input>& inputs);
 
 }  // namespace heapscope::profile

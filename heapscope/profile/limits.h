@@ -1,4 +1,4 @@
-// What the readers refuse. docs/commands.md lists the same figures.
+// The readers refuse input beyond these limits. docs/commands.md lists the same figures.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@ namespace heapscope::profile::limits {
 inline constexpr std::size_t stack_depth = 10'000;
 inline constexpr std::size_t inlined_depth = 1'000;
 inline constexpr std::size_t massif_line_bytes = std::size_t{16} << 20;
-/// Strings, frames, stacks, sites and states of one process, each.
+/// The limit for each of a process's tables: strings, frames, stacks, sites and states.
 inline constexpr std::size_t table_entries = 50'000'000;
 /// Leaves room to add and subtract totals without overflow.
 inline constexpr std::int64_t largest_total = std::int64_t{1} << 61;

@@ -99,7 +99,7 @@ void MassifParser::feed(format::Bytes bytes) {
 }
 
 Profile MassifParser::finish() {
-    // An editor may have dropped the last newline, so a line that is plainly whole counts.
+    // An editor may have dropped the last newline, so accept a last line that is clearly complete.
     const std::string_view rest = trimmed(partial_line_);
     const bool is_whole = (expected_ == Expected::tree_kind && rest == "heap_tree=empty") ||
                           (expected_ == Expected::tree_node && MassifTree::is_whole_leaf(rest));
@@ -219,7 +219,7 @@ void MassifParser::end_snapshot() {
         refuse(fmt::format("it passes the limit of {} snapshots", limits::table_entries));
     }
     if (!profile_.states.empty()) {
-        // Of equal peaks, more extra bytes mean more blocks, which tell more.
+        // Among equal peaks, prefer the one with more extra bytes: it has more blocks to show.
         const auto height = [](const State& of) {
             return std::tuple(of.bytes(), of.has_stacks, of.gauges[Gauge::extra_bytes],
                               of.gauges[Gauge::stack_bytes]);

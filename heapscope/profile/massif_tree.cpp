@@ -160,7 +160,8 @@ std::uint32_t MassifTree::next_child(OpenNode& parent, std::string_view label) {
         return parent.last_child == 0 ? paths_[parent.path].first_child
                                       : paths_[parent.last_child].next_sibling;
     };
-    // One comparison, where looking the label up would hash it and miss the cache twice.
+    // Try the previous tree's node first. That takes one comparison, while a look-up would hash the
+    // label and miss the cache twice.
     std::uint32_t child = expected();
     if (child == 0 || labels_[index_of(paths_[child].frame)] != label) {
         child = path_of(parent.path, frame_of(label));

@@ -19,14 +19,15 @@ public:
     const char* add_node(std::int64_t children, std::int64_t bytes, std::string_view label);
     bool is_whole() const { return open_.empty(); }
 
-    /// How the tree that is now whole differs from the one before.
+    /// Returns how the tree that has just been completed differs from the previous one.
     std::vector<SiteChange> take_changes();
 
 private:
     /// A path from the root, the same in every tree.
     struct Path {
         FrameId frame{};
-        /// What the last tree had there, which the next is likely to repeat; 0 for nothing.
+        /// The neighbours in the previous tree, which the next tree is likely to repeat. 0 means
+        /// none.
         std::uint32_t first_child = 0;
         std::uint32_t next_sibling = 0;
         std::optional<SiteId> site;

@@ -46,7 +46,7 @@ private:
     std::vector<std::size_t> bounds_{0};
 };
 
-/// Who was profiled, and how. Text that the input cannot tell is empty.
+/// Which process was profiled, and with what settings. Unknown text is empty.
 struct Process {
     std::optional<std::int64_t> pid;
     std::optional<std::int64_t> parent_pid;
@@ -77,10 +77,10 @@ struct Frame {
     format::CallerTag tag{};
 };
 
-/// What a site's bytes are. Only the heap's count in a process's totals and its peak.
+/// The kind of memory that a site holds. Only the heap counts in a process's totals and its peak.
 enum class MemoryKind : std::uint8_t { heap, mapping, stack };
 
-/// As JSON has it.
+/// The kind's name in JSON.
 std::string_view name_of(MemoryKind kind);
 
 struct Site {
@@ -88,7 +88,7 @@ struct Site {
     std::uint32_t thread = 0;  ///< 0 in a Massif file
     /// Allocated by an ancestor before `fork`, and not part of this process's totals.
     bool inherited = false;
-    /// Massif merged whatever lies beyond this stack, each part being below its threshold.
+    /// It stands for all callers of this stack that Massif merged for being below its threshold.
     bool below_threshold = false;
     MemoryKind kind = MemoryKind::heap;
     /// Made while recording was off. Its stack is empty, or in an inspection only the caller.
@@ -111,7 +111,8 @@ struct State {
     bool has_system_sizes = false;  ///< the resident and mapped gauges were measured
     /// The program's resident size was measured: that without the profiler's share.
     bool has_resident = false;
-    /// A checkpoint that shows mappings and the resident size where no heap event took a snapshot.
+    /// It is a checkpoint that was written because mappings or the resident size changed while no
+    /// heap event caused a snapshot.
     bool is_sample = false;
     /// False for a Massif snapshot without a tree, which has totals but changes no site.
     bool has_stacks = true;
@@ -176,7 +177,7 @@ struct Note {
     std::string message;
 };
 
-/// Something that the figures are known to be without.
+/// A known gap in the data, such as memory that was not counted or a missing end of the run.
 struct Lack {
     LackKind kind = LackKind::memory;
     std::string code;
@@ -214,7 +215,7 @@ struct Profile {
     std::optional<format::EndReason> end_reason;
     /// If set, only this thread's sites ever change. The gauges are still the whole process's.
     std::optional<std::uint32_t> only_thread;
-    /// Every command prints these, and `check` obeys them.
+    /// Every command prints these as warnings, and they can keep `check` from passing.
     std::vector<Lack> lacks;
 
     std::string_view text(StringId id) const { return strings[index_of(id)]; }
@@ -226,12 +227,13 @@ struct Profile {
     }
     /// If not, the peak is only the highest of the states.
     bool peak_is_exact() const { return has.exact_peak && !only_thread && peak_slack() == 0; }
-    /// The profiler left, and the process ran on. Its last state is then no teardown.
+    /// Whether the profiler detached while the process ran on, so that the last state is no
+    /// teardown.
     bool was_detached() const { return end_reason == format::EndReason::detach; }
     /// Whether the recording switch was ever on.
     bool ever_recorded() const;
 
-    /// Adds to `lacks`, unless the code is that of mere advice.
+    /// Adds to `lacks`, unless the code marks a note that is only advice.
     void add_lack(std::string_view code, std::string_view message);
     /// For a file that stops before the end of its process.
     void mark_incomplete(std::string_view message);
@@ -271,10 +273,11 @@ private:
         });
     }
 
-    /// The result lasts until the next call.
+    /// The result is valid until the next call.
     format::Bytes encode(std::span<const SiteChange> changes);
 
-    // In the file's encoding, which is a sixth of the size and quick to walk.
+    // The changes stay in the file's encoding, which takes a sixth of the memory and is quick to
+    // read.
     Lists<std::size_t, std::uint8_t> changes_;
     Lists<std::size_t, std::uint8_t> mapping_changes_;
     Lists<std::size_t, std::uint8_t> frees_;

@@ -265,8 +265,8 @@ void ProfileParser::read_state(Cursor& in) {
     state.inherited_blocks = inherited_[Counter::live_blocks];
     check_gauges(state.gauges);
 
-    // The flag marks the whole process's peak, which need not be one thread's. Release 1.0.0 sets
-    // it on the first of equal peaks, where the one with the most blocks tells more.
+    // The flag marks the whole process's peak, so it is of no use for one thread. Release 1.0.0
+    // sets it on the first of equal peaks, but we prefer the one with the most blocks.
     const auto height = [](const State& of) { return std::pair(of.bytes(), of.blocks()); };
     if ((!options_.thread && (head.flags & format::state_flag::peak) != 0) ||
         (!profile_.states.empty() && height(state) > height(profile_.states[profile_.peak]))) {
@@ -289,7 +289,8 @@ void ProfileParser::read_mapping_changes(Cursor& in) {
 void ProfileParser::apply_mapping_changes(State& state) {
     for (const auto& [id, change] : mapping_changes_) {
         const Site& site = profile_.site(id);
-        // What was mapped before an attach was never added, but is subtracted when it goes.
+        // Mappings from before an attach were never added but are subtracted when they are
+        // unmapped, so their counters can be negative.
         const std::int64_t least =
             site.unrecorded && !profile_.has.whole_heap ? -limits::largest_total : 0;
         check_range((mapped_[id] += change).values, least);

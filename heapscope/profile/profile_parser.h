@@ -7,7 +7,7 @@ namespace heapscope::profile {
 
 struct ReadOptions {
     std::optional<std::uint32_t> thread;  ///< keep only this thread's sites
-    bool process_only = false;            ///< stop once it is known who was profiled
+    bool process_only = false;            ///< stop after the process record
 };
 
 /// Builds a `Profile` from the bytes of an `.hsp` file, fed in pieces of any size.
@@ -32,7 +32,7 @@ private:
     void read_frame(format::Cursor& in);
     void read_stack(format::Cursor& in);
     void read_site(format::Cursor& in);
-    /// Those that are added to the counters, which must not overflow.
+    /// Checks the gauges that are later added to counters, so that the sums cannot overflow.
     void check_gauges(const Gauges& gauges) const;
     void read_frees(format::Cursor& in, State& state) const;
     void read_state(format::Cursor& in);
@@ -62,7 +62,7 @@ private:
         return static_cast<Id>(number);
     }
     void refuse_undefined(std::uint64_t number, std::string_view what) const;
-    /// Stored as one more than its number, or as 0 for none.
+    /// Reads an optional id, which is stored as the id plus 1, or as 0 if it is missing.
     template <typename Id>
     std::optional<Id> read_optional(format::Cursor& in, std::size_t size,
                                     std::string_view what) const;
@@ -78,9 +78,9 @@ private:
     Profile profile_;
     bool has_process_ = false;
     Counters inherited_;
-    /// By site, for those outside the heap.
+    /// The counters of each site outside the heap.
     std::map<SiteId, Counters> mapped_;
-    /// For the next state.
+    /// The changes from `mappings` records, which apply to the next state.
     std::vector<SiteChange> mapping_changes_;
     // Reused from record to record.
     std::vector<Location> locations_;

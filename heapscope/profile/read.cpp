@@ -28,8 +28,9 @@ std::string header_of(const std::string& path) {
     return std::string(first_chars(as_text(open_file(path)->next()), format::header_bytes));
 }
 
-/// Runs `read` until the file's header, at first `header`, has stayed the same throughout. What
-/// looks like damage while the writer moves records about is none.
+/// Repeats `read` until the file's header is the same before and after it. `header` holds the last
+/// one seen. The writer changes the header when it thins the file, and an error during thinning
+/// does not mean that the file is damaged.
 template <typename Read, typename Restart>
 void read_steadily(const std::string& path, std::string& header, Read read, Restart restart) {
     for (int attempt = 0; attempt < attempts_on_a_live_file; ++attempt) {

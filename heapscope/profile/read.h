@@ -15,7 +15,8 @@ Profile read_file(const std::string& path, const ReadOptions& options = {});
 
 enum class Content : std::uint8_t { profile, massif, other };
 
-/// What a regular file begins like, compressed or not, and however it goes on.
+/// Tells a regular file's format from its first bytes, after decompression. The rest is not
+/// checked.
 Content content_of(const std::string& path);
 
 /// Keeps up with a profile that is still being written.
@@ -28,7 +29,7 @@ public:
     bool poll();
 
     const Profile& profile() const { return parser_->profile(); }
-    /// Rises each time that it starts over, after which the states are numbered anew.
+    /// Counts the restarts. After each, the states have new positions.
     std::size_t generation() const { return generation_; }
 
 private:

@@ -12,7 +12,7 @@ namespace heapscope::profile {
 /// Cuts a profile's bytes, fed in pieces of any size, into checked records.
 class RecordStream {
 public:
-    /// Returns false to hear of no more records.
+    /// Returns false to stop reading.
     using OnRecord = std::function<bool(const format::Record&)>;
 
     explicit RecordStream(std::string path) : path_(std::move(path)) {}

@@ -11,7 +11,7 @@ namespace {
 using Counts = std::map<std::string_view, std::size_t>;
 using SeriesNames = std::map<std::string_view, std::string>;
 
-/// The text before each number of a name, the number, and so on: `t`, `0.5`, `_step`, `12`.
+/// Splits a name into text and numbers in turn: `t0.5_step12` gives `t`, `0.5`, `_step`, `12`.
 std::vector<std::string_view> split_at_numbers(std::string_view name) {
     std::vector<std::string_view> parts;
     while (!name.empty()) {
@@ -23,8 +23,9 @@ std::vector<std::string_view> split_at_numbers(std::string_view name) {
     return parts;
 }
 
-/// A number counts the steps if it takes more values than any one of them is repeated. So `phase1`
-/// and `phase2`, taken in each iteration, stay two series.
+/// Maps each snapshot name to the name of its series. A number in a name is taken for a step
+/// counter if it has more distinct values than any name has repeats. So `phase1` and `phase2`,
+/// taken in each iteration, stay two series.
 SeriesNames name_series(const Counts& counts) {
     std::map<std::vector<std::string_view>, std::vector<std::string_view>> families;
     for (const auto& [name, count] : counts) {

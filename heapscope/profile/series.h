@@ -11,9 +11,9 @@ struct Series {
     std::vector<std::size_t> states;
 };
 
-/// Longest first; of equal ones, that which began first. A series is the snapshots of one name, or
-/// of names that differ only in a number that counts up. The snapshots that `chosen` matches, as a
-/// name or else as a glob, are a series of that name.
+/// Returns the longest series first, and among equals the one that began first. A series consists
+/// of the snapshots with one name, or with names that differ only in a counter. The snapshots that
+/// match `chosen`, exactly or else as a glob, form one series with that name.
 std::vector<Series> all_series(const Profile& profile,
                                const std::optional<std::string>& chosen = {});
 

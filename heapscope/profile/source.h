@@ -8,7 +8,7 @@
 
 namespace heapscope::profile {
 
-/// Bytes, piece by piece. All failures are thrown as `Error`.
+/// A stream of bytes that is read in pieces. All failures are thrown as `Error`.
 class Source {
 public:
     Source() = default;
@@ -28,7 +28,7 @@ std::unique_ptr<Source> open_file(const std::string& path);
 /// `bytes` must outlive the source.
 std::unique_ptr<Source> open_bytes(std::string_view bytes);
 
-/// What may follow a file's name.
+/// The suffixes that a file may have gained by compression.
 inline constexpr std::array compression_suffixes{"", ".gz", ".bz2", ".xz", ".zst"};
 
 bool is_compressed(std::string_view first_bytes);

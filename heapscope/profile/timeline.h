@@ -1,4 +1,4 @@
-// Finding one's way among a profile's states.
+// Selects a profile's states, and computes the counters at them.
 #pragma once
 
 #include "heapscope/profile/series.h"
@@ -11,12 +11,12 @@ std::vector<Counters> counters_at(const Profile& profile, std::size_t state);
 /// The same for the sites of mappings and threads' stacks.
 std::vector<Counters> mapping_counters_at(const Profile& profile, std::size_t state);
 
-/// The index that users know the state by; nothing for a checkpoint.
+/// Returns the snapshot number that users see for a state, or nothing for a checkpoint.
 std::optional<std::size_t> snapshot_index(const Profile& profile, std::size_t state);
 
-/// The state with stacks that a selector names: an index, `first`, `last`, `peak`, `final`, a
-/// duration since the process began, a name or `name:NAME`. In a Massif file the words choose among
-/// the snapshots that have a tree. Throws `Error`, saying what could be chosen.
+/// Returns the state that a selector names: an index, `first`, `last`, `peak`, `final`, a duration
+/// since the process began, a name or `name:NAME`. The state always has stacks, so in a Massif file
+/// only snapshots with a tree are chosen. Throws an `Error` that lists the valid choices.
 std::size_t select_state(const Profile& profile, std::string_view selector);
 
 }  // namespace heapscope::profile
