@@ -1,10 +1,10 @@
-// The level of a busy site hides a small leak, but the leaked blocks grow old and the others do
-// not.
+// The ages test. The noise in a busy site's size hides a small leak, but leaked blocks grow old and
+// the others do not.
 //
-// In a bounded population, blocks reach any age as often as blocks past that age die. So the
-// survivors, which have reached an age and are still alive, are a fair coin's toss against the
-// blocks that were past it at some earlier time and have died. That holds for any distribution of
-// lifetimes.
+// In a bounded population, blocks reach a given age as often as blocks beyond that age are freed,
+// whatever the distribution of lifetimes. So a sign test can compare two counts: the survivors,
+// which have reached the age and are still live, and the blocks that were beyond that age at an
+// earlier time and have been freed since.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -20,7 +20,8 @@ namespace {
 constexpr std::size_t most_bins = 32;
 /// The ages that are tried, as shares of the span.
 constexpr std::array old_ages{1.0 / 8, 1.0 / 4, 1.0 / 3, 5.0 / 12, 1.0 / 2, 2.0 / 3};
-/// Fewer survivors cannot be convincing, and fewer bins cannot show how they are spread.
+/// The test needs this many survivors to be significant, and more samples than this to show how
+/// they are spread.
 constexpr std::size_t fewest = 8;
 
 struct Amount {
@@ -48,7 +49,7 @@ public:
     std::uint32_t last_sample_of(std::size_t bin) const { return ends_[bin]; }
     /// The blocks born up to the bin `birth` that were alive at the end of the bin `time`.
     Amount born_by(std::size_t birth, std::size_t time) const { return sums_[time][birth]; }
-    /// Those of the bin `birth` alone, which is not the first.
+    /// The same for the blocks born in the bin `birth` alone, which must not be 0.
     double alive(std::size_t birth, std::size_t time) const {
         return born_by(birth, time).blocks - born_by(birth - 1, time).blocks;
     }
@@ -108,7 +109,8 @@ private:
         }
     }
 
-    /// A cohort that covers several bins loses its blocks evenly from those that are left.
+    /// Removes freed blocks. If their births span several bins, each loses in proportion to its
+    /// size.
     void remove(const Deaths& deaths) {
         const std::size_t first = bin_of(deaths.first_birth);
         const std::size_t last = bin_of(deaths.last_birth);
@@ -122,7 +124,7 @@ private:
             alive = {alive.blocks - share * deaths.blocks, alive.bytes - share * deaths.bytes};
             is_exact_[bin] = is_exact_[bin] && bin == last;
         }
-        // If a bin has given more than its share, the next older one still has those blocks.
+        // If that left a bin negative, move the deficit to the next older bin.
         for (std::size_t bin = last; bin > 1 && alive_[bin].blocks < 0; --bin) {
             const Amount debt = std::exchange(alive_[bin], {});
             alive_[bin - 1] = {alive_[bin - 1].blocks + debt.blocks,
@@ -138,7 +140,8 @@ private:
     double dead_ = 0;
 };
 
-/// Blocks that are born together may die together. This is how many of them make one toss.
+/// Blocks that are allocated together may be freed together, and so are not independent. Returns
+/// how many count as one observation, which is the variance of the bins' survivors over their mean.
 double batch_size(const LifeTable& table, std::size_t cut, double survivors) {
     const auto bins = static_cast<double>(cut - 1);
     double squares = 0;
@@ -148,7 +151,8 @@ double batch_size(const LifeTable& table, std::size_t cut, double survivors) {
     return std::max(1.0, squares / survivors * bins / (bins - 1));
 }
 
-/// A warm-up leaves mostly early survivors, and a long-lived population mostly late ones.
+/// Whether the survivors' births are spread evenly, as a leak's are. A warm-up leaves mostly early
+/// survivors, and a long-lived population mostly late ones.
 bool is_even(const LifeTable& table, std::size_t cut, double batch, double usual) {
     double early = 0;
     double late = 0;
@@ -160,11 +164,11 @@ bool is_even(const LifeTable& table, std::size_t cut, double batch, double usual
     return !fades(early, late, variance) && !fades(late - usual, early, variance);
 }
 
-/// The deaths of the blocks that are past an age, and how many two kinds of healthy lives predict.
+/// How many blocks beyond an age were freed, and how many two models without a leak predict.
 struct OldDeaths {
     double seen = 0;
-    double if_ageless = 0;  ///< old blocks are as likely to die as young ones
-    double if_tailed = 0;   ///< the chance to die is one over the age
+    double if_ageless = 0;  ///< if old blocks were as likely to die as young ones
+    double if_tailed = 0;   ///< if the hazard rate were 1 / age, as in a long tail
 };
 
 OldDeaths count_old_deaths(const LifeTable& table, std::size_t age) {
@@ -189,8 +193,9 @@ OldDeaths count_old_deaths(const LifeTable& table, std::size_t age) {
     return deaths;
 }
 
-/// A long-lived population that is still building up has survivors too, and so has one whose
-/// lives have a long tail. This is the surprise that fewer old blocks die than in either.
+/// Returns the surprise that fewer old blocks die than either model predicts. Survivors alone prove
+/// no leak, because a population that is still filling or has a long tail of lifetimes has them
+/// too.
 double test_hazard(const OldDeaths& deaths) {
     const double expected = std::min(deaths.if_ageless / threshold::hazard_drop,
                                      deaths.if_tailed * threshold::tail_index);
@@ -201,7 +206,8 @@ double test_hazard(const OldDeaths& deaths) {
                : 0;
 }
 
-/// Stacks with short lives say nothing about one with long lives, so each predicts its own deaths.
+/// Returns `if_ageless` as a sum over single tracks, since a stack with short-lived blocks predicts
+/// nothing about one with long-lived blocks.
 double ageless_deaths(const Series& series, std::span<const std::uint32_t> tracks,
                       std::size_t age) {
     double deaths = 0;
@@ -220,8 +226,9 @@ double died_since(const LifeTable& table, std::size_t birth, std::size_t time) {
                     table.born_by(birth, time).blocks - table.born_by(birth, table.last()).blocks);
 }
 
-/// How many blocks are usually past an age, and yet die. Early counts may lack a population that
-/// is still filling, and late ones the blocks that have had no time to die, so both are left out.
+/// Returns the usual number of blocks that are beyond an age and are freed later. It averages over
+/// the middle of the span only: early on the population may still be filling, and late blocks have
+/// had no time to be freed.
 double usual_old_blocks(const LifeTable& table, std::size_t age) {
     const std::size_t cuts = table.last() - age;
     double sum = 0;
@@ -247,7 +254,7 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
     const auto position_of = [&](std::size_t bin) {
         return series.positions[table.last_sample_of(bin)];
     };
-    // What the level could have gained in the second half, for all that its noise lets us see.
+    // The most that the count of blocks can have gained in the second half, allowing for noise.
     const double half = blocks.end - blocks.half_way();
     const double room = blocks.points.back().value - blocks.value_at(blocks.half_way()) +
                         blocks.deepest_drawdown(blocks.half_way(), blocks.end);
@@ -272,8 +279,8 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
             room < threshold::fading * blocks_rate * half) {
             continue;
         }
-        // Old blocks must seldom die, and the survivors must stand out from the tail of the short
-        // lives. The weaker finding counts.
+        // Two things must hold: old blocks are seldom freed, and the survivors outnumber the usual
+        // old blocks. The weaker evidence counts.
         OldDeaths deaths = count_old_deaths(table, age);
         if (tracks.size() > 1 && test_hazard(deaths) > 0) {
             deaths.if_ageless = ageless_deaths(series, tracks, age);
@@ -282,7 +289,8 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
             test_hazard(deaths) / batch,
             sign_test(kept.blocks / batch, threshold::looks * usual / batch, threshold::looks));
         strongest = std::max(strongest, surprise);
-        // The greatest age has the fewest healthy blocks in it, and so gives the figures.
+        // Take the figures from the greatest convincing age, since it includes the fewest healthy
+        // blocks.
         if (surprise > 0 && surprise >= threshold::slowing * strongest) {
             best = {{.test = Test::ages,
                      .surprise = strongest,

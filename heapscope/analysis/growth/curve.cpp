@@ -24,7 +24,7 @@ Curve Curve::of(const Changes& changes, Quantity quantity, const Series& series,
         if (change.step == 0) {
             curve.points[0].value = value;
         } else if (change.step < samples) {
-            // Looking up a step's position would miss the cache for nothing.
+            // A step's position equals its number, which saves a cache miss in `positions`.
             curve.add(series.over_time ? Point{positions[change.step], value,
                                                positions[change.step] - positions[change.step - 1]}
                                        : Point{static_cast<double>(change.step), value});
@@ -47,7 +47,8 @@ bool Curve::ever_falls() const {
 }
 
 double Curve::rate_from(double from) const {
-    // A staircase is measured from one large rise to another, so that no stair is cut in two.
+    // Measure a staircase from one large rise to another, so that the result does not depend on
+    // where in a stair the interval begins and ends.
     std::size_t first = 0;
     std::size_t last = 0;
     if (!ever_falls()) {
@@ -101,7 +102,7 @@ double Curve::deepest_drawdown(double from, double to) const {
 Curve Curve::floor(double width) const {
     Curve lowest = blank();
     std::size_t next = 0;
-    // Each stretch is dated at its end, but for the first, which stands for all before it.
+    // Each interval's point lies at its end, except the first, which must lie at 0.
     for (auto left = static_cast<int>(std::max(0.0, end / width - 1e-9)); left >= 0; --left) {
         const double until = end - left * width;
         const double first_sample = until - width + (over_time ? 0 : 1);
@@ -129,7 +130,7 @@ Curve Curve::envelope() const {
 }
 
 Curve Curve::without_change(std::size_t point) const {
-    // In a curve that changes in every step, the step has its usual change as well.
+    // If the curve changes in every step, keep the usual change and remove only the excess.
     const std::size_t neighbour = point > 1 ? point - 1 : std::min<std::size_t>(2, changes());
     const bool is_dense = !over_time && changes() + 2 >= samples;
     const double excess = change(point) - (is_dense ? change(neighbour) : 0);

@@ -25,13 +25,13 @@ struct Curve {
     std::size_t samples = 0;
     bool over_time = false;
 
-    /// Over the first `samples` of the series.
+    /// Builds the curve over the first `samples` samples of the series.
     static Curve of(const Changes& changes, Quantity quantity, const Series& series,
                     std::size_t samples);
 
     std::size_t changes() const { return points.size() - 1; }
     double change(std::size_t point) const { return points[point].value - points[point - 1].value; }
-    /// The point that holds at a position.
+    /// Returns the index of the last point at or before a position.
     std::size_t index_at(double position) const;
     double value_at(double position) const { return points[index_at(position)].value; }
     /// The last position of the first half, on a sample if they are steps.
@@ -39,15 +39,15 @@ struct Curve {
     bool ever_falls() const;
     /// The mean gain for each unit of position after `from`.
     double rate_from(double from) const;
-    /// From its lowest value to its highest, from a position on.
+    /// The difference between the highest and the lowest value, from a position on.
     double range(double from = 0) const;
-    /// Those between two positions. The last may not have ended.
+    /// Returns the drawdowns between two positions. The last may not have ended.
     std::vector<Drawdown> drawdowns(double from, double to) const;
     double deepest_drawdown(double from, double to) const;
 
-    /// The lowest value of each stretch of this width, counted back from the end.
+    /// Returns the minimum of each interval of this width. The intervals are aligned to the end.
     Curve floor(double width) const;
-    /// The lowest value from each position on.
+    /// Returns the curve whose value at each position is this one's minimum from there to the end.
     Curve envelope() const;
     Curve without_change(std::size_t point) const;
     Curve mirrored() const;

@@ -1,5 +1,6 @@
-// The four tests. Each asks how unlikely a group's rise would be if the group were bounded noise,
-// for which a fall is as likely as a rise. None knows of the other groups.
+// The four tests for a trend, each in the file of its name. A test asks how unlikely a group's rise
+// would be if the group were bounded noise, in which a fall is as likely as a rise. The tests look
+// at one group only; `Peers` corrects for the number of groups.
 #pragma once
 
 #include <optional>
@@ -14,7 +15,7 @@ struct Evidence {
     Test test = Test::none;
     /// Minus the natural logarithm of the chance that one group of noise would look like this.
     double surprise = 0;
-    /// The rise has no exception at all, so only other groups' noise can cast doubt on it.
+    /// The rise has no exception, so the group itself is not counted among those that may be noise.
     bool is_flawless = false;
     /// The run is too short to show whether the rise goes on, however unlikely it is.
     bool is_provisional = false;
@@ -41,12 +42,12 @@ Evidence test_slope(const Curve& curve);
 /// Without the one change in either direction that is far larger than all others.
 Curve without_strays(const Curve& curve);
 
-/// The blocks that outlive the others.
+/// The result of the ages test: the blocks that outlive the others.
 struct Survivors {
     Evidence evidence;  ///< its rate is in bytes
     double blocks_rate = 0;
     double blocks = 0;      ///< born after the first sample, up to the position `born_by`
-    bool is_exact = false;  ///< else the records of frees do not quite settle `blocks`
+    bool is_exact = false;  ///< otherwise `blocks` is an estimate
     double born_by = 0;
     double usual_life = 0;  ///< the mean age of the blocks that died
 };

@@ -25,14 +25,15 @@ private:
     std::vector<std::uint32_t> parents_;
 };
 
-/// A track's only block comes or goes.
+/// A step in which a track's only block is allocated or freed.
 struct Handover {
     std::uint32_t step = 0;
     std::uint32_t track = 0;
     double bytes = 0;
 };
 
-/// Those of a track that holds one block at most, which is never smaller than the one before.
+/// Adds a track's handovers if it looks like the holder of a growing buffer: it never has more than
+/// one block, and each block is larger than the last.
 void add_handovers(const Series& series, std::uint32_t track, std::vector<Handover>& handovers) {
     const std::size_t before = handovers.size();
     Change level;
@@ -50,8 +51,8 @@ void add_handovers(const Series& series, std::uint32_t track, std::vector<Handov
     }
 }
 
-/// A buffer has moved if it leaves one track as the next larger block of that step comes to
-/// another.
+/// Joins the tracks between which a buffer moves. A move is assumed if, in one step, one track
+/// frees its block and another allocates the next larger one.
 void join_holders(const Series& series, UnionFind& families) {
     constexpr double largest_factor = 2.5;
     std::vector<Handover> handovers;

@@ -10,7 +10,7 @@
 namespace heapscope::growth {
 namespace {
 
-/// The steps of the method, with what they share.
+/// Runs the stages of the method on one series, and holds the state that they share.
 class Judge {
 public:
     explicit Judge(const Series& series) : series_(series), rise_of_(series.tracks.size(), none) {}
@@ -40,7 +40,7 @@ public:
 private:
     static constexpr std::uint32_t none = ~0U;
 
-    /// It takes the place of any rise that its tracks were in.
+    /// Adds a rise, and removes any earlier rise that shares a track with it.
     void add_rise(Rise rise) {
         for (const std::uint32_t track : rise.tracks) {
             if (rise_of_[track] != none) {
@@ -79,8 +79,8 @@ private:
         }
     }
 
-    /// Stacks may take turns, as when a line's caller changes. Then their sum has the true rate,
-    /// and vouches for one that has only just taken over.
+    /// Handles stacks that grow in turn, as when a line's caller changes. Their sum has the true
+    /// rate, and its evidence also counts for a stack that has only just begun to rise.
     void settle_turns(const TrackList& family) {
         std::vector<Rise*> rising;
         TrackList tracks;
@@ -193,7 +193,7 @@ private:
         }
     }
 
-    /// Where the evidence of an undecided group would suffice, if it went on as it has.
+    /// Returns the position at which an undecided group would be decided, if it went on as before.
     double decided_at(const Rise& rise) const {
         const Evidence& evidence = rise.trend.evidence;
         const double end = series_.positions[rise.trend.samples - 1];
@@ -220,7 +220,7 @@ private:
                 1 + static_cast<std::size_t>(std::max(gaps + 1, std::ceil(gaps * decided / end)));
         }
         // The slope test needs a rise of one drawdown for each bit of surprise, and as much again
-        // to outweigh the falls. Without noise, three rises of a byte will do.
+        // to outweigh the falls. Without noise, three rises of one byte are enough.
         const double units = 2 * found_.peers.surprise_needed(noisiest_) / std::numbers::ln2;
         found_.detectable_rate = std::max(threshold::rises, units * noisiest_depth_) / end;
     }
@@ -244,7 +244,7 @@ void share_rate(std::span<Rise* const> rises, const Trend& sum) {
             exact += rise->trend.exact_rate ? rise->trend.*rate : 0;
         }
         const double spared = exact < sum.*rate ? exact : 0;
-        // Estimates that differ by a hundredth are the same.
+        // A difference of under 1% is within the error of the estimates.
         if (sum.*rate <= 0 || sum.*rate >= 0.99 * total) {
             continue;
         }

@@ -1,4 +1,5 @@
-// From the tracks to the verdict on a series: group, test, correct for luck, offset, and name.
+// From the tracks to the verdict on a series. It groups the tracks, tests each group, corrects for
+// the number of groups, sets frees against rises, and names each group's pattern.
 #pragma once
 
 #include <memory>
@@ -17,9 +18,9 @@ struct Rise {
     std::optional<Pattern> offset;
     /// For a transfer from a single site, its track.
     std::optional<std::uint32_t> source;
-    /// The frees that explain another site would explain this one as well.
+    /// Frees have offset another rise, but would have matched this one equally well.
     bool contested = false;
-    double pool_noise = 0;  ///< in bytes, of the sum that has offset it
+    double pool_noise = 0;  ///< the range in bytes of the pool that offset it
 };
 
 /// What the reports need to know of a group. It is small, as a run may have very many.
@@ -64,8 +65,8 @@ std::vector<TrackList> find_families(const Series& series);
 /// Clears the rises that frees of like blocks balance.
 void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises);
 
-/// Scales the rates down so that they add up to no more than that of `sum`, if that rises.
-/// Exact rates are spared if the others can make up the difference.
+/// Scales the rates down so that their total does not exceed the rate of `sum`, if that rises.
+/// Exact rates stay unchanged if the estimated ones can absorb the difference.
 void share_rate(std::span<Rise* const> rises, const Trend& sum);
 
 }  // namespace heapscope::growth

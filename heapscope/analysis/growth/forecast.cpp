@@ -38,7 +38,8 @@ struct Motion {
     double acceleration = 0;
 };
 
-/// Fits a line to the rates of eight stretches after `since`. Nothing unless it clearly rises.
+/// Fits a line to the rates of eight intervals after `since`. Returns nothing unless its slope is
+/// significantly positive.
 std::optional<Motion> speed_up_of(const Curve& curve, double since) {
     const double length = curve.end - since;
     const double width = curve.over_time ? length / 8 : std::max(1.0, std::floor(length / 8));
@@ -68,7 +69,7 @@ std::optional<Motion> speed_up_of(const Curve& curve, double since) {
 }
 
 double distance_to(double room, Motion motion) {
-    // The root of the parabola, in the form that also holds without acceleration.
+    // Solves room = rate * t + acceleration * t^2 / 2, in a form that allows an acceleration of 0.
     return 2 * room /
            (motion.rate + std::sqrt(motion.rate * motion.rate + 2 * motion.acceleration * room));
 }
@@ -138,7 +139,8 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span,
     if (result.already_reached || steps < threshold::samples) {
         return result;
     }
-    // The accused are measured apart, so that the noise of the rest does not drown a small creep.
+    // Measure the growing sites separately, so that the noise of the rest cannot hide a small
+    // creep.
     const Changes& gains = accused.gains;
     const Curve whole = Curve::of(heap, &Change::bytes, series, steps);
     for (const Change& gain : gains) {
@@ -146,7 +148,7 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span,
     }
     const double others =
         signed_rate(Curve::of(combined(std::move(heap)), &Change::bytes, series, steps));
-    // Estimates that cancel to within a tenth are a level heap.
+    // If the two rates cancel to within a tenth, the heap counts as level.
     const bool is_level =
         accused.rate > 0 ? std::abs(accused.rate + others) <= accused.rate / 10 : others <= 0;
     if (is_level) {

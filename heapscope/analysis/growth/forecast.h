@@ -15,7 +15,8 @@ struct JudgedKind {
 
 struct LimitForecast {
     std::int64_t limit = 0;
-    /// At the end, with the unrecorded and inherited blocks. It is unknown after an attach.
+    /// The size at the end, including unrecorded and inherited blocks. It is unknown after an
+    /// attach.
     std::optional<double> bytes;
     std::optional<double> time;  ///< a step or a time; nothing if the limit is not in sight
     bool already_reached = false;
@@ -24,7 +25,7 @@ struct LimitForecast {
     bool is_offset = false;
 };
 
-/// For the sum of these kinds.
+/// Forecasts when the sum of these kinds of memory reaches `limit`.
 LimitForecast forecast(const profile::Profile& profile, const Span& span,
                        std::span<const JudgedKind> kinds, std::int64_t limit);
 

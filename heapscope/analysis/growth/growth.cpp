@@ -81,7 +81,7 @@ Span choose_span(const Profile& profile, const Options& options, Summary& summar
     }
 }
 
-/// How many samples at this pace would be enough for the clock.
+/// Returns how many samples, at the present pace, would span `threshold::milliseconds`.
 std::size_t samples_to_last(const Span& span) {
     const auto gaps = static_cast<double>(span.states.size()) - 1;
     const double pace = gaps > 0 ? gaps / span.length() : 0;

@@ -58,20 +58,21 @@ struct Site {
 /// What a function called, and then its callers from the nearest outwards, by their short names.
 using Route = std::vector<std::string>;
 
-/// The sum of the sites of one kind and `listing_group` whose stacks have their cause on the same
-/// line. Its stack and pattern are those of the fastest of them. Only growing causes add up over
+/// The sum of the sites that share a kind of memory, a `listing_group` and the line of their cause.
+/// It has the stack and the pattern of the fastest site. Only growing causes are added up over
 /// processes.
 struct Cause : Site {
     std::set<std::size_t> fingerprints;  ///< of its stacks
     std::vector<bool> is_in_process;     ///< by position, like `process`
-    /// A function without lines stands for all its calls. These are the rates of each.
+    /// If the function has no line numbers, the cause covers all its calls. This has the rate of
+    /// each.
     std::map<Route, double> routes;
     /// Its stack ends before any of the user's code, and may be cut short by the profiler's
     /// --depth.
     bool may_be_cut = false;
     double largest_rate = 0;  ///< in any one process
     ManagedHeap managed_heap = ManagedHeap::none;
-    bool leads_managed_heap = false;  ///< it is the worst of that heap's causes in a process
+    bool leads_managed_heap = false;  ///< it is the worst cause in its managed heap and process
     HeldBy held_by;                   ///< of a cause in the heap that rises
 };
 

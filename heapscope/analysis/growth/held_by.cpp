@@ -96,8 +96,9 @@ CauseHolders::CauseHolders(const analysis::CodeModel& code, const Span& span) : 
 }
 
 HeldBy CauseHolders::find(const std::set<std::size_t>& fingerprints) {
-    // The fullest scan is taken, not the last: a small cause can be freed while the heap as a whole
-    // still looks intact. One at exit is a last resort.
+    // Use the scan in which the cause has the most bytes. The last scan may be too late, since a
+    // small cause can be freed before the heap as a whole shrinks. A scan at exit is used only if
+    // no other saw the blocks.
     std::vector<std::int64_t> bytes;
     std::optional<std::size_t> fullest;
     for (const Scan& scan : scans_) {

@@ -9,7 +9,7 @@ namespace heapscope::growth {
 struct HeldBy {
     /// By `weight_of`, the heaviest first. Empty if no scan saw the blocks.
     std::vector<analysis::Holder> holders;
-    bool is_by_gain = false;  ///< there was an earlier scan, with fewer of the bytes
+    bool is_by_gain = false;  ///< the weights are gains since an earlier scan
     /// The scan came after `main` had returned, so what its locals held looks lost.
     bool is_at_exit = false;
     bool has_unseen = false;  ///< the scan could not read all that may hold pointers

@@ -11,7 +11,7 @@
 namespace heapscope::growth {
 namespace {
 
-/// The largest size by the smallest.
+/// Disjoint ranges of block sizes, as a map from the lower bound to the upper.
 using Ranges = std::map<double, double>;
 
 /// The ranges of the suspects and of the tracks that are wanted, merged where they overlap.
@@ -45,8 +45,8 @@ std::optional<double> range_of(const Track& track, const Ranges& ranges) {
                : std::nullopt;
 }
 
-/// Freed blocks from before an attach have no caller to tell whose they were. So a pool must hold
-/// every track that may be taking their place, whether it is a suspect or not.
+/// Blocks from before an attach have no known caller, so any track of their size may be replacing
+/// them. A pool therefore includes every track that gains blocks, and not only the suspects.
 std::vector<std::optional<PoolId>> pools_by_size_class(const Series& series,
                                                        const TrackList& suspects) {
     const double half_way = series.positions[series.whole_steps() - 1] / 2;
@@ -72,7 +72,8 @@ std::vector<std::optional<PoolId>> pools_by_size_class(const Series& series,
     std::vector<std::optional<PoolId>> pools;
     for (const Track& track : series.tracks) {
         std::optional<double> range = range_of(track, ranges);
-        // The range of a track's sizes is an estimate, which misses a long tail of large ones.
+        // A track's range of sizes is an estimate that misses a long tail. So freed blocks that
+        // match no gaining track go to the nearest pool whose sizes vary.
         if (range && track.is_preexisting() && !claimed.contains(*range) && !varied.empty()) {
             const auto next = varied.upper_bound(*range);
             range = next == varied.begin() ? *next : *std::prev(next);
@@ -82,8 +83,9 @@ std::vector<std::optional<PoolId>> pools_by_size_class(const Series& series,
     return pools;
 }
 
-/// For each track, a hash of the steps in the second half in which its blocks change, and by how
-/// many; 0 if they do not. The tracks of one line or caller that only free have that of their sum.
+/// Returns a hash for each track of when and by how much its count of blocks changes in the second
+/// half, or 0 if it never does. Tracks that only free are first added up by line or caller, and get
+/// the hash of that sum.
 std::vector<std::size_t> rhythms_of(const Series& series) {
     const auto hash_of = [&](const Changes& changes) {
         std::size_t hash = 0;

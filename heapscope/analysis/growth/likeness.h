@@ -1,4 +1,4 @@
-// Which blocks can take each other's place.
+// Sorts tracks into pools of like blocks, whose frees and allocations may balance each other.
 #pragma once
 
 #include <optional>
@@ -12,7 +12,7 @@ enum class Likeness : std::uint8_t {
     size,    ///< they all have one size
     rhythm,  ///< their ranges of sizes overlap, and one gains a block whenever the other loses one
     range_of_sizes,  ///< their sizes vary over ranges that overlap
-    // Only these two take in the blocks from before an attach; see `size_classes.h`.
+    // Only the last two include the blocks from before an attach; see `size_classes.h`.
     size_class,  ///< their ranges of sizes overlap, once rounding is allowed for
     any_size,    ///< for a stack that mixes a few sizes, of which a profile shows only the mean
 };
@@ -27,7 +27,7 @@ using PoolId = std::pair<double, std::size_t>;
 std::vector<std::optional<PoolId>> find_pools(const Series& series, Likeness likeness,
                                               const TrackList& suspects);
 
-/// Whether the other's mean size is within the range of the first.
+/// Whether the mean size of `other` lies within the range of sizes of `wide`.
 bool covers(const Track& wide, const Track& other);
 
 /// Whether a track has not risen in the second half.

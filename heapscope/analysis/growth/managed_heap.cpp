@@ -15,8 +15,8 @@ const WordList python_objects("python python2* python3* libpython*");
 const WordList javascript_objects("node nodejs libnode.so* libv8* libmozjs*");
 const WordList java_objects("libjvm.so");
 
-/// An arena has 1 MiB, or 256 KiB before Python 3.10. A packaged interpreter has no name for the
-/// function that maps it.
+/// Recognises CPython's arenas by their size of 1 MiB, or 256 KiB before Python 3.10. The function
+/// that maps them has no symbol in a packaged interpreter.
 bool are_arenas(double bytes, double blocks) {
     return blocks > 0 && (bytes == blocks * (1 << 20) || bytes == blocks * (256 << 10));
 }

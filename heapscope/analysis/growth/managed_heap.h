@@ -1,5 +1,6 @@
-// Some languages keep their objects in mappings of their own. There a stack shows only who needed
-// the next mapping, so the user needs other advice.
+// Recognises the runtimes that keep their objects in mappings of their own. The stack of such a
+// mapping shows only which code happened to need more room, so reports give different advice for
+// it.
 #pragma once
 
 #include "heapscope/analysis/code/model.h"
@@ -12,7 +13,7 @@ enum class ManagedHeap : std::uint8_t { none, python, javascript, java };
 ManagedHeap managed_heap_of(const analysis::CodeModel& code, profile::SiteId site, double bytes,
                             double blocks);
 
-/// The one that has the most bytes mapped at a state.
+/// Returns the managed heap that has the most bytes mapped at a state.
 ManagedHeap largest_managed_heap(const analysis::CodeModel& code, std::size_t state);
 
 }  // namespace heapscope::growth

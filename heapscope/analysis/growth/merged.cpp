@@ -14,7 +14,7 @@ bool is_negligible(const Summary& process, std::size_t samples) {
     return process.basis == Basis::time && (samples < threshold::samples || process.too_brief);
 }
 
-/// Lower is more telling.
+/// The process with the lowest key leads the report.
 auto seriousness(const Summary& process) {
     return std::tuple(process.basis, is_negligible(process, process.samples), process.verdict,
                       -process.total_rate(), process.resident ? -process.resident->bytes_rate : 0,

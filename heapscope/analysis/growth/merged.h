@@ -21,12 +21,14 @@ public:
     std::vector<const Cause*> first_causes() const;
     std::size_t cause_count() const { return growing_.size() + total(&Summary::other_causes); }
 
-    /// Where any process has steps, the others are its shells and helpers, whose short lives are
-    /// all start-up. They are listed, but the verdict does not rest on them.
+    /// Whether a process counts in the verdict. If any process has steps, those without are taken
+    /// for its shells and helpers. They are listed but not counted, as their short lives are all
+    /// start-up.
     bool counts(const Summary& process) const { return process.basis == basis_; }
 
-    /// The process that stands for the verdict: the fastest growing one. Among steady ones, it is
-    /// the one whose resident size rises fastest, or else that could hide most. Needs one `add`.
+    /// The process whose verdict is reported: the fastest growing one. If all are steady, it is the
+    /// one whose resident size rises fastest, or else the one whose noise could hide the most.
+    /// `add` must have been called.
     const Summary& lead() const { return processes_[lead_]; }
 
     /// Among the processes that count, the one whose resident size fares worst.

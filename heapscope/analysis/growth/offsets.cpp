@@ -1,5 +1,5 @@
-// A rise is no growth if frees of like blocks balance it. The closest likeness is tried first, so
-// that the noise of a wide pool does not hide what a narrow one can tell.
+// A rise is not growth if frees of like blocks balance it. The narrowest likeness is tried first,
+// because the noise of a wide pool could hide a balance that a narrow pool shows.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -59,7 +59,7 @@ void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rise
                       [&](std::uint32_t track) { return series.tracks[track].is_preexisting(); })
                 : !others.empty();
         if (can_offset && Pool(series, peers, group, others, likeness).settle()) {
-            // A leak that was set aside is still accused, and so stays in later pools.
+            // A leak that was set aside is still a suspect, so it takes part in later pools.
             for (const std::uint32_t track : tracks_of(group, others)) {
                 is_settled[track] = true;
             }
@@ -70,7 +70,7 @@ void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rise
 }  // namespace
 
 void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises) {
-    // The frees of a pool that has balanced exactly are used up.
+    // The tracks of pools that have balanced exactly. Their frees cannot offset another rise.
     std::vector<bool> is_settled(series.tracks.size());
     for (const Likeness likeness :
          {Likeness::line, Likeness::size, Likeness::rhythm, Likeness::range_of_sizes,

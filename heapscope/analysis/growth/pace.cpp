@@ -8,8 +8,8 @@
 namespace heapscope::growth {
 namespace {
 
-/// How long a curve stays above its stairs, which a buffer never does. But a snapshot may catch it
-/// while both its old and its new block are live.
+/// Returns how long a curve lies above its lower envelope, which a growing buffer never does. It
+/// excuses a snapshot that catches the buffer while both its old and its new block are live.
 double time_above(const Curve& curve, const Curve& stairs) {
     double time = 0;
     for (std::size_t i = 0; i < curve.changes(); ++i) {
@@ -40,7 +40,8 @@ struct Stair {
 Stair stair_at(const Curve& stairs, std::size_t i) {
     const Point& from = stairs.points[i];
     const Point& to = stairs.points[i + 1];
-    // A buffer that was there before recording began has added only a part of its first size.
+    // If the buffer existed before recording began, only a part of its first recorded size is new
+    // room.
     const bool is_replacement = stairs.points[i - 1].value == 0 && i + 2 < stairs.points.size() &&
                                 stairs.change(i + 2) >= threshold::geometric * stairs.change(i + 1);
     return {is_replacement ? stairs.change(i + 1) * from.value / to.value : stairs.change(i),
@@ -75,7 +76,7 @@ Evidence test_pace(const Curve& curve) {
         const Stair stair = stair_at(stairs, first - 1);
         const double rounding = std::min(stair.rounding + later.rounding, 1.0) / 2;
         const double error = std::abs(std::log(stair.pace() / sum.pace()));
-        // Rises in every sample have no timing to speak of. They are the slope test's.
+        // If the curve rises in every sample, the timing means nothing. The slope test covers that.
         const bool is_dense =
             later.rounding > 0.5 && later.room < threshold::geometric * stair.room;
         if (is_dense || error > threshold::pace + rounding) {
@@ -97,7 +98,8 @@ Evidence test_pace(const Curve& curve) {
         stairs.change(last) >= threshold::geometric * stairs.change(first + 1) &&
         stairs.change(last) >= threshold::least_growth * newest.value &&
         stairs.change(last) <= threshold::most_growth * newest.value;
-    // Equal rises at equal intervals are a repetition, but over time no sample shows that exactly.
+    // Equal rises at equal intervals are left to the repetition test, except over time, where the
+    // samples are too uneven for that test.
     if (!is_geometric && (!curve.over_time || stairs.points[first].at > curve.half_way() ||
                           newest.at <= curve.half_way())) {
         return {};

@@ -15,7 +15,7 @@ enum class Pattern : std::uint8_t {
     rising_floor,
     // Might be growing.
     undecided,
-    // Rising, at the expense of other blocks.
+    // Rising, while like blocks are freed elsewhere.
     transfer,
     replacement,
     // Steady.

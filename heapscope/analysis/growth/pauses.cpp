@@ -24,8 +24,8 @@ double gauge_in(const Profile& profile, StateRange range, Gauge gauge) {
            static_cast<double>(profile.states[range.first].gauges[gauge]);
 }
 
-/// For each interval between two states, its length less the time that an idle process would take
-/// to do as much. So it is positive where the process is idle.
+/// Scores each interval between two states: its length, minus the time that an idle process would
+/// need for the same allocations or processor time. A positive score means idle.
 std::vector<double> idleness(const Profile& profile, StateRange range, double allocations_per_us) {
     std::vector<double> scores;
     for (std::size_t state = range.first; state < range.last; ++state) {

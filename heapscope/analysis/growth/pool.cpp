@@ -29,10 +29,11 @@ Pool::Pool(const Series& series, const Peers& peers, Rises suspects, TrackList o
       likeness_(likeness),
       is_one_line_(likeness == Likeness::line),
       is_widest_(likeness == Likeness::range_of_sizes || likeness == Likeness::size_class) {
-    // Blocks are free of the noise of their sizes, so they tell more where they rise at all.
+    // Prefer to judge by blocks if any suspect gains them, since their count has no noise from
+    // sizes.
     const auto by_blocks = [](const Rise* rise) { return rise->trend.quantity == &Change::blocks; };
     quantity_ = std::ranges::any_of(suspects_, by_blocks) ? &Change::blocks : &Change::bytes;
-    // The frees of a line that still allocates are there for that line alone.
+    // If a line still allocates, its frees cannot offset the rise of another line.
     std::set<std::optional<std::uint32_t>> busy_lines;
     for (const std::uint32_t track : tracks_of(suspects_)) {
         const Track& suspect = series.tracks[track];
@@ -73,7 +74,7 @@ bool Pool::settle() {
         share_gain(verdict_ == Verdict::growing ? all : set_aside_of(all), *gain);
     }
     if (verdict_ == Verdict::growing) {
-        // Where the frees take back most of a rise, only the rest is a gain.
+        // If frees offset a part of the rises, only the rest counts as growth.
         if ((is_one_line_ && !has_bystanders_) ||
             (!has_rounded_sizes(likeness_) && suspects_.size() > 1 &&
              level_.range(end_ / 2) <= threshold::level * rise_of(suspects_))) {
@@ -152,7 +153,8 @@ bool Pool::set_leaks_aside() {
                 (likeness_ == Likeness::size_class &&
                  std::abs(left) < threshold::level * blocks_rate));
     };
-    // A wide pool may well hold a healthy line that gains as many blocks as the leaks do.
+    // First set aside the suspects that lack frees. A wide pool may hold a healthy line that gains
+    // as many blocks as the leaks do, and which the search below would mistake for them.
     if (likeness_ == Likeness::size_class) {
         Rises covered;
         std::ranges::copy_if(all, std::back_inserter(covered),
@@ -197,7 +199,7 @@ bool Pool::is_exact_leak(const Rise& rise) const {
 Looks Pool::looks_of(const Rise& rise) const {
     const Trend& trend = rise.trend;
     const bool frees = std::ranges::any_of(rise.tracks, [&](std::uint32_t track) {
-        // A line's rare stack may have had no free yet, by chance.
+        // A rarely used stack may have had no free yet by chance, so its line's frees count too.
         const Track& own = series_.tracks[track];
         return own.freeing_steps > 1 || (own.cause && mortal_lines_.contains(*own.cause));
     });
@@ -250,10 +252,10 @@ Verdict Pool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) c
     }
     const double rise = rise_of(alike);
     const double noise = level_.range(end_ / 2);
-    // Without bystanders, the sum is simply the suspects' level with the older blocks counted
-    // in.
+    // If no other member allocates, the sum is just the suspects' level including their older
+    // blocks.
     const bool is_own_level = !has_bystanders_ && alike.size() == suspects_.size();
-    // The less the sum shows, the more alike the sizes have to be.
+    // The weaker the evidence from the sum, the more closely the sizes must match.
     const auto is_spare = [&](const Source& source, const Track& own) {
         const Track& freed = series_.tracks[source.track];
         const bool is_same = freed.is_preexisting()
@@ -268,7 +270,7 @@ Verdict Pool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) c
     if ((is_own_level && is_one_line_) || (is_level && has_like_frees(suspect))) {
         return Verdict::steady;
     }
-    // A noisy sum may lack members, so it leaves the last word to the widest pool.
+    // A noisy sum may be missing members, so only the widest pool may clear the suspect.
     if (looks == Looks::leak || !(is_own_level || is_widest_ || is_one_line_) ||
         !is_covered(suspect, is_spare)) {
         return Verdict::growing;
@@ -276,7 +278,8 @@ Verdict Pool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) c
     if (looks == Looks::mortal || is_own_level) {
         return Verdict::steady;
     }
-    // The frees may be its counterpart or not. It stays in doubt if half its evidence would do.
+    // It is unclear whether these frees belong to the suspect. It stays undecided if half of its
+    // evidence would still show a rise.
     Trend halved = suspect.trend;
     halved.evidence.surprise /= 2;
     return std::max(Verdict::undecided, peers_.verdict_on(halved));
@@ -292,7 +295,7 @@ void Pool::name_the_frees() const {
         Curve::of(sum_, &Change::bytes, series_, series_.whole_steps()).range(end_ / 2);
     for (Rise* rise : suspects_) {
         if (rise->verdict == Verdict::steady) {
-            // Rounding makes the bytes drift, which is no noise.
+            // Rounded sizes make the sum's bytes drift, so estimate the noise from its blocks.
             rise->pool_noise =
                 has_rounded_sizes(likeness_)
                     ? level_.range(end_ / 2) * rise->trend.bytes_rate / rise->trend.blocks_rate

@@ -1,8 +1,9 @@
-// A pool is all the tracks of like blocks, recorded or not, and its sum takes the same tests as any
-// group. If that does not grow, the rises among its members may be no growth either.
+// A pool is a set of tracks with like blocks, recorded or not. Its suspects are the members that
+// rise, and its sources are the members that fall. The pool's sum takes the same tests as any
+// group. If the sum does not grow, the suspects may only be replacing other blocks.
 //
-// A noisy sum may not show one small leak among its members. So the more a group looks like a leak
-// by itself, the more exactly the frees have to match it.
+// A noisy sum can hide one small leak. So the more a suspect looks like a leak by itself, the more
+// exactly the frees have to match it.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +17,7 @@ namespace heapscope::growth {
 
 using Rises = std::vector<Rise*>;
 
-/// Appends those of the rises to `tracks`.
+/// Returns `tracks` with the tracks of the rises appended.
 TrackList tracks_of(const Rises& rises, TrackList tracks = {});
 
 /// How much a group looks like a leak.
@@ -28,11 +29,12 @@ enum class Looks : std::uint8_t {
 
 class Pool {
 public:
-    /// `others` are the members that are no suspects.
+    /// `others` are the members that are not suspects.
     Pool(const Series& series, const Peers& peers, Rises suspects, TrackList others,
          Likeness likeness);
 
-    /// Returns whether the members balance so exactly that no other pool has a use for them.
+    /// Updates the suspects' verdicts and rates. Returns whether the members balance so exactly
+    /// that their frees must not be used in another pool.
     bool settle();
 
 private:
@@ -45,30 +47,32 @@ private:
 
     void add_up();
 
-    /// How much of the sum's movement goes away without a suspect, as a sum of squares.
+    /// Returns by how much the sum of the pool's squared changes would fall without this suspect.
     double share_in_sum(const Rise& rise) const;
 
-    /// The suspect whose changes the sum follows best, and whether another does so as well.
+    /// Returns the suspect that explains most of the sum's changes, and whether another ties with
+    /// it.
     std::pair<Rise*, bool> likeliest_leak() const;
 
     Rises set_aside_of(Rises all) const;
 
-    /// If the sum grows, some suspects may be leaks and the others healthy. The leaks are the few
-    /// that account for the sum's changes, or if noise hides that, those that look the part.
-    /// Returns whether they account for the changes.
+    /// If the sum grows, some suspects may leak while others are healthy. This removes the leaks
+    /// from `suspects_`. They are the few that explain the sum's changes or, if noise hides that,
+    /// those with the strongest signs of a leak. Returns whether they explain the changes.
     bool set_leaks_aside();
 
-    /// A population that takes another's place gains blocks, and at random.
+    /// Whether it rises in an exact rhythm, or in bytes alone. Blocks that replace others do
+    /// neither: their count rises, and at random.
     bool is_exact_leak(const Rise& rise) const;
 
     Looks looks_of(const Rise& rise) const;
 
-    /// What they gained in the second half.
+    /// Returns the gain in the second half of the span.
     double rise_of(const Rise& rise) const;
 
     double rise_of(const Rises& rises) const;
 
-    /// Whether there are enough frees for a suspect.
+    /// Whether the sources that `counts` accepts have freed enough to offset a suspect.
     template <typename Counts>
     bool is_covered(const Rise& suspect, Counts counts) const {
         double wanted = threshold::covered * rise_of(suspect);
@@ -82,7 +86,8 @@ private:
 
     bool has_like_frees(const Rise& suspect) const;
 
-    /// On a suspect, given that the sum does not grow. `alike` are those that it is measured with.
+    /// Judges a suspect, given that the sum does not grow. Its rise is compared with the sum's
+    /// noise together with those of `alike`.
     Verdict verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const;
 
     void name_the_frees() const;
@@ -91,17 +96,20 @@ private:
 
     /// The sum's trend, with an estimate of the requested bytes in place of their lower bound.
     Trend requested_gain() const;
-    /// Those for which there are no frees of their size keep their whole rate.
+    /// Divides the sum's gain among the rises. A rise without frees of its size keeps its whole
+    /// rate.
     void share_gain(Rises rises, Trend gain) const;
     /// Whether the frees of its size class leave it uncovered, once the other suspects of that
     /// class have had theirs.
     bool lacks_frees(const Rise& suspect) const;
     Rises same_line_as(const Rise& suspect, Rises rises) const;
-    /// Nothing if the usual rules are to decide.
+    /// Judges a suspect against frees that have no caller. Returns nothing if the usual rules
+    /// apply.
     std::optional<Verdict> verdict_without_callers(const Rise& suspect, Looks looks,
                                                    const Rises& alike) const;
-    /// Without any likeness, the sum must be level both in blocks and in bytes, as far as rounding
-    /// lets those be known, or else in bytes however they were rounded.
+    /// Whether frees of any size offset a suspect. The sum must be level in blocks, and in bytes as
+    /// far as rounding can show. If the blocks are not level, the bytes must be so whatever the
+    /// rounding.
     bool is_replaced_by_any(const Rise& suspect) const;
 
     const Series& series_;

@@ -1,6 +1,7 @@
-// Blocks from before an attach count in a sum with their usable size, so its bytes can only come
-// out too low. Their pools are therefore judged by the blocks, which are exact. They also have no
-// caller, so the frees of a size class are open to every line of that size.
+// The rules for pools with blocks from before an attach. Such a block is subtracted with its usable
+// size, so the sum's bytes come out too low. These pools are therefore judged by their count of
+// blocks, which is exact. The blocks also have no caller, so their frees may offset any line of
+// their size class.
 #include "heapscope/analysis/growth/pool.h"
 #include "heapscope/analysis/growth/size_classes.h"
 
@@ -64,13 +65,13 @@ std::optional<Verdict> Pool::verdict_without_callers(const Rise& suspect, Looks 
     const double rise = rise_of(alike);
     const double noise = level_.range(end_ / 2);
     if (noise <= threshold::level * rise) {
-        // A small leak would pass among the large lines that it is measured with.
+        // A small leak could go unnoticed among the large lines that it is measured with.
         const bool may_hide =
             looks != Looks::mortal && noise > rise_of(same_line_as(suspect, alike));
         return may_hide ? Verdict::undecided : Verdict::steady;
     }
-    // The best sign that the older blocks were its own is that the sum would have fallen without
-    // it.
+    // If the sum has hardly risen, it would have fallen without the suspect. That is the best sign
+    // that the suspect replaces the older blocks.
     const double net = level_.points.back().value - level_.value_at(end_ / 2);
     if (is_exact_leak(suspect) || net > threshold::level * rise) {
         return std::nullopt;

@@ -47,7 +47,7 @@ struct Streak {
     std::size_t round = 1;
 };
 
-/// The one with the most repeated changes, among those whose next change is not overdue.
+/// Returns the streak with the most repeated changes, among those whose next change is not overdue.
 Streak longest_streak(const Curve& curve) {
     const std::vector<double> tokens = reversed_tokens(curve);
     const std::vector<std::size_t> lengths = agreements(tokens);
@@ -76,22 +76,24 @@ Evidence test_repetition(const Curve& curve) {
     const std::size_t first = points.size() - streak.changes;
     const double period = points[last].at - points[last - streak.round].at;
     const double gain = points[last].value - points[last - streak.round].value;
-    // Two equal changes this far apart are the first step's and any other.
+    // Such a long period would only pair the first step's change with one that happens to equal it.
     if (gain <= 0 || period > threshold::slowing * curve.end) {
         return {};
     }
-    // Noise repeats a change's sign half of the time, and changes in each step with one chance.
+    // In noise, each change has the expected sign with probability 1/2, and each step has a change
+    // with probability `chance`.
     double surprise = std::numbers::ln2 * static_cast<double>(streak.changes - streak.round + 1);
     const double chance = static_cast<double>(last) / curve.end;
     for (std::size_t i = first + streak.round + 1; i <= last; ++i) {
         const double quiet = points[i].at - points[i - 1].at - 1;
         surprise -= std::log(chance) + (quiet > 0 ? quiet * std::log1p(-chance) : 0);
     }
-    // Rounds of every length were tried, and share the chance as 1/2, 1/6, 1/12 and so on.
+    // Correct for having tried every length of round, with the weights 1/2, 1/6, 1/12 and so on.
     surprise -= std::log(static_cast<double>(streak.round * (streak.round + 1)) / 2);
-    // A rhythm that reaches back to the start has met one more deadline.
+    // If the rhythm reaches back to the start, its first change was on time too, which adds one
+    // bit.
     surprise += points[first].at <= period && first <= 1 ? std::numbers::ln2 : 0;
-    // A streak that gains no more than earlier falls gave back may be one more tooth of a saw.
+    // Discount a streak that gains less than an earlier fall, since it may be a part of a sawtooth.
     const double fallen =
         curve.deepest_drawdown(threshold::start_up * curve.end, points[first].at - 1);
     surprise *= gain / std::max(gain, fallen);
@@ -101,7 +103,8 @@ Evidence test_repetition(const Curve& curve) {
     const bool covers_second_half = points[first].at - period <= curve.end - curve.half_way();
     if (only_rises && covers_second_half && period == 1 && last + 2 >= curve.samples &&
         rounds >= threshold::rises) {
-        // The creep that heapscope is for, which must show after a few steps beside any noise.
+        // The same gain in every step is the typical creep. It must be reported after a few steps,
+        // however noisy the other groups are.
         surprise = std::numeric_limits<double>::infinity();
     }
     return {.test = Test::repetition,

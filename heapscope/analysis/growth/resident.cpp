@@ -44,9 +44,9 @@ Series resident_series(const Profile& profile, const Span& span,
     return series;
 }
 
-/// Steady, unless it gains a large share of its size in the second half. The trend tests may take
-/// that for a warm-up that fades, but it is too late for one. A single rise that has been over for
-/// a quarter of the span is a jump.
+/// Returns steady unless the curve gains a large share of its size in the second half. The trend
+/// tests may take such a gain for a fading warm-up, but it comes too late to be one. A single rise
+/// before the last quarter counts as a jump.
 Verdict judge_late_climb(const Curve& curve) {
     const Curve floor = curve.envelope();
     double rises = 0;

@@ -51,7 +51,7 @@ Part part_of(MemoryKind kind) {
     return kind == MemoryKind::mapping ? Part::mappings : Part::stacks;
 }
 
-/// From the gauges alone. A part accounts for the rise if it makes up half of it.
+/// Guesses the part without an inspection. A part accounts for the rise if it gains half as much.
 ResidentRise infer_part(const Profile& profile, const Measurements& recent) {
     const auto rate = [&](auto value_of) { return fitted_rate(profile, recent, value_of); };
     const double half = rate(resident_of) / 2;
@@ -78,8 +78,8 @@ ResidentRise infer_part(const Profile& profile, const Measurements& recent) {
     return {.part = excess >= half && knows_all ? Part::beyond_blocks : Part::anonymous};
 }
 
-/// The last one before the rise was measured, or else the first. Nothing unless it is clearly lower
-/// than the last of all.
+/// Chooses the inspection to compare the last one with. Among those with a clearly lower resident
+/// size, it is the latest up to `first_state`, or else the first. Returns null if none is lower.
 const Inspection* earlier_inspection(std::span<const Inspection* const> inspections,
                                      std::size_t first_state) {
     const Inspection* earlier = nullptr;
@@ -94,8 +94,8 @@ const Inspection* earlier_inspection(std::span<const Inspection* const> inspecti
     return earlier;
 }
 
-/// The part that an inspection of this process counts it in. After an attach, new blocks and
-/// mappings take the place of old ones that no inspection can tell from the allocator's share.
+/// Returns the part under which `part` is reported. After an attach, an inspection cannot tell
+/// older blocks and mappings from the allocator's share, so all of those count as anonymous.
 Part told_apart(const Profile& profile, Part part) {
     const bool is_told = profile.has.whole_heap || part == Part::stacks || part == Part::files;
     return is_told ? part : Part::anonymous;
@@ -120,7 +120,7 @@ std::optional<AllocatorShare> allocator_share(const format::InspectionTotals& to
     return AllocatorShare{totals[InspectionTotal::releasable], totals[InspectionTotal::pinned]};
 }
 
-/// The few lines that have a telling share of `total`, by `weight_of(kind, line)`.
+/// Returns the few lines whose `weight_of(kind, line)` is a large enough share of `total`.
 template <typename Weight>
 std::vector<ResidentLine> leading_lines(const CodeModel& code, const LineUses& uses,
                                         std::int64_t total, Weight weight_of) {
@@ -161,15 +161,15 @@ void compare_inspections(const CodeModel& code, const Inspection& earlier, const
         code, gains,
         analysis::program_resident_bytes(later) - analysis::program_resident_bytes(earlier),
         [&](MemoryKind, const LineUse& line) {
-            // After an attach, new bytes may only replace old ones; what is touched later is a
-            // gain.
+            // After an attach, new blocks may only replace old ones, so count only the pages that
+            // were touched beyond them.
             const std::int64_t added = std::max<std::int64_t>(line.use[SiteUse::bytes], 0);
             return line.footprint() - (profile.has.whole_heap ? 0 : added);
         });
 }
 
-/// The anonymous part that is likeliest to have gained `gain` while the sizes of blocks stayed
-/// level. Blocks that are wholly resident have no more to touch, so the others are tried first.
+/// Returns the anonymous part that most likely gained `gain` while the blocks' sizes stayed level.
+/// Lines that are fully resident cannot gain more, so the other lines and parts are tried first.
 Part likeliest_part(const Inspection& inspection, const LineUses& uses, std::int64_t gain,
                     const ResidentRise& rise) {
     std::map<Part, std::int64_t> open{

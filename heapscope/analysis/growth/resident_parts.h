@@ -26,14 +26,14 @@ enum class Part : std::uint8_t {
     files,
     other,
     // Without an inspection, two cases cannot be narrowed down to one part.
-    /// More is resident than all blocks, mappings and stacks have: the allocator's, or other.
+    /// More is resident than all blocks, mappings and stacks hold, so it is `allocator` or `other`.
     beyond_blocks,
-    /// It may also be blocks or mappings that were there before, and are touched only now. After an
-    /// attach, even an inspection cannot split this up.
+    /// Any part but `files`, including older blocks or mappings that are touched only now. After an
+    /// attach, even an inspection cannot narrow this down.
     anonymous,
 };
 
-/// As JSON has it; empty for the two that are not one part.
+/// Returns the name in JSON, which is empty for the last two values.
 std::string_view part_name(Part part);
 
 struct ResidentLine {

@@ -1,5 +1,5 @@
-// A process's sites over a series of snapshots, by their changes alone, so that the cost follows
-// the changes and not snapshots times sites.
+// A process's sites over a series of snapshots. Only the changes are stored, so the cost depends on
+// their number and not on snapshots times sites.
 #pragma once
 
 #include <cstdint>
@@ -30,22 +30,22 @@ struct Deaths {
     double bytes = 0;
 };
 
-/// One stack, the unrecorded blocks of one caller and size, or the blocks from before an attach
-/// that have one usable size.
+/// The history of one stack, of the unrecorded blocks of one caller and size, or of the blocks from
+/// before an attach that have one usable size.
 struct Track {
     enum class Kind : std::uint8_t { own, inherited, unrecorded, preexisting };
 
     Changes changes;
     std::vector<Deaths> deaths;
     Kind kind = Kind::own;
-    bool is_ignored = false;       ///< it may explain another track, but is no part of the verdict
+    bool is_ignored = false;       ///< its frees may offset a rise, but it gets no verdict
     bool is_interpreters = false;  ///< an interpreter allocates it for itself, as it runs a script
     std::uint32_t busy_steps = 0;  ///< those in which it allocated or freed
     std::uint32_t freeing_steps = 0;
-    /// The same for all stacks through one line of the user's code. Unrecorded blocks have one if
-    /// only one line uses their caller.
+    /// An id that all stacks through one line of the user's code share. Unrecorded blocks have one
+    /// if only one line uses their caller.
     std::optional<std::uint32_t> cause;
-    std::uint32_t caller = 0;  ///< the same for one call of the allocator; 0 if unknown
+    std::uint32_t caller = 0;  ///< an id for the call of the allocator; 0 if unknown
     /// The range of its blocks' sizes, which is an estimate unless they are all the same.
     double smallest = 0;
     double largest = 0;
@@ -58,7 +58,7 @@ struct Track {
 
 using TrackList = std::vector<std::uint32_t>;
 
-/// What the last sample is, if it is no whole step.
+/// What the last sample covers, if it is not a whole step.
 enum class OpenEnd : std::uint8_t {
     none,
     /// The stop, after the last snapshot. Frees in it may be the clean-up, so only a rise counts.
@@ -72,7 +72,8 @@ struct Series {
     bool over_time = false;
     double epilogue = 0;  ///< a level tail this long is no evidence
     OpenEnd open_end = OpenEnd::none;
-    /// Its blocks are the pieces of mappings. Punching holes adds pieces, so only bytes can grow.
+    /// The blocks are pieces of mappings. Unmapping a hole adds a piece, so only bytes count as
+    /// growth.
     bool blocks_are_pieces = false;
     /// The samples at which the ages of blocks are known; none if the profile has no ages.
     std::vector<std::uint32_t> aged_samples;

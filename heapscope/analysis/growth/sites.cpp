@@ -40,7 +40,8 @@ Route route_of(const analysis::CallStack& stack) {
     return route;
 }
 
-/// The line of a track's cause, by its number, and the route to it if it is a whole function.
+/// Identifies a track's cause: the number of its line and, in a function without line numbers, the
+/// route to it.
 using Way = std::pair<std::uint32_t, Route>;
 
 class WayFinder {
@@ -108,7 +109,8 @@ std::map<Way, Finding> split_by_way(const Finding& finding, const Series& series
     return parts;
 }
 
-/// The findings come worst first, so the first of a cause stands for its pattern and its stack.
+/// Adds a finding to its cause's sum. The worst one comes first, and gives the pattern and the
+/// stack.
 void add_to(Finding& sum, const Finding& part) {
     sum.tracks.insert(sum.tracks.end(), part.tracks.begin(), part.tracks.end());
     sum.bytes_rate += part.bytes_rate;

@@ -9,7 +9,7 @@ namespace heapscope::growth {
 Site site_of(const Finding& finding, const analysis::CodeModel& code, const SiteTracks& tracks,
              const Span& span);
 
-/// Whether its routes begin with different calls, so that no one `via` holds for its whole rate.
+/// Whether the cause calls several functions, so that no single `via` describes its whole rate.
 bool makes_several_calls(const Cause& cause);
 
 struct Causes {

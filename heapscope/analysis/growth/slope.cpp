@@ -1,8 +1,9 @@
-// A sign test that allows for autocorrelation. Noise that moves in runs, such as a sawtooth or a
-// bursty queue, shows their size in its drawdowns. So rises and falls are counted in units of the
-// usual drawdown, and each unit is one toss of a coin. Short-lived noise is smoothed first by
-// taking the floor of the curve, and a warm-up is left out by trying the later parts of the span
-// alone.
+// The slope test: a sign test that allows for autocorrelation. Noise such as a sawtooth or a bursty
+// queue moves in runs, whose size shows in its drawdowns. So rises and falls are counted in units
+// of the usual drawdown, and each unit is one independent observation.
+//
+// The test is repeated on the minima of short intervals (`Curve::floor`), to remove short-lived
+// noise, and on the later parts of the span, to leave out a warm-up.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -20,7 +21,7 @@ constexpr std::array floor_stretches{45.0, 23.0, 11.0};
 /// Snapshots over time come in bursts, so they are evened out to this many.
 constexpr double stretches_over_time = 128;
 
-/// Each new high after `from`, with the amount by which it is one.
+/// Returns each new high after `from`, with the amount by which it exceeds the previous high.
 std::vector<Point> new_highs(const Curve& curve, double from) {
     std::vector<Point> highs;
     double high = curve.value_at(from);
@@ -56,7 +57,8 @@ bool is_fading(const Curve& curve, double from) {
     return fades(values[4] - values[0], curve.points.back().value - values[4], variance);
 }
 
-/// The depth of the drawdown that a fallen byte is typically part of, or else the median rise.
+/// Returns the unit for counting rises and falls: the mean depth of the drawdowns, weighted by
+/// depth, or the median rise if that is larger.
 double unit_of(const Curve& curve, double from, std::vector<Point> highs) {
     double depths = 0;
     double squares = 0;
@@ -69,7 +71,8 @@ double unit_of(const Curve& curve, double from, std::vector<Point> highs) {
     return std::max(middle->value, depths > 0 ? squares / depths : 0);
 }
 
-/// Over the second half, so that no warm-up inflates it, unless the first half agrees.
+/// Measures the rate over the second half, so that no warm-up inflates it. If the whole window
+/// gives about the same rate, that one is used.
 double rate_of(const Curve& curve, double from, double since) {
     const double start = since > curve.half_way() ? since : std::max(from, curve.half_way());
     const double recent = curve.rate_from(start);
@@ -79,9 +82,9 @@ double rate_of(const Curve& curve, double from, double since) {
     return std::max(0.0, agrees ? curve.rate_from(from) : recent);
 }
 
-/// Where the rise that a window shows left the level before it for good.
+/// Returns the position from which the curve stays above its level at the start of the window.
 double onset_of(const Curve& curve, double from) {
-    // It may have been under way in the stretch before the window already.
+    // The rise may have begun before the window, so double the window while that is so.
     while (from > 0 &&
            curve.value_at(from) - curve.value_at(2 * from - curve.end) >=
                threshold::slowing * (curve.points.back().value - curve.value_at(from))) {
@@ -124,7 +127,8 @@ Evidence test_windows(const Curve& curve) {
     const auto consider = [&](Evidence evidence, double weight) {
         evidence.surprise *= weight;
         const double strongest = std::max(best.surprise, evidence.surprise);
-        // Longer and finer views come first, and give the better figures if they convince at all.
+        // Longer windows and finer floors come first and give better figures, so keep the first
+        // that convinces.
         best = evidence.surprise > best.surprise && !is_convincing(best) ? evidence : best;
         best.surprise = strongest;
     };
@@ -184,7 +188,7 @@ Curve without_strays(const Curve& curve) {
 }
 
 Evidence test_slope(const Curve& curve) {
-    // A single event is no trend, and no noise either.
+    // Remove one stray jump and one stray fall, since a single event is neither trend nor noise.
     const std::size_t jump = find_stray(curve, 1);
     Curve usual = jump != 0 ? curve.without_change(jump) : curve;
     const std::size_t fall = find_stray(usual, -1);
@@ -201,7 +205,7 @@ Evidence test_slope(const Curve& curve) {
         // The samples themselves give a better rate than their stretches.
         evidence.rate = rate_of(usual, usual.half_way(), evidence.since);
     }
-    // The fall still counts against the rises, as one.
+    // The removed fall still counts as one observation against the rise.
     evidence.surprise -= fall != 0 && evidence.surprise > 0 ? std::log1p(evidence.surprise) : 0;
     evidence.is_provisional = !has_recovered;
     evidence.is_flawless = curve.changes() + 1 == curve.samples && !curve.ever_falls();

@@ -74,7 +74,7 @@ Span span_of_steps(const Profile& profile, std::span<const std::size_t> steps, S
     // The step before recording began is the one to measure from.
     auto begin = std::lower_bound(first, last, recorded.first);
     begin -= begin != first ? 1 : 0;
-    // The state that finds recording off again ends only a part of a step.
+    // The first state after recording stopped ends an incomplete step, which is left out.
     const bool has_stopped = !profile.states[recorded.last].recording;
     const auto end =
         std::max(begin, std::lower_bound(first, last, recorded.last + (has_stopped ? 0 : 1)));

@@ -39,10 +39,10 @@ struct Span {
 
     std::size_t whole_steps() const { return states.size() - (open_end != OpenEnd::none); }
     double length() const { return positions.empty() ? 0 : positions.back(); }
-    /// Whether it is too short for the clock.
+    /// Whether it is measured by the clock and shorter than `threshold::milliseconds`.
     bool is_too_brief() const;
     double time_at(double position) const;
-    /// Counts the other whole steps as the teardown.
+    /// Keeps the first `count` samples, and counts the other whole steps as the teardown.
     void keep_first(std::size_t count);
 };
 
@@ -60,7 +60,8 @@ std::vector<const profile::Inspection*> usable_inspections(const profile::Profil
                                                            StateRange range,
                                                            std::size_t last_state);
 
-/// The first and the last state that the switch was on at, or at some time since the state before.
+/// Returns the first and the last state at which recording was on, or had been since the previous
+/// state.
 StateRange recorded_states(const profile::Profile& profile);
 
 }  // namespace heapscope::growth

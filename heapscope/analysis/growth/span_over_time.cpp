@@ -69,7 +69,8 @@ std::vector<Point> heap_of(const Samples& samples) {
     return points;
 }
 
-/// Pauses are found by the heap's calls, but a process whose other memory keeps rising is at work.
+/// Whether mappings or the resident size keep rising in a pause. If so, the process is at work
+/// although it hardly allocates.
 bool keeps_rising(const Profile& profile, StateRange pause) {
     const auto mapped = [](const State& state) {
         return state.mappings.whole() + state.thread_stacks.whole();

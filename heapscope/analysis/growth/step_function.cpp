@@ -36,7 +36,7 @@ struct Recurring {
     std::int64_t count = 0;
 };
 
-/// Those that do so from the position `from` to the end, in rising order of their counts.
+/// Returns the sites that allocate from the position `from` to the end, sorted by their counts.
 std::vector<Recurring> recurring_sites(const Profile& profile, const Span& span, double from) {
     std::vector<unsigned> busy_stretches(profile.sites.size());
     for (std::size_t sample = 1; sample < span.states.size(); ++sample) {
@@ -90,7 +90,8 @@ public:
         }
     }
 
-    /// With `is_strict`, it must surely return between steps, of which there must be enough.
+    /// With `is_strict`, the function must be known to return between steps, and there must be at
+    /// least `threshold::good_steps` of them.
     std::optional<StepFunction> guess(bool is_strict) const {
         const Place* best = nullptr;
         std::int64_t best_count = 0;
@@ -121,7 +122,7 @@ private:
     /// agree on their number, and whether it is own code. Among equals, the fewest steps win.
     using Rank = std::tuple<bool, bool, std::size_t, bool>;
 
-    /// The function that holds the frame's code, as against those that were inlined into it.
+    /// Returns the frame's outermost function, into which the others were inlined.
     profile::StringId symbol_of(FrameId frame) const {
         return profile_.locations[frame].back().function;
     }
@@ -142,8 +143,8 @@ private:
         }
     }
 
-    /// The innermost function of the stack that a trigger could stand on. Own code is preferred,
-    /// since a library's function may have further callers that allocate nothing.
+    /// Returns the stack's innermost function that `--snapshot-at` could name. The search begins at
+    /// the cause, since a library's function may have other callers that allocate nothing.
     std::pair<const Place*, const Use*> function_for(SiteId site) const {
         const analysis::Stack& stack = code_.stack_of(site);
         std::size_t levels = 0;

@@ -8,8 +8,8 @@
 namespace heapscope::growth {
 namespace {
 
-/// The step from `earliest` on at which the curve begins to give back half of its gain, in a fall
-/// like none before.
+/// Returns the first step from `earliest` on that begins a fall which gives back half of the
+/// curve's gain and is far deeper than any earlier fall.
 std::optional<std::size_t> clean_up_of(const Curve& curve, std::size_t earliest) {
     const std::span<const Point> points = curve.points;
     for (std::size_t i = curve.index_at(static_cast<double>(earliest) - 1) + 1; i < points.size();
@@ -71,7 +71,8 @@ std::size_t steps_before_teardown(const Series& series, std::size_t most) {
 }
 
 std::size_t points_before_teardown(std::span<const Point> points, std::string_view time_unit) {
-    // Backwards, the curve climbs to where the clean-up began. Its own allocations are small dips.
+    // Walk backwards and uphill to where the teardown began. Small dips are allowed, since a
+    // teardown may allocate too.
     const Point& last = points.back();
     const double share = time_unit == "B" ? threshold::teardown_bytes : threshold::teardown_time;
     std::size_t top = points.size() - 1;

@@ -1,4 +1,5 @@
-// A snapshot after the clean-up shows a creep as freed, which it was all along going to be.
+// Finds the program's teardown, so that it can be left out. A creep is usually freed at the end,
+// and a snapshot after that would hide it.
 #pragma once
 
 #include "heapscope/analysis/growth/curve.h"

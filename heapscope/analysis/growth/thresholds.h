@@ -9,21 +9,23 @@ namespace heapscope::growth::threshold {
 
 // The verdict.
 
-/// A first step of set-up, then three rises: the least in which a creep differs from a warm-up.
+/// The fewest samples that can tell a creep from a warm-up: one step of set-up, then three rises.
 inline constexpr std::size_t samples = 5;
 /// Two rises give one interval, and the third shows that it recurs.
 inline constexpr double rises = 3;
-/// How many groups of a healthy run may be expected to look as convincing by luck. This is half of
-/// the false alarms that we accept, since a group takes several tests.
+/// The significance level for `growing`: how many groups of a healthy run may be expected to look
+/// this convincing by chance. We accept 1% of false alarms, and halve that because each group takes
+/// several tests.
 inline constexpr double luck_for_growing = 0.005;
-/// The same for undecided, which fails a gate too. We accept that for 5% of the healthy runs.
+/// The level for `undecided`, which also fails a check. We accept that in 5% of healthy runs.
 inline constexpr double luck_for_undecided = 0.04;
-/// What is likelier than three rises in a row (1/8) is no sign of a rise at all.
+/// Evidence that is likelier by chance than three rises in a row (1/8) does not count as a rise.
 inline constexpr double luck_for_a_sign = 0.13;
-/// A group's peers are busy in at most this many times its steps. A busier one has so many more
-/// chances to fall that it adds nothing to the luck.
+/// A group's peers are busy in at most this many times as many steps as the group. A busier group
+/// has so many more chances to fall that it is unlikely to rise as steadily by chance.
 inline constexpr double peer_activity = 1.25;
-/// And they move at least this share of its bytes, so that trifles do not excuse a large gain.
+/// A peer's range of bytes is at least this share of the group's, so that many tiny sites cannot
+/// explain away a large gain.
 inline constexpr double peer_swing = 0.25;
 
 // The span.
@@ -40,7 +42,8 @@ inline constexpr double teardown_bytes = 0.55;
 inline constexpr double epilogue = 0.1;
 /// About the instructions of a short program's last output and its way out.
 inline constexpr double exit_instructions = 20'000;
-/// In less time, the clock's ticks are too coarse, and most of them go to start-up.
+/// The shortest span by the clock. In less time the ticks are too coarse, and most fall in the
+/// start-up.
 inline constexpr double milliseconds = 100;
 /// A start-up ends when the process first waits this long, or after a second at the latest. Its
 /// allocations would make any load look idle.
@@ -50,22 +53,23 @@ inline constexpr double start_up_us = 1'000'000;
 /// The timers of idle servers stay well below both.
 inline constexpr double idle_allocations = 0.05;
 inline constexpr double idle_allocations_per_us = 0.001;
-/// And it uses under this share of a processor, which a computation that allocates nothing exceeds.
+/// An idle process also uses under this share of a processor. That tells it from a computation that
+/// allocates nothing.
 inline constexpr double idle_processor = 0.1;
-/// So many pauses of like length are the rhythm of the load, and count as a part of it.
+/// If there are this many pauses of similar length, they are part of the load and are kept.
 inline constexpr std::size_t rhythm_pauses = 6;
 
 // The tests.
 
-/// A rise has stopped once it has paused for this many times its longest recent gap. At random
-/// intervals, that befalls fewer than 1% of the groups that have risen 16 times.
+/// A rise has stopped once it has paused for this many times its longest recent gap. That happens
+/// to under 1% of the groups that have risen 16 times at random intervals.
 inline constexpr double stopped_gaps = 3;
-/// A rise fades if its second half gains less than this share of the first. At random intervals,
-/// that befalls fewer than 1% of the groups that have risen 20 times.
+/// A rise fades if its second half gains less than this share of the first. That happens to under
+/// 1% of the groups that have risen 20 times at random intervals.
 inline constexpr double fading = 1.0 / 3;
-/// Or less than this share, if the difference is `significant` as well.
+/// A rise also fades below this share, if the difference is significant.
 inline constexpr double slowing = 2.0 / 3;
-/// In standard errors.
+/// A difference is significant from this many standard errors on.
 inline constexpr double significant = 3;
 /// A change is a stray if it is this many times larger than any other in its direction.
 inline constexpr double stray = 3;
@@ -93,11 +97,11 @@ inline constexpr double looks = 3;
 /// Old blocks must die this many times more rarely than young ones. With many blocks, even a
 /// slight difference would be significant.
 inline constexpr double hazard_drop = 2;
-/// And their chance to die must be under this number over their age. At 1 the mean life would be
-/// infinite. Below 3, the last of the healthy blocks hide small leaks.
+/// The hazard rate of old blocks must also be below this number divided by their age. At 1 the mean
+/// lifetime would be infinite. With a value below 3, the last healthy blocks hide small leaks.
 inline constexpr double tail_index = 3;
-/// CPython's largest pool of small objects is its cache of attribute names, which has this many
-/// entries; its free lists hold 2,000 at most. Its small objects have up to this many bytes.
+/// CPython's largest store of small objects is its cache of attribute names, which has this many
+/// entries; its free lists hold 2,000 at most. A small object has up to `free_list_size` bytes.
 inline constexpr double free_list_blocks = 4096;
 inline constexpr double free_list_size = 512;
 
@@ -114,7 +118,7 @@ inline constexpr double like_sizes = 3;
 
 /// The kernel's figure jitters by some 256 KiB. It must gain twice that after the start-up.
 inline constexpr double resident_noise = 512 * 1024;
-/// A rise that fades is still not steady while its second half adds this share of the size.
+/// A fading rise is not steady as long as its second half adds this share of the size.
 inline constexpr double resident_climb = 0.1;
 /// An inspection after the last sample comes before the clean-up if it has this share of the bytes.
 inline constexpr double intact = 0.9;
@@ -123,19 +127,20 @@ inline constexpr double telling = 0.1;
 
 // The forecast.
 
-/// The t statistic at which rates that rise from stretch to stretch mean a speed-up. One step from
-/// a lower rate to a higher one scores 4.4 at most.
+/// The t statistic from which rising rates count as a speed-up. A single change from a lower rate
+/// to a higher one scores 4.4 at most, and so does not count.
 inline constexpr double speeding_up = 6;
 
 // The function to suggest for `--snapshot-at`.
 
 /// The main loop is looked for in these last shares of the run, since a set-up can be long.
 inline constexpr std::array loop_shares{0.6, 0.3, 0.15};
-/// Each is cut into so many stretches. Two sites that each allocate in most of them take turns.
+/// Each share is cut into this many intervals. A site recurs if it allocates in most of them, so
+/// two recurring sites must alternate.
 inline constexpr int loop_stretches = 6;
 /// Counts within this share of each other may be those of one loop, seen from its start or its end.
 inline constexpr double like_counts = 0.02;
-/// The tutorial's advice.
+/// The number of steps that the tutorial recommends.
 inline constexpr std::int64_t good_steps = 20;
 /// Requested snapshots are never thinned, so more would make the run slow and its profile huge.
 inline constexpr std::int64_t most_steps = 100'000;

@@ -50,7 +50,8 @@ private:
     bool is_one_size_ = true;
 };
 
-/// What is needed for every change of a site, in one place, because sites come at random.
+/// Where a site's changes go. The fields are kept together because sites are visited in random
+/// order, and each array would cost a cache miss.
 struct Destination {
     static constexpr std::uint32_t none = ~0U;
 
@@ -119,7 +120,8 @@ public:
                 const double freed_bytes = count(Counter::allocated_bytes) - change.bytes;
                 const double freed_blocks = count(Counter::allocated_blocks) - change.blocks;
                 Track& track = tracks_[index];
-                // The unrecorded mappings are of all sizes at first. Only those that change matter.
+                // The first sample sums unrecorded mappings of all sizes, so only later changes
+                // give useful sizes.
                 if (step > 0 || track.kind != Track::Kind::unrecorded) {
                     spreads[index].add(count(Counter::allocated_bytes),
                                        count(Counter::allocated_blocks));
@@ -162,7 +164,8 @@ public:
         for (auto& [key, changes] : unrecorded_) {
             const auto size = static_cast<double>(key.second);
             const Track& line = lines[key.first];
-            // One size among a line's many is no likeness to a site of just that size.
+            // If the line's sizes vary, use its whole range. Otherwise these blocks would be pooled
+            // with an unrelated site that happens to have this one size.
             const bool varies = line.cause && !line.has_one_size();
             if (changes = combined(std::move(changes)); !changes.empty()) {
                 tracks_.push_back({.changes = std::move(changes),
@@ -244,8 +247,9 @@ private:
         });
     }
 
-    /// The place whose stacks are judged together. A runtime maps its next chunk for whichever
-    /// function happens to need it, so without the user's code that is the call of `mmap`.
+    /// Returns the place by which stacks are grouped. That is the cause, except for mappings
+    /// without own code. A runtime maps its next chunk for whichever function happens to need it,
+    /// so those are grouped by the call of `mmap`.
     analysis::PlaceId line_of(const analysis::Stack& stack) const {
         const bool is_own = code_.place(stack.cause_place()).role == analysis::Role::own;
         return kind_ == MemoryKind::mapping && !is_own ? stack.origin_place() : stack.cause_place();
@@ -289,7 +293,8 @@ private:
                        static_cast<double>(tally.allocated) - static_cast<double>(tally.freed));
     }
 
-    /// These are part of a tally, so they move from the unknown caller to their own.
+    /// These frees were already counted in a tally, so move them from the unknown caller to their
+    /// own.
     void add(std::uint32_t step, const format::CallerFrees& frees) {
         const auto tag = static_cast<std::uint32_t>(frees.caller);
         const auto blocks = static_cast<double>(frees.blocks);

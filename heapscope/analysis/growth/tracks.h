@@ -13,10 +13,11 @@ struct SiteTracks {
     std::vector<profile::SiteId> sites;
 };
 
-/// With the span's samples, and no track.
+/// Returns a series with the span's samples and no tracks.
 Series empty_series(const Span& span);
 
-/// Those of one kind of memory. Sites of the same stack are one track, whatever their threads.
+/// Builds the tracks of one kind of memory. Sites with the same stack share a track, whatever their
+/// threads.
 SiteTracks tracks_of(const analysis::CodeModel& code, const Span& span, profile::MemoryKind kind,
                      bool judges_every_stack);
 

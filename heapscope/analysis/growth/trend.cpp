@@ -9,7 +9,8 @@
 namespace heapscope::growth {
 namespace {
 
-/// Evidence that settles the matter comes before evidence that cannot.
+/// Returns a key for comparing evidence. Provisional evidence ranks below the level for `growing`,
+/// and flawless evidence at or above it.
 double strength(const Evidence& evidence) {
     const double decisive = -std::log(threshold::luck_for_growing);
     return evidence.is_provisional ? std::min(evidence.surprise, decisive * 0.999)
@@ -21,7 +22,8 @@ const Evidence& stronger(const Evidence& one, const Evidence& other) {
     return strength(other) > strength(one) ? other : one;
 }
 
-/// For a quantity that has no trend of its own, in a group that rises since `since`.
+/// Returns the rate of a quantity that shows no trend itself, in a group that has risen since
+/// `since`.
 double recent_rate(const Curve& curve, double since) {
     const double from = since > curve.half_way() && since < curve.end ? since : curve.half_way();
     return std::max(0.0, curve.rate_from(from));
@@ -37,8 +39,8 @@ std::uint32_t busy_steps_of(const Series& series, std::span<const std::uint32_t>
     return steps;
 }
 
-/// It also falls, or it is topped up a little now and then, like a buffer that follows the largest
-/// demand so far.
+/// Whether the group's rise could be noise: it also falls, or it gains little after the start-up,
+/// like a buffer that follows the largest demand so far.
 bool could_be_noise(const Curve& bytes, const Curve& blocks) {
     return blocks.changes() > 0
                ? blocks.ever_falls()
@@ -46,8 +48,8 @@ bool could_be_noise(const Curve& bytes, const Curve& blocks) {
                                            bytes.points.back().value;
 }
 
-/// An interpreter keeps the objects that a script is done with, until its lists are full. Fewer
-/// blocks than those hold prove nothing.
+/// Marks the evidence as provisional if the group may be an interpreter's free list. Such a list
+/// keeps released objects until it is full, so a gain below its capacity proves nothing.
 void wait_for_free_lists(const Series& series, std::span<const std::uint32_t> tracks,
                          const Curve& blocks, Trend& trend) {
     const double room =
@@ -78,8 +80,8 @@ Trend trend_over(const Series& series, std::span<const std::uint32_t> tracks,
     if (!shows_a_rise(bytes) && byte_curve.changes() > 0 &&
         static_cast<double>(block_curve.changes()) <= threshold::rises &&
         !(blocks.is_flawless && blocks.test == Test::repetition)) {
-        // Unrelated allocations all add one block, so a few of them show nothing unless in a
-        // rhythm.
+        // A few rises of one block may be unrelated allocations, so they count only if they are
+        // periodic.
         blocks = {};
     }
     if (series.blocks_are_pieces && !shows_a_rise(bytes)) {
@@ -190,7 +192,8 @@ Trend find_trend(const Series& series, std::span<const std::uint32_t> tracks) {
     }
     Trend trend = trend_over(series, tracks, changes, steps);
     if (rises_at_end) {
-        // The open end may hold a part of a step, or much else. It must not spoil an exact rate.
+        // The open end may cover only a part of a step, or other work. Use it only if it
+        // strengthens the evidence and keeps an exact rate exact.
         Trend longer = trend_over(series, tracks, changes, steps + 1);
         const bool is_spoilt =
             trend.exact_rate && !longer.exact_rate && !trend.evidence.is_provisional;
@@ -234,7 +237,7 @@ Verdict Peers::verdict_on(const Trend& trend) const {
     if (!shows_a_rise(trend.evidence)) {
         return Verdict::steady;
     }
-    // A group may be noise itself, unless it shows none.
+    // The group itself counts as one more comparison, unless it shows no sign of noise.
     const double others = count_for(trend);
     const double chance = std::exp(-trend.evidence.surprise);
     if ((others + (trend.evidence.is_flawless ? 0 : 1)) * chance <= threshold::luck_for_growing &&

@@ -8,7 +8,7 @@
 
 namespace heapscope::growth {
 
-/// From the most serious down.
+/// Ordered from the most serious to the least.
 enum class Verdict : std::uint8_t { growing, undecided, steady };
 
 std::string_view verdict_name(Verdict verdict);
@@ -26,11 +26,11 @@ struct Trend {
     bool could_be_noise = true;
     bool could_imitate = false;  ///< it has risen, and still changes in the second half
     bool multiplies = false;
-    double swing = 0;  ///< from its fewest bytes to its most
+    double swing = 0;  ///< the range of its bytes
 };
 
 bool shows_a_rise(const Evidence& evidence);
-/// Whether it would do for a verdict of growing in a group without peers.
+/// Whether the evidence is enough for `growing` in a group without peers.
 bool is_convincing(const Evidence& evidence);
 
 /// The strongest evidence, with the rate of the most exact test that accounts for the second half.
@@ -38,8 +38,9 @@ Evidence test_curve(const Curve& curve);
 
 Trend find_trend(const Series& series, std::span<const std::uint32_t> tracks);
 
-/// The correction for the number of groups. Among many groups of noise, one will rise by luck. A
-/// group is measured against its peers: those that show no rise, and could have looked like it.
+/// Corrects for multiple comparisons: among many noisy groups, one will rise by chance. A group's
+/// probability is multiplied by the number of its peers, which are the groups that show no rise but
+/// are active enough to have looked like it.
 class Peers {
 public:
     void add_noise(const Trend& trend);
@@ -53,7 +54,8 @@ private:
 
     double count_for(const Trend& trend) const;
 
-    /// By the quarter-octave of their busy steps, and the octave of their swing.
+    /// A histogram of the peers over the logarithms of their busy steps and of their swing. It has
+    /// four classes for each doubling of the first, and one for each of the second.
     std::array<std::array<std::uint32_t, classes>, classes> counts_{};
     double with_survivors_ = 0;
     double multiplying_ = 0;
