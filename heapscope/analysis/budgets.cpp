@@ -23,7 +23,8 @@ BudgetResult compare(BudgetKind kind, double measured, double allowed) {
             .allowed = allowed};
 }
 
-/// A broken budget stays broken: more data could only make it worse.
+/// Makes the outcome unknown. A broken budget stays broken, since more data could only make it
+/// worse.
 void cast_doubt(BudgetResult& result, Doubt doubt) {
     if (result.outcome != Outcome::broken && result.doubt == Doubt::none) {
         result.outcome = Outcome::unknown;
@@ -38,7 +39,8 @@ void cast_doubt(BudgetResult& result, const profile::Lack& lack) {
     }
 }
 
-/// The first lack that keeps a budget from passing. Missing names change no figure.
+/// Returns the first lack that keeps a budget from passing. Missing function names never do, as
+/// they change no figure.
 std::optional<profile::Lack> first_obstacle(const std::vector<profile::Lack>& lacks,
                                             const Budgets& budgets) {
     for (const auto& [kind, is_allowed] : {std::pair{LackKind::memory, budgets.allow_uncounted},
@@ -173,7 +175,8 @@ BudgetResult check_resident_growth(const growth::Summary& growth, double allowed
     return result;
 }
 
-/// The same program and rank if there is one. Workers cannot be told apart, so the largest counts.
+/// Finds the baseline process to compare with: the same program, and if possible the same rank.
+/// Workers cannot be told apart, so among several the one with the highest peak is taken.
 const BaselineProcess* counterpart(const std::vector<BaselineProcess>& baseline,
                                    const profile::Process& process) {
     const auto same_program = [&](const BaselineProcess& other) {
@@ -228,10 +231,12 @@ BudgetResult check_baseline(const CodeModel& code, const Peaks& peaks, const Bud
     return result;
 }
 
-/// The whole heap is known while recording is off, so a quiet process has as much to say of it as
-/// any. One that never recorded is held to --max-heap, but not to a baseline: it is likely a
-/// script, whose small heap varies with its environment.
-/// The same holds for the resident size and --max-resident.
+/// Returns the activity that counts for one budget.
+///
+/// The whole heap and the resident size are known even while recording is off, so for them a quiet
+/// process counts as active. A process that never recorded must still meet --max-heap and
+/// --max-resident. It is not compared with a baseline, because it is probably a script whose small
+/// heap varies with its environment.
 Activity activity_for(const BudgetResult& result, Activity of_heap, Activity with_mappings) {
     if (result.kind == BudgetKind::resident) {
         return Activity::allocating;
@@ -255,7 +260,8 @@ void skip(BudgetResult& result, Doubt reason) {
               .allowed = result.allowed};
 }
 
-/// For what has no profile to judge. Each budget gets `result`.
+/// Returns a check in which every given budget has `result`, for a process without a usable
+/// profile.
 ProcessCheck check_absent(const std::string& path, BudgetResult result, const Budgets& budgets) {
     ProcessCheck check{.path = path};
     for (const auto& [kind, is_given] :
@@ -273,7 +279,8 @@ ProcessCheck check_absent(const std::string& path, BudgetResult result, const Bu
     return check;
 }
 
-/// The processes that take steps, as far as it tells which others should have taken them too.
+/// The processes of a run that take steps. They show whether another process should have done so
+/// too.
 class Steppers {
 public:
     explicit Steppers(const std::vector<ProcessCheck>& processes) {
@@ -286,7 +293,9 @@ public:
         }
     }
 
-    /// Not so another run, a rank without any steps, or a worker whose siblings take them.
+    /// Whether a process without steps is only a parent or a helper of these. It is not if it
+    /// belongs to another run, to a rank in which no process takes steps, or to workers whose
+    /// siblings do.
     bool are_served_by(const ProcessCheck& check) const {
         const profile::Process& process = check.process;
         const auto next = ranks_.lower_bound({process.run, process.rank});
@@ -354,7 +363,7 @@ ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
         check.results.push_back(
             check_baseline(code, peaks, budgets, counterpart(*budgets.baseline, profile.process)));
     }
-    // A process that never recorded, such as a script, hides nothing from the recorded figures.
+    // If a process such as a script never recorded, its lacks cannot hide any recorded bytes.
     const bool may_have_recorded =
         profile.ever_recorded() || profile.states.empty() ||
         std::ranges::any_of(profile.lacks, format::hides_recording, &profile::Lack::code);

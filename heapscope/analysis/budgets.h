@@ -18,7 +18,7 @@ struct BaselineProcess {
     Peak peak;
     std::vector<profile::Lack> lacks;  ///< its own, and those of its run
     bool has_whole_heap = true;
-    /// Reads those at its peak, which are wanted only once the budget is broken.
+    /// Loads the stacks at its peak. They are needed only if the budget is broken.
     std::function<StackTable()> stacks;
 };
 
@@ -45,7 +45,7 @@ constexpr bool is_per_step(BudgetKind kind) {
     return kind == BudgetKind::growth || kind == BudgetKind::resident_growth;
 }
 
-/// From the most serious down.
+/// Ordered from the most serious to the least.
 enum class Outcome : std::uint8_t { broken, unknown, met, skipped };
 
 /// Why a budget that is not broken cannot be called met.
@@ -55,7 +55,7 @@ enum class Doubt : std::uint8_t {
     lack,
     blank_profile,
     no_series,
-    serves_the_steps,  ///< it takes none, and is a parent or a helper of a process that does
+    serves_the_steps,  ///< it takes no steps, but is a parent or helper of one that does
     undecided,
     unmeasured,       ///< a site gains blocks, and noise hides their bytes
     unsaved_peak,     ///< without the ignored stacks, the peak may lie between two saved states
@@ -78,22 +78,23 @@ struct BudgetResult {
     Outcome outcome = Outcome::unknown;
     Doubt doubt = Doubt::none;
     Measure measure = Measure::recorded;
-    /// The process's, as far as this budget is concerned.
+    /// The process's activity in the kind of memory that this budget limits.
     Activity activity = Activity::none;
-    /// Whether what the profile lacks could hold more activity.
+    /// Whether the process may be more active than its incomplete profile shows.
     bool may_have_more = false;
-    std::optional<profile::Lack> lack;  ///< the one that the doubt is about
+    std::optional<profile::Lack> lack;  ///< the lack that `doubt` refers to
     std::optional<double> measured;
     std::optional<double> allowed;
     std::optional<std::int64_t> baseline_bytes;
     /// What --ignore left out of `measured`, if it matches any stack.
     std::optional<double> ignored;
     bool includes_ignored = false;  ///< --ignore matches, but cannot be applied to this measure
-    /// For a peak, by how much that of the whole heap exceeds the recorded one.
+    /// For a peak: by how much the whole heap's peak exceeds the recorded peak.
     std::optional<std::int64_t> outside_bytes;
     bool omits_preexisting = false;  ///< for a peak: blocks from before an attach lie outside it
     std::int64_t slack_bytes = 0;    ///< with `Doubt::unmeasured_peak`
-    /// If broken, worst first. Those of a growth budget are in `ProcessCheck::growth`.
+    /// The lines that broke the budget, worst first. For a growth budget they are in
+    /// `ProcessCheck::growth` instead.
     Culprits culprits;
 };
 
@@ -105,7 +106,7 @@ struct ProcessCheck {
     std::vector<profile::Lack> lacks;
     bool called_exec = false;
     std::vector<BudgetResult> results;
-    /// With a growth budget. It has only the growing and undecided sites and causes.
+    /// Present with a growth budget. It holds only the growing and undecided sites and causes.
     std::optional<growth::Growth> growth;
 
     Outcome outcome() const;
@@ -113,15 +114,16 @@ struct ProcessCheck {
 
 ProcessCheck check_process(const CodeModel& code, const Budgets& budgets);
 
-/// For a process that wrote nothing. `is_after_the_run`: it may be all that there is of a later
-/// one.
+/// Returns the result for an empty profile. See `profile::BlankProfile` for `is_after_the_run`.
 ProcessCheck check_blank(const std::string& path, bool is_after_the_run, const Budgets& budgets);
 
-/// For the processes that a run lacks altogether. Gives nothing if that is allowed.
+/// Returns one result for all the processes that are missing from a run, or nothing if the budgets
+/// allow them to be missing.
 std::optional<ProcessCheck> check_missing(const profile::Lack& lack, const Budgets& budgets);
 
-/// Skips the processes that recorded nothing if another did and, if allowed, the growth budget of
-/// those that only start or help the ones that take steps. Gives the outcome of the run.
+/// Returns the outcome of the whole run. Before that, it marks as skipped the processes that
+/// recorded less than the most active one and, with `allow_stepless`, the growth budgets of parents
+/// and helpers that take no steps.
 Outcome settle(std::vector<ProcessCheck>& processes, const Budgets& budgets);
 
 }  // namespace heapscope::analysis

@@ -5,8 +5,9 @@
 namespace heapscope::analysis {
 namespace {
 
-/// The graph is for the budget that fares worst. Among equals that is the growth budget, since a
-/// creep would not show beside a large set-up.
+/// Whether the graph should show the whole heap. It illustrates the budget with the worst outcome.
+/// Among equals it prefers a growth budget, since a creep would not be visible beside a large
+/// set-up.
 bool is_about_whole_heap(const ProcessCheck& process) {
     const auto first = std::ranges::min_element(process.results, {}, [](const BudgetResult& each) {
         return std::tuple(each.outcome, !is_per_step(each.kind), each.measure == Measure::recorded);

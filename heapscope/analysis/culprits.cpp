@@ -16,12 +16,12 @@ struct Rise {
     std::int64_t bytes;
 };
 
-/// Stacks that only one side has, by their bytes.
+/// One line's stacks that only the baseline or only the new run has, by their bytes.
 struct Rerouted {
     std::vector<std::int64_t> vanished;
     std::multimap<std::int64_t, const StackTable::Entry*> appeared;
 
-    /// Sets each vanished stack against the new ones that are nearest in size.
+    /// Subtracts each vanished stack's bytes from the new stacks that are nearest to it in size.
     void cancel_out() {
         for (std::int64_t& left : vanished) {
             while (left > 0 && !appeared.empty()) {
@@ -66,7 +66,8 @@ std::vector<Rise> by_cause(std::vector<Rise> rises, const StackTable& table) {
     return sums;
 }
 
-/// The highest inspection, if it has at least two thirds of the resident size at that state.
+/// Returns the inspection with the highest resident size, or null if that is under two thirds of
+/// the resident size at `state`.
 const profile::Inspection* inspection_near(const profile::Profile& profile, std::size_t state) {
     const auto highest = std::ranges::max_element(profile.inspections, {}, program_resident_bytes);
     const std::int64_t peak = profile.states[state].gauges[profile::Gauge::program_resident_bytes];
@@ -83,7 +84,7 @@ Culprits largest_rises(const StackTable& table, std::size_t most) {
     const auto origin_of = [&](const StackTable::Entry& entry) {
         return table.stack(entry.stack).origin_place();
     };
-    // A stack that keeps its exact size has only moved, even if its line has too.
+    // A new stack with exactly the size of a vanished one has only moved, even if its line differs.
     std::multimap<std::int64_t, PlaceId> vanished;
     for (const StackTable::Entry& entry : entries) {
         if (entry.counters[Counter::live_bytes] == 0) {

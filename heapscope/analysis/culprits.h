@@ -13,14 +13,14 @@ struct Culprit {
 
 struct Culprits {
     std::vector<Culprit> stacks;
-    /// The sums of the stacks that have one cause, each with the largest of them.
+    /// One entry for each cause, with the sum of its stacks' bytes and the largest of those stacks.
     std::vector<Culprit> causes;
     /// The bytes are those that an inspection found resident or pinned, and not those asked for.
     bool is_inspected = false;
 };
 
-/// What rose most, largest first. A line that is only reached by another way than before, as after
-/// a refactoring, has not risen.
+/// Returns the stacks and causes that rose most, largest first. Memory that only moved to another
+/// stack of the same line, as after a refactoring, does not count as a rise.
 Culprits largest_rises(const StackTable& table, std::size_t most);
 
 /// The causes that hold most near the resident size's peak, of all kinds of memory. `state` is the

@@ -20,7 +20,7 @@ struct HeldLine : ListedLine {
 struct HeldLines {
     ChosenScan scan;
     std::optional<std::uint32_t> only_thread;
-    /// These four are of all lines, listed or not, but for the ignored ones.
+    /// These four totals cover all lines, listed or not, except the ignored ones.
     std::int64_t bytes = 0;
     std::int64_t lost_bytes = 0;
     std::int64_t cycle_bytes = 0;
@@ -29,7 +29,8 @@ struct HeldLines {
     std::int64_t ignored_bytes = 0;
 
     std::vector<HeldLine> lines;  ///< largest first
-    /// The few of the unlisted lines that gained the most, since a creep is often small.
+    /// The few unlisted lines that gained the most. A creep is often too small to be listed by
+    /// size.
     std::vector<HeldLine> gaining_lines;
     std::size_t unlisted_lines = 0;
     std::int64_t unlisted_bytes = 0;

@@ -169,7 +169,7 @@ Holder HolderFinder::holder_with_path(const Holding& holding) {
     std::ranges::reverse(holder.path);
     if (holding.link) {
         const PathStep& own = *holder.path.back();
-        // A link of several sites has the class of the main one.
+        // A link with blocks of several sites has only the class of its main site.
         if (scan_.links[*holding.link].site == holding.site) {
             holder.class_name = own.class_name;
         }

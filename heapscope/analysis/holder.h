@@ -16,7 +16,8 @@ struct Root {
     /// The frame of a stack or register, or the line that made a mapping. A global or thread-local
     /// root has only the object.
     Place place;
-    /// The mappings of one such heap are one root, as their lines say nothing of what is in them.
+    /// All mappings of one managed heap count as one root, because the lines that mapped them say
+    /// nothing about their contents.
     growth::ManagedHeap managed_heap = growth::ManagedHeap::none;
     /// The system's ids. There are several if equal roots of several threads were joined.
     std::set<std::uint64_t> threads;
@@ -32,11 +33,11 @@ struct Root {
     bool is_unreachable() const {
         return kind == profile::RootKind::lost || kind == profile::RootKind::cycle;
     }
-    /// Takes in the threads of a root with the same key.
+    /// Adds the threads of another root with the same key.
     void join(const Root& other);
 };
 
-/// Whether roots that differ only in their thread are one.
+/// Whether roots that differ only in their thread are kept apart or joined.
 enum class Threads : std::uint8_t { apart, joined };
 
 /// Equal for the same root in any inspection or process.
@@ -64,7 +65,8 @@ struct Holder {
     std::optional<std::int64_t> interior_blocks;
     std::int64_t bytes = 0;
     std::int64_t blocks = 0;
-    /// Since an earlier inspection. Unknown if the root may then have been among the others.
+    /// The gain since an earlier inspection. It is unknown if that inspection may have counted this
+    /// root in the sum of the smaller ones.
     std::optional<std::int64_t> gained_bytes;
 };
 
@@ -84,7 +86,7 @@ public:
 
     const Root& root(std::size_t index) const { return roots_[index]; }
 
-    /// One for each root, largest first, with the path of its largest holding.
+    /// Returns a holder for each root, largest first. Each has the path of its largest holding.
     std::vector<Holder> holders_of(const Holdings& holdings);
 
     /// Sets the gains of a later scan's holders. `holdings` are this scan's, of the same sites.

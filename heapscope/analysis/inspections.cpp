@@ -32,7 +32,7 @@ std::optional<std::size_t> step_before(const Profile& profile, std::size_t state
     return std::nullopt;
 }
 
-/// The state by which the user knows the inspection.
+/// Returns the state that the user would select: the triggering step, or else the checkpoint.
 std::size_t state_of(const Profile& profile, const Inspection& inspection) {
     return inspection.reason == InspectionReason::step
                ? step_before(profile, inspection.state).value_or(inspection.state)
@@ -75,7 +75,8 @@ bool goes_with(const Profile& profile, const Inspection& inspection, std::size_t
     if (selected.totals != inspected.totals || held_bytes(selected) != held_bytes(inspected)) {
         return false;
     }
-    // Pages are touched without any allocation, so equal counters do not bridge a step.
+    // Pages can be touched without any allocation, so two steps differ even if their counters are
+    // equal.
     if (selected.is_requested() && inspection.reason == InspectionReason::step) {
         return false;
     }

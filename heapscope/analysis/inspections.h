@@ -5,11 +5,11 @@
 
 namespace heapscope::analysis {
 
-/// An inspection, and how the user knows it.
+/// An inspection, with what is needed to describe it to the user.
 struct InspectionMoment {
     std::size_t index = 0;  ///< in `Profile::inspections`, and the N of `inspection:N`
     profile::InspectionReason reason = profile::InspectionReason::request;
-    /// The step that called for it, or else its own checkpoint.
+    /// The step that triggered it, or else its own checkpoint.
     Moment moment;
     /// The program had already freed most of what it held, or was exiting.
     bool is_in_teardown = false;
@@ -23,7 +23,7 @@ InspectionMoment inspection_moment(const profile::Profile& profile, std::size_t 
 InspectionMoment select_inspection(const profile::Profile& profile,
                                    const std::optional<std::string>& selector);
 
-/// What the run said if it could not inspect; else empty.
+/// Returns the run's warning that it could not inspect, or an empty string.
 std::string why_not_inspected(const profile::Profile& profile);
 
 /// Whether the selector is of the form `inspection:N`.

@@ -11,7 +11,7 @@ namespace heapscope::analysis {
 struct LineUse {
     profile::SiteId site{};  ///< the largest of them, by preference one with a whole stack
     format::SiteUses use;
-    /// Parts of its bytes.
+    /// These two are included in the bytes of `use`.
     std::int64_t unrecorded_bytes = 0;
     std::int64_t inherited_bytes = 0;
 
@@ -34,7 +34,7 @@ using LineUses = std::map<std::pair<profile::MemoryKind, std::string>, LineUse>;
 
 LineUses::key_type line_use_key(const CodeModel& code, profile::SiteId site);
 
-/// What becomes of sites without a stack, which name no line.
+/// Whether to keep the sites that have no stack, and therefore no line.
 enum class Stackless : std::uint8_t { left_out, kept };
 
 LineUses uses_by_line(const CodeModel& code, std::span<const profile::InspectedSite> sites,

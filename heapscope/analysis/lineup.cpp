@@ -11,7 +11,7 @@ namespace {
 
 using profile::Profile;
 
-/// Several for each column of a graph.
+/// This gives several points for each column of a graph.
 constexpr std::size_t wall_clock_points = 600;
 
 std::int64_t bounded(std::int64_t value) {

@@ -1,17 +1,17 @@
-// The curves of many processes as one, in memory that grows with the steps or with the processes,
-// but not with their product.
+// Combines the curves of many processes. Its memory grows with the number of steps plus the number
+// of processes, and not with their product.
 #pragma once
 
 #include "heapscope/analysis/plot.h"
 
 namespace heapscope::analysis {
 
-/// One process's part.
+/// The curves of one process.
 struct Curves {
     Curves(const profile::Profile& profile, const std::optional<std::string>& series);
 
     std::map<std::string, std::vector<std::int64_t>> bytes_by_series;
-    /// Thinned, in microseconds since 1970. Empty if the file cannot tell.
+    /// A thinned curve over microseconds since 1970. It is empty if the file has no wall clock.
     std::vector<PlotPoint> by_wall_clock;
 };
 
@@ -54,7 +54,8 @@ public:
     /// The named series, or by default that with the most snapshots in all; null if there is none.
     const StepSpreads* series(const std::optional<std::string>& name) const;
 
-    /// The sum of the processes by the wall clock; without layers if one of them cannot tell it.
+    /// The sum of the processes over wall-clock time. It has no layers if any process lacks a
+    /// clock.
     Plot sum_plot() const;
 
 private:

@@ -10,14 +10,15 @@ namespace heapscope::analysis {
 inline constexpr std::array kinds_outside_heap{profile::MemoryKind::mapping,
                                                profile::MemoryKind::stack};
 
-/// The sums of a kind other than the heap.
+/// Returns the totals of mappings or of threads' stacks.
 const profile::MappedBytes& mapped_bytes(const profile::State& state, profile::MemoryKind kind);
 
-/// The whole heap and all mappings, whose fall shows that the program is cleaning up.
+/// Returns the bytes of the whole heap and all mappings. A fall in them shows the teardown.
 std::int64_t held_bytes(const profile::State& state);
 
-/// The first state in which the process has the most of a kind other than the heap. A leak of
-/// mappings may begin long after the heap's peak. There must be a state.
+/// Returns the first state with the most bytes of mappings, or of threads' stacks. These need a
+/// peak of their own, because they may leak long after the heap's peak. The profile must have a
+/// state.
 std::size_t peak_of_kind(const profile::Profile& profile, profile::MemoryKind kind);
 
 }  // namespace heapscope::analysis

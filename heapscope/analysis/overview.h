@@ -18,7 +18,7 @@ struct OverviewQuery {
 /// A table for each of `kinds_outside_heap`, at that kind's own peak.
 using TablesOutsideHeap = std::array<StackTable, kinds_outside_heap.size()>;
 
-/// One process's part.
+/// What one process contributes to the overview.
 struct OverviewPart {
     OverviewPart(const CodeModel& code, const OverviewQuery& query);
 
@@ -39,19 +39,19 @@ public:
 
     void add(OverviewPart part);
 
-    /// The numbers of processes elsewhere are positions in this list.
+    /// The other members refer to a process by its position in this list.
     const std::vector<Summary>& processes() const { return processes_; }
-    /// What all of their files can tell.
+    /// The capabilities that all the files have.
     const profile::Capabilities& has() const { return has_; }
     /// Each process's stacks at its own peak, added up.
     const StackTable& stacks() const { return stacks_; }
     const TablesOutsideHeap& outside_heap() const { return outside_heap_; }
     const std::vector<Residency>& residencies() const { return residencies_; }
-    /// Where the largest process's stacks are from.
+    /// The moment at which the largest process's stacks were taken.
     const std::optional<Moment>& stacks_moment() const { return stacks_moment_; }
     /// The processes that took steps, lined up; null if none did.
     const StepSpreads* steps() const { return lineup_.series(query_.series); }
-    /// The peaks of the MPI ranks, each by its largest process.
+    /// The peaks of the MPI ranks. A rank with several processes counts with its largest.
     Spread rank_peaks() const;
 
     struct Graph {
@@ -60,7 +60,8 @@ public:
         std::optional<std::size_t> process;  ///< which, if it is one of several
     };
     Graph graph() const;
-    /// Of the process with the highest resident size, since shared pages make a sum wrong.
+    /// Shows only the process with the highest resident size, since a sum would count shared pages
+    /// twice.
     Graph resident_graph() const;
 
 private:

@@ -15,8 +15,8 @@ using profile::Profile;
 using profile::State;
 using profile::limits::largest_total;
 
-/// The unrecorded bytes that may have been allocated between a state and the one before. The next
-/// state's count too, since a checkpoint that holds a peak leaves its tallies to that one.
+/// Returns an upper bound on the unrecorded bytes that were allocated since the previous state. It
+/// includes the next state's tallies, because a checkpoint at a peak defers its own to that state.
 std::int64_t unrecorded_allocations(const Profile& profile, std::size_t state) {
     double bytes = 0;
     for (std::size_t i = state; i < std::min(state + 2, profile.states.size()); ++i) {
@@ -62,15 +62,16 @@ Peak peak_without_ignored(const CodeModel& code, Measure measure, std::int64_t e
         if (is_whole) {
             allocated += has_tallies ? unrecorded_allocations(profile, i) : largest_total;
             has_tallies = has_tallies || state.recording;
-            // A new peak was reached since the state before, and the ignored stacks had a part in
-            // it that is no larger than all they can have held.
+            // A new peak was reached since the previous state. The ignored stacks held at most
+            // `most_ignored` of it, which gives a lower bound for the others.
             if (state.gauges[Gauge::whole_peak_bytes] > ceiling) {
                 ceiling = state.gauges[Gauge::whole_peak_bytes];
                 peak.bytes = std::max(peak.bytes, ceiling - most_ignored);
             }
         }
-        // Since the state before, the kept stacks cannot have gained more than they allocated, nor
-        // have taken the room that the ignored ones held all the while.
+        // Two upper bounds hold since the previous state: the kept stacks gained at most what they
+        // allocated, and they stayed below the overall peak less what the ignored stacks held
+        // throughout.
         const std::int64_t held =
             std::max<std::int64_t>(0, ignored - ignored_change[Counter::allocated_bytes]);
         const std::int64_t bound = kept + std::min(allocated, ceiling - held - kept);

@@ -1,4 +1,4 @@
-// The peak that budgets judge, which is that of the stacks that --ignore leaves.
+// The peak that budgets judge. It leaves out the stacks that --ignore matches.
 #pragma once
 
 #include "heapscope/analysis/stack_table.h"
@@ -13,7 +13,8 @@ enum class Measure : std::uint8_t {
 
 struct Peak {
     std::int64_t bytes = 0;
-    /// What it could have been between two saved states. Missing if the file cannot tell.
+    /// An upper bound that allows for the time between saved states. Missing if the file gives
+    /// none.
     std::optional<std::int64_t> at_most;
     std::int64_t ignored_bytes = 0;  ///< the most that the ignored stacks held in one state
     /// What racing threads may have added to `at_most`, or what the resident size may have gained

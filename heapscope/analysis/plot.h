@@ -29,13 +29,14 @@ struct Plot {
     std::optional<std::int64_t> line_until;
 };
 
-/// One step makes no curve.
+/// A curve needs at least two points.
 inline constexpr std::size_t fewest_steps_to_plot = 2;
 
-/// By step over the named series, or by default the longest; by time if there is no such series.
+/// Plots the steps of the named series, or by default of the longest. If there is no such series,
+/// it plots by time.
 Plot plot_of(const profile::Profile& profile, const std::optional<std::string>& series = {});
 
-/// Over every state, so that the peak and the final one are in it.
+/// Plots every state, so that the peak and the final state are included.
 Plot plot_by_time(const profile::Profile& profile);
 
 /// The resident size without the profiler's share, on the axis of `heap`, which is the same
@@ -47,8 +48,8 @@ Plot plot_resident(const profile::Profile& profile, const Plot& heap,
 /// also runs before recording starts.
 Plot plot_whole_heap(const profile::Profile& profile);
 
-/// About `most` of the points, which must be in order: the first, and of each of equal stretches of
-/// the axis the lowest, the highest and the last. So neither a spike nor a plateau is lost.
+/// Downsamples sorted points to about `most`. It keeps the first point and, from each of several
+/// equal intervals, the lowest, the highest and the last, so that no spike or plateau is lost.
 std::vector<PlotPoint> thinned(std::span<const PlotPoint> points, std::size_t most);
 
 /// What a process's bytes stand for: `Live heap, in requested bytes`, or mapped pages.

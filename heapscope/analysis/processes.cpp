@@ -88,7 +88,7 @@ void Processes::leave_out(const std::vector<std::string>& causes) const {
 
 void Processes::visit(const std::function<std::function<void()>(const Code&)>& reduce) {
     const std::optional<std::uint32_t> thread = request_.read_options.thread;
-    // Counted by kind, so that many small lacks do not hide a grave one.
+    // Each kind has its own limit, so that many minor warnings cannot crowd out a serious one.
     std::map<profile::LackKind, std::size_t> warnings;
     bool thread_seen = false;
     profile::run_in_order(size(), [&](std::size_t i) -> std::function<void()> {
@@ -98,7 +98,7 @@ void Processes::visit(const std::function<std::function<void()>(const Code&)>& r
         try {
             merge = reduce(code);
         } catch (const Error& error) {
-            // That the file is cut off may be the very reason.
+            // Delay the error until the file's lacks are printed, since they may explain it.
             merge = [error] { throw Error(error); };
         }
         return [&, i, has_thread, lacks = code->profile().lacks, merge = std::move(merge)] {

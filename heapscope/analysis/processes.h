@@ -23,20 +23,20 @@ class Processes {
 public:
     using Code = std::shared_ptr<const CodeModel>;
 
-    /// Finds them, but loads none. Throws `Error` if there are none.
+    /// Finds the files, but loads none. Throws `Error` if there are none.
     explicit Processes(Inputs request);
 
     const Inputs& request() const { return request_; }
     const std::vector<profile::Input>& inputs() const { return found_.inputs; }
     std::size_t size() const { return found_.inputs.size(); }
     const std::vector<profile::BlankProfile>& blanks() const { return found_.blanks; }
-    /// Those of the runs. Each profile has its own besides.
+    /// What the runs as a whole lack. Each profile has its own lacks besides.
     const std::vector<profile::Lack>& lacks() const { return found_.lacks; }
     std::size_t older_runs() const { return found_.older_runs; }
     /// The files that no output may replace.
     std::vector<std::string> paths() const;
 
-    /// For the models that are made from now on.
+    /// Applies to the processes that are loaded from now on.
     void set_identity(Identity identity) { identity_ = identity; }
 
     /// The process at this position in `inputs()`. The result keeps its profile alive.
@@ -79,7 +79,7 @@ public:
         return results;
     }
 
-    /// Hands over one whole process at a time.
+    /// Calls `take` for one process at a time, in the order of `inputs()`.
     void in_order(const std::function<void(const CodeModel&)>& take);
 
     /// The same with the state that `choose` picks. A process for which `choose` throws `Error` is
@@ -87,8 +87,8 @@ public:
     void at_chosen_state(const std::function<std::size_t(const profile::Profile&)>& choose,
                          const std::function<void(const CodeModel&, std::size_t)>& take);
 
-    /// Warns of the processes that lack what the command needs, such as the selected snapshot.
-    /// `causes` has one for each. Throws `Error` if they are all.
+    /// Warns that some processes are left out, for example because they lack the selected snapshot.
+    /// `causes` has a message for each. Throws `Error` if no process remains.
     void leave_out(const std::vector<std::string>& causes) const;
 
 private:

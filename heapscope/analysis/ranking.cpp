@@ -83,7 +83,7 @@ public:
     }
 
     std::vector<Row> sorted_rows() const {
-        // Blocks of no bytes are still there.
+        // Keep a row whose only live blocks have a size of 0.
         const Counter second =
             query_.metric == Counter::live_bytes ? Counter::live_blocks : query_.metric;
         std::vector<Row> rows;

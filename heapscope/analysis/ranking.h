@@ -23,11 +23,12 @@ struct RankingQuery {
 
     /// The level that a stack is charged to.
     std::size_t first_level(const Stack& stack) const;
-    /// Whether each stack is in one row only, so that the cumulative figures would only repeat.
+    /// Whether each stack counts in only one row, so that cumulative and flat figures are equal.
     bool is_flat() const { return grouping == Grouping::stack || grouping == Grouping::cause; }
 };
 
-/// Stripped code has no functions to go by, so there each call is a row.
+/// Returns the grouping for one place. Code without symbols has no functions, so each call there
+/// gets its own row.
 Grouping grouping_of(const Place& place, const RankingQuery& query);
 
 /// In a comparison, `flat` and `cumulative` are differences.

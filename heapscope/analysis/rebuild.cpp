@@ -13,7 +13,8 @@ namespace {
 
 using profile::index_of;
 
-/// Past this, as in a large stripped library, only calls that have not moved are paired.
+/// The alignment takes quadratic time. Beyond this many pairs, as in a large stripped library, only
+/// calls that have not moved are paired.
 constexpr std::size_t most_pairs_to_weigh = 4'000'000;
 
 struct Call {
@@ -62,7 +63,7 @@ Scopes calls_by_scope(const StackTable& table) {
 
 using Pairs = std::map<Scope, Scope>;
 
-/// Pairs the functions that are still single, where just one on each side has a key.
+/// Pairs two unpaired functions if they share a key that no other unpaired function has.
 template <typename KeyOf>
 void pair_by(KeyOf key_of_scope, const Scopes& older, const Scopes& newer, Pairs& pairs) {
     std::set<Scope> taken;
@@ -87,8 +88,9 @@ void pair_by(KeyOf key_of_scope, const Scopes& older, const Scopes& newer, Pairs
     }
 }
 
-/// Follows a function into another file, through a change of its parameters, and into or out of
-/// being inlined, which costs it its class.
+/// Pairs the functions of two builds. A function is recognised even if it has moved to another
+/// file, has other parameters, or is inlined in only one build, where its name then lacks its
+/// class.
 Pairs pair_scopes(const Scopes& older, const Scopes& newer) {
     Pairs pairs;
     for (const auto& [scope, calls] : older) {
@@ -104,7 +106,8 @@ Pairs pair_scopes(const Scopes& older, const Scopes& newer) {
     return pairs;
 }
 
-/// `A::f()` and `B::f()` are two functions, as are a template's instances, but `f` may be either.
+/// Whether two names can denote one function. `A::f()` and `B::f()` cannot, nor can two instances
+/// of a template, but a bare `f` may be any of them.
 bool could_be_one(std::string_view name, std::string_view other) {
     return without_parameters(name) == without_parameters(other) ||
            without_parameters(name) == name || without_parameters(other) == other;
@@ -123,7 +126,7 @@ int likeness(const Call& a, const Call& b) {
            (a.position == b.position ? 1 : 0);
 }
 
-/// For each of `older`, its partner or null.
+/// Returns, for each call in `older`, the call at the same position in `newer`, or null.
 std::vector<const Call*> pair_unmoved(const Calls& older, const Calls& newer) {
     std::vector<const Call*> partners;
     for (const Call& call : older) {
@@ -136,7 +139,7 @@ std::vector<const Call*> pair_unmoved(const Calls& older, const Calls& newer) {
     return partners;
 }
 
-/// The pairing of the greatest likeness that keeps both orders.
+/// Aligns two sequences of calls by dynamic programming, so that their total likeness is greatest.
 std::vector<const Call*> pair_in_order(const Calls& older, const Calls& newer) {
     std::vector best(older.size() + 1, std::vector<int>(newer.size() + 1));
     for (std::size_t i = older.size(); i-- > 0;) {
@@ -158,7 +161,7 @@ std::vector<const Call*> pair_in_order(const Calls& older, const Calls& newer) {
     return partners;
 }
 
-/// A header's line may be in several objects, and in a template's instance for each lambda.
+/// Chooses among a call's places. A header's line has one for each object and template instance.
 const Place& closest_place(const Place& wanted, const Call& call, const StackTable& table) {
     return table.places()[std::ranges::max(call.places, {}, [&](std::size_t index) {
         const Place& place = table.places()[index];

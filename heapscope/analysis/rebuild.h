@@ -4,9 +4,9 @@
 
 namespace heapscope::analysis {
 
-/// For each place of `older`, the same place in `newer`, though addresses, folders and line
-/// numbers may all have changed. A function's calls are paired off in their order; where some were
-/// added or removed, the pairs that agree in callee, size and line are preferred.
+/// Maps each place of `older` to the same place in `newer`, although a rebuild may have changed
+/// addresses, folders and line numbers. It aligns each function's calls in their order. Where calls
+/// were added or removed, it prefers the pairs that agree in callee, size and line.
 std::vector<Place> find_counterparts(const StackTable& older, const StackTable& newer);
 
 }  // namespace heapscope::analysis

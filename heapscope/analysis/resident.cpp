@@ -16,7 +16,7 @@ using profile::State;
 
 constexpr std::size_t most_pinning_sites = 3;
 
-/// An amount below either of these is not worth a sentence.
+/// An amount is worth mentioning only if it reaches both this size and this share of the whole.
 constexpr std::int64_t least_notable_bytes = 1 << 20;
 constexpr std::int64_t notable_share_divisor = 10;
 
@@ -72,8 +72,8 @@ void take_gauges(Residency& result, const Profile& profile, const State& state) 
 }
 
 void take_requests(Residency& result, const Profile& profile, const State& state) {
-    // One thread's sums would not go with the whole process's parts, and nor would the changes
-    // since an attach.
+    // One thread's sums, or the changes since an attach, cannot be compared with the resident size
+    // of the whole process.
     if (profile.only_thread || !profile.has.whole_heap) {
         return;
     }
@@ -86,7 +86,8 @@ void take_requests(Residency& result, const Profile& profile, const State& state
     }
 }
 
-/// Release 1.0.0 measured only the whole process.
+/// Returns the state with the highest resident size. Release 1.0.0 measured it only with the
+/// profiler's share included.
 std::optional<std::size_t> most_resident_state(const Profile& profile) {
     const auto height = [](const State& state) {
         return std::pair(state.has_resident,
@@ -111,7 +112,7 @@ std::vector<LineUse> lines_of(const CodeModel& code, std::span<const InspectedSi
         if (code.stack_of(site.site).is_left_out) {
             ignored += site.use;
         } else if (site.use != format::SiteUses{} && site.use[SiteUse::bytes] >= 0) {
-            // Less than nothing is what has been unmapped of the memory from before an attach.
+            // Negative bytes are unmapped memory from before an attach, which is left out.
             kept.push_back(site);
         }
     }

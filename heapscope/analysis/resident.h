@@ -9,11 +9,12 @@ namespace heapscope::analysis {
 struct ResidentQuery {
     std::optional<std::string> at;  ///< see `select_inspection`
     std::size_t most_sites = SIZE_MAX;
-    /// Without an inspection, list what the sites asked for all the same.
+    /// Whether to list the sites by their requested bytes if there is no inspection.
     bool lists_uninspected_sites = true;
 };
 
-/// What the input cannot tell is missing. Without an inspection that is most of it.
+/// The resident size and its parts. Unknown figures are missing, and without an inspection most
+/// are.
 struct Residency {
     using Bytes = std::optional<std::int64_t>;
 
@@ -46,7 +47,7 @@ struct Residency {
 
     /// Those that keep the most memory resident come first.
     std::vector<ListedLine> sites;
-    /// The few that pin the most, however far down they are among the sites.
+    /// The few sites that pin the most free memory, even if they are not in `sites`.
     std::vector<ListedLine> pinning_sites;
     std::size_t unlisted_sites = 0;
     format::SiteUses unlisted;

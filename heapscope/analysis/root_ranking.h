@@ -14,7 +14,7 @@ struct RootRanking {
     std::vector<ChosenScan> scans;  ///< one for each process
     std::int64_t bytes = 0;
     std::vector<RankedRoot> roots;  ///< most sole bytes first
-    /// What is no single root: the lost blocks, the cycles, and the sums of smaller roots.
+    /// The rows that are not single roots: lost blocks, cycles, and the sums of smaller roots.
     std::vector<RankedRoot> rest;
 };
 

@@ -11,12 +11,12 @@ struct ChosenScan {
     std::string path;
     InspectionMoment inspection;
     std::size_t inspections = 0;
-    /// Why this inspection has no scan, as a clause about the process.
+    /// Why this inspection has no scan; see `profile::Holders::problem`.
     std::string problem;
-    /// The same for the inspection that would have been the default, if another stands in for it.
+    /// If the default inspection was passed over because it has no scan, the reason for that.
     std::string skipped_problem;
     format::ScanTotals unseen;
-    /// The last one before it that has a scan.
+    /// The latest earlier inspection that has a scan.
     std::optional<InspectionMoment> earlier;
     /// The blocks from before an attach are in none of its figures.
     bool is_attached = false;

@@ -38,7 +38,8 @@ void require_heap(const Profile& profile) {
 struct Moments {
     std::string selector;
     Selector selector_before;
-    /// The ends of the longest series go first, as a run's own ends are often both empty.
+    /// Compare the first and last step of the longest series if there is one, because the heap is
+    /// often empty at both ends of a run.
     bool prefers_steps = false;
 
     bool is_peak() const { return selector == "peak" && !selector_before; }
@@ -58,8 +59,8 @@ struct Moments {
         return {state, profile::select_state(profile, *selector_before)};
     }
 
-    /// The same outside the heap. Only the heap's events take automatic snapshots, so other memory
-    /// may move for long after the last one.
+    /// The same for mappings and stacks. Only heap events cause automatic snapshots, so other
+    /// memory may change long after the last one, and `last` then means the final state.
     std::pair<std::size_t, std::optional<std::size_t>> outside_states_in(
         const Profile& profile) const {
         auto states = states_in(profile);
@@ -183,7 +184,7 @@ Level sum_of(const Level& one, const Level& other) {
             one.is_nearby || other.is_nearby};
 }
 
-/// A sum that lacks a process would be wrong.
+/// The sum is unknown if either part is.
 std::optional<Level> sum_of(const std::optional<Level>& one, const std::optional<Level>& other) {
     return one && other ? std::optional(sum_of(*one, *other)) : std::nullopt;
 }
@@ -229,7 +230,7 @@ void compare_tables(Selection& newer, const Selection& older) {
     newer.has = lesser_of(newer.has, older.has);
     newer.when_before = older.when;
     newer.unrecorded = compared(newer.unrecorded, older.unrecorded);
-    // Nothing says which process of one run is which of the other.
+    // The processes of two runs cannot be matched, so there are no figures by process.
     newer.processes.clear();
 }
 

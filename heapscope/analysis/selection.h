@@ -15,7 +15,7 @@ struct ProcessShare {
     bool growing = false;
 };
 
-/// Where the stacks of one side are from.
+/// The moment that the stacks were taken from. A comparison has two.
 struct When {
     std::string selector;
     bool prefers_steps = false;
@@ -46,13 +46,13 @@ struct Selection {
     std::int64_t inherited_bytes = 0;
     When when;
     When when_before;  ///< in a comparison
-    /// Of mappings or stacks: what was made while recording was off, or before an attach. In the
-    /// latter case only its change between two states is known.
+    /// For mappings or threads' stacks: the bytes that were mapped while recording was off or
+    /// before an attach. After an attach, only their change between two states is known.
     std::optional<Level> unrecorded;
-    /// Of the heap, between two states: the usable bytes from before an attach that were freed.
+    /// For the heap, in a comparison: the usable bytes from before an attach that were freed.
     Level preexisting_freed;
 
-    /// With the heap: the same for mappings and for threads' stacks, if all files have them.
+    /// For the heap: the selections of mappings and of threads' stacks, if all files have them.
     std::vector<Selection> outside_heap;
     std::optional<Level> reserved;
     std::optional<Level> resident;  ///< without the profiler's share
@@ -65,14 +65,15 @@ inline bool counts_events(profile::Counter metric) {
     return metric >= profile::Counter::allocated_bytes;
 }
 
-/// Leaves out, with a warning, processes that lack a selected snapshot, unless all do.
+/// Loads the inputs and selects their stacks. A process that lacks a selected snapshot is left out
+/// with a warning. If all lack it, the functions throw `Error`.
 struct StackSelector {
     using Selector = std::optional<std::string>;
 
     Inputs input;
     profile::Counter metric = profile::Counter::live_bytes;
     bool inherited = false;
-    /// Whether to mark the growing ones among several processes, which takes an analysis of each.
+    /// Whether to mark which of several processes grow. That costs a growth analysis of each.
     bool with_verdicts = false;
     profile::MemoryKind kind = profile::MemoryKind::heap;
 

@@ -4,7 +4,7 @@
 
 namespace heapscope::analysis {
 
-/// A state, and how the user knows it.
+/// A state, with what is needed to describe it to the user.
 struct Moment {
     profile::State state;
     std::optional<std::size_t> snapshot;

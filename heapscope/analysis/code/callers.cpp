@@ -7,9 +7,9 @@ namespace {
 
 using Levels = std::vector<const Place*>;
 
-/// Leaves out what would only push the telling callers out of sight: a runtime's plumbing, as of
-/// `std::function` or a thread's start; the same place again in a recursion; and nameless frames
-/// before a name, but for the way into another object.
+/// Returns the callers that are worth showing. It leaves out: a runtime's frames, such as those of
+/// `std::function` or a thread's start; repeats of a place in a recursion; and nameless frames that
+/// a named one follows, except for the first frame in each object.
 std::vector<std::size_t> telling_callers(const Levels& levels, std::size_t head,
                                          std::size_t cause) {
     const bool starts_in_runtime = levels[head]->role == Role::runtime;
@@ -26,7 +26,7 @@ std::vector<std::size_t> telling_callers(const Levels& levels, std::size_t head,
             last_named = place.function.empty() ? last_named : i;
         }
     }
-    // Where no name follows, addresses are all that there is to go by.
+    // Nameless frames beyond the last name stay, since their addresses are the only clue there.
     std::erase_if(callers, [&](std::size_t i) {
         return i != cause && i < last_named && levels[i]->function.empty() &&
                levels[i]->object == levels[i - 1]->object;

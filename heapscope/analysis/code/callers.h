@@ -10,8 +10,8 @@ struct ShownCallers {
     std::size_t left_out = 0;         ///< those that would have been shown with more room
 };
 
-/// The first `most` callers of the level `head` that tell a reader something. The cause is always
-/// among them if it lies further out, and is then the last if there is no room for it.
+/// Returns the first `most` informative callers of the level `head`. If the cause lies further out
+/// than these, it replaces the last one, so that it is always shown.
 ShownCallers shown_callers(const CallStack& stack, std::size_t head, std::size_t most);
 ShownCallers shown_callers(const StackIndex& index, const Stack& stack, std::size_t head,
                            std::size_t most);

@@ -5,8 +5,8 @@
 
 namespace heapscope::analysis {
 
-/// The name that a function's author gave it, from the name in a profile or a Massif file. Those
-/// have C++ names demangled already, Rust's to any degree, and Fortran's not at all.
+/// Returns a function's source name, given its name in a profile or a Massif file. In those files,
+/// C++ names are already demangled, Rust names may be partly so, and Fortran names are not.
 std::string demangled(std::string_view symbol);
 
 /// The same for a variable or a class. It also drops what compilers and linkers add: a symbol's

@@ -10,14 +10,15 @@ namespace heapscope::analysis {
 
 class CodeModel : public StackIndex {
 public:
-    /// The profile must outlive the model. By address, stacks keep all that the unwinder gave.
+    /// The profile must outlive the model. With `Identity::by_address`, stacks keep every frame
+    /// that the unwinder gave.
     explicit CodeModel(const profile::Profile& profile, const CodeRules& rules = {},
                        Identity identity = Identity::by_line);
 
     const profile::Profile& profile() const { return profile_; }
     StackId stack_id(profile::SiteId site) const { return site_stacks_[profile::index_of(site)]; }
     const Stack& stack_of(profile::SiteId site) const { return stack(stack_id(site)); }
-    /// With the site's own addresses, where a place stands for several.
+    /// Returns the site's stack with its own addresses. A shared place has only the first one seen.
     CallStack call_stack_of(profile::SiteId site) const;
     /// Whether `--ignore` or `--focus` was given.
     bool is_filtered() const { return is_filtered_; }

@@ -136,7 +136,8 @@ bool OwnCode::is_own_object(const Place& place) const {
     if (prefix.empty()) {
         return true;
     }
-    // In a prefix that all software shares, only the sources can show what belongs together.
+    // In a shared prefix such as /usr/local, only absolute source paths can show whose library it
+    // is.
     return is_built_beside(object) &&
            (!is_shared(prefix) || (place.file.starts_with('/') && main_file_.starts_with('/')));
 }
@@ -153,14 +154,14 @@ bool OwnCode::is_built_beside(std::string_view library) const {
 bool OwnCode::is_own_source(std::string_view file_as_recorded) const {
     const std::string file = normal(file_as_recorded);
     const bool is_below_main = !main_file_.empty() && file.starts_with(folder_of(main_file_));
-    // Both are beginnings of the same path, so the greater is the deeper.
+    // Both are prefixes of the same path, so the greater one is the deeper folder.
     const std::string_view common =
         std::max(common_folder(file, main_file_), common_folder(file, executable_));
     if (main_file_.starts_with('/') && file.starts_with('/') && !is_below_main &&
         is_shared(common)) {
         return false;
     }
-    // The folders that the program itself lies in say nothing, whatever their names.
+    // Only the rest of the path counts, since the program's own folders may have any name.
     const std::string_view rest = without_first(file, common.size());
     const std::string_view prefix = prefix_of(file, {"/include/"});
     const bool is_installed_header =

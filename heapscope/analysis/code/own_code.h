@@ -13,8 +13,8 @@ namespace heapscope::analysis {
 
 class OwnCode {
 public:
-    /// Learns from a process's places, other than the runtimes', where the program lies. They must
-    /// outlive this.
+    /// Works out where the program and its sources lie. `places` are all of the process's places
+    /// outside the runtimes, and must outlive this object.
     explicit OwnCode(std::span<const Place* const> places);
 
     bool contains(const Place& place) const;

@@ -10,7 +10,7 @@
 
 namespace heapscope::analysis {
 
-/// What a pattern names of a place, from the widest to the narrowest.
+/// Which part of a place a pattern matches, from the widest to the narrowest.
 enum class Match : std::uint8_t { none, object, file, function, line };
 
 /// Whether `pattern` names the place's function, in any spelling, or its address.

@@ -40,8 +40,8 @@ std::string function_key(const Place& place, bool by_short_name) {
         return place_key(place);
     }
     std::string name = by_short_name ? short_name(place.function) : place.function;
-    // Only their files tell static functions apart, and inlined ones that are named without their
-    // class.
+    // A name without a scope or parameters may be a static or an inlined function, and only the
+    // file tells two of those apart.
     if (place.function.find_first_of(":(") != std::string::npos && name != "operator()") {
         return name;
     }

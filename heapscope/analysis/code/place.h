@@ -24,11 +24,11 @@ struct Place {
     std::uint32_t line = 0;
     std::string object;
     std::uint64_t address = 0;
-    std::string symbol;  ///< the function's name in the profile, if that is another
+    std::string symbol;  ///< the name in the profile, if it differs from `function`
     Role role = Role::unknown;
     bool is_ignored = false;  ///< it matches `--ignore`
     bool is_in_focus = true;  ///< it matches `--focus`, or there is none
-    /// It is of an older build, and the newer one lacks it. It equals no place of the newer build.
+    /// In a comparison, only the older build has this place. It equals no place of the newer build.
     bool is_gone = false;
 };
 

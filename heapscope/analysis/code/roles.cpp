@@ -51,7 +51,7 @@ Role RuleMatches::corrected(Role guess) const {
     if (alloc_fn_ != Match::none) {
         return Role::alloc_fn;
     }
-    // An object or a file also holds wrappers and inlined headers, which stay what they are.
+    // A broad pattern must not make wrappers or inlined system headers the user's own code.
     const bool is_settled = guess == Role::wrapper || guess == Role::runtime;
     const Match widest = guess == Role::wrapper ? Match::function : Match::file;
     if (own_ != Match::none && own_ >= library_ && (!is_settled || own_ >= widest)) {

@@ -12,8 +12,9 @@ struct CodeRules {
     Patterns library;
     Patterns ignore;
     Patterns focus;
-    /// Whether `ignore` can name the executable. A verdict must not rest on that, as a function
-    /// often has its program's name, and to ignore the program is to ignore everything.
+    /// Whether an `ignore` pattern may match the executable's name. Commands that give a verdict
+    /// leave this off: a function often has its program's name, and such a match would ignore
+    /// everything.
     bool ignores_programs = false;
 };
 

@@ -51,7 +51,7 @@ const WordList bare_sources(
     "allocatestack.c pthread_create.c rtld-malloc.h rtld.c dl-*.c dlerror.c dlopen.c tzset.c "
     "tzfile.c msort.c clone.S clone3.S mmap64.c dl-*.h syscall-template.S");
 
-/// The same, where only the function and its file together are telling.
+/// More of the C library, as FUNCTION:FILE, since either name alone could be a program's.
 const WordList bare_source_functions(
     "printf:printf.c fprintf:fprintf.c realpath*:canonicalize.c getcwd:getcwd.c "
     "setlocale:setlocale.c *brk:brk.c *sbrk:sbrk.c *morecore:morecore.c *mremap:mremap.c "

@@ -6,10 +6,12 @@
 
 namespace heapscope::analysis {
 
-/// Whether the place belongs to a language runtime or a system header, and not to the program.
-/// `function` is its short name. No one sign is always there: Valgrind names inlined functions
-/// without their namespace, and Massif files have neither folders nor, beside a file name, the
-/// object.
+/// Whether the place belongs to a language runtime or a system header. `function` is its short
+/// name.
+///
+/// It tests the object, the function and the file, because any of them may be missing. Valgrind
+/// names inlined functions without their namespace, and a Massif file gives either the object or a
+/// file name without its folder.
 bool is_runtime_code(const Place& place, std::string_view function);
 
 }  // namespace heapscope::analysis

@@ -18,7 +18,7 @@ namespace heapscope::analysis {
 enum class PlaceId : std::uint32_t {};
 enum class StackId : std::uint32_t {};
 
-/// When two places are one.
+/// What makes two places the same.
 enum class Identity : std::uint8_t {
     by_line,  ///< see `place_key`
     /// Each call instruction and compiler's copy stays apart, as in Massif's own files.
@@ -29,8 +29,8 @@ struct Stack {
     std::vector<PlaceId> places;  ///< innermost first; never empty
     std::uint32_t wrapped = 0;    ///< how many of them are an `--alloc-fn`, or called by one
     std::uint32_t origin = 0;
-    /// Without own code, it is the innermost named function that is no runtime's or wrapper, and
-    /// without that, the origin.
+    /// The level of the innermost own code. If there is none, it is the innermost named function
+    /// outside runtimes and wrappers, or else the origin.
     std::uint32_t cause = 0;
     /// The same in every index that has this stack.
     std::size_t fingerprint = 0;
@@ -54,7 +54,7 @@ class StackIndex {
 public:
     explicit StackIndex(Identity identity = Identity::by_line) : identity_(identity) {}
 
-    /// These two return the old number for what is there already.
+    /// These two return the existing id if the place or stack was added before.
     PlaceId add(const Place& place);
     StackId add(const std::vector<PlaceId>& places);
 

@@ -14,7 +14,7 @@ const WordList known(
     "MemoryContextAlloc* AllocSetAlloc* AllocSetRealloc AllocSetContextCreate* _PyObject_GC_* "
     "*llocator::allocate *llocator::do_allocate *::operator?new*");
 
-/// With a short prefix too, as in `xmalloc` and `ztrycalloc`.
+/// Each may have a short prefix, as in `xmalloc` and `ztrycalloc`.
 const WordList allocating_words(
     "*malloc *calloc *realloc *reallocarray *memalign *zalloc *palloc *strdup *strndup *memdup");
 constexpr std::size_t longest_allocating_word = std::string_view("xreallocarray").size();
@@ -42,8 +42,8 @@ std::vector<std::string> words_of(std::string_view name) {
 
 }  // namespace
 
-// A wrapper's name is a word such as `malloc`, with at most the name of its project before it, and
-// otherwise only words for its manner. So `reallocate_mesh` and `malloc_particles` are none.
+// A wrapper's name consists of a word such as `malloc`, an optional project prefix, and any of the
+// `manner_words`. So `reallocate_mesh` and `malloc_particles` are not wrappers.
 bool is_wrapper_name(std::string_view name) {
     if (known.match(name)) {
         return true;
