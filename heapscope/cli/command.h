@@ -62,7 +62,8 @@ public:
     /// Lets the option that was added last take `''`.
     void allow_empty() { options_.back().may_be_empty = true; }
 
-    /// For what can be said of an option only once the command has run.
+    /// Adds a function to call after the command has run, such as a warning about an unused
+    /// pattern.
     void afterwards(std::function<void()> remark) { remarks_.push_back(std::move(remark)); }
 
     const std::vector<Option>& all() const { return options_; }

@@ -127,7 +127,7 @@ private:
         });
     }
 
-    /// Not under Massif's own name, which the readers would take for a newer run.
+    /// Avoids the name `massif.out.*`, which the readers would take for a newer run.
     std::string path_for(const Profile& profile) {
         std::string_view stem = base_name(profile.path);
         stem.remove_suffix(stem.ends_with(".hsp") ? 4 : 0);

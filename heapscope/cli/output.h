@@ -31,7 +31,7 @@ void declare_depth(Options& options, report::Style& style);
 /// it is asked to.
 void declare_line_style(Options& options, report::Style& style);
 
-/// `-n`, whose default cuts the text and leaves JSON whole.
+/// The option `-n`. By default it limits the text, but not the JSON.
 class RowLimit {
 public:
     explicit RowLimit(std::size_t in_text) : in_text_(in_text) {}
@@ -47,8 +47,8 @@ private:
     std::size_t given_ = unset;
 };
 
-/// A file that appears whole or not at all. Until `commit`, an older one stays as it was.
-/// `-` is standard output, and devices and pipes are written directly. Failures throw `Error`.
+/// Writes a file atomically: an existing file stays as it is until `commit`. `-` is standard
+/// output, and devices and pipes are written directly. Failures throw `Error`.
 class OutputFile {
 public:
     /// Refuses a path that names one of `inputs`, by whatever link, or any profile. Only an output

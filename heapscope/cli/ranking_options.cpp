@@ -80,7 +80,7 @@ std::string_view RankingArguments::option_for_stacks() const {
 
 analysis::Ranking RankingArguments::rank(const analysis::Selection& selection) const {
     analysis::Ranking ranking = analysis::rank(selection.table, query_);
-    // Against a Massif file, which counts no blocks, every row of a profile differs in them.
+    // A Massif file counts no blocks, so in a comparison with one every row would seem to differ.
     std::erase_if(ranking.rows, [&](const analysis::Row& row) {
         return !selection.has.block_counts && row.flat[query_.metric] == 0 &&
                row.cumulative[query_.metric] == 0;

@@ -56,7 +56,8 @@ public:
                                if (json_) {
                                    json.raw(part.json);
                                }
-                               // At once, so that the snapshots of all are never held together.
+                               // Print each process at once, so that only one process's snapshots
+                               // are in memory.
                                if (json_ && !lacks_series(growth)) {
                                    print(json.take());
                                }

@@ -28,8 +28,9 @@ std::string xml(std::string_view text) {
     return escaped;
 }
 
-/// Text for a table cell. Breaking up `@name`, `#1` and addresses would take more than escapes,
-/// so it goes in a code span, which only a backtick or a bar can leave.
+/// Formats text for a table cell. It goes into a code span, because escapes would not stop a server
+/// from linking `@name`, `#1` or a URL. The characters that could end the span or the cell are
+/// escaped.
 std::string markdown_code(std::string_view text) {
     constexpr std::size_t most_columns = 300;
     std::string escaped;
@@ -60,7 +61,7 @@ std::string junit_case(const BudgetResult& result, const ProcessCheck& process,
     } else if (result.outcome == Outcome::skipped) {
         text += fmt::format(R"(<skipped message="{}"/>)", message);
     } else {
-        // The whole run's causes come first. A process's own follow if they read otherwise.
+        // The whole run's causes come first, and the process's own follow if their text differs.
         const std::string first = is_per_step(result.kind) ? lead : "";
         const std::string own = describe_culprits(result, process, style);
         const std::string body =
@@ -174,7 +175,7 @@ std::string check_markdown(const RunCheck& check, const Style& style) {
         const ProcessCheck& process = check.processes[index];
         for (const BudgetResult& result : process.results) {
             const std::string details = describe_result(result, process);
-            // Only what is said of a doubt can hold the user's text.
+            // Only the message for an unknown outcome can contain text from the profile.
             text += fmt::format(
                 "| {0}{1}{0} | {2} | {3} | {4} |\n", result.outcome <= Outcome::unknown ? "**" : "",
                 outcome_name(result.outcome),

@@ -22,7 +22,7 @@ using analysis::Outcome;
 using analysis::ProcessCheck;
 using analysis::RunCheck;
 
-/// What `subject` lacks, and the option that does without it.
+/// Says what `subject` lacks, and which option accepts that.
 std::string describe_lack(std::string_view subject, const std::optional<profile::Lack>& lack,
                           std::string_view verb) {
     if (!lack || lack->code == format::lack_code::incomplete) {
@@ -131,7 +131,7 @@ std::string describe_figures(const BudgetResult& result, double measured, double
                        limit, format_size(*result.baseline_bytes));
 }
 
-/// What a recorded peak leaves out, or what the stacks below a broken budget do.
+/// Mentions the unrecorded bytes, which neither a recorded peak nor the listed stacks include.
 std::string describe_outside(const BudgetResult& result) {
     if (result.omits_preexisting) {
         return " (without the heap from before the attach, whose size is unknown)";
@@ -153,7 +153,7 @@ std::string describe_outside(const BudgetResult& result) {
     return "";
 }
 
-/// What a budget on growth that is met does not show.
+/// For a growth budget that is met, mentions any rise that it does not cover or could not detect.
 std::string describe_unseen_growth(const BudgetResult& result, const ProcessCheck& process) {
     if (result.outcome != Outcome::met || !process.growth) {
         return "";

@@ -6,7 +6,7 @@
 
 namespace heapscope::report {
 
-/// Puts a profile's records into words as they stand, without judging whether they make sense.
+/// Describes a profile's raw records, without validating them.
 class RecordDumper {
 public:
     explicit RecordDumper(const Style& style) : style_(style) {}

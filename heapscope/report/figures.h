@@ -13,7 +13,8 @@ struct Figure {
 /// The same names in the same order for every state.
 std::vector<Figure> figures_of(const profile::Profile& profile, const profile::State& state);
 
-/// The same for what lies outside the heap. They came later, so in a table they go last.
+/// The figures outside the heap. Tables put them last, so that the released columns keep their
+/// positions.
 std::vector<Figure> figures_outside_heap(const profile::Profile& profile,
                                          const profile::State& state);
 

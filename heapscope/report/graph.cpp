@@ -90,8 +90,7 @@ std::string format_position(const Plot& plot, std::int64_t x) {
     return plot.axis == Axis::time ? format_time(x, plot.time_unit) : format_duration(x);
 }
 
-/// The axis's positions for ticks: multiples of 1, 2 or 5 times a power of ten, or for bytes of a
-/// power of two.
+/// Returns the distance between ticks: 1, 2 or 5 times a power of ten, or for bytes a power of two.
 std::int64_t tick_interval(const Plot& plot, const Scale& scale) {
     const std::size_t tick_columns =
         plot.axis == Axis::step ? format_count(scale.last()).size() + 4 : 12;
@@ -132,7 +131,7 @@ std::string row_label(std::int64_t top, std::size_t row, std::size_t height) {
     const std::size_t rows_apart = height >= 12 ? height / 4 : std::max<std::size_t>(height / 2, 1);
     const double value =
         static_cast<double>(top) * static_cast<double>(row) / static_cast<double>(height);
-    // Rounding would be plain to see in a small number.
+    // Skip a small value with a fraction, since its rounded label would be visibly wrong.
     if ((height - row) % rows_apart != 0 || (value < 100 && value != std::floor(value))) {
         return "";
     }

@@ -29,7 +29,7 @@ std::string describe_rising_cause(std::size_t number, const growth::Cause& cause
 std::string describe_marked_cause(const analysis::CallStack& stack, profile::MemoryKind kind,
                                   const Style& style, std::size_t width);
 
-/// Why a cause is listed as it is, where the pattern's name does not say enough. Printable.
+/// Printable remarks that explain a cause where its pattern's name does not say enough.
 std::vector<std::string> describe_remarks(const growth::Cause& cause,
                                           const growth::Summary& process, const Style& style);
 

@@ -13,7 +13,7 @@ using analysis::Holder;
 using growth::HeldBy;
 
 constexpr std::size_t most_steps = 4;
-/// A holder with this share goes without a figure.
+/// From this share on, a holder's percentage is not printed.
 constexpr double whole_share = 0.9;
 constexpr double least_second_share = 0.2;
 
@@ -31,7 +31,7 @@ std::string describe_with_share(const Holder& holder, const HeldBy& held, const 
 }
 
 std::string explain_missing(const growth::Summary& process) {
-    // Without steps, it takes timed snapshots for an inspection to come before the exit.
+    // Without steps, only timed snapshots cause an inspection before the exit.
     const bool has_steps = process.basis == growth::Basis::steps;
     std::string advice = fmt::format(
         "To see what holds it, run with --inspect=yes{} or use `heapscope ctl PID inspect`.",

@@ -50,7 +50,7 @@ std::string describe_rise(const Resident& resident, const Summary& process) {
                        describe_where(resident.rise));
 }
 
-/// Whether the causes that are listed tell the whole story.
+/// Whether the listed growing causes already explain the rise.
 bool is_explained(const ResidentRise& rise, const Summary& process) {
     const double rate = rise.part == Part::heap       ? process.bytes_rate
                         : rise.part == Part::mappings ? process.mapping_rate
@@ -58,7 +58,7 @@ bool is_explained(const ResidentRise& rise, const Summary& process) {
     return rise.follows_sizes && rate > 0;
 }
 
-/// No inspection of a process that was attached to can say more.
+/// Whether only a new run could name the part, because the process was attached to.
 bool needs_restart(const ResidentRise& rise, const Summary& process) {
     return !process.has.whole_heap && rise.part == Part::anonymous;
 }

@@ -1,4 +1,5 @@
-// Tells apart the stacks of a cause that is a whole function, by as few names as will do.
+// A cause without line numbers covers a whole function. This describes its routes, each by the
+// fewest names that tell it from the others.
 #include <algorithm>
 
 #include "heapscope/report/growth.h"
@@ -8,13 +9,13 @@ namespace {
 
 using growth::Route;
 
-/// How many names two routes begin with alike.
+/// Returns the length of the routes' common prefix.
 std::size_t shared_names(const Route& one, const Route& other) {
     return std::ranges::mismatch(one, other).in1 - one.begin();
 }
 
-/// The route's names from position `first`, where all routes part, to `last`, where it leaves the
-/// most similar one.
+/// Describes a route by two names: that at `first`, where the routes' common prefix ends, and that
+/// at `last`, where it differs from its most similar route.
 std::string describe_turns(const Route& route, std::size_t first, std::size_t last) {
     const auto name = [&](std::size_t i) -> std::string {
         if (i >= route.size()) {

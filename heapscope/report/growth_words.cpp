@@ -40,7 +40,7 @@ std::string format_fraction(double number) {
     return text.ends_with('.') ? text.substr(0, text.size() - 1) : text;
 }
 
-/// A stretch of the axis that people can picture, and its length in the axis's own unit.
+/// Returns the unit in which rates are printed, and its length in the axis's own unit.
 std::pair<std::string_view, double> rate_unit(const Summary& process) {
     if (process.basis == Basis::steps) {
         return {"a step", 1};
@@ -123,7 +123,8 @@ std::string describe_resident_forecast(const growth::Resident& resident, std::in
                              process);
 }
 
-/// That the heap has no date is left unsaid where other memory rises, as it would only reassure.
+/// If other memory rises and the heap does not, the heap's forecast is left out, since it would
+/// only mislead.
 std::vector<std::string> describe_forecasts(const growth::LimitForecast& heap,
                                             const Summary& process) {
     std::vector<std::string> notes;

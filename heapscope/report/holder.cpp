@@ -24,7 +24,7 @@ using profile::LinkShape;
 using profile::RootKind;
 
 constexpr std::size_t most_name_columns = 70;
-/// Numbers do not point into this many blocks of one step by chance. Some programs always point
+/// From this many blocks on, interior pointers cannot be stray integers. Some programs always point
 /// past a header, as Redis does with its strings.
 constexpr std::int64_t many_interior_blocks = 100;
 
@@ -70,7 +70,7 @@ std::string stray_word(const Root& root) {
     return root.kind == RootKind::stack ? "a word on the stack" : "a register";
 }
 
-/// As JSON has it. It is whole, and empty if nothing holds the blocks.
+/// Returns the root's full name for JSON, which is empty if nothing holds the blocks.
 std::string root_name(const Root& root) {
     if (root.is_unreachable() || root.is_others) {
         return root.is_unreachable() ? "" : others_names.at(index_of(root.kind));
@@ -150,7 +150,7 @@ std::string describe_blocks(const PathStep& step, const Style& style) {
                : fmt::format("a {} of {}", shape_names.at(index_of(step.shape)), blocks);
 }
 
-/// `object` is that of the step before, and is not named again.
+/// `object` is the previous step's object file, whose name is not repeated.
 std::string describe_step(const PathStep& step, std::string_view object, const Style& style) {
     Place place = step.place;
     if ((place.object == object || !step.class_name.empty()) && !place.function.empty()) {
@@ -163,7 +163,8 @@ std::string describe_step(const PathStep& step, std::string_view object, const S
     return describe_blocks(step, style) + where;
 }
 
-/// Both ends, then the steps with a class, and otherwise those nearest to an end. In order.
+/// Chooses about `most` steps to show, and returns them in path order. It prefers the two ends,
+/// then steps with a class, then those nearest to an end.
 std::vector<std::size_t> telling_steps(const Holder& holder, std::size_t most) {
     const std::size_t count = holder.path.size();
     std::vector<std::size_t> steps(count);

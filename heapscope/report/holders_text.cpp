@@ -19,9 +19,9 @@ using profile::ScanTotal;
 using profile::SiteUse;
 
 constexpr std::size_t most_holders = 3;
-/// A holder with less of its line's bytes than this is not listed.
+/// A holder with under a hundredth of its line's bytes is not listed.
 constexpr std::int64_t least_holder_divisor = 100;
-/// A root that holds this much of all bytes is listed, however little of it is its alone.
+/// A root that holds over a tenth of all bytes is listed, even if it shares most of them.
 constexpr std::int64_t large_root_divisor = 10;
 constexpr std::size_t most_steps = 6;
 constexpr std::size_t most_process_rows = 20;

@@ -10,7 +10,8 @@ namespace heapscope::report {
 /// `snapshot 9, step 8` or `exit, 1.50 s into the run`
 std::string describe_occasion(const analysis::InspectionMoment& inspection);
 
-/// Sentences on an inspection that came late, and on the others of the `count` that there are.
+/// Returns footnotes that say if the inspection came during the teardown, and if there are others.
+/// `count` is the number of inspections.
 std::vector<std::string> inspection_footnotes(const analysis::InspectionMoment& inspection,
                                               std::size_t count);
 

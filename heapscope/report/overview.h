@@ -20,12 +20,12 @@ std::string describe_processes(const analysis::Overview& overview, const Style& 
 /// The verdict as a summary line, naming the process if there are several.
 std::string growth_line(const growth::MergedGrowth& growth, const Style& style);
 
-/// The causes that rise, if any. Of those that rise only over time, as in any start-up, just one.
+/// Lists the causes that rise. Without steps it lists only the first, since any start-up has many.
 std::string describe_rising_causes(const growth::MergedGrowth& growth, const Style& style);
 
 std::string draw_overview_graph(const analysis::Overview& overview, const OverviewLayout& layout);
 
-/// It has a scale of its own, on which a small creep of the heap would not show.
+/// The resident size gets its own graph, because its scale would hide a small creep of the heap.
 std::string draw_resident_graph(const analysis::Overview& overview, const OverviewLayout& layout);
 
 /// Those of the heap, and then those of mappings and of threads' stacks, if there are any.

@@ -219,7 +219,8 @@ std::string draw_resident_graph(const Overview& overview, const OverviewLayout& 
         return "";
     }
     const std::vector<analysis::PlotPoint>& points = graph.plot.layers.front().points;
-    // A few rows cannot show a slow rise. By time, the ends are only start-up and exit.
+    // A few rows cannot show a slow rise, so give the first and last size. By time that would be
+    // useless, as they are those of start-up and exit.
     if (graph.plot.axis == analysis::Axis::step) {
         graph.plot.subject += fmt::format(": from {} to {}", format_size(points.front().bytes),
                                           format_size(points.back().bytes));

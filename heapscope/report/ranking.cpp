@@ -141,7 +141,7 @@ std::string describe_row(const Place& one, const analysis::RankingQuery& query, 
     if (query.grouping == Grouping::file && !place.file.empty()) {
         return clip_middle(style.safe(place.file), room);
     }
-    // A function's file is a nicety, for which its name is not worth clipping.
+    // Drop the file rather than clip the function's name.
     if (query.grouping == Grouping::function && !place.function.empty() &&
         columns_of(describe_place(place, style, SIZE_MAX / 2)) > room) {
         place = {.function = place.function};

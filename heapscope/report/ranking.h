@@ -46,7 +46,8 @@ void write_shares(JsonWriter& json, const RankingView& view,
 std::string metric_title(profile::Counter metric,
                          profile::MemoryKind kind = profile::MemoryKind::heap);
 
-/// Flat, flat %, sum %, cumulative and cumulative %. By stack, the cumulative would only repeat.
+/// Draws the columns flat, flat %, sum %, cumulative and cumulative %. The last two are left out
+/// where they would equal the flat ones.
 std::string draw_top(const RankingView& view, const analysis::Ranking& ranking);
 /// The same rows with fewer figures, to leave room for the names.
 std::string draw_stacks(const RankingView& view, const analysis::Ranking& ranking);

@@ -21,7 +21,7 @@ void write_resident(JsonWriter& json, std::span<const analysis::Residency> proce
 /// The process that is shown in full. There must be one.
 const analysis::Residency& largest_of(std::span<const analysis::Residency> processes);
 
-// The text and the page share these. Nothing is printable yet.
+// The text and the HTML page share the following. Their results are not yet printable.
 
 struct ResidentPart {
     std::string_view name;
@@ -30,7 +30,7 @@ struct ResidentPart {
     bool is_detail = false;  ///< of the part before it
 };
 
-/// Those that are known. Without the details, they add up to the resident size.
+/// Returns the known parts. Those that are not details add up to the resident size.
 std::vector<ResidentPart> resident_parts(const analysis::Residency& process);
 
 /// `129 MiB, or 126 MiB without the profiler, at snapshot 9, step 8`

@@ -11,7 +11,8 @@ namespace {
 
 using analysis::Place;
 
-/// The function's own name says more than its namespaces, which go first.
+/// Clips a name to `width`. It drops outer namespaces first, since the function's own name says
+/// more.
 std::string clip_name(std::string_view name, std::size_t width) {
     for (std::string_view rest = name;
          columns_of(name) > width && rest.find("::") != std::string_view::npos;) {

@@ -15,7 +15,7 @@ std::string describe_moment(const analysis::Moment& moment);
 /// A sentence on `amount` of address space that is mapped with `PROT_NONE`.
 std::string describe_reserved(std::string_view amount);
 
-/// `exited`, `exec`, `signal`, `detached` or `incomplete`
+/// `exited`, `exec`, `signal`, `detached`, `incomplete`, or `ended` if the reason is unknown
 std::string_view ending_of(const analysis::Summary& summary);
 
 std::string describe_summary(const analysis::Summary& summary, const Style& style);

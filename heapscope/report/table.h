@@ -6,7 +6,7 @@
 
 namespace heapscope::report {
 
-/// Columns of figures, set to the right, and a last column that takes the width that is left.
+/// A table of right-aligned figures, and a last column that takes the remaining width.
 class Table {
 public:
     /// Writes a row's last cell, with its newline, behind the figures.

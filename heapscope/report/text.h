@@ -1,4 +1,7 @@
 // The small pieces that all text output is made of.
+//
+// Text from a profile may hold any bytes. Throughout this folder, text is called *printable* once
+// it has passed through `printable` or `Style::safe`, and only such text may be written out.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +17,7 @@ enum class Charset : std::uint8_t { ascii, utf8 };
 /// the charset become `\n`, `\x1b` or `\u00e9`.
 std::string printable(std::string_view text, Charset charset = Charset::ascii);
 
-/// A profile's text as pages and exports hold it.
+/// Makes text printable for HTML pages and exports, which are always in UTF-8.
 inline std::string plain(std::string_view text) {
     return printable(text, Charset::utf8);
 }

@@ -10,7 +10,7 @@
 namespace heapscope::watch {
 namespace {
 
-/// Short, as the screen stands still meanwhile.
+/// This is short, because the screen is frozen while a command is sent.
 constexpr std::chrono::seconds key_timeout{5};
 
 std::int64_t unix_us() {

@@ -15,8 +15,8 @@ public:
 
     WatchList(Finder find_profiles, analysis::CodeRules rules);
 
-    /// Takes in new processes and reads what is new. A process that has ended is shown as such
-    /// once, and after that only if no other is left.
+    /// Adds new processes and reads what has been appended. A process that has ended is shown once
+    /// more and then dropped, unless all have ended.
     void refresh();
 
     std::vector<const WatchedProcess*> processes() const;

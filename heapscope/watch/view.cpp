@@ -26,7 +26,7 @@ constexpr std::size_t narrowest_layout = 40;
 constexpr std::size_t lines_round_graph = 4;
 constexpr std::size_t longest_plain_name = 60;
 
-/// The window of processes that are younger than it is cut to the age of the oldest.
+/// Returns the view with its window shortened to the age of the oldest process, if that is less.
 View with_window_of(const Processes& processes, const WatchList& list, View view) {
     constexpr std::int64_t tick_us = 100'000;
     std::int64_t age_us = 0;
@@ -82,7 +82,7 @@ FiguresByFunction figures_of(const Processes& processes, std::int64_t window_sta
     return figures;
 }
 
-/// Among those from `begin` up to `end`.
+/// Returns the first `most` functions from `begin` up to `end`, in this order.
 std::vector<Function> first_functions(FiguresByFunction::const_iterator begin,
                                       FiguresByFunction::const_iterator end, Order order,
                                       std::size_t most) {
@@ -183,7 +183,7 @@ std::string beside_heap(const Processes& processes, std::int64_t since, const Vi
     return text;
 }
 
-/// The largest processes, if not all fit.
+/// Draws a row for each process, or only for the largest if not all fit.
 std::string process_table(Processes processes, std::int64_t since, const View& view) {
     const std::size_t room = std::max<std::size_t>(view.height / 5, 1);
     const std::size_t hidden = processes.size() - std::min(processes.size(), room);
@@ -249,7 +249,7 @@ std::string function_table(const FiguresByFunction& figures, const View& view, s
     return table.draw(view.style);
 }
 
-/// Empty if they lack nothing.
+/// Returns a warning for the processes' most serious lack; empty if there is none.
 std::string gravest_lack(const Processes& processes, const View& view) {
     const profile::Lack* gravest = nullptr;
     for (const WatchedProcess* process : processes) {

@@ -85,7 +85,8 @@ void WatchedProcess::model_new_sites() {
     }
 }
 
-/// A change of the switch has a record of its own, and every state tells its position too.
+/// Finds out whether recording is on, from the later of the last state and the last record of a
+/// switch.
 void WatchedProcess::follow_switch() {
     const auto& states = profile().states;
     const auto& changes = profile().recording_changes;

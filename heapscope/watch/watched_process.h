@@ -1,4 +1,4 @@
-// One process as `watch` sees it: through its profile, so that looking costs the process nothing.
+// One process as `watch` sees it. It reads only the profile, so watching does not slow the process.
 #pragma once
 
 #include "heapscope/analysis/code/model.h"

@@ -69,8 +69,9 @@ struct Function {
     std::map<std::pair<std::uint32_t, std::size_t>, Call> calls_by_line_and_callee;
 };
 
-/// Readers take a function's inclusive cost to be the sum of the calls to it. For that to be
-/// `top`'s figure, function 0 calls every outermost frame, and a recursive call costs nothing.
+/// Callgrind's viewers compute a function's inclusive cost as the sum of the calls to it. To make
+/// that equal `top`'s figure, an artificial function 0 calls every outermost frame, and a recursive
+/// call has no cost.
 class CallGraph {
 public:
     explicit CallGraph(const StackView& view) : view_(view) {

@@ -35,7 +35,7 @@ Database::Database(const std::string& path, std::string shown_path)
     : shown_path_(std::move(shown_path)) {
     // A relative path that begins with `file:` would be taken for a URI.
     const std::string name = path.empty() ? ":memory:" : path.starts_with('/') ? path : "./" + path;
-    // Nobody else knows of the file yet, and many cluster file systems cannot lock.
+    // No other process knows of the file yet, and many cluster file systems cannot lock.
     const char* without_locks = "unix-none";
     sqlite3* opened = nullptr;
     const int status = sqlite3_open_v2(name.c_str(), &opened, SQLITE_OPEN_READWRITE, without_locks);

@@ -15,7 +15,7 @@ using profile::Profile;
 /// The options that shaped, or would have shaped, the run's own file.
 std::vector<std::string> options_of(const Profile& profile) {
     if (!profile.has.all_stacks) {
-        // Its trees have been cut once already.
+        // Massif has already applied its threshold to these trees.
         return {"--threshold=0"};
     }
     std::vector<std::string> options = profile.process.options;
@@ -31,7 +31,7 @@ std::vector<std::string> options_of(const Profile& profile) {
 
 void apply(const std::vector<std::string>& arguments, protocol::Options& options) {
     for (const std::string& argument : arguments) {
-        // A refused value is stored all the same, so it is tried on other options first.
+        // `parse_option` stores even a value that it refuses, so try it on a scratch copy first.
         protocol::Options trial;
         TextBuffer cause;
         if (parse_option(trial, argument, cause) == protocol::ParseResult::accepted) {
@@ -42,7 +42,7 @@ void apply(const std::vector<std::string>& arguments, protocol::Options& options
 
 SnapshotEntry entry_of(const Profile& profile, const TimelineRow& row, const MassifStyle& style) {
     const profile::State& state = profile.states[row.state];
-    // The last that is known of a killed process must survive the thinning.
+    // A killed process's last state must survive the thinning.
     const bool is_last_word = row.is_final && !profile.complete && profile.has.final_state;
     SnapshotEntry entry{massif_figures(profile, row.state), state.is_requested() || is_last_word,
                         row.state};
@@ -216,7 +216,8 @@ LiveStacks::LiveStacks(const analysis::CodeModel& code, analysis::StackIndex& in
     : profile_(code.profile()),
       stack_of_site_(profile_.sites.size()),
       bytes_(profile_.sites.size()) {
-    // Other sites would change the numbers of the frames, which break ties in a tree.
+    // Copy only the recorded heap sites. Others would change the frames' numbers, which break ties
+    // in a tree.
     analysis::StackCopier copier(code, index);
     for (std::size_t i = 0; i < profile_.sites.size(); ++i) {
         if (profile_.sites[i].kind == profile::MemoryKind::heap && !profile_.sites[i].unrecorded) {
@@ -233,7 +234,7 @@ std::vector<massif::WeighedStack> LiveStacks::at(std::size_t state) {
                 bytes = bytes.value_or(0) + change[profile::Counter::live_bytes];
             });
     }
-    // Massif counts the places that hold nothing, too, but its own files have lost them.
+    // Massif counts stacks that hold 0 bytes too, but those cannot be recovered from a Massif file.
     const std::int64_t least = profile_.has.all_stacks ? 0 : 1;
     std::vector<massif::WeighedStack> stacks;
     for (std::size_t site = 0; site < bytes_.size(); ++site) {

@@ -1,4 +1,4 @@
-// Massif's format from the readers' model, through the recorder's writer.
+// Exports a profile in Massif's format, with the same writer that the recorder uses.
 #pragma once
 
 #include <functional>
@@ -18,7 +18,7 @@ using MassifRequest = std::vector<std::string>;
 struct MassifStyle {
     MassifStyle(const profile::Profile& profile, const MassifRequest& request);
 
-    /// So that a gate does not pass on the export either.
+    /// Notes the lacks in the header, so that `check` does not pass on the exported file either.
     void add_lacks(const std::vector<profile::Lack>& lacks);
 
     std::vector<std::string> description;
@@ -74,10 +74,10 @@ private:
     std::size_t next_state_ = 0;
 };
 
-/// Throws `Error` if the process gives not even one snapshot, without which ms_print fails.
+/// Throws `Error` if the export would have no snapshot, since ms_print fails on such a file.
 void require_history(const profile::Profile& profile);
 
-/// One process's history, which it must have.
+/// Writes one process's history. The profile must have passed `require_history`.
 void write_massif(const analysis::CodeModel& code, const MassifStyle& style, const Sink& sink);
 
 }  // namespace heapscope::report::exports

@@ -45,7 +45,8 @@ void WallClock::add(const Profile& profile) {
         bytes += change;
         last_us_ = std::max(last_us_, times[i]);
     }
-    // A killed process may have been idle for long, so its last state stands.
+    // A process that ended holds nothing afterwards. A killed one may have idled for long after its
+    // last state, so its bytes stay.
     if (profile.complete && !times.empty()) {
         changes_.emplace_back(times.back() + 1, -bytes);
     }

@@ -28,7 +28,7 @@ private:
     // The ids given out last.
     std::int64_t process_id_ = 0;
     std::int64_t snapshot_id_ = 0;
-    /// That of the present process's site 0.
+    /// The id of the current process's site 0.
     std::int64_t first_site_id_ = 1;
 };
 

@@ -21,7 +21,7 @@ private:
     std::map<std::string, std::pair<std::int64_t, std::size_t>> largest_;
 };
 
-/// Who holds the memory of one process, or of all.
+/// The memory of one process, or of all, by stack and by part.
 struct Holdings {
     const analysis::StackTable& at_peak;
     const analysis::TablesOutsideHeap& outside_heap;

@@ -37,7 +37,8 @@ void write_series(JsonWriter& json, const std::vector<profile::Series>& series,
     json.end();
 }
 
-/// A profile has records for only the first changes. After them, the states tell.
+/// Returns the times at which recording was switched on or off. A profile has records for only the
+/// first of them, so the later ones are inferred from the states.
 std::vector<RecordingChange> switch_changes(const Profile& profile) {
     std::vector<RecordingChange> changes = profile.recording_changes;
     const std::int64_t known_until = changes.empty() ? -1 : changes.back().wall_us;

@@ -1,4 +1,4 @@
-// A process's course, at the states that the page keeps.
+// Writes a process's history, at the states that the page keeps.
 #pragma once
 
 #include "heapscope/profile/timeline.h"

@@ -15,7 +15,8 @@ namespace heapscope::report::html {
 namespace {
 
 constexpr std::size_t most_page_bytes = 9'500'000;
-/// What the processes share by their size. The rest is for the small ones, source and scripts.
+/// The bytes that are divided among the processes in proportion to their files' sizes. The rest of
+/// the page is for the small processes' minimum, source excerpts and scripts.
 constexpr double shared_room = 6'000'000;
 constexpr std::size_t least_room = 32'000;
 constexpr std::size_t sparkline_points = 40;

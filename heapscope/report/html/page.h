@@ -29,7 +29,7 @@ public:
 
     void add(PagePart part);
 
-    // These two need one `add`.
+    // `add` must have been called before these two.
     const growth::Summary& lead() const { return growth_.lead(); }
     std::string render();
 

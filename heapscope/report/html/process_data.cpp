@@ -12,7 +12,7 @@
 namespace heapscope::report::html {
 namespace {
 
-/// A browser's time to open the page goes with the unpacked size.
+/// The time that a browser needs to open the page grows with the unpacked size.
 constexpr std::size_t most_unpacked_bytes = 12'000'000;
 constexpr std::size_t most_source_lines = 5'000;
 
@@ -32,7 +32,7 @@ struct Detail {
 
     bool is_least() const { return std::max({moments, whole_sites, pauses}) == least; }
 
-    /// The size goes at worst with the product of the two.
+    /// At worst the size is proportional to moments times sites, hence the square root.
     void shrink(double excess) {
         const double factor = std::min(0.8, 1 / std::sqrt(excess));
         const auto scaled = [&](std::size_t count, std::size_t floor) {

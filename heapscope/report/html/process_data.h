@@ -12,8 +12,8 @@ struct ProcessData {
     std::vector<SourceLine> lines;
 };
 
-/// Keeps ever fewer snapshots and stacks until the data takes at most `room` bytes and is quick to
-/// open, or is as small as is of any use.
+/// Drops snapshots and stacks until the data fits in `room` bytes and is quick to open, or until it
+/// reaches the least detail that is still useful.
 ProcessData reduce_process(const analysis::CodeModel& code, const analysis::Summary& summary,
                            const Answer& answer, const std::optional<std::string>& chosen_series,
                            std::size_t room);

@@ -10,10 +10,10 @@
 
 namespace heapscope::report::html {
 
-/// Every site is in one *stack* of the tree, so that totals are exact. The first `most_whole` keep
-/// all their frames, the next keep their origin and their cause, and the rest share a stack. So do
-/// those that `--ignore` leaves out. A cause is in the tree with all its sites or with none, so its
-/// figures are exact too.
+/// Every site maps to one stack of the tree, so that totals are exact. The first `most_whole` sites
+/// keep all their frames, the next keep only their origin and their cause, and the rest share one
+/// stack. The sites that `--ignore` leaves out share another. A cause is kept with all its sites or
+/// with none, so its figures are exact too.
 class StackTree {
 public:
     /// The causes whose `line_key` is in `kept_causes` stay, however small they are.

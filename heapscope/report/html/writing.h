@@ -20,7 +20,7 @@ void write_column(JsonWriter& json, std::string_view name, const Items& items, G
     json.end();
 }
 
-/// Deflates and encodes in base64, after which no text can be taken for markup.
+/// Deflates the JSON and encodes it in base64, so that a browser cannot take any of it for markup.
 std::string pack(std::string_view json);
 
 }  // namespace heapscope::report::html
