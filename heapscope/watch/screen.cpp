@@ -121,7 +121,7 @@ bool watch_on_screen(WatchList& list, View view, std::chrono::microseconds inter
 
 #else
 
-bool heapscope::control::watch_on_screen(WatchList&, View, std::chrono::microseconds, std::size_t) {
+bool heapscope::watch::watch_on_screen(WatchList&, View, std::chrono::microseconds, std::size_t) {
     return false;
 }
 
