@@ -8,6 +8,10 @@
 namespace heapscope::report {
 
 std::string describe_when(const analysis::When& when) {
+    if (when.processes > 1 && when.is_peak_of_kind) {
+        return fmt::format("their highest saved state in each of {} processes, added up",
+                           when.processes);
+    }
     if (when.processes > 1) {
         return fmt::format("'{}'{} in each of {} processes, added up", when.selector,
                            when.prefers_steps ? " step or snapshot" : "", when.processes);

@@ -7,6 +7,7 @@
 
 #include "heapscope/profile/parallel.h"
 #include "heapscope/profile/timeline.h"
+#include "heapscope/report/selection.h"
 #include "tests/fuzz/exercise.h"
 
 namespace heapscope {
@@ -57,6 +58,13 @@ TEST(Text, GivesThreeDigits) {
     EXPECT_EQ(report::format_count(-123456), "-123,456");
     EXPECT_EQ(report::format_time(999'999, "i"), "1.00 M");
     EXPECT_EQ(report::format_time(90'000, "ms"), "90.0 s");
+}
+
+TEST(Text, DoesNotCallTheHighestSavedMappingsAPeak) {
+    EXPECT_EQ(report::describe_when({.selector = "peak", .is_peak_of_kind = true, .processes = 2}),
+              "their highest saved state in each of 2 processes, added up");
+    EXPECT_EQ(report::describe_when({.selector = "peak", .processes = 2}),
+              "'peak' in each of 2 processes, added up");
 }
 
 TEST(Readers, ReadEveryPrefixUpToItsLastWholeState) {
