@@ -22,3 +22,7 @@ reading_sources += \
     %D%/selection.cpp %D%/selection.h \
     %D%/stack_table.cpp %D%/stack_table.h \
     %D%/summary.cpp %D%/summary.h
+
+# GCC fuses a * b + c where the processor can, as on arm64. That rounds differently, and a profile
+# must give the same verdict and figures on every machine.
+heapscope/analysis/%.o heapscope/report/%.o tests/unit/%.o: AM_CXXFLAGS += -ffp-contract=off

@@ -55,7 +55,7 @@ void Spread::add(std::int64_t bytes, std::size_t process) {
         most = bytes;
         most_process = process;
     }
-    sum += static_cast<long double>(bytes);
+    sum += static_cast<double>(bytes);
     ++count;
 }
 
@@ -70,9 +70,9 @@ std::optional<Outlier> outlier_of(const Spread& spread) {
     const bool is_high = static_cast<double>(spread.most) - spread.mean() >=
                          spread.mean() - static_cast<double>(spread.least);
     const std::int64_t bytes = is_high ? spread.most : spread.least;
-    const long double others = spread.sum - static_cast<long double>(bytes);
+    const double others = spread.sum - static_cast<double>(bytes);
     return Outlier{is_high ? spread.most_process : spread.least_process, bytes,
-                   static_cast<double>(others / static_cast<long double>(spread.count - 1))};
+                   others / static_cast<double>(spread.count - 1)};
 }
 
 std::size_t StepSpreads::last_common_step() const {

@@ -18,14 +18,14 @@ struct Curves {
 /// The sizes of several processes at one moment. Processes are numbered by the caller.
 struct Spread {
     std::size_t count = 0;
-    long double sum = 0;
+    double sum = 0;  ///< exact up to 8 PiB
     std::int64_t least = 0;
     std::int64_t most = 0;
     std::size_t least_process = 0;
     std::size_t most_process = 0;
 
     void add(std::int64_t bytes, std::size_t process);
-    double mean() const { return static_cast<double>(sum / static_cast<long double>(count)); }
+    double mean() const { return sum / static_cast<double>(count); }
     std::int64_t rounded_mean() const;
 };
 

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "heapscope/analysis/growth/findings.h"
+#include "heapscope/analysis/growth/resident_parts.h"
 #include "heapscope/analysis/growth/teardown.h"
 #include "heapscope/analysis/growth/thresholds.h"
 #include "tests/unit/growth_cases.h"
@@ -373,6 +374,18 @@ TEST(Growth, FreesThatBalanceOneRiseHideNoCreepOfOtherSizes) {
         [&](int step) { return temporaries(step) + step; });
     add_blocks(series, 128, [](int step) { return step * step % 101; });
     EXPECT_EQ(find_growth(series).verdict, Verdict::growing);
+}
+
+// With fused multiply-add, this rate would be off in its last digit.
+TEST(Growth, RatesAreRoundedAlikeOnEveryMachine) {
+    profile::Profile profile;
+    Measurements measurements;
+    for (const int position : {0, 2, 3}) {
+        measurements.push_back({profile.states.size(), static_cast<double>(position)});
+        profile.states.push_back({.inherited_bytes = 3000 * position});
+    }
+    const auto bytes_of = [](const profile::State& state) { return state.inherited_bytes; };
+    EXPECT_EQ(fitted_rate(profile, measurements, bytes_of), 3000);
 }
 
 /// `misses` is in percent.

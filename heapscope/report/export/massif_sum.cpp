@@ -60,10 +60,10 @@ WallClock::Moments WallClock::choose(std::size_t limit) {
     std::sort(changes_.begin(), changes_.end());
     const std::int64_t first_us = changes_.front().first;
     std::int64_t peak_us = first_us;
-    long double sum = 0;
-    long double most = 0;
+    double sum = 0;
+    double most = 0;
     for (const auto& [time, change] : changes_) {
-        sum += static_cast<long double>(change);
+        sum += static_cast<double>(change);
         if (sum > most) {
             most = sum;
             peak_us = time;
