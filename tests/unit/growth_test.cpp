@@ -7,6 +7,7 @@
 
 #include "heapscope/analysis/growth/findings.h"
 #include "heapscope/analysis/growth/resident_parts.h"
+#include "heapscope/analysis/growth/size_classes.h"
 #include "heapscope/analysis/growth/teardown.h"
 #include "heapscope/analysis/growth/thresholds.h"
 #include "tests/unit/growth_cases.h"
@@ -374,6 +375,15 @@ TEST(Growth, FreesThatBalanceOneRiseHideNoCreepOfOtherSizes) {
         [&](int step) { return temporaries(step) + step; });
     add_blocks(series, 128, [](int step) { return step * step % 101; });
     EXPECT_EQ(find_growth(series).verdict, Verdict::growing);
+}
+
+TEST(Growth, AMappedBlocksSizeClassCoversItsRequestAtAnyPageSize) {
+    for (const int page : {4 << 10, 16 << 10, 64 << 10}) {
+        for (int request = 128 << 10; request < 1 << 20; request += 1024) {
+            const int usable = (request + 16 + page - 1) / page * page - 16;
+            ASSERT_LE(smallest_request(usable), request) << page;
+        }
+    }
 }
 
 // With fused multiply-add, this rate would be off in its last digit.

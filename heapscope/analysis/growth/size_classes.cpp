@@ -7,10 +7,15 @@ namespace heapscope::growth {
 
 double smallest_request(double usable_size) {
     // glibc's sizes are 24, 40, 56 and so on. It adds 16 bytes where the rest of a free chunk would
-    // be too small to keep. Other allocators have at least four classes for each doubling, and that
-    // also covers the whole pages of glibc's largest blocks.
+    // be too small to keep. Other allocators have at least four classes for each doubling.
     const bool is_glibcs = std::fmod(usable_size, 16) == 8;
-    const double width = is_glibcs ? 32 : std::max(16.0, std::floor(usable_size / 5));
+    double width = is_glibcs ? 32 : std::max(16.0, std::floor(usable_size / 5));
+    // From 128 KiB on, glibc maps whole pages and keeps 16 bytes of them for a header. A profile
+    // does not give its page size, so allow for the largest wherever that fits.
+    constexpr double largest_page = 64 << 10;
+    if (usable_size > 2 * largest_page && std::fmod(usable_size + 16, largest_page) == 0) {
+        width = std::max(width, largest_page);
+    }
     return std::max(0.0, usable_size - width + 1);
 }
 
