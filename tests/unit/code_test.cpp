@@ -58,6 +58,8 @@ TEST(RuntimeCode, IsKnownByNameFileOrObject) {
     EXPECT_TRUE(is_runtime({"int* std::make<int>()", "", 0, "/opt/sim"}));
     EXPECT_TRUE(is_runtime({"strdup", "strdup.c"}));
     EXPECT_TRUE(is_runtime({"", "", 0, "/lib/x86_64-linux-gnu/libc.so.6"}));
+    EXPECT_TRUE(is_runtime({"", "", 0, "/usr/lib/aarch64-linux-gnu/ld-linux-aarch64.so.1"}));
+    EXPECT_TRUE(is_runtime({"_start", "dl-start.S"}));
 
     EXPECT_FALSE(is_runtime({"push_back", "/home/me/stl_vector.h"}));
     EXPECT_FALSE(is_runtime({"table_add", "hashtable.h"}));
@@ -106,6 +108,7 @@ TEST(OwnCode, IsTheProgramAndWhatIsBuiltWithIt) {
     EXPECT_EQ(role_of("/home/ann/src/grid/grid.c", "/home/ann/.local/lib/libgrid.so.1"),
               Role::library);
     EXPECT_EQ(role_of("./src/grid.c", "/usr/lib/x86_64-linux-gnu/libgrid.so.1"), Role::library);
+    EXPECT_EQ(role_of("./src/grid.c", "/usr/lib/aarch64-linux-gnu/libgrid.so.1"), Role::library);
     EXPECT_EQ(role_of("/usr/include/eigen3/Eigen/Core", program), Role::runtime);
 }
 

@@ -49,7 +49,7 @@ const WordList bare_sources(
     "iofwrite.c iofread.c iofgets.c iopopen.c libioP.h memstream.c vfprintf-internal.c "
     "vfprintf-process-arg.c printf_chk.c fprintf_chk.c opendir.c scandir-tail.c setenv.c "
     "allocatestack.c pthread_create.c rtld-malloc.h rtld.c dl-*.c dlerror.c dlopen.c tzset.c "
-    "tzfile.c msort.c clone.S clone3.S mmap64.c dl-*.h syscall-template.S");
+    "tzfile.c msort.c clone.S clone3.S mmap64.c dl-*.h dl-*.S syscall-template.S");
 
 /// More of the C library, as FUNCTION:FILE, since either name alone could be a program's.
 const WordList bare_source_functions(
