@@ -14,7 +14,7 @@ reading_sources += \
     %D%/pace.cpp \
     %D%/pattern.cpp %D%/pattern.h \
     %D%/pauses.cpp %D%/pauses.h \
-    %D%/pool.cpp %D%/pool.h %D%/pool_preexisting.cpp \
+    %D%/pool.cpp %D%/pool.h %D%/pool_preexisting.cpp %D%/pool_preexisting.h \
     %D%/repetition.cpp \
     %D%/resident.cpp %D%/resident.h %D%/resident_parts.cpp %D%/resident_parts.h \
     %D%/series.cpp %D%/series.h \

@@ -4,10 +4,23 @@
 #include <map>
 #include <set>
 
-#include "heapscope/analysis/growth/pool.h"
+#include "heapscope/analysis/growth/pool_preexisting.h"
 
 namespace heapscope::growth {
 namespace {
+
+/// Settles one pool by the rules for its likeness; see `Pool::settle`.
+bool settle_pool(const Series& series, const Peers& peers, const Rises& suspects,
+                 const TrackList& others, Likeness likeness) {
+    switch (likeness) {
+        case Likeness::size_class:
+            return SizeClassPool(series, peers, suspects, others).settle();
+        case Likeness::any_size:
+            return AnySizePool(series, peers, suspects, others).settle();
+        default:
+            return Pool(series, peers, suspects, others, likeness).settle();
+    }
+}
 
 void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rises,
                Likeness likeness, std::vector<bool>& is_settled) {
@@ -58,7 +71,7 @@ void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rise
                       others,
                       [&](std::uint32_t track) { return series.tracks[track].is_preexisting(); })
                 : !others.empty();
-        if (can_offset && Pool(series, peers, group, others, likeness).settle()) {
+        if (can_offset && settle_pool(series, peers, group, others, likeness)) {
             // A leak that was set aside is still a suspect, so it takes part in later pools.
             for (const std::uint32_t track : tracks_of(group, others)) {
                 is_settled[track] = true;

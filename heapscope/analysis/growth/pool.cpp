@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace heapscope::growth {
 namespace {
@@ -36,11 +37,7 @@ Pool::Pool(const Series& series, const Peers& peers, Rises suspects, TrackList o
     // If a line still allocates, its frees cannot offset the rise of another line.
     std::set<std::optional<std::uint32_t>> busy_lines;
     for (const std::uint32_t track : tracks_of(suspects_)) {
-        const Track& suspect = series.tracks[track];
-        busy_lines.insert(suspect.cause);
-        if (likeness == Likeness::size_class && suspect.cause && suspect.freeing_steps > 1) {
-            mortal_lines_.insert(*suspect.cause);
-        }
+        busy_lines.insert(series.tracks[track].cause);
     }
     for (const std::uint32_t track : others_) {
         if (!only_frees(series, series.tracks[track])) {
@@ -61,18 +58,7 @@ Pool::Pool(const Series& series, const Peers& peers, Rises suspects, TrackList o
 
 bool Pool::settle() {
     add_up();
-    const Rises all = suspects_;
-    const std::optional<Trend> gain =
-        likeness_ == Likeness::size_class && verdict_ == Verdict::growing
-            ? std::optional(requested_gain())
-            : std::nullopt;
-    const bool are_leaks_found =
-        verdict_ != Verdict::steady && suspects_.size() > 1 && set_leaks_aside();
-    // A line may both leak and take the place of older blocks, and then gains only what the
-    // whole pool does.
-    if (gain && !are_leaks_found) {
-        share_gain(verdict_ == Verdict::growing ? all : set_aside_of(all), *gain);
-    }
+    separate_leaks();
     if (verdict_ == Verdict::growing) {
         // If frees offset a part of the rises, only the rest counts as growth.
         if ((is_one_line_ && !has_bystanders_) ||
@@ -88,9 +74,7 @@ bool Pool::settle() {
     }
     for (const auto& [looks, rises] : alike) {
         for (Rise* rise : rises) {
-            // After an attach, no caller shows that a long-lived population's old blocks die.
-            const bool is_alone =
-                looks == Looks::leak && (likeness_ != Likeness::size_class || is_exact_leak(*rise));
+            const bool is_alone = looks == Looks::leak && is_judged_alone(*rise);
             const Verdict verdict = verdict_on(*rise, looks, is_alone ? Rises{rise} : rises);
             rise->verdict = std::max(rise->verdict, std::min(verdict, verdict_));
         }
@@ -137,54 +121,35 @@ Rises Pool::set_aside_of(Rises all) const {
     return all;
 }
 
-bool Pool::set_leaks_aside() {
+bool Pool::separate_leaks() {
+    return verdict_ != Verdict::steady && suspects_.size() > 1 &&
+           set_leaks_aside({suspects_, level_.range(end_ / 2), trend_.blocks_rate});
+}
+
+bool Pool::is_explained(const WholePool& whole) const {
+    return verdict_ == Verdict::steady && level_.range(end_ / 2) <= threshold::level * whole.range;
+}
+
+bool Pool::set_leaks_aside(const WholePool& whole) {
     constexpr int most_leaks = 4;
-    const Rises all = suspects_;
-    const double movement = level_.range(end_ / 2);
-    const double blocks_rate = trend_.blocks_rate;
-    const auto is_explained = [&] {
-        // Blocks from before an attach make a pool wide, and so its sum may stay noisy.
-        double left = blocks_rate;
-        for (const Rise* leak : set_aside_of(all)) {
-            left -= leak->trend.blocks_rate;
-        }
-        return verdict_ == Verdict::steady &&
-               (level_.range(end_ / 2) <= threshold::level * movement ||
-                (likeness_ == Likeness::size_class &&
-                 std::abs(left) < threshold::level * blocks_rate));
-    };
-    // First set aside the suspects that lack frees. A wide pool may hold a healthy line that gains
-    // as many blocks as the leaks do, and which the search below would mistake for them.
-    if (likeness_ == Likeness::size_class) {
-        Rises covered;
-        std::ranges::copy_if(all, std::back_inserter(covered),
-                             [&](const Rise* rise) { return !lacks_frees(*rise); });
-        suspects_ = std::move(covered);
-        add_up();
-        if (is_explained()) {
-            return true;
-        }
-        suspects_ = all;
-        add_up();
-    }
     for (int i = 0; i < most_leaks && verdict_ != Verdict::steady && suspects_.size() > 1; ++i) {
         const auto [leak, is_contested] = likeliest_leak();
         std::erase(suspects_, leak);
         add_up();
-        if (is_explained()) {
+        if (is_explained(whole)) {
             leak->contested = is_contested;
             return true;
         }
     }
     for (const Looks looks : {Looks::leak, Looks::immortal}) {
-        suspects_ = all;
+        suspects_ = whole.suspects;
         std::erase_if(suspects_, [&](const Rise* rise) { return looks_of(*rise) >= looks; });
         add_up();
         if (verdict_ == Verdict::steady && !suspects_.empty()) {
             return false;
         }
     }
-    suspects_ = all;
+    suspects_ = whole.suspects;
     add_up();
     return false;
 }
@@ -198,11 +163,8 @@ bool Pool::is_exact_leak(const Rise& rise) const {
 
 Looks Pool::looks_of(const Rise& rise) const {
     const Trend& trend = rise.trend;
-    const bool frees = std::ranges::any_of(rise.tracks, [&](std::uint32_t track) {
-        // A rarely used stack may have had no free yet by chance, so its line's frees count too.
-        const Track& own = series_.tracks[track];
-        return own.freeing_steps > 1 || (own.cause && mortal_lines_.contains(*own.cause));
-    });
+    const bool frees = std::ranges::any_of(
+        rise.tracks, [&](std::uint32_t track) { return frees_blocks(series_.tracks[track]); });
     const bool has_survivors =
         trend.survivors &&
         peers_.verdict_on({.evidence = trend.survivors->evidence}) == Verdict::growing;
@@ -242,14 +204,6 @@ bool Pool::has_like_frees(const Rise& suspect) const {
 }
 
 Verdict Pool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const {
-    if (likeness_ == Likeness::any_size) {
-        return is_replaced_by_any(suspect) ? Verdict::steady : Verdict::growing;
-    }
-    if (const std::optional<Verdict> verdict = likeness_ == Likeness::size_class
-                                                   ? verdict_without_callers(suspect, looks, alike)
-                                                   : std::nullopt) {
-        return *verdict;
-    }
     const double rise = rise_of(alike);
     const double noise = level_.range(end_ / 2);
     // If no other member allocates, the sum is just the suspects' level including their older

@@ -7,7 +7,6 @@
 #pragma once
 
 #include <algorithm>
-#include <set>
 
 #include "heapscope/analysis/growth/findings.h"
 #include "heapscope/analysis/growth/likeness.h"
@@ -27,17 +26,20 @@ enum class Looks : std::uint8_t {
     leak,      ///< and it keeps them in an exact rhythm, or while its other blocks die young
 };
 
+/// Has the rules for blocks whose sizes and callers are known. pool_preexisting.h overrides some of
+/// them for blocks from before an attach.
 class Pool {
 public:
     /// `others` are the members that are not suspects.
     Pool(const Series& series, const Peers& peers, Rises suspects, TrackList others,
          Likeness likeness);
+    virtual ~Pool() = default;
 
     /// Updates the suspects' verdicts and rates. Returns whether the members balance so exactly
     /// that their frees must not be used in another pool.
     bool settle();
 
-private:
+protected:
     /// A member that has lost some of its blocks in the second half.
     struct Source {
         std::uint32_t track;
@@ -45,7 +47,27 @@ private:
         bool is_spare;  ///< it only frees, and no other stack of its line takes its place
     };
 
+    /// The pool as it was before any suspect was set aside.
+    struct WholePool {
+        Rises suspects;
+        double range = 0;  ///< of the sum, in the second half
+        double blocks_rate = 0;
+    };
+
+    /// Computes the sum of the present members, and the verdict on it.
     void add_up();
+
+    /// Returns whether the leaks were found; see `set_leaks_aside`.
+    virtual bool separate_leaks();
+
+    /// Whether the suspects that have been set aside account for the whole pool's changes.
+    virtual bool is_explained(const WholePool& whole) const;
+
+    /// Whether a suspect's track has freed blocks more than once.
+    virtual bool frees_blocks(const Track& track) const { return track.freeing_steps > 1; }
+
+    /// Whether a suspect that looks like a leak is compared with the sum's noise by itself.
+    virtual bool is_judged_alone(const Rise& /*suspect*/) const { return true; }
 
     /// Returns by how much the sum of the pool's squared changes would fall without this suspect.
     double share_in_sum(const Rise& rise) const;
@@ -54,12 +76,13 @@ private:
     /// it.
     std::pair<Rise*, bool> likeliest_leak() const;
 
+    /// Returns those of `all` that are suspects no longer.
     Rises set_aside_of(Rises all) const;
 
     /// If the sum grows, some suspects may leak while others are healthy. This removes the leaks
     /// from `suspects_`. They are the few that explain the sum's changes or, if noise hides that,
     /// those with the strongest signs of a leak. Returns whether they explain the changes.
-    bool set_leaks_aside();
+    virtual bool set_leaks_aside(const WholePool& whole);
 
     /// Whether it rises in an exact rhythm, or in bytes alone. Blocks that replace others do
     /// neither: their count rises, and at random.
@@ -88,29 +111,10 @@ private:
 
     /// Judges a suspect, given that the sum does not grow. Its rise is compared with the sum's
     /// noise together with those of `alike`.
-    Verdict verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const;
+    virtual Verdict verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const;
 
+    /// Marks each cleared suspect as a transfer or a replacement.
     void name_the_frees() const;
-
-    // For pools with blocks from before an attach, in pool_preexisting.cpp.
-
-    /// The sum's trend, with an estimate of the requested bytes in place of their lower bound.
-    Trend requested_gain() const;
-    /// Divides the sum's gain among the rises. A rise without frees of its size keeps its whole
-    /// rate.
-    void share_gain(Rises rises, Trend gain) const;
-    /// Whether the frees of its size class leave it uncovered, once the other suspects of that
-    /// class have had theirs.
-    bool lacks_frees(const Rise& suspect) const;
-    Rises same_line_as(const Rise& suspect, Rises rises) const;
-    /// Judges a suspect against frees that have no caller. Returns nothing if the usual rules
-    /// apply.
-    std::optional<Verdict> verdict_without_callers(const Rise& suspect, Looks looks,
-                                                   const Rises& alike) const;
-    /// Whether frees of any size offset a suspect. The sum must be level in blocks, and in bytes as
-    /// far as rounding can show. If the blocks are not level, the bytes must be so whatever the
-    /// rounding.
-    bool is_replaced_by_any(const Rise& suspect) const;
 
     const Series& series_;
     const Peers& peers_;
@@ -122,9 +126,7 @@ private:
     bool is_widest_;
     Quantity quantity_;
     std::vector<Source> sources_;
-    bool has_bystanders_ = false;
-    /// With `Likeness::size_class`, the causes of the suspects that also free blocks.
-    std::set<std::uint32_t> mortal_lines_;
+    bool has_bystanders_ = false;  ///< a member that is no suspect still allocates
 
     Changes sum_;
     Curve level_;

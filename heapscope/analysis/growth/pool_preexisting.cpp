@@ -1,13 +1,77 @@
-// The rules for pools with blocks from before an attach. Such a block is subtracted with its usable
-// size, so the sum's bytes come out too low. These pools are therefore judged by their count of
-// blocks, which is exact. The blocks also have no caller, so their frees may offset any line of
-// their size class.
-#include "heapscope/analysis/growth/pool.h"
+#include "heapscope/analysis/growth/pool_preexisting.h"
+
+#include <cmath>
+
 #include "heapscope/analysis/growth/size_classes.h"
 
 namespace heapscope::growth {
 
-Trend Pool::requested_gain() const {
+SizeClassPool::SizeClassPool(const Series& series, const Peers& peers, Rises suspects,
+                             TrackList others)
+    : Pool(series, peers, std::move(suspects), std::move(others), Likeness::size_class) {
+    for (const std::uint32_t index : tracks_of(suspects_)) {
+        if (const Track& track = series.tracks[index]; track.cause && Pool::frees_blocks(track)) {
+            freeing_lines_.insert(*track.cause);
+        }
+    }
+}
+
+bool SizeClassPool::separate_leaks() {
+    if (verdict_ != Verdict::growing) {
+        return Pool::separate_leaks();
+    }
+    const Rises all = suspects_;
+    const Trend gain = requested_gain();
+    if (Pool::separate_leaks()) {
+        return true;
+    }
+    // A line may both leak and replace older blocks, and then gains only what the whole pool does.
+    share_gain(verdict_ == Verdict::growing ? all : set_aside_of(all), gain);
+    return false;
+}
+
+bool SizeClassPool::set_leaks_aside(const WholePool& whole) {
+    // First set aside the suspects that lack frees. A wide pool may hold a healthy line that gains
+    // as many blocks as the leaks do, and which the usual search would mistake for them.
+    Rises covered = whole.suspects;
+    std::erase_if(covered, [&](const Rise* rise) { return lacks_frees(*rise); });
+    suspects_ = std::move(covered);
+    add_up();
+    if (is_explained(whole)) {
+        return true;
+    }
+    suspects_ = whole.suspects;
+    add_up();
+    return Pool::set_leaks_aside(whole);
+}
+
+bool SizeClassPool::is_explained(const WholePool& whole) const {
+    // The sum of so wide a pool may stay noisy, so it is enough that the leaks have its rate.
+    double left = whole.blocks_rate;
+    for (const Rise* leak : set_aside_of(whole.suspects)) {
+        left -= leak->trend.blocks_rate;
+    }
+    return Pool::is_explained(whole) ||
+           (verdict_ == Verdict::steady && std::abs(left) < threshold::level * whole.blocks_rate);
+}
+
+bool SizeClassPool::frees_blocks(const Track& track) const {
+    // A rarely used stack may have had no free yet by chance, so its line's frees count too.
+    return Pool::frees_blocks(track) || (track.cause && freeing_lines_.contains(*track.cause));
+}
+
+bool SizeClassPool::is_judged_alone(const Rise& suspect) const {
+    // Survivors do not show a leak here, because the frees of its older blocks cannot be traced to
+    // it.
+    return is_exact_leak(suspect);
+}
+
+Verdict SizeClassPool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const {
+    const std::optional<Verdict> verdict = verdict_without_callers(suspect, looks, alike);
+    return verdict ? *verdict : Pool::verdict_on(suspect, looks, alike);
+}
+
+Trend SizeClassPool::requested_gain() const {
     double bytes = 0;
     double blocks = 0;
     for (const Rise* rise : suspects_) {
@@ -20,7 +84,7 @@ Trend Pool::requested_gain() const {
     return gain;
 }
 
-void Pool::share_gain(Rises rises, Trend gain) const {
+void SizeClassPool::share_gain(Rises rises, Trend gain) const {
     std::erase_if(rises, [&](const Rise* rise) {
         const bool keeps_rate = !has_like_frees(*rise);
         gain.bytes_rate -= keeps_rate ? rise->trend.bytes_rate : 0;
@@ -30,7 +94,7 @@ void Pool::share_gain(Rises rises, Trend gain) const {
     share_rate(rises, gain);
 }
 
-bool Pool::lacks_frees(const Rise& suspect) const {
+bool SizeClassPool::lacks_frees(const Rise& suspect) const {
     const Track& own = series_.tracks[suspect.tracks[0]];
     const Track* size_class = nullptr;
     double left = 0;
@@ -50,15 +114,15 @@ bool Pool::lacks_frees(const Rise& suspect) const {
     return left < threshold::covered * rise_of(suspect);
 }
 
-Rises Pool::same_line_as(const Rise& suspect, Rises rises) const {
+Rises SizeClassPool::same_line_as(const Rise& suspect, Rises rises) const {
     std::erase_if(rises, [&](const Rise* rise) {
         return series_.tracks[rise->tracks[0]].cause != series_.tracks[suspect.tracks[0]].cause;
     });
     return rises;
 }
 
-std::optional<Verdict> Pool::verdict_without_callers(const Rise& suspect, Looks looks,
-                                                     const Rises& alike) const {
+std::optional<Verdict> SizeClassPool::verdict_without_callers(const Rise& suspect, Looks looks,
+                                                              const Rises& alike) const {
     if (!has_like_frees(suspect)) {
         return std::nullopt;
     }
@@ -84,14 +148,20 @@ std::optional<Verdict> Pool::verdict_without_callers(const Rise& suspect, Looks 
                : std::nullopt;
 }
 
-bool Pool::is_replaced_by_any(const Rise& suspect) const {
+AnySizePool::AnySizePool(const Series& series, const Peers& peers, Rises suspects, TrackList others)
+    : Pool(series, peers, std::move(suspects), std::move(others), Likeness::any_size) {}
+
+Verdict AnySizePool::verdict_on(const Rise& suspect, Looks /*looks*/,
+                                const Rises& /*alike*/) const {
     const double half = end_ / 2;
     const double rounding = rounding_after(series_, others_, half);
     const double noise =
         Curve::of(sum_, &Change::bytes, series_, series_.whole_steps()).range(half);
     const double room = threshold::level * suspect.trend.bytes_rate * half;
     const bool is_level = level_.range(half) <= threshold::level * rise_of(suspect);
-    return is_level ? noise <= room + rounding : std::max(noise, rounding) <= room;
+    const bool is_replaced =
+        is_level ? noise <= room + rounding : std::max(noise, rounding) <= room;
+    return is_replaced ? Verdict::steady : Verdict::growing;
 }
 
 }  // namespace heapscope::growth
