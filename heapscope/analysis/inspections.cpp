@@ -39,21 +39,6 @@ std::size_t state_of(const Profile& profile, const Inspection& inspection) {
                : inspection.state;
 }
 
-/// The teardown has begun once the program holds less than half of what it did a step earlier, and
-/// never gets back to that. An inspection that was asked for is always meant.
-bool is_in_teardown(const Profile& profile, const Inspection& inspection) {
-    if (inspection.reason == InspectionReason::request ||
-        inspection.reason == InspectionReason::exit) {
-        return inspection.reason == InspectionReason::exit;
-    }
-    const std::optional<std::size_t> step = step_before(profile, state_of(profile, inspection));
-    return step && profile.complete &&
-           std::ranges::all_of(std::span(profile.states).subspan(inspection.state),
-                               [&](const State& later) {
-                                   return held_bytes(later) < held_bytes(profile.states[*step]) / 2;
-                               });
-}
-
 std::size_t last_before_teardown(const Profile& profile) {
     std::size_t index = profile.inspections.size() - 1;
     while (index > 0 && is_in_teardown(profile, profile.inspections[index])) {
@@ -145,6 +130,28 @@ std::string list_choices(const Profile& profile) {
 }
 
 }  // namespace
+
+bool is_in_teardown(const Profile& profile, const Inspection& inspection) {
+    if (inspection.reason == InspectionReason::request ||
+        inspection.reason == InspectionReason::exit) {
+        return inspection.reason == InspectionReason::exit;
+    }
+    const std::optional<std::size_t> step = step_before(profile, state_of(profile, inspection));
+    return step && profile.complete &&
+           std::ranges::all_of(std::span(profile.states).subspan(inspection.state),
+                               [&](const State& later) {
+                                   return held_bytes(later) < held_bytes(profile.states[*step]) / 2;
+                               });
+}
+
+bool is_in_teardown(const Profile& profile, const Inspection& inspection, std::size_t last_judged) {
+    constexpr double least_share = 0.9;
+    const auto held = [&](std::size_t state) {
+        return static_cast<double>(held_bytes(profile.states[state]));
+    };
+    return inspection.state > last_judged && !profile.was_detached() &&
+           held(inspection.state) < least_share * held(last_judged);
+}
 
 bool names_inspection(std::string_view selector) {
     return selector.starts_with(selector_prefix);

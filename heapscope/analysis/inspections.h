@@ -15,6 +15,17 @@ struct InspectionMoment {
     bool is_in_teardown = false;
 };
 
+/// Whether an inspection came too late to show the program at work. That is so at exit, and once
+/// the program holds less than half as much as a step earlier and never gets back to that. An
+/// inspection that the user requested is never too late.
+bool is_in_teardown(const profile::Profile& profile, const profile::Inspection& inspection);
+
+/// The same for a growth analysis, which has found the state `last_judged` to be the last before
+/// the teardown. That allows a stricter test: a later inspection must still have 90% of its bytes.
+/// It may then be the one at exit.
+bool is_in_teardown(const profile::Profile& profile, const profile::Inspection& inspection,
+                    std::size_t last_judged);
+
 InspectionMoment inspection_moment(const profile::Profile& profile, std::size_t index);
 
 /// The inspection that goes with the selected state. `inspection:N` names one directly, and a

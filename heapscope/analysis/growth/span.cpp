@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "heapscope/analysis/growth/thresholds.h"
-#include "heapscope/analysis/outside_heap.h"
+#include "heapscope/analysis/inspections.h"
 
 namespace heapscope::growth {
 namespace {
@@ -105,16 +105,12 @@ Span span_of_steps(const Profile& profile, std::span<const std::size_t> steps, S
 
 std::vector<const Inspection*> usable_inspections(const Profile& profile, StateRange range,
                                                   std::size_t last_state) {
-    const auto held = [&](std::size_t index) {
-        return static_cast<double>(analysis::held_bytes(profile.states[index]));
-    };
     std::vector<const Inspection*> usable;
     for (const Inspection& inspection : profile.inspections) {
         // A step's inspection has the state after the step's own.
         const bool is_in_range =
             range.contains(inspection.state) || range.contains(inspection.state - 1);
-        if (is_in_range && (inspection.state <= last_state || profile.was_detached() ||
-                            held(inspection.state) >= threshold::intact * held(last_state))) {
+        if (is_in_range && !analysis::is_in_teardown(profile, inspection, last_state)) {
             usable.push_back(&inspection);
         }
     }

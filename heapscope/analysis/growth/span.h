@@ -54,7 +54,7 @@ Span span_of_steps(const profile::Profile& profile, std::span<const std::size_t>
 /// pauses.
 Span span_over_time(const profile::Profile& profile, StateRange range);
 
-/// Those in the range, but for the ones that come after the program has begun to clean up.
+/// Returns the inspections in `range` that come before the teardown.
 /// `last_state` is the last that was judged.
 std::vector<const profile::Inspection*> usable_inspections(const profile::Profile& profile,
                                                            StateRange range,

@@ -120,8 +120,6 @@ inline constexpr double like_sizes = 3;
 inline constexpr double resident_noise = 512 * 1024;
 /// A fading rise is not steady as long as its second half adds this share of the size.
 inline constexpr double resident_climb = 0.1;
-/// An inspection after the last sample comes before the clean-up if it has this share of the bytes.
-inline constexpr double intact = 0.9;
 /// A line is named if it has this share of a rise.
 inline constexpr double telling = 0.1;
 
