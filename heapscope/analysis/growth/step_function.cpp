@@ -168,8 +168,7 @@ private:
         return (place.role == Role::own || place.role == Role::library) &&
                !place.function.empty() && place.function != "main" && place.function != "MAIN__" &&
                std::ranges::all_of(place.function, is_plain) &&
-               place.symbol.find(".part.") == std::string::npos &&
-               place.symbol.find(".cold") == std::string::npos;
+               !analysis::is_fragment(place.symbol);
     }
 
     /// The short name, unless that would also match an overload or another instance of a template.
