@@ -70,7 +70,7 @@ std::vector<Rise> by_cause(std::vector<Rise> rises, const StackTable& table) {
 /// the resident size at `state`.
 const profile::Inspection* inspection_near(const profile::Profile& profile, std::size_t state) {
     const auto highest = std::ranges::max_element(profile.inspections, {}, program_resident_bytes);
-    const std::int64_t peak = profile.states[state].gauges[profile::Gauge::program_resident_bytes];
+    const std::int64_t peak = profile.states[state].program_resident_bytes();
     return highest != profile.inspections.end() && program_resident_bytes(*highest) >= peak / 3 * 2
                ? &*highest
                : nullptr;

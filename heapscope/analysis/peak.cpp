@@ -115,8 +115,8 @@ Peak resident_peak(const Profile& profile) {
     std::int64_t highest = 0;
     for (std::size_t i = 0; i < profile.states.size(); ++i) {
         if (const State& state = profile.states[i]; state.has_resident) {
-            if (!peak.state || state.gauges[Gauge::program_resident_bytes] > highest) {
-                highest = state.gauges[Gauge::program_resident_bytes];
+            if (!peak.state || state.program_resident_bytes() > highest) {
+                highest = state.program_resident_bytes();
                 peak.state = i;
             }
             peak.bytes = std::max(highest, state.gauges[Gauge::resident_peak_bytes]);

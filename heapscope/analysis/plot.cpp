@@ -87,8 +87,7 @@ Plot plot_resident(const Profile& profile, const Plot& heap,
     PlotLayer line{"resident", {}};
     for (std::size_t i = 0; i < positions.size(); ++i) {
         if (const State& state = profile.states[steps ? steps->states[i] : i]; state.has_resident) {
-            line.points.push_back(
-                {positions[i].x, state.gauges[profile::Gauge::program_resident_bytes]});
+            line.points.push_back({positions[i].x, state.program_resident_bytes()});
         }
     }
     if (line.points.size() >= fewest_steps_to_plot) {

@@ -59,7 +59,7 @@ void take_gauges(Residency& result, const Profile& profile, const State& state) 
         result.resident_bytes = state.gauges[Gauge::resident_bytes];
     }
     if (state.has_resident) {
-        result.program_bytes = state.gauges[Gauge::program_resident_bytes];
+        result.program_bytes = state.program_resident_bytes();
         result.files = state.gauges[Gauge::program_file_bytes];
     }
     if (result.resident_bytes && result.program_bytes &&

@@ -146,8 +146,8 @@ std::optional<Level> resident_level(const Profile& profile, const Moments& momen
     if (!states[last].has_resident || (first == last && before.value_or(state) != state)) {
         return std::nullopt;
     }
-    return Level{states[last].gauges[Gauge::program_resident_bytes],
-                 before ? states[first].gauges[Gauge::program_resident_bytes] : 0,
+    return Level{states[last].program_resident_bytes(),
+                 before ? states[first].program_resident_bytes() : 0,
                  last != state || first != before.value_or(state)};
 }
 

@@ -98,8 +98,7 @@ private:
         print(report::describe_processes(overview, layout_.style));
         print(report::growth_line(growth, layout_.style));
         if (older_runs > 0) {
-            const std::string runs =
-                report::format_count(static_cast<std::int64_t>(older_runs), "older run");
+            const std::string runs = report::count_of(older_runs, "older run");
             print(report::summary_line("Left out", runs + "; see --all-runs", layout_.style));
         }
         for (const std::string& section : {report::describe_rising_causes(growth, layout_.style),

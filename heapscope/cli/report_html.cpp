@@ -101,8 +101,8 @@ void HtmlArguments::write_page(const std::string& path, analysis::Processes& pro
     const std::string html = page.render();
     file.write(html);
     file.commit();
-    if (const auto older = static_cast<std::int64_t>(processes.older_runs()); older > 0) {
-        warn(fmt::format("left out {}; see --all-runs", report::format_count(older, "older run")));
+    if (const std::size_t older = processes.older_runs(); older > 0) {
+        warn(fmt::format("left out {}; see --all-runs", report::count_of(older, "older run")));
     }
     if (path != "-") {
         warn(fmt::format("wrote {} ({})", path,

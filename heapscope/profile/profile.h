@@ -133,6 +133,8 @@ struct State {
     std::int64_t whole_bytes() const {
         return bytes() + inherited_bytes + gauges[Gauge::unrecorded_bytes];
     }
+    /// The resident size without the profiler's share, as last measured; see `has_resident`.
+    std::int64_t program_resident_bytes() const { return gauges[Gauge::program_resident_bytes]; }
     std::int64_t time() const { return gauges[Gauge::time]; }
     bool is_snapshot() const { return kind != StateKind::checkpoint; }
     bool is_requested() const { return kind == StateKind::requested; }

@@ -6,6 +6,8 @@
 
 namespace heapscope::report {
 
+inline constexpr std::size_t most_listed_processes = 32;
+
 std::string check_text(const analysis::RunCheck& check, const Style& style);
 std::string check_json(const analysis::RunCheck& check);
 std::string check_junit(const analysis::RunCheck& check, const Style& style);

@@ -165,13 +165,12 @@ std::string check_junit(const RunCheck& check, const Style& style) {
 }
 
 std::string check_markdown(const RunCheck& check, const Style& style) {
-    constexpr std::size_t most_listed = 32;
     const std::string lead = describe_lead(check, style);
     std::string text = fmt::format(
         "### Heap check {}: {}\n\n{}| Result | Process | Budget | Details |\n|---|---|---|---|\n",
         outcome_name(check.outcome), describe_outcome(check),
         lead.empty() ? "" : markdown_block(lead) + '\n');
-    for (const std::size_t index : worst_processes(check, most_listed)) {
+    for (const std::size_t index : worst_processes(check, most_listed_processes)) {
         const ProcessCheck& process = check.processes[index];
         for (const BudgetResult& result : process.results) {
             const std::string details = describe_result(result, process);
@@ -184,8 +183,9 @@ std::string check_markdown(const RunCheck& check, const Style& style) {
                 result.outcome == Outcome::unknown ? markdown_code(details) : details);
         }
     }
-    if (check.processes.size() > most_listed) {
-        text += fmt::format("\nAnd {} more, none worse.\n", check.processes.size() - most_listed);
+    if (check.processes.size() > most_listed_processes) {
+        text += fmt::format("\nAnd {} more, none worse.\n",
+                            check.processes.size() - most_listed_processes);
     }
     const std::string details = describe_details(check, style);
     return details.empty() ? text : text + '\n' + markdown_block(details);

@@ -190,8 +190,7 @@ std::string painted_outcome(Outcome outcome, const Style& style) {
 }
 
 std::string result_lines(const ProcessCheck& process, const Style& style) {
-    std::string text =
-        wrap("", style.safe(describe_process(process.process, process.path)), style.width);
+    std::string text = style.paragraph(describe_process(process.process, process.path));
     std::size_t name_width = budget_name(BudgetKind::baseline).size();
     for (const BudgetResult& result : process.results) {
         name_width = std::max(name_width, budget_name(result.kind).size());
@@ -332,7 +331,7 @@ std::string describe_details(const RunCheck& check, const Style& style) {
                                &BudgetResult::activity) == 0) {
             continue;
         }
-        text += wrap("", style.safe(describe_process(process.process, process.path)), style.width);
+        text += style.paragraph(describe_process(process.process, process.path));
         text += draw_graph(check.plot(index), style) + '\n';
         for (const BudgetResult& result : process.results) {
             const std::string culprits =
@@ -344,14 +343,14 @@ std::string describe_details(const RunCheck& check, const Style& style) {
 }
 
 std::string check_text(const RunCheck& check, const Style& style) {
-    constexpr std::size_t most_listed = 32;
     std::string text = describe_lead(check, style);
     text += (text.empty() ? "" : "\n") + describe_details(check, style);
-    for (const std::size_t index : worst_processes(check, most_listed)) {
+    for (const std::size_t index : worst_processes(check, most_listed_processes)) {
         text += result_lines(check.processes[index], style);
     }
-    if (check.processes.size() > most_listed) {
-        text += fmt::format("... and {} more, none worse\n", check.processes.size() - most_listed);
+    if (check.processes.size() > most_listed_processes) {
+        text += fmt::format("... and {} more, none worse\n",
+                            check.processes.size() - most_listed_processes);
     }
     return fmt::format("{}\n{}: {}\n", text, painted_outcome(check.outcome, style),
                        describe_outcome(check));

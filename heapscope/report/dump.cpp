@@ -177,8 +177,7 @@ std::string RecordDumper::describe(const format::Record& record, std::uint64_t o
     if (!in.ok()) {
         text += "\n  (the record ends too early)";
     } else if (in.remaining() > 0) {
-        text += fmt::format("\n  ({} not understood)",
-                            format_count(static_cast<std::int64_t>(in.remaining()), "byte"));
+        text += fmt::format("\n  ({} not understood)", count_of(in.remaining(), "byte"));
     }
     return text + "\n";
 }

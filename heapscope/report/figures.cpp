@@ -42,8 +42,7 @@ std::vector<Figure> figures_outside_heap(const profile::Profile& profile,
         {"thread_stack_bytes", known_if(has_mappings, state.thread_stacks.own)},
         {"reserved_bytes",
          known_if(has_mappings && profile.has.whole_heap, state.gauges[Gauge::reserved_bytes])},
-        {"program_resident_bytes",
-         known_if(state.has_resident, state.gauges[Gauge::program_resident_bytes])},
+        {"program_resident_bytes", known_if(state.has_resident, state.program_resident_bytes())},
     };
 }
 

@@ -85,7 +85,7 @@ std::string describe_missing_holders(const growth::MergedGrowth& merged) {
 
 std::string missing_holders_line(const growth::MergedGrowth& merged, const Style& style) {
     const std::string sentence = describe_missing_holders(merged);
-    return sentence.empty() ? "" : wrap("", style.safe(sentence), style.width);
+    return sentence.empty() ? "" : style.paragraph(sentence);
 }
 
 }  // namespace heapscope::report

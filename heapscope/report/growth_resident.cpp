@@ -233,7 +233,7 @@ std::string describe_level_resident(const Summary& process) {
         return "";
     }
     return fmt::format("The resident size was measured {}, which is too few to judge it.",
-                       format_count(static_cast<std::int64_t>(resident.samples), "time"));
+                       count_of(resident.samples, "time"));
 }
 
 std::string resident_growth_section(const Summary& process, bool names_process,

@@ -75,10 +75,10 @@ std::string cause_list(const MergedGrowth& merged, const Style& style) {
     }
     const std::size_t left_out = merged.cause_count() - causes.size();
     if (left_out > 0 && !causes.empty()) {
-        text += wrap("  ... ",
-                     fmt::format("and {} (growth --top N lists more)",
-                                 format_count(static_cast<std::int64_t>(left_out), "more line")),
-                     style.width);
+        text +=
+            wrap("  ... ",
+                 fmt::format("and {} (growth --top N lists more)", count_of(left_out, "more line")),
+                 style.width);
     }
     return text;
 }
@@ -100,9 +100,7 @@ std::string process_table(const MergedGrowth& merged, const Style& style) {
         text += wrap("  ", process_name(*row, style) + ": " + style.safe(verdict), style.width);
     }
     if (rows.size() > most_rows) {
-        text += "  ... and " +
-                format_count(static_cast<std::int64_t>(rows.size() - most_rows), "more process",
-                             "more processes") +
+        text += "  ... and " + count_of(rows.size() - most_rows, "more process", "more processes") +
                 '\n';
     }
     return text;
@@ -227,7 +225,7 @@ std::string growth_section(const MergedGrowth& merged, const Style& style) {
     const std::vector<std::string> notes = growth_footnotes(lead);
     text += (notes.empty() ? "" : "\n") + missing_holders_line(merged, style);
     for (const std::string& note : notes) {
-        text += wrap("", style.safe(note), style.width);
+        text += style.paragraph(note);
     }
     if (const growth::StepFunction* function = merged.step_function()) {
         // It is never wrapped or clipped, so that it can be pasted.

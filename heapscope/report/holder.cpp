@@ -185,7 +185,7 @@ std::string describe_path(const Holder& holder, const Style& style, std::size_t 
     std::string_view object = holder.root.place.object;
     for (const std::size_t i : telling_steps(holder, most_steps)) {
         if (i > next) {
-            parts.push_back(format_count(static_cast<std::int64_t>(i - next), "more step"));
+            parts.push_back(count_of(i - next, "more step"));
         }
         next = i + 1;
         const bool is_held = holder.ends_in_held_blocks && next == holder.path.size();

@@ -26,14 +26,10 @@ constexpr std::int64_t large_root_divisor = 10;
 constexpr std::size_t most_steps = 6;
 constexpr std::size_t most_process_rows = 20;
 
-std::string paragraph(std::string_view text, const Style& style) {
-    return wrap("", style.safe(text), style.width);
-}
-
 std::string footnotes(const std::vector<std::string>& notes, const Style& style) {
     std::string out = notes.empty() ? "" : "\n";
     for (const std::string& note : notes) {
-        out += paragraph(note, style);
+        out += style.paragraph(note);
     }
     return out;
 }
@@ -158,13 +154,12 @@ std::string describe_in_full(const HeldLines& process, const HoldersLayout& layo
     const ChosenScan& scan = process.scan;
     std::string out =
         style.heading("Holders in " + style.safe(describe_process(scan.process, scan.path))) +
-        paragraph(describe_totals(process), style) + (process.lines.empty() ? "" : "\n") +
+        style.paragraph(describe_totals(process)) + (process.lines.empty() ? "" : "\n") +
         draw_lines(process.lines, layout);
     if (process.unlisted_lines > 0) {
-        out += paragraph(
-            fmt::format("... and {}, with {}", count_of(process.unlisted_lines, "more line"),
-                        format_size(process.unlisted_bytes)),
-            style);
+        out += style.paragraph(fmt::format("... and {}, with {}",
+                                           count_of(process.unlisted_lines, "more line"),
+                                           format_size(process.unlisted_bytes)));
     }
     if (!process.gaining_lines.empty()) {
         out += "\n" + style.heading("Of those, these gained the most") +
@@ -203,7 +198,7 @@ std::string draw_processes(std::span<const HeldLines* const> processes, const St
     const std::size_t more = processes.size() - listed;
     return style.heading(fmt::format("Blocks of {} processes", processes.size())) +
            table.draw(style) + (more == 0 ? "" : fmt::format("... and {} more\n", more)) +
-           paragraph("The first follows in full; --pid or --rank chooses another.", style) + "\n";
+           style.paragraph("The first follows in full; --pid or --rank chooses another.") + "\n";
 }
 
 /// Two libraries may each have a variable of one name.

@@ -23,7 +23,7 @@ std::string name_of(const Summary& summary) {
 }
 
 std::string count_processes(std::size_t count) {
-    return format_count(static_cast<std::int64_t>(count), "process", "processes");
+    return count_of(count, "process", "processes");
 }
 
 template <typename Test>

@@ -68,8 +68,7 @@ std::string finish_table(const RankingView& view, const Table& table,
     const std::int64_t amount = rest[view.query.metric];
     return table.draw(view.style) +
            wrap("",
-                fmt::format("... and {}{}",
-                            format_count(static_cast<std::int64_t>(hidden.size()), "more row"),
+                fmt::format("... and {}{}", count_of(hidden.size(), "more row"),
                             amount == 0 ? "" : ", " + view.amount(amount) + " in all"),
                 view.style.width);
 }

@@ -59,18 +59,16 @@ std::string draw_sites(const Residency& process, const Style& style) {
     const SiteUse shown = process.inspection ? SiteUse::resident_bytes : SiteUse::bytes;
     return table.draw(style) +
            wrap("",
-                fmt::format(
-                    "... and {}, with {} {}",
-                    format_count(static_cast<std::int64_t>(process.unlisted_sites), "more line"),
-                    format_size(process.unlisted[shown]),
-                    process.inspection ? "resident" : "asked for"),
+                fmt::format("... and {}, with {} {}", count_of(process.unlisted_sites, "more line"),
+                            format_size(process.unlisted[shown]),
+                            process.inspection ? "resident" : "asked for"),
                 style.width);
 }
 
 std::string heading_of(const Residency& process, const Style& style) {
     return style.heading("Resident size of " +
                          style.safe(describe_process(process.process, process.path))) +
-           paragraphs({describe_resident_size(process)}, style);
+           style.paragraph(describe_resident_size(process));
 }
 
 std::string describe_in_full(const Residency& process, const Style& style) {
@@ -103,9 +101,9 @@ std::string draw_processes(std::span<const Residency> processes, const Style& st
     return style.heading(fmt::format("Resident sizes of {} processes, without the profiler",
                                      processes.size())) +
            table.draw(style) + (more == 0 ? "" : fmt::format("... and {} more\n", more)) +
-           paragraphs({"Pages that processes share count in each, so the rows do not add up. The "
-                       "first follows in full; --pid or --rank chooses another."},
-                      style);
+           style.paragraph(
+               "Pages that processes share count in each, so the rows do not add up. The "
+               "first follows in full; --pid or --rank chooses another.");
 }
 
 }  // namespace
@@ -124,9 +122,9 @@ std::string brief_resident_section(std::span<const Residency> processes, const S
     if (largest.inspection) {
         return resident_section(processes, style);
     }
-    return largest.program_bytes ? heading_of(largest, style) +
-                                       paragraphs({resident_footnotes(largest).back()}, style)
-                                 : "";
+    return largest.program_bytes
+               ? heading_of(largest, style) + style.paragraph(resident_footnotes(largest).back())
+               : "";
 }
 
 }  // namespace heapscope::report

@@ -78,7 +78,7 @@ std::string describe_callers(const analysis::CallStack& stack, std::size_t head,
         out += stack_line("from", stack.places[level], style, indent);
     }
     if (left_out > 0 && style.callers > 0) {
-        const std::string count = format_count(static_cast<std::int64_t>(left_out), "more caller");
+        const std::string count = count_of(left_out, "more caller");
         out += fmt::format("{:{}}{}\n", "", indent, style.paint(Tone::faint, "... " + count));
     }
     return out;

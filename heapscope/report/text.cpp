@@ -86,6 +86,10 @@ std::string Style::heading(std::string_view text) const {
     return paint(Tone::heading, lines) + "\n";
 }
 
+std::string Style::paragraph(std::string_view text) const {
+    return wrap("", safe(text), width);
+}
+
 std::size_t columns_of(std::string_view text) {
     std::size_t columns = 0;
     while (!text.empty()) {

@@ -37,6 +37,8 @@ struct Style {
     std::string paint(Tone tone, std::string_view text) const;
     /// Printable text as a heading, wrapped, with its newline.
     std::string heading(std::string_view text) const;
+    /// Any text as a printable paragraph, wrapped, with its newline.
+    std::string paragraph(std::string_view text) const;
 };
 
 /// The columns that printable text takes.

@@ -125,7 +125,7 @@ std::optional<std::int64_t> WatchedProcess::resident_at(std::int64_t unix_us) co
     }
     // States that were not measured keep the last value.
     const auto count = std::max<std::size_t>(states_until(unix_us), first - states.begin() + 1);
-    return states[count - 1].gauges[Gauge::program_resident_bytes];
+    return states[count - 1].program_resident_bytes();
 }
 
 void WatchedProcess::add_figures(FiguresByFunction& figures,

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <array>
 #include <fstream>
 #include <random>
 
@@ -12,6 +13,10 @@
 
 namespace heapscope {
 namespace {
+
+constexpr std::array fixture_names{"version1.hsp",          "version1-ages.hsp",
+                                   "version1-mappings.hsp", "version1-holders.hsp",
+                                   "version1-attached.hsp", "version1.massif"};
 
 std::string fixture(const std::string& name) {
     std::ifstream file(HS_SOURCE_DIR "/tests/fixtures/" + name, std::ios::binary);
@@ -68,9 +73,7 @@ TEST(Text, DoesNotCallTheHighestSavedMappingsAPeak) {
 }
 
 TEST(Readers, ReadEveryPrefixUpToItsLastWholeState) {
-    for (const std::string name :
-         {"version1.hsp", "version1-ages.hsp", "version1-mappings.hsp", "version1-holders.hsp",
-          "version1-attached.hsp", "version1.massif"}) {
+    for (const std::string name : fixture_names) {
         const std::string whole = fixture(name);
         const std::vector<std::int64_t> all = sizes(read(whole));
         ASSERT_GE(all.size(), 5U);
@@ -108,9 +111,7 @@ TEST(Readers, NoticeAnyChangedByteOfAProfile) {
 
 TEST(Readers, SurviveSeededMutations) {
     std::mt19937 random(1);
-    for (const std::string name :
-         {"version1.hsp", "version1-ages.hsp", "version1-mappings.hsp", "version1-holders.hsp",
-          "version1-attached.hsp", "version1.massif"}) {
+    for (const std::string name : fixture_names) {
         const std::string original = fixture(name);
         std::size_t accepted = 0;
         for (int round = 0; round < 400; ++round) {

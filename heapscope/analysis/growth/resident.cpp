@@ -14,7 +14,7 @@ namespace {
 using profile::Profile;
 
 std::int64_t resident_at(const Profile& profile, std::size_t state) {
-    return profile.states[state].gauges[profile::Gauge::program_resident_bytes];
+    return profile.states[state].program_resident_bytes();
 }
 
 /// The numbers of the span's samples that were measured.
@@ -125,7 +125,7 @@ void add_verdict(const analysis::CodeModel& code, const Span& span,
     const Measurements recent =
         recent_measurements(span, samples, curve.half_way(), found.sites.front().since);
     const double rate = fitted_rate(code.profile(), recent, [](const profile::State& state) {
-        return state.gauges[profile::Gauge::program_resident_bytes];
+        return state.program_resident_bytes();
     });
     if (rate > 0) {
         resident.verdict = verdict;

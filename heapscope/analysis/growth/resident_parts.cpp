@@ -32,7 +32,7 @@ constexpr std::array<std::pair<Part, InspectionTotal>, 6> inspected_parts{
      {Part::other, InspectionTotal::other}}};
 
 std::int64_t resident_of(const State& state) {
-    return state.gauges[Gauge::program_resident_bytes];
+    return state.program_resident_bytes();
 }
 
 std::int64_t files_of(const State& state) {

@@ -76,7 +76,7 @@ bool keeps_rising(const Profile& profile, StateRange pause) {
         return state.mappings.whole() + state.thread_stacks.whole();
     };
     const auto resident = [](const State& state) {
-        return static_cast<double>(state.gauges[profile::Gauge::program_resident_bytes]);
+        return static_cast<double>(state.program_resident_bytes());
     };
     std::size_t rises = 0;
     const State* high = &profile.states[pause.first];

@@ -72,7 +72,7 @@ void write_moments(JsonWriter& json, const Profile& profile,
     column("bytes", [](State state) { return state.bytes(); });
     column("threadStacks", [](State state) { return state.gauges[Gauge::stack_bytes]; });
     column("resident", [](State state) {
-        return known_if(state.has_resident, state.gauges[Gauge::program_resident_bytes]);
+        return known_if(state.has_resident, state.program_resident_bytes());
     });
     column("hasStacks", [](State state) { return state.has_stacks; });
     write_column(json, "snapshot", states,

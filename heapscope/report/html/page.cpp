@@ -158,7 +158,7 @@ std::string Page::plain_text() const {
     const OverviewLayout layout{{.width = 100, .callers = options_.callers}};
     std::string text;
     for (const std::string& filter : options_.filters) {
-        text += wrap("", layout.style.safe(filter), layout.style.width);
+        text += layout.style.paragraph(filter);
     }
     text += growth_section(growth_, layout.style);
     for (const std::string& section :

@@ -31,8 +31,7 @@ std::vector<Group> states_by_kind(const profile::Profile& profile,
         Group& group = groups[kinds[i]];
         group.curve.push_back({std::ssize(group.states), profile.states[i].bytes()});
         if (const profile::State& state = profile.states[i]; state.has_resident) {
-            group.resident.push_back(
-                {std::ssize(group.states), state.gauges[profile::Gauge::program_resident_bytes]});
+            group.resident.push_back({std::ssize(group.states), state.program_resident_bytes()});
         }
         group.states.push_back(i);
     }
