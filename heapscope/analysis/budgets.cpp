@@ -25,24 +25,24 @@ BudgetResult compare(BudgetKind kind, double measured, double allowed) {
 
 /// Makes the outcome unknown. A broken budget stays broken, since more data could only make it
 /// worse.
-void cast_doubt(BudgetResult& result, Doubt doubt) {
+void mark_unknown(BudgetResult& result, Doubt doubt) {
     if (result.outcome != Outcome::broken && result.doubt == Doubt::none) {
         result.outcome = Outcome::unknown;
         result.doubt = doubt;
     }
 }
 
-void cast_doubt(BudgetResult& result, const profile::Lack& lack) {
+void mark_unknown(BudgetResult& result, const profile::Lack& lack) {
     if (result.outcome != Outcome::broken && result.doubt == Doubt::none) {
         result.lack = lack;
-        cast_doubt(result, Doubt::lack);
+        mark_unknown(result, Doubt::lack);
     }
 }
 
 /// Returns the first lack that keeps a budget from passing. Missing function names never do, as
 /// they change no figure.
-std::optional<profile::Lack> first_obstacle(const std::vector<profile::Lack>& lacks,
-                                            const Budgets& budgets) {
+std::optional<profile::Lack> first_blocking_lack(const std::vector<profile::Lack>& lacks,
+                                                 const Budgets& budgets) {
     for (const auto& [kind, is_allowed] : {std::pair{LackKind::memory, budgets.allow_uncounted},
                                            {LackKind::ending, budgets.allow_incomplete}}) {
         const auto found = std::ranges::find(lacks, kind, &profile::Lack::kind);
@@ -77,7 +77,7 @@ BudgetResult compare_resident(BudgetKind kind, const CodeModel& code, const Peak
         result.culprits = largest_in_memory(code, *peak.state, most_culprits);
     } else if (static_cast<double>(peak.bytes + peak.slack) > allowed) {
         result.slack_bytes = peak.slack;
-        cast_doubt(result, Doubt::unmeasured_peak);
+        mark_unknown(result, Doubt::unmeasured_peak);
     }
     return result;
 }
@@ -101,11 +101,11 @@ BudgetResult compare_peak(BudgetKind kind, const CodeModel& code, const Peaks& p
         result.outside_bytes = std::max<std::int64_t>(peaks.whole.bytes - peaks.recorded.bytes, 0);
     }
     if (!peak.at_most) {
-        cast_doubt(result, Doubt::no_whole_peak);
+        mark_unknown(result, Doubt::no_whole_peak);
     } else if (static_cast<double>(*peak.at_most) > allowed) {
-        cast_doubt(result, Doubt::unsaved_peak);
+        mark_unknown(result, Doubt::unsaved_peak);
     } else if (static_cast<double>(*peak.at_most + peak.slack) > allowed) {
-        cast_doubt(result, Doubt::racing_peak);
+        mark_unknown(result, Doubt::racing_peak);
     }
     return result;
 }
@@ -141,11 +141,11 @@ BudgetResult check_growth(const growth::Summary& growth, double allowed) {
     result.ignored =
         growth.ignored_stacks > 0 ? std::optional(growth.ignored_bytes_rate) : std::nullopt;
     if (!growth.exact_rate && growth.total_rate() == 0 && allowed == 0) {
-        cast_doubt(result, Doubt::unmeasured);
+        mark_unknown(result, Doubt::unmeasured);
     }
     if (growth.undecided_bytes_rate > 0 &&
         growth.total_rate() + growth.undecided_bytes_rate > allowed) {
-        cast_doubt(result, Doubt::undecided);
+        mark_unknown(result, Doubt::undecided);
     }
     return result;
 }
@@ -202,7 +202,7 @@ BudgetResult check_baseline(const CodeModel& code, const Peaks& peaks, const Bud
     }
     if (old == nullptr) {
         result.doubt = Doubt::not_in_baseline;
-    } else if ((result.lack = first_obstacle(old->lacks, budgets))) {
+    } else if ((result.lack = first_blocking_lack(old->lacks, budgets))) {
         result.doubt = Doubt::lack_in_baseline;
     } else if (!is_resident && old->process.measures != code.profile().process.measures) {
         result.doubt = Doubt::other_measure;
@@ -281,9 +281,9 @@ ProcessCheck check_absent(const std::string& path, BudgetResult result, const Bu
 
 /// The processes of a run that take steps. They show whether another process should have done so
 /// too.
-class Steppers {
+class SteppingProcesses {
 public:
-    explicit Steppers(const std::vector<ProcessCheck>& processes) {
+    explicit SteppingProcesses(const std::vector<ProcessCheck>& processes) {
         for (const ProcessCheck& check : processes) {
             if (check.activity != Activity::none && check.growth &&
                 check.growth->summary.basis == growth::Basis::steps) {
@@ -296,7 +296,7 @@ public:
     /// Whether a process without steps is only a parent or a helper of these. It is not if it
     /// belongs to another run, to a rank in which no process takes steps, or to workers whose
     /// siblings do.
-    bool are_served_by(const ProcessCheck& check) const {
+    bool has_helper(const ProcessCheck& check) const {
         const profile::Process& process = check.process;
         const auto next = ranks_.lower_bound({process.run, process.rank});
         const bool is_beside = !process.run.empty() && next != ranks_.end() &&
@@ -325,7 +325,7 @@ Outcome ProcessCheck::outcome() const {
 
 ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
     const Profile& profile = code.profile();
-    const std::optional<profile::Lack> obstacle = first_obstacle(profile.lacks, budgets);
+    const std::optional<profile::Lack> blocking_lack = first_blocking_lack(profile.lacks, budgets);
     ProcessCheck check{.process = profile.process,
                        .path = profile.path,
                        .activity = activity_with_mappings(profile),
@@ -370,16 +370,16 @@ ProcessCheck check_process(const CodeModel& code, const Budgets& budgets) {
     const Activity heap_activity = activity_of(profile);
     for (BudgetResult& result : check.results) {
         const bool may_hide =
-            obstacle && (result.kind == BudgetKind::heap || result.kind == BudgetKind::resident ||
-                         may_have_recorded);
+            blocking_lack && (result.kind == BudgetKind::heap ||
+                              result.kind == BudgetKind::resident || may_have_recorded);
         const Activity activity = activity_for(result, heap_activity, check.activity);
         result.includes_ignored = result.measure == Measure::resident &&
                                   std::ranges::any_of(code.stacks(), &Stack::is_left_out);
         if (activity == Activity::none && !may_hide) {
             result = {
                 .kind = result.kind, .doubt = Doubt::nothing_recorded, .allowed = result.allowed};
-        } else if (obstacle) {
-            cast_doubt(result, *obstacle);
+        } else if (blocking_lack) {
+            mark_unknown(result, *blocking_lack);
         }
         result.activity = activity;
         result.may_have_more = may_hide;
@@ -395,35 +395,35 @@ ProcessCheck check_blank(const std::string& path, bool is_after_the_run, const B
 }
 
 std::optional<ProcessCheck> check_missing(const profile::Lack& lack, const Budgets& budgets) {
-    if (!first_obstacle({lack}, budgets)) {
+    if (!first_blocking_lack({lack}, budgets)) {
         return std::nullopt;
     }
     return check_absent("the rest of the job",
                         {.doubt = Doubt::lack, .may_have_more = true, .lack = lack}, budgets);
 }
 
-Outcome settle(std::vector<ProcessCheck>& processes, const Budgets& budgets) {
+Outcome decide_run(std::vector<ProcessCheck>& processes, const Budgets& budgets) {
     std::map<BudgetKind, Activity> most;
     for (const ProcessCheck& process : processes) {
         for (const BudgetResult& result : process.results) {
             most[result.kind] = std::max(most[result.kind], result.activity);
         }
     }
-    const Steppers steppers(processes);
+    const SteppingProcesses stepping(processes);
     Outcome outcome = Outcome::skipped;
     for (ProcessCheck& process : processes) {
         for (BudgetResult& result : process.results) {
             if (result.activity < most[result.kind] && !result.may_have_more &&
                 result.outcome != Outcome::met) {
                 skip(result, Doubt::nothing_recorded);
-            } else if (result.doubt == Doubt::no_series && steppers.are_served_by(process)) {
+            } else if (result.doubt == Doubt::no_series && stepping.has_helper(process)) {
                 if (!budgets.allow_stepless) {
-                    result.doubt = Doubt::serves_the_steps;
+                    result.doubt = Doubt::stepless_helper;
                 } else if (result.may_have_more) {
                     result.doubt = Doubt::lack;
-                    result.lack = first_obstacle(process.lacks, budgets);
+                    result.lack = first_blocking_lack(process.lacks, budgets);
                 } else {
-                    skip(result, Doubt::serves_the_steps);
+                    skip(result, Doubt::stepless_helper);
                 }
             }
         }

@@ -55,7 +55,7 @@ enum class Doubt : std::uint8_t {
     lack,
     blank_profile,
     no_series,
-    serves_the_steps,  ///< it takes no steps, but is a parent or helper of one that does
+    stepless_helper,  ///< it takes no steps, but is a parent or helper of one that does
     undecided,
     unmeasured,       ///< a site gains blocks, and noise hides their bytes
     unsaved_peak,     ///< without the ignored stacks, the peak may lie between two saved states
@@ -124,6 +124,6 @@ std::optional<ProcessCheck> check_missing(const profile::Lack& lack, const Budge
 /// Returns the outcome of the whole run. Before that, it marks as skipped the processes that
 /// recorded less than the most active one and, with `allow_stepless`, the growth budgets of parents
 /// and helpers that take no steps.
-Outcome settle(std::vector<ProcessCheck>& processes, const Budgets& budgets);
+Outcome decide_run(std::vector<ProcessCheck>& processes, const Budgets& budgets);
 
 }  // namespace heapscope::analysis

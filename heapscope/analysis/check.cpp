@@ -70,7 +70,7 @@ RunCheck check_run(Processes& processes, const Budgets& budgets) {
             check.processes.push_back(std::move(*missing));
         }
     }
-    check.outcome = settle(check.processes, budgets);
+    check.outcome = decide_run(check.processes, budgets);
     std::vector<bool> whole_heap;
     for (const ProcessCheck& process : check.processes) {
         whole_heap.push_back(is_about_whole_heap(process));

@@ -70,18 +70,18 @@ void pair_by(KeyOf key_of_scope, const Scopes& older, const Scopes& newer, Pairs
     for (const auto& [old, partner] : pairs) {
         taken.insert(partner);
     }
-    std::map<std::string, std::pair<std::vector<Scope>, std::vector<Scope>>> singles;
+    std::map<std::string, std::pair<std::vector<Scope>, std::vector<Scope>>> unpaired;
     for (const auto& [scope, calls] : older) {
         if (!scope.first.empty() && !pairs.contains(scope)) {
-            singles[key_of_scope(scope)].first.push_back(scope);
+            unpaired[key_of_scope(scope)].first.push_back(scope);
         }
     }
     for (const auto& [scope, calls] : newer) {
         if (!scope.first.empty() && !taken.contains(scope)) {
-            singles[key_of_scope(scope)].second.push_back(scope);
+            unpaired[key_of_scope(scope)].second.push_back(scope);
         }
     }
-    for (const auto& [key, sides] : singles) {
+    for (const auto& [key, sides] : unpaired) {
         if (sides.first.size() == 1 && sides.second.size() == 1) {
             pairs.emplace(sides.first.front(), sides.second.front());
         }
@@ -108,7 +108,7 @@ Pairs pair_scopes(const Scopes& older, const Scopes& newer) {
 
 /// Whether two names can denote one function. `A::f()` and `B::f()` cannot, nor can two instances
 /// of a template, but a bare `f` may be any of them.
-bool could_be_one(std::string_view name, std::string_view other) {
+bool could_be_same_function(std::string_view name, std::string_view other) {
     return without_parameters(name) == without_parameters(other) ||
            without_parameters(name) == name || without_parameters(other) == other;
 }
@@ -181,7 +181,7 @@ std::vector<Place> find_counterparts(const StackTable& older, const StackTable& 
     const Scopes older_scopes = calls_by_scope(older);
     const Scopes newer_scopes = calls_by_scope(newer);
     for (const auto& [scope, partner] : pair_scopes(older_scopes, newer_scopes)) {
-        if (!could_be_one(scope.first, partner.first)) {
+        if (!could_be_same_function(scope.first, partner.first)) {
             continue;
         }
         const Calls& calls = older_scopes.at(scope);

@@ -81,11 +81,11 @@ public:
     }
 
     int run() override {
-        refuse_idle_options();
+        check_option_combinations();
         budgets_.tolerance_percent = tolerance_.value_or(0);
         budgets_.baseline_of = baseline_of_.value_or(Measure::recorded);
         Processes processes(input_);
-        warn_of_rough_peaks(processes);
+        warn_of_inexact_peaks(processes);
         if (processes.older_runs() > 0 && processes.inputs().front().process.run.empty()) {
             warn(fmt::format(
                 "warning: only {} is judged, since a Massif file cannot tell which others are of "
@@ -98,7 +98,7 @@ public:
             // Pids and ranks choose among the new processes; each then finds its own counterpart.
             old.emplace(
                 analysis::Inputs{{*baseline_path_}, {}, input_.read_options, input_.rules, warn});
-            warn_of_rough_peaks(*old);
+            warn_of_inexact_peaks(*old);
             std::ranges::copy(old->paths(), std::back_inserter(inputs));
             budgets_.baseline = read_baseline(*old, budgets_.baseline_of);
         }
@@ -122,7 +122,7 @@ public:
     }
 
 private:
-    void refuse_idle_options() const {
+    void check_option_combinations() const {
         if (!budgets_.max_peak && !budgets_.max_heap && !budgets_.max_resident &&
             !budgets_.judges_steps() && !baseline_path_) {
             throw Error(
@@ -160,15 +160,15 @@ private:
         }
     }
 
-    void warn_of_rough_peaks(const Processes& processes) const {
+    void warn_of_inexact_peaks(const Processes& processes) const {
         const auto& inputs = processes.inputs();
-        const auto rough =
+        const auto inexact =
             std::ranges::find_if(inputs, [](const auto& input) { return !input.has.exact_peak; });
         if ((budgets_.max_peak || (baseline_path_ && baseline_of_ != Measure::resident)) &&
-            rough != inputs.end()) {
+            inexact != inputs.end()) {
             warn(fmt::format(
                 "warning: {}: a {} cannot tell the exact peak; its highest snapshot stands for it",
-                rough->path, rough->has.title));
+                inexact->path, inexact->has.title));
         }
     }
 

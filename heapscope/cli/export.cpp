@@ -80,7 +80,7 @@ public:
             throw Error(std::string("this heapscope was built without ") + format_->library +
                         ", which --format " + format_->name + " needs");
         }
-        refuse_idle_options();
+        check_option_combinations();
         if (format_->is_binary && request_.output == "-" && isatty(STDOUT_FILENO) != 0) {
             throw Error(std::string(format_->name) + " is not text; name a file with -o");
         }
@@ -128,7 +128,7 @@ private:
                        });
     }
 
-    void refuse_idle_options() const {
+    void check_option_combinations() const {
         refuse_unless(difference, request_.is_difference(), "--from, --to and --baseline need");
         refuse_unless(stacks, request_.shapes_stacks(),
                       "--kind, --metric, --runtime-frames and --short-names need");

@@ -48,8 +48,8 @@ Input identify(const std::string& path, const struct stat& status) {
     return input;
 }
 
-std::set<std::string> massif_twins(const std::vector<Input>& inputs) {
-    std::set<std::string> twins;
+std::set<std::string> massif_files_of(const std::vector<Input>& inputs) {
+    std::set<std::string> massif_files;
     for (const Input& input : inputs) {
         const std::string& written = input.process.massif_file;
         if (written.empty()) {
@@ -59,16 +59,16 @@ std::set<std::string> massif_twins(const std::vector<Input>& inputs) {
         const std::string original =
             written.starts_with('/') ? written : input.process.cwd + "/" + written;
         for (const char* suffix : compression_suffixes) {
-            twins.insert(file_identity(beside + suffix));
-            twins.insert(file_identity(original + suffix));
+            massif_files.insert(file_identity(beside + suffix));
+            massif_files.insert(file_identity(original + suffix));
         }
     }
-    twins.erase("");
-    return twins;
+    massif_files.erase("");
+    return massif_files;
 }
 
 void drop_repeats(std::vector<Input>& inputs) {
-    std::set<std::string> seen = massif_twins(inputs);
+    std::set<std::string> seen = massif_files_of(inputs);
     std::vector<Input> kept;
     for (Input& input : inputs) {
         const Process& process = input.process;

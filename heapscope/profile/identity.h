@@ -20,7 +20,7 @@ std::string file_identity(const std::string& path);
 /// Returns the `file_identity` of each Massif-format file that was written along with one of these
 /// profiles. It looks both where the file was written and beside the profile, since the two may
 /// have been moved.
-std::set<std::string> massif_twins(const std::vector<Input>& inputs);
+std::set<std::string> massif_files_of(const std::vector<Input>& inputs);
 
 /// Keeps one file for each process, and prefers a profile to its Massif-format file.
 void drop_repeats(std::vector<Input>& inputs);

@@ -79,12 +79,12 @@ std::size_t keep_newest_run(std::vector<Input>& inputs) {
 
 /// Warns of the unreadable files in a folder, or throws. Such a file has no run id, so unless it is
 /// older than the run, skipping it could hide the process that matters.
-void account_for(const std::vector<Unreadable>& failures, const std::vector<Input>& inputs,
-                 bool all_runs, FoundInputs& found) {
-    const std::set<std::string> twins = massif_twins(inputs);
+void report_unreadable(const std::vector<Unreadable>& failures, const std::vector<Input>& inputs,
+                       bool all_runs, FoundInputs& found) {
+    const std::set<std::string> massif_files = massif_files_of(inputs);
     for (const Unreadable& failure : failures) {
         // The Massif-format file stays empty until its process ends.
-        if (twins.contains(file_identity(failure.path)) ||
+        if (massif_files.contains(file_identity(failure.path)) ||
             (!inputs.empty() && !has_profile_name(failure.path))) {
             continue;
         }
@@ -126,7 +126,7 @@ void add_folder(const std::string& folder, bool all_runs, FoundInputs& found) {
     if (!all_runs && !inputs.empty()) {
         found.older_runs += keep_newest_run(inputs);
     }
-    account_for(failures, inputs, all_runs, found);
+    report_unreadable(failures, inputs, all_runs, found);
     if (inputs.empty()) {
         throw Error(
             fmt::format("there is no profile or Massif file in {}; make one with "

@@ -32,7 +32,8 @@ std::string header_of(const std::string& path) {
 /// one seen. The writer changes the header when it thins the file, and an error during thinning
 /// does not mean that the file is damaged.
 template <typename Read, typename Restart>
-void read_steadily(const std::string& path, std::string& header, Read read, Restart restart) {
+void read_until_unchanged(const std::string& path, std::string& header, Read read,
+                          Restart restart) {
     for (int attempt = 0; attempt < attempts_on_a_live_file; ++attempt) {
         std::exception_ptr failure;
         try {
@@ -82,7 +83,7 @@ Profile read_source(std::unique_ptr<Source> source, const std::string& path,
 Profile read_file(const std::string& path, const ReadOptions& options) {
     Profile profile;
     std::string header = header_of(path);
-    read_steadily(
+    read_until_unchanged(
         path, header, [&] { profile = read_source(open_file(path), path, options); }, [] {});
     return profile;
 }
@@ -112,7 +113,7 @@ bool Follower::poll() {
             is_new = true;
         }
     };
-    read_steadily(path_, header_, read_more, [this] { start_over(); });
+    read_until_unchanged(path_, header_, read_more, [this] { start_over(); });
     return is_new;
 }
 

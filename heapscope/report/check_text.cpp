@@ -57,7 +57,7 @@ std::string describe_doubt(const BudgetResult& result, const ProcessCheck& proce
         case Doubt::blank_profile:
             return "its process wrote nothing: it was killed, had no room or is just starting; "
                    "remove the file to judge the others";
-        case Doubt::serves_the_steps:
+        case Doubt::stepless_helper:
             return fmt::format(
                 "it takes no steps, and other processes of the run do{}",
                 result.outcome == Outcome::skipped ? "" : "; --allow-stepless skips it");
@@ -174,7 +174,7 @@ std::string describe_unseen_growth(const BudgetResult& result, const ProcessChec
 }
 
 /// The largest share of a budget that the process uses.
-double strain(const ProcessCheck& process) {
+double largest_budget_share(const ProcessCheck& process) {
     double most = 0;
     for (const BudgetResult& result : process.results) {
         most = std::max(most, result.measured.value_or(0) / (result.allowed.value_or(0) + 1));
@@ -315,7 +315,8 @@ std::vector<std::size_t> worst_processes(const RunCheck& check, std::size_t most
     std::vector<std::size_t> order(check.processes.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t index) {
-        return std::pair(check.processes[index].outcome(), -strain(check.processes[index]));
+        return std::pair(check.processes[index].outcome(),
+                         -largest_budget_share(check.processes[index]));
     });
     order.resize(std::min(most, order.size()));
     return order;

@@ -84,7 +84,7 @@ std::string describe_ages(const growth::Ages& ages, const growth::Summary& proce
 /// What --ignore left out: `+4.26 KiB a step, in 19 stacks`.
 std::string describe_ignored(const growth::MergedGrowth& merged);
 /// `400 B in 100 blocks`
-std::string describe_holding(const growth::Site& site);
+std::string describe_last_size(const growth::Site& site);
 /// The forecast, what the verdict rests on, and what would sharpen it.
 std::vector<std::string> growth_footnotes(const growth::Summary& process);
 /// `--snapshot-at=Plate::diffuse`, quoted for a shell where that is needed.

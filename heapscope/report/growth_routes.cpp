@@ -16,7 +16,7 @@ std::size_t shared_names(const Route& one, const Route& other) {
 
 /// Describes a route by two names: that at `first`, where the routes' common prefix ends, and that
 /// at `last`, where it differs from its most similar route.
-std::string describe_turns(const Route& route, std::size_t first, std::size_t last) {
+std::string describe_route(const Route& route, std::size_t first, std::size_t last) {
     const auto name = [&](std::size_t i) -> std::string {
         if (i >= route.size()) {
             return "with no further caller";
@@ -43,7 +43,7 @@ std::vector<std::string> describe_routes(const growth::Cause& cause,
         const auto& [route, rate] = *next++;
         const std::size_t with_next =
             next == cause.routes.end() ? 0 : shared_names(route, next->first);
-        parts.emplace_back(rate, describe_turns(route, first, std::max(with_previous, with_next)));
+        parts.emplace_back(rate, describe_route(route, first, std::max(with_previous, with_next)));
         with_previous = with_next;
     }
     std::ranges::stable_sort(parts, [](const auto& a, const auto& b) { return a.first > b.first; });

@@ -193,7 +193,7 @@ std::string describe_rising_cause(std::size_t number, const Cause& cause,
                        wrap(indent, describe_pattern(cause, processes[cause.process]), style.width);
     const std::string trend = trend_line(cause.trend);
     text += joined(indent + style.paint(Tone::curve, trend) + ' ', indent.size() + trend.size() + 1,
-                   "to " + describe_holding(cause), style);
+                   "to " + describe_last_size(cause), style);
     for (const std::string& remark : describe_remarks(cause, processes[cause.process], style)) {
         text += wrap(indent, remark, style.width);
     }

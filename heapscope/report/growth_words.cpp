@@ -315,7 +315,7 @@ std::string describe_ignored(const growth::MergedGrowth& merged) {
                      ", in " + count_of(stacks, "stack");
 }
 
-std::string describe_holding(const Site& site) {
+std::string describe_last_size(const Site& site) {
     const std::string size = format_size(whole(site.last_bytes));
     return site.last_blocks
                ? size + " in " + format_count(whole(*site.last_blocks), block_noun(site.kind))

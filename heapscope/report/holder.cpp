@@ -165,7 +165,7 @@ std::string describe_step(const PathStep& step, std::string_view object, const S
 
 /// Chooses about `most` steps to show, and returns them in path order. It prefers the two ends,
 /// then steps with a class, then those nearest to an end.
-std::vector<std::size_t> telling_steps(const Holder& holder, std::size_t most) {
+std::vector<std::size_t> steps_to_show(const Holder& holder, std::size_t most) {
     const std::size_t count = holder.path.size();
     std::vector<std::size_t> steps(count);
     std::iota(steps.begin(), steps.end(), 0);
@@ -183,7 +183,7 @@ std::string describe_path(const Holder& holder, const Style& style, std::size_t 
     std::vector<std::string> parts;
     std::size_t next = 0;
     std::string_view object = holder.root.place.object;
-    for (const std::size_t i : telling_steps(holder, most_steps)) {
+    for (const std::size_t i : steps_to_show(holder, most_steps)) {
         if (i > next) {
             parts.push_back(count_of(i - next, "more step"));
         }

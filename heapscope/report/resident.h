@@ -43,6 +43,6 @@ std::vector<std::string> explain_allocator(const analysis::Residency& process);
 std::vector<std::string> resident_footnotes(const analysis::Residency& process);
 
 /// `heap`, `mapping, unrecorded`
-std::string describe_kind(const analysis::ListedLine& site);
+std::string describe_site_kind(const analysis::ListedLine& site);
 
 }  // namespace heapscope::report

@@ -48,7 +48,7 @@ std::string draw_sites(const Residency& process, const Style& style) {
              process.inspection ? format_size(site.use[SiteUse::resident_bytes]) : "",
              pinned == 0 ? "" : format_size(pinned)},
             [&](const std::string& figures) {
-                const std::string start = fmt::format("{}[{}] ", figures, describe_kind(site));
+                const std::string start = fmt::format("{}[{}] ", figures, describe_site_kind(site));
                 return start + describe_cause(site.stack, style, room_after(start, style)) + "\n" +
                        describe_callers(site.stack, site.stack.cause, style, figures.size() + 2);
             });

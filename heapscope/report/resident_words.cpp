@@ -201,7 +201,7 @@ std::vector<std::string> resident_footnotes(const Residency& process) {
     return notes;
 }
 
-std::string describe_kind(const analysis::ListedLine& site) {
+std::string describe_site_kind(const analysis::ListedLine& site) {
     return std::string(name_of(site.kind)) + describe_origin(site);
 }
 

@@ -57,7 +57,7 @@ std::int64_t peak_bytes(const WatchedProcess& process) {
     return profile.states.empty() ? 0 : profile.states[profile.peak].bytes();
 }
 
-std::string switch_or_fate(const WatchedProcess& process) {
+std::string status_of(const WatchedProcess& process) {
     if (process.profile().was_detached()) {
         return "detached";
     }
@@ -200,7 +200,7 @@ std::string process_table(Processes processes, std::int64_t since, const View& v
         const std::optional<std::int64_t> resident =
             process->resident_at(process->last_state_unix_us());
         table.add({who.rank ? std::to_string(*who.rank) : "", std::to_string(who.pid.value_or(0)),
-                   switch_or_fate(*process), format_size(bytes),
+                   status_of(*process), format_size(bytes),
                    format_size_change(bytes - process->state_at(since).bytes()),
                    format_size(peak_bytes(*process)), resident ? format_size(*resident) : ""},
                   view.style.safe(report::describe_command(who)), view.style);
@@ -250,14 +250,14 @@ std::string function_table(const FiguresByFunction& figures, const View& view, s
 }
 
 /// Returns a warning for the processes' most serious lack; empty if there is none.
-std::string gravest_lack(const Processes& processes, const View& view) {
-    const profile::Lack* gravest = nullptr;
+std::string worst_lack(const Processes& processes, const View& view) {
+    const profile::Lack* worst = nullptr;
     for (const WatchedProcess* process : processes) {
         for (const profile::Lack& lack : process->profile().lacks) {
-            gravest = gravest == nullptr || lack.kind < gravest->kind ? &lack : gravest;
+            worst = worst == nullptr || lack.kind < worst->kind ? &lack : worst;
         }
     }
-    return gravest == nullptr ? "" : "warning: " + view.style.safe(gravest->message);
+    return worst == nullptr ? "" : "warning: " + view.style.safe(worst->message);
 }
 
 void append(std::vector<ScreenLine>& lines, std::string_view text, bool has_heading) {
@@ -290,7 +290,7 @@ std::vector<ScreenLine> render_screen(const WatchList& list, View view) {
     if (const std::string beside = beside_heap(processes, since, view); !beside.empty()) {
         append(lines, report::wrap("", beside, view.style.width), false);
     }
-    if (const std::string lack = gravest_lack(processes, view); !lack.empty()) {
+    if (const std::string lack = worst_lack(processes, view); !lack.empty()) {
         lines.push_back({report::clip_end(lack, view.style.width)});
     }
     if (const std::size_t rows = view.height / 4; rows >= lines_round_graph) {
@@ -315,7 +315,7 @@ std::string render_plain(const WatchList& list, const View& view) {
                         view.style.safe(report::describe_process(profile.process, profile.path)),
                         format_size(state.bytes()), format_count(state.blocks(), "block"),
                         format_size(peak_bytes(*process)), process->is_over() ? "" : "recording ",
-                        switch_or_fate(*process));
+                        status_of(*process));
         const View own = with_window_of({process}, list, view);
         const FiguresByFunction figures = figures_of({process}, window_start(list, own));
         const std::int64_t freed = preexisting_freed({process}, window_start(list, own));
@@ -328,7 +328,7 @@ std::string render_plain(const WatchList& list, const View& view) {
             !beside.empty()) {
             text += "; " + beside;
         }
-        if (const std::string lack = gravest_lack({process}, view); !lack.empty()) {
+        if (const std::string lack = worst_lack({process}, view); !lack.empty()) {
             text += "; " + lack;
         }
         text += '\n';

@@ -10,8 +10,8 @@ using Levels = std::vector<const Place*>;
 /// Returns the callers that are worth showing. It leaves out: a runtime's frames, such as those of
 /// `std::function` or a thread's start; repeats of a place in a recursion; and nameless frames that
 /// a named one follows, except for the first frame in each object.
-std::vector<std::size_t> telling_callers(const Levels& levels, std::size_t head,
-                                         std::size_t cause) {
+std::vector<std::size_t> informative_callers(const Levels& levels, std::size_t head,
+                                             std::size_t cause) {
     const bool starts_in_runtime = levels[head]->role == Role::runtime;
     std::vector<std::size_t> callers;
     std::size_t last_named = head;
@@ -36,7 +36,7 @@ std::vector<std::size_t> telling_callers(const Levels& levels, std::size_t head,
 
 ShownCallers shown_callers(const Levels& levels, std::size_t head, std::size_t cause,
                            std::size_t most) {
-    ShownCallers shown{telling_callers(levels, head, cause)};
+    ShownCallers shown{informative_callers(levels, head, cause)};
     const std::size_t all = shown.levels.size();
     shown.levels.resize(std::min(all, most));
     if (cause > (shown.levels.empty() ? head : shown.levels.back())) {

@@ -285,9 +285,10 @@ std::optional<Survivors> test_ages(const Series& series, std::span<const std::ui
         if (tracks.size() > 1 && test_hazard(deaths) > 0) {
             deaths.if_ageless = ageless_deaths(series, tracks, age);
         }
-        const double surprise = std::min(
-            test_hazard(deaths) / batch,
-            sign_test(kept.blocks / batch, threshold::looks * usual / batch, threshold::looks));
+        const double surprise =
+            std::min(test_hazard(deaths) / batch,
+                     sign_test(kept.blocks / batch, threshold::independent_counts * usual / batch,
+                               threshold::independent_counts));
         strongest = std::max(strongest, surprise);
         // Take the figures from the greatest convincing age, since it includes the fewest healthy
         // blocks.

@@ -19,7 +19,7 @@ public:
         test_tracks();
         for (const TrackList& family : find_families(series_)) {
             test_family(family);
-            settle_turns(family);
+            join_alternating_rises(family);
         }
         offset_rises(series_, found_.peers, rises_);
         for (const Rise& rise : rises_) {
@@ -81,7 +81,7 @@ private:
 
     /// Handles stacks that grow in turn, as when a line's caller changes. Their sum has the true
     /// rate, and its evidence also counts for a stack that has only just begun to rise.
-    void settle_turns(const TrackList& family) {
+    void join_alternating_rises(const TrackList& family) {
         std::vector<Rise*> rising;
         TrackList tracks;
         double known_rate = 0;

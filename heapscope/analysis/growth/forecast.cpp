@@ -75,7 +75,7 @@ double distance_to(double room, Motion motion) {
 }
 
 /// The growing sites together.
-struct Accused {
+struct GrowingSites {
     Changes gains;
     double rate = 0;
     double since = 0;  ///< when the fastest began to rise
@@ -83,8 +83,8 @@ struct Accused {
     std::size_t samples = 0;  ///< the most that any rise rests on
 };
 
-Accused accused_of(std::span<const JudgedKind> kinds) {
-    Accused accused;
+GrowingSites growing_sites_of(std::span<const JudgedKind> kinds) {
+    GrowingSites sites;
     double fastest = 0;
     for (const auto& [kind, tracks, found] : kinds) {
         TrackList growing;
@@ -93,22 +93,21 @@ Accused accused_of(std::span<const JudgedKind> kinds) {
             for (const Finding& site : *list) {
                 if (is_growing(site.pattern)) {
                     growing.insert(growing.end(), site.tracks.begin(), site.tracks.end());
-                    accused.rate += site.bytes_rate;
-                    accused.since =
-                        site.bytes_rate > fastest ? std::max(0.0, site.since - 1) : accused.since;
+                    sites.rate += site.bytes_rate;
+                    sites.since =
+                        site.bytes_rate > fastest ? std::max(0.0, site.since - 1) : sites.since;
                     fastest = std::max(fastest, site.bytes_rate);
                 }
                 if (site.pattern <= Pattern::undecided) {
-                    accused.samples = std::max<std::size_t>(accused.samples, site.samples);
+                    sites.samples = std::max<std::size_t>(sites.samples, site.samples);
                 }
             }
         }
-        std::ranges::copy(sum_of_tracks(tracks.series, growing), std::back_inserter(accused.gains));
-        accused.doubles |=
-            std::ranges::count(found.sites, Pattern::doubling, &Finding::pattern) > 0;
+        std::ranges::copy(sum_of_tracks(tracks.series, growing), std::back_inserter(sites.gains));
+        sites.doubles |= std::ranges::count(found.sites, Pattern::doubling, &Finding::pattern) > 0;
     }
-    accused.gains = combined(std::move(accused.gains));
-    return accused;
+    sites.gains = combined(std::move(sites.gains));
+    return sites;
 }
 
 }  // namespace
@@ -119,13 +118,13 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span,
     if (!profile.has.whole_heap) {
         return result;
     }
-    const Accused accused = accused_of(kinds);
+    const GrowingSites sites = growing_sites_of(kinds);
     // The sum ends where the first of the kinds is torn down.
     const Series& series = std::ranges::min_element(kinds, {}, [](const JudgedKind& judged) {
                                return judged.tracks.series.positions.size();
                            })->tracks.series;
     const std::size_t steps = series.whole_steps();
-    const std::size_t samples = std::clamp(accused.samples, steps, series.positions.size());
+    const std::size_t samples = std::clamp(sites.samples, steps, series.positions.size());
     Changes heap;
     double last_bytes = 0;
     for (std::uint32_t step = 0; step < samples; ++step) {
@@ -141,7 +140,7 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span,
     }
     // Measure the growing sites separately, so that the noise of the rest cannot hide a small
     // creep.
-    const Changes& gains = accused.gains;
+    const Changes& gains = sites.gains;
     const Curve whole = Curve::of(heap, &Change::bytes, series, steps);
     for (const Change& gain : gains) {
         heap.push_back({gain.step, -gain.bytes});
@@ -150,15 +149,15 @@ LimitForecast forecast(const profile::Profile& profile, const Span& span,
         signed_rate(Curve::of(combined(std::move(heap)), &Change::bytes, series, steps));
     // If the two rates cancel to within a tenth, the heap counts as level.
     const bool is_level =
-        accused.rate > 0 ? std::abs(accused.rate + others) <= accused.rate / 10 : others <= 0;
+        sites.rate > 0 ? std::abs(sites.rate + others) <= sites.rate / 10 : others <= 0;
     if (is_level) {
-        result.is_offset = accused.rate > 0;
+        result.is_offset = sites.rate > 0;
         return result;
     }
     const auto speed_up = speed_up_of(
-        gains.empty() ? whole : Curve::of(gains, &Change::bytes, series, steps), accused.since);
-    result.speeds_up = speed_up && !accused.doubles;
-    Motion motion = result.speeds_up ? *speed_up : Motion{accused.rate};
+        gains.empty() ? whole : Curve::of(gains, &Change::bytes, series, steps), sites.since);
+    result.speeds_up = speed_up && !sites.doubles;
+    Motion motion = result.speeds_up ? *speed_up : Motion{sites.rate};
     motion.rate += result.speeds_up && gains.empty() ? 0 : others;
     motion.rate += motion.acceleration * (span.positions[samples - 1] - whole.end);
 

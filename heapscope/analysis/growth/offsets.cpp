@@ -33,15 +33,15 @@ void try_pools(const Series& series, const Peers& peers, std::vector<Rise>& rise
     if (open.empty()) {
         return;
     }
-    const TrackList accused = tracks_of(open);
-    const std::vector<std::optional<PoolId>> pool_of = find_pools(series, likeness, accused);
-    std::vector<bool> is_accused(series.tracks.size());
-    for (const std::uint32_t track : accused) {
-        is_accused[track] = true;
+    const TrackList suspect_tracks = tracks_of(open);
+    const std::vector<std::optional<PoolId>> pool_of = find_pools(series, likeness, suspect_tracks);
+    std::vector<bool> is_suspect(series.tracks.size());
+    for (const std::uint32_t track : suspect_tracks) {
+        is_suspect[track] = true;
     }
     std::map<PoolId, TrackList> members;
     for (std::uint32_t track = 0; track < series.tracks.size(); ++track) {
-        if (pool_of[track] && !is_accused[track] && !is_settled[track]) {
+        if (pool_of[track] && !is_suspect[track] && !is_settled[track]) {
             members[*pool_of[track]].push_back(track);
         }
     }

@@ -42,7 +42,7 @@ Pool::Pool(const Series& series, const Peers& peers, Rises suspects, TrackList o
     for (const std::uint32_t track : others_) {
         if (!only_frees(series, series.tracks[track])) {
             busy_lines.insert(series.tracks[track].cause);
-            has_bystanders_ = true;
+            others_allocate_ = true;
         }
     }
     for (const std::uint32_t track : others_) {
@@ -61,25 +61,25 @@ bool Pool::settle() {
     separate_leaks();
     if (verdict_ == Verdict::growing) {
         // If frees offset a part of the rises, only the rest counts as growth.
-        if ((is_one_line_ && !has_bystanders_) ||
+        if ((is_one_line_ && !others_allocate_) ||
             (!has_rounded_sizes(likeness_) && suspects_.size() > 1 &&
              level_.range(end_ / 2) <= threshold::level * rise_of(suspects_))) {
             share_rate(suspects_, trend_);
         }
         return false;
     }
-    std::map<Looks, Rises> alike;
+    std::map<LeakSigns, Rises> alike;
     for (Rise* rise : suspects_) {
-        alike[looks_of(*rise)].push_back(rise);
+        alike[leak_signs_of(*rise)].push_back(rise);
     }
-    for (const auto& [looks, rises] : alike) {
+    for (const auto& [signs, rises] : alike) {
         for (Rise* rise : rises) {
-            const bool is_alone = looks == Looks::leak && is_judged_alone(*rise);
-            const Verdict verdict = verdict_on(*rise, looks, is_alone ? Rises{rise} : rises);
+            const bool is_alone = signs == LeakSigns::strong && is_judged_alone(*rise);
+            const Verdict verdict = verdict_on(*rise, signs, is_alone ? Rises{rise} : rises);
             rise->verdict = std::max(rise->verdict, std::min(verdict, verdict_));
         }
     }
-    name_the_frees();
+    mark_offsets();
     const auto is_cleared = [](const Rise* rise) { return rise->verdict == Verdict::steady; };
     return std::ranges::all_of(suspects_, is_cleared) && level_.range(end_ / 2) <= 1;
 }
@@ -141,9 +141,9 @@ bool Pool::set_leaks_aside(const WholePool& whole) {
             return true;
         }
     }
-    for (const Looks looks : {Looks::leak, Looks::immortal}) {
+    for (const LeakSigns signs : {LeakSigns::strong, LeakSigns::weak}) {
         suspects_ = whole.suspects;
-        std::erase_if(suspects_, [&](const Rise* rise) { return looks_of(*rise) >= looks; });
+        std::erase_if(suspects_, [&](const Rise* rise) { return leak_signs_of(*rise) >= signs; });
         add_up();
         if (verdict_ == Verdict::steady && !suspects_.empty()) {
             return false;
@@ -161,7 +161,7 @@ bool Pool::is_exact_leak(const Rise& rise) const {
            (trend.quantity == &Change::bytes && trend.blocks_rate == 0);
 }
 
-Looks Pool::looks_of(const Rise& rise) const {
+LeakSigns Pool::leak_signs_of(const Rise& rise) const {
     const Trend& trend = rise.trend;
     const bool frees = std::ranges::any_of(
         rise.tracks, [&](std::uint32_t track) { return frees_blocks(series_.tracks[track]); });
@@ -169,16 +169,16 @@ Looks Pool::looks_of(const Rise& rise) const {
         trend.survivors &&
         peers_.verdict_on({.evidence = trend.survivors->evidence}) == Verdict::growing;
     if (is_exact_leak(rise)) {
-        return Looks::leak;
+        return LeakSigns::strong;
     }
     // A line's older blocks do die, whichever of its stacks allocated them.
     if (is_one_line_ && std::ranges::any_of(sources_, &Source::is_spare)) {
-        return Looks::mortal;
+        return LeakSigns::none;
     }
     if (has_survivors) {
-        return Looks::leak;
+        return LeakSigns::strong;
     }
-    return frees ? Looks::mortal : Looks::immortal;
+    return frees ? LeakSigns::none : LeakSigns::weak;
 }
 
 double Pool::rise_of(const Rise& rise) const {
@@ -203,12 +203,12 @@ bool Pool::has_like_frees(const Rise& suspect) const {
         suspect, [&](const Source& source, const Track& own) { return overlaps(source, own); });
 }
 
-Verdict Pool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const {
+Verdict Pool::verdict_on(const Rise& suspect, LeakSigns signs, const Rises& alike) const {
     const double rise = rise_of(alike);
     const double noise = level_.range(end_ / 2);
     // If no other member allocates, the sum is just the suspects' level including their older
     // blocks.
-    const bool is_own_level = !has_bystanders_ && alike.size() == suspects_.size();
+    const bool is_own_level = !others_allocate_ && alike.size() == suspects_.size();
     // The weaker the evidence from the sum, the more closely the sizes must match.
     const auto is_spare = [&](const Source& source, const Track& own) {
         const Track& freed = series_.tracks[source.track];
@@ -217,7 +217,7 @@ Verdict Pool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) c
                                  : covers(own, freed) && (covers(freed, own) ||
                                                           freed.kind == Track::Kind::unrecorded);
         return source.is_spare &&
-               (looks == Looks::mortal || is_own_level ? overlaps(source, own) : is_same);
+               (signs == LeakSigns::none || is_own_level ? overlaps(source, own) : is_same);
     };
     // The stacks of one line belong together, so their sum need only move less than the rise.
     const bool is_level = noise <= (is_one_line_ ? 1 : threshold::level) * rise;
@@ -225,11 +225,11 @@ Verdict Pool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) c
         return Verdict::steady;
     }
     // A noisy sum may be missing members, so only the widest pool may clear the suspect.
-    if (looks == Looks::leak || !(is_own_level || is_widest_ || is_one_line_) ||
+    if (signs == LeakSigns::strong || !(is_own_level || is_widest_ || is_one_line_) ||
         !is_covered(suspect, is_spare)) {
         return Verdict::growing;
     }
-    if (looks == Looks::mortal || is_own_level) {
+    if (signs == LeakSigns::none || is_own_level) {
         return Verdict::steady;
     }
     // It is unclear whether these frees belong to the suspect. It stays undecided if half of its
@@ -239,7 +239,7 @@ Verdict Pool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) c
     return std::max(Verdict::undecided, peers_.verdict_on(halved));
 }
 
-void Pool::name_the_frees() const {
+void Pool::mark_offsets() const {
     double unrecorded = 0;
     double recorded = 0;
     for (const Source& source : sources_) {

@@ -20,10 +20,10 @@ using Rises = std::vector<Rise*>;
 TrackList tracks_of(const Rises& rises, TrackList tracks = {});
 
 /// How much a group looks like a leak.
-enum class Looks : std::uint8_t {
-    mortal,    ///< its old blocks die too, as those of a population that is taking over
-    immortal,  ///< they do not, which a long life would explain as well
-    leak,      ///< and it keeps them in an exact rhythm, or while its other blocks die young
+enum class LeakSigns : std::uint8_t {
+    none,    ///< it frees its old blocks, as a population does that replaces another
+    weak,    ///< it does not, but a long lifetime would explain that too
+    strong,  ///< it rises in an exact rhythm, or keeps some blocks while the others die young
 };
 
 /// Has the rules for blocks whose sizes and callers are known. pool_preexisting.h overrides some of
@@ -88,7 +88,7 @@ protected:
     /// neither: their count rises, and at random.
     bool is_exact_leak(const Rise& rise) const;
 
-    Looks looks_of(const Rise& rise) const;
+    LeakSigns leak_signs_of(const Rise& rise) const;
 
     /// Returns the gain in the second half of the span.
     double rise_of(const Rise& rise) const;
@@ -98,7 +98,7 @@ protected:
     /// Whether the sources that `counts` accepts have freed enough to offset a suspect.
     template <typename Counts>
     bool is_covered(const Rise& suspect, Counts counts) const {
-        double wanted = threshold::covered * rise_of(suspect);
+        double wanted = threshold::least_freed_share * rise_of(suspect);
         return std::ranges::any_of(sources_, [&](const Source& source) {
             return counts(source, series_.tracks[suspect.tracks[0]]) &&
                    (wanted -= source.freed) <= 0;
@@ -111,10 +111,10 @@ protected:
 
     /// Judges a suspect, given that the sum does not grow. Its rise is compared with the sum's
     /// noise together with those of `alike`.
-    virtual Verdict verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const;
+    virtual Verdict verdict_on(const Rise& suspect, LeakSigns signs, const Rises& alike) const;
 
     /// Marks each cleared suspect as a transfer or a replacement.
-    void name_the_frees() const;
+    void mark_offsets() const;
 
     const Series& series_;
     const Peers& peers_;
@@ -126,7 +126,7 @@ protected:
     bool is_widest_;
     Quantity quantity_;
     std::vector<Source> sources_;
-    bool has_bystanders_ = false;  ///< a member that is no suspect still allocates
+    bool others_allocate_ = false;  ///< a member that is no suspect still allocates
 
     Changes sum_;
     Curve level_;

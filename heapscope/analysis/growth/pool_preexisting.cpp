@@ -66,9 +66,9 @@ bool SizeClassPool::is_judged_alone(const Rise& suspect) const {
     return is_exact_leak(suspect);
 }
 
-Verdict SizeClassPool::verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const {
-    const std::optional<Verdict> verdict = verdict_without_callers(suspect, looks, alike);
-    return verdict ? *verdict : Pool::verdict_on(suspect, looks, alike);
+Verdict SizeClassPool::verdict_on(const Rise& suspect, LeakSigns signs, const Rises& alike) const {
+    const std::optional<Verdict> verdict = verdict_without_callers(suspect, signs, alike);
+    return verdict ? *verdict : Pool::verdict_on(suspect, signs, alike);
 }
 
 Trend SizeClassPool::requested_gain() const {
@@ -111,7 +111,7 @@ bool SizeClassPool::lacks_frees(const Rise& suspect) const {
                               rival.has_one_size() && covers(*size_class, rival);
         left -= competes ? gain_after(series_, rival.changes, quantity_, end_ / 2) : 0;
     }
-    return left < threshold::covered * rise_of(suspect);
+    return left < threshold::least_freed_share * rise_of(suspect);
 }
 
 Rises SizeClassPool::same_line_as(const Rise& suspect, Rises rises) const {
@@ -121,7 +121,7 @@ Rises SizeClassPool::same_line_as(const Rise& suspect, Rises rises) const {
     return rises;
 }
 
-std::optional<Verdict> SizeClassPool::verdict_without_callers(const Rise& suspect, Looks looks,
+std::optional<Verdict> SizeClassPool::verdict_without_callers(const Rise& suspect, LeakSigns signs,
                                                               const Rises& alike) const {
     if (!has_like_frees(suspect)) {
         return std::nullopt;
@@ -131,7 +131,7 @@ std::optional<Verdict> SizeClassPool::verdict_without_callers(const Rise& suspec
     if (noise <= threshold::level * rise) {
         // A small leak could go unnoticed among the large lines that it is measured with.
         const bool may_hide =
-            looks != Looks::mortal && noise > rise_of(same_line_as(suspect, alike));
+            signs != LeakSigns::none && noise > rise_of(same_line_as(suspect, alike));
         return may_hide ? Verdict::undecided : Verdict::steady;
     }
     // If the sum has hardly risen, it would have fallen without the suspect. That is the best sign
@@ -143,7 +143,7 @@ std::optional<Verdict> SizeClassPool::verdict_without_callers(const Rise& suspec
     if (noise <= rise) {
         return Verdict::steady;
     }
-    return looks == Looks::leak && threshold::level * noise <= rise
+    return signs == LeakSigns::strong && threshold::level * noise <= rise
                ? std::optional(Verdict::undecided)
                : std::nullopt;
 }
@@ -151,7 +151,7 @@ std::optional<Verdict> SizeClassPool::verdict_without_callers(const Rise& suspec
 AnySizePool::AnySizePool(const Series& series, const Peers& peers, Rises suspects, TrackList others)
     : Pool(series, peers, std::move(suspects), std::move(others), Likeness::any_size) {}
 
-Verdict AnySizePool::verdict_on(const Rise& suspect, Looks /*looks*/,
+Verdict AnySizePool::verdict_on(const Rise& suspect, LeakSigns /*signs*/,
                                 const Rises& /*alike*/) const {
     const double half = end_ / 2;
     const double rounding = rounding_after(series_, others_, half);

@@ -21,7 +21,7 @@ private:
     bool is_explained(const WholePool& whole) const override;
     bool frees_blocks(const Track& track) const override;
     bool is_judged_alone(const Rise& suspect) const override;
-    Verdict verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const override;
+    Verdict verdict_on(const Rise& suspect, LeakSigns signs, const Rises& alike) const override;
 
     /// The sum's trend, with an estimate of the requested bytes in place of their lower bound.
     Trend requested_gain() const;
@@ -37,7 +37,7 @@ private:
 
     /// Judges a suspect against frees that have no caller. Returns nothing if the usual rules
     /// apply.
-    std::optional<Verdict> verdict_without_callers(const Rise& suspect, Looks looks,
+    std::optional<Verdict> verdict_without_callers(const Rise& suspect, LeakSigns signs,
                                                    const Rises& alike) const;
 
     std::set<std::uint32_t> freeing_lines_;  ///< the causes of the suspects that also free blocks
@@ -51,7 +51,7 @@ public:
 private:
     /// The sum must be level in blocks, and in bytes as far as rounding can show. If the blocks are
     /// not level, the bytes must be so whatever the rounding.
-    Verdict verdict_on(const Rise& suspect, Looks looks, const Rises& alike) const override;
+    Verdict verdict_on(const Rise& suspect, LeakSigns signs, const Rises& alike) const override;
 };
 
 }  // namespace heapscope::growth

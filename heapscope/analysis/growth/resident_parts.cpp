@@ -96,16 +96,16 @@ const Inspection* earlier_inspection(std::span<const Inspection* const> inspecti
 
 /// Returns the part under which `part` is reported. After an attach, an inspection cannot tell
 /// older blocks and mappings from the allocator's share, so all of those count as anonymous.
-Part told_apart(const Profile& profile, Part part) {
-    const bool is_told = profile.has.whole_heap || part == Part::stacks || part == Part::files;
-    return is_told ? part : Part::anonymous;
+Part reported_part(const Profile& profile, Part part) {
+    const bool is_known = profile.has.whole_heap || part == Part::stacks || part == Part::files;
+    return is_known ? part : Part::anonymous;
 }
 
 std::vector<std::pair<Part, std::int64_t>> parts_of(const Profile& profile,
                                                     const format::InspectionTotals& totals) {
     std::map<Part, std::int64_t> sums;
     for (const auto& [part, total] : inspected_parts) {
-        sums[told_apart(profile, part)] += totals[total];
+        sums[reported_part(profile, part)] += totals[total];
     }
     std::vector<std::pair<Part, std::int64_t>> parts(sums.begin(), sums.end());
     std::ranges::stable_sort(parts, std::greater(), &std::pair<Part, std::int64_t>::second);
@@ -127,8 +127,8 @@ std::vector<ResidentLine> leading_lines(const CodeModel& code, const LineUses& u
     std::multimap<std::int64_t, const LineUse*, std::greater<>> ranked;
     for (const auto& [key, line] : uses) {
         if (const std::int64_t weight = weight_of(key.first, line);
-            weight > 0 &&
-            static_cast<double>(weight) >= threshold::telling * static_cast<double>(total)) {
+            weight > 0 && static_cast<double>(weight) >=
+                              threshold::least_line_share * static_cast<double>(total)) {
             ranked.emplace(weight, &line);
         }
     }
@@ -149,7 +149,7 @@ void compare_inspections(const CodeModel& code, const Inspection& earlier, const
     rise.allocator = allocator_share(later.totals - earlier.totals,
                                      earlier.explains_allocator && later.explains_allocator);
     rise.follows_sizes =
-        rise.follows_sizes && told_apart(profile, rise.part) == rise.parts.front().first;
+        rise.follows_sizes && reported_part(profile, rise.part) == rise.parts.front().first;
     rise.part = rise.follows_sizes ? rise.part : rise.parts.front().first;
     LineUses gains = analysis::uses_by_line(code, later.sites);
     for (const auto& [key, line] : analysis::uses_by_line(code, earlier.sites)) {

@@ -38,8 +38,9 @@ struct Track {
     Changes changes;
     std::vector<Deaths> deaths;
     Kind kind = Kind::own;
-    bool is_ignored = false;       ///< its frees may offset a rise, but it gets no verdict
-    bool is_interpreters = false;  ///< an interpreter allocates it for itself, as it runs a script
+    bool is_ignored = false;  ///< its frees may offset a rise, but it gets no verdict
+    bool is_from_interpreter =
+        false;                     ///< an interpreter allocates it for itself, as it runs a script
     std::uint32_t busy_steps = 0;  ///< those in which it allocated or freed
     std::uint32_t freeing_steps = 0;
     /// An id that all stacks through one line of the user's code share. Unrecorded blocks have one

@@ -42,14 +42,14 @@ Route route_of(const analysis::CallStack& stack) {
 
 /// Identifies a track's cause: the number of its line and, in a function without line numbers, the
 /// route to it.
-using Way = std::pair<std::uint32_t, Route>;
+using CauseKey = std::pair<std::uint32_t, Route>;
 
-class WayFinder {
+class CauseKeys {
 public:
-    WayFinder(const CodeModel& code, const SiteTracks& tracks)
+    CauseKeys(const CodeModel& code, const SiteTracks& tracks)
         : code_(code), tracks_(tracks), by_place_(code.places().size()) {}
 
-    Way of_track(std::uint32_t track, bool with_route) {
+    CauseKey of_track(std::uint32_t track, bool with_route) {
         const analysis::StackId id = code_.stack_id(tracks_.sites[track]);
         const analysis::PlaceId place = code_.stack(id).cause_place();
         std::optional<std::uint32_t>& line = by_place_[profile::index_of(place)];
@@ -80,25 +80,26 @@ double gain_of(const Finding& finding, std::uint32_t track, const Series& series
 
 /// Tracks that grow only as a sum may have several causes, as the callers of one wrapper do. Those
 /// share the rate in proportion to what they gained.
-std::map<Way, Finding> split_by_way(const Finding& finding, const Series& series, WayFinder& ways) {
+std::map<CauseKey, Finding> split_by_cause(const Finding& finding, const Series& series,
+                                           CauseKeys& keys) {
     const bool grows = is_growing(finding.pattern);
-    std::map<Way, std::pair<double, std::vector<std::uint32_t>>> gains;
+    std::map<CauseKey, std::pair<double, std::vector<std::uint32_t>>> gains;
     for (const std::uint32_t track : finding.tracks) {
-        auto& [gain, tracks] = gains[ways.of_track(track, grows)];
+        auto& [gain, tracks] = gains[keys.of_track(track, grows)];
         gain += finding.tracks.size() > 1 ? gain_of(finding, track, series) : 0;
         tracks.push_back(track);
     }
     double total = 0;
-    for (const auto& [way, share] : gains) {
+    for (const auto& [key, share] : gains) {
         total += std::max(share.first, 0.0);
     }
     if (gains.size() == 1 || total == 0) {
-        return {{ways.of_track(finding.tracks.front(), grows), finding}};
+        return {{keys.of_track(finding.tracks.front(), grows), finding}};
     }
-    std::map<Way, Finding> parts;
-    for (auto& [way, share] : gains) {
+    std::map<CauseKey, Finding> parts;
+    for (auto& [key, share] : gains) {
         if (share.first > 0) {
-            Finding& part = parts[way] = finding;
+            Finding& part = parts[key] = finding;
             part.tracks = std::move(share.second);
             part.bytes_rate *= share.first / total;
             part.blocks_rate *= share.first / total;
@@ -127,13 +128,13 @@ struct CauseFinding : Finding {
 };
 
 std::vector<CauseFinding> findings_by_cause(const std::vector<Finding>& findings,
-                                            const Series& series, WayFinder ways) {
+                                            const Series& series, CauseKeys keys) {
     std::vector<CauseFinding> sums;
     std::map<std::pair<std::uint32_t, Pattern>, std::size_t> positions;
     for (const Finding& finding : findings) {
         const Pattern group = listing_group(finding.pattern);
-        for (auto& [way, part] : split_by_way(finding, series, ways)) {
-            const auto& [line, route] = way;
+        for (auto& [key, part] : split_by_cause(finding, series, keys)) {
+            const auto& [line, route] = key;
             const double rate = part.bytes_rate;
             // A line that grows is not also listed among the steady ones.
             if (group == Pattern::warm_up && positions.contains({line, Pattern::linear})) {

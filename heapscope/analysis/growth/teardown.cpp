@@ -10,7 +10,7 @@ namespace {
 
 /// Returns the first step from `earliest` on that begins a fall which gives back half of the
 /// curve's gain and is far deeper than any earlier fall.
-std::optional<std::size_t> clean_up_of(const Curve& curve, std::size_t earliest) {
+std::optional<std::size_t> teardown_step_of(const Curve& curve, std::size_t earliest) {
     const std::span<const Point> points = curve.points;
     for (std::size_t i = curve.index_at(static_cast<double>(earliest) - 1) + 1; i < points.size();
          ++i) {
@@ -46,7 +46,7 @@ std::size_t steps_before_teardown(const Series& series, std::size_t most) {
         }
         for (const Quantity quantity : {&Change::bytes, &Change::blocks}) {
             const Curve curve = Curve::of(changes, quantity, series, steps);
-            if (const std::optional<std::size_t> step = clean_up_of(curve, earliest);
+            if (const std::optional<std::size_t> step = teardown_step_of(curve, earliest);
                 step && step < kept) {
                 // Noise often gives back a lucky rise, but seldom a regular one, or half of the
                 // heap.

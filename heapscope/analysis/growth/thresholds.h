@@ -93,7 +93,7 @@ inline constexpr double most_growth = 0.9;
 /// a healthy population's old blocks.
 inline constexpr double survivors = 3;
 /// The usual number of old blocks is a mean over time, and worth this many independent counts.
-inline constexpr double looks = 3;
+inline constexpr double independent_counts = 3;
 /// Old blocks must die this many times more rarely than young ones. With many blocks, even a
 /// slight difference would be significant.
 inline constexpr double hazard_drop = 2;
@@ -108,7 +108,7 @@ inline constexpr double free_list_size = 512;
 // Offsets.
 
 /// Frees account for a rise if they come to this share of it; the test of the sum does the rest.
-inline constexpr double covered = 1.0 / 3;
+inline constexpr double least_freed_share = 1.0 / 3;
 /// A sum is level if all its noise is within this share of the rise.
 inline constexpr double level = 1.0 / 3;
 /// Sizes within this many standard deviations of a site's mean size are like its own.
@@ -121,7 +121,7 @@ inline constexpr double resident_noise = 512 * 1024;
 /// A fading rise is not steady as long as its second half adds this share of the size.
 inline constexpr double resident_climb = 0.1;
 /// A line is named if it has this share of a rise.
-inline constexpr double telling = 0.1;
+inline constexpr double least_line_share = 0.1;
 
 // The forecast.
 

@@ -239,7 +239,7 @@ private:
                                                     (1U << format::caller_tag_bits));
     }
 
-    bool is_interpreters(const analysis::Stack& stack) const {
+    bool is_from_interpreter(const analysis::Stack& stack) const {
         const std::string& object = code_.place(stack.places.front()).object;
         return std::ranges::any_of(stack.places, [&](analysis::PlaceId id) {
             return code_.place(id).function.starts_with("_PyEval_EvalFrame") &&
@@ -264,7 +264,7 @@ private:
         const Track::Kind recorded = site.inherited ? Track::Kind::inherited : Track::Kind::own;
         tracks_.push_back({.kind = site.unrecorded ? Track::Kind::unrecorded : recorded,
                            .is_ignored = is_ignored,
-                           .is_interpreters = is_interpreters(stack),
+                           .is_from_interpreter = is_from_interpreter(stack),
                            .cause = caller_of(id) != 0 ? std::optional(cause) : std::nullopt,
                            .caller = caller_of(id)});
         sites_.push_back(id);

@@ -55,7 +55,7 @@ void wait_for_free_lists(const Series& series, std::span<const std::uint32_t> tr
     const double room =
         threshold::free_list_blocks - (blocks.points.back().value - blocks.points[0].value);
     const auto is_pooled = [&](std::uint32_t track) {
-        return series.tracks[track].is_interpreters &&
+        return series.tracks[track].is_from_interpreter &&
                series.tracks[track].mean_size() <= threshold::free_list_size;
     };
     if (trend.quantity == &Change::blocks && trend.blocks_rate > 0 && room > 0 &&

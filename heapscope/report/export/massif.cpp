@@ -43,8 +43,8 @@ void apply(const std::vector<std::string>& arguments, protocol::Options& options
 SnapshotEntry entry_of(const Profile& profile, const TimelineRow& row, const MassifStyle& style) {
     const profile::State& state = profile.states[row.state];
     // A killed process's last state must survive the thinning.
-    const bool is_last_word = row.is_final && !profile.complete && profile.has.final_state;
-    SnapshotEntry entry{massif_figures(profile, row.state), state.is_requested() || is_last_word,
+    const bool is_last_known = row.is_final && !profile.complete && profile.has.final_state;
+    SnapshotEntry entry{massif_figures(profile, row.state), state.is_requested() || is_last_known,
                         row.state};
     if (row.is_peak && !style.only_requested && entry.snapshot.total_bytes() > 0) {
         entry.snapshot.tree = state.has_stacks ? massif::Tree::peak : massif::Tree::empty;

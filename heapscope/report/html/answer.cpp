@@ -25,15 +25,15 @@ analysis::Ranking rank_causes(const analysis::StackTable& table) {
 
 class AnswerWriter {
 public:
-    AnswerWriter(std::size_t callers, const LargestHolders& holders, Answer& answer)
-        : callers_(callers), holders_(holders), answer_(answer) {}
+    AnswerWriter(std::size_t callers, const LargestProcesses& largest_processes, Answer& answer)
+        : callers_(callers), largest_processes_(largest_processes), answer_(answer) {}
 
-    std::string write(const growth::MergedGrowth& growth, const Holdings& holdings) && {
+    std::string write(const growth::MergedGrowth& growth, const MemoryUse& memory) && {
         json_.begin_object();
         write_growth(growth);
-        write_largest(holdings.at_peak);
-        write_outside_heap(holdings.outside_heap);
-        write_resident(holdings.residencies);
+        write_largest(memory.at_peak);
+        write_outside_heap(memory.outside_heap);
+        write_resident(memory.residencies);
         return json_.end().take();
     }
 
@@ -151,7 +151,7 @@ private:
         for (const analysis::ListedLine& site : process.sites) {
             json_.begin_object();
             write_cause_fields(site.stack);
-            json_.field("kind", describe_kind(site))
+            json_.field("kind", describe_site_kind(site))
                 .field("bytes", site.use[profile::SiteUse::bytes])
                 .field("resident", site.use[profile::SiteUse::resident_bytes])
                 .field("pinned", site.use[profile::SiteUse::pinned_bytes])
@@ -168,7 +168,7 @@ private:
                 json_.begin_object();
                 write_cause_fields(table.call_stack(row.stack));
                 json_.field("bytes", row.flat[Counter::live_bytes])
-                    .field("process", holders_.process_of(place_of(table, row)))
+                    .field("process", largest_processes_.process_of(place_of(table, row)))
                     .end();
             }
         }
@@ -176,7 +176,7 @@ private:
     }
 
     std::size_t callers_;
-    const LargestHolders& holders_;
+    const LargestProcesses& largest_processes_;
     Answer& answer_;
     JsonWriter json_;
 };
@@ -193,7 +193,7 @@ void write_verdict_fields(JsonWriter& json, const growth::Summary& process) {
                                              : "");
 }
 
-void LargestHolders::add(const analysis::StackTable& at_peak, std::size_t process) {
+void LargestProcesses::add(const analysis::StackTable& at_peak, std::size_t process) {
     for (const analysis::Row& row : rank_causes(at_peak).rows) {
         auto& largest = largest_[line_key(place_of(at_peak, row))];
         if (row.flat[Counter::live_bytes] > largest.first) {
@@ -202,14 +202,14 @@ void LargestHolders::add(const analysis::StackTable& at_peak, std::size_t proces
     }
 }
 
-std::size_t LargestHolders::process_of(const analysis::Place& cause) const {
+std::size_t LargestProcesses::process_of(const analysis::Place& cause) const {
     const auto found = largest_.find(line_key(cause));
     return found == largest_.end() ? 0 : found->second.second;
 }
 
-Answer::Answer(const growth::MergedGrowth& growth, const Holdings& holdings, std::size_t callers,
-               const LargestHolders& holders) {
-    json = AnswerWriter(callers, holders, *this).write(growth, holdings);
+Answer::Answer(const growth::MergedGrowth& growth, const MemoryUse& memory, std::size_t callers,
+               const LargestProcesses& largest_processes) {
+    json = AnswerWriter(callers, largest_processes, *this).write(growth, memory);
 }
 
 }  // namespace heapscope::report::html

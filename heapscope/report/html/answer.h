@@ -10,7 +10,7 @@
 namespace heapscope::report::html {
 
 /// For each cause, the process that has the most of it at its peak.
-class LargestHolders {
+class LargestProcesses {
 public:
     void add(const analysis::StackTable& at_peak, std::size_t process);
     /// 0 if no process that was added has the cause.
@@ -22,7 +22,7 @@ private:
 };
 
 /// The memory of one process, or of all, by stack and by part.
-struct Holdings {
+struct MemoryUse {
     const analysis::StackTable& at_peak;
     const analysis::TablesOutsideHeap& outside_heap;
     std::span<const analysis::Residency> residencies;
@@ -38,8 +38,8 @@ struct Answer {
     static constexpr std::size_t most_sites = 10;
 
     /// `callers` is the most to show below each line.
-    Answer(const growth::MergedGrowth& growth, const Holdings& holdings, std::size_t callers,
-           const LargestHolders& holders = {});
+    Answer(const growth::MergedGrowth& growth, const MemoryUse& memory, std::size_t callers,
+           const LargestProcesses& largest_processes = {});
 
     std::string json;
     std::vector<SourceLine> lines;

@@ -70,7 +70,7 @@ void Page::add(PagePart part) {
     if (options_.with_source) {
         sources_.add_while_room(part.data.lines, part.overview.summary.process);
     }
-    holders_.add(part.overview.stacks, processes_.size());
+    largest_processes_.add(part.overview.stacks, processes_.size());
     processes_.push_back({std::move(part.data.packed)});
     if (const auto& layers = part.overview.plot.layers; !layers.empty()) {
         processes_.back().curve = thinned(layers.front().points, sparkline_points);
@@ -138,7 +138,7 @@ std::string Page::run_json() {
     if (processes_.size() > 1) {
         const Answer answer(growth_,
                             {overview_.stacks(), overview_.outside_heap(), overview_.residencies()},
-                            options_.callers, holders_);
+                            options_.callers, largest_processes_);
         for (std::size_t i = 0; options_.with_source && i < answer.lines.size(); ++i) {
             sources_.add(answer.lines[i], growth_.lead().process);
         }

@@ -47,7 +47,7 @@ private:
     PageOptions options_;
     analysis::Overview overview_;
     growth::MergedGrowth growth_{Answer::most_sites};
-    LargestHolders holders_;
+    LargestProcesses largest_processes_;
     Sources sources_;
     std::vector<Process> processes_;
 };
