@@ -6,6 +6,7 @@
 
 #include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
+#include "heapscope/profile/decompress.h"
 
 namespace heapscope::cli {
 namespace {

@@ -2,7 +2,10 @@
 #include "config.h"
 #include "heapscope/cli/export_formats.h"
 #include "heapscope/cli/output.h"
+#include "heapscope/report/export/callgrind.h"
 #include "heapscope/report/export/csv.h"
+#include "heapscope/report/export/folded.h"
+#include "heapscope/report/export/pprof.h"
 #include "heapscope/report/ranking.h"
 #include "heapscope/report/selection.h"
 

@@ -1,10 +1,11 @@
 profile_sources = \
     %D%/capabilities.h \
     %D%/decoders.h \
-    %D%/decompress.cpp \
+    %D%/decompress.cpp %D%/decompress.h \
     %D%/error.h \
-    %D%/holders.h %D%/ids.h \
+    %D%/holders.h \
     %D%/identity.cpp %D%/identity.h \
+    %D%/ids.h \
     %D%/inputs.cpp %D%/inputs.h \
     %D%/jobs.cpp %D%/jobs.h \
     %D%/limits.h \
@@ -12,7 +13,8 @@ profile_sources = \
     %D%/massif_tree.cpp %D%/massif_tree.h \
     %D%/parallel.cpp %D%/parallel.h \
     %D%/profile.cpp %D%/profile.h \
-    %D%/profile_parser.cpp %D%/profile_parser.h %D%/profile_parser_inspections.cpp \
+    %D%/profile_parser.cpp %D%/profile_parser.h \
+    %D%/profile_parser_inspections.cpp \
     %D%/read.cpp %D%/read.h \
     %D%/record_stream.cpp %D%/record_stream.h \
     %D%/series.cpp %D%/series.h \

@@ -1,3 +1,5 @@
+#include "heapscope/profile/decompress.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "heapscope/base/text.h"
+#include "heapscope/profile/decompress.h"
 #include "heapscope/profile/massif_parser.h"
 
 namespace heapscope::profile {

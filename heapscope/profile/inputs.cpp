@@ -12,6 +12,7 @@
 
 #include "heapscope/base/glob.h"
 #include "heapscope/base/text.h"
+#include "heapscope/profile/decompress.h"
 #include "heapscope/profile/error.h"
 #include "heapscope/profile/identity.h"
 #include "heapscope/profile/jobs.h"

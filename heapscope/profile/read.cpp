@@ -1,6 +1,7 @@
 #include "heapscope/profile/read.h"
 
 #include "heapscope/base/text.h"
+#include "heapscope/profile/decompress.h"
 #include "heapscope/profile/error.h"
 #include "heapscope/profile/massif_parser.h"
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <string>
 
@@ -27,15 +26,6 @@ std::unique_ptr<Source> open_file(const std::string& path);
 
 /// `bytes` must outlive the source.
 std::unique_ptr<Source> open_bytes(std::string_view bytes);
-
-/// The suffixes that a file may have gained by compression.
-inline constexpr std::array compression_suffixes{"", ".gz", ".bz2", ".xz", ".zst"};
-
-bool is_compressed(std::string_view first_bytes);
-
-/// Undoes gzip, bzip2, xz or zstd, which it knows by the first bytes, and passes anything else
-/// through.
-std::unique_ptr<Source> decompressed(std::unique_ptr<Source> source, const std::string& path);
 
 inline std::string_view as_text(format::Bytes bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

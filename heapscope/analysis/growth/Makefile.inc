@@ -2,7 +2,7 @@ reading_sources += \
     %D%/ages.cpp \
     %D%/curve.cpp %D%/curve.h \
     %D%/evidence.h \
-    %D%/families.cpp \
+    %D%/families.cpp %D%/families.h \
     %D%/findings.cpp %D%/findings.h \
     %D%/forecast.cpp %D%/forecast.h \
     %D%/growth.cpp %D%/growth.h \
@@ -10,18 +10,22 @@ reading_sources += \
     %D%/likeness.cpp %D%/likeness.h \
     %D%/managed_heap.cpp %D%/managed_heap.h \
     %D%/merged.cpp %D%/merged.h \
-    %D%/offsets.cpp \
+    %D%/offsets.cpp %D%/offsets.h \
     %D%/pace.cpp \
     %D%/pattern.cpp %D%/pattern.h \
     %D%/pauses.cpp %D%/pauses.h \
-    %D%/pool.cpp %D%/pool.h %D%/pool_preexisting.cpp %D%/pool_preexisting.h \
+    %D%/pool.cpp %D%/pool.h \
+    %D%/pool_preexisting.cpp %D%/pool_preexisting.h \
     %D%/repetition.cpp \
-    %D%/resident.cpp %D%/resident.h %D%/resident_parts.cpp %D%/resident_parts.h \
+    %D%/resident.cpp %D%/resident.h \
+    %D%/resident_parts.cpp %D%/resident_parts.h \
     %D%/series.cpp %D%/series.h \
+    %D%/sign_test.cpp %D%/sign_test.h \
     %D%/sites.cpp %D%/sites.h \
     %D%/size_classes.cpp %D%/size_classes.h \
     %D%/slope.cpp \
-    %D%/span.cpp %D%/span.h %D%/span_over_time.cpp \
+    %D%/span.cpp %D%/span.h \
+    %D%/span_over_time.cpp %D%/span_over_time.h \
     %D%/step_function.cpp %D%/step_function.h \
     %D%/teardown.cpp %D%/teardown.h \
     %D%/thresholds.h \

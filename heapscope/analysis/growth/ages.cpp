@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "heapscope/analysis/growth/evidence.h"
+#include "heapscope/analysis/growth/sign_test.h"
 #include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth {

@@ -1,8 +1,10 @@
+#include "heapscope/analysis/growth/families.h"
+
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
-
-#include "heapscope/analysis/growth/findings.h"
+#include <tuple>
 
 namespace heapscope::growth {
 namespace {

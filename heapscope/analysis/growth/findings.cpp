@@ -5,6 +5,8 @@
 #include <numbers>
 #include <utility>
 
+#include "heapscope/analysis/growth/families.h"
+#include "heapscope/analysis/growth/offsets.h"
 #include "heapscope/analysis/growth/thresholds.h"
 
 namespace heapscope::growth {

@@ -58,13 +58,6 @@ auto order_of(const Site& site, double blocks_rate) {
 
 Findings find_growth(const Series& series);
 
-/// Sets of tracks that are judged as a sum too: the sites between which one buffer moves as it is
-/// reallocated, and then the stacks of one cause.
-std::vector<TrackList> find_families(const Series& series);
-
-/// Clears the rises that frees of like blocks balance.
-void offset_rises(const Series& series, const Peers& peers, std::vector<Rise>& rises);
-
 /// Scales the rates down so that their total does not exceed the rate of `sum`, if that rises.
 /// Exact rates stay unchanged if the estimated ones can absorb the difference.
 void share_rate(std::span<Rise* const> rises, const Trend& sum);

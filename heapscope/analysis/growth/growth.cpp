@@ -7,6 +7,7 @@
 
 #include "heapscope/analysis/activity.h"
 #include "heapscope/analysis/growth/sites.h"
+#include "heapscope/analysis/growth/span_over_time.h"
 #include "heapscope/analysis/growth/teardown.h"
 #include "heapscope/analysis/growth/thresholds.h"
 #include "heapscope/base/text.h"

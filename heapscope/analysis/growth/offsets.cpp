@@ -1,5 +1,5 @@
-// A rise is not growth if frees of like blocks balance it. The narrowest likeness is tried first,
-// because the noise of a wide pool could hide a balance that a narrow pool shows.
+#include "heapscope/analysis/growth/offsets.h"
+
 #include <algorithm>
 #include <map>
 #include <set>

@@ -50,10 +50,6 @@ struct Span {
 Span span_of_steps(const profile::Profile& profile, std::span<const std::size_t> steps,
                    StateRange range);
 
-/// The snapshots and samples from the first allocation up to the heap's teardown, without the long
-/// pauses.
-Span span_over_time(const profile::Profile& profile, StateRange range);
-
 /// Returns the inspections in `range` that come before the teardown.
 /// `last_state` is the last that was judged.
 std::vector<const profile::Inspection*> usable_inspections(const profile::Profile& profile,

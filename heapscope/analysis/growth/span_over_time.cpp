@@ -1,3 +1,5 @@
+#include "heapscope/analysis/growth/span_over_time.h"
+
 #include <algorithm>
 
 #include "heapscope/analysis/growth/pauses.h"

@@ -1,4 +1,5 @@
-// Callgrind's format: for each function its own costs by line, and its calls with theirs.
+#include "heapscope/report/export/callgrind.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 
 #include "config.h"
 #include "heapscope/analysis/numbering.h"
-#include "heapscope/report/export/stack_view.h"
 #include "heapscope/report/ranking.h"
 
 namespace heapscope::report::exports {

@@ -1,9 +1,8 @@
-// One line for each stack, `outer;inner 4096`, or in a difference `outer;inner BEFORE AFTER`.
+#include "heapscope/report/export/folded.h"
+
 #include <fmt/format.h>
 
 #include <map>
-
-#include "heapscope/report/export/stack_view.h"
 
 namespace heapscope::report::exports {
 namespace {

@@ -1,4 +1,5 @@
-// pprof's profile.proto, with the sample types of Go's heap profiles.
+#include "heapscope/report/export/pprof.h"
+
 #include <zlib.h>
 
 #include <algorithm>
@@ -6,7 +7,6 @@
 
 #include "heapscope/analysis/numbering.h"
 #include "heapscope/profile/error.h"
-#include "heapscope/report/export/stack_view.h"
 
 namespace heapscope::report::exports {
 namespace {

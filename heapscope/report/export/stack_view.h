@@ -27,9 +27,4 @@ struct StackView {
     std::string line_of(const analysis::Place& place) const;
 };
 
-std::string to_callgrind(const StackView& view);
-std::string to_folded(const StackView& view);
-/// Gzipped. Defined only with HAVE_PROTOZERO.
-std::string to_pprof(const StackView& view);
-
 }  // namespace heapscope::report::exports
