@@ -7,6 +7,7 @@
 #include "heapscope/base/units.h"
 #include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
+#include "heapscope/cli/output_file.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::cli {

@@ -1,7 +1,8 @@
 // The exports of one moment or one difference, from the same selection as `top` and `diff`.
 #include "config.h"
 #include "heapscope/cli/export_formats.h"
-#include "heapscope/cli/output.h"
+#include "heapscope/cli/output_file.h"
+#include "heapscope/profile/error.h"
 #include "heapscope/report/export/callgrind.h"
 #include "heapscope/report/export/csv.h"
 #include "heapscope/report/export/folded.h"
