@@ -11,6 +11,7 @@ reading_sources += \
     %D%/numbering.h \
     %D%/outside_heap.cpp %D%/outside_heap.h \
     %D%/overview.cpp %D%/overview.h \
+    %D%/parallel.cpp %D%/parallel.h \
     %D%/peak.cpp %D%/peak.h \
     %D%/plot.cpp %D%/plot.h \
     %D%/processes.cpp %D%/processes.h \

@@ -20,15 +20,15 @@ Place line_of(const CodeModel& code, profile::SiteId site) {
                : code.place(code.stack_of(site).cause_place());
 }
 
-using ManagedHeaps = std::map<profile::SiteId, growth::ManagedHeap>;
+using ManagedHeaps = std::map<profile::SiteId, ManagedHeap>;
 
 ManagedHeaps managed_heaps_of(const CodeModel& code, const profile::Inspection& inspection) {
     ManagedHeaps heaps;
     for (const auto& [site, use] : inspection.sites) {
         if (code.profile().site(site).kind == profile::MemoryKind::mapping) {
-            heaps[site] = growth::managed_heap_of(
-                code, site, static_cast<double>(use[profile::SiteUse::bytes]),
-                static_cast<double>(use[profile::SiteUse::blocks]));
+            heaps[site] =
+                managed_heap_of(code, site, static_cast<double>(use[profile::SiteUse::bytes]),
+                                static_cast<double>(use[profile::SiteUse::blocks]));
         }
     }
     return heaps;
@@ -69,7 +69,7 @@ void Root::join(const Root& other) {
 }
 
 std::string root_key(const Root& root, Threads threads) {
-    if (root.managed_heap != growth::ManagedHeap::none) {
+    if (root.managed_heap != ManagedHeap::none) {
         return fmt::format("managed {}", profile::index_of(root.managed_heap));
     }
     if (root.is_preexisting) {

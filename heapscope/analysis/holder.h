@@ -4,7 +4,7 @@
 #include <memory>
 #include <set>
 
-#include "heapscope/analysis/growth/managed_heap.h"
+#include "heapscope/analysis/code/managed_heap.h"
 
 namespace heapscope::analysis {
 
@@ -18,7 +18,7 @@ struct Root {
     Place place;
     /// All mappings of one managed heap count as one root, because the lines that mapped them say
     /// nothing about their contents.
-    growth::ManagedHeap managed_heap = growth::ManagedHeap::none;
+    ManagedHeap managed_heap = ManagedHeap::none;
     /// The system's ids. There are several if equal roots of several threads were joined.
     std::set<std::uint64_t> threads;
     std::string thread_name;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "heapscope/analysis/parallel.h"
 #include "heapscope/profile/error.h"
-#include "heapscope/profile/parallel.h"
 
 namespace heapscope::analysis {
 namespace {
@@ -91,7 +91,7 @@ void Processes::visit(const std::function<std::function<void()>(const Code&)>& r
     // Each kind has its own limit, so that many minor warnings cannot crowd out a serious one.
     std::map<profile::LackKind, std::size_t> warnings;
     bool thread_seen = false;
-    profile::run_in_order(size(), [&](std::size_t i) -> std::function<void()> {
+    run_in_order(size(), [&](std::size_t i) -> std::function<void()> {
         const Code code = load(i);
         const bool has_thread = !thread || knows_thread(code->profile(), *thread);
         std::function<void()> merge;

@@ -11,7 +11,6 @@ profile_sources = \
     %D%/limits.h \
     %D%/massif_parser.cpp %D%/massif_parser.h \
     %D%/massif_tree.cpp %D%/massif_tree.h \
-    %D%/parallel.cpp %D%/parallel.h \
     %D%/profile.cpp %D%/profile.h \
     %D%/profile_parser.cpp %D%/profile_parser.h \
     %D%/profile_parser_inspections.cpp \

@@ -63,9 +63,9 @@ std::string describe_resident_rise(const growth::Summary& process, Advice advice
 std::string describe_level_resident(const growth::Summary& process);
 /// `in mappings`, `in CPython's arenas` or `in threads' stacks`; empty for the heap.
 std::string describe_kind(profile::MemoryKind kind,
-                          growth::ManagedHeap heap = growth::ManagedHeap::none);
+                          analysis::ManagedHeap heap = analysis::ManagedHeap::none);
 /// How to see the objects in such a heap; empty for none.
-std::string describe_managed_heap(growth::ManagedHeap heap);
+std::string describe_managed_heap(analysis::ManagedHeap heap);
 /// For a process that lacks the series asked for, or has none: what it has instead.
 std::string describe_missing_series(const growth::Summary& process);
 /// The clauses of a cause's headline: `+2.93 KiB a step`, `in 6 stacks`, `on ranks 0-1`.

@@ -13,7 +13,7 @@
 namespace heapscope::report {
 namespace {
 
-using growth::ManagedHeap;
+using analysis::ManagedHeap;
 using growth::Part;
 using growth::Resident;
 using growth::ResidentRise;

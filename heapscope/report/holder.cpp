@@ -78,7 +78,7 @@ std::string root_name(const Root& root) {
     if (root.is_preexisting) {
         return "memory from before the attach";
     }
-    if (root.managed_heap != growth::ManagedHeap::none) {
+    if (root.managed_heap != analysis::ManagedHeap::none) {
         return "objects " + describe_kind(profile::MemoryKind::mapping, root.managed_heap);
     }
     const Place& place = root.place;
@@ -240,7 +240,7 @@ std::string describe_root(const Root& root, const Style& style) {
     if (root.is_unreachable()) {
         return root.kind == RootKind::lost ? "nothing (lost)" : "nothing but a cycle (lost)";
     }
-    if (root.is_others || root.managed_heap != growth::ManagedHeap::none) {
+    if (root.is_others || root.managed_heap != analysis::ManagedHeap::none) {
         return root_name(root);
     }
     if (root.kind == RootKind::mapping) {

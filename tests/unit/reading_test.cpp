@@ -6,7 +6,7 @@
 #include <fstream>
 #include <random>
 
-#include "heapscope/profile/parallel.h"
+#include "heapscope/analysis/parallel.h"
 #include "heapscope/profile/timeline.h"
 #include "heapscope/report/selection.h"
 #include "tests/fuzz/exercise.h"
@@ -184,7 +184,7 @@ TEST(RunInOrder, FinishesInOrderAndStopsAtTheFirstFailure) {
         return [&finished, i] { finished.push_back(i); };
     };
     try {
-        profile::run_in_order(100, work);
+        analysis::run_in_order(100, work);
         FAIL();
     } catch (const Error& error) {
         EXPECT_STREQ(error.what(), "50");

@@ -1,6 +1,7 @@
 reading_sources += \
     %D%/callers.cpp %D%/callers.h \
     %D%/demangle.cpp %D%/demangle.h \
+    %D%/managed_heap.cpp %D%/managed_heap.h \
     %D%/model.cpp %D%/model.h \
     %D%/names.cpp %D%/names.h \
     %D%/own_code.cpp %D%/own_code.h \

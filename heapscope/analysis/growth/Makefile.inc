@@ -8,7 +8,6 @@ reading_sources += \
     %D%/growth.cpp %D%/growth.h \
     %D%/held_by.cpp %D%/held_by.h \
     %D%/likeness.cpp %D%/likeness.h \
-    %D%/managed_heap.cpp %D%/managed_heap.h \
     %D%/merged.cpp %D%/merged.h \
     %D%/offsets.cpp %D%/offsets.h \
     %D%/pace.cpp \

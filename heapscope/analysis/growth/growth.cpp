@@ -160,7 +160,7 @@ void add_causes(const analysis::CodeModel& code, const Span& span,
         growth.summary.other_causes += causes.others;
     }
     std::ranges::stable_sort(growth.causes, is_worse);
-    std::set<ManagedHeap> seen{ManagedHeap::none};
+    std::set<analysis::ManagedHeap> seen{analysis::ManagedHeap::none};
     CauseHolders holders(code, span);
     for (Cause& cause : growth.causes) {
         cause.leads_managed_heap = seen.insert(cause.managed_heap).second;

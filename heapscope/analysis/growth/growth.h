@@ -71,7 +71,7 @@ struct Cause : Site {
     /// --depth.
     bool may_be_cut = false;
     double largest_rate = 0;  ///< in any one process
-    ManagedHeap managed_heap = ManagedHeap::none;
+    analysis::ManagedHeap managed_heap = analysis::ManagedHeap::none;
     bool leads_managed_heap = false;  ///< it is the worst cause in its managed heap and process
     HeldBy held_by;                   ///< of a cause in the heap that rises
 };

@@ -245,7 +245,7 @@ ResidentRise explain_rise(const CodeModel& code, StateRange range, const Measure
         read_inspection(code, *inspections.back(), gain, rise);
     }
     if (rise.part == Part::mappings || rise.part == Part::anonymous) {
-        rise.managed_heap = largest_managed_heap(code, recent.back().state);
+        rise.managed_heap = analysis::largest_managed_heap(code, recent.back().state);
     }
     return rise;
 }

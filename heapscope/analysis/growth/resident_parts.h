@@ -1,7 +1,7 @@
 // In which part of a process, and at which lines, the resident size rises.
 #pragma once
 
-#include "heapscope/analysis/growth/managed_heap.h"
+#include "heapscope/analysis/code/managed_heap.h"
 #include "heapscope/analysis/growth/span.h"
 
 namespace heapscope::growth {
@@ -54,7 +54,7 @@ struct ResidentRise {
     std::size_t inspections = 0;  ///< how many this rests on: 0, 1 or 2
     /// The blocks, mappings or stacks of that part grow enough in size to account for the rise.
     bool follows_sizes = false;
-    ManagedHeap managed_heap = ManagedHeap::none;
+    analysis::ManagedHeap managed_heap = analysis::ManagedHeap::none;
     std::vector<std::pair<Part, std::int64_t>> parts;  ///< largest first
     /// Of the allocator's part, if the inspections can tell.
     std::optional<AllocatorShare> allocator;

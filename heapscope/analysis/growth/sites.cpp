@@ -222,8 +222,8 @@ Causes causes_of(const std::vector<Finding>& findings, const CodeModel& code,
         cause.stacks = cause.fingerprints.size();
         cause.routes = std::move(sum.routes);
         cause.largest_rate = cause.bytes_rate;
-        cause.managed_heap = managed_heap_of(code, tracks.sites[sum.tracks[0]], cause.last_bytes,
-                                             cause.last_blocks.value_or(0));
+        cause.managed_heap = analysis::managed_heap_of(
+            code, tracks.sites[sum.tracks[0]], cause.last_bytes, cause.last_blocks.value_or(0));
         cause.may_be_cut =
             has_own_code && code.profile().has.all_stacks && stops_inside_library(cause.stack);
         causes.listed.push_back(std::move(cause));

@@ -1,4 +1,4 @@
-#include "heapscope/profile/parallel.h"
+#include "heapscope/analysis/parallel.h"
 
 #include <sched.h>
 
@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-namespace heapscope::profile {
+namespace heapscope::analysis {
 namespace {
 
 /// Each thread holds a whole process in memory, so a large machine must not use all its cores.
@@ -64,4 +64,4 @@ void run_in_order(std::size_t count,
     }
 }
 
-}  // namespace heapscope::profile
+}  // namespace heapscope::analysis

@@ -1,4 +1,4 @@
-#include "heapscope/analysis/growth/managed_heap.h"
+#include "heapscope/analysis/code/managed_heap.h"
 
 #include <algorithm>
 #include <map>
@@ -6,10 +6,8 @@
 #include "heapscope/analysis/code/word_list.h"
 #include "heapscope/profile/timeline.h"
 
-namespace heapscope::growth {
+namespace heapscope::analysis {
 namespace {
-
-using analysis::WordList;
 
 const WordList python_objects("python python2* python3* libpython*");
 const WordList javascript_objects("node nodejs libnode.so* libv8* libmozjs*");
@@ -23,12 +21,12 @@ bool are_arenas(double bytes, double blocks) {
 
 }  // namespace
 
-ManagedHeap managed_heap_of(const analysis::CodeModel& code, profile::SiteId site, double bytes,
+ManagedHeap managed_heap_of(const CodeModel& code, profile::SiteId site, double bytes,
                             double blocks) {
     if (code.profile().site(site).kind != profile::MemoryKind::mapping) {
         return ManagedHeap::none;
     }
-    const analysis::Place& origin = code.place(code.stack_of(site).origin_place());
+    const Place& origin = code.place(code.stack_of(site).origin_place());
     const std::string_view object = base_name(origin.object);
     if (python_objects.match(object) && are_arenas(bytes, blocks)) {
         return ManagedHeap::python;
@@ -39,7 +37,7 @@ ManagedHeap managed_heap_of(const analysis::CodeModel& code, profile::SiteId sit
     return java_objects.match(object) ? ManagedHeap::java : ManagedHeap::none;
 }
 
-ManagedHeap largest_managed_heap(const analysis::CodeModel& code, std::size_t state) {
+ManagedHeap largest_managed_heap(const CodeModel& code, std::size_t state) {
     const std::vector<profile::Counters> live = profile::mapping_counters_at(code.profile(), state);
     std::map<ManagedHeap, double> sums{{ManagedHeap::none, 0}};
     for (std::size_t site = 0; site < live.size(); ++site) {
@@ -54,4 +52,4 @@ ManagedHeap largest_managed_heap(const analysis::CodeModel& code, std::size_t st
     return std::ranges::max_element(sums, {}, [](const auto& sum) { return sum.second; })->first;
 }
 
-}  // namespace heapscope::growth
+}  // namespace heapscope::analysis

@@ -5,15 +5,15 @@
 
 #include "heapscope/analysis/code/model.h"
 
-namespace heapscope::growth {
+namespace heapscope::analysis {
 
 enum class ManagedHeap : std::uint8_t { none, python, javascript, java };
 
 /// The heap that a site's mappings belong to, given the bytes and the blocks that it holds.
-ManagedHeap managed_heap_of(const analysis::CodeModel& code, profile::SiteId site, double bytes,
+ManagedHeap managed_heap_of(const CodeModel& code, profile::SiteId site, double bytes,
                             double blocks);
 
 /// Returns the managed heap that has the most bytes mapped at a state.
-ManagedHeap largest_managed_heap(const analysis::CodeModel& code, std::size_t state);
+ManagedHeap largest_managed_heap(const CodeModel& code, std::size_t state);
 
-}  // namespace heapscope::growth
+}  // namespace heapscope::analysis
