@@ -1,9 +1,9 @@
 // All that a report shows, gathered one process at a time.
 #pragma once
 
+#include "heapscope/analysis/inspections/resident.h"
 #include "heapscope/analysis/lineup.h"
 #include "heapscope/analysis/outside_heap.h"
-#include "heapscope/analysis/resident.h"
 #include "heapscope/analysis/stack_table.h"
 #include "heapscope/analysis/summary.h"
 

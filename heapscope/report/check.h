@@ -1,7 +1,7 @@
 // The result of `heapscope check` for a log, a script, a CI server and a pull request.
 #pragma once
 
-#include "heapscope/analysis/check.h"
+#include "heapscope/analysis/check/run.h"
 #include "heapscope/report/text.h"
 
 namespace heapscope::report {

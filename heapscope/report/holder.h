@@ -1,7 +1,7 @@
 // One root or holder, in words and in JSON.
 #pragma once
 
-#include "heapscope/analysis/holder.h"
+#include "heapscope/analysis/inspections/holder.h"
 #include "heapscope/report/json.h"
 #include "heapscope/report/text.h"
 

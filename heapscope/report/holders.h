@@ -1,8 +1,8 @@
 // The results of `heapscope holders` and `heapscope top --by root`, in words and in JSON.
 #pragma once
 
-#include "heapscope/analysis/held_lines.h"
-#include "heapscope/analysis/root_ranking.h"
+#include "heapscope/analysis/inspections/held_lines.h"
+#include "heapscope/analysis/inspections/root_ranking.h"
 #include "heapscope/report/holder.h"
 
 namespace heapscope::report {

@@ -1,8 +1,8 @@
 // Which inspection a result is from, in words and in JSON. Nothing is printable yet.
 #pragma once
 
-#include "heapscope/analysis/inspections.h"
-#include "heapscope/analysis/line_uses.h"
+#include "heapscope/analysis/inspections/choice.h"
+#include "heapscope/analysis/inspections/line_uses.h"
 #include "heapscope/report/json.h"
 
 namespace heapscope::report {

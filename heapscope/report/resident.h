@@ -1,7 +1,7 @@
 // What the resident size consists of, in words and in JSON.
 #pragma once
 
-#include "heapscope/analysis/resident.h"
+#include "heapscope/analysis/inspections/resident.h"
 #include "heapscope/report/json.h"
 #include "heapscope/report/text.h"
 

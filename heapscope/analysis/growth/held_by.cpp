@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "heapscope/analysis/inspections.h"
+#include "heapscope/analysis/inspections/choice.h"
 
 namespace heapscope::growth {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "heapscope/analysis/growth/span.h"
-#include "heapscope/analysis/holder.h"
+#include "heapscope/analysis/inspections/holder.h"
 
 namespace heapscope::growth {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "heapscope/analysis/growth/thresholds.h"
-#include "heapscope/analysis/line_uses.h"
+#include "heapscope/analysis/inspections/line_uses.h"
 #include "heapscope/analysis/outside_heap.h"
 
 namespace heapscope::growth {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "heapscope/analysis/growth/thresholds.h"
-#include "heapscope/analysis/inspections.h"
+#include "heapscope/analysis/inspections/choice.h"
 
 namespace heapscope::growth {
 namespace {

@@ -1,4 +1,4 @@
-#include "heapscope/analysis/held_lines.h"
+#include "heapscope/analysis/inspections/held_lines.h"
 
 #include <algorithm>
 

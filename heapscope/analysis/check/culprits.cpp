@@ -1,9 +1,9 @@
-#include "heapscope/analysis/culprits.h"
+#include "heapscope/analysis/check/culprits.h"
 
 #include <algorithm>
 #include <map>
 
-#include "heapscope/analysis/line_uses.h"
+#include "heapscope/analysis/inspections/line_uses.h"
 #include "heapscope/analysis/numbering.h"
 
 namespace heapscope::analysis {

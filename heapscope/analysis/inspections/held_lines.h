@@ -1,8 +1,8 @@
 // What holds the blocks of each line of one process: the result of `heapscope holders`.
 #pragma once
 
-#include "heapscope/analysis/line_uses.h"
-#include "heapscope/analysis/scans.h"
+#include "heapscope/analysis/inspections/line_uses.h"
+#include "heapscope/analysis/inspections/scans.h"
 
 namespace heapscope::analysis {
 

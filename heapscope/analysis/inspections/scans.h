@@ -1,8 +1,8 @@
 // Which of a profile's scans for pointers a command is about, and which it is compared with.
 #pragma once
 
-#include "heapscope/analysis/holder.h"
-#include "heapscope/analysis/inspections.h"
+#include "heapscope/analysis/inspections/choice.h"
+#include "heapscope/analysis/inspections/holder.h"
 
 namespace heapscope::analysis {
 

@@ -1,7 +1,7 @@
 // Roots by the bytes that only they keep alive: the result of `heapscope top --by root`.
 #pragma once
 
-#include "heapscope/analysis/scans.h"
+#include "heapscope/analysis/inspections/scans.h"
 
 namespace heapscope::analysis {
 

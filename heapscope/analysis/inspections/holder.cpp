@@ -1,4 +1,4 @@
-#include "heapscope/analysis/holder.h"
+#include "heapscope/analysis/inspections/holder.h"
 
 #include <fmt/format.h>
 

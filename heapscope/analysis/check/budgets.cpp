@@ -1,4 +1,4 @@
-#include "heapscope/analysis/budgets.h"
+#include "heapscope/analysis/check/budgets.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "heapscope/analysis/inspections.h"
+#include "heapscope/analysis/inspections/choice.h"
 
 #include <fmt/format.h>
 

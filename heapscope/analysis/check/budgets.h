@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "heapscope/analysis/activity.h"
-#include "heapscope/analysis/culprits.h"
+#include "heapscope/analysis/check/culprits.h"
+#include "heapscope/analysis/check/peak.h"
 #include "heapscope/analysis/growth/growth.h"
-#include "heapscope/analysis/peak.h"
 
 namespace heapscope::analysis {
 

@@ -1,7 +1,7 @@
 // A whole run of `heapscope check`: its baseline, each of its processes, and their common causes.
 #pragma once
 
-#include "heapscope/analysis/budgets.h"
+#include "heapscope/analysis/check/budgets.h"
 #include "heapscope/analysis/growth/merged.h"
 #include "heapscope/analysis/plot.h"
 #include "heapscope/analysis/processes.h"

@@ -1,4 +1,4 @@
-#include "heapscope/analysis/root_ranking.h"
+#include "heapscope/analysis/inspections/root_ranking.h"
 
 #include <fmt/format.h>
 

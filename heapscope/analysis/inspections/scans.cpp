@@ -1,4 +1,4 @@
-#include "heapscope/analysis/scans.h"
+#include "heapscope/analysis/inspections/scans.h"
 
 #include <fmt/format.h>
 

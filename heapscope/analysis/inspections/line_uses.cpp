@@ -1,4 +1,4 @@
-#include "heapscope/analysis/line_uses.h"
+#include "heapscope/analysis/inspections/line_uses.h"
 
 #include <algorithm>
 #include <tuple>

@@ -1,4 +1,4 @@
-#include "heapscope/analysis/resident.h"
+#include "heapscope/analysis/inspections/resident.h"
 
 #include <algorithm>
 

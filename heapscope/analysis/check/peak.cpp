@@ -1,4 +1,4 @@
-#include "heapscope/analysis/peak.h"
+#include "heapscope/analysis/check/peak.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "heapscope/analysis/check.h"
+#include "heapscope/analysis/check/run.h"
 
 #include <algorithm>
 

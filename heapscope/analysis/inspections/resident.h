@@ -1,8 +1,8 @@
 // What one process's resident size consists of. docs/resident.md defines the parts.
 #pragma once
 
-#include "heapscope/analysis/inspections.h"
-#include "heapscope/analysis/line_uses.h"
+#include "heapscope/analysis/inspections/choice.h"
+#include "heapscope/analysis/inspections/line_uses.h"
 
 namespace heapscope::analysis {
 
