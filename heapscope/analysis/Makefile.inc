@@ -14,6 +14,7 @@ reading_sources += \
     %D%/summary.cpp %D%/summary.h \
     %D%/check/budgets.cpp %D%/check/budgets.h \
     %D%/check/culprits.cpp %D%/check/culprits.h \
+    %D%/check/outcome.cpp %D%/check/outcome.h \
     %D%/check/peak.cpp %D%/check/peak.h \
     %D%/check/run.cpp %D%/check/run.h \
     %D%/inspections/choice.cpp %D%/inspections/choice.h \

@@ -112,6 +112,11 @@ struct ProcessCheck {
     Outcome outcome() const;
 };
 
+/// Returns the first lack that keeps a budget from passing. Missing function names never do, as
+/// they change no figure.
+std::optional<profile::Lack> first_blocking_lack(const std::vector<profile::Lack>& lacks,
+                                                 const Budgets& budgets);
+
 ProcessCheck check_process(const CodeModel& code, const Budgets& budgets);
 
 /// Returns the result for an empty profile. See `profile::BlankProfile` for `is_after_the_run`.
@@ -120,10 +125,5 @@ ProcessCheck check_blank(const std::string& path, bool is_after_the_run, const B
 /// Returns one result for all the processes that are missing from a run, or nothing if the budgets
 /// allow them to be missing.
 std::optional<ProcessCheck> check_missing(const profile::Lack& lack, const Budgets& budgets);
-
-/// Returns the outcome of the whole run. Before that, it marks as skipped the processes that
-/// recorded less than the most active one and, with `allow_stepless`, the growth budgets of parents
-/// and helpers that take no steps.
-Outcome decide_run(std::vector<ProcessCheck>& processes, const Budgets& budgets);
 
 }  // namespace heapscope::analysis

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "heapscope/analysis/check/outcome.h"
+
 namespace heapscope::analysis {
 namespace {
 
