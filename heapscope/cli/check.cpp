@@ -1,4 +1,3 @@
-#include "heapscope/report/check.h"
 
 #include <fmt/format.h>
 
@@ -8,6 +7,9 @@
 #include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/cli/output_file.h"
+#include "heapscope/report/check/files.h"
+#include "heapscope/report/check/results.h"
+#include "heapscope/report/check/text.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::cli {

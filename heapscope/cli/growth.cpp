@@ -1,7 +1,9 @@
-#include "heapscope/report/growth.h"
 
 #include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
+#include "heapscope/report/growth/json.h"
+#include "heapscope/report/growth/text.h"
+#include "heapscope/report/growth/words.h"
 
 namespace heapscope::cli {
 namespace {

@@ -1,7 +1,8 @@
-#include "heapscope/report/holders.h"
 
 #include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
+#include "heapscope/report/inspections/holders_json.h"
+#include "heapscope/report/inspections/holders_text.h"
 
 namespace heapscope::cli {
 namespace {

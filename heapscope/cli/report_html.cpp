@@ -6,7 +6,7 @@
 #include "config.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/cli/output_file.h"
-#include "heapscope/report/growth.h"
+#include "heapscope/report/growth/words.h"
 #include "heapscope/report/html/page.h"
 #include "heapscope/report/selection.h"
 

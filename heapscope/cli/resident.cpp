@@ -1,7 +1,8 @@
-#include "heapscope/report/resident.h"
 
 #include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
+#include "heapscope/report/inspections/resident_json.h"
+#include "heapscope/report/inspections/resident_text.h"
 
 namespace heapscope::cli {
 namespace {

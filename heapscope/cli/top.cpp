@@ -2,7 +2,8 @@
 
 #include "heapscope/cli/output.h"
 #include "heapscope/cli/ranking_options.h"
-#include "heapscope/report/holders.h"
+#include "heapscope/report/inspections/holders_json.h"
+#include "heapscope/report/inspections/holders_text.h"
 #include "heapscope/report/selection.h"
 #include "heapscope/report/summary.h"
 

@@ -1,33 +1,30 @@
 reading_sources += \
-    %D%/check.h \
-    %D%/check_files.cpp \
-    %D%/check_text.cpp \
     %D%/dump.cpp %D%/dump.h \
     %D%/figures.cpp %D%/figures.h \
     %D%/graph.cpp %D%/graph.h \
-    %D%/growth.h \
-    %D%/growth_holders.cpp \
-    %D%/growth_json.cpp \
-    %D%/growth_resident.cpp \
-    %D%/growth_routes.cpp \
-    %D%/growth_text.cpp \
-    %D%/growth_words.cpp \
-    %D%/holder.cpp %D%/holder.h \
-    %D%/holders.h \
-    %D%/holders_json.cpp \
-    %D%/holders_text.cpp \
-    %D%/inspections.cpp %D%/inspections.h \
     %D%/json.cpp %D%/json.h \
     %D%/overview.cpp %D%/overview.h \
     %D%/overview_processes.cpp \
     %D%/process_json.cpp %D%/process_json.h \
     %D%/ranking.cpp %D%/ranking.h \
-    %D%/resident.h \
-    %D%/resident_json.cpp \
-    %D%/resident_text.cpp \
-    %D%/resident_words.cpp \
     %D%/selection.cpp %D%/selection.h \
     %D%/stacks.cpp %D%/stacks.h \
     %D%/summary.cpp %D%/summary.h \
     %D%/table.cpp %D%/table.h \
-    %D%/text.cpp %D%/text.h
+    %D%/text.cpp %D%/text.h \
+    %D%/check/files.cpp %D%/check/files.h \
+    %D%/check/results.cpp %D%/check/results.h \
+    %D%/check/text.cpp %D%/check/text.h \
+    %D%/growth/holders.cpp %D%/growth/holders.h \
+    %D%/growth/json.cpp %D%/growth/json.h \
+    %D%/growth/resident.cpp %D%/growth/resident.h \
+    %D%/growth/routes.cpp %D%/growth/routes.h \
+    %D%/growth/text.cpp %D%/growth/text.h \
+    %D%/growth/words.cpp %D%/growth/words.h \
+    %D%/inspections/holder.cpp %D%/inspections/holder.h \
+    %D%/inspections/holders_json.cpp %D%/inspections/holders_json.h \
+    %D%/inspections/holders_text.cpp %D%/inspections/holders_text.h \
+    %D%/inspections/occasion.cpp %D%/inspections/occasion.h \
+    %D%/inspections/resident_json.cpp %D%/inspections/resident_json.h \
+    %D%/inspections/resident_text.cpp %D%/inspections/resident_text.h \
+    %D%/inspections/resident_words.cpp %D%/inspections/resident_words.h

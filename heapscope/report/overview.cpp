@@ -4,9 +4,13 @@
 
 #include <algorithm>
 
-#include "heapscope/report/growth.h"
+#include "heapscope/report/growth/holders.h"
+#include "heapscope/report/growth/resident.h"
+#include "heapscope/report/growth/text.h"
+#include "heapscope/report/growth/words.h"
+#include "heapscope/report/inspections/resident_json.h"
+#include "heapscope/report/inspections/resident_text.h"
 #include "heapscope/report/ranking.h"
-#include "heapscope/report/resident.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/summary.h"
 

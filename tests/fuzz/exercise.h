@@ -7,7 +7,8 @@
 #include "heapscope/analysis/rebuild.h"
 #include "heapscope/profile/error.h"
 #include "heapscope/profile/read.h"
-#include "heapscope/report/holders.h"
+#include "heapscope/report/inspections/holders_json.h"
+#include "heapscope/report/inspections/holders_text.h"
 #include "heapscope/report/overview.h"
 #include "heapscope/report/process_json.h"
 

@@ -7,10 +7,14 @@
 #include "heapscope/analysis/code/names.h"
 #include "heapscope/analysis/growth/sites.h"
 #include "heapscope/analysis/ranking.h"
-#include "heapscope/report/growth.h"
+#include "heapscope/report/growth/holders.h"
+#include "heapscope/report/growth/resident.h"
+#include "heapscope/report/growth/text.h"
+#include "heapscope/report/growth/words.h"
 #include "heapscope/report/html/writing.h"
+#include "heapscope/report/inspections/resident_text.h"
+#include "heapscope/report/inspections/resident_words.h"
 #include "heapscope/report/ranking.h"
-#include "heapscope/report/resident.h"
 
 namespace heapscope::report::html {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "heapscope/report/growth.h"
+#include "heapscope/report/growth/text.h"
 #include "heapscope/report/html/document.h"
 #include "heapscope/report/html/thinning.h"
 #include "heapscope/report/html/writing.h"

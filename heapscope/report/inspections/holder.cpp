@@ -1,4 +1,4 @@
-#include "heapscope/report/holder.h"
+#include "heapscope/report/inspections/holder.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,7 +9,7 @@
 
 #include "heapscope/analysis/code/names.h"
 #include "heapscope/base/text.h"
-#include "heapscope/report/growth.h"
+#include "heapscope/report/growth/resident.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::report {

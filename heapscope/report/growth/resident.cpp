@@ -1,4 +1,5 @@
-// The verdict on the resident size in words: by how much it rises, where, and what to try next.
+#include "heapscope/report/growth/resident.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 #include <cmath>
 
 #include "heapscope/analysis/growth/thresholds.h"
-#include "heapscope/report/growth.h"
+#include "heapscope/report/growth/words.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/table.h"
 
@@ -261,6 +262,10 @@ std::string resident_growth_section(const Summary& process, bool names_process,
         text += describe_line(line, rise.inspections == 2, style);
     }
     return text + wrap("  ", describe_next_step(rise, process), style.width);
+}
+
+std::string resident_growth_section(const growth::MergedGrowth& merged, const Style& style) {
+    return resident_growth_section(merged.resident_lead(), merged.processes().size() > 1, style);
 }
 
 }  // namespace heapscope::report

@@ -1,8 +1,10 @@
+#include "heapscope/report/inspections/resident_text.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "heapscope/report/resident.h"
+#include "heapscope/report/inspections/resident_words.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/table.h"
 

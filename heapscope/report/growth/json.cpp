@@ -1,8 +1,9 @@
+#include "heapscope/report/growth/json.h"
+
 #include <algorithm>
 #include <cmath>
 
-#include "heapscope/report/growth.h"
-#include "heapscope/report/holder.h"
+#include "heapscope/report/inspections/holder.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::report {

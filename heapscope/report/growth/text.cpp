@@ -1,11 +1,16 @@
+#include "heapscope/report/growth/text.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "heapscope/analysis/growth/sites.h"
-#include "heapscope/report/growth.h"
-#include "heapscope/report/holder.h"
+#include "heapscope/report/growth/holders.h"
+#include "heapscope/report/growth/resident.h"
+#include "heapscope/report/growth/routes.h"
+#include "heapscope/report/growth/words.h"
+#include "heapscope/report/inspections/holder.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/table.h"
 
@@ -201,10 +206,6 @@ std::string describe_rising_cause(std::size_t number, const Cause& cause,
         text += wrap_clauses(indent, line, style.width);
     }
     return text;
-}
-
-std::string resident_growth_section(const MergedGrowth& merged, const Style& style) {
-    return resident_growth_section(merged.resident_lead(), merged.processes().size() > 1, style);
 }
 
 std::string growth_section(const MergedGrowth& merged, const Style& style) {

@@ -1,5 +1,7 @@
-#include "heapscope/report/holders.h"
-#include "heapscope/report/inspections.h"
+#include "heapscope/report/inspections/holders_json.h"
+
+#include "heapscope/report/inspections/holder.h"
+#include "heapscope/report/inspections/occasion.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::report {

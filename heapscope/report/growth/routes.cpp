@@ -1,8 +1,8 @@
-// A cause without line numbers covers a whole function. This describes its routes, each by the
-// fewest names that tell it from the others.
+#include "heapscope/report/growth/routes.h"
+
 #include <algorithm>
 
-#include "heapscope/report/growth.h"
+#include "heapscope/report/growth/words.h"
 
 namespace heapscope::report {
 namespace {

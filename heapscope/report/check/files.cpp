@@ -1,10 +1,13 @@
+#include "heapscope/report/check/files.h"
+
 #include <fmt/format.h>
 
 #include <array>
 
 #include "heapscope/base/text.h"
-#include "heapscope/report/check.h"
-#include "heapscope/report/growth.h"
+#include "heapscope/report/check/results.h"
+#include "heapscope/report/check/text.h"
+#include "heapscope/report/growth/json.h"
 #include "heapscope/report/process_json.h"
 #include "heapscope/report/stacks.h"
 

@@ -1,10 +1,10 @@
-// What holds the blocks of the causes, in words.
+#include "heapscope/report/growth/holders.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "heapscope/report/growth.h"
-#include "heapscope/report/holder.h"
+#include "heapscope/report/inspections/holder.h"
 
 namespace heapscope::report {
 namespace {

@@ -1,9 +1,9 @@
-// The results of `heapscope holders` and `heapscope top --by root`, in words and in JSON.
+// The text of `heapscope holders` and `heapscope top --by root`.
 #pragma once
 
 #include "heapscope/analysis/inspections/held_lines.h"
 #include "heapscope/analysis/inspections/root_ranking.h"
-#include "heapscope/report/holder.h"
+#include "heapscope/report/text.h"
 
 namespace heapscope::report {
 
@@ -16,12 +16,10 @@ struct HoldersLayout {
 /// One process in full, or a row for each of several and then the largest in full.
 std::string holders_section(std::span<const analysis::HeldLines> processes,
                             const HoldersLayout& layout);
-void write_holders(JsonWriter& json, std::span<const analysis::HeldLines> processes);
 
 /// `most_rows` limits the single roots, and not the sums below them. The text also keeps the roots
 /// that hold much.
 std::string roots_section(const analysis::RootRanking& ranking, std::size_t most_rows,
                           const Style& style);
-void write_roots(JsonWriter& json, const analysis::RootRanking& ranking, std::size_t most_rows);
 
 }  // namespace heapscope::report

@@ -1,9 +1,11 @@
+#include "heapscope/report/inspections/holders_text.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "heapscope/report/holders.h"
-#include "heapscope/report/inspections.h"
+#include "heapscope/report/inspections/holder.h"
+#include "heapscope/report/inspections/occasion.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/table.h"
 

@@ -1,5 +1,6 @@
-#include "heapscope/report/inspections.h"
-#include "heapscope/report/resident.h"
+#include "heapscope/report/inspections/resident_json.h"
+
+#include "heapscope/report/inspections/occasion.h"
 #include "heapscope/report/stacks.h"
 
 namespace heapscope::report {

@@ -1,4 +1,4 @@
-#include "heapscope/report/inspections.h"
+#include "heapscope/report/inspections/occasion.h"
 
 #include <fmt/format.h>
 

@@ -1,27 +1,9 @@
-// What the resident size consists of, in words and in JSON.
+// Sentences on the resident size that the text and the HTML page share. They are not yet printable.
 #pragma once
 
 #include "heapscope/analysis/inspections/resident.h"
-#include "heapscope/report/json.h"
-#include "heapscope/report/text.h"
 
 namespace heapscope::report {
-
-/// One process in full, or a row for each of several and then the largest in full.
-std::string resident_section(std::span<const analysis::Residency> processes, const Style& style);
-
-/// The same for `report`, where a process without an inspection takes one sentence. Empty if the
-/// resident size was never measured.
-std::string brief_resident_section(std::span<const analysis::Residency> processes,
-                                   const Style& style);
-
-/// Writes the object of `heapscope resident --json`.
-void write_resident(JsonWriter& json, std::span<const analysis::Residency> processes);
-
-/// The process that is shown in full. There must be one.
-const analysis::Residency& largest_of(std::span<const analysis::Residency> processes);
-
-// The text and the HTML page share the following. Their results are not yet printable.
 
 struct ResidentPart {
     std::string_view name;

@@ -1,3 +1,5 @@
+#include "heapscope/report/growth/words.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -5,7 +7,7 @@
 
 #include "heapscope/analysis/growth/thresholds.h"
 #include "heapscope/base/short_name.h"
-#include "heapscope/report/growth.h"
+#include "heapscope/report/growth/resident.h"
 #include "heapscope/report/selection.h"
 #include "heapscope/report/stacks.h"
 

@@ -1,9 +1,10 @@
+#include "heapscope/report/inspections/resident_words.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "heapscope/report/inspections.h"
-#include "heapscope/report/resident.h"
+#include "heapscope/report/inspections/occasion.h"
 #include "heapscope/report/stacks.h"
 #include "heapscope/report/summary.h"
 
