@@ -29,7 +29,7 @@ PROFILERS = {
     "detached": "",
 }
 
-# What these two do while the workload waits.
+# The commands that the profilers "attached" and "detached" run while the workload waits.
 ATTACH = "{build}/bin/heapscope attach PID"
 STEPS = {"attached": (ATTACH,), "detached": (ATTACH, "{build}/bin/heapscope ctl PID detach")}
 
@@ -134,7 +134,7 @@ WORKLOADS = {
     # Massif would take a minute over a second of these.
     "threads": threaded("threads.c 5000000 4", BOTH_MODES),
     "math-library": Workload("math_library.c 12000000", UNDER_VALGRIND),
-    # The size of these is their point: a longer run would measure something else.
+    # These test a particular size, so a longer run would measure something else.
     "stacks": Workload("stacks.c 250000 0", (*BOTH_MODES, "gperftools")),
     "million-blocks": Workload("small_blocks.c 1000000 1000000", UNDER_VALGRIND),
     "growing-buffer": Workload("growing_buffer.c 4000 1024", UNDER_VALGRIND),

@@ -3,7 +3,7 @@
 // A control only changes the address, and each part of the page follows the keys that concern it.
 // Anyone can write a URL, so a value is only ever looked up among the page's own, or searched for.
 
-/** These keys say how the user likes to read, so they outlast Back and a change of process. */
+/** These keys are display preferences, so Back and a change of process keep them. */
 const preferences = ["theme", "sort", "order"];
 
 class Address {
@@ -70,7 +70,7 @@ class Address {
         this.#apply(values);
     }
 
-    /** Goes to a view that has nothing of the present one but the preferences. */
+    /** Goes to a new view, and keeps only the preferences of the present one. */
     goAfresh(view) {
         const others = [...this.#values.keys()].filter(key => !preferences.includes(key));
         this.go({...Object.fromEntries(others.map(key => [key, null])), ...view});

@@ -30,7 +30,7 @@ function axesOf(process) {
     ];
 }
 
-/** What is no step lies between its neighbours, or infinitely far beyond the first or last. */
+/** Interpolates between the neighbouring steps. Outside the series, the result is infinite. */
 function stepPosition(steps, instant) {
     const order = "index" in instant ? "index" : "wall";
     const next = steps.findIndex(step => step[order] >= instant[order]);

@@ -1,4 +1,4 @@
-// The timeline, the flame graph and the functions, and the ways from a line to its details.
+// Ties together the timeline, the flame graph and the functions, and opens a line's details.
 
 /**
  * The keys that show the details of `cause`: at `moment`, compared with `base`, if it has

@@ -1,4 +1,4 @@
-// Numbers in words, as the text reports have them.
+// Formats numbers as the text reports do.
 
 /** Like `toFixed`, but an exact tie goes to the even digit, as it does in C++. */
 function fixed(value, decimals) {

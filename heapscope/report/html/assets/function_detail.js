@@ -56,7 +56,7 @@ function sourceListings(selection, lines, chosenLine, sources) {
             [el("h4", {}, "Source"), hint("No lines are known. Build with -g to get them.")]);
 }
 
-/** A line's figure in the source also counts the causes further in, so this one may be less. */
+/** This may be less than the line's figure in the source, which includes its callees' causes. */
 function causeSummary(selection, line, name) {
     const {code, stacks} = selection;
     const place = code.placeOfCause(line);

@@ -109,7 +109,7 @@ class FunctionsPanel {
         this.table.show(this.listed);
     }
 
-    /** With nothing chosen, a change has the details of the worst cause, if that is in it. */
+    /** The default: in a comparison the worst cause's function if listed, else the largest. */
     #usualFunction() {
         const {code, listed, selection: {process, isDifference}} = this;
         const [worst] = process.data.answer.growing;

@@ -1,4 +1,4 @@
-// The header, the theme, and the way between the overview and the processes.
+// The header, the theme, and navigation between the overview and the processes.
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 

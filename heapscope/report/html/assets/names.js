@@ -1,4 +1,4 @@
-// Places in words, as the text reports have them, and never two that read the same.
+// Names places as the text reports do, and adds detail where two would read the same.
 
 function baseName(path) {
     return path.slice(path.lastIndexOf("/") + 1);

@@ -76,7 +76,7 @@ class Process {
         return values;
     }
 
-    /** A name that is used once is no series to speak of, and the only series needs no name. */
+    /** A name that is used once needs no step number, and the only series needs no name. */
     #describeStep({series, step}) {
         if (series.name && series.moments.length === 1 && step === 0) {
             return seriesLabel(series.name);

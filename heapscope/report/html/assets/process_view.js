@@ -23,7 +23,7 @@ function processCards(entry, answer) {
             "at most, without the profiler"));
 }
 
-/** Sentences on all that the page has less of than the profile. */
+/** Sentences on what the page leaves out of the profile. */
 function omissionsOf(process) {
     const {snapshots, sites, pausesLeftOut} = process.data;
     const kept = process.moments.filter(moment => moment.snapshot !== null).length;

@@ -1,4 +1,4 @@
-// The page of several processes: how they compare, and the way to each.
+// The page of several processes: how they compare, and a link to each.
 
 function overviewPanel({graph, processes}) {
     const whose = graph.process !== null ? `of ${processes[graph.process].name}`

@@ -112,7 +112,7 @@ class Timeline {
         chart.ctx.restore();
     }
 
-    /** The peak is too thin a spike to hit, so it draws the pointer from a few pixels away. */
+    /** The peak is often too narrow to click, so it counts as four pixels nearer than it is. */
     #nearest(event) {
         const distances = this.positions.map((position, i) =>
             Math.abs(this.chart.scales.x.getPixelForValue(position) - event.offsetX) -
