@@ -1,4 +1,3 @@
-
 #include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/report/growth/json.h"

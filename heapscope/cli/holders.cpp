@@ -1,4 +1,3 @@
-
 #include "heapscope/cli/input_options.h"
 #include "heapscope/cli/output.h"
 #include "heapscope/report/inspections/holders_json.h"

@@ -1,4 +1,3 @@
-
 #include "heapscope/cli/output_file.h"
 
 #include <fmt/format.h>

@@ -1,4 +1,3 @@
-
 #include "heapscope/analysis/check/outcome.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-
 #include "heapscope/analysis/growth/sign_test.h"
 
 #include <cmath>

@@ -1,4 +1,3 @@
-
 #include "heapscope/report/check/results.h"
 
 #include <fmt/format.h>
