@@ -16,9 +16,10 @@ namespace heapscope::native {
 /// See `short_cuts.h`.
 enum class ShortCut : std::uint8_t { none, early, recorded };
 
-/// The kernel zeroes this page in a child. So one that was made behind the back of the fork
-/// handlers, by `clone` or `_Fork`, counts nothing and leaves its parent's files alone.
-struct alignas(4096) Switches {
+/// The flags that the hooks read without a lock. `MADV_WIPEONFORK` zeroes them in a child, so one
+/// that bypasses the fork handlers, by `clone` or `_Fork`, counts nothing and leaves its parent's
+/// files alone. The kernel wipes whole pages, so no other variable may share a page with them.
+struct alignas(largest_page_bytes) Switches {
     /// Allocations go to the recorder. Changed only with all its parts locked.
     std::atomic<bool> counting = false;
     /// A copy of the recorder's switch, to read without a lock.

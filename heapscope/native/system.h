@@ -23,6 +23,15 @@
 
 namespace heapscope::native {
 
+/// The bounds of the page size, for where a constant is needed. An arm64 kernel is built for pages
+/// of 4, 16 or 64 KiB, and one binary must run on all three.
+inline constexpr std::size_t smallest_page_bytes = 4 << 10;
+#if defined(__x86_64__)
+inline constexpr std::size_t largest_page_bytes = 4 << 10;
+#else
+inline constexpr std::size_t largest_page_bytes = 64 << 10;
+#endif
+
 /// Puts `errno` back as the program left it.
 class KeptErrno {
 public:
@@ -67,17 +76,16 @@ inline timespec deadline_in(std::uint64_t ns) {
     return {static_cast<time_t>(ns / 1'000'000'000), static_cast<long>(ns % 1'000'000'000)};
 }
 
-/// Tells whether memory can be read, and remembers the pages that could.
+/// Tells whether memory can be read, and caches the pages that could. It works in units of the
+/// smallest page, which is also correct for larger pages, since no unit straddles two of them.
 class ReadablePages {
 public:
-    static constexpr std::uintptr_t page_bytes = 4096;
-
     bool contains(std::uintptr_t address) {
-        const std::uintptr_t page = address / page_bytes;
+        const std::uintptr_t page = address / smallest_page_bytes;
         std::uintptr_t& known = known_[page % known_.size()];
         // The kernel reads the new signal mask before it rejects the operation.
-        if (known != page &&
-            system_call(SYS_rt_sigprocmask, -1, page * page_bytes, 0, _NSIG / 8) == -EINVAL) {
+        if (known != page && system_call(SYS_rt_sigprocmask, -1, page * smallest_page_bytes, 0,
+                                         _NSIG / 8) == -EINVAL) {
             known = page;
         }
         return known == page && page != 0;

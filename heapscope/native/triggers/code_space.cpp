@@ -11,7 +11,8 @@
 namespace heapscope::native {
 namespace {
 
-constexpr std::uintptr_t page_bytes = ReadablePages::page_bytes;
+// Triggers exist only on amd64, so the page size and the address space are those of amd64.
+constexpr std::uintptr_t page_bytes = 4096;
 constexpr std::uintptr_t mebibyte = std::uintptr_t{1} << 20;
 constexpr std::uintptr_t tebibyte = std::uintptr_t{1} << 40;
 /// An access through a null pointer must still fault.
