@@ -18,6 +18,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/context.h \
     %D%/control_socket.cpp %D%/control_socket.h \
     %D%/events.cpp %D%/events.h \
+    %D%/fences.h \
     %D%/hooks/allocators.cpp \
     %D%/hooks/deep_binding.cpp \
     %D%/hooks/dynamic_object.cpp %D%/hooks/dynamic_object.h \

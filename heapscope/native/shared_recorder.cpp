@@ -1,6 +1,6 @@
 #include "heapscope/native/shared_recorder.h"
 
-#include <linux/membarrier.h>
+#include "heapscope/native/fences.h"
 
 namespace heapscope::native {
 namespace {
@@ -75,8 +75,7 @@ void SharedRecorder::forget_members() {
     lone_merges_ = 0;
     was_full_ = false;
     merger_.emplace(recorder_, precise_ns_);
-    has_barrier_ =
-        system_call(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    has_barrier_ = enable_fence_of_all_threads();
 }
 
 void SharedRecorder::enrol(Member& member) {
@@ -103,7 +102,8 @@ template <typename Event>
     before_locking();
     bool is_locked = false;
     const auto count_or_lock = [&] {
-        // Trying for the mutex would take its cache line from a thread that is merging.
+        // Trying the mutex would take its cache line from a thread that is merging. The load is
+        // relaxed, because `try_count` reads the gate again.
         return gate_.load(std::memory_order_relaxed) != closed &&
                (try_count(member, event) != Counted::no ||
                 (is_locked = pthread_mutex_trylock(&accounts_) == 0));
@@ -146,13 +146,12 @@ bool SharedRecorder::close_gate(const Member* self, std::uint64_t patience_ns) {
         return true;
     }
     // After the barrier, either a thread sees the closed gate, or we see that it is in an event.
-    if (system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
-        // The program has put up a seccomp filter since. No store stays unseen for this long.
+    if (!fence_all_threads()) {
         has_barrier_ = false;
-        nap(20'000);
     }
     const std::uint64_t begin_ns = monotonic_ns();
     for (const Member* member : members_) {
+        // Acquire, so that the merge sees all that the thread wrote during its last event.
         const auto is_out = [=] { return !member->is_in_event.load(std::memory_order_acquire); };
         // A thread that takes longer is waiting for a processor, perhaps this one.
         for (bool is_done = spin_until(is_out); !is_done; is_done = is_out()) {
@@ -179,6 +178,7 @@ void SharedRecorder::merge_for_event(Member& member) {
 }
 
 void SharedRecorder::open_gate() {
+    // Relaxed, because nothing else is read along with this figure.
     merged_own_bytes_.store(recorder_.accounts().own().bytes, std::memory_order_relaxed);
     if (!has_barrier_ || members_.empty() || recorder_.is_finished()) {
         return;
@@ -189,6 +189,7 @@ void SharedRecorder::open_gate() {
     } else {
         gate |= merger_->restart(was_full_) ? open : open | full;
     }
+    // Release, so that an event that finds the gate open sees the cleared ledgers and the new pool.
     gate_.store(gate, std::memory_order_release);
 }
 
@@ -278,9 +279,14 @@ void SharedRecorder::unlock(Parts parts) {
     after_unlocking();
 }
 
-// Whoever had the files when an item came finds it here, after releasing them.
+// One thread queues an item and then tries the lock, while another unlocks and then checks the
+// queue. The fence ensures that at least one of them sees the other's write and takes the item.
 void SharedRecorder::write_if_free() {
-    while (recorder_.has_queued_output() && try_lock_files()) {
+    for (;;) {
+        fence_after_read_modify_write();
+        if (!recorder_.has_queued_output() || !try_lock_files()) {
+            return;
+        }
         recorder_.write_queued();
         pthread_mutex_unlock(&files_);
         after_unlocking();

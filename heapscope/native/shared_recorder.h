@@ -42,10 +42,12 @@ public:
     class InEvent {
     public:
         explicit InEvent(Member& counting) : member(counting) {
+            // Relaxed, because `close_gate` supplies the fence between this and reading the gate.
             member.is_in_event.store(true, std::memory_order_relaxed);
             std::atomic_signal_fence(std::memory_order_seq_cst);
         }
         ~InEvent() {
+            // Release, so that a merge that sees the flag clear also sees the event.
             member.is_in_event.store(false, std::memory_order_release);
             catch_up_if_due();
         }
@@ -85,7 +87,7 @@ public:
     // false, the event still has to be counted.
 
     [[gnu::always_inline]] bool try_allocated(const InEvent& event, recorder::Block& block) {
-        const std::uintptr_t gate = gate_.load(std::memory_order_acquire);
+        const std::uintptr_t gate = read_gate();
         if (gate == address_of(event.member)) {
             block.stamp = recorder_.accounts().stamp_for(block.site);
             return recorder_.try_allocated(block);
@@ -99,7 +101,7 @@ public:
 
     [[gnu::always_inline]] bool try_freed(const InEvent& event, recorder::Block block,
                                           bool temporary) {
-        const std::uintptr_t gate = gate_.load(std::memory_order_acquire);
+        const std::uintptr_t gate = read_gate();
         return gate == address_of(event.member)
                    ? recorder_.try_freed(block, temporary)
                    : gate == open && event.member.ledger.try_remove(block, temporary);
@@ -108,7 +110,7 @@ public:
     /// See `Recorder::count_before_start`.
     [[gnu::always_inline]] bool try_count_before_start(const InEvent& event, std::int64_t bytes,
                                                        std::int64_t sign) {
-        const std::uintptr_t gate = gate_.load(std::memory_order_acquire);
+        const std::uintptr_t gate = read_gate();
         if ((sign > 0 ? gate & ~full : gate) == (open | before_start)) {
             return event.member.ledger.try_count_before_start(bytes, sign);
         }
@@ -175,6 +177,11 @@ private:
 
     enum class Counted : std::uint8_t { no, in_ledger, in_recorder };
 
+    /// Acquire, so that the event sees what the last merge wrote before it opened the gate.
+    [[gnu::always_inline]] std::uintptr_t read_gate() const {
+        return gate_.load(std::memory_order_acquire);
+    }
+
     static std::uintptr_t address_of(const Member& member) {
         return reinterpret_cast<std::uintptr_t>(&member);
     }
@@ -194,7 +201,7 @@ private:
     template <typename Event>
     [[gnu::always_inline]] Counted try_count(Member& member, Event& event) {
         const InEvent in_event(member);
-        const std::uintptr_t gate = gate_.load(std::memory_order_acquire);
+        const std::uintptr_t gate = read_gate();
         if ((gate & ~before_start) == address_of(member)) {
             event.stamp(recorder_.accounts().ledger);
             event.count_in(recorder_);

@@ -1,13 +1,14 @@
 #include "heapscope/native/threads.h"
 
-#include <linux/membarrier.h>
-
+#include "heapscope/native/fences.h"
 #include "heapscope/native/memory.h"
 #include "heapscope/native/session.h"
 
 namespace heapscope::native {
 namespace {
 
+/// The list only grows, by compare-and-swap. Its links are sequentially consistent, so a thread
+/// that follows one sees a fully constructed `Thread`.
 std::atomic<Thread*> first_thread = nullptr;
 
 bool take_over(Thread& thread) {
@@ -77,10 +78,7 @@ bool is_any_thread_resizing() {
 }
 
 bool wait_for_session_uses(std::uint64_t patience_ns) {
-    if (system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
-        // No store stays unseen for this long.
-        nap(20'000);
-    }
+    fence_all_threads();
     const std::uint64_t end_ns = monotonic_ns() + patience_ns;
     // A use that begins later sees that the session is closed, so each count need be 0 only once.
     const auto falls_to_zero = [=](const std::atomic<int>& uses) {
