@@ -19,6 +19,7 @@ BlockRecord new_block(Thread& thread, std::size_t bytes, Caller caller) {
     constexpr std::uint64_t sleep_us = 10'000;
     static std::atomic<std::uint64_t> last_look_us = 0;
     const std::uint64_t now_us = coarse_monotonic_us();
+    // Relaxed, because the time only limits how often threads try the lock.
     std::uint64_t before_us = last_look_us.load(std::memory_order_relaxed);
     if (before_us >= now_us) {
         return;
@@ -98,6 +99,7 @@ BlockRecord preexisting_block(const void* block, bool is_mallocs) {
     const bool is_kept =
         is_known && (has_failed ? remember(thread, old, before)
                                 : block != nullptr && remember(thread, block, after));
+    // Release, so that the flag is cleared only after the block is back in the table.
     thread.is_resizing.store(false, std::memory_order_release);
     if (!is_known) {
         if (before && !has_failed) {

@@ -139,6 +139,7 @@ BlockRecord preexisting_block(const void* block, bool is_mallocs);
 
 /// Call before the real function, and `count_resize` after it.
 [[gnu::always_inline]] inline BlockRecord begin_resize(const void* old, bool is_mallocs) {
+    // Relaxed, because the flag is read only while the kernel holds this thread at rest.
     current_thread().is_resizing.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     const BlockRecord record = forget(old);

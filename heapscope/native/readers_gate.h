@@ -9,6 +9,9 @@ namespace heapscope::native {
 /// Keeps readers out while one writer works. A reader that is turned away takes the writers' own
 /// lock instead. `pthread_rwlock_t` will not do: it spins past any deadline for a thread that a
 /// signal has stopped in the middle of locking.
+///
+/// Each side writes its own variable and then reads the other's, so all accesses must be
+/// sequentially consistent.
 class ReadersGate {
 public:
     bool try_enter() {

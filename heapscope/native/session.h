@@ -20,15 +20,18 @@ enum class ShortCut : std::uint8_t { none, early, recorded };
 /// that bypasses the fork handlers, by `clone` or `_Fork`, counts nothing and leaves its parent's
 /// files alone. The kernel wipes whole pages, so no other variable may share a page with them.
 struct alignas(largest_page_bytes) Switches {
-    /// Allocations go to the recorder. Changed only with all its parts locked.
+    /// Allocations go to the recorder. It is set only with all the recorder's parts locked.
     std::atomic<bool> counting = false;
-    /// A copy of the recorder's switch, to read without a lock.
+    std::atomic<ShortCut> short_cut = ShortCut::none;
+
+    // These are read with relaxed order, because they only choose a path and publish no data.
+
+    /// A copy of the recorder's own flag.
     std::atomic<bool> recording = false;
     /// A wall-clock snapshot or the trigger file may be due before the next event.
     std::atomic<bool> has_timers = false;
     /// See `inspect::clear_stale_pointers`.
     std::atomic<bool> clears_new_blocks = false;
-    std::atomic<ShortCut> short_cut = ShortCut::none;
 };
 
 inline constinit Switches the_switches;
@@ -60,8 +63,9 @@ inline recorder::Recorder& the_recorder() {
     return the_shared_recorder->recorder();
 }
 
+/// Acquire, so that a thread that finds a session also sees its recorder and tables constructed.
 inline bool is_counting() {
-    return the_switches.counting.load(std::memory_order_relaxed);
+    return the_switches.counting.load(std::memory_order_acquire);
 }
 
 /// Call with the accounts locked, when the recorder's switch may have moved.

@@ -17,22 +17,26 @@ public:
     [[gnu::always_inline]] explicit SessionUse(bool is_needed = true)
         : thread_(is_needed ? this_thread.state : nullptr),
           is_unenrolled_(is_needed && thread_ == nullptr) {
-        add(1);
+        add<1>();
     }
 
-    [[gnu::always_inline]] explicit SessionUse(Thread& thread) : thread_(&thread) { add(1); }
+    [[gnu::always_inline]] explicit SessionUse(Thread& thread) : thread_(&thread) { add<1>(); }
 
-    [[gnu::always_inline]] ~SessionUse() { add(-1); }
+    [[gnu::always_inline]] ~SessionUse() { add<-1>(); }
 
     SessionUse(const SessionUse&) = delete;
     SessionUse& operator=(const SessionUse&) = delete;
 
 private:
-    [[gnu::always_inline]] void add(int change) const {
+    template <int change>
+    [[gnu::always_inline]] void add() const {
+        // Leaving is a release, so that the session is freed only after this thread's accesses.
+        // Entering is relaxed, because the detach supplies the fence.
+        constexpr auto order = change < 0 ? std::memory_order_release : std::memory_order_relaxed;
         std::atomic_signal_fence(std::memory_order_seq_cst);
         if (thread_ != nullptr) [[likely]] {
             std::atomic<int>& uses = thread_->session_uses;
-            uses.store(uses.load(std::memory_order_relaxed) + change, std::memory_order_release);
+            uses.store(uses.load(std::memory_order_relaxed) + change, order);
         } else if (is_unenrolled_) {
             unenrolled_uses += change;
         }

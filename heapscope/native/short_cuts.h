@@ -13,15 +13,16 @@ namespace heapscope::native {
 
 using InEvent = SharedRecorder::InEvent;
 
+/// Relaxed, because the caller checks the session again before it touches it.
 [[gnu::always_inline]] inline ShortCut open_short_cut() {
     return this_thread.context == Context::program && this_thread.state != nullptr
                ? the_switches.short_cut.load(std::memory_order_relaxed)
                : ShortCut::none;
 }
 
-/// Ask again once the session is in use.
+/// Call this once a `SessionUse` exists. It acquires for the same reason as `is_counting`.
 [[gnu::always_inline]] inline bool is_still_open(ShortCut short_cut) {
-    return the_switches.short_cut.load(std::memory_order_relaxed) == short_cut;
+    return the_switches.short_cut.load(std::memory_order_acquire) == short_cut;
 }
 
 [[gnu::always_inline]] inline bool try_add_early(Thread& thread, const void* block,

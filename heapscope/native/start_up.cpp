@@ -97,7 +97,8 @@ void open_session(std::string_view option_list) {
 // A thread cannot be made without allocating, so a preloaded library sees only one until this has
 // run. Nobody calls any other before its constructor.
 void ensure_started(const void* caller) {
-    if (started.load(std::memory_order_relaxed) || this_thread.context != Context::program) {
+    // Acquire, because callers go on to use the symbols that were looked up before it was set.
+    if (started.load(std::memory_order_acquire) || this_thread.context != Context::program) {
         return;
     }
     const KeptErrno kept;

@@ -16,9 +16,10 @@ struct alignas(16) NextSymbol {
 
 template <typename Function>
 struct Next : NextSymbol {
-    /// Null before `find_next_symbols`, and if the program began without it.
+    /// Returns null before `find_next_symbols`, and if no library had the function at the start.
+    /// Acquire, because another thread may have found it in a library that it has just loaded.
     Function* get() const {
-        return reinterpret_cast<Function*>(address.load(std::memory_order_relaxed));
+        return reinterpret_cast<Function*>(address.load(std::memory_order_acquire));
     }
 
     /// For a function of the C library that an allocator may call while it sets itself up. That is

@@ -38,9 +38,26 @@ std::array<OncePerSession, known_allocators.size()> warnings_given;
 bool are_begun = false;
 
 /// Where the first copy of each allocator's library lies.
-struct Extent {
-    std::atomic<std::uintptr_t> begin = 0;
-    std::atomic<std::uintptr_t> end = 0;
+class Extent {
+public:
+    /// Only one thread at a time may call this. The range is empty while it changes.
+    void set(AddressRange range) {
+        if (begin_ != range.begin) {
+            end_ = 0;
+            begin_ = range.begin;
+            end_ = range.end;
+        }
+    }
+
+    /// The end is read before and after the beginning, so that both belong to the same range.
+    bool contains(std::uintptr_t address) const {
+        const std::uintptr_t end = end_;
+        return AddressRange{begin_, end}.contains(address) && end_ == end;
+    }
+
+private:
+    std::atomic<std::uintptr_t> begin_ = 0;
+    std::atomic<std::uintptr_t> end_ = 0;
 };
 std::array<Extent, known_allocators.size()> extents;
 
@@ -101,11 +118,7 @@ void find_extents() {
             }
             return !found.empty();
         });
-        if (Extent& extent = extents[index]; extent.begin != found.begin) {
-            extent.end = 0;
-            extent.begin = found.begin;
-            extent.end = found.end;
-        }
+        extents[index].set(found);
     }
 }
 
@@ -259,8 +272,7 @@ void check_for_missed_allocators() {
 
 std::optional<Allocator> allocator_at(const void* code) {
     for (std::size_t index = 0; index < known_allocators.size(); ++index) {
-        if (AddressRange{extents[index].begin, extents[index].end}.contains(
-                reinterpret_cast<std::uintptr_t>(code))) {
+        if (extents[index].contains(reinterpret_cast<std::uintptr_t>(code))) {
             return known_allocators[index].allocator;
         }
     }

@@ -31,6 +31,9 @@ struct alignas(64) Redirect {
 
     template <typename Function>
     Function* real_as() const {
+        // The caller reached the wrapper by a plain load of a pointer that was patched after `real`
+        // was set. Only a fence keeps the next load from overtaking that one.
+        std::atomic_thread_fence(std::memory_order_acquire);
         return reinterpret_cast<Function*>(real.load(std::memory_order_relaxed));
     }
 };

@@ -16,6 +16,7 @@ constexpr std::uint64_t users_patience_ns = 200'000'000;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool is_own_thread = false;
 
+// Each side raises its own count and then reads the other's, which needs sequential consistency.
 constinit std::atomic<int> makers = 0;
 constinit std::atomic<int> users = 0;
 /// The process that `makers` is of. A child of `clone` or `_Fork` has a copy that never falls.

@@ -147,6 +147,7 @@ long lock_descriptor(int handle) {
 
 bool may_keep_descriptor_within(unsigned first, unsigned last) {
     return std::ranges::any_of(table, [=](const Kept& kept) {
+        // Relaxed, because a match is checked again under the lock.
         const unsigned number = kept.descriptor.load(std::memory_order_relaxed);
         return number != 0 && first <= number && number <= last;
     });

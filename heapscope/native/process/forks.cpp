@@ -30,6 +30,8 @@ enum class Outer : std::uint8_t { absent, entered, entered_as_innermost };
 [[gnu::tls_model("initial-exec")]] constinit thread_local Outer outer = Outer::absent;
 
 constexpr int pause_patience_ms = 1000;
+// A fork raises `forks_under_way` and then reads `are_forks_paused`, and a pause does the reverse,
+// so both need sequential consistency.
 constinit std::atomic<bool> are_forks_paused = false;
 constinit std::atomic<clockid_t> pausing_threads_clock = 0;
 constinit std::atomic<int> forks_waiting = 0;

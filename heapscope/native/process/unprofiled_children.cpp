@@ -14,6 +14,7 @@ namespace {
 
 constinit OncePerSession note;
 protocol::PathBuffer noted_path;
+/// It is stored after the path, and so publishes that to the thread that reports it.
 std::atomic<const char*> noted_fact = nullptr;
 
 using Link = std::array<char, 32>;

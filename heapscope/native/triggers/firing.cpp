@@ -107,7 +107,8 @@ std::uint64_t measure_xsave_area() {
     return end;
 }
 
-/// It reads first, so that threads do not take the cache line from each other.
+/// It reads first, so that threads do not take the cache line from each other. The accesses
+/// are relaxed, because the flag publishes no other data.
 void set_once(std::atomic<bool>& flag) {
     if (!flag.load(std::memory_order_relaxed)) {
         flag.store(true, std::memory_order_relaxed);
@@ -135,6 +136,7 @@ void fire(ArmedTrigger& trigger) {
 
 // Where the program's own code runs inside the profiler, a signal handler has called it.
 void run_hook(const Hook& hook) {
+    // Acquire, so that the action is seen as the patcher filled it in.
     const HookAction* action = hook.action.load(std::memory_order_acquire);
     if (action == nullptr || !is_counting()) {
         return;
