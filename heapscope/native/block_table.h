@@ -26,30 +26,30 @@ public:
     using Slot = std::uint32_t;
 
     static void put(Slot* slot, BlockRecord record) {
-        const Slot site = bits_of(record.site);
         // Sizes come at random, so a branch on them would often be mispredicted.
         const std::size_t is_long = record.bytes > slot_bytes ? 1 : 0;
-        slot[is_long] = static_cast<Slot>(record.bytes << form_bits);
-        slot[0] = site | static_cast<Slot>(std::min<std::uint64_t>(record.bytes + 1, one_more));
+        store(slot[is_long], static_cast<Slot>(record.bytes << form_bits));
+        auto form = static_cast<Slot>(std::min<std::uint64_t>(record.bytes + 1, one_more));
         if (record.bytes >> value_bits != 0) [[unlikely]] {
-            slot[0] = site | two_more;
-            slot[2] = static_cast<Slot>(record.bytes >> value_bits << form_bits);
+            store(slot[2], static_cast<Slot>(record.bytes >> value_bits << form_bits));
+            form = two_more;
         }
+        store(slot[0], bits_of(record.site) | form);
     }
 
-    /// The record must be there, and stays there throughout.
+    /// The slot must hold a record. `peek` sees either the old site or the new one.
     static void change_site(Slot* slot, recorder::SiteId site) {
-        slot[0] = bits_of(site) | (slot[0] & form_mask);
+        store(slot[0], bits_of(site) | (slot[0] & form_mask));
     }
 
     static bool is_taken(const Slot* slot) { return (slot[0] & form_mask) != 0; }
 
-    static void vacate(Slot* slot) { slot[0] = 0; }
+    static void vacate(Slot* slot) { store_slot(slot[0], Slot{0}); }
 
-    /// The record must be there.
+    /// The slot must hold a record, and the calling thread must own the block.
     static BlockRecord get(Slot* slot) {
-        // Perhaps a neighbour's, and then not used.
-        const Slot second = std::atomic_ref(slot[1]).load(std::memory_order_relaxed);
+        // After a short block this slot is a neighbour's, and its value is not used.
+        const Slot second = load_slot(slot[1]);
         const Slot first = slot[0];
         const Slot form = first & form_mask;
         const Slot if_long = 0 - static_cast<Slot>(form >= one_more);
@@ -60,7 +60,8 @@ public:
         return {recorder::SiteId{(first >> form_bits) - site_shift}, {}, bytes};
     }
 
-    /// The record, if there is one, while other threads may be changing theirs.
+    /// Returns the record, if any, while its owner may be changing it. The loads acquire what
+    /// `store` releases, and the first slot is read again to detect a change in between.
     static BlockRecord peek(Slot* slot) {
         const auto load = [](Slot& word) {
             return std::atomic_ref(word).load(std::memory_order_acquire);
@@ -82,7 +83,13 @@ private:
     static constexpr Slot two_more = slot_bytes + 3;
     static constexpr Slot site_shift = 0U - index_of(recorder::SiteId::ignored);
 
-    /// The sites that stand for nobody wrap round to the smallest numbers.
+    /// Release, so that `peek` sees a record's size once it sees the first slot, and sees that the
+    /// old record is gone once it sees a new size.
+    static void store(Slot& slot, Slot value) {
+        std::atomic_ref(slot).store(value, std::memory_order_release);
+    }
+
+    /// The special sites have the highest ids. Adding `site_shift` wraps them round to small ones.
     static Slot bits_of(recorder::SiteId site) {
         return (index_of(site) + site_shift) << form_bits;
     }

@@ -74,7 +74,7 @@ private:
         return;
     }
     if (recorder::Stamp* slot = the_stamps.find_or_add(block)) [[likely]] {
-        *slot = stamp;
+        store_slot(*slot, stamp);
     } else {
         warn_of_missed_blocks();
     }
@@ -91,13 +91,18 @@ inline BlockRecord unrecorded_block(std::size_t bytes, Caller caller) {
         BlockTable::vacate(slot);
         if (recorder::Stamp* stamp = the_stamps.find(block);
             stamp != nullptr && *stamp != recorder::Stamp{}) {
-            record.stamp = std::exchange(*stamp, {});
+            record.stamp = *stamp;
+            store_slot(*stamp, {});
         }
         return record;
     }
     EarlyBlock* early = the_early_blocks.find(block);
-    return early != nullptr && early->bytes != 0 ? std::exchange(*early, {}).record()
-                                                 : BlockRecord{};
+    if (early == nullptr || early->bytes == 0) {
+        return {};
+    }
+    const BlockRecord record = early->record();
+    store_slot(*early, {});
+    return record;
 }
 
 [[gnu::always_inline]] inline void charge(Thread& thread, const void* block, BlockRecord record) {

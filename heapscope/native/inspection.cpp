@@ -17,9 +17,10 @@ namespace {
 using recorder::SiteId;
 
 format::CallerTag caller_of(std::uintptr_t block, SiteId site) {
-    const recorder::Stamp* stamp =
+    recorder::Stamp* stamp =
         site == SiteId::unrecorded ? the_stamps.find(reinterpret_cast<void*>(block)) : nullptr;
-    return stamp != nullptr ? format::CallerTag{index_of(*stamp)} : format::CallerTag::unknown;
+    return stamp != nullptr ? format::CallerTag{index_of(load_slot(*stamp))}
+                            : format::CallerTag::unknown;
 }
 
 class InspectedProcess final : public inspect::Process {
@@ -40,8 +41,8 @@ public:
             }
         });
         the_early_blocks.for_each_used_page(page_map, [&](auto slots, std::uintptr_t address) {
-            for (const EarlyBlock early : slots) {
-                if (early.bytes != 0) {
+            for (EarlyBlock& slot : slots) {
+                if (const EarlyBlock early = load_slot(slot); early.bytes != 0) {
                     visitor.visit({{address, address + early.bytes},
                                    SiteId::unrecorded,
                                    format::CallerTag{early.caller}});

@@ -9,6 +9,19 @@
 
 namespace heapscope::native {
 
+// An inspection reads the slots while their owners may write them, so those accesses are atomic.
+// They are relaxed, because the allocator orders the handing over of a block between threads.
+
+template <typename Slot>
+[[gnu::always_inline]] inline Slot load_slot(Slot& slot) {
+    return std::atomic_ref(slot).load(std::memory_order_relaxed);
+}
+
+template <typename Slot>
+[[gnu::always_inline]] inline void store_slot(Slot& slot, Slot value) {
+    std::atomic_ref(slot).store(value, std::memory_order_relaxed);
+}
+
 /// A slot for each 16 bytes of address space, kept beside the heap so that its layout stays the
 /// allocator's own. There is no search, and no lock: a block's slots belong to whoever holds it.
 template <typename Slot>

@@ -9,7 +9,9 @@ namespace heapscope::native {
         charge(thread, block, early.record());
         return;
     }
-    if (const EarlyBlock unseen_release = std::exchange(*slot, early); unseen_release.bytes != 0) {
+    const EarlyBlock unseen_release = *slot;
+    store_slot(*slot, early);
+    if (unseen_release.bytes != 0) {
         count_any_release(block, unseen_release.record());
     }
     thread.last_block = block;
