@@ -4,6 +4,7 @@ native_files =
 %C%_load_hook_so_SHORTNAME = load_hook
 shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.cpp \
     tests/unit/readers_gate_test.cpp tests/unit/threaded_process.cpp tests/unit/threaded_process.h
+freestanding_tests += tests/unit/block_table_test.cpp
 
 if BUILD_NATIVE
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so

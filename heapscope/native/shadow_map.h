@@ -9,6 +9,14 @@
 
 namespace heapscope::native {
 
+/// The kernel stays within this many bits of address, unless a mapping asks for a higher place.
+inline constexpr unsigned usual_address_bits = 48;
+#if defined(__aarch64__)
+inline constexpr unsigned most_address_bits = 52;
+#else
+inline constexpr unsigned most_address_bits = usual_address_bits;
+#endif
+
 // An inspection reads the slots while their owners may write them, so those accesses are atomic.
 // They are relaxed, because the allocator orders the handing over of a block between threads.
 
@@ -22,31 +30,45 @@ template <typename Slot>
     std::atomic_ref(slot).store(value, std::memory_order_relaxed);
 }
 
-/// A slot for each 16 bytes of address space, kept beside the heap so that its layout stays the
-/// allocator's own. There is no search, and no lock: a block's slots belong to whoever holds it.
-template <typename Slot>
+/// Shadow memory with a slot for each 16 bytes of address space. It lies apart from the heap, whose
+/// layout therefore stays the allocator's own. It needs no lock, because only the thread that owns
+/// a block writes to that block's slots.
+///
+/// An address selects an entry of a *directory*, which points to a *leaf* of slots. The bits above
+/// `address_bits`, where arm64 keeps a pointer's tag, are ignored.
+template <typename Slot, unsigned address_bits = most_address_bits>
 class ShadowMap {
 public:
     static constexpr std::size_t slot_bytes = 16;
 
     bool open() {
-        leaves_ = static_cast<Leaf*>(reserve_memory(leaf_count * sizeof(Leaf)));
+        leaves_ = static_cast<Leaf*>(reserve_memory(usual_leaf_count * sizeof(Leaf)));
         return leaves_ != nullptr;
     }
 
     /// No other thread may be using it.
     void close() {
-        for (LeafHeader* leaf = last_leaf_.exchange(nullptr); leaf != nullptr;) {
-            host::free_memory(std::exchange(leaf, leaf->earlier));
+        for (Header* piece = last_piece_.exchange(nullptr); piece != nullptr;) {
+            host::free_memory(std::exchange(piece, piece->earlier));
         }
+        high_leaves_ = nullptr;
         if (leaves_ != nullptr) {
             host::free_memory(std::exchange(leaves_, nullptr));
         }
     }
 
-    /// Null if no block was ever near. Two further slots always follow.
+    /// Returns null if the address has no leaf yet. Two further slots always follow the result.
     Slot* find(const void* block) const {
-        Slot* leaf = leaf_of(block).load(std::memory_order_acquire);
+        const std::size_t index = leaf_index_of(block);
+        const Leaf* directory = leaves_;
+        // The loads acquire, because another thread may have just mapped what they point to.
+        if (is_high(index)) [[unlikely]] {
+            directory = high_leaves_.load(std::memory_order_acquire);
+            if (directory == nullptr) {
+                return nullptr;
+            }
+        }
+        Slot* leaf = directory[index].load(std::memory_order_acquire);
         return leaf != nullptr ? leaf + position_of(block) : nullptr;
     }
 
@@ -60,17 +82,29 @@ public:
     /// address that the first of them stands for. It reads no page that was never touched.
     template <typename Visit>
     void for_each_used_page(recorder::PageMap& page_map, Visit visit) const {
-        Vector<std::size_t> leaves;
-        for_each_page_of(page_map, std::span(leaves_, leaf_count), [&](std::span<Leaf> page) {
+        for_each_used_page_in({leaves_, usual_leaf_count}, page_map, visit);
+        if (Leaf* high = high_leaves_.load()) {
+            for_each_used_page_in({high, leaf_count}, page_map, visit);
+        }
+    }
+
+private:
+    using Leaf = std::atomic<Slot*>;
+
+    template <typename Visit>
+    static void for_each_used_page_in(std::span<Leaf> directory, recorder::PageMap& page_map,
+                                      Visit& visit) {
+        Vector<std::size_t> used;
+        for_each_page_of(page_map, directory, [&](std::span<Leaf> page) {
             for (const Leaf& leaf : page) {
                 if (leaf.load() != nullptr) {
-                    leaves.push_back(static_cast<std::size_t>(&leaf - leaves_));
+                    used.push_back(static_cast<std::size_t>(&leaf - directory.data()));
                 }
             }
         });
-        for (const std::size_t leaf : leaves) {
-            const std::span slots(leaves_[leaf].load(), leaf_slots);
-            const std::uintptr_t first = (leaf / 2 << leaf_bits) + leaf % 2 * 8;
+        for (const std::size_t index : used) {
+            const std::span slots(directory[index].load(), leaf_slots);
+            const std::uintptr_t first = (index / 2 << leaf_bits) + index % 2 * 8;
             for_each_page_of(page_map, slots, [&](std::span<Slot> page) {
                 visit(page,
                       first + static_cast<std::size_t>(page.data() - slots.data()) * slot_bytes);
@@ -78,7 +112,6 @@ public:
         }
     }
 
-private:
     template <typename Item, typename Visit>
     static void for_each_page_of(recorder::PageMap& page_map, std::span<Item> items, Visit visit) {
         const AddressRange all = AddressRange::of(items.data(), items.size_bytes());
@@ -89,42 +122,60 @@ private:
         });
     }
 
-    using Leaf = std::atomic<Slot*>;
-
-    /// Comes before a leaf's slots, so that `close` need not search the table.
-    struct alignas(16) LeafHeader {
-        LeafHeader* earlier;
+    /// Links all that was added on demand, so that `close` need not search the directories.
+    struct alignas(16) Header {
+        Header* earlier;
     };
 
-    static constexpr unsigned address_bits = 48;
     /// A leaf takes 32 MiB of address space.
     static constexpr unsigned leaf_bits = 29 - std::countr_zero(sizeof(Slot));
     static constexpr std::size_t leaf_slots = (std::size_t{1} << leaf_bits) / slot_bytes;
     static constexpr std::size_t leaf_count = std::size_t{2} << (address_bits - leaf_bits);
+    static constexpr std::size_t usual_leaf_count = std::size_t{2}
+                                                    << (usual_address_bits - leaf_bits);
 
-    /// jemalloc and tcmalloc have blocks of 8 bytes. Those at odd places get leaves of their own.
-    Leaf& leaf_of(const void* block) const {
+    /// jemalloc and tcmalloc have blocks of 8 bytes, so two may lie within one slot's 16 bytes. The
+    /// upper ones get leaves of their own.
+    static std::size_t leaf_index_of(const void* block) {
         const auto address = reinterpret_cast<std::uintptr_t>(block);
-        return leaves_[((address >> leaf_bits) * 2 + address / 8 % 2) % leaf_count];
+        return ((address >> leaf_bits) * 2 + address / 8 % 2) % leaf_count;
+    }
+
+    static bool is_high(std::size_t index) {
+        return leaf_count > usual_leaf_count && index >= usual_leaf_count;
     }
 
     static std::size_t position_of(const void* block) {
         return reinterpret_cast<std::uintptr_t>(block) / slot_bytes % leaf_slots;
     }
 
-    /// Of two threads that race here, one wastes address space.
+    /// Points `link` at `count` zeroed items, unless it is set already or memory has run out. If
+    /// two threads race, the loser's items stay unused, which costs only address space.
+    template <typename Item>
+    Item* ensure_items(std::atomic<Item*>& link, std::size_t count) {
+        if (link == nullptr) {
+            if (auto* piece =
+                    static_cast<Header*>(reserve_memory(sizeof(Header) + count * sizeof(Item)))) {
+                piece->earlier = last_piece_.exchange(piece);
+                Item* none = nullptr;
+                link.compare_exchange_strong(none, reinterpret_cast<Item*>(piece + 1));
+            }
+        }
+        return link;
+    }
+
     [[gnu::noinline]] Slot* add_leaf(const void* block) {
-        if (auto* leaf = static_cast<LeafHeader*>(
-                reserve_memory(sizeof(LeafHeader) + (leaf_slots + 2) * sizeof(Slot)))) {
-            leaf->earlier = last_leaf_.exchange(leaf);
-            Slot* none = nullptr;
-            leaf_of(block).compare_exchange_strong(none, reinterpret_cast<Slot*>(leaf + 1));
+        const std::size_t index = leaf_index_of(block);
+        if (Leaf* directory = is_high(index) ? ensure_items(high_leaves_, leaf_count) : leaves_) {
+            ensure_items(directory[index], leaf_slots + 2);
         }
         return find(block);
     }
 
     Leaf* leaves_ = nullptr;
-    std::atomic<LeafHeader*> last_leaf_ = nullptr;
+    /// The directory for higher addresses takes 512 MiB of address space, so it is made on demand.
+    std::atomic<Leaf*> high_leaves_ = nullptr;
+    std::atomic<Header*> last_piece_ = nullptr;
 };
 
 }  // namespace heapscope::native
