@@ -6,9 +6,14 @@
 
 namespace heapscope::native {
 
-/// Gives the libraries of this namespace one set of thread-local variables for all threads, which
-/// take turns anyway. The loader would make them on first use, and may be the one that is
-/// allocating. Returns how many libraries have any.
+/// Makes all threads share one set of this namespace's thread-local variables, which is safe
+/// because they take turns. Otherwise the loader would allocate a set on a thread's first use,
+/// perhaps while it is itself inside `malloc`. Returns the number of libraries that have such
+/// variables.
+///
+/// On arm64 the libraries use TLS descriptors and bypass this. There the loader puts their
+/// variables into its 512 spare bytes of static TLS as it loads them, so nothing is allocated later
+/// either.
 std::size_t share_thread_local_storage();
 
 /// Runs `work` on a large stack, with signals blocked: libdw and the demangler need far more than

@@ -78,7 +78,9 @@ HS_REPLACE(void, free, (void* block)) {
 
 HS_REPLACE(void*, mmap,
            (void* wanted, std::size_t bytes, int protection, int flags, int file, off_t offset)) {
-    const long address = syscall(SYS_mmap, wanted, bytes, protection, flags, file, offset);
+    // The kernel reads whole registers, and the upper half of an `int` argument is unspecified.
+    const long address =
+        syscall(SYS_mmap, wanted, bytes, long{protection}, long{flags}, long{file}, offset);
     if (address != -1) {
         reporter.add(AddressRange::of(reinterpret_cast<void*>(address), bytes));
     }

@@ -78,9 +78,11 @@ std::string SymbolTable::function_at(std::uintptr_t address) const {
     if (const Symbol* symbol = symbol_at(address)) {
         return demangled(symbol->value);
     }
-    // A coroutine's first function returns to the first byte of this, so that no call precedes it.
+    // A coroutine's first function returns to the first byte of `__start_context`, so the address
+    // before that belongs to no function. glibc spells the name differently on arm64.
     const auto* next = functions_.find(address + 1);
-    return next != nullptr && std::string_view(next->value) == "__start_context" ? next->value : "";
+    const std::string_view name = next != nullptr ? next->value : "";
+    return name == "__start_context" || name == "__startcontext" ? "__start_context" : "";
 }
 
 }  // namespace heapscope::native
