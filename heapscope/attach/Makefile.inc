@@ -1,6 +1,6 @@
 if BUILD_ATTACH
 freestanding_tests += %D%/file_broker.cpp tests/unit/file_broker_test.cpp
-command_sources += \
+command_sources += $(maps_reading_sources) \
     heapscope/cli/attach.cpp \
     heapscope/cli/attached_period.cpp heapscope/cli/attached_period.h \
     %D%/attach.cpp %D%/attach.h \

@@ -17,9 +17,9 @@ using Clock = control::Deadline::clock;
 /// A process keeps the library that it has, even one of another installation.
 std::string library_for(const Target& target) {
     for (const Mapping& mapping : target.mappings()) {
-        if (const std::size_t at = mapping.name.find(protocol::library_name);
+        if (const std::size_t at = mapping.path.find(protocol::library_name);
             at != std::string::npos) {
-            return mapping.name.substr(0, at + protocol::library_name.size());
+            return mapping.path.substr(0, at + protocol::library_name.size());
         }
     }
     return launch::native_library();

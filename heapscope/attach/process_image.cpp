@@ -89,7 +89,7 @@ ProcessImage::ProcessImage(const Target& target) : target_(target), dwfl_(nullpt
             dwfl_module_info(module, nullptr, &begin, &end, nullptr, nullptr, nullptr, nullptr);
         const AddressRange extent{begin, end};
         if (std::ranges::any_of(mappings, [&](const Mapping& mapping) {
-                return mapping.permissions[2] == 'x' && extent.contains(mapping.range.begin);
+                return mapping.has('x') && extent.contains(mapping.range.begin);
             })) {
             examine(module, path, extent);
         }

@@ -104,22 +104,21 @@ bool is_in_string_function(const Target& target, const ProcessImage& image,
 
 bool has_stack_room(const Target& target, const std::vector<Mapping>& mappings,
                     const native::SavedRegisters& registers, std::size_t bytes) {
-    const auto stack = std::ranges::find_if(
-        mappings, [&](const Mapping& mapping) { return mapping.range.contains(registers.rsp); });
-    if (stack == mappings.end()) {
+    const Mapping* stack = item_at(mappings, registers.rsp);
+    if (stack == nullptr) {
         return false;
     }
     const std::uintptr_t lowest = registers.rsp - bytes;
-    if (char byte = 0; stack->name == "[stack]") {
+    if (char byte = 0; stack->path == "[stack]") {
         // It grows when it is read.
         return target.read(lowest, &byte, 1);
     }
     // Any other reaches from a guard up to its thread's descriptor. Without the guard, the kernel
     // may have joined any blocks of the heap with the descriptor's mapping.
     constexpr std::size_t largest_guard = 1 << 20;
-    const Mapping& below = stack != mappings.begin() ? stack[-1] : *stack;
-    return below.range.end == stack->range.begin && below.permissions == "---p" &&
-           below.range.size() <= largest_guard && stack->range.contains(lowest) &&
+    const Mapping* guard = item_at(mappings, stack->range.begin - 1);
+    return guard != nullptr && guard->permissions == "---p" &&
+           guard->range.size() <= largest_guard && stack->range.contains(lowest) &&
            stack->range.contains(registers.fs_base) && registers.fs_base > registers.rsp;
 }
 

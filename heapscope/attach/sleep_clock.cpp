@@ -2,11 +2,9 @@
 
 #include <sched.h>
 
-#include <fstream>
-#include <sstream>
-
 #include "heapscope/attach/target.h"
 #include "heapscope/base/units.h"
+#include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::attach {
 namespace {
@@ -22,15 +20,9 @@ std::uint64_t sleeps_of(const std::string& task) {
 }
 
 int processor_of(const std::string& task) {
-    constexpr int fields_after_name = 37;
-    std::string stat;
-    std::getline(std::ifstream(task + "/stat"), stat, '\0');
-    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-    std::string field;
-    for (int count = 0; count < fields_after_name; ++count) {
-        fields >> field;
-    }
-    return static_cast<int>(parse_count(field).value_or(CPU_SETSIZE));
+    constexpr recorder::StatField processor{39};
+    const TextBuffer stat = recorder::read_proc_file(TextBuffer::of(task.c_str(), "/stat"));
+    return static_cast<int>(parse_count(stat_field(stat.view(), processor)).value_or(CPU_SETSIZE));
 }
 
 /// The processors' clocks differ, so this thread goes there to read it.

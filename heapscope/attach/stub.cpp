@@ -267,7 +267,7 @@ std::optional<Stub> Stub::find(const Target& target) {
     for (const Mapping& mapping : target.mappings()) {
         // The kernel may have joined it with a neighbour below.
         const std::uintptr_t page = mapping.range.end - page_bytes;
-        if (mapping.permissions == "r-xp" && mapping.name.empty() &&
+        if (mapping.permissions == "r-xp" && mapping.path.empty() &&
             target.read(page, found.data(), found.size()) && found == stub_code()) {
             return Stub(target, page);
         }

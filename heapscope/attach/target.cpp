@@ -8,7 +8,6 @@
 #include <sys/syscall.h>
 
 #include <fstream>
-#include <sstream>
 #include <utility>
 
 #include "heapscope/base/text.h"
@@ -89,17 +88,7 @@ std::string Target::path(std::string_view entry) const {
 }
 
 std::vector<Mapping> Target::mappings() const {
-    std::vector<Mapping> found;
-    std::ifstream maps(path("maps"));
-    for (std::string line; std::getline(maps, line);) {
-        std::istringstream fields(line);
-        Mapping& mapping = found.emplace_back();
-        std::string unused;
-        fields >> std::hex >> mapping.range.begin;
-        fields.ignore() >> mapping.range.end >> mapping.permissions >> unused >> unused >> unused;
-        std::getline(fields >> std::ws, mapping.name);
-    }
-    return found;
+    return native::read_mappings(path("maps"));
 }
 
 std::uintptr_t Target::auxiliary_value(unsigned long type) const {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "heapscope/base/address_range.h"
 #include "heapscope/control/descriptor.h"
 #include "heapscope/control/processes.h"
 #include "heapscope/native/stopping/system_calls.h"
+#include "heapscope/native/symbols/address_space.h"
 
 namespace heapscope::attach {
 
@@ -18,12 +18,7 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-struct Mapping {
-    AddressRange range;
-    /// Such as `r-xp`.
-    std::string permissions;
-    std::string name;
-};
+using native::Mapping;
 
 /// The process to attach to, as `/proc` shows it. It stays tied to the program that was running
 /// when it was made: after an `exec`, its memory can be neither read nor written.

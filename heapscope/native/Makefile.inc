@@ -5,6 +5,9 @@ native_files =
 shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.cpp \
     tests/unit/readers_gate_test.cpp tests/unit/threaded_process.cpp tests/unit/threaded_process.h
 freestanding_tests += tests/unit/block_table_test.cpp
+# The reader of symbols and `heapscope attach` share these.
+maps_reading_sources = heapscope/inspect/maps_line.cpp heapscope/recorder/proc_file.cpp \
+    %D%/symbols/address_space.cpp %D%/symbols/address_space.h %D%/symbols/host_files_libc.cpp
 
 if BUILD_NATIVE
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
@@ -95,7 +98,8 @@ $(%C%_preload_so_OBJECTS): override CXXFLAGS += $(NATIVE_FLAGS) -fno-exceptions 
 %C%_preload_so_LINK = $(CC) -shared -pthread -Wl,-z,defs,-z,now,--as-needed $(LDFLAGS) -o $@
 %C%_preload_so_LDADD = -ldl
 
-%C%_symbols_so_SOURCES = $(native_trigger_symbol_sources) \
+%C%_symbols_so_SOURCES = $(native_trigger_symbol_sources) $(maps_reading_sources) \
+    heapscope/base/memory_libc.cpp heapscope/base/text_buffer.cpp heapscope/base/units.cpp \
     %D%/symbols/compressed_sections.cpp %D%/symbols/compressed_sections.h \
     %D%/symbols/debug_info.cpp %D%/symbols/debug_info.h \
     %D%/symbols/elf_file.cpp %D%/symbols/elf_file.h \

@@ -1,7 +1,8 @@
-// The process's mappings, as the kernel lists them.
+// A process's mappings, as the kernel lists them.
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "heapscope/base/address_range.h"
@@ -19,7 +20,9 @@ struct Mapping {
     bool has(char permission) const { return permissions.find(permission) != std::string::npos; }
 };
 
-/// The lowest first. None if `/proc` is out of reach, as after a chroot.
-std::vector<Mapping> read_mappings();
+/// Returns the mappings in ascending order, or none if `/proc` is out of reach, as after a chroot.
+/// The default is the calling thread's file, since `/proc/self/maps` is empty once the main thread
+/// has ended.
+std::vector<Mapping> read_mappings(std::string_view path = "/proc/thread-self/maps");
 
 }  // namespace heapscope::native

@@ -2,14 +2,12 @@ native_trigger_sources = \
     %D%/firing.h %D%/hook.h %D%/patcher.h \
     %D%/triggers.cpp %D%/triggers.h
 # The part that runs in the reader of symbols.
-native_trigger_symbol_sources = %D%/object_patcher.h \
-    heapscope/native/symbols/address_space.cpp heapscope/native/symbols/address_space.h
+native_trigger_symbol_sources = %D%/object_patcher.h
 
 if BUILD_NATIVE_TRIGGERS
 native_trigger_sources += %D%/firing.cpp
 native_trigger_symbol_sources += \
-    heapscope/base/glob.cpp heapscope/base/memory_libc.cpp heapscope/base/short_name.cpp \
-    heapscope/base/text_buffer.cpp heapscope/recorder/triggers/trigger.cpp \
+    heapscope/base/glob.cpp heapscope/base/short_name.cpp heapscope/recorder/triggers/trigger.cpp \
     %D%/code_edits.cpp %D%/code_edits.h \
     %D%/code_space.cpp %D%/code_space.h \
     %D%/detours.cpp %D%/detours.h \
