@@ -36,7 +36,7 @@ void wait_for_library(const Target& target, LibraryLink& link, control::Deadline
     while (!link.accept_from(target.pid())) {
         const std::optional<Stub> stub = Stub::find(target);
         if (!stub) {
-            throw TargetChanged("it ended, or started another program");
+            throw TargetChanged();
         }
         if (const std::string error = stub->loading_error(); !error.empty()) {
             throw std::runtime_error(error);
@@ -61,6 +61,8 @@ std::string try_attach(const control::Process& process, const Request& request) 
     if (list.view().size() >= protocol::largest_attach_packet) {
         throw std::runtime_error("the options are too long");
     }
+    // This leaves an unwanted process untouched. The library checks again with the name that the
+    // profile will have, which for a script is not its interpreter's.
     if (!is_selected(settings.options, program_of(process.pid))) {
         throw control::LeftOut("--only-process leaves it out");
     }

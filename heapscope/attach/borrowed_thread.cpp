@@ -25,7 +25,7 @@ constexpr std::uint64_t all_but_change_of_user = ~(std::uint64_t{1} << (__SIGRTM
 template <typename Address, typename Data>
 void trace(int request, pid_t id, Address address, Data data) {
     if (syscall(SYS_ptrace, request, id, address, data) != 0) {
-        throw TargetChanged("it ended, or started another program");
+        throw TargetChanged();
     }
 }
 
@@ -186,7 +186,7 @@ int BorrowedThread::go_on(int request, int signal) const {
     siginfo_t stop{};
     if (waitid(P_PID, static_cast<id_t>(id_), &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) != 0 ||
         stop.si_code != CLD_TRAPPED) {
-        throw TargetChanged("it ended, or started another program");
+        throw TargetChanged();
     }
     return stop.si_status;
 }

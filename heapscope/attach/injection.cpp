@@ -66,7 +66,7 @@ public:
         const Clock::time_point start = Clock::now();
         for (; Clock::now() - start < patience; usleep(pause_between_rounds_us)) {
             if (char byte = 0; !target_.read(gadgets_.signal_return, &byte, 1)) {
-                throw TargetChanged("it ended, or started another program");
+                throw TargetChanged();
             }
             mappings_ = target_.mappings();
             for (const Candidate& candidate : candidates()) {

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <cstring>
 #include <random>
 #include <system_error>
 
 #include "heapscope/control/native_socket.h"
+#include "heapscope/native/abstract_socket.h"
 
 namespace heapscope::attach {
 
@@ -19,10 +19,8 @@ LibraryLink::LibraryLink() : listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLO
     const std::string name = fmt::format("heapscope-attach-{:08x}{:08x}", random(), random());
     address_.pid = getpid();
     std::ranges::copy(name, address_.socket_name.begin());
-    sockaddr_un address{.sun_family = AF_UNIX};
-    std::ranges::copy(name, &address.sun_path[1]);
-    if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address),
-             static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size())) != 0 ||
+    const native::AbstractSocketAddress address(name);
+    if (bind(listener_.get(), address.get(), address.size()) != 0 ||
         listen(listener_.get(), SOMAXCONN) != 0) {
         throw std::system_error(errno, std::generic_category(), "cannot listen on a Unix socket");
     }

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "heapscope/base/text.h"
+#include "heapscope/native/object_extent.h"
 #include "heapscope/protocol/native.h"
 
 namespace heapscope::attach {
@@ -165,7 +166,7 @@ void ProcessImage::examine(Dwfl_Module* module, std::string_view path, AddressRa
     Elf* elf = dwfl_module_getelf(module, &bias);
     GElf_Phdr segment{};
     for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
-        thread_local_bytes_ += segment.p_type == PT_TLS ? segment.p_memsz + 2 * segment.p_align : 0;
+        thread_local_bytes_ += native::thread_local_bytes_of(segment);
     }
 }
 

@@ -15,7 +15,8 @@ namespace heapscope::attach {
 /// The process is starting, has started another program or has ended. Another try will tell.
 class TargetChanged : public std::runtime_error {
 public:
-    using std::runtime_error::runtime_error;
+    explicit TargetChanged(const char* cause = "it ended, or started another program")
+        : std::runtime_error(cause) {}
 };
 
 using native::Mapping;

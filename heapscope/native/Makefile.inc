@@ -13,6 +13,7 @@ if BUILD_NATIVE
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
 %C%_preload_so_SOURCES = $(native_protocol_sources) $(freestanding_sources) $(recorder_sources) \
     $(inspect_sources) $(native_trigger_sources) \
+    %D%/abstract_socket.h \
     %D%/allocator_facts.cpp %D%/allocator_facts.h \
     %D%/attaching/attach.cpp %D%/attaching/attach.h \
     %D%/attaching/command_link.cpp %D%/attaching/command_link.h \

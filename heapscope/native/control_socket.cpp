@@ -3,9 +3,9 @@
 #include <poll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include "heapscope/base/text.h"
+#include "heapscope/native/abstract_socket.h"
 #include "heapscope/native/allocator_facts.h"
 #include "heapscope/native/inspection.h"
 #include "heapscope/native/process/descriptors.h"
@@ -68,15 +68,12 @@ void without_recorder(void (*work)()) {
 void ControlSocket::open() {
     std::uint64_t random = host::unix_time_us();
     system_call(SYS_getrandom, &random, sizeof random, GRND_NONBLOCK);
-    const TextBuffer name =
-        TextBuffer::of('\0', protocol::socket_name_prefix(host::process_id()), Hex{random});
-    sockaddr_un address{.sun_family = AF_UNIX};
-    std::ranges::copy(name.view(), std::begin(address.sun_path));
+    const AbstractSocketAddress address(
+        TextBuffer::of(protocol::socket_name_prefix(host::process_id()), Hex{random}).view());
     listener_ = keep_descriptor(
         make_descriptor(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     lacks_descriptor_ = listener_ == -EMFILE || listener_ == -ENFILE;
-    if (system_call(SYS_bind, descriptor_of(listener_), &address,
-                    offsetof(sockaddr_un, sun_path) + name.view().size()) != 0 ||
+    if (system_call(SYS_bind, descriptor_of(listener_), address.get(), address.size()) != 0 ||
         system_call(SYS_listen, descriptor_of(listener_), SOMAXCONN) != 0) {
         close();
     }

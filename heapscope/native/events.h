@@ -148,7 +148,7 @@ BlockRecord preexisting_block(const void* block, bool is_mallocs);
     current_thread().is_resizing.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     const BlockRecord record = forget(old);
-    return record || old == nullptr ? record : preexisting_block(old, is_mallocs);
+    return record ? record : preexisting_block(old, is_mallocs);
 }
 
 /// `before` is the record that was taken from `old`; `block` is the result, or null for a failure.

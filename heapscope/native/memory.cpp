@@ -74,8 +74,7 @@ Header* piece_in(Area* area) {
 
 Header* map(std::size_t bytes, bool is_sparse = false) {
     bytes += sizeof(Area);
-    const long address = system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
-                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    const long address = map_anonymous(bytes, MAP_NORESERVE);
     system_call(SYS_madvise, address, bytes, MADV_NOHUGEPAGE);
     return piece_in(link(address, bytes, is_sparse));
 }

@@ -20,4 +20,10 @@ inline AddressRange extent_of(const dl_phdr_info& object) {
     return extent;
 }
 
+/// The most that a segment takes from each thread's stack, where the C library keeps thread-local
+/// variables. Both their block and the top of the stack are rounded to the segment's alignment.
+inline std::size_t thread_local_bytes_of(const ElfW(Phdr) & segment) {
+    return segment.p_type == PT_TLS ? segment.p_memsz + 2 * segment.p_align : 0;
+}
+
 }  // namespace heapscope::native

@@ -66,14 +66,12 @@ void list_own_memory(Vector<OwnRange>& ranges) {
 }
 
 bool has_room_for(std::size_t bytes) {
-    const long address = native::system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
-                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    const long address = native::map_anonymous(bytes, MAP_NORESERVE);
     return address >= 0 && native::system_call(SYS_munmap, address, bytes) == 0;
 }
 
 void* map_scratch(std::size_t bytes) {
-    const long address = native::system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
-                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const long address = native::map_anonymous(bytes);
     if (address < 0) {
         return nullptr;
     }

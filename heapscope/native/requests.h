@@ -3,6 +3,8 @@
 #include <array>
 #include <atomic>
 
+#include "heapscope/native/system.h"
+
 namespace heapscope::native {
 
 /// The requests of signal handlers that have interrupted their own thread inside the recorder. They
@@ -20,5 +22,8 @@ struct DeferredRequests {
 };
 
 void serve_deferred_requests();
+
+/// Serves a request of <valgrind/heapscope.h>. The program's macros and the triggers call it.
+HS_EXPORT unsigned long heapscope_native_request(unsigned long code, const void* argument);
 
 }  // namespace heapscope::native

@@ -8,6 +8,7 @@
 #include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/host_process.h"
 #include "heapscope/native/inspection.h"
+#include "heapscope/native/object_extent.h"
 #include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/process/unprofiled_children.h"
 #include "heapscope/native/recorder_guard.h"
@@ -35,13 +36,11 @@ std::atomic<bool> should_stop = false;
 void* stack = nullptr;
 std::size_t stack_bytes = 0;
 
-/// The C library takes a thread's copy of the thread-local variables from its stack.
 std::size_t thread_local_bytes() {
     std::size_t bytes = 0;
     for_each_object([&](const dl_phdr_info& info) {
         for (const ElfW(Phdr) & segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
-            // Both the block and the top of the stack are rounded to the alignment.
-            bytes += segment.p_type == PT_TLS ? segment.p_memsz + 2 * segment.p_align : 0;
+            bytes += thread_local_bytes_of(segment);
         }
     });
     return bytes;

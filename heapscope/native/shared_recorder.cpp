@@ -240,7 +240,7 @@ bool SharedRecorder::try_lock_files() {
 }
 
 bool SharedRecorder::try_lock_all_for_a_while(const Member* self) {
-    if (this_thread.held_locks != 0 || (self != nullptr && self->is_in_event)) {
+    if (holds_lock(self)) {
         return false;
     }
     const timespec deadline = deadline_in(patience_seconds * second_ns);

@@ -121,6 +121,12 @@ public:
         return true;
     }
 
+    /// Whether the calling thread, whose member is `self`, holds something that others may wait
+    /// for.
+    static bool holds_lock(const Member* self) {
+        return this_thread.held_locks != 0 || (self != nullptr && self->is_in_event);
+    }
+
     /// With the accounts comes every event so far. `self` is the caller's member, if it has one.
     void lock(Parts parts, const Member* self);
     bool try_lock_files();

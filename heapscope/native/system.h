@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -52,6 +53,12 @@ long system_call(long number, Arguments... arguments) {
     // NOLINTNEXTLINE(google-readability-casting): pointers and integers alike become words
     const long result = syscall(number, (long)arguments...);
     return result == -1 ? -errno : result;
+}
+
+/// Maps private, zeroed memory. Returns its address, or a negated errno value.
+inline long map_anonymous(std::size_t bytes, int extra_flags = 0) {
+    return system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | extra_flags, -1, 0);
 }
 
 inline std::uint64_t clock_ns(clockid_t clock) {

@@ -51,8 +51,7 @@ inline Thread& current_thread() {
 
 /// True in a signal handler that has interrupted what others may be waiting for.
 inline bool holds_lock() {
-    const Thread* thread = this_thread.state;
-    return this_thread.held_locks != 0 || (thread != nullptr && thread->is_in_event);
+    return SharedRecorder::holds_lock(this_thread.state);
 }
 
 /// Call it while the other threads are at rest.

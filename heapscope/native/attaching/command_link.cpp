@@ -1,11 +1,11 @@
 #include "heapscope/native/attaching/command_link.h"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <cstring>
 
 #include "heapscope/base/units.h"
+#include "heapscope/native/abstract_socket.h"
 #include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/system.h"
 
@@ -17,9 +17,8 @@ using protocol::AttachMessage;
 [[gnu::tls_model("initial-exec")]] constinit thread_local CommandLink* current_link = nullptr;
 
 bool connect_to(int link, const protocol::CommandAddress& command) {
-    sockaddr_un address{.sun_family = AF_UNIX};
-    const std::size_t length = strnlen(command.socket_name.data(), command.socket_name.size());
-    std::memcpy(&address.sun_path[1], command.socket_name.data(), length);
+    const auto& name = command.socket_name;
+    const AbstractSocketAddress address({name.data(), strnlen(name.data(), name.size())});
     // A command that has been stopped must not hold the program's forks up.
     const timeval patience{.tv_sec = 2};
     for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO}) {
@@ -27,8 +26,7 @@ bool connect_to(int link, const protocol::CommandAddress& command) {
     }
     ucred peer{};
     socklen_t peer_length = sizeof peer;
-    return system_call(SYS_connect, link, &address, offsetof(sockaddr_un, sun_path) + 1 + length) ==
-               0 &&
+    return system_call(SYS_connect, link, address.get(), address.size()) == 0 &&
            system_call(SYS_getsockopt, link, SOL_SOCKET, SO_PEERCRED, &peer, &peer_length) == 0 &&
            peer.pid == command.pid;
 }

@@ -15,6 +15,11 @@ namespace heapscope::native {
 namespace {
 
 struct Kept {
+    void clear() {
+        identity.reset();
+        descriptor = 0;
+    }
+
     std::optional<FileIdentity> identity;
     std::atomic<int> descriptor = 0;
     int flags = 0;
@@ -120,16 +125,14 @@ void close_descriptor(int handle) {
         if (is_intact(*kept)) {
             system_call(SYS_close, kept->descriptor.load());
         }
-        kept->identity.reset();
-        kept->descriptor = 0;
+        kept->clear();
     }
 }
 
 int release_descriptor(int handle) {
     const int descriptor = descriptor_of(handle);
     if (Kept* kept = entry_of(handle)) {
-        kept->identity.reset();
-        kept->descriptor = 0;
+        kept->clear();
     }
     return descriptor;
 }

@@ -1,7 +1,6 @@
 #include "heapscope/native/process/unprofiled_children.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 
 #include "heapscope/native/session.h"
 #include "heapscope/native/session_use.h"
@@ -39,8 +38,7 @@ void look(Locate locate) {
     }
     const KeptErrno kept;
     // Not on the stack, since a crash handler may call `exec` with little of that left.
-    const long page = system_call(SYS_mmap, 0, sizeof noted_path, PROT_READ | PROT_WRITE,
-                                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const long page = map_anonymous(sizeof noted_path);
     if (page < 0) {
         return;
     }

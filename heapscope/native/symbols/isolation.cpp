@@ -51,9 +51,13 @@ HS_REPLACE(void*, __tls_get_addr, (const TlsIndex* index)) {
     return reinterpret_cast<void* (*)(const TlsIndex*)>(dlsym(RTLD_NEXT, "__tls_get_addr"))(index);
 }
 
-std::size_t share_thread_local_storage() {
-    reinterpret_cast<decltype(&dl_iterate_phdr)>(dlsym(RTLD_NEXT, "dl_iterate_phdr"))(add_tls_block,
+void for_each_own_object(int (*visit)(dl_phdr_info*, std::size_t, void*)) {
+    reinterpret_cast<decltype(&dl_iterate_phdr)>(dlsym(RTLD_NEXT, "dl_iterate_phdr"))(visit,
                                                                                       nullptr);
+}
+
+std::size_t share_thread_local_storage() {
+    for_each_own_object(add_tls_block);
     return tls_block_count;
 }
 

@@ -1,10 +1,16 @@
 // The reader runs inside any allocation of any thread, and must need nothing from that thread.
 #pragma once
 
+#include <link.h>
+
 #include <cstddef>
 #include <functional>
 
 namespace heapscope::native {
+
+/// Calls `visit` for each object of this namespace, by the C library's `dl_iterate_phdr`. This
+/// library replaces that function for libunwind.
+void for_each_own_object(int (*visit)(dl_phdr_info*, std::size_t, void*));
 
 /// Makes all threads share one set of this namespace's thread-local variables, which is safe
 /// because they take turns. Otherwise the loader would allocate a set on a thread's first use,

@@ -1,9 +1,9 @@
 #include "heapscope/native/symbols/memory_calls.h"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include "heapscope/native/object_extent.h"
+#include "heapscope/native/symbols/isolation.h"
 #include "heapscope/native/system.h"
 
 namespace heapscope::native {
@@ -54,8 +54,7 @@ void report_memory_to(MemoryReporter to) {
         }
         return 0;
     };
-    reinterpret_cast<decltype(&dl_iterate_phdr)>(dlsym(RTLD_NEXT, "dl_iterate_phdr"))(add_object,
-                                                                                      nullptr);
+    for_each_own_object(add_object);
 }
 
 HS_REPLACE(void*, malloc, (std::size_t bytes)) {

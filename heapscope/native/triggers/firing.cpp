@@ -3,13 +3,12 @@
 #include <cpuid.h>
 #include <valgrind/heapscope.h>
 
+#include "heapscope/native/requests.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/threads.h"
 #include "heapscope/native/triggers/hook.h"
 
 namespace heapscope::native {
-
-HS_EXPORT unsigned long heapscope_native_request(unsigned long code, const void* argument);
 
 /// The room that XSAVE needs, or 0 on a processor that has only FXSAVE.
 [[gnu::used]] constinit std::uint64_t xsave_bytes __asm__("heapscope_xsave_bytes") = 0;
