@@ -168,11 +168,9 @@ void FunctionCode::note_branch_from_outside(std::uintptr_t source, std::uintptr_
 
 // Assembly code and Fortran's ENTRY give a function a second symbol in its middle.
 void FunctionCode::find_other_entries() {
-    for (const Instruction& instruction : instructions_) {
-        const auto function = object_.function_at(instruction.address);
-        if (function && function->range.begin == instruction.address) {
-            other_targets_.insert(instruction.address);
-        }
+    other_targets_.insert(range_.begin);
+    for (const SymbolTable::Symbol& symbol : object_.symbols_beginning_in(range_)) {
+        other_targets_.insert(object_.bias() + symbol.begin);
     }
 }
 

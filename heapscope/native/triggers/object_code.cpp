@@ -115,6 +115,14 @@ std::optional<ObjectCode::Function> ObjectCode::function_at(std::uintptr_t addre
     return range ? std::optional(Function{*range}) : std::nullopt;
 }
 
+std::span<const SymbolTable::Symbol> ObjectCode::symbols_beginning_in(AddressRange range) {
+    const std::span<const SymbolTable::Symbol> all = symbols().all();
+    const auto first_from = [&](std::uintptr_t address) {
+        return std::ranges::lower_bound(all, address - bias_, {}, &SymbolTable::Symbol::begin);
+    };
+    return {first_from(range.begin), first_from(range.end)};
+}
+
 std::string ObjectCode::callee_of(const Instruction& branch) {
     if (branch.target != 0 && symbols().symbol_at(branch.target - bias_) != nullptr) {
         return name_at(branch.target);

@@ -32,6 +32,8 @@ public:
     std::string_view code_from(std::uintptr_t address) const;
     /// By the symbols, or else by the call frame information.
     std::optional<Function> function_at(std::uintptr_t address);
+    /// The symbols keep the addresses that they have in the file.
+    std::span<const SymbolTable::Symbol> symbols_beginning_in(AddressRange range);
     /// Demangled; empty in stripped code.
     std::string name_at(std::uintptr_t address) { return symbols().function_at(address - bias_); }
     std::string rust_name_at(std::uintptr_t address) {
