@@ -42,6 +42,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/host_process.cpp %D%/host_process.h \
     %D%/inspection.cpp %D%/inspection.h \
     %D%/leaf_lock.h \
+    %D%/live_blocks.h \
     %D%/mappings.cpp %D%/mappings.h \
     %D%/memory.cpp %D%/memory.h \
     %D%/object_extent.h \

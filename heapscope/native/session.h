@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "heapscope/base/immortal.h"
-#include "heapscope/native/block_table.h"
+#include "heapscope/native/live_blocks.h"
 #include "heapscope/native/shared_recorder.h"
 #include "heapscope/native/start_up.h"
 #include "heapscope/native/symbol_reader.h"
@@ -37,27 +37,6 @@ struct alignas(largest_page_bytes) Switches {
 inline constinit Switches the_switches;
 inline constinit Immortal<protocol::Settings> the_settings;
 inline constinit Immortal<SharedRecorder> the_shared_recorder;
-inline constinit BlockTable the_blocks;
-/// Apart from the blocks, so that it takes no memory where all stamps are 0: in a run that records
-/// from the start, until the first step.
-inline constinit ShadowMap<recorder::Stamp> the_stamps;
-
-/// See `short_cuts.h`.
-struct EarlyBlock {
-    static bool fits(std::size_t size) { return size - 1 < UINT8_MAX; }
-
-    EarlyBlock() = default;
-    EarlyBlock(std::size_t size, format::CallerTag tag)
-        : bytes(static_cast<std::uint8_t>(size)), caller(index_of(tag) & format::caller_tag_mask) {}
-
-    BlockRecord record() const {
-        return {recorder::SiteId::unrecorded, recorder::Stamp{caller}, bytes};
-    }
-
-    std::uint32_t bytes : 32 - format::caller_tag_bits = 0;  ///< 0 is no block
-    std::uint32_t caller : format::caller_tag_bits = 0;
-};
-inline constinit ShadowMap<EarlyBlock> the_early_blocks;
 
 inline recorder::Recorder& the_recorder() {
     return the_shared_recorder->recorder();
