@@ -20,7 +20,7 @@ constexpr int system_call_stop = SIGTRAP | 0x80;
 
 /// The C library sends the second real-time signal to all threads for a change of user, and waits
 /// for them with a lock that `pthread_create` needs.
-constexpr std::uint64_t all_but_change_of_user = ~(std::uint64_t{1} << (__SIGRTMIN + 1 - 1));
+constexpr std::uint64_t all_but_setxid_signal = ~(std::uint64_t{1} << (__SIGRTMIN + 1 - 1));
 
 template <typename Address, typename Data>
 void trace(int request, pid_t id, Address address, Data data) {
@@ -102,7 +102,7 @@ BorrowedThread::BorrowedThread(const Target& target, const Gadgets& gadgets, pid
     user_regs_struct parked = registers_for(gadgets_.signal_return);
     parked.rsp += sizeof frame_;
     trace(PTRACE_SETREGS, id_, 0, &parked);
-    trace(PTRACE_SETSIGMASK, id_, sizeof signal_mask_, &all_but_change_of_user);
+    trace(PTRACE_SETSIGMASK, id_, sizeof signal_mask_, &all_but_setxid_signal);
 }
 
 BorrowedThread::~BorrowedThread() {
@@ -181,7 +181,7 @@ void BorrowedThread::write_code(std::uintptr_t address, std::string_view code) c
 }
 
 // The stop is only looked at, so that the kernel still delivers its signal if we are killed.
-int BorrowedThread::go_on(int request, int signal) const {
+int BorrowedThread::resume_until_stop(int request, int signal) const {
     trace(request, id_, 0, signal);
     siginfo_t stop{};
     if (waitid(P_PID, static_cast<id_t>(id_), &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) != 0 ||
@@ -196,7 +196,7 @@ long BorrowedThread::run(const user_regs_struct& start) {
     user_regs_struct now{};
     long result = -ENOSYS;
     for (int signal = 0;;) {
-        const int status = go_on(PTRACE_SYSCALL, signal);
+        const int status = resume_until_stop(PTRACE_SYSCALL, signal);
         signal = status < NSIG ? status : 0;
         if (status != system_call_stop) {
             continue;
@@ -214,7 +214,7 @@ long BorrowedThread::run(const user_regs_struct& start) {
     now.rip = gadgets_.signal_return;
     trace(PTRACE_SETREGS, id_, 0, &now);
     trace(PTRACE_INTERRUPT, id_, 0, 0);
-    go_on(PTRACE_CONT, 0);
+    resume_until_stop(PTRACE_CONT, 0);
     return result;
 }
 

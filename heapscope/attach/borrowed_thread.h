@@ -56,7 +56,7 @@ private:
     /// Gives the result of the system call at the gadget, if it made one.
     long run(const user_regs_struct& start);
     /// Gives the stop's `si_status`.
-    int go_on(int request, int signal) const;
+    int resume_until_stop(int request, int signal) const;
 
     const Gadgets& gadgets_;
     pid_t id_;

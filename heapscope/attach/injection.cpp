@@ -22,7 +22,7 @@ using native::StopEffect;
 using native::TracedThread;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::seconds patience = 5s;
+constexpr std::chrono::seconds search_timeout = 5s;
 constexpr useconds_t pause_between_rounds_us = 300;
 
 /// What stopping a thread does to it, from the least on.
@@ -64,7 +64,7 @@ public:
 
     std::string run() {
         const Clock::time_point start = Clock::now();
-        for (; Clock::now() - start < patience; usleep(pause_between_rounds_us)) {
+        for (; Clock::now() - start < search_timeout; usleep(pause_between_rounds_us)) {
             if (char byte = 0; !target_.read(gadgets_.signal_return, &byte, 1)) {
                 throw TargetChanged();
             }
@@ -76,7 +76,7 @@ public:
             }
         }
         throw std::runtime_error(fmt::format("none of its threads came to a safe point in {} s. {}",
-                                             patience.count(), obstacle_));
+                                             search_timeout.count(), obstacle_));
     }
 
 private:
@@ -84,7 +84,7 @@ private:
         return control::proc_path(target_.pid(), fmt::format("task/{}", id));
     }
 
-    std::optional<Candidate> look_at(pid_t id) {
+    std::optional<Candidate> as_candidate(pid_t id) {
         const std::string state = proc_field(task_folder(id) + "/status", "State");
         native::SystemCall call;
         std::ifstream file(task_folder(id) + "/syscall");
@@ -122,7 +122,7 @@ private:
     std::vector<Candidate> candidates() {
         std::vector<Candidate> found;
         for (const pid_t id : control::threads_of(target_.pid())) {
-            if (const std::optional<Candidate> candidate = look_at(id)) {
+            if (const std::optional<Candidate> candidate = as_candidate(id)) {
                 found.push_back(*candidate);
             }
         }
@@ -136,7 +136,7 @@ private:
         std::optional<SleepClock> clock = listed.cost == Cost::shortened_timeout
                                               ? std::optional(SleepClock(task_folder(listed.id)))
                                               : std::nullopt;
-        const std::optional<Candidate> candidate = look_at(listed.id);
+        const std::optional<Candidate> candidate = as_candidate(listed.id);
         if (!candidate || candidate->cost > listed.cost) {
             return false;
         }
@@ -150,14 +150,15 @@ private:
         if (clock) {
             clock->note_stop();
         }
-        const bool has_started = !thread.is_getting_signal() && use(thread, *candidate);
+        const bool has_started =
+            !thread.is_getting_signal() && start_thread_from(thread, *candidate);
         if (thread.restarts_call()) {
-            mend_timeout(thread, *candidate, clock);
+            correct_timeout(thread, *candidate, clock);
         }
         return has_started;
     }
 
-    bool use(StoppedThread& thread, const Candidate& candidate) {
+    bool start_thread_from(StoppedThread& thread, const Candidate& candidate) {
         native::SavedRegisters& registers = thread.registers();
         const native::SystemCall call = thread.call();
         const auto result = static_cast<long>(registers.rax);
@@ -195,8 +196,8 @@ private:
     }
 
     /// The kernel would begin the timeout of such a call anew.
-    void mend_timeout(StoppedThread& thread, const Candidate& candidate,
-                      const std::optional<SleepClock>& clock) {
+    void correct_timeout(StoppedThread& thread, const Candidate& candidate,
+                         const std::optional<SleepClock>& clock) {
         const native::SystemCall call = thread.call();
         const StopEffect effect = effect_of_stop(call, target_);
         if (effect.kind != StopEffect::Kind::renews_timeout || candidate.cost <= Cost::running) {
@@ -266,7 +267,7 @@ std::string inject(const Target& target, const ProcessImage& image, const std::s
         sigdelset(&blocked, SIGALRM);
         sigprocmask(SIG_SETMASK, &blocked, nullptr);
         signal(SIGALRM, SIG_DFL);
-        alarm(2 * patience.count());
+        alarm(2 * search_timeout.count());
         inject_and_exit(std::move(injection), ends[1]);
     }
     close(ends[1]);

@@ -95,11 +95,11 @@ ProcessImage::ProcessImage(const Target& target) : target_(target), dwfl_(nullpt
             examine(module, path, extent);
         }
     }
-    keep_programs_own_glibc();
+    drop_other_glibc_copies();
 }
 
 // `dlmopen` loads further copies, as heapscope itself does. The program's are on the loader's list.
-void ProcessImage::keep_programs_own_glibc() {
+void ProcessImage::drop_other_glibc_copies() {
     std::vector<std::uintptr_t> dynamic_sections;
     r_debug debug{};
     target_.read(loader_list_, &debug, sizeof debug);

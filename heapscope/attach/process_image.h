@@ -58,7 +58,7 @@ private:
     static int find_elf(Dwfl_Module* module, void** user_data, const char* name, Dwarf_Addr base,
                         char** file_name, Elf** elf);
     void examine(Dwfl_Module* module, std::string_view path, AddressRange extent);
-    void keep_programs_own_glibc();
+    void drop_other_glibc_copies();
 
     const Target& target_;
     std::unique_ptr<Dwfl, decltype(&dwfl_end)> dwfl_;

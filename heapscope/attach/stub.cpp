@@ -28,7 +28,7 @@ asm(R"(
     .set .Llibrary, .Ldata + 128
     .set .Lloading_error, .Ldata + 2176
     .set .Lthread_error, .Ldata + 3200
-    .set .Lpatience_ms, .Ldata + 3208
+    .set .Lfork_wait_ms, .Ldata + 3208
     .set .Lis_registered, .Ldata + 3212
     .set .Lrequest, .Ldata + 3216
     .set .Lforwarded, .Lrequest + 24
@@ -83,7 +83,7 @@ heapscope_stub_start_thread:
     call *.Lpthread_self(%rip)
     mov %rax, %rdi
     call *.Lpthread_detach(%rip)
-    movl $1000, .Lpatience_ms(%rip)
+    movl $1000, .Lfork_wait_ms(%rip)
     lock btsl $0, .Lis_registered(%rip)
     jc 1f
     lea heapscope_stub_before_fork(%rip), %rdi
@@ -102,7 +102,7 @@ heapscope_stub_start_thread:
     je 2f
     lea .Lrequest(%rip), %rdi
     call *(%rsp)
-2:  movl $0, .Lpatience_ms(%rip)
+2:  movl $0, .Lfork_wait_ms(%rip)
     pop %rax
     xor %eax, %eax
     ret
@@ -147,9 +147,9 @@ heapscope_stub_before_fork:
 1:  mov .Lforwarded(%rip), %rax
     test %rax, %rax
     jnz 2f
-    cmpl $0, .Lpatience_ms(%rip)
+    cmpl $0, .Lfork_wait_ms(%rip)
     jle 2f
-    decl .Lpatience_ms(%rip)
+    decl .Lfork_wait_ms(%rip)
     lea .Lmillisecond(%rip), %rdi
     xor %esi, %esi
     mov $35, %eax                           # nanosleep
@@ -214,7 +214,7 @@ constexpr std::array function_names{"__errno_location",
 constexpr std::size_t usable_stack_bytes = 1 << 20;
 
 /// What each attach writes anew.
-struct Order {
+struct Parameters {
     std::array<std::uintptr_t, function_names.size()> functions;
     std::size_t stack_bytes;
     std::array<char, 32> entry_point;
@@ -224,12 +224,12 @@ struct Order {
 };
 
 struct Data {
-    Order order;
-    std::int32_t patience_ms;
+    Parameters parameters;
+    std::int32_t fork_wait_ms;
     std::int32_t is_registered;
     protocol::AttachRequest request;
 };
-static_assert(offsetof(Order, library) == 128 && offsetof(Order, thread_error) == 3200 &&
+static_assert(offsetof(Parameters, library) == 128 && offsetof(Parameters, thread_error) == 3200 &&
               offsetof(Data, request) == 3216 && offsetof(Data, request.forwarded) == 3216 + 24 &&
               sizeof(Data) <= page_bytes && sizeof(pthread_attr_t) <= 64);
 
@@ -295,16 +295,18 @@ std::uintptr_t Stub::data_at(std::size_t offset) const {
 void Stub::start_loading(BorrowedThread& thread, const ProcessImage& image,
                          const std::string& library,
                          const protocol::CommandAddress& command) const {
-    Order order{.stack_bytes = usable_stack_bytes + image.thread_local_bytes()};
-    std::ranges::transform(function_names, order.functions.begin(),
+    Parameters parameters{.stack_bytes = usable_stack_bytes + image.thread_local_bytes()};
+    std::ranges::transform(function_names, parameters.functions.begin(),
                            [&](const char* name) { return image.c_function(name); });
-    if (std::ranges::count(order.functions, 0) != 0 || library.size() >= order.library.size()) {
+    if (std::ranges::count(parameters.functions, 0) != 0 ||
+        library.size() >= parameters.library.size()) {
         throw std::runtime_error("its C library lacks a function that loading " + library +
                                  " needs");
     }
-    std::ranges::copy(std::string_view(protocol::attach_entry_point), order.entry_point.begin());
-    std::ranges::copy(library, order.library.begin());
-    target_->write(data_at(0), &order, sizeof order);
+    std::ranges::copy(std::string_view(protocol::attach_entry_point),
+                      parameters.entry_point.begin());
+    std::ranges::copy(library, parameters.library.begin());
+    target_->write(data_at(0), &parameters, sizeof parameters);
 
     // The library's handlers, which lie between these two parts, stay as they are.
     const std::array handlers{address_of(heapscope_stub_before_fork),
@@ -317,13 +319,13 @@ void Stub::start_loading(BorrowedThread& thread, const ProcessImage& image,
 }
 
 std::string Stub::loading_error() const {
-    Order order{};
-    target_->read(data_at(0), &order, sizeof order);
-    order.loading_error.back() = '\0';
-    if (order.thread_error != 0) {
-        return fmt::format("it cannot start a thread: {}", std::strerror(order.thread_error));
+    Parameters parameters{};
+    target_->read(data_at(0), &parameters, sizeof parameters);
+    parameters.loading_error.back() = '\0';
+    if (parameters.thread_error != 0) {
+        return fmt::format("it cannot start a thread: {}", std::strerror(parameters.thread_error));
     }
-    const std::string error = order.loading_error.data();
+    const std::string error = parameters.loading_error.data();
     return error.empty() ? "" : "it cannot load heapscope's library: " + error;
 }
 

@@ -29,10 +29,10 @@ public:
         // Sizes come at random, so a branch on them would often be mispredicted.
         const std::size_t is_long = record.bytes > slot_bytes ? 1 : 0;
         store(slot[is_long], static_cast<Slot>(record.bytes << form_bits));
-        auto form = static_cast<Slot>(std::min<std::uint64_t>(record.bytes + 1, one_more));
+        auto form = static_cast<Slot>(std::min<std::uint64_t>(record.bytes + 1, size_in_one_slot));
         if (record.bytes >> value_bits != 0) [[unlikely]] {
             store(slot[2], static_cast<Slot>(record.bytes >> value_bits << form_bits));
-            form = two_more;
+            form = size_in_two_slots;
         }
         store(slot[0], bits_of(record.site) | form);
     }
@@ -52,9 +52,9 @@ public:
         const Slot second = load_slot(slot[1]);
         const Slot first = slot[0];
         const Slot form = first & form_mask;
-        const Slot if_long = 0 - static_cast<Slot>(form >= one_more);
+        const Slot if_long = 0 - static_cast<Slot>(form >= size_in_one_slot);
         std::uint64_t bytes = (if_long & (second >> form_bits)) | (~if_long & (form - 1));
-        if (form == two_more) [[unlikely]] {
+        if (form == size_in_two_slots) [[unlikely]] {
             bytes |= std::uint64_t{slot[2] >> form_bits} << value_bits;
         }
         return {recorder::SiteId{(first >> form_bits) - site_shift}, {}, bytes};
@@ -71,7 +71,7 @@ public:
             return {};
         }
         std::array<Slot, 3> copy{first, load(slot[1]),
-                                 (first & form_mask) == two_more ? load(slot[2]) : 0};
+                                 (first & form_mask) == size_in_two_slots ? load(slot[2]) : 0};
         return load(slot[0]) == first ? get(copy.data()) : BlockRecord{};
     }
 
@@ -79,8 +79,8 @@ private:
     static constexpr unsigned form_bits = 5;
     static constexpr unsigned value_bits = 32 - form_bits;
     static constexpr Slot form_mask = (1U << form_bits) - 1;
-    static constexpr Slot one_more = slot_bytes + 2;
-    static constexpr Slot two_more = slot_bytes + 3;
+    static constexpr Slot size_in_one_slot = slot_bytes + 2;
+    static constexpr Slot size_in_two_slots = slot_bytes + 3;
     static constexpr Slot site_shift = 0U - index_of(recorder::SiteId::ignored);
 
     /// Release, so that `peek` sees a record's size once it sees the first slot, and sees that the

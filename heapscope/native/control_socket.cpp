@@ -16,7 +16,7 @@
 namespace heapscope::native {
 namespace {
 
-constexpr std::uint64_t patience_us = 5'000'000;
+constexpr std::uint64_t request_timeout_us = 5'000'000;
 
 bool wait_for_input(int descriptor, std::uint64_t microseconds) {
     pollfd request{.fd = descriptor, .events = POLLIN};
@@ -95,7 +95,7 @@ std::optional<int> ControlSocket::serve_for(std::uint64_t microseconds,
         return std::nullopt;
     }
     if (const int connection = accept_owner(); connection >= 0) {
-        wait_for_input(connection, patience_us);
+        wait_for_input(connection, request_timeout_us);
         return answer();
     }
     return std::nullopt;

@@ -80,9 +80,9 @@ void warn(std::string_view code, std::string_view message) {
     discharge(block, record);
 }
 
-BlockRecord preexisting_block(const void* block, bool is_mallocs) {
+BlockRecord preexisting_block(const void* block, bool is_from_malloc) {
     const std::optional<std::size_t> bytes =
-        is_mallocs && block != nullptr && the_recorder().program().is_attached
+        is_from_malloc && block != nullptr && the_recorder().program().is_attached
             ? usable_bytes_of(const_cast<void*>(block))
             : std::nullopt;
     return bytes ? BlockRecord{recorder::SiteId::preexisting, {}, *bytes} : BlockRecord{};

@@ -139,16 +139,17 @@ void count_any_release(const void* block, BlockRecord record);
 }
 
 /// For a block that is in no table. After an attach it is an earlier one, and has the size that
-/// `malloc`'s allocator gives it, if `is_mallocs` says that it is that one's. Else there is none.
-BlockRecord preexisting_block(const void* block, bool is_mallocs);
+/// `malloc`'s allocator gives it, if `is_from_malloc` says that it is that one's. Else there is
+/// none.
+BlockRecord preexisting_block(const void* block, bool is_from_malloc);
 
 /// Call before the real function, and `count_resize` after it.
-[[gnu::always_inline]] inline BlockRecord begin_resize(const void* old, bool is_mallocs) {
+[[gnu::always_inline]] inline BlockRecord begin_resize(const void* old, bool is_from_malloc) {
     // Relaxed, because the flag is read only while the kernel holds this thread at rest.
     current_thread().is_resizing.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     const BlockRecord record = forget(old);
-    return record ? record : preexisting_block(old, is_mallocs);
+    return record ? record : preexisting_block(old, is_from_malloc);
 }
 
 /// `before` is the record that was taken from `old`; `block` is the result, or null for a failure.
@@ -179,7 +180,7 @@ inline bool is_unloading() {
 /// `real()` frees the block.
 template <typename Real>
 [[gnu::always_inline]] inline void release(const void* caller, void* block, Real real,
-                                           bool is_mallocs) {
+                                           bool is_from_malloc) {
     if (the_set_up_heap.contains(block)) [[unlikely]] {
         the_set_up_heap.release(block);
         return;
@@ -195,7 +196,7 @@ template <typename Real>
     }
     if (const BlockRecord record = forget(block)) {
         count_release(block, record);
-    } else if (const BlockRecord earlier = preexisting_block(block, is_mallocs)) {
+    } else if (const BlockRecord earlier = preexisting_block(block, is_from_malloc)) {
         count_any_release(block, earlier);
     }
     real();
@@ -204,13 +205,13 @@ template <typename Real>
 /// `real()` acts like `realloc`.
 template <typename Real>
 [[gnu::always_inline]] inline void* resize(Caller caller, void* old, std::size_t bytes, Real real,
-                                           bool is_mallocs) {
+                                           bool is_from_malloc) {
     const CountedCall call(caller.return_address);
     if (!call) [[unlikely]] {
         return real();
     }
     const LeavingProgram nested;
-    const BlockRecord before = begin_resize(old, is_mallocs);
+    const BlockRecord before = begin_resize(old, is_from_malloc);
     void* block = real();
     count_resize(old, before, block, bytes, caller);
     return block;

@@ -79,7 +79,7 @@ Header* map(std::size_t bytes, bool is_sparse = false) {
     return piece_in(link(address, bytes, is_sparse));
 }
 
-Header* needed(Header* piece) {
+Header* or_abort(Header* piece) {
     if (piece == nullptr) {
         host::print_line("heapscope: the profiler has run out of memory");
         std::abort();
@@ -89,14 +89,14 @@ Header* needed(Header* piece) {
 
 Header* take(std::size_t bytes) {
     if (bytes > largest_small) {
-        return needed(map(bytes));
+        return or_abort(map(bytes));
     }
     bytes = std::bit_ceil(std::max(bytes, smallest));
     if (Header*& first = free_pieces[std::bit_width(bytes)]; first != nullptr) {
         return std::exchange(first, first->next_free);
     }
     if (chunk.size() < bytes) {
-        chunk = {reinterpret_cast<std::byte*>(needed(map(chunk_bytes))), chunk_bytes};
+        chunk = {reinterpret_cast<std::byte*>(or_abort(map(chunk_bytes))), chunk_bytes};
     }
     return new (std::exchange(chunk, chunk.subspan(bytes)).data()) Header{bytes, nullptr};
 }
@@ -116,7 +116,7 @@ Header* grow(Header* piece, std::size_t bytes) {
         const Area* old = unlink(piece);
         bytes += sizeof(Area);
         const long address = system_call(SYS_mremap, old, old->bytes, bytes, MREMAP_MAYMOVE);
-        return needed(piece_in(link(address, bytes, false)));
+        return or_abort(piece_in(link(address, bytes, false)));
     }
     Header* larger = take(bytes);
     std::memcpy(larger + 1, piece + 1, piece->bytes - sizeof(Header));

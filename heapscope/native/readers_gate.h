@@ -26,10 +26,10 @@ public:
     void leave() { --readers_; }
 
     /// False if some reader is still inside after this time. Call `open` in either case.
-    bool close(std::uint64_t patience_ns = UINT64_MAX) {
+    bool close(std::uint64_t timeout_ns = UINT64_MAX) {
         is_closed_ = true;
         for (const std::uint64_t begin_ns = monotonic_ns(); readers_ != 0; nap(20)) {
-            if (monotonic_ns() - begin_ns > patience_ns) {
+            if (monotonic_ns() - begin_ns > timeout_ns) {
                 return false;
             }
         }

@@ -24,7 +24,7 @@ constexpr std::size_t usable_stack_bytes = std::size_t{8} << 20;
 constinit ControlSocket control_socket;
 /// Held while the thread is stopped and started again, and for an attach or a detach.
 /// A signal handler may find it its own.
-pthread_mutex_t turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+pthread_mutex_t service_mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 pthread_t thread;
 constexpr long not_yet_known = -1;
 std::atomic<long> thread_id = 0;
@@ -70,11 +70,12 @@ bool is_detach_due() {
     return due_us != 0 && is_counting() && host::monotonic_us() >= due_us;
 }
 
-/// Returns whether the session is over. A thread that has the turn may be waiting for this one.
+/// Returns whether the session is over. A thread that has the service_mutex may be waiting for this
+/// one.
 bool try_detach(std::optional<int> connection) {
     TextBuffer reply;
     bool is_over = false;
-    if (pthread_mutex_trylock(&turn) == 0) {
+    if (pthread_mutex_trylock(&service_mutex) == 0) {
         reply = detach();
         is_over = !owns_recorder();
         if (is_over) {
@@ -82,7 +83,7 @@ bool try_detach(std::optional<int> connection) {
             is_left_to_join = true;
             thread_id = 0;
         }
-        pthread_mutex_unlock(&turn);
+        pthread_mutex_unlock(&service_mutex);
     }
     if (connection) {
         ControlSocket::answer_and_close(*connection, reply.view());
@@ -202,7 +203,7 @@ void start_service() {
 }
 
 void forget_parents_service() {
-    turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    service_mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     is_running = is_left_to_join = false;
     thread_id = 0;
     control_socket.close();
@@ -229,12 +230,12 @@ long service_thread_id() {
     return std::max(thread_id.load(), 0L);
 }
 
-ServiceTurn::ServiceTurn() {
-    pthread_mutex_lock(&turn);
+ServiceLock::ServiceLock() {
+    pthread_mutex_lock(&service_mutex);
 }
 
-ServiceTurn::~ServiceTurn() {
-    pthread_mutex_unlock(&turn);
+ServiceLock::~ServiceLock() {
+    pthread_mutex_unlock(&service_mutex);
 }
 
 ServicePause::ServicePause(Until until) {
@@ -243,8 +244,8 @@ ServicePause::ServicePause(Until until) {
     }
     const KeptErrno kept;
     this_thread.context = Context::set_up;
-    holds_turn_ = pthread_mutex_lock(&turn) == 0;
-    if (holds_turn_ && is_running) {
+    holds_lock_ = pthread_mutex_lock(&service_mutex) == 0;
+    if (holds_lock_ && is_running) {
         stop_service();
         restarts_ = until == Until::destroyed;
     }
@@ -257,8 +258,8 @@ ServicePause::~ServicePause() {
         const InContext set_up(Context::set_up);
         start_service();
     }
-    if (holds_turn_) {
-        pthread_mutex_unlock(&turn);
+    if (holds_lock_) {
+        pthread_mutex_unlock(&service_mutex);
     }
 }
 

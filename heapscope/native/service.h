@@ -18,12 +18,12 @@ void close_control_socket();
 long service_thread_id();
 
 /// While it lives, nobody else starts or stops the thread, and no session begins or ends.
-class ServiceTurn {
+class ServiceLock {
 public:
-    ServiceTurn();
-    ~ServiceTurn();
-    ServiceTurn(const ServiceTurn&) = delete;
-    ServiceTurn& operator=(const ServiceTurn&) = delete;
+    ServiceLock();
+    ~ServiceLock();
+    ServiceLock(const ServiceLock&) = delete;
+    ServiceLock& operator=(const ServiceLock&) = delete;
 };
 
 /// While it lives, the process has only the program's threads.
@@ -37,7 +37,7 @@ public:
     ServicePause& operator=(const ServicePause&) = delete;
 
 private:
-    bool holds_turn_ = false;
+    bool holds_lock_ = false;
     bool restarts_ = false;
 };
 

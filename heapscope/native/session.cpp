@@ -180,8 +180,8 @@ void close_session() {
 }
 
 bool destroy_session() {
-    constexpr std::uint64_t patience_ns = 500'000'000;
-    if (stage != Stage::none && wait_for_session_uses(patience_ns)) {
+    constexpr std::uint64_t timeout_ns = 500'000'000;
+    if (stage != Stage::none && wait_for_session_uses(timeout_ns)) {
         if (stage == Stage::stack_walker) {
             std::destroy_at(&*the_stack_walker);
             loaded_reader->forget_debug_info();
@@ -210,16 +210,16 @@ void publish_switch() {
     const protocol::Options& options = the_settings->options;
     the_switches.recording = the_recorder().is_recording();
     the_switches.clears_new_blocks = is_counting() && options.inspect;
-    ShortCut short_cut = ShortCut::none;
+    FastPath fast_path = FastPath::none;
     if (is_counting() && options.fast_paths && !options.verify_stacks && !options.inspect &&
         !the_switches.has_timers && options.time_unit != protocol::TimeUnit::bytes) {
         if (!the_recorder().has_recorded()) {
-            short_cut = ShortCut::early;
+            fast_path = FastPath::early;
         } else if (the_recorder().is_recording()) {
-            short_cut = ShortCut::recorded;
+            fast_path = FastPath::recorded;
         }
     }
-    the_switches.short_cut = short_cut;
+    the_switches.fast_path = fast_path;
 }
 
 bool is_session_open() {

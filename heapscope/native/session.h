@@ -14,7 +14,7 @@
 namespace heapscope::native {
 
 /// See `short_cuts.h`.
-enum class ShortCut : std::uint8_t { none, early, recorded };
+enum class FastPath : std::uint8_t { none, early, recorded };
 
 /// The flags that the hooks read without a lock. `MADV_WIPEONFORK` zeroes them in a child, so one
 /// that bypasses the fork handlers, by `clone` or `_Fork`, counts nothing and leaves its parent's
@@ -22,7 +22,7 @@ enum class ShortCut : std::uint8_t { none, early, recorded };
 struct alignas(largest_page_bytes) Switches {
     /// Allocations go to the recorder. It is set only with all the recorder's parts locked.
     std::atomic<bool> counting = false;
-    std::atomic<ShortCut> short_cut = ShortCut::none;
+    std::atomic<FastPath> fast_path = FastPath::none;
 
     // These are read with relaxed order, because they only choose a path and publish no data.
 
@@ -51,7 +51,7 @@ inline bool is_counting() {
 void publish_switch();
 
 inline void stop_counting() {
-    the_switches.short_cut = ShortCut::none;
+    the_switches.fast_path = FastPath::none;
     the_switches.counting = false;
 }
 

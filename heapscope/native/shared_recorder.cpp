@@ -7,13 +7,13 @@ namespace {
 
 constexpr std::uint64_t never = UINT64_MAX;
 constexpr std::uint64_t second_ns = 1'000'000'000;
-constexpr int patience_seconds = 3;
+constexpr int exit_timeout_seconds = 3;
 
 /// About what it costs to sleep and be woken, and more than a merge of a few threads takes.
 constexpr std::uint64_t spin_ns = 10'000;
 
 /// Changing to an owner and back costs one more merge, which so many have paid for.
-constexpr std::uint32_t lone_merges_of_an_owner = 8;
+constexpr std::uint32_t lone_merges_to_become_owner = 8;
 
 bool has(Parts parts, Parts part) {
     return (index_of(parts) & index_of(part)) == index_of(part);
@@ -139,7 +139,7 @@ template recorder::Stamp SharedRecorder::count_slowly(Member&, Release);
     }
 }
 
-bool SharedRecorder::close_gate(const Member* self, std::uint64_t patience_ns) {
+bool SharedRecorder::close_gate(const Member* self, std::uint64_t timeout_ns) {
     const std::uintptr_t earlier = gate_.exchange(closed);
     was_full_ = (earlier & full) != 0;
     if (earlier == closed || members_.empty() || (owner_ != nullptr && owner_ == self)) {
@@ -155,7 +155,7 @@ bool SharedRecorder::close_gate(const Member* self, std::uint64_t patience_ns) {
         const auto is_out = [=] { return !member->is_in_event.load(std::memory_order_acquire); };
         // A thread that takes longer is waiting for a processor, perhaps this one.
         for (bool is_done = spin_until(is_out); !is_done; is_done = is_out()) {
-            if (monotonic_ns() - begin_ns > patience_ns) {
+            if (monotonic_ns() - begin_ns > timeout_ns) {
                 gate_ = earlier;
                 return false;
             }
@@ -174,7 +174,7 @@ void SharedRecorder::merge_for_event(Member& member) {
     const std::size_t own_ledgers = member.ledger.is_used() ? 1 : 0;
     const bool is_alone = merger_->merge() == own_ledgers && owner_ == nullptr;
     lone_merges_ = is_alone ? lone_merges_ + 1 : 0;
-    owner_ = lone_merges_ == lone_merges_of_an_owner ? &member : nullptr;
+    owner_ = lone_merges_ == lone_merges_to_become_owner ? &member : nullptr;
 }
 
 void SharedRecorder::open_gate() {
@@ -202,22 +202,22 @@ void SharedRecorder::lock(Parts parts, const Member* self) {
         pthread_mutex_lock(&tables_);
     }
     // A garbage collector may have stopped a thread in an event, and need the tables for `mmap`.
-    constexpr std::uint64_t patience_ns = 100'000'000;
-    while (has(parts, Parts::tables_and_accounts) && !try_lock_accounts(self, patience_ns)) {
+    constexpr std::uint64_t timeout_ns = 100'000'000;
+    while (has(parts, Parts::tables_and_accounts) && !try_lock_accounts(self, timeout_ns)) {
         pthread_mutex_unlock(&tables_);
         nap(10'000);
         pthread_mutex_lock(&tables_);
     }
 }
 
-bool SharedRecorder::try_lock_accounts(const Member* self, std::uint64_t patience_ns) {
+bool SharedRecorder::try_lock_accounts(const Member* self, std::uint64_t timeout_ns) {
     if (pthread_mutex_trylock(&accounts_) != 0) {
-        if (const timespec deadline = deadline_in(patience_ns);
+        if (const timespec deadline = deadline_in(timeout_ns);
             pthread_mutex_timedlock(&accounts_, &deadline) != 0) {
             return false;
         }
     }
-    if (!close_gate(self, patience_ns)) {
+    if (!close_gate(self, timeout_ns)) {
         pthread_mutex_unlock(&accounts_);
         return false;
     }
@@ -243,14 +243,14 @@ bool SharedRecorder::try_lock_all_for_a_while(const Member* self) {
     if (holds_lock(self)) {
         return false;
     }
-    const timespec deadline = deadline_in(patience_seconds * second_ns);
+    const timespec deadline = deadline_in(exit_timeout_seconds * second_ns);
     before_locking();
     const std::array mutexes{&files_, &tables_};
     std::size_t locked = 0;
     while (locked < mutexes.size() && pthread_mutex_timedlock(mutexes[locked], &deadline) == 0) {
         ++locked;
     }
-    if (locked == mutexes.size() && try_lock_accounts(self, patience_seconds * second_ns)) {
+    if (locked == mutexes.size() && try_lock_accounts(self, exit_timeout_seconds * second_ns)) {
         return true;
     }
     while (locked > 0) {

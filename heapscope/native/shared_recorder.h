@@ -229,10 +229,10 @@ private:
     recorder::Stamp count_slowly(Member& member, Event event);
     void renew_share(Member& member);
 
-    bool try_lock_accounts(const Member* self, std::uint64_t patience_ns);
+    bool try_lock_accounts(const Member* self, std::uint64_t timeout_ns);
 
     /// These need the accounts' mutex.
-    bool close_gate(const Member* self, std::uint64_t patience_ns);
+    bool close_gate(const Member* self, std::uint64_t timeout_ns);
     void merge_for_event(Member& member);
     void open_gate();
 

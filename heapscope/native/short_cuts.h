@@ -14,15 +14,15 @@ namespace heapscope::native {
 using InEvent = SharedRecorder::InEvent;
 
 /// Relaxed, because the caller checks the session again before it touches it.
-[[gnu::always_inline]] inline ShortCut open_short_cut() {
+[[gnu::always_inline]] inline FastPath current_fast_path() {
     return this_thread.context == Context::program && this_thread.state != nullptr
-               ? the_switches.short_cut.load(std::memory_order_relaxed)
-               : ShortCut::none;
+               ? the_switches.fast_path.load(std::memory_order_relaxed)
+               : FastPath::none;
 }
 
 /// Call this once a `SessionUse` exists. It acquires for the same reason as `is_counting`.
-[[gnu::always_inline]] inline bool is_still_open(ShortCut short_cut) {
-    return the_switches.short_cut.load(std::memory_order_acquire) == short_cut;
+[[gnu::always_inline]] inline bool is_still_current(FastPath fast_path) {
+    return the_switches.fast_path.load(std::memory_order_acquire) == fast_path;
 }
 
 [[gnu::always_inline]] inline bool try_add_early(Thread& thread, const void* block,
@@ -129,7 +129,7 @@ template <typename Real>
                                                         Real real) {
     Thread& thread = *this_thread.state;
     const SessionUse use(thread);
-    if (!is_still_open(ShortCut::recorded)) [[unlikely]] {
+    if (!is_still_current(FastPath::recorded)) [[unlikely]] {
         return allocate_in_full(bytes, caller, real);
     }
     const LeavingProgram nested;
@@ -166,12 +166,12 @@ template <bool try_remove(Thread&, const void*), typename Real>
 /// `allocate`, by a short cut if one is open. `real` gets the size.
 template <typename Real>
 [[gnu::always_inline]] inline void* allocate_quickly(Caller caller, std::size_t bytes, Real real) {
-    const ShortCut short_cut = open_short_cut();
-    if (short_cut == ShortCut::early && EarlyBlock::fits(bytes)) [[likely]] {
+    const FastPath fast_path = current_fast_path();
+    if (fast_path == FastPath::early && EarlyBlock::fits(bytes)) [[likely]] {
         return allocate_early(bytes, caller.tag(), real);
     }
     const KeptFrame kept;
-    if (short_cut == ShortCut::recorded) [[likely]] {
+    if (fast_path == FastPath::recorded) [[likely]] {
         return allocate_recorded(bytes, caller, real);
     }
     return allocate_in_full(bytes, caller, real);
@@ -183,10 +183,10 @@ template <typename Real>
     // The allocator will want the block's header and start. Their misses overlap with the table's.
     __builtin_prefetch(static_cast<const char*>(block) - sizeof(std::size_t), 1);
     __builtin_prefetch(block, 1);
-    const ShortCut short_cut = open_short_cut();
-    if (short_cut == ShortCut::early) {
+    const FastPath fast_path = current_fast_path();
+    if (fast_path == FastPath::early) {
         release_by<try_remove_early>(block, real);
-    } else if (short_cut == ShortCut::recorded) [[likely]] {
+    } else if (fast_path == FastPath::recorded) [[likely]] {
         release_by<try_remove_recorded>(block, real);
     } else {
         release_in_full(block, caller, real);

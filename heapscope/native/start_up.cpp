@@ -68,7 +68,7 @@ void open_session(std::string_view option_list) {
         give_up(cause);
         return;
     }
-    hand_on_run(option_list);
+    pass_run_to_children(option_list);
     if (!open_files(cause)) {
         give_up(cause);
     }

@@ -77,9 +77,9 @@ bool is_any_thread_resizing() {
     return false;
 }
 
-bool wait_for_session_uses(std::uint64_t patience_ns) {
+bool wait_for_session_uses(std::uint64_t timeout_ns) {
     fence_all_threads();
-    const std::uint64_t end_ns = monotonic_ns() + patience_ns;
+    const std::uint64_t end_ns = monotonic_ns() + timeout_ns;
     // A use that begins later sees that the session is closed, so each count need be 0 only once.
     const auto falls_to_zero = [=](const std::atomic<int>& uses) {
         while (uses != 0) {

@@ -61,7 +61,7 @@ bool is_any_thread_resizing();
 inline constinit std::atomic<int> unenrolled_uses = 0;
 
 /// Call once the session is closed. False if a thread still uses it after so long.
-bool wait_for_session_uses(std::uint64_t patience_ns);
+bool wait_for_session_uses(std::uint64_t timeout_ns);
 
 /// Makes the threads of earlier sessions members of a new one, which must not count yet.
 void renew_threads();

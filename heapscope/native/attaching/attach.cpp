@@ -50,7 +50,7 @@ const SymbolReader* prepare(TextBuffer& cause) {
 /// The first allocation in a piece of code waits while its debug information is read. This does
 /// most of that beforehand, where the program does not wait.
 void read_ahead(const SymbolReader& reader) {
-    constexpr std::uint64_t patience_ns = 5'000'000'000;
+    constexpr std::uint64_t timeout_ns = 5'000'000'000;
     std::span<const std::uintptr_t> addresses;
     {
         const ForkPause no_forks;
@@ -59,7 +59,7 @@ void read_ahead(const SymbolReader& reader) {
             return true;
         });
     }
-    const std::uint64_t end_ns = monotonic_ns() + patience_ns;
+    const std::uint64_t end_ns = monotonic_ns() + timeout_ns;
     for (const std::uintptr_t address : addresses) {
         if (monotonic_ns() < end_ns) {
             const ForkPause no_forks;
@@ -79,7 +79,7 @@ bool attach(std::string_view option_list, TextBuffer& cause) {
         close_session();
         return false;
     }
-    hand_on_attached_run(option_list);
+    pass_attached_run_to_children(option_list);
     begin_session();
     follow_exit();
     repeat_hooks();
@@ -93,7 +93,7 @@ bool attach(std::string_view option_list, TextBuffer& cause) {
 HS_EXPORT void heapscope_attach(protocol::AttachRequest* request) {
     this_thread.context = Context::set_up;
     mark_own_thread();
-    const ServiceTurn turn;
+    const ServiceLock lock;
     follow_forks(*request);
     TextBuffer cause;
     const bool is_hooked = hook_program(cause);
@@ -119,7 +119,7 @@ TextBuffer detach() {
         inspect_if_due();
     }
     const ForkPause no_forks;
-    if (!finish_for_good(format::EndReason::detach)) {
+    if (!finish_and_stop_counting(format::EndReason::detach)) {
         return TextBuffer::of(
             "error: it is ending, or one of its threads is held up inside heapscope\n");
     }

@@ -20,9 +20,9 @@ bool connect_to(int link, const protocol::CommandAddress& command) {
     const auto& name = command.socket_name;
     const AbstractSocketAddress address({name.data(), strnlen(name.data(), name.size())});
     // A command that has been stopped must not hold the program's forks up.
-    const timeval patience{.tv_sec = 2};
+    const timeval timeout{.tv_sec = 2};
     for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO}) {
-        system_call(SYS_setsockopt, link, SOL_SOCKET, direction, &patience, sizeof patience);
+        system_call(SYS_setsockopt, link, SOL_SOCKET, direction, &timeout, sizeof timeout);
     }
     ucred peer{};
     socklen_t peer_length = sizeof peer;

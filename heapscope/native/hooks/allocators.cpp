@@ -45,7 +45,7 @@ void* move_out_of_set_up(const void* old, size_t bytes) {
 
 /// The loader gives each new thread a table with two words for each module that has thread-local
 /// storage. The entries of the profiler's modules are not the program's.
-size_t programs_share(size_t count, size_t each, const void* caller) {
+size_t bytes_to_count(size_t count, size_t each, const void* caller) {
     const bool is_tls_table =
         each == 2 * sizeof(void*) && is_in_loader(caller) && count > own_tls_modules();
     return (is_tls_table ? count - own_tls_modules() : count) * each;
@@ -69,7 +69,7 @@ HS_REPLACE([[gnu::flatten]] void, free, (void* block)) {
 
 HS_REPLACE([[gnu::flatten]] void*, calloc, (size_t count, size_t each)) {
     const Caller caller = HS_CALLER;
-    const size_t bytes = programs_share(count, each, caller.return_address);
+    const size_t bytes = bytes_to_count(count, each, caller.return_address);
     return allocate_quickly(caller, bytes, [=](size_t /*size*/) {
         void* block = for_set_up(count * each);
         return block != nullptr ? block : next_calloc.get()(count, each);

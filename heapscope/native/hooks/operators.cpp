@@ -27,7 +27,7 @@ HS_NEXT(next_new, "_Znwm", void*(size_t));
 /// False if the program has operators of its own. What they take from malloc is counted there.
 bool are_direct = false;
 /// They are those of an allocator that is linked after the C library, and so never reach malloc.
-bool are_second_allocators = false;
+bool uses_second_allocator = false;
 
 bool is_runtime(const void* function) {
     Dl_info info{};
@@ -58,7 +58,7 @@ void* new_without_runtime(size_t bytes, size_t alignment, bool may_fail) {
 /// block; an allocator's does not.
 template <typename Real>
 [[gnu::noinline]] void* retry(Caller caller, size_t bytes, Real real) {
-    return are_direct || are_second_allocators ? allocate_or_throw(caller, bytes, real) : real();
+    return are_direct || uses_second_allocator ? allocate_or_throw(caller, bytes, real) : real();
 }
 
 [[gnu::always_inline]] inline bool is_direct(const void* caller) {
@@ -93,7 +93,7 @@ template <typename Function, typename... Rest>
     Function* real = is_direct(caller) ? nullptr : symbol.get_for(caller);
     if (real == nullptr) {
         std::free(block);
-    } else if (are_second_allocators) {
+    } else if (uses_second_allocator) {
         release(
             caller, block, [=] { real(block, rest...); }, false);
     } else {
@@ -114,7 +114,7 @@ void delete_block(const void* caller, Next<Function>& symbol, void* block, Rest.
 
 void choose_operators() {
     const auto* real = reinterpret_cast<const void*>(next_new.get());
-    const bool is_allocators =
+    const bool is_from_allocator =
         object_of(real) == object_of(reinterpret_cast<const void*>(next_malloc.get()));
     // The runtime builds its other forms on these, whoever defines them.
     const auto basic = {"malloc",
@@ -125,9 +125,9 @@ void choose_operators() {
                         "_ZdaPv",
                         "_ZnwmSt11align_val_t",
                         "_ZnamSt11align_val_t"};
-    are_direct = is_allocators || ((real == nullptr || is_runtime(real)) &&
-                                   std::ranges::none_of(basic, is_replaced_by_program));
-    are_second_allocators = !are_direct && allocator_at(real).has_value();
+    are_direct = is_from_allocator || ((real == nullptr || is_runtime(real)) &&
+                                       std::ranges::none_of(basic, is_replaced_by_program));
+    uses_second_allocator = !are_direct && allocator_at(real).has_value();
 }
 
 // By their mangled names, where an alignment is a size and std::nothrow an address.

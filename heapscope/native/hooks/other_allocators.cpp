@@ -16,12 +16,12 @@
     }
 
 // Not every version of the C library has these, and `free` does their job.
-#define HS_RELEASES_OR_FREES(name, parameters, arguments) \
-    HS_WRAPPER(void, name, parameters,                    \
-               next == nullptr                            \
-                   ? free(block)                          \
-                   : release(                             \
-                         caller.return_address, block, [=] { next arguments; }, HS_IS_MALLOCS))
+#define HS_RELEASES_OR_FREES(name, parameters, arguments)                                   \
+    HS_WRAPPER(void, name, parameters,                                                      \
+               next == nullptr ? free(block)                                                \
+                               : release(                                                   \
+                                     caller.return_address, block, [=] { next arguments; }, \
+                                     HS_IS_FROM_MALLOC))
 
 namespace heapscope::native {
 

@@ -16,7 +16,7 @@ struct ThreadState {
     /// That of the table of mappings, once the stack was added.
     std::uint64_t version;
     /// It is detached, or has been joined.
-    bool is_let_go = false;
+    bool is_joined_or_detached = false;
     bool has_ended = false;
     /// Until the thread has taken it.
     const void* argument = nullptr;
@@ -78,7 +78,7 @@ AddressRange stack_of(pthread_t id, std::size_t bytes) {
 
 /// If the creator comes second, it must not read `id`, which the thread may have freed by then.
 template <typename Result>
-void arrive(Start<Result>* start, const pthread_t* id, bool is_creator) {
+void register_stack(Start<Result>* start, const pthread_t* id, bool is_creator) {
     const LockedMappings mappings;
     if (std::exchange(start->is_added, true)) {
         if (auto thread = is_creator ? std::nullopt : threads->at(*id)) {
@@ -97,7 +97,7 @@ void arrive(Start<Result>* start, const pthread_t* id, bool is_creator) {
     threads->erase(stack);
     threads->insert(stack, {.id = *id,
                             .version = mappings->version(),
-                            .is_let_go = start->attributes.is_detached,
+                            .is_joined_or_detached = start->attributes.is_detached,
                             .argument = is_creator ? start->argument : nullptr});
 }
 
@@ -116,8 +116,8 @@ void update(pthread_t id, std::uint64_t version, Event event) {
     threads->erase(thread->range);
     // The end of a thread from before an attach shows only when it is joined.
     thread->value.has_ended |= event != Event::detached;
-    thread->value.is_let_go |= event != Event::ended;
-    if (!thread->value.has_ended || !thread->value.is_let_go) {
+    thread->value.is_joined_or_detached |= event != Event::ended;
+    if (!thread->value.has_ended || !thread->value.is_joined_or_detached) {
         threads->insert(thread->range, thread->value);
         return;
     }
@@ -138,7 +138,7 @@ template <typename Result>
     auto* shared = static_cast<Start<Result>*>(argument);
     const Start<Result> start{shared->routine, shared->argument, shared->attributes};
     const pthread_t self = pthread_self();
-    arrive(shared, &self, false);
+    register_stack(shared, &self, false);
     const InContext set_up(Context::set_up);
     pthread_setspecific(*end_key, &end_key);
     return start;
@@ -167,7 +167,7 @@ int create_thread(Caller caller, const pthread_t* id, Attributes attributes,
     }
     const int error = real(run_thread<Result>, start);
     if (error == 0) {
-        arrive(start, id, true);
+        register_stack(start, id, true);
         // Until here, a scan for pointers must find it in this thread.
         asm volatile("" : : "g"(argument));
     } else {
@@ -178,7 +178,7 @@ int create_thread(Caller caller, const pthread_t* id, Attributes attributes,
 
 /// For joining and detaching alike: the stack goes once the thread has also ended.
 template <typename Real>
-int let_go_of(pthread_t id, Event event, Real real) {
+int join_or_detach(pthread_t id, Event event, Real real) {
     const std::uint64_t version = host::mappings().version();
     const int error = real();
     if (error == 0) {
@@ -236,22 +236,23 @@ HS_REPLACE(int, thrd_create, (pthread_t * id, int (*routine)(void*), void* argum
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists
-#define HS_LETS_GO(name, event, parameters, arguments)                                \
-    HS_REPLACE(int, name, parameters) {                                               \
-        HS_NEXT(next, #name, int parameters);                                         \
-        return let_go_of(id, Event::event, [=] { return next.require() arguments; }); \
+#define HS_JOINS_OR_DETACHES(name, event, parameters, arguments)                           \
+    HS_REPLACE(int, name, parameters) {                                                    \
+        HS_NEXT(next, #name, int parameters);                                              \
+        return join_or_detach(id, Event::event, [=] { return next.require() arguments; }); \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-HS_LETS_GO(pthread_join, joined, (pthread_t id, void** result), (id, result))
-HS_LETS_GO(pthread_tryjoin_np, joined, (pthread_t id, void** result), (id, result))
-HS_LETS_GO(pthread_timedjoin_np, joined, (pthread_t id, void** result, const timespec* deadline),
-           (id, result, deadline))
-HS_LETS_GO(pthread_clockjoin_np, joined,
-           (pthread_t id, void** result, clockid_t clock, const timespec* deadline),
-           (id, result, clock, deadline))
-HS_LETS_GO(pthread_detach, detached, (pthread_t id), (id))
-HS_LETS_GO(thrd_join, joined, (pthread_t id, int* result), (id, result))
-HS_LETS_GO(thrd_detach, detached, (pthread_t id), (id))
+HS_JOINS_OR_DETACHES(pthread_join, joined, (pthread_t id, void** result), (id, result))
+HS_JOINS_OR_DETACHES(pthread_tryjoin_np, joined, (pthread_t id, void** result), (id, result))
+HS_JOINS_OR_DETACHES(pthread_timedjoin_np, joined,
+                     (pthread_t id, void** result, const timespec* deadline),
+                     (id, result, deadline))
+HS_JOINS_OR_DETACHES(pthread_clockjoin_np, joined,
+                     (pthread_t id, void** result, clockid_t clock, const timespec* deadline),
+                     (id, result, clock, deadline))
+HS_JOINS_OR_DETACHES(pthread_detach, detached, (pthread_t id), (id))
+HS_JOINS_OR_DETACHES(thrd_join, joined, (pthread_t id, int* result), (id, result))
+HS_JOINS_OR_DETACHES(thrd_detach, detached, (pthread_t id), (id))
 
 }  // namespace heapscope::native

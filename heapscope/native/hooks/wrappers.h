@@ -6,7 +6,7 @@
 #include "heapscope/base/block_size.h"
 #include "heapscope/native/events.h"
 
-#define HS_IS_MALLOCS belongs_to_malloc(reinterpret_cast<const void*>(next))
+#define HS_IS_FROM_MALLOC belongs_to_malloc(reinterpret_cast<const void*>(next))
 
 #define HS_ALLOCATES(name, parameters, arguments, size) \
     HS_WRAPPER(void*, name, parameters, allocate(caller, size, [=] { return next arguments; }))
@@ -14,12 +14,12 @@
 #define HS_RESIZES(name, parameters, arguments, size) \
     HS_WRAPPER(void*, name, parameters,               \
                resize(                                \
-                   caller, block, size, [=] { return next arguments; }, HS_IS_MALLOCS))
+                   caller, block, size, [=] { return next arguments; }, HS_IS_FROM_MALLOC))
 
 #define HS_RELEASES(name, parameters, arguments) \
     HS_WRAPPER(void, name, parameters,           \
                release(                          \
-                   caller.return_address, block, [=] { next arguments; }, HS_IS_MALLOCS))
+                   caller.return_address, block, [=] { next arguments; }, HS_IS_FROM_MALLOC))
 
 #define HS_POSIX_MEMALIGN(name)                                     \
     HS_WRAPPER(                                                     \

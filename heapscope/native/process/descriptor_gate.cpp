@@ -11,8 +11,8 @@ namespace heapscope::native {
 namespace {
 
 constexpr long nap_us = 20;
-constexpr std::uint64_t makers_patience_ns = 50'000'000;
-constexpr std::uint64_t users_patience_ns = 200'000'000;
+constexpr std::uint64_t makers_timeout_ns = 50'000'000;
+constexpr std::uint64_t users_timeout_ns = 200'000'000;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool is_own_thread = false;
 
@@ -24,7 +24,7 @@ constinit std::atomic<long> makers_process = 0;
 
 // What was still so when patience last ran out is not waited for again.
 constinit std::atomic<int> stuck_users = 0;
-constinit std::atomic<unsigned> closed_for_good = 0;
+constinit std::atomic<unsigned> left_closed = 0;
 
 /// A bit for each of the three standard descriptors.
 unsigned closed_standard_descriptors() {
@@ -48,11 +48,11 @@ MakingDescriptor::MakingDescriptor() {
     makers_process = system_call(SYS_getpid);
     ++makers;
     // A standard descriptor that has just been closed is about to be opened again.
-    const std::uint64_t end_ns = monotonic_ns() + makers_patience_ns;
-    while (users > stuck_users || (closed_standard_descriptors() & ~closed_for_good) != 0) {
+    const std::uint64_t end_ns = monotonic_ns() + makers_timeout_ns;
+    while (users > stuck_users || (closed_standard_descriptors() & ~left_closed) != 0) {
         if (monotonic_ns() >= end_ns) {
             stuck_users = users.load();
-            closed_for_good = closed_standard_descriptors();
+            left_closed = closed_standard_descriptors();
             return;
         }
         nap(nap_us);
@@ -69,7 +69,7 @@ UsingDescriptor::UsingDescriptor() {
     if (makers == 0 || is_own_thread || makers_process != system_call(SYS_getpid)) [[likely]] {
         return;
     }
-    const std::uint64_t end_ns = monotonic_ns() + users_patience_ns;
+    const std::uint64_t end_ns = monotonic_ns() + users_timeout_ns;
     while (makers != 0 && monotonic_ns() < end_ns) {
         --users;
         nap(nap_us);

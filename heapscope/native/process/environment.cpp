@@ -25,7 +25,7 @@ bool is_of_ended_run(const char* entry) {
            std::string_view(entry + 1) == ended;
 }
 
-char* lasting(TextBuffer text) {
+char* permanent_copy(TextBuffer text) {
     return const_cast<char*>(create<TextBuffer>(std::move(text))->c_str());
 }
 
@@ -41,7 +41,7 @@ void replace_in_environment(std::string_view name, char* replacement) {
 
 /// Servers write their titles over all that lies between the first argument and the end of the last
 /// variable. The profiler's variables have been copied off the stack, one of them by the loader.
-void end_with_variable_on_stack() {
+void put_highest_variable_last() {
     char** end = environ;
     while (*end != nullptr) {
         ++end;
@@ -58,7 +58,7 @@ void remove_first_item(std::string_view variable, std::string_view item) {
         consume(others, ":");
     }
     replace_in_environment(
-        variable, others.empty() ? nullptr : lasting(TextBuffer::of(variable, '=', others)));
+        variable, others.empty() ? nullptr : permanent_copy(TextBuffer::of(variable, '=', others)));
 }
 
 void leave_environment() {
@@ -74,7 +74,7 @@ void make_options_entry(std::string_view option_list) {
             protocol::append_word(entry, option.view());
         }
     }
-    options_entry = lasting(std::move(entry));
+    options_entry = permanent_copy(std::move(entry));
 }
 
 }  // namespace
@@ -86,17 +86,17 @@ std::string_view library_path() {
     return own_path;
 }
 
-void hand_on_run(std::string_view option_list) {
+void pass_run_to_children(std::string_view option_list) {
     if (library_path().empty() || !the_settings->trace_children) {
         leave_environment();
     } else {
         make_options_entry(option_list);
         replace_in_environment(protocol::options_variable, options_entry);
     }
-    end_with_variable_on_stack();
+    put_highest_variable_last();
 }
 
-void hand_on_attached_run(std::string_view option_list) {
+void pass_attached_run_to_children(std::string_view option_list) {
     // LD_PRELOAD has no way to quote these.
     if (the_settings->trace_children &&
         library_path().find_first_of(": ") == std::string_view::npos) {

@@ -12,10 +12,10 @@ std::string_view library_path();
 
 /// Makes this process's environment continue the run, or with `--trace-children=no` end it. That
 /// reaches `system` and `popen`, which start programs by no function that can be wrapped.
-void hand_on_run(std::string_view option_list);
+void pass_run_to_children(std::string_view option_list);
 
 /// The same where other threads may be using the environment. It reaches only wrapped functions.
-void hand_on_attached_run(std::string_view option_list);
+void pass_attached_run_to_children(std::string_view option_list);
 void end_run_for_children();
 
 /// An environment with the variables that it lacks. It allocates nothing, for the sake of `vfork`.

@@ -55,13 +55,13 @@ int exec_path(const char* path, Words arguments, Words environment) {
     if (!host::file_status(path)) {
         return next_execve.get()(path, arguments, environment);
     }
-    look_before_execve(path);
+    check_before_execve(path);
     return replace_program(
         environment, [&](Words complete) { return next_execve.get()(path, arguments, complete); });
 }
 
 int exec_name(const char* name, Words arguments, Words environment) {
-    look_before_execvp(name);
+    check_before_execvp(name);
     return replace_program(
         environment, [&](Words complete) { return next_execvpe.get()(name, arguments, complete); });
 }
@@ -104,14 +104,14 @@ HS_REPLACE(int, execvp, (const char* name, Words arguments)) {
 }
 
 HS_REPLACE(int, fexecve, (int file, Words arguments, Words environment)) {
-    look_before_execveat(file, "");
+    check_before_execveat(file, "");
     return replace_program(
         environment, [&](Words complete) { return next_fexecve.get()(file, arguments, complete); });
 }
 
 HS_REPLACE(int, execveat,
            (int folder, const char* path, Words arguments, Words environment, int flags)) {
-    look_before_execveat(folder, path);
+    check_before_execveat(folder, path);
     return replace_program(environment, [&](Words complete) {
         return static_cast<int>(syscall(SYS_execveat, folder, path, arguments, complete, flags));
     });
@@ -130,17 +130,17 @@ HS_EXEC_LIST(execl, exec_path, Ending::null)
 HS_EXEC_LIST(execlp, exec_name, Ending::null)
 HS_EXEC_LIST(execle, exec_path, Ending::null_and_environment)
 
-#define HS_SPAWN(name, next, look)                                                           \
+#define HS_SPAWN(name, next, check)                                                          \
     HS_REPLACE(int, name,                                                                    \
                (pid_t * pid, const char* program, const posix_spawn_file_actions_t* actions, \
                 const posix_spawnattr_t* attributes, Words arguments, Words environment)) {  \
-        look(program);                                                                       \
+        check(program);                                                                      \
         return with_profiler(environment, [&](Words complete) {                              \
             return (next).get()(pid, program, actions, attributes, arguments, complete);     \
         });                                                                                  \
     }
 
-HS_SPAWN(posix_spawn, next_spawn, look_before_execve)
-HS_SPAWN(posix_spawnp, next_spawnp, look_before_execvp)
+HS_SPAWN(posix_spawn, next_spawn, check_before_execve)
+HS_SPAWN(posix_spawnp, next_spawnp, check_before_execvp)
 
 }  // namespace heapscope::native

@@ -29,7 +29,7 @@ enum class ForkLocks : std::uint8_t { none, leaves, recorder, all };
 enum class Outer : std::uint8_t { absent, entered, entered_as_innermost };
 [[gnu::tls_model("initial-exec")]] constinit thread_local Outer outer = Outer::absent;
 
-constexpr int pause_patience_ms = 1000;
+constexpr int pause_timeout_ms = 1000;
 // A fork raises `forks_under_way` and then reads `are_forks_paused`, and a pause does the reverse,
 // so both need sequential consistency.
 constinit std::atomic<bool> are_forks_paused = false;
@@ -85,7 +85,7 @@ void after_fork_in_parent() {
     this_thread.context = Context::program;
     --unenrolled_uses;
     if (exits_after_fork) {
-        finish_for_good(format::EndReason::exit);
+        finish_and_stop_counting(format::EndReason::exit);
     }
 }
 
@@ -132,7 +132,7 @@ void after_all_fork_handlers() {
 }
 
 void wait_for_none(const std::atomic<int>& forks) {
-    for (int waited_ms = 0; forks != 0 && waited_ms < pause_patience_ms; ++waited_ms) {
+    for (int waited_ms = 0; forks != 0 && waited_ms < pause_timeout_ms; ++waited_ms) {
         nap(1000);
     }
 }
@@ -146,7 +146,7 @@ void enter_fork() {
     std::uint64_t work_ns = 0;
     for (int stalled_ms = 0;;) {
         ++forks_under_way;
-        if (!are_forks_paused || stalled_ms == pause_patience_ms) {
+        if (!are_forks_paused || stalled_ms == pause_timeout_ms) {
             break;
         }
         --forks_under_way;

@@ -53,7 +53,7 @@ void inspect_and_finish() {
             inspect_if_due();
         }
     }
-    finish_for_good(format::EndReason::exit);
+    finish_and_stop_counting(format::EndReason::exit);
 }
 
 [[noreturn]] void exit_at_once(int status) {
@@ -132,7 +132,7 @@ bool finish_files(format::EndReason reason) {
     return true;
 }
 
-bool finish_for_good(format::EndReason reason) {
+bool finish_and_stop_counting(format::EndReason reason) {
     const SessionUse use;
     if (!finish_files(reason)) {
         return false;

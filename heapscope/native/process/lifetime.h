@@ -13,7 +13,7 @@ void follow_exit();
 bool finish_files(format::EndReason reason);
 
 /// `finish_files`, after which nothing is counted and no thread waits.
-bool finish_for_good(format::EndReason reason);
+bool finish_and_stop_counting(format::EndReason reason);
 
 /// After `finish_files`, for an `exec` that failed.
 void resume_files();

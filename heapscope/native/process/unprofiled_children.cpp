@@ -31,7 +31,7 @@ Link link_to(unsigned descriptor) {
 
 /// `locate` fills in the program's path, and tells whether there is one.
 template <typename Locate>
-void look(Locate locate) {
+void check_program(Locate locate) {
     const SessionUse use;
     if (!is_counting() || !the_settings->trace_children || note.is_spent()) {
         return;
@@ -57,16 +57,16 @@ void look(Locate locate) {
 
 }  // namespace
 
-void look_before_execve(const char* path) {
-    look_before_execveat(AT_FDCWD, path);
+void check_before_execve(const char* path) {
+    check_before_execveat(AT_FDCWD, path);
 }
 
-void look_before_execvp(const char* name) {
-    look([&](protocol::PathBuffer& path) { return protocol::find_program(name, path); });
+void check_before_execvp(const char* name) {
+    check_program([&](protocol::PathBuffer& path) { return protocol::find_program(name, path); });
 }
 
-void look_before_execveat(int folder, const char* path) {
-    look([&](protocol::PathBuffer& whole) {
+void check_before_execveat(int folder, const char* path) {
+    check_program([&](protocol::PathBuffer& whole) {
         // A bad pointer must stay a mere error.
         if (!host::is_readable(reinterpret_cast<std::uintptr_t>(path))) {
             return false;

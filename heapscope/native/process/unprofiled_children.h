@@ -5,9 +5,9 @@
 namespace heapscope::native {
 
 /// Call before a program is started. Each takes the program as its namesake does.
-void look_before_execve(const char* path);
-void look_before_execvp(const char* name);
-void look_before_execveat(int folder, const char* path);
+void check_before_execve(const char* path);
+void check_before_execvp(const char* name);
+void check_before_execveat(int folder, const char* path);
 
 /// Call under the recorder's lock.
 void report_unprofiled_child();

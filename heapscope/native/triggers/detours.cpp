@@ -12,7 +12,7 @@ using HeapRoom = CodeSpace::HeapRoom;
 
 constexpr std::size_t jump_bytes = 5;
 /// A segment prefix, which a jump ignores. Each one moves the jump, so that it borrows other bytes.
-constexpr char idle_prefix = '\x2e';
+constexpr char ignored_prefix = '\x2e';
 
 /// Indices of instructions, the last included.
 struct Run {
@@ -40,7 +40,7 @@ struct Window {
 };
 
 /// What a plan may do, in the order in which they are tried.
-enum class Means : std::uint8_t {
+enum class Strategy : std::uint8_t {
     usual,
     /// The first window may hold the targets of jumps, which then get windows too.
     redirect_jumps,
@@ -73,12 +73,12 @@ std::string jump_from(std::uintptr_t address, std::uintptr_t target) {
 /// The windows of one function.
 class DetourPlanner::Plan {
 public:
-    Plan(DetourPlanner& planner, const FunctionCode& function, Means means)
+    Plan(DetourPlanner& planner, const FunctionCode& function, Strategy strategy)
         : planner_(planner),
           function_(function),
           instructions_(function.instructions()),
-          means_(means),
-          heap_room_(means == Means::take_heap_room ? HeapRoom::may_take : HeapRoom::keep) {}
+          strategy_(strategy),
+          heap_room_(strategy == Strategy::take_heap_room ? HeapRoom::may_take : HeapRoom::keep) {}
 
     /// Returns the reason if it fails.
     std::string_view make(const std::vector<HookPlace>& places) {
@@ -156,7 +156,7 @@ private:
     }
 
     bool can_extend_to(std::size_t index) const {
-        const bool may_hold_targets = means_ == Means::redirect_jumps && edits_.empty();
+        const bool may_hold_targets = strategy_ == Strategy::redirect_jumps && edits_.empty();
         return (may_hold_targets ? function_.follows_but_for_jumps(index)
                                  : function_.follows_only(index)) &&
                is_movable(index);
@@ -287,7 +287,7 @@ private:
                 window.room.begin, springboard,
                 {.starts = {lowest, lowest + choices}, .near = lowest, .heap_room = heap_room_});
             if (landing) {
-                return add_edit(window, std::string(jump - window.room.begin, idle_prefix) +
+                return add_edit(window, std::string(jump - window.room.begin, ignored_prefix) +
                                             jump_from(jump, *landing));
             }
         }
@@ -315,7 +315,7 @@ private:
     DetourPlanner& planner_;
     const FunctionCode& function_;
     const std::vector<Instruction>& instructions_;
-    Means means_;
+    Strategy strategy_;
     HeapRoom heap_room_;
     /// Those that no window has met yet.
     std::vector<Need> needs_;
@@ -330,8 +330,9 @@ std::string_view DetourPlanner::add(const FunctionCode& function,
         return "it holds bytes that are no known instruction";
     }
     std::string_view reason;
-    for (const Means means : {Means::usual, Means::redirect_jumps, Means::take_heap_room}) {
-        Plan plan(*this, function, means);
+    for (const Strategy strategy :
+         {Strategy::usual, Strategy::redirect_jumps, Strategy::take_heap_room}) {
+        Plan plan(*this, function, strategy);
         reason = plan.make(places);
         if (reason.empty()) {
             plan.commit();

@@ -30,7 +30,7 @@ Patcher& patcher() {
 
 /// Keeps the objects mapped, for a thread that is not inside the loader itself.
 template <typename Work>
-void with_loader_locked(Work work) {
+void with_objects_pinned(Work work) {
     const KeptErrno kept;
     const InContext nested(Context::nested);
     find_object([&](const dl_phdr_info& /*first*/) {
@@ -110,7 +110,7 @@ public:
     }
 
     /// Needs the reader. Returns whether there is more to do.
-    bool go_on() {
+    bool search_next_batch() {
         return unmatched_.wants_functions() && patcher().list_functions(cursor_, *this);
     }
     const UnmatchedTrigger& result() const { return unmatched_; }
@@ -130,7 +130,7 @@ void warn_of_missing_function(const ArmedTrigger& trigger) {
     for (bool has_more = true; has_more;) {
         the_stack_walker->let_waiters_learn();
         const StackWalker::Learning learning(*the_stack_walker);
-        has_more = search.go_on();
+        has_more = search.search_next_batch();
     }
     // Its library may have been loaded meanwhile.
     if (!trigger.is_found) {
@@ -146,7 +146,7 @@ TextBuffer explain_unfired(const ArmedTrigger& trigger) {
     }
     NameSearch search(trigger);
     the_stack_walker->if_reader_is_free([&] {
-        while (search.go_on()) {
+        while (search.search_next_batch()) {
         }
     });
     return search.result().never_matched();
@@ -165,7 +165,7 @@ void start_triggers() {
     }
     const bool is_attached = the_recorder().program().is_attached;
 #if defined(HAVE_NATIVE_TRIGGERS)
-    with_loader_locked([&] {
+    with_objects_pinned([&] {
         {
             const StackWalker::Learning learning(*the_stack_walker);
             armed_triggers =
@@ -192,7 +192,7 @@ void patch_new_objects() {
 
 void stop_triggers() {
     if (is_started) {
-        with_loader_locked([] {
+        with_objects_pinned([] {
             const StackWalker::Learning learning(*the_stack_walker);
             is_started = false;
             patcher().stop();
