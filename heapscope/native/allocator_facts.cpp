@@ -21,7 +21,7 @@ HS_NEXT(jemalloc_control, "mallctl", int(const char*, void*, size_t*, void*, siz
 HS_NEXT(tcmalloc_property, "MallocExtension_GetNumericProperty", int(const char*, size_t*));
 HS_NEXT(tcmalloc_release, "MallocExtension_ReleaseFreeMemory", void());
 
-/// A word for its size goes before each block. The chunk is a multiple of two words, at least four.
+/// glibc puts a size word before each block. A chunk is a multiple of two words, and at least four.
 AddressRange glibc_footprint(AddressRange block) {
     constexpr std::uintptr_t word = sizeof(size_t);
     const std::uintptr_t bytes = (block.size() + 3 * word - 1) / (2 * word) * (2 * word);
@@ -40,7 +40,7 @@ std::optional<size_t> jemalloc_figure(const char* name) {
                                                                           : std::nullopt;
 }
 
-// In the names, 4096 stands for all arenas.
+// In jemalloc's names, the arena number 4096 (MALLCTL_ARENAS_ALL) stands for all arenas.
 std::optional<size_t> jemalloc_releasable_bytes() {
     if (jemalloc_control.get() == nullptr) {
         return std::nullopt;
@@ -66,7 +66,7 @@ inspect::Allocator with_size_classes(std::string_view name, std::optional<size_t
     if (!releasable || rounded_size.get() == nullptr) {
         return {name};
     }
-    // A thread's first call may take the allocator's locks.
+    // A thread's first call may take the allocator's locks, so make it before threads are stopped.
     rounded_size.get()(1, 0);
     return {.name = name, .footprint = size_class_footprint, .releasable_bytes = *releasable};
 }

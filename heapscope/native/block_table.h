@@ -18,9 +18,13 @@ struct BlockRecord {
 
 /// The site and size of each live block.
 ///
-///     first slot:  site (27 bits) | form (5 bits)
-///     form:        0 no block; 1 + the size, up to 16 bytes; or that the size follows in 1 or 2
-///                  further slots, which a block that large covers. Their own form is 0.
+/// A block's first slot holds the site in its upper 27 bits, and a *form* in the lower 5:
+///
+///     0          There is no block.
+///     1 to 17    The size is the form minus 1.
+///     18, 19     The size is in the upper 27 bits of the next one or two slots.
+///
+/// A block that needs further slots is large enough to cover them. Their own form is 0.
 class BlockTable : public ShadowMap<std::uint32_t> {
 public:
     using Slot = std::uint32_t;

@@ -1,4 +1,5 @@
-// What the calling thread is in the middle of.
+// Per-thread state that tells whether the thread is inside the profiler, and which locks it holds.
+// Only the thread and its own signal handlers use it, so compiler fences are enough to order it.
 #pragma once
 
 #include <atomic>
@@ -23,18 +24,19 @@ struct ThisThread {
     std::uint8_t held_locks = 0;
     /// A fatal signal that came while a lock was held.
     std::uint8_t deferred_signal = 0;
-    /// That signal, or a request from a handler.
+    /// That signal, or a signal handler's request, is waiting for the locks to be released.
     bool has_deferred = false;
-    /// See `LeafLock`, which puts this mask back.
+    /// The number of `LeafLock`s held. The last one to be released restores `signal_mask`.
     std::uint8_t held_leaf_locks = 0;
     Thread* state = nullptr;
     std::uint64_t signal_mask = 0;
 };
 
-// Any other model would call the loader, which allocates.
+// Any other TLS model could call the loader, which allocates.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThisThread this_thread;
 
-/// False in a signal handler that has interrupted the profiler, where a lock would wait for itself.
+/// Returns false in a signal handler that has interrupted the profiler, where locking would
+/// deadlock.
 inline bool is_outside_profiler() {
     return this_thread.context == Context::program && this_thread.held_locks == 0;
 }
@@ -55,7 +57,7 @@ private:
     Context earlier_;
 };
 
-/// `InContext(Context::nested)`, where the context is known to be the program's.
+/// A cheaper `InContext(Context::nested)`, for where the context is known to be the program's.
 struct LeavingProgram {
     LeavingProgram() {
         this_thread.context = Context::nested;
@@ -73,6 +75,7 @@ struct LeavingProgram {
     LeavingProgram& operator=(const LeavingProgram&) = delete;
 };
 
+/// Serves the requests and the fatal signal that were deferred, unless a lock is still held.
 void catch_up_with_handlers();
 
 inline void catch_up_if_due() {
@@ -82,7 +85,8 @@ inline void catch_up_if_due() {
     }
 }
 
-/// Call around each lock that finishing the files needs.
+/// Call these around every lock that finishing the files needs. A fatal signal that arrives in
+/// between is then deferred, since its handler would deadlock.
 inline void before_locking() {
     ++this_thread.held_locks;
     std::atomic_signal_fence(std::memory_order_seq_cst);

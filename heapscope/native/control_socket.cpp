@@ -25,7 +25,8 @@ bool wait_for_input(int descriptor, std::uint64_t microseconds) {
     return system_call(SYS_ppoll, &request, 1, &timeout, 0, 0) > 0;
 }
 
-/// A process that can become another user again belongs to neither of them alone.
+/// The peer must be root, or match the real, effective and saved user ids. A process that can
+/// switch back to another user belongs to neither user alone.
 bool is_from_owner(int connection) {
     ucred peer{};
     socklen_t length = sizeof peer;
@@ -54,7 +55,7 @@ TextBuffer run_command(std::string_view line) {
     return TextBuffer::of("error: there is no command ", OneLine{word}, '\n');
 }
 
-/// For the part of a command that must hold no lock.
+/// Releases the recorder's locks for the part of a command that must hold none.
 void without_recorder(void (*work)()) {
     unlock_recorder(Parts::tables_and_accounts);
     unlock_recorder(Parts::files);
@@ -106,7 +107,7 @@ void ControlSocket::answer_and_close(int connection, std::string_view text) {
     system_call(SYS_close, connection);
 }
 
-/// The program may have closed it, or have left no descriptor for it.
+/// Opens the socket again if the program has closed it, or if no descriptor was free last time.
 int ControlSocket::listening_descriptor() {
     const RecorderGuard guard(Parts::files);
     if (lacks_descriptor_ || (listener_ >= 0 && descriptor_of(listener_) < 0)) {
@@ -121,7 +122,7 @@ int ControlSocket::accept_owner() {
     connection_ = keep_descriptor(
         make_descriptor(SYS_accept4, descriptor_of(listener_), 0, 0, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (connection_ == -EMFILE) {
-        // The caller would stay in the queue, and wake this thread without end.
+        // The connection would stay in the queue and keep waking this thread, so drop the queue.
         close();
         open();
     } else if (connection_ >= 0 && !is_from_owner(descriptor_of(connection_))) {
@@ -135,7 +136,7 @@ std::optional<int> ControlSocket::answer() {
     std::array<char, protocol::largest_packet> request{};
     const long length = system_call(SYS_recvfrom, descriptor_of(connection_), request.data(),
                                     request.size(), 0, 0, 0);
-    // The files are finished while the last thread is on its way out.
+    // The two differ once the files are finished and the last thread is exiting.
     if (length > 0 && is_counting() == the_recorder().is_active()) {
         const std::string_view line(request.data(), static_cast<std::size_t>(length));
         if (line == protocol::detach_command && is_counting()) {

@@ -10,14 +10,14 @@ namespace heapscope::native {
 /// Where `heapscope ctl` reaches this process. Only its owner and root are answered.
 class ControlSocket {
 public:
-    // Under the recorder's lock.
+    // These three need the lock of the recorder's files.
     void open();
     void close();
     /// Ends `serve_for` early.
     void interrupt() const;
 
-    /// Waits that long, or until it has answered one request. It takes the lock itself. A request
-    /// to detach is for the caller, who gets the connection's descriptor for `answer_and_close`.
+    /// Waits until the time is up or one request has been answered, and takes the locks itself. It
+    /// does not serve a request to detach, but returns that connection for `answer_and_close`.
     std::optional<int> serve_for(std::uint64_t microseconds, const std::atomic<bool>& should_stop);
     /// An empty answer makes `ctl` ask again.
     static void answer_and_close(int connection, std::string_view text);

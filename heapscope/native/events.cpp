@@ -13,8 +13,9 @@ BlockRecord new_block(Thread& thread, std::size_t bytes, Caller caller) {
 
 }  // namespace
 
-// A process that has slept must take its snapshot before its heap changes. In a busy one, a thread
-// does not wait for the files: the next tick will do.
+// A process that has been idle must take a due snapshot before its heap changes, so its threads
+// wait for the files. In a busy process they do not wait, because the next clock tick is soon
+// enough.
 [[gnu::noinline]] void run_due_timers() {
     constexpr std::uint64_t sleep_us = 10'000;
     static std::atomic<std::uint64_t> last_look_us = 0;
@@ -25,7 +26,7 @@ BlockRecord new_block(Thread& thread, std::size_t bytes, Caller caller) {
         return;
     }
     if (now_us - before_us > sleep_us) {
-        // The time stays old until the look is over, so that every thread that wakes waits here.
+        // `last_look_us` is updated only afterwards, so every thread that wakes up waits here.
         lock_recorder(Parts::files);
     } else if (!last_look_us.compare_exchange_strong(before_us, now_us) ||
                !the_shared_recorder->try_lock_files()) {
@@ -91,8 +92,8 @@ BlockRecord preexisting_block(const void* block, bool is_from_malloc) {
 [[gnu::flatten]] void count_resize(const void* old, BlockRecord before, const void* block,
                                    std::size_t bytes, Caller caller) {
     Thread& thread = current_thread();
-    // The block goes back into the table before this thread can wait for an inspection, since all
-    // that it points to would look lost. Its new site is found afterwards.
+    // The block must be back in the table before this thread can wait for an inspection, or all
+    // that it points to would look lost. Its new site is therefore looked up afterwards.
     const bool has_failed = block == nullptr && bytes != 0;
     BlockRecord after{before.site, {}, bytes};
     const bool is_known = before && before.site != recorder::SiteId::preexisting;

@@ -1,5 +1,6 @@
-// What every allocation function does round the real one, which runs outside any lock. A block is
-// counted after it was handed out and before it is given back, so no address is live twice.
+// What every wrapper of an allocation function does around the real one, which runs without any
+// lock. A block is counted after it is allocated and before it is freed, so no address is ever live
+// twice.
 #pragma once
 
 #include <link.h>
@@ -13,14 +14,15 @@
 namespace heapscope::native {
 
 void run_due_timers();
-/// Prints it and keeps it in the profile. Call without a lock.
+/// Prints a warning and adds it to the profile. Call it without a lock.
 void warn(std::string_view code, std::string_view message);
-/// For a slot that is missing, or still holds a block whose release went unseen. False if missing.
+/// Handles a slot that is null, or that still holds a block whose free was not seen. Returns
+/// whether the slot can now be used.
 bool clear_slot(Thread& thread, const void* block, const BlockTable::Slot* slot);
 void warn_of_missed_blocks();
 
-/// Tells whether a call is the program's own, and is to be counted. If so, the session stays for as
-/// long as this lives.
+/// Tells whether a call comes from the program and should be counted. If so, the session cannot be
+/// destroyed while this object lives.
 class CountedCall {
 public:
     [[gnu::always_inline]] explicit CountedCall(const void* caller)
@@ -58,6 +60,7 @@ private:
     return *the_shared_recorder;
 }
 
+/// Enters the block in the table. Returns false if there is no memory for that.
 [[gnu::always_inline]] inline bool remember(Thread& thread, const void* block, BlockRecord record) {
     BlockTable::Slot* slot = the_blocks.find_or_add(block);
     if (slot == nullptr || BlockTable::is_taken(slot)) [[unlikely]] {
@@ -84,6 +87,7 @@ inline BlockRecord unrecorded_block(std::size_t bytes, Caller caller) {
     return {recorder::SiteId::unrecorded, recorder::Stamp{index_of(caller.tag())}, bytes};
 }
 
+/// Takes the block out of the tables. The record is empty if it was in none.
 [[gnu::always_inline]] inline BlockRecord forget(const void* block) {
     BlockTable::Slot* slot = the_blocks.find(block);
     if (slot != nullptr && BlockTable::is_taken(slot)) [[likely]] {
@@ -117,7 +121,7 @@ inline BlockRecord unrecorded_block(std::size_t bytes, Caller caller) {
     recorder_after_timers().freed(thread, accounted(record), thread.last_block == block);
 }
 
-// Recorded blocks are dealt with out of line, so that little is left of the path for the others.
+// Recorded blocks are counted out of line, which keeps the inlined path for the others short.
 void count_recorded_block(const void* block, std::size_t bytes, Caller caller);
 void count_any_release(const void* block, BlockRecord record);
 
@@ -138,9 +142,9 @@ void count_any_release(const void* block, BlockRecord record);
     }
 }
 
-/// For a block that is in no table. After an attach it is an earlier one, and has the size that
-/// `malloc`'s allocator gives it, if `is_from_malloc` says that it is that one's. Else there is
-/// none.
+/// Returns the record for a block that is in no table. After an attach, such a block was allocated
+/// before the session, and `malloc_usable_size` gives its size if `is_from_malloc`. In every other
+/// case the record is empty.
 BlockRecord preexisting_block(const void* block, bool is_from_malloc);
 
 /// Call before the real function, and `count_resize` after it.

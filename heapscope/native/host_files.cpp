@@ -1,4 +1,4 @@
-// The recorder's files.
+// The file functions of `recorder/host.h`.
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -51,7 +51,7 @@ int open_file(const char* path, OpenMode mode) {
     long result = link != nullptr && (flags & O_CREAT) != 0
                       ? link->create_file(path, mode == OpenMode::create_new)
                       : -EACCES;
-    // The command opens only paths that it can foresee, and so none with a variable for a folder.
+    // The command refuses a path that it cannot predict, such as one with a variable in its folder.
     if (result == -EACCES) {
         result = native::open_descriptor(path, flags);
     }

@@ -1,4 +1,4 @@
-// The recorder's clocks and view of the process.
+// The clocks and the process information of `recorder/host.h`.
 #include "heapscope/native/host_process.h"
 
 #include <sys/prctl.h>
@@ -80,7 +80,7 @@ std::uint64_t unix_time_us() {
     return native::clock_us(CLOCK_REALTIME);
 }
 
-/// `--time-unit=i` is refused.
+/// Native mode cannot count instructions, and refuses `--time-unit=i`.
 std::uint64_t executed_instructions() {
     return 0;
 }
@@ -105,7 +105,7 @@ ThreadIdentity current_thread() {
             TextBuffer::of(name == native::initial_name ? "" : name.data())};
 }
 
-/// Not by `getenv`, of which a shell has its own that may not work yet.
+/// This avoids `getenv`, because a shell defines its own, which may not work this early.
 const char* environment_variable(const char* name) {
     return protocol::value_in(environ, name);
 }
@@ -121,7 +121,8 @@ bool is_readable(std::uintptr_t address) {
 std::size_t read_memory(std::uintptr_t address, std::span<std::uint8_t> into) {
     const iovec to{into.data(), into.size()};
     const iovec from{reinterpret_cast<void*>(address), into.size()};
-    // The process's id stands for its main thread, which may have ended.
+    // The thread's id is used, because the process's id names the main thread, which may have
+    // ended.
     const long bytes = native::system_call(SYS_process_vm_readv, native::system_call(SYS_gettid),
                                            &to, 1, &from, 1, 0);
     return static_cast<std::size_t>(std::max(bytes, 0L));
@@ -131,14 +132,15 @@ bool find_resident_pages(std::uintptr_t begin, std::span<std::uint8_t> flags) {
     return native::system_call(SYS_mincore, begin, flags.size() * page_bytes(), flags.data()) == 0;
 }
 
-/// A copy of standard error would keep a daemon's pipe open, and whatever has taken its number is
-/// the program's. Warnings are in the profile too.
+/// Prints only while descriptor 2 is still the original standard error, since any other file there
+/// is the program's. A duplicate of the descriptor would keep a daemon's pipe open. Little is lost,
+/// because warnings also go into the profile.
 void print_line(std::string_view line) {
     if (const native::CommandLink* link = native::CommandLink::current()) {
         link->send(protocol::AttachMessage::message, line);
     } else if (native::initial_error_stream &&
                native::identity_of(STDERR_FILENO) == native::initial_error_stream) {
-        // On the stack, for the message that memory has run out.
+        // The buffer is on the stack, because the message may be that memory has run out.
         std::array<char, 4096> text;
         line = first_chars(line, text.size() - 1);
         *std::ranges::copy(line, text.begin()).out = '\n';

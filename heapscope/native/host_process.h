@@ -5,8 +5,8 @@
 
 namespace heapscope::native {
 
-/// Notes the standard error and the name that the process begins a session with. Nothing is printed
-/// on the standard error unless `may_print`.
+/// Remembers the standard error and the thread name that the process has when a session begins.
+/// Messages go to that standard error only if `may_print`.
 void note_initial_process(bool may_print);
 
 /// The time of the kernel's last tick, which takes a few nanoseconds to read.
@@ -20,7 +20,7 @@ struct ThreadCensus {
 /// Call under the recorder's lock.
 std::optional<ThreadCensus> count_threads();
 
-/// In a forked child, whose open files in /proc are its parent's.
+/// Call this in a forked child, because its open files in /proc still describe the parent.
 void close_proc_files();
 
 }  // namespace heapscope::native

@@ -7,8 +7,9 @@
 
 namespace heapscope::native {
 
-/// A lock for short work that `mmap` and its kin need. Signals wait meanwhile, since a handler may
-/// make those calls, and a garbage collector makes them while its signal holds the other threads.
+/// A lock under which no other lock of the recorder is taken, for the short work that the wrappers
+/// of `mmap` and similar calls do. It blocks signals, because a handler may make those calls too,
+/// and a garbage collector makes them while its signal has suspended the other threads.
 class LeafLock {
 public:
     void lock() {

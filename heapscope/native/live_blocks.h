@@ -8,8 +8,8 @@
 namespace heapscope::native {
 
 inline constinit BlockTable the_blocks;
-/// Apart from the blocks, so that it takes no memory where all stamps are 0: in a run that records
-/// from the start, until the first step.
+/// The stamps have a table of their own, so that they take no memory while all of them are 0. That
+/// is so in a run that records from the start, until its first step.
 inline constinit ShadowMap<recorder::Stamp> the_stamps;
 
 /// A small block that was allocated before recording first started; see `short_cuts.h`.

@@ -18,7 +18,8 @@ bool is_private_anonymous(const inspect::MapsLine& line) {
            (line.name.empty() || line.name == "[heap]" || line.name.starts_with("[anon:"));
 }
 
-/// The reserved end of a heap of glibc's, which puts it to use unseen.
+/// Whether `reserved` is the inaccessible rest of a glibc arena's heap. glibc commits that memory
+/// by calls that the wrappers do not see.
 bool is_end_of_arena_heap(AddressRange before, AddressRange reserved) {
     return before.end == reserved.begin && before.begin % inspect::arena_heap_bytes == 0 &&
            reserved.end % inspect::arena_heap_bytes == 0;
@@ -47,8 +48,8 @@ void note_preexisting_stacks(std::span<const inspect::MapsLine> maps) {
 
 }  // namespace
 
-// A child that was made behind the back of the fork handlers does not count, so it never waits for
-// a lock that another thread of its parent held.
+// A child that bypassed the fork handlers is not counting, so it never waits for a lock that
+// another thread of its parent held.
 bool follows_mappings() {
     return (is_counting() || !has_finished_starting()) && this_thread.held_leaf_locks == 0;
 }

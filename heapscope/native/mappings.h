@@ -16,16 +16,16 @@ void forget_mappings();
 /// Whether a call comes from the program, and not from its allocator or the profiler.
 bool is_programs_call(Caller caller);
 
-/// Whom to charge for memory that the call makes usable. Call it without a lock, and keep
-/// the session in use until the mapper is in the table.
+/// Returns the site to charge for the memory that the call makes usable. Call it without a lock,
+/// and keep a `SessionUse` until the result is in the table.
 recorder::Mapper mapper_of(Caller caller, recorder::MappingKind kind);
 
-/// Call at an attach, once the recorder has begun. It fills the table with the memory and the
-/// threads' stacks that are there already, so that their going can be counted.
+/// Call this during an attach, once the recorder has begun. It adds the existing mappings and
+/// thread stacks to the table, so that their release can be counted.
 void note_preexisting_mappings();
 
-/// Call before a call that unmaps, moves or replaces the range. If that is the program's call, then
-/// the memory from before an attach in the range is the program's too.
+/// Call this before the range is unmapped, moved or replaced. If the program makes that call, any
+/// memory in the range from before an attach is taken to be the program's.
 void claim_preexisting(Caller caller, AddressRange range);
 
 }  // namespace heapscope::native

@@ -15,14 +15,15 @@
 namespace heapscope::native {
 namespace {
 
-/// Precedes each piece. Small pieces have a power of two of bytes; large ones are mappings. No two
-/// share a cache line, as they may be different threads'.
+/// The header of each allocation. A small one's size is a power of two, and a large one is a
+/// mapping of its own. No two share a cache line, since different threads may use them.
 struct alignas(16) Header {
     std::size_t bytes;
     Header* next_free;
 };
 
-/// Begins each mapping, so that the profiler's share of the resident size can be measured.
+/// The header of each mapping. They are listed so that the profiler's share of the resident size
+/// can be measured.
 struct alignas(64) Area {
     Area* previous;
     Area* next;

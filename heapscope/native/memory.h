@@ -10,8 +10,8 @@
 
 namespace heapscope::native {
 
-/// Zeroed pages that cost nothing until they are touched. Null if there are none. If there are more
-/// than 64 KiB, `host::free_memory` takes them back.
+/// Returns zeroed memory that costs nothing until it is touched, or null if there is no address
+/// space. `host::free_memory` can free it only if it is larger than 64 KiB.
 void* reserve_memory(std::size_t bytes);
 
 template <typename T, typename... Arguments>
@@ -24,7 +24,7 @@ void list_mapped_memory(Vector<host::OwnRange>& ranges);
 /// How much of it has been unmapped so far.
 std::uint64_t unmapped_memory_bytes();
 
-/// For `fork`.
+/// These keep the allocator consistent across `fork`, and while threads are being stopped.
 void lock_memory();
 void unlock_memory();
 

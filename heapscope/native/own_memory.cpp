@@ -13,7 +13,8 @@
 namespace heapscope::native {
 namespace {
 
-/// Its users hold the symbol reader or the files, so it is free at a fork.
+/// Whoever takes it holds the symbol reader's or the files' lock, so it is never held during a
+/// fork.
 pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 struct Locked {
@@ -91,7 +92,7 @@ std::uint64_t own_released_bytes() {
     return native::removed_bytes + native::unmapped_memory_bytes();
 }
 
-/// Native mode's address space lies among the program's, and most of it is never used.
+/// Native mode reports none: its mappings lie among the program's, and are mostly never touched.
 std::uint64_t profiler_mapped_bytes() {
     return 0;
 }

@@ -1,5 +1,5 @@
-// The profiler's memory beside that of `memory.h`: its libraries, and what the reader of symbols
-// takes. It is counted in whole pages.
+// Tracks the profiler's memory that does not come from `memory.h`: its libraries, and what the
+// reader of symbols allocates. It is counted in whole pages.
 #pragma once
 
 #include "heapscope/base/address_range.h"

@@ -5,7 +5,7 @@
 
 namespace heapscope::native {
 
-/// Its user must have the right to call the symbol reader.
+/// Its user must hold the symbol reader's lock.
 class ProgramScopes final : public inspect::Scopes {
 public:
     explicit ProgramScopes(const SymbolReader& reader) : reader_(reader) {}

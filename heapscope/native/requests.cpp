@@ -12,7 +12,7 @@
 namespace heapscope::native {
 namespace {
 
-/// As much of the text as can be read.
+/// Returns as much of the text as can be read, since the program may pass a bad pointer.
 std::string_view read_name(const char* text, ReadablePages& readable) {
     std::size_t length = 0;
     while (length < recorder::max_snapshot_name_bytes &&
@@ -128,7 +128,8 @@ HS_EXPORT unsigned long heapscope_native_request(unsigned long code, const void*
     return this_thread.state != nullptr ? defer(*this_thread.state, code, argument) : 0;
 }
 
-/// The header's second way to find the function above; see there.
+/// <valgrind/heapscope.h> calls this obsolete function of glibc to find the one above, if the
+/// linker has dropped its weak symbol.
 HS_REPLACE(void*, __strsep_g, (char** text, const char* delimiters)) {
     if (*text == nullptr && std::string_view(delimiters) == "heapscope") {
         return reinterpret_cast<void*>(heapscope_native_request);

@@ -18,21 +18,22 @@ namespace heapscope::native {
 namespace {
 
 constexpr std::uint64_t usual_interval_us = 100'000;
-/// The program's exit handlers may come to run on it.
+/// The stack is this large because the program's exit handlers run on it if it is the last thread.
 constexpr std::size_t usable_stack_bytes = std::size_t{8} << 20;
 
 constinit ControlSocket control_socket;
-/// Held while the thread is stopped and started again, and for an attach or a detach.
-/// A signal handler may find it its own.
+/// Held while the thread is stopped and started again, and during an attach or a detach. It checks
+/// for errors, because a signal handler may try to lock it in the thread that holds it.
 pthread_mutex_t service_mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 pthread_t thread;
 constexpr long not_yet_known = -1;
 std::atomic<long> thread_id = 0;
 bool is_running = false;
-/// It has ended with a detach, and its stack is in use until it is joined.
+/// The thread has ended after a detach, and its stack is in use until it is joined.
 bool is_left_to_join = false;
 std::atomic<bool> should_stop = false;
-/// Not the C library's, which would hand it to a thread of the program afterwards.
+/// The profiler provides the stack, because the C library would reuse its own for a program's
+/// thread.
 void* stack = nullptr;
 std::size_t stack_bytes = 0;
 
@@ -51,7 +52,8 @@ std::uint64_t interval_us() {
     return every == 0 ? usual_interval_us : std::min(usual_interval_us, every / 2);
 }
 
-/// False once the program's threads have all ended, the main one by `pthread_exit`.
+/// Runs the timers. Returns false once all the program's threads have ended, which happens if the
+/// main thread has called `pthread_exit`.
 bool tick() {
     const RecorderGuard guard(Parts::files);
     if (is_counting()) {
@@ -70,8 +72,8 @@ bool is_detach_due() {
     return due_us != 0 && is_counting() && host::monotonic_us() >= due_us;
 }
 
-/// Returns whether the session is over. A thread that has the service_mutex may be waiting for this
-/// one.
+/// Returns whether the session is over. It only tries the mutex, whose holder may be waiting to
+/// join this thread.
 bool try_detach(std::optional<int> connection) {
     TextBuffer reply;
     bool is_over = false;
@@ -96,8 +98,8 @@ void* serve(void* /*argument*/) {
     mark_own_thread();
     thread_id = system_call(SYS_gettid);
     system_call(SYS_prctl, PR_SET_NAME, "heapscope");
-    // A change of user makes the kernel forget that the process is to die with `heapscope run`,
-    // and starts this thread anew.
+    // A change of user clears the parent-death signal that ends the process with `heapscope run`.
+    // It also restarts this thread, so the signal is set again here.
     if (the_recorder().identity().is_child_of_run) {
         system_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
         if (host::parent_process_id() != the_recorder().identity().parent_pid) {
@@ -132,7 +134,7 @@ void stop_service() {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_join(thread, nullptr);
     pthread_setcancelstate(cancel_state, nullptr);
-    // The kernel counts a thread for a moment longer. Under a debugger, that can be long.
+    // The kernel counts a thread for a moment after it is joined, and for longer under a debugger.
     for (int look = 0;
          look < 10'000 && system_call(SYS_tgkill, host::process_id(), thread_id.load(), 0) == 0;
          ++look) {
@@ -180,7 +182,8 @@ void start_service() {
     }
     should_stop = false;
     {
-        // Here, so that it takes no descriptor's number while the program expects to get it.
+        // The descriptors are opened here and not on the new thread, where they could take a number
+        // that the program expects to get.
         const RecorderGuard guard(Parts::files);
         control_socket.open();
         count_threads();
@@ -211,7 +214,7 @@ void forget_parents_service() {
 
 void close_control_socket() {
     const RecorderGuard guard(Parts::files);
-    // A child that the profiler did not see being made may have a copy.
+    // A child that bypassed the fork handlers may have a copy of the socket, so shut it down first.
     control_socket.interrupt();
     control_socket.close();
 }
@@ -223,7 +226,7 @@ void restart_service_in_child() {
 }
 
 long service_thread_id() {
-    // Its creator may be waiting for the caller's locks, and then it does not exist yet.
+    // The wait is limited, because the thread's creator may be waiting for the caller's locks.
     for (int look = 0; look < 1000 && thread_id == not_yet_known; ++look) {
         nap(1000);
     }

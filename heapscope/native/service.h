@@ -7,14 +7,15 @@
 namespace heapscope::native {
 
 void start_service();
-// Call both in a forked child, in this order.
+// Call these two in a forked child, in this order.
 void forget_parents_service();
 void restart_service_in_child();
 
-/// For a detach.
+/// Call this during a detach.
 void close_control_socket();
 
-/// The kernel's id of the thread; 0 if there is none, or if it has become the program's.
+/// Returns the kernel's id of the thread. It is 0 if there is no thread, or if that is now running
+/// the program's exit handlers.
 long service_thread_id();
 
 /// While it lives, nobody else starts or stops the thread, and no session begins or ends.
@@ -26,7 +27,7 @@ public:
     ServiceLock& operator=(const ServiceLock&) = delete;
 };
 
-/// While it lives, the process has only the program's threads.
+/// Stops the profiler's thread, so that the process has only the program's threads.
 class ServicePause {
 public:
     enum class Until : std::uint8_t { destroyed, end };

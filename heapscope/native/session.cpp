@@ -61,7 +61,8 @@ protocol::Names program_arguments(std::string_view line) {
     return arguments;
 }
 
-/// A title has taken the place of the arguments. Redis also moves `program_invocation_name`.
+/// Detects that the program overwrote its arguments with a title before the attach. Their address
+/// comes from /proc, because Redis also changes `program_invocation_name`.
 void find_earlier_title(recorder::Program& program) {
     system_call(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", texts->executable.data(),
                 texts->executable.size() - 1);
@@ -100,7 +101,7 @@ bool prepare_counting(TextBuffer& cause) {
     }
     the_stack_walker.create(*reader);
     if (texts->program.is_attached) {
-        // Until it counts, code comes and goes unseen.
+        // Libraries may have been loaded and unloaded unseen since the reader last looked.
         the_stack_walker->note_unload();
     }
     stage = Stage::stack_walker;

@@ -47,7 +47,8 @@ inline bool is_counting() {
     return the_switches.counting.load(std::memory_order_acquire);
 }
 
-/// Call with the accounts locked, when the recorder's switch may have moved.
+/// Updates `the_switches`. Call it with the accounts locked whenever recording may have been turned
+/// on or off.
 void publish_switch();
 
 inline void stop_counting() {
@@ -55,19 +56,20 @@ inline void stop_counting() {
     the_switches.counting = false;
 }
 
-/// It is loaded on first use, and then stays. Null, with the cause, if it cannot be.
+/// Loads the reader on first use, and never unloads it. Returns null and sets `cause` if that
+/// fails.
 const SymbolReader* symbol_reader(TextBuffer& cause);
 
 enum class Entry : std::uint8_t { start, attach };
 
-// A session is made by these three, in order. The first two may fail, and then give the cause.
+// Call these three in order to make a session. The first two may fail, and then set `cause`.
 
 /// The settings and the recorder exist afterwards, even if it fails.
 bool create_session(std::string_view option_list, Entry entry, TextBuffer& cause);
 bool open_files(TextBuffer& cause);
 void begin_session();
 
-/// Call in a forked child.
+/// Makes the session this process's own, and starts counting. A forked child calls it too.
 void publish_session();
 
 /// Stops counting, closes the descriptors and tries `destroy_session`. Call it without a lock.
@@ -75,16 +77,16 @@ void close_session();
 /// Frees a session that is closed. False if a thread still uses it.
 bool destroy_session();
 
-/// True too in a child that has inherited a session without taking it over.
+/// This is also true in a child that has inherited a session without taking it over.
 bool is_session_open();
 
 /// Whether the recorder exists and is this process's, which it is not after `vfork`.
 bool owns_recorder();
 
-/// Counts from 1.
+/// Sessions are numbered from 1.
 std::uint32_t session_number();
 
-/// For a warning that each profile needs once.
+/// A flag that is reset for each session, for a warning that each profile needs only once.
 class OncePerSession {
 public:
     bool is_spent() const { return spent_in_ == session_number(); }

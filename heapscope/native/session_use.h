@@ -1,17 +1,17 @@
-// What makes it safe to destroy a session while the program's threads run.
+// Reference counts that make it safe to destroy a session while the program's threads run.
 //
-// A thread first marks that it uses the session, and then looks whether there is one. A detach
-// first closes the session, and then waits for the marks to go. As with the recorder's gate,
-// `membarrier` stands in for a fence on the threads' side.
+// A thread first raises its own count, and then checks whether there is a session. A detach first
+// closes the session, and then waits for all counts to reach zero. As with the recorder's gate,
+// `membarrier` replaces the fence that the threads would otherwise need.
 #pragma once
 
 #include "heapscope/native/threads.h"
 
 namespace heapscope::native {
 
-/// While it lives, `is_counting()` or `owns_recorder()` being true means that the settings, the
-/// recorder and the tables stay. It must not last through a call that may sleep for long, nor
-/// through an `exec` after `vfork`.
+/// If `is_counting()` or `owns_recorder()` is true while this object lives, the settings, the
+/// recorder and the tables remain valid. Do not keep one across a call that may sleep for long, or
+/// across an `exec` after `vfork`.
 class SessionUse {
 public:
     [[gnu::always_inline]] explicit SessionUse(bool is_needed = true)

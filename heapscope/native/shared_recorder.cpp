@@ -9,17 +9,20 @@ constexpr std::uint64_t never = UINT64_MAX;
 constexpr std::uint64_t second_ns = 1'000'000'000;
 constexpr int exit_timeout_seconds = 3;
 
-/// About what it costs to sleep and be woken, and more than a merge of a few threads takes.
+/// How long to spin before sleeping. It is about the cost of sleeping and being woken, and more
+/// than a merge of a few threads takes.
 constexpr std::uint64_t spin_ns = 10'000;
 
-/// Changing to an owner and back costs one more merge, which so many have paid for.
+/// A thread becomes the owner after this many lone merges. Switching back costs one more merge,
+/// which is then a small share.
 constexpr std::uint32_t lone_merges_to_become_owner = 8;
 
 bool has(Parts parts, Parts part) {
     return (index_of(parts) & index_of(part)) == index_of(part);
 }
 
-/// Gives up after a number of tries too, in case the program has stopped the clock.
+/// The number of tries is limited too, because the program may have replaced the clock with one
+/// that stands still.
 template <typename IsDone>
 bool spin_until(IsDone is_done) {
     constexpr int most_tries = 1000;
@@ -166,7 +169,7 @@ bool SharedRecorder::close_gate(const Member* self, std::uint64_t timeout_ns) {
 }
 
 void SharedRecorder::merge_for_event(Member& member) {
-    // It has stayed closed, so the ledgers are empty.
+    // Without `membarrier` the gate never opens, so the ledgers are empty.
     if (gate_ == closed) {
         return;
     }
@@ -201,7 +204,8 @@ void SharedRecorder::lock(Parts parts, const Member* self) {
     if (has(parts, Parts::tables)) {
         pthread_mutex_lock(&tables_);
     }
-    // A garbage collector may have stopped a thread in an event, and need the tables for `mmap`.
+    // A garbage collector may have suspended a thread in an event, and may need the tables for
+    // `mmap` before it resumes that thread. So the tables are released between attempts.
     constexpr std::uint64_t timeout_ns = 100'000'000;
     while (has(parts, Parts::tables_and_accounts) && !try_lock_accounts(self, timeout_ns)) {
         pthread_mutex_unlock(&tables_);
@@ -272,7 +276,8 @@ void SharedRecorder::unlock(Parts parts) {
         recorder_.write_queued();
         pthread_mutex_unlock(&files_);
     }
-    // The tables are also taken under the symbol reader's lock, for which others may be waiting.
+    // The tables alone are also locked under the symbol reader's lock. Writing then would delay the
+    // threads that wait for the reader.
     if (parts != Parts::tables) {
         write_if_free();
     }

@@ -1,4 +1,4 @@
-// The recorder, for many threads at once.
+// Makes the recorder safe for many threads at once.
 //
 // An event takes no lock. The thread sets a flag of its own, reads the *gate*, counts, and clears
 // the flag. The gate tells it where to count:
@@ -29,16 +29,16 @@ enum class Parts : std::uint8_t { files = 1, tables = 2, tables_and_accounts = 6
 
 class SharedRecorder {
 public:
-    /// What it keeps for a thread. A later thread may take it over.
+    /// The state for one thread. A later thread may reuse it.
     struct Member {
         explicit Member(SharedRecorder& shared) : ledger(shared.commons()) {}
 
-        /// For a signal handler, it is as good as a lock that the thread holds.
+        /// A signal handler must treat this like a lock that its thread holds.
         std::atomic<bool> is_in_event = false;
         recorder::ThreadLedger ledger;
     };
 
-    /// While it lasts, whoever wants the accounts waits.
+    /// Marks a thread as being in an event. Whoever wants the accounts waits until it ends.
     class InEvent {
     public:
         explicit InEvent(Member& counting) : member(counting) {
@@ -57,11 +57,11 @@ public:
         Member& member;
     };
 
-    /// `precise_ns` times the high points and the budget for merges.
+    /// `precise_ns` is the clock for the high points and the merge budget; see `accounts/merger.h`.
     SharedRecorder(const protocol::Options& options, const recorder::Program& program,
                    recorder::Commons::Clock precise_ns = monotonic_ns);
 
-    /// Lock the parts that a call needs, once there are members.
+    /// Once there are members, the caller must lock the parts that it uses.
     recorder::Recorder& recorder() { return recorder_; }
 
     recorder::Commons& commons() { return merger_->commons(); }
@@ -83,8 +83,8 @@ public:
     recorder::Stamp reallocated(Member& member, const recorder::Block& before,
                                 const recorder::Block& after, bool temporary);
 
-    // The same where there is only adding up to do, and time is not in bytes. If they return
-    // false, the event still has to be counted.
+    // Fast versions for events that only add to counters, and only if time is not measured in
+    // bytes. If they return false, the event has not been counted.
 
     [[gnu::always_inline]] bool try_allocated(const InEvent& event, recorder::Block& block) {
         const std::uintptr_t gate = read_gate();
@@ -127,12 +127,13 @@ public:
         return this_thread.held_locks != 0 || (self != nullptr && self->is_in_event);
     }
 
-    /// With the accounts comes every event so far. `self` is the caller's member, if it has one.
+    /// Locking the accounts merges all ledgers into them. `self` is the caller's member, or null.
     void lock(Parts parts, const Member* self);
     bool try_lock_files();
-    /// For the end of the process, which may come in a signal handler and must not hang.
+    /// Gives up after a few seconds, because the process may be ending in a signal handler and must
+    /// not hang.
     bool try_lock_all_for_a_while(const Member* self);
-    /// Whether the locks for a new site, and for a new member, are free at some time before then.
+    /// Whether the locks that a new site and a new member need become free before the deadline.
     bool can_add_sites(const Member* self, const timespec& deadline);
     /// Unless `parts` is the tables alone, it ends with `write_if_free`.
     void unlock(Parts parts);
@@ -147,14 +148,15 @@ public:
     std::int64_t recent_own_bytes(const Member& self) const;
 
 private:
-    // The gate's bits, which leave room for an address.
+    // The gate's flags. They fit into the low bits of a member's address.
     static constexpr std::uintptr_t closed = 0;
     static constexpr std::uintptr_t open = 1;
     static constexpr std::uintptr_t full = 2;
     static constexpr std::uintptr_t before_start = 4;
     static_assert(alignof(Member) > before_start);
 
-    // Each kind of event says which gate bits stop it, and how it is counted in either place.
+    // Each kind of event says which of the gate's flags send it to the slow path, and how it is
+    // counted in the recorder and in a ledger.
 
     struct Allocation {
         recorder::Block block;
@@ -245,7 +247,7 @@ private:
 
     alignas(64) Vector<const Member*> members_;
     const Member* owner_ = nullptr;
-    /// The merges in a row that found only the merging thread's events.
+    /// How many merges in a row have found only the merging thread's events.
     std::uint32_t lone_merges_ = 0;
     bool was_full_ = false;
     std::atomic<std::int64_t> merged_own_bytes_ = 0;

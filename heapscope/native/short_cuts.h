@@ -1,6 +1,6 @@
-// Short cuts for the events that most runs are made of. Each changes nothing until it knows that it
-// can finish without a call, so it needs few registers. What it declines goes the long way, which
-// is in `events.h`.
+// Fast paths for the most common events. Each changes nothing until it knows that it can finish
+// without a call, so it needs few registers. An event that it declines takes the general path in
+// `events.h`.
 //
 // Until recording first starts, a block has no site and the recorder only adds up sizes. So a small
 // *early* block takes one word of a table, for its size and its caller.
@@ -38,7 +38,8 @@ using InEvent = SharedRecorder::InEvent;
     return true;
 }
 
-/// No early block tells of an unloading: the loader's record of a library is too large.
+/// This need not check `is_unloading`, because the loader's record of a library is too large to be
+/// an early block.
 [[gnu::always_inline]] inline bool try_remove_early(Thread& thread, const void* block) {
     const InEvent event(thread);
     EarlyBlock* slot = the_early_blocks.find(block);
@@ -88,7 +89,7 @@ using InEvent = SharedRecorder::InEvent;
     return true;
 }
 
-// For what the short cuts have declined.
+// These count the blocks that the fast paths have declined.
 void add_early_block(const void* block, EarlyBlock early);
 void add_recorded_block(const void* block, BlockRecord record);
 
@@ -96,7 +97,7 @@ inline bool clears_new_blocks() {
     return the_switches.clears_new_blocks.load(std::memory_order_relaxed);
 }
 
-// Each way is a function of its own, so that it saves only the registers that it needs.
+// Each path is a function of its own, so that it saves only the registers that it needs.
 
 template <typename Real>
 [[gnu::noinline, gnu::flatten]] void* allocate_in_full(std::size_t bytes, Caller caller,
@@ -163,7 +164,7 @@ template <bool try_remove(Thread&, const void*), typename Real>
     release_in_full(block, nullptr, real);
 }
 
-/// `allocate`, by a short cut if one is open. `real` gets the size.
+/// Like `allocate`, but takes a fast path if one is enabled. `real` gets the size.
 template <typename Real>
 [[gnu::always_inline]] inline void* allocate_quickly(Caller caller, std::size_t bytes, Real real) {
     const FastPath fast_path = current_fast_path();
@@ -177,10 +178,11 @@ template <typename Real>
     return allocate_in_full(bytes, caller, real);
 }
 
-/// `release`, likewise. `real` gets the block.
+/// Like `release`, but takes a fast path if one is enabled. `real` gets the block.
 template <typename Real>
 [[gnu::always_inline]] inline void release_quickly(const void* caller, void* block, Real real) {
-    // The allocator will want the block's header and start. Their misses overlap with the table's.
+    // The allocator will touch the block's header and first bytes. Prefetching them overlaps their
+    // cache misses with that of the table.
     __builtin_prefetch(static_cast<const char*>(block) - sizeof(std::size_t), 1);
     __builtin_prefetch(block, 1);
     const FastPath fast_path = current_fast_path();

@@ -35,13 +35,14 @@ void find_loader() {
     }
 }
 
-/// The first process of a run has not begun yet, so nothing is lost by stopping it.
+/// Ends the first process of a run, which has done no work yet. A later one goes on unrecorded.
 void give_up(TextBuffer& cause) {
     if (the_settings->options.continued_run.empty()) {
         recorder::print_message(cause.view());
         system_call(SYS_exit_group, exit_unusable);
     }
-    // A profile that says so keeps the gate from passing on the other processes alone.
+    // Write a profile that says so. Otherwise `heapscope check` could pass the run on the other
+    // processes alone.
     auto& recorder = *create<recorder::Recorder>(the_settings->options, the_recorder().program());
     if (TextBuffer second_cause; recorder.open(second_cause)) {
         recorder.begin();
@@ -51,7 +52,7 @@ void give_up(TextBuffer& cause) {
     recorder.finish(format::EndReason::exit);
 }
 
-/// They watch the calls of the C library, and would blame the profiler's on the program.
+/// Sanitizers intercept the C library, and would blame the profiler's calls on the program.
 bool find_sanitizer(TextBuffer& cause) {
     for (const auto& [symbol, name] : protocol::sanitizers) {
         if (is_replaced_by_program(symbol)) {
@@ -79,7 +80,7 @@ void open_session(std::string_view option_list) {
     }
 }
 
-/// What is not safe in the middle of whichever function made the first allocation.
+/// Does the part of the start that is not safe inside whichever function made the first allocation.
 [[gnu::constructor]] void finish_starting() {
     ensure_started();
     const KeptErrno kept;
@@ -94,8 +95,8 @@ void open_session(std::string_view option_list) {
 
 }  // namespace
 
-// A thread cannot be made without allocating, so a preloaded library sees only one until this has
-// run. Nobody calls any other before its constructor.
+// Creating a thread allocates, so a preloaded library sees only one thread until this has run. An
+// attached library is not called at all before its constructor.
 void ensure_started(const void* caller) {
     // Acquire, because callers go on to use the symbols that were looked up before it was set.
     if (started.load(std::memory_order_acquire) || this_thread.context != Context::program) {
@@ -106,7 +107,7 @@ void ensure_started(const void* caller) {
     if (!found_symbols.exchange(true)) {
         find_next_symbols();
         find_loader();
-        // It is built while there is only one thread.
+        // Build the table of mappings now, while there is only one thread.
         host::mappings();
         choose_operators();
         has_own_malloc = is_replaced_by_program("malloc");
@@ -120,7 +121,7 @@ void ensure_started(const void* caller) {
         open_session(option_list);
     }
     finished_starting = true;
-    // A program built with -pg keeps the hook that has usually done this by now.
+    // `__gmon_start__` has usually done this already, but a program built with -pg has its own.
     redirect_allocators();
 }
 

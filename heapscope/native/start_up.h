@@ -1,4 +1,4 @@
-// How the library gets going when it is loaded, and what it learns of the process then.
+// The start of the library when it is loaded, and what it learns about the process then.
 #pragma once
 
 namespace heapscope::native {
@@ -10,7 +10,7 @@ void ensure_started(const void* caller = nullptr);
 /// False until `ensure_started` has opened the recorder, or has found that there is to be none.
 bool has_finished_starting();
 
-/// If so, its calls of it never get here.
+/// Whether the executable defines `malloc`. Its calls of that then never reach the wrappers.
 bool program_has_own_malloc();
 
 bool is_in_loader(const void* code);

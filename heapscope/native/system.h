@@ -11,11 +11,11 @@
 #include <ctime>
 #include <utility>
 
-/// For what the program is meant to find in this library. All else is hidden.
+/// Marks a function that the program may find in this library. All others are hidden.
 #define HS_EXPORT extern "C" [[gnu::visibility("default")]]
 
-/// Begins the definition that hides another library's `name`. It goes by another name in C++, and
-/// so is free of what that library's header declares.
+/// Begins a definition that interposes on another library's `name`. It has a different name in C++,
+/// so it cannot clash with the declaration in that library's header.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a list of parameters
 #define HS_REPLACE(Result, name, parameters)                    \
     HS_EXPORT Result replaced_##name parameters __asm__(#name); \
@@ -45,8 +45,8 @@ private:
     int value_ = errno;
 };
 
-/// Gives a negated errno value on failure. Unlike the C library's functions, it leaves `errno`
-/// alone, is no cancellation point, and is not replaced by the program or its allocator.
+/// Returns a negated errno value on failure. Unlike the C library's functions, it preserves
+/// `errno`, is not a cancellation point, and is not replaced by the program or its allocator.
 template <typename... Arguments>
 long system_call(long number, Arguments... arguments) {
     const KeptErrno kept;
@@ -77,7 +77,7 @@ inline void nap(long microseconds) {
     system_call(SYS_nanosleep, &duration, 0);
 }
 
-/// For the timed functions of locks.
+/// Returns the absolute deadline that `pthread_mutex_timedlock` takes.
 inline timespec deadline_in(std::uint64_t ns) {
     ns += clock_ns(CLOCK_REALTIME);
     return {static_cast<time_t>(ns / 1'000'000'000), static_cast<long>(ns % 1'000'000'000)};
@@ -90,7 +90,8 @@ public:
     bool contains(std::uintptr_t address) {
         const std::uintptr_t page = address / smallest_page_bytes;
         std::uintptr_t& known = known_[page % known_.size()];
-        // The kernel reads the new signal mask before it rejects the operation.
+        // The kernel reads the new signal mask before it rejects the invalid operation. So EINVAL
+        // means that the page is readable, and EFAULT that it is not.
         if (known != page && system_call(SYS_rt_sigprocmask, -1, page * smallest_page_bytes, 0,
                                          _NSIG / 8) == -EINVAL) {
             known = page;

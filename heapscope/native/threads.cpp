@@ -43,7 +43,7 @@ void Thread::renew() {
 }
 
 Thread& enrol_thread() {
-    // Number 1 is the main thread's, which after an attach need not be the first to come.
+    // Number 1 is kept for the main thread, which after an attach may not be the first to allocate.
     const bool may_be_first = !the_recorder().program().is_attached ||
                               std::cmp_equal(system_call(SYS_gettid), host::process_id());
     std::atomic<Thread*>* link = &first_thread;

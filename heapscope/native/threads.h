@@ -10,8 +10,7 @@
 
 namespace heapscope::native {
 
-/// What the profiler keeps for a thread. As under Valgrind, a later thread takes it over, with its
-/// number.
+/// The profiler's state for one thread. As under Valgrind, a later thread reuses it and its number.
 struct Thread : SharedRecorder::Member {
     explicit Thread(std::uint32_t thread_number);
 
@@ -22,11 +21,12 @@ struct Thread : SharedRecorder::Member {
     bool is_enrolled = false;
     /// See `SessionUse`.
     std::atomic<int> session_uses = 0;
-    /// The block that it resizes is in no table, so a scan for pointers must wait.
+    /// The block that the thread is resizing is in no table, so a scan for pointers must wait.
     std::atomic<bool> is_resizing = false;
     const void* last_block = nullptr;
 
-    /// The caller's register, in one place for the stack cache to read.
+    /// A copy of the caller's frame pointer, at a fixed address so that the stack cache can read
+    /// it.
     std::uintptr_t frame_pointer = 0;
     std::uint64_t seen_unloads = 0;
     recorder::StackCache cache;
@@ -36,8 +36,9 @@ struct Thread : SharedRecorder::Member {
     ReadablePages readable;
     DeferredRequests deferred;
 
-    /// A robust mutex, which the kernel marks when the thread is gone. A destructor would be too
-    /// early: threads allocate and free after their last one.
+    /// The thread holds this robust mutex for life, and the kernel marks it when the thread is
+    /// gone. A destructor would run too early, since threads allocate and free after their last
+    /// one.
     pthread_mutex_t life{};
     std::atomic<Thread*> next = nullptr;
 };
@@ -66,7 +67,8 @@ bool wait_for_session_uses(std::uint64_t timeout_ns);
 /// Makes the threads of earlier sessions members of a new one, which must not count yet.
 void renew_threads();
 
-/// In a forked child, where the other threads were cut off in the middle of anything.
+/// Call this in a forked child. It abandons all thread states, since the other threads may have
+/// been changing theirs.
 void forget_threads();
 
 }  // namespace heapscope::native
