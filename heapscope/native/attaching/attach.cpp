@@ -20,7 +20,8 @@ namespace {
 
 using protocol::AttachMessage;
 
-/// The hooks come before any descriptor is made, since they keep the gate for those.
+/// The hooks are installed before any descriptor is made, because the descriptor gate relies on
+/// them.
 bool hook_program(TextBuffer& cause) {
     if (is_session_open()) {
         cause << (owns_recorder() ? "it is profiled already"
@@ -37,7 +38,7 @@ bool hook_program(TextBuffer& cause) {
     return cause.empty();
 }
 
-/// Gives null, with the cause, if the process is not free for a session.
+/// Frees the last session and loads the reader. Returns null and sets `cause` if either fails.
 const SymbolReader* prepare(TextBuffer& cause) {
     const ForkPause no_forks;
     if (!destroy_session()) {

@@ -6,8 +6,8 @@
 
 namespace heapscope::native {
 
-/// Completes the files and takes the profiler out of the program's way. Gives the answer for `ctl`.
-/// Call it with the service's turn and no other lock. If `owns_recorder()` still holds, it failed.
+/// Completes the files and removes the hooks. Returns the answer for `ctl`. Call it with a
+/// `ServiceLock` and no other lock. It has failed if `owns_recorder()` is still true.
 TextBuffer detach();
 
 }  // namespace heapscope::native

@@ -72,7 +72,7 @@ std::optional<TextBuffer> CommandLink::receive(AttachMessage kind, int& descript
                    .msg_iovlen = 1,
                    .msg_control = control.data(),
                    .msg_controllen = control.size()};
-    // The wait comes first, so that the gate is closed only for a moment.
+    // Wait for the message first, so that the descriptor gate is closed only for a moment.
     while (system_call(SYS_recvfrom, socket_.load(), 0, 0, MSG_PEEK, 0, 0) == -EINTR) {
     }
     const MakingDescriptor gate;

@@ -17,7 +17,7 @@ public:
     CommandLink(const CommandLink&) = delete;
     CommandLink& operator=(const CommandLink&) = delete;
 
-    /// That of the calling thread, or null.
+    /// Returns the calling thread's link, or null.
     static CommandLink* current();
 
     /// Call it in a forked child too.
@@ -30,7 +30,7 @@ public:
     long create_file(const char* path, bool must_be_new) const;
 
 private:
-    /// `descriptor` gets one that comes with the message.
+    /// Sets `descriptor` if the message carries one.
     std::optional<TextBuffer> receive(protocol::AttachMessage kind, int& descriptor) const;
 
     /// There is one link at a time.

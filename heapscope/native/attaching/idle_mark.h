@@ -1,5 +1,5 @@
-// The library stays in a process for good, so `ctl` and `attach` need another sign of whether it is
-// at work. An idle process has a named page among its mappings, which a forked child inherits.
+// The library is never unloaded, so `ctl` and `attach` need another way to tell whether it is
+// recording. An idle process has a named page among its mappings, which a forked child inherits.
 #pragma once
 
 namespace heapscope::native {

@@ -16,8 +16,8 @@ HS_NEXT(next_calloc, "calloc", void*(size_t, size_t));
 HS_NEXT(next_realloc, "realloc", void*(void*, size_t));
 HS_NEXT(next_free, "free", void(void*));
 
-/// Null unless the C library allocates for the profiler. Hooks that can be removed must not hand
-/// out a block that only they can free.
+/// Returns null unless the C library is allocating for the profiler. An attached library never uses
+/// this heap, because after a detach the real `free` would get the block.
 [[gnu::always_inline]] inline void* for_set_up(size_t bytes) {
     return this_thread.context == Context::set_up && is_preloaded()
                ? the_set_up_heap.allocate(bytes)
@@ -33,7 +33,8 @@ void* move_out_of_set_up(const void* old, size_t bytes) {
     return block;
 }
 
-/// A program may have used all that `malloc_usable_size` allows, so only what follows that is new.
+/// The program may have used every byte that `malloc_usable_size` reports, so only the bytes after
+/// those are cleared.
 [[gnu::noinline]] void* resize_and_clear(void* old, size_t bytes) {
     const size_t kept = std::min(usable_bytes_of(old).value_or(bytes), bytes);
     auto* block = static_cast<std::byte*>(next_realloc.get()(old, bytes));

@@ -17,8 +17,8 @@ std::uintptr_t page_of(std::uintptr_t address) {
     return address & ~(static_cast<std::uintptr_t>(getpagesize()) - 1);
 }
 
-/// The headers do not tell, since the loader and the program change it. So the kernel is asked to
-/// add 0 to the word, and to wake nobody.
+/// The program headers cannot tell, since the loader and the program change protections. So this
+/// asks the kernel to add 0 to the word atomically and wake nobody, which fails if it is read-only.
 bool is_writable(const void* word) {
     std::uint32_t unused = 0;
     return system_call(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
@@ -128,7 +128,7 @@ std::span<const DynamicObject::Symbol> DynamicObject::hashed_symbols() const {
         const GnuHashTable table(gnu_hash_);
         return {symbols_, table.end_of_bucket(std::ranges::max(table.buckets))};
     }
-    // Objects with only the classic table are rare, so its count of symbols is all that is used.
+    // Objects with only DT_HASH are rare, so that table only gives the count for a linear search.
     return {symbols_, classic_hash_ != nullptr ? classic_hash_[1] : 0};
 }
 

@@ -33,7 +33,7 @@ public:
         }
     }
 
-    /// Calls `visit(name, symbol)` for all of them. A null follows each name.
+    /// Calls `visit(name, symbol)` for every plain function. Each name is null-terminated.
     template <typename Visit>
     void for_each_function(Visit visit) const {
         for (const Symbol& symbol : hashed_symbols()) {
@@ -48,10 +48,11 @@ public:
     std::span<const Relocation> data_relocations() const { return data_relocations_; }
     std::span<const Relocation> call_relocations() const { return call_relocations_; }
     std::string_view name_of(const Relocation& relocation) const;
-    /// The word that the loader fills in. Null unless it is an aligned one that names a symbol.
+    /// Returns the word that the loader fills in, or null unless it is aligned and names a symbol.
     const std::uintptr_t* slot_of(const Relocation& relocation) const;
 
-    /// Calls `visit(words)` for each. They include what is made read-only after relocation.
+    /// Calls `visit(words)` for each writable segment, including what is made read-only after
+    /// relocation.
     template <typename Visit>
     void for_each_writable_segment(Visit visit) const {
         constexpr std::size_t word = sizeof(std::uintptr_t);

@@ -42,8 +42,8 @@ void list_hooks() {
     clear_loader_error();
 }
 
-/// Programs keep the allocator's functions in variables too, as libxml2's `xmlFree` is. So does the
-/// loader, whose frees tell when code is unloaded.
+/// Programs also keep the allocator's functions in variables, such as libxml2's `xmlFree`. So does
+/// the loader, whose frees show when code is unloaded.
 bool rebind_allocator_variables(const DynamicObject& object, std::span<const Rebinding> all) {
     constexpr std::string_view names[] = {"malloc", "calloc", "realloc", "free"};
     Vector<Rebinding> basic;

@@ -1,4 +1,4 @@
-// The hooks, for a library that was not preloaded.
+// Installs the hooks when the library was attached and not preloaded.
 //
 // The list of hooks is the list of the functions that this library exports. A preloaded library
 // comes first, so the loader binds everyone to it. Here the same bindings are made by hand: in the
@@ -9,17 +9,19 @@
 
 namespace heapscope::native {
 
-/// Loads what reports the objects that the program loads from now on. Gives the cause if it
-/// cannot.
+/// Loads the small library that reports each object that the program loads from now on. Sets
+/// `cause` if that fails.
 void follow_loading(TextBuffer& cause);
 
 /// False if the system forbids it, and then nothing has changed. Call it after `find_next_symbols`.
 bool install_hooks();
 
-/// A thread that was binding a call during `install_hooks` may have written the old address since.
+/// Installs the hooks once more, because a thread that was lazily binding a call during
+/// `install_hooks` may have written the old address since.
 void repeat_hooks();
 
-/// A wrapper's address that the program has copied meanwhile stays good, as the library stays.
+/// A wrapper's address that the program has copied remains valid, since the library is never
+/// unloaded.
 void remove_hooks();
 
 }  // namespace heapscope::native

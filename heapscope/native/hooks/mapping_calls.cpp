@@ -45,7 +45,7 @@ void* note_map(Caller caller, void* address, size_t bytes, int protection, int f
     if (address == MAP_FAILED || !follows_mappings()) {
         return address;
     }
-    // Without this flag, whatever the table has there was gone already.
+    // Without this flag the range was free, so any entry that the table has there is out of date.
     if ((flags & MAP_FIXED) != 0) {
         claim_preexisting(caller, pages_at(address, bytes));
     }

@@ -37,8 +37,9 @@ void* find_after_preloaded(const char* name) {
     return found;
 }
 
-/// What would come next if this library came straight after the executable. The lookup tells
-/// whether the global scope has the name, but its result may be the executable's stub.
+/// Returns the definition that `RTLD_NEXT` would give if this library had been preloaded. `dlsym`
+/// only tells whether the global scope has the name, since it may return the executable's PLT
+/// entry.
 void* find_after_executable(const char* name) {
     void* found = dlsym(RTLD_DEFAULT, name);
     if (found == nullptr || is_own(found)) {
@@ -95,7 +96,7 @@ void* find_next(const char* name) {
     return is_preloaded() ? find_after_preloaded(name) : find_after_executable(name);
 }
 
-// A success drops the message of an earlier failure.
+// A successful lookup clears the message of an earlier failure.
 void clear_loader_error() {
     [[maybe_unused]] const void* found = dlsym(RTLD_DEFAULT, "malloc");
 }
@@ -118,7 +119,7 @@ void* NextSymbol::find() {
 }
 
 void find_next_symbols() {
-    // These come first: a lookup that fails calls the allocator for its message, and that may map.
+    // The basic functions come first: a failed lookup allocates its message, which may map memory.
     constexpr std::string_view basic[] = {"malloc", "calloc", "realloc",  "free", "mmap", "mmap64",
                                           "munmap", "mremap", "mprotect", "brk",  "sbrk"};
     for (const bool wants_basic : {true, false}) {

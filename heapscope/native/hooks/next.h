@@ -1,4 +1,4 @@
-// The definitions that this library's own hide from the program.
+// Finds the real functions behind this library's wrappers, as `RTLD_NEXT` does.
 #pragma once
 
 #include <atomic>
@@ -22,8 +22,9 @@ struct Next : NextSymbol {
         return reinterpret_cast<Function*>(address.load(std::memory_order_acquire));
     }
 
-    /// For a function of the C library that an allocator may call while it sets itself up. That is
-    /// no time to start the profiler, but a lookup that succeeds allocates nothing.
+    /// Looks the function up if need be. An allocator may call it while it initialises itself,
+    /// which is too early to start the profiler. A lookup that succeeds is safe then, as it
+    /// allocates nothing.
     Function* require() {
         Function* known = get();
         return known != nullptr ? known : reinterpret_cast<Function*>(find());
@@ -45,9 +46,8 @@ void* find_next(const char* name);
 /// `vfork`.
 void find_next_symbols();
 
-/// Makes a lookup in the very library that defines the next `malloc` and its kin give this
-/// library's, as any other lookup does. Python's ctypes asks in that way. Call it after
-/// `find_next_symbols`.
+/// Makes `dlsym` return the wrappers even when it is given the handle of the library that defines
+/// the real `malloc`, as by Python's ctypes. Call it after `find_next_symbols`.
 void redirect_next_allocator();
 
 /// Call after a lookup that may have failed: the program must not find its message.

@@ -1,7 +1,7 @@
-// The operators new and delete. Those of the C++ runtime and of the program's allocator are malloc
-// and free until memory runs out, so these call malloc and free directly, and leave only the
-// new-handler and the exception to the real ones. No exception then passes a frame that has
-// something to undo, and this library needs no C++ runtime.
+// The operators new and delete. Until memory runs out, those of the C++ runtime and of the
+// program's allocator do the same as malloc and free. So the wrappers call malloc and free
+// directly, and use the real operators only for the new-handler and the exception. No exception
+// then passes through a frame that needs cleaning up, and this library needs no C++ runtime.
 #include "heapscope/native/hooks/operators.h"
 
 #include <dlfcn.h>
@@ -24,9 +24,10 @@ HS_NEXT(next_posix_memalign, "posix_memalign", int(void**, size_t, size_t));
 HS_NEXT(next_free, "free", void(void*));
 HS_NEXT(next_new, "_Znwm", void*(size_t));
 
-/// False if the program has operators of its own. What they take from malloc is counted there.
+/// Whether the wrappers call malloc and free directly. They do not if the program has its own
+/// operators, whose calls of malloc are counted there.
 bool are_direct = false;
-/// They are those of an allocator that is linked after the C library, and so never reach malloc.
+/// The operators belong to an allocator that is linked after the C library, and never call malloc.
 bool uses_second_allocator = false;
 
 bool is_runtime(const void* function) {
@@ -130,7 +131,8 @@ void choose_operators() {
     uses_second_allocator = !are_direct && allocator_at(real).has_value();
 }
 
-// By their mangled names, where an alignment is a size and std::nothrow an address.
+// The operators are defined by their mangled names. An alignment is passed as a size, and
+// std::nothrow as a pointer.
 #define HS_NEW(name, parameters, ...)                      \
     HS_REPLACE([[gnu::flatten]] void*, name, parameters) { \
         HS_NEXT(symbol, #name, void* parameters);          \

@@ -2,7 +2,7 @@
 
 namespace heapscope::native {
 
-/// Settles how `new` and `delete` are served. Call once the next symbols are known.
+/// Decides how `new` and `delete` are served. Call it after `find_next_symbols`.
 void choose_operators();
 
 }  // namespace heapscope::native

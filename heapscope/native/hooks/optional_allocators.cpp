@@ -302,7 +302,7 @@ HS_WRAPPER(void*, mi_new_reallocn, (void* block, size_t count, size_t each),
                            [=] { return next(block, count, each); }))
 
 HS_RELEASES(mi_free, (void* block), (block))
-// It takes another allocator's block too, whose size mimalloc cannot be asked for.
+// `mi_cfree` also accepts other allocators' blocks, so mimalloc cannot be asked for the size.
 HS_WRAPPER(void, mi_cfree, (void* block),
            release(
                caller.return_address, block, [=] { next(block); }, false))

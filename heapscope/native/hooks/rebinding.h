@@ -1,4 +1,4 @@
-// Sending a function's callers elsewhere, in objects that the loader has already linked.
+// Redirects the calls of a function in objects that the loader has already linked.
 #pragma once
 
 #include "heapscope/native/hooks/dynamic_object.h"

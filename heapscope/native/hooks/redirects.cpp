@@ -19,7 +19,7 @@ namespace {
 
 struct KnownAllocator {
     Allocator allocator;
-    /// Tells it from a library that merely has a function named, say, `mi_free`.
+    /// A function that only this allocator has. Any library might have one named `mi_free`, say.
     std::string_view signature;
     std::string_view file_prefix;
 };
@@ -70,7 +70,7 @@ bool holds(const DynamicObject& object, const KnownAllocator& known) {
     return !object.path().empty() && object.find_function(known.signature) != nullptr;
 }
 
-/// False for a library that has an allocator linked into it, whose calls are the program's.
+/// Returns false for another library with the allocator linked in, whose calls are the program's.
 bool is_only_allocator(const DynamicObject& object, const KnownAllocator& known) {
     return base_name(object.path()).starts_with(known.file_prefix);
 }

@@ -21,8 +21,8 @@ enum class Allocator : std::uint8_t { jemalloc, tcmalloc, mimalloc, tbb };
 struct alignas(64) Redirect {
     Allocator allocator;
     std::string_view name;
-    /// Gives the wrapper's address, which as a number is no constant expression. Null for a
-    /// function that wrappers only call.
+    /// Returns the wrapper's address. It is a function because casting that address to a number is
+    /// not a constant expression. It is null for a function that is called but not wrapped.
     std::uintptr_t (*wrapper)();
     /// Set before the wrapper can be reached.
     std::atomic<std::uintptr_t> real = 0;
@@ -41,10 +41,10 @@ struct alignas(64) Redirect {
 /// Wraps the allocators that have been loaded since the last call.
 void redirect_allocators();
 
-// In a library that was not preloaded, that happens only between these two.
+// An attached library wraps allocators only between these two calls.
 
 void begin_redirects();
-/// Adds what has been done to `done`, for the caller to undo.
+/// Appends the rebindings that were made to `done`, so that the caller can undo them.
 void end_redirects(Vector<Rebinding>& done);
 
 /// Call when the loader has bound an object, before its constructors run.

@@ -12,7 +12,7 @@ namespace heapscope::native {
 /// program's heap is laid out as without them. It works before the real allocator has been found.
 class SetUpHeap {
 public:
-    /// Zeroed. Null once the room is used up.
+    /// Returns zeroed memory, or null once the heap is full.
     void* allocate(std::size_t bytes) {
         const std::size_t units = units_for(bytes);
         const std::size_t first = units < units_.size() ? used_.fetch_add(units) : units_.size();

@@ -13,17 +13,16 @@ HS_NEXT(static_tls_info, "_dl_get_tls_static_info", void(std::size_t*, std::size
 
 struct ThreadState {
     pthread_t id;
-    /// That of the table of mappings, once the stack was added.
+    /// The version of the table of mappings just after the stack was added.
     std::uint64_t version;
-    /// It is detached, or has been joined.
     bool is_joined_or_detached = false;
     bool has_ended = false;
-    /// Until the thread has taken it.
+    /// The start routine's argument, until the thread has read it.
     const void* argument = nullptr;
 };
 
-/// By their stacks, in which the C library keeps what a `pthread_t` points to. It shares the lock
-/// of the mappings.
+/// The threads by the ranges of their stacks. A `pthread_t` points into its thread's stack, so it
+/// also serves as a key. The lock of the mappings protects this too.
 constinit BuiltOnDemand<RangeMap<ThreadState>> threads;
 constinit std::optional<pthread_key_t> end_key;
 
@@ -49,21 +48,21 @@ struct Attributes {
     bool brings_stack = false;
 };
 
-/// A new thread and its creator both get this. The first to come adds the stack, so that it is
-/// there for either's next snapshot, and the second frees it.
+/// A new thread and its creator share this. Whichever comes first adds the stack to the table, so
+/// that it is there for the next snapshot of either. The other one frees this.
 template <typename Result>
 struct Start {
     Result (*routine)(void*);
     void* argument;
     Attributes attributes;
     recorder::Mapper mapper;
-    /// The mapper means nothing to a later session.
+    /// The session that `mapper` belongs to. Its site is not valid in a later one.
     std::uint32_t session = 0;
     bool is_added = false;
 };
 
-/// A `pthread_t` points into the last page of its stack, or else just below the thread-local
-/// variables, which come last on machines other than amd64.
+/// On amd64 a `pthread_t` points into the last page of its stack. On arm64 the thread-local
+/// variables lie above it, so their size is added first.
 AddressRange stack_of(pthread_t id, std::size_t bytes) {
     std::size_t bytes_above = 0;
 #if !defined(__x86_64__)
@@ -103,7 +102,8 @@ void register_stack(Start<Result>* start, const pthread_t* id, bool is_creator) 
 
 enum class Event : std::uint8_t { ended, detached, joined };
 
-/// `version` is the table's from before the C library could give the stack to another thread.
+/// `version` is that of the table from before the C library could reuse the stack for another
+/// thread.
 void update(pthread_t id, std::uint64_t version, Event event) {
     if (!end_key || !follows_mappings()) {
         return;
@@ -168,7 +168,7 @@ int create_thread(Caller caller, const pthread_t* id, Attributes attributes,
     const int error = real(run_thread<Result>, start);
     if (error == 0) {
         register_stack(start, id, true);
-        // Until here, a scan for pointers must find it in this thread.
+        // Keep the argument alive until here, so that a scan for pointers finds it in this thread.
         asm volatile("" : : "g"(argument));
     } else {
         host::free_memory(start);
@@ -176,7 +176,7 @@ int create_thread(Caller caller, const pthread_t* id, Attributes attributes,
     return error;
 }
 
-/// For joining and detaching alike: the stack goes once the thread has also ended.
+/// A stack is removed once its thread has ended and has also been joined or detached.
 template <typename Real>
 int join_or_detach(pthread_t id, Event event, Real real) {
     const std::uint64_t version = host::mappings().version();

@@ -10,16 +10,17 @@
 
 namespace heapscope::native {
 
-/// Call at the start, while there are keys left that need no allocation.
+/// Call this at the start, because only the first thread-specific keys work without allocating.
 void follow_thread_ends();
 
 /// For a new session.
 void forget_thread_stacks();
 
-/// What the thread with this stack was created with, while only the profiler has it; else null.
+/// Returns the argument of the thread with this stack while only the profiler holds it, or else
+/// null.
 const void* argument_of_unstarted_thread(std::uintptr_t stack_pointer);
 
-/// Adds the stack of a thread that began before an attach. It goes when the thread is joined.
+/// Adds the stack of a thread that began before an attach. It is removed when the thread is joined.
 void note_preexisting_thread(pthread_t id, AddressRange stack);
 
 }  // namespace heapscope::native

@@ -49,8 +49,9 @@ int allocate_into(Caller caller, void** result, std::size_t bytes, Real real) {
     return error;
 }
 
-/// `real()` acts like `operator new`. It runs as the program's own code, because the new-handler
-/// may free blocks, and an exception would undo nothing here. If it calls `malloc`, that counts.
+/// `real()` acts like `operator new`. It runs in the program's context, because the new-handler may
+/// free blocks and an exception would not restore the context. If it gets its block from `malloc`,
+/// that call has counted it already.
 template <typename Real>
 void* allocate_or_throw(Caller caller, std::size_t bytes, Real real) {
     Thread* thread = nullptr;

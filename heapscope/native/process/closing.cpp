@@ -1,6 +1,6 @@
-// The functions that close, replace or ask about descriptors act as if the profiler's were not
-// there. It could open its files again, but would take a free number for a moment, just when a
-// daemon counts on getting that number.
+// These wrappers hide the profiler's descriptors from the functions that close, replace or query
+// descriptors. The profiler could open its files again, but that would briefly take the lowest free
+// number, just when a daemon expects to get it.
 #include <fcntl.h>
 
 #include <climits>
@@ -100,7 +100,7 @@ HS_REPLACE(int, fcntl, (int descriptor, int command, ...)) {
     return next_fcntl.require()(descriptor, command, argument);
 }
 
-// With 64-bit words they are one function.
+// On 64-bit machines `fcntl64` is the same function as `fcntl`.
 HS_EXPORT int replaced_fcntl64(int descriptor, int command, ...) __asm__("fcntl64")
     __attribute__((alias("fcntl")));
 

@@ -19,10 +19,11 @@ constexpr std::uint64_t users_timeout_ns = 200'000'000;
 // Each side raises its own count and then reads the other's, which needs sequential consistency.
 constinit std::atomic<int> makers = 0;
 constinit std::atomic<int> users = 0;
-/// The process that `makers` is of. A child of `clone` or `_Fork` has a copy that never falls.
+/// The process that `makers` belongs to. A child of `clone` or `_Fork` inherits a count that never
+/// falls.
 constinit std::atomic<long> makers_process = 0;
 
-// What was still so when patience last ran out is not waited for again.
+// The users and the closed descriptors that outlasted the last wait are not waited for again.
 constinit std::atomic<int> stuck_users = 0;
 constinit std::atomic<unsigned> left_closed = 0;
 

@@ -10,7 +10,8 @@ namespace heapscope::native {
 /// Call first on each thread of the profiler's. The program's own threads need no gate.
 void mark_own_thread();
 
-/// For the profiler, from before it makes a descriptor until that has been moved or closed.
+/// The profiler holds this from before it makes a descriptor until that has been moved up or
+/// closed.
 class MakingDescriptor {
 public:
     MakingDescriptor();
@@ -19,7 +20,7 @@ public:
     MakingDescriptor& operator=(const MakingDescriptor&) = delete;
 };
 
-/// For the program, round a call that closes, replaces or asks about a descriptor by its number.
+/// The program holds this during a call that closes, replaces or queries a descriptor.
 class UsingDescriptor {
 public:
     UsingDescriptor();
@@ -28,7 +29,7 @@ public:
     UsingDescriptor& operator=(const UsingDescriptor&) = delete;
 };
 
-/// In a forked child.
+/// Call this in a forked child, where the threads that held the gate no longer exist.
 void open_descriptor_gate();
 
 }  // namespace heapscope::native

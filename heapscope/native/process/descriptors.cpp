@@ -65,7 +65,8 @@ bool open_again(Kept& kept) {
 
 }  // namespace
 
-// Not to the very top: the limit may be a million, and each fork copies the table up to there.
+// It stays below 4096, because the limit may be a million and each fork copies the kernel's table
+// up to the highest descriptor.
 long move_descriptor_up(long result) {
     if (result < 0) {
         return result;

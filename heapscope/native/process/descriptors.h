@@ -23,7 +23,7 @@ std::optional<FileIdentity> identity_of(int descriptor);
 // These three need no lock. They give a descriptor that is out of the program's way, or a negated
 // errno value.
 
-/// Takes the result of a system call, while a `MakingDescriptor` lives.
+/// Moves the descriptor that a system call has returned. The caller holds a `MakingDescriptor`.
 long move_descriptor_up(long result);
 
 template <typename... Arguments>
@@ -34,8 +34,8 @@ long make_descriptor(long call, Arguments... arguments) {
 
 long open_descriptor(const char* path, int flags);
 
-/// Takes over the result of one of those. Gives a handle, or the negated errno value. With a
-/// path, the file can be opened again, with `flags`.
+/// Takes ownership of the result of one of those. Returns a handle, or the negated errno value. If
+/// there is a path, the file is opened again with `flags` whenever the program has closed it.
 int keep_descriptor(long result, const char* path = "", int flags = 0);
 
 /// The handle's descriptor, or -1.
@@ -47,7 +47,7 @@ void close_files();
 /// Takes the file's advisory lock, now and whenever it is opened again. 0 or a negated errno value.
 long lock_descriptor(int handle);
 
-/// A quick look that needs no lock, for the program's every `close`.
+/// A quick check without a lock, since it runs for every `close` of the program.
 bool may_keep_descriptor_within(unsigned first, unsigned last);
 std::optional<unsigned> first_kept_descriptor(unsigned first, unsigned last);
 /// Moves whatever is kept under this number to another.
@@ -56,7 +56,8 @@ void vacate_descriptor(int descriptor);
 /// Like `write`, but it raises neither SIGPIPE nor SIGXFSZ. It takes a descriptor, not a handle.
 long write_quietly(int descriptor, const void* bytes, std::size_t count);
 
-/// Opens again what the program has closed, while it still has the rights and the root folder.
+/// Opens again the files that the program has closed. Call it before the process loses the rights
+/// or the root folder that this needs.
 void restore_descriptors();
 
 }  // namespace heapscope::native

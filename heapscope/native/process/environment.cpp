@@ -14,11 +14,11 @@ using protocol::value_in;
 
 /// `HEAPSCOPE_NATIVE=...` for the children, or null if they are not followed.
 std::atomic<char*> options_entry = nullptr;
-/// The same once the process is detached, without its first letter.
+/// That entry after a detach, from its second letter on, since the first is overwritten.
 std::atomic<const char*> ended_entry = nullptr;
 std::string_view own_path;
 
-/// A shell hands on its own copy of the variables.
+/// A shell passes on its own copy of the variables, which a detach cannot change.
 bool is_of_ended_run(const char* entry) {
     const char* ended = ended_entry;
     return ended != nullptr && assigns(entry, protocol::options_variable) &&
@@ -29,7 +29,8 @@ char* permanent_copy(TextBuffer text) {
     return const_cast<char*>(create<TextBuffer>(std::move(text))->c_str());
 }
 
-/// In place, because `setenv` allocates and `main` gets the same array. Null removes the variable.
+/// Edits the array in place, because `setenv` allocates and `main` gets this same array. A null
+/// replacement removes the variable.
 void replace_in_environment(std::string_view name, char* replacement) {
     char** kept = environ;
     for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -39,8 +40,8 @@ void replace_in_environment(std::string_view name, char* replacement) {
     *kept = nullptr;
 }
 
-/// Servers write their titles over all that lies between the first argument and the end of the last
-/// variable. The profiler's variables have been copied off the stack, one of them by the loader.
+/// A server writes its title over everything from the first argument to the end of the last
+/// variable. The profiler's variables are no longer on the stack, so the last one must be another.
 void put_highest_variable_last() {
     char** end = environ;
     while (*end != nullptr) {

@@ -14,11 +14,13 @@ std::string_view library_path();
 /// reaches `system` and `popen`, which start programs by no function that can be wrapped.
 void pass_run_to_children(std::string_view option_list);
 
-/// The same where other threads may be using the environment. It reaches only wrapped functions.
+/// The same after an attach, when other threads may be using the environment. That is left
+/// unchanged, so only programs started by a wrapped function are reached.
 void pass_attached_run_to_children(std::string_view option_list);
 void end_run_for_children();
 
-/// An environment with the variables that it lacks. It allocates nothing, for the sake of `vfork`.
+/// A child's environment, with the profiler's variables added if it lacks them. It allocates
+/// nothing, because it is also used after `vfork`.
 class ChildEnvironment {
 public:
     explicit ChildEnvironment(char* const* given);
@@ -36,7 +38,7 @@ private:
     };
 
     std::span<const Addition> additions() const { return {additions_.data(), addition_count_}; }
-    /// For the given entries, the additions, the options and the closing null.
+    /// The number of pointers for the given entries, the additions, the options and the final null.
     std::size_t entry_room() const { return count_ + addition_count_ + 2; }
 
     char* const* given_;

@@ -37,7 +37,8 @@ int with_profiler(Words environment, Start start) {
 template <typename Exec>
 int replace_program(Words environment, Exec exec) {
     return with_profiler(environment, [&](Words complete) {
-        // After `vfork`, a use would outlast a successful `exec` in the parent's memory.
+        // After `vfork`, a `SessionUse` would stay counted in the parent's memory if `exec`
+        // succeeded.
         const bool is_own = owns_recorder();
         const SessionUse use(is_own);
         const bool finished = is_own && finish_files(format::EndReason::exec);

@@ -13,8 +13,8 @@ namespace {
 
 using Handler = void (*)();
 
-/// As glibc has it since 2.28. An entry begins with its three handlers. The first room for entries
-/// follows the list, and each later one is half as large again, plus one.
+/// glibc's list of fork handlers since 2.28. An entry begins with its three handlers. The initial
+/// array follows this header, and each growth adds half the capacity plus one.
 struct HandlerList {
     std::size_t count;
     std::size_t capacity;

@@ -1,4 +1,4 @@
-// Getting the profiler's fork handlers to the innermost place in a process that is running.
+// Makes the profiler's fork handlers the innermost ones in a process that is already running.
 //
 // The profiler must take its locks after all other handlers have taken theirs, since another thread
 // may allocate while it holds one of those. The C library calls them in the reverse order of their
@@ -12,7 +12,8 @@ namespace heapscope::native {
 
 using protocol::ForkHandlers;
 
-/// `registered` is an entry of the list, by which that is found. False if it is not found.
+/// Searches the C library's data for the list that contains `registered`. Returns whether it was
+/// found.
 bool find_fork_handlers(const ForkHandlers& registered, const ForkHandlers& innermost);
 
 /// Call from the registered entry before each fork, since the first entry goes when its library is

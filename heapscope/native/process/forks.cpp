@@ -25,7 +25,7 @@ HS_NEXT(next_daemon, "daemon", int(int, int));
 enum class ForkLocks : std::uint8_t { none, leaves, recorder, all };
 [[gnu::tls_model("initial-exec")]] constinit thread_local ForkLocks fork_locks = ForkLocks::none;
 
-/// How far the outer handlers have come in this thread's fork.
+/// Whether this thread's fork has passed the outer handlers, and whether they ran the inner ones.
 enum class Outer : std::uint8_t { absent, entered, entered_as_innermost };
 [[gnu::tls_model("initial-exec")]] constinit thread_local Outer outer = Outer::absent;
 
@@ -112,8 +112,8 @@ void after_fork_in_child() {
         the_recorder().become_forked_child();
         publish_session();
         unlock_recorder(Parts::all);
-        // A new thread takes memory from the program's allocator, which is still locked, unless the
-        // profiler serves that itself.
+        // Starting a thread allocates, and the program's allocator is still locked here. So the
+        // start is put off, unless the set-up heap can serve it.
         service_is_due = program_has_own_malloc() || !is_preloaded();
     }
     forget_parents_service();
@@ -137,8 +137,8 @@ void wait_for_none(const std::atomic<int>& forks) {
     }
 }
 
-// The outer handlers are the ones that are registered. In a preloaded library they are the
-// innermost too.
+// The outer handlers below are the registered ones. They observe a `ForkPause`. The inner handlers
+// above take the locks, and must be innermost; in a preloaded library the outer ones call them.
 
 void enter_fork() {
     const KeptErrno kept;
@@ -212,7 +212,7 @@ void check_fork_handlers(recorder::Recorder& recorder) {
 }
 
 ForkPause::ForkPause() {
-    // Those that have waited for the last pause come first.
+    // Let the forks that waited for the last pause go first.
     wait_for_none(forks_waiting);
     clockid_t clock = 0;
     pthread_getcpuclockid(pthread_self(), &clock);
@@ -225,7 +225,8 @@ ForkPause::~ForkPause() {
     are_forks_paused = false;
 }
 
-// Those from `vfork` and `posix_spawn` show once they have been waited for.
+// Children of `vfork` and `posix_spawn` show only by their page faults, once they have been waited
+// for.
 bool has_children() {
     rusage used{};
     system_call(SYS_getrusage, RUSAGE_CHILDREN, &used);

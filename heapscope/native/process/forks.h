@@ -1,4 +1,4 @@
-// The recorder through `fork`.
+// Carries the recorder through `fork`.
 #pragma once
 
 #include "heapscope/protocol/attach.h"
@@ -6,18 +6,18 @@
 
 namespace heapscope::native {
 
-/// It does nothing unless the library is preloaded.
+/// Registers the fork handlers. It does nothing unless the library is preloaded.
 void follow_forks();
-/// The same for one that is not, by way of the handlers that its loading thread has registered.
+/// The same for an attached library, through the handlers that the injected thread has registered.
 void follow_forks(protocol::AttachRequest& request);
 /// Warns if forks cannot be followed.
 void check_fork_handlers(recorder::Recorder& recorder);
 
 bool has_children();
 
-/// Holds the program's forks up while a session is made or ended: a child would inherit half of it,
-/// and the loader's locks held. A thread that forks may hold a lock that is needed, so either side
-/// gives up once the other has been stalled for a second.
+/// Delays the program's forks while a session is made or ended, since a child would inherit half a
+/// session and the loader's locks held. A forking thread may hold a lock that this work needs, so
+/// either side stops waiting once the other has stalled for a second.
 class ForkPause {
 public:
     ForkPause();

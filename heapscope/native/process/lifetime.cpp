@@ -32,8 +32,8 @@ bool is_only_thread() {
     return census && census->running == 1;
 }
 
-/// As under Valgrind, so that the buffers of the C and C++ runtimes do not look like leaks. Another
-/// thread could still be using them.
+/// Frees the buffers of the C and C++ runtimes, as Valgrind does, so that they do not look like
+/// leaks. That is safe only if no other thread could still be using them.
 void free_runtimes() {
     const ServicePause pause(ServicePause::Until::end);
     if (is_only_thread()) {
@@ -87,7 +87,8 @@ void at_exit(int /*status*/, void* /*argument*/) {
 
 }  // namespace
 
-// Registered before all others, it runs after them and after the libraries' destructors.
+// The handler is registered before all others, so it runs after them and after the libraries'
+// destructors.
 void follow_exit() {
     static std::atomic<bool> follows = false;
     if (!follows.exchange(true)) {

@@ -1,4 +1,4 @@
-// The recorder through the ways that a process ends.
+// Finishes the recorder's files in each of the ways that a process can end.
 #pragma once
 
 #include "heapscope/format/records.h"
@@ -7,15 +7,15 @@ namespace heapscope::native {
 
 void follow_exit();
 
-/// Completes both files, if they are this process's and the recorder can be had. If so, it keeps
-/// the locks, and other threads wait at their next allocation. Safe in a signal handler. The
-/// caller keeps the session in use.
+/// Completes both files, if they belong to this process and the recorder can be locked. On success
+/// it keeps the locks, so other threads wait at their next allocation. It is safe in a signal
+/// handler. The caller must hold a `SessionUse`.
 bool finish_files(format::EndReason reason);
 
-/// `finish_files`, after which nothing is counted and no thread waits.
+/// Like `finish_files`, but then stops counting and releases the locks.
 bool finish_and_stop_counting(format::EndReason reason);
 
-/// After `finish_files`, for an `exec` that failed.
+/// Undoes `finish_files` after an `exec` has failed.
 void resume_files();
 
 }  // namespace heapscope::native

@@ -12,12 +12,12 @@ namespace heapscope::native {
 
 struct ThreadStack {
     pthread_t id;
-    /// With its guard.
+    /// It includes the guard pages.
     AddressRange range;
 };
 
-/// Of the threads whose stacks glibc has mapped, and that run or are yet to be joined. Nothing if
-/// the list cannot be found, or keeps changing. The threads may be running.
+/// Lists the stacks that glibc has mapped for threads that are running or not yet joined. Returns
+/// nothing if the list cannot be found or keeps changing, since the threads are not stopped.
 std::optional<Vector<ThreadStack>> list_thread_stacks();
 
 }  // namespace heapscope::native

@@ -37,7 +37,7 @@ void check_program(Locate locate) {
         return;
     }
     const KeptErrno kept;
-    // Not on the stack, since a crash handler may call `exec` with little of that left.
+    // The path is not on the stack, since a crash handler may call `exec` with little stack left.
     const long page = map_anonymous(sizeof noted_path);
     if (page < 0) {
         return;
@@ -67,7 +67,7 @@ void check_before_execvp(const char* name) {
 
 void check_before_execveat(int folder, const char* path) {
     check_program([&](protocol::PathBuffer& whole) {
-        // A bad pointer must stay a mere error.
+        // A bad pointer must make `exec` fail with EFAULT, and not crash here.
         if (!host::is_readable(reinterpret_cast<std::uintptr_t>(path))) {
             return false;
         }

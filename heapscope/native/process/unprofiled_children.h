@@ -4,7 +4,8 @@
 
 namespace heapscope::native {
 
-/// Call before a program is started. Each takes the program as its namesake does.
+/// Call one of these before a program is started. Each finds the program as that `exec` function
+/// does.
 void check_before_execve(const char* path);
 void check_before_execvp(const char* name);
 void check_before_execveat(int folder, const char* path);

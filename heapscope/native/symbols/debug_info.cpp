@@ -115,7 +115,7 @@ SourcePlace place_of(Dwarf_Die& unit, Dwarf_Word file, Dwarf_Word line) {
             static_cast<std::uint32_t>(line)};
 }
 
-// Not by .debug_aranges, which Clang leaves out.
+// The units are indexed by their own ranges, because Clang leaves out .debug_aranges.
 DebugInfo::DebugInfo(Elf* elf, std::string path) : path_(std::move(path)) {
     if (!has_debug_sections(elf)) {
         return;
@@ -153,7 +153,7 @@ DebugInfo::DebugInfo(Elf* elf, std::string path) : path_(std::move(path)) {
     unit_index_.sort();
 }
 
-/// libdw would find it too, but keep a descriptor among the program's.
+/// libdw would find this file too, but would keep its descriptor open among the program's.
 void DebugInfo::open_shared_part() {
     const char* name = nullptr;
     const void* id = nullptr;

@@ -47,7 +47,7 @@ public:
     /// is none.
     Dwarf_Frame* frame_at(std::uintptr_t address) const;
 
-    /// Those met since the last call. Each kind is reported once.
+    /// Returns the problems found since the last call. Each kind is reported once.
     std::vector<DebugProblem> take_problems() { return std::exchange(problems_, {}); }
 
 private:
@@ -59,7 +59,7 @@ private:
         Dwarf_Die die;
         std::optional<RangeIndex<Dwarf_Die>> functions;
         LineIndex lines;
-        /// Of the .dwo file that holds the functions, if the unit is split.
+        /// The fingerprint of the .dwo file that holds the functions, if the unit is split.
         Fingerprint split_print{nullptr};
     };
 

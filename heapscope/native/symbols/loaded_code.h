@@ -26,10 +26,10 @@ public:
     /// As `dl_iterate_phdr` would describe it. Generated code has no segments.
     dl_phdr_info layout();
     ObjectFile& file();
-    /// These two are parts of that, and cost no reading of debug information.
+    /// These two give parts of `file` without reading any debug information.
     ElfFiles files();
     const SymbolTable& symbols();
-    /// It changes if the file is overwritten, and no other code has ever had it.
+    /// A number that is unique to this code. It changes if the file is overwritten.
     std::uint64_t serial();
     void open_debug_file();
     void forget_debug_info() { file_.reset(); }
@@ -56,7 +56,7 @@ class CodeMap {
 public:
     /// Null if there is no code. The address must be on the calling thread's stack of calls.
     LoadedCode* find(std::uintptr_t address);
-    /// As of the last `refresh`.
+    /// Like `find`, but it knows only what the last `refresh` saw.
     LoadedCode* find_known(std::uintptr_t address);
     void refresh();
     void open_debug_files();

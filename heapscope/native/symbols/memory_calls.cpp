@@ -36,7 +36,8 @@ void* reported(void* block) {
     return block;
 }
 
-/// The other chunks stay mapped: this heap has one arena, and cannot use or lower the break.
+/// Only a chunk with a mapping of its own is given back. This heap has one arena and cannot use the
+/// program break, so its other memory stays mapped.
 void report_release(const void* block) {
     if (block != nullptr && Chunk(block).is_mapped) {
         reporter.remove(Chunk(block).range);

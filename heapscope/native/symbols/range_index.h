@@ -28,7 +28,8 @@ public:
 
     std::span<const Entry> entries() const { return entries_; }
 
-    /// Of the entries that begin nearest below `address`, the first for which no other `is_better`.
+    /// Looks only at the entries that begin nearest below `address`. Of those that contain it,
+    /// returns the best according to `is_better`, or the first of equals.
     template <typename IsBetter>
     const Entry* find(std::uintptr_t address, IsBetter is_better) const {
         auto at = std::ranges::upper_bound(entries_, address, {}, &Entry::begin);

@@ -19,7 +19,8 @@
 namespace heapscope::native {
 namespace {
 
-/// Of several names for one function: MPI's real one, then the shortest, then one with a version.
+/// Ranks the aliases of a function: MPI's `PMPI_` name first, then the shortest, then a versioned
+/// one.
 auto rank_of(std::string_view name) {
     const std::size_t version = name.find('@');
     return std::tuple(!name.starts_with("PMPI_"), std::min(version, name.size()),

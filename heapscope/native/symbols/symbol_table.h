@@ -15,9 +15,9 @@ public:
     /// The files must outlive the table.
     explicit SymbolTable(const ElfFiles& files);
 
-    /// With the aliases, by address.
+    /// All symbols, including aliases, sorted by address.
     std::span<const Symbol> all() const { return functions_.entries(); }
-    /// The one that names the function. Null if it is unknown.
+    /// Returns the preferred symbol of the function at the address, or null if there is none.
     const Symbol* symbol_at(std::uintptr_t address) const;
     /// Demangled; empty if it is unknown.
     std::string function_at(std::uintptr_t address) const;
