@@ -18,8 +18,9 @@ constexpr std::size_t system_call_instruction_bytes = 2;
 constexpr std::uint64_t no_system_call = UINT64_MAX;
 constexpr int system_call_stop = SIGTRAP | 0x80;
 
-/// The C library sends the second real-time signal to all threads for a change of user, and waits
-/// for them with a lock that `pthread_create` needs.
+/// For a change of user, glibc sends the second real-time signal (SIGSETXID) to all threads. It
+/// waits for them while it holds a lock that `pthread_create` needs, so that signal must not be
+/// blocked.
 constexpr std::uint64_t all_but_setxid_signal = ~(std::uint64_t{1} << (__SIGRTMIN + 1 - 1));
 
 template <typename Address, typename Data>
@@ -39,8 +40,9 @@ user_regs_struct restarting(user_regs_struct registers) {
     return registers;
 }
 
-/// Adds the marks by which the kernel knows that a signal frame has more than the FXSAVE part. The
-/// size must not exceed the thread's own, which lacks the large parts that it never used.
+/// Adds the magic numbers that tell the kernel that a signal frame has more than the FXSAVE area.
+/// The size must not exceed the thread's own, which leaves out large components that it has never
+/// used.
 std::vector<std::uint8_t> for_signal_frame(std::vector<std::uint8_t> state) {
     constexpr std::size_t description_offset = 464;
     constexpr std::size_t header_offset = 512;
@@ -98,7 +100,8 @@ BorrowedThread::BorrowedThread(const Target& target, const Gadgets& gadgets, pid
     }
     vector_state_.resize(buffer.iov_len);
     write_signal_frame(target, reserved_bytes);
-    // In this order, since only the frame can bring the mask back.
+    // Set the registers before the mask: if the tracer dies, only the signal frame can restore the
+    // mask.
     user_regs_struct parked = registers_for(gadgets_.signal_return);
     parked.rsp += sizeof frame_;
     trace(PTRACE_SETREGS, id_, 0, &parked);
@@ -180,7 +183,7 @@ void BorrowedThread::write_code(std::uintptr_t address, std::string_view code) c
     }
 }
 
-// The stop is only looked at, so that the kernel still delivers its signal if we are killed.
+// WNOWAIT leaves the stop pending, so the kernel still delivers its signal if the tracer is killed.
 int BorrowedThread::resume_until_stop(int request, int signal) const {
     trace(request, id_, 0, signal);
     siginfo_t stop{};
@@ -209,7 +212,8 @@ long BorrowedThread::run(const user_regs_struct& start) {
             result = static_cast<long>(now.rax);
         }
     }
-    // The call is skipped. Without us, the thread would go round and make it after all.
+    // Skip `rt_sigreturn`, but point the thread at it again, so that it makes the call if the
+    // tracer dies.
     now.orig_rax = no_system_call;
     now.rip = gadgets_.signal_return;
     trace(PTRACE_SETREGS, id_, 0, &now);

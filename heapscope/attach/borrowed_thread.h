@@ -1,4 +1,5 @@
-// Making calls in a thread of another process, so that it recovers by itself if we are killed.
+// Makes calls in a thread of another process, in such a way that the thread recovers by itself if
+// its tracer is killed.
 //
 // The thread's whole state is first written below its stack pointer, in the form that the kernel
 // gives a signal handler. Each call then returns to the C library's `rt_sigreturn`:
@@ -31,7 +32,7 @@ struct Gadgets {
 
 class BorrowedThread {
 public:
-    /// What it and the calls need below the reserved bytes.
+    /// The stack that the signal frame and the calls need below the reserved bytes.
     static constexpr std::size_t stack_bytes = 32 << 10;
 
     /// The thread must be stopped by `PTRACE_INTERRUPT`. Its signals wait while this lives, and
@@ -55,7 +56,7 @@ private:
     user_regs_struct registers_for(std::uintptr_t instruction) const;
     /// Gives the result of the system call at the gadget, if it made one.
     long run(const user_regs_struct& start);
-    /// Gives the stop's `si_status`.
+    /// Resumes the thread, waits for its next stop, and returns that stop's `si_status`.
     int resume_until_stop(int request, int signal) const;
 
     const Gadgets& gadgets_;

@@ -18,7 +18,7 @@ public:
     int create(const std::string& path, bool must_be_new) const;
 
 private:
-    /// Paths that may be replaced.
+    /// The exact paths at which an existing file may be overwritten.
     std::vector<std::string> fixed_paths_;
     /// A new file's path is one of these, followed by anything but a slash.
     std::vector<std::string> beginnings_;

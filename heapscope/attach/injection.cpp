@@ -25,10 +25,10 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::seconds search_timeout = 5s;
 constexpr useconds_t pause_between_rounds_us = 300;
 
-/// What stopping a thread does to it, from the least on.
+/// How much a stop disturbs a thread, in ascending order.
 enum class Cost : std::uint8_t { none, running, shortened_timeout, finished_transfer, new_timeout };
 
-/// The dearer threads are left alone for a while, in case a cheaper one turns up.
+/// Threads with a higher cost are left alone for a while, in case a cheaper one turns up.
 Clock::duration delay_before(Cost cost) {
     return cost <= Cost::shortened_timeout ? 0ms : cost == Cost::finished_transfer ? 100ms : 500ms;
 }
@@ -195,7 +195,8 @@ private:
         return is_safe;
     }
 
-    /// The kernel would begin the timeout of such a call anew.
+    /// The kernel restarts such a call with its whole timeout. This subtracts the time already
+    /// slept where that is possible, and otherwise tells the user.
     void correct_timeout(StoppedThread& thread, const Candidate& candidate,
                          const std::optional<SleepClock>& clock) {
         const native::SystemCall call = thread.call();
@@ -226,16 +227,17 @@ private:
     const Gadgets gadgets_{image_};
     std::optional<Stub> stub_ = Stub::find(target_);
     std::vector<Mapping> mappings_;
-    /// Each with its stack pointer. They are not disturbed again while they stay there.
+    /// The threads that sleep at an unsafe point, each with its stack pointer. They are not stopped
+    /// again until that changes.
     std::set<std::pair<pid_t, std::uintptr_t>> unsafe_sleepers_;
     std::string remarks_;
-    /// The last that was seen.
+    /// The latest reason why a thread could not be used.
     std::string obstacle_ = "None of them runs, or can be woken";
 };
 
 enum Outcome : std::uint8_t { started, refused, changed };
 
-/// The whole life of the child that traces.
+/// The main function of the child that does the tracing.
 [[noreturn]] void inject_and_exit(Injection&& injection, int report) {
     Outcome outcome = started;
     std::string text;

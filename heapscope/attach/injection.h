@@ -10,7 +10,7 @@
 
 namespace heapscope::attach {
 
-/// Gives remarks for the user, a line each. Throws std::runtime_error with the cause.
+/// Returns remarks for the user, one on each line. Throws std::runtime_error if it fails.
 std::string inject(const Target& target, const ProcessImage& image, const std::string& library,
                    const protocol::CommandAddress& command);
 

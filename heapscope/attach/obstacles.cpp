@@ -32,7 +32,7 @@ bool is_of_this_machine(const Target& target) {
            (header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == EM_X86_64);
 }
 
-/// Only root can try this for another user, and only root can attach to one.
+/// Only root can switch to another user here, but only root can attach to another user's process.
 bool can_read_as(const control::Process& process, const std::string& path) {
     const auto own_group = static_cast<gid_t>(setfsgid(process.group));
     const auto own_user = static_cast<uid_t>(setfsuid(process.user));
@@ -64,7 +64,7 @@ void check_glibc_version(const Target& target, const ProcessImage& image) {
                           theirs, systems));
 }
 
-/// The mode says only that there is one, before Linux 5.9.
+/// Before Linux 5.9 there is no count, and the mode only tells that there is at least one filter.
 std::uint64_t seccomp_filters_in(const std::string& status) {
     return parse_count(proc_field(status, "Seccomp_filters"))
         .value_or(proc_field(status, "Seccomp") == "2" ? 1 : 0);
@@ -82,7 +82,7 @@ std::uint64_t limit_on(const Target& target, std::string_view name) {
     return UINT64_MAX;
 }
 
-/// The profiler must not take the last of either from the program.
+/// The profiler must not use up the program's last descriptors or address space.
 void check_limits(const Target& target) {
     constexpr std::uint64_t spare_descriptors = 32;
     constexpr std::uint64_t spare_mib = 512;
@@ -136,7 +136,8 @@ void check_process(const Target& target, const std::string& library) {
     check_limits(target);
 }
 
-// The filters that this command has too are a container's, which refuse a call and do not kill.
+// Filters that this command also has come from a container, and those refuse a call without
+// killing.
 void check_seccomp(const Target& target) {
     const std::string status = target.path("status");
     refuse_if(proc_field(status, "Seccomp") == "1" ||
@@ -150,7 +151,7 @@ void check_libraries(const Target& target, const ProcessImage& image) {
         if (image.has_glibc_loader()) {
             throw TargetChanged("it has not loaded the C library");
         }
-        // Not even the kernel is done with `exec`.
+        // The kernel has not finished the `exec` yet.
         if (target.auxiliary_value(AT_ENTRY) == 0) {
             throw TargetChanged("it is starting");
         }

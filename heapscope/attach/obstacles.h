@@ -1,4 +1,4 @@
-// What makes a process unfit to attach to. Nothing here changes it. Each function throws
+// Checks for what would prevent an attach, without changing the process. Each function throws
 // std::runtime_error with the cause, or `TargetChanged` if it is too early to tell.
 #pragma once
 
@@ -6,9 +6,10 @@
 
 namespace heapscope::attach {
 
-/// Its state, its kind of executable and its surroundings. `library` is the path to be loaded.
+/// Checks its state, its executable, its namespaces and its limits. `library` is the path to be
+/// loaded.
 void check_process(const Target& target, const std::string& library);
-/// A filter of its own may kill it for a system call that the profiler makes.
+/// Refuses a process with a filter of its own, which may kill it for one of the profiler's calls.
 void check_seccomp(const Target& target);
 void check_libraries(const Target& target, const ProcessImage& image);
 

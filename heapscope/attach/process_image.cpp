@@ -152,7 +152,8 @@ void ProcessImage::examine(Dwfl_Module* module, std::string_view path, AddressRa
     } else if (is_glibc || path.starts_with("[vdso")) {
         kind = CodeKind::c_library;
     } else if (file.starts_with("libheapscope-")) {
-        // Without a session its wrappers hold nothing, and a thread may sleep in one for good.
+        // Without a session its wrappers hold no lock, and a thread may sleep inside one
+        // indefinitely.
         kind = CodeKind::program;
     }
     kinds_[module] = kind;
@@ -160,7 +161,7 @@ void ProcessImage::examine(Dwfl_Module* module, std::string_view path, AddressRa
     if (is_glibc) {
         glibc_parts_.push_back({module, extent, std::move(functions)});
     }
-    // Read now, so that no thread waits for it.
+    // Read the call frame information now, so that no thread stays stopped while it is read.
     Dwarf_Addr bias = 0;
     dwfl_module_eh_cfi(module, &bias);
     Elf* elf = dwfl_module_getelf(module, &bias);

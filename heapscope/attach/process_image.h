@@ -33,11 +33,11 @@ public:
     /// Where the C library's code has these bytes, or 0.
     std::uintptr_t find_c_code(std::string_view bytes) const;
 
-    /// No less than each thread needs.
+    /// An upper bound on the stack that each thread needs for thread-local variables.
     std::size_t thread_local_bytes() const { return thread_local_bytes_; }
     bool has_glibc_loader() const { return loader_list_ != 0; }
     bool executable_has_malloc() const { return executable_has_malloc_; }
-    /// Its name, or null.
+    /// The name of the sanitizer that the process runs under, or null.
     const char* sanitizer() const { return sanitizer_; }
 
     /// For a thread that is stopped; the innermost first. It ends early where code has no call

@@ -46,8 +46,9 @@ bool is_harmless_entry(const ProcessImage& image, const StackFrame& frame) {
            });
 }
 
-/// Whether each call of the C library among the frames is harmless. They have no signal between
-/// them. At their outer end the library has called the program, to start a thread or a handler.
+/// Whether every call into the C library among the frames is harmless. The frames include no signal
+/// frame. The outermost ones are skipped, since there the library has called the program to start a
+/// thread or a handler.
 bool has_only_harmless_calls(const ProcessImage& image, Frames frames) {
     // The last frame of the main thread is the executable's entry point.
     for (std::size_t at = 0; at + 2 < frames.size(); ++at) {
@@ -59,8 +60,8 @@ bool has_only_harmless_calls(const ProcessImage& image, Frames frames) {
     return true;
 }
 
-/// For the frames beyond the innermost call of the C library. PostgreSQL forks in its handlers, so
-/// its children have one on their stacks for good.
+/// Checks the frames outside the innermost call of the C library. A signal frame is not ruled out,
+/// because PostgreSQL forks in its handlers, so its children always have one on their stacks.
 bool are_callers_safe(const ProcessImage& image, Frames frames) {
     const auto handler_end = std::ranges::adjacent_find(
         frames,
@@ -92,7 +93,8 @@ bool may_wait_for_lock(const native::SystemCall& call) {
     return call.number == SYS_futex && (call.arguments[1] & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET;
 }
 
-/// Such as `memcpy`: a variant that has no name of its own, and has saved nothing on the stack.
+/// Recognises a function such as `memcpy`: the variant for this processor is not exported, and has
+/// pushed nothing on the stack.
 bool is_in_string_function(const Target& target, const ProcessImage& image,
                            const native::SystemCall& call, const StackFrame& caller) {
     std::uintptr_t top = 0;
@@ -110,11 +112,11 @@ bool has_stack_room(const Target& target, const std::vector<Mapping>& mappings,
     }
     const std::uintptr_t lowest = registers.rsp - bytes;
     if (char byte = 0; stack->path == "[stack]") {
-        // It grows when it is read.
+        // The main thread's stack grows when it is read.
         return target.read(lowest, &byte, 1);
     }
-    // Any other reaches from a guard up to its thread's descriptor. Without the guard, the kernel
-    // may have joined any blocks of the heap with the descriptor's mapping.
+    // Any other stack reaches from a guard up to its thread's descriptor. Without a guard, the
+    // kernel may have merged heap memory with the descriptor's mapping.
     constexpr std::size_t largest_guard = 1 << 20;
     const Mapping* guard = item_at(mappings, stack->range.begin - 1);
     return guard != nullptr && guard->permissions == "---p" &&

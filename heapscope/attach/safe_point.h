@@ -7,8 +7,8 @@
 
 namespace heapscope::attach {
 
-/// Whether its stack is the one that it began with, and has so much room. A coroutine's may end
-/// anywhere.
+/// Whether the thread is on its original stack, and has `bytes` of room left there. The bounds of a
+/// coroutine's stack cannot be known.
 bool has_stack_room(const Target& target, const std::vector<Mapping>& mappings,
                     const native::SavedRegisters& registers, std::size_t bytes);
 

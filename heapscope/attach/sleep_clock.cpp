@@ -9,7 +9,8 @@
 namespace heapscope::attach {
 namespace {
 
-/// By the clock of the processor that it ran on, which leaves out interrupts and stolen time.
+/// Returns when the task last ran, by the scheduler's clock for its processor. That clock leaves
+/// out interrupts and stolen time.
 std::optional<std::uint64_t> last_run_ns(const std::string& task) {
     constexpr std::uint64_t ns_per_ms = 1'000'000;
     return parse_scaled(proc_field(task + "/sched", "se.exec_start"), ns_per_ms);
@@ -25,7 +26,7 @@ int processor_of(const std::string& task) {
     return static_cast<int>(parse_count(stat_field(stat.view(), processor)).value_or(CPU_SETSIZE));
 }
 
-/// The processors' clocks differ, so this thread goes there to read it.
+/// Each processor has its own such clock, so this thread moves to that processor to read it.
 std::optional<std::uint64_t> now_ns_on(int processor) {
     cpu_set_t usual{};
     cpu_set_t only{};
@@ -51,7 +52,7 @@ SleepClock::SleepClock(std::string task) : task_(std::move(task)), sleeps_(sleep
 }
 
 void SleepClock::note_stop() {
-    // The stop counts as one more sleep. With any other, the call is a new one.
+    // The stop counts as one more sleep. Any further one means that the thread is in a new call.
     if (sleeps_of(task_) != sleeps_ + 1) {
         fell_asleep_ = std::chrono::steady_clock::now();
     }

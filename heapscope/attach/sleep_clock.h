@@ -17,7 +17,8 @@ public:
 
     /// Call as soon as it has stopped.
     void note_stop();
-    /// Up to now. It is never too long, and is missing if it cannot be told.
+    /// Returns how long the thread has slept so far, or nothing if that is unknown. It never
+    /// overestimates.
     std::optional<std::chrono::nanoseconds> time_asleep() const;
 
 private:

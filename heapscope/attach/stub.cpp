@@ -7,8 +7,8 @@
 
 #include <cstring>
 
-// It is only ever copied, so it lies among the constants. `Data` and `Detour` below must match the
-// offsets.
+// This code is only copied into the target and never runs here, so it is in .rodata. The offsets
+// must match `Data` and `Detour` below.
 asm(R"(
     .pushsection .rodata
     .set .Ldata, heapscope_stub + 4096
@@ -210,7 +210,8 @@ constexpr std::array function_names{"__errno_location",
                                     "dlsym",
                                     "dlerror"};
 
-/// Beside the thread-local variables, which the C library takes from a thread's stack.
+/// The new threads' stack, not counting the thread-local variables that the C library takes from
+/// it.
 constexpr std::size_t usable_stack_bytes = 1 << 20;
 
 /// What each attach writes anew.
@@ -233,7 +234,7 @@ static_assert(offsetof(Parameters, library) == 128 && offsetof(Parameters, threa
               offsetof(Data, request) == 3216 && offsetof(Data, request.forwarded) == 3216 + 24 &&
               sizeof(Data) <= page_bytes && sizeof(pthread_attr_t) <= 64);
 
-/// The pieces follow it.
+/// The state of an interrupted transfer, on the thread's stack. The remaining `iovec`s follow it.
 struct Detour {
     std::uint64_t moved_bytes;
     std::uint64_t rsi;

@@ -11,14 +11,14 @@ namespace heapscope::attach {
 class Stub {
 public:
     static std::optional<Stub> find(const Target& target);
-    /// It makes only system calls, so the thread may be anywhere.
+    /// Adds the pages. This makes only system calls, so the thread need not be at a safe point.
     static Stub add(const Target& target, BorrowedThread& thread);
 
     /// Starts a thread that loads the library and calls its entry point. The borrowed one must be
     /// at a safe point.
     void start_loading(BorrowedThread& thread, const ProcessImage& image,
                        const std::string& library, const protocol::CommandAddress& command) const;
-    /// Why that has failed; empty unless it has.
+    /// Returns why the loading has failed, or an empty string if it has not.
     std::string loading_error() const;
 
     /// The stack that `finish_transfer` takes below the red zone.

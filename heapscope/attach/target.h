@@ -12,7 +12,7 @@
 
 namespace heapscope::attach {
 
-/// The process is starting, has started another program or has ended. Another try will tell.
+/// The process is starting, has started another program or has ended. The attach should be retried.
 class TargetChanged : public std::runtime_error {
 public:
     explicit TargetChanged(const char* cause = "it ended, or started another program")

@@ -19,7 +19,7 @@ namespace {
 constexpr std::string_view jump_to_itself = "\xeb\xfe";
 constexpr std::size_t head_bytes = jump_to_itself.size();
 
-/// With one store.
+/// Writes the first one or two bytes with a single store, so that no processor sees half of them.
 void write_head(std::uintptr_t address, std::string_view bytes) {
     if (bytes.size() == 1) {
         *reinterpret_cast<volatile char*>(address) = bytes[0];

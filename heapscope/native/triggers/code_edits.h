@@ -8,13 +8,15 @@
 
 namespace heapscope::native {
 
-/// No thread may be at an address within it, other than the first.
+/// A replacement of some bytes of code. No thread may be executing inside them, except at the
+/// first.
 struct CodeEdit {
     std::uintptr_t address;
     /// These have the same length.
     std::string before;
     std::string after;
-    /// The function's other edits may keep jumps out of this one's middle. So it is undone first.
+    /// The function's other edits may redirect jumps away from the middle of this one, so this one
+    /// is undone first.
     bool is_first_of_function = false;
 
     CodeEdit reversed() const { return {address, after, before}; }

@@ -17,9 +17,9 @@ public:
     enum class HeapRoom : std::uint8_t { keep, may_take };
 
     struct Request {
-        /// Where it may begin.
+        /// The addresses at which the code may begin.
         AddressRange starts;
-        /// Where it had best begin.
+        /// The preferred address among those.
         std::uintptr_t near;
         std::size_t bytes;
         HeapRoom heap_room = HeapRoom::keep;
@@ -39,9 +39,9 @@ private:
     bool map_more(const Request& request);
     void add_spare(AddressRange range);
 
-    /// The unused parts of its pages: their ends by their beginnings.
+    /// The unused parts of the mapped pages, as a map from beginning to end.
     std::map<std::uintptr_t, std::uintptr_t> spare_;
-    /// What nothing has mapped, and the main thread's stack will not need.
+    /// The unmapped ranges, without the room into which the main thread's stack may grow.
     std::optional<std::vector<AddressRange>> gaps_;
     bool is_forbidden_ = false;
 };

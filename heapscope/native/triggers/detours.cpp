@@ -25,7 +25,7 @@ struct Run {
 /// One instruction of `run` must be in a window.
 struct Need {
     Run run;
-    /// Nothing for a jump that must be redirected.
+    /// The hook to call there. It is empty if the instruction is a jump that must be redirected.
     std::optional<HookPlace> place;
 };
 
@@ -33,13 +33,14 @@ struct Window {
     Run run;
     /// Its instructions, and any padding after them.
     AddressRange room;
-    /// A handler of the fault would find the trampoline's address, and could not unwind from it.
+    /// Such windows are avoided: a fault handler would see a trampoline's address, and could not
+    /// unwind.
     bool may_fault;
 
     bool is_punned() const { return room.size() < jump_bytes; }
 };
 
-/// What a plan may do, in the order in which they are tried.
+/// The strategies, in the order in which they are tried.
 enum class Strategy : std::uint8_t {
     usual,
     /// The first window may hold the targets of jumps, which then get windows too.
@@ -47,7 +48,7 @@ enum class Strategy : std::uint8_t {
     take_heap_room,
 };
 
-/// Where jumps must go now, by their old targets.
+/// Maps the old target of a jump to its new one.
 using Redirections = std::map<std::uintptr_t, std::uintptr_t>;
 
 /// A moved call returns to an address that the shadow stack has not seen.
@@ -162,7 +163,8 @@ private:
                is_movable(index);
     }
 
-    /// The shortest from `first` on that reaches `wanted` and holds a jump, or else the longest.
+    /// Returns the shortest window from `first` that includes `wanted` and has room for a jump. If
+    /// there is none, it returns the longest possible.
     Window window_from(std::size_t first, std::size_t wanted) const {
         Window window{{first, first}, {instructions_[first].address}, false};
         for (std::size_t& last = window.run.last;; ++last) {
@@ -175,7 +177,7 @@ private:
         }
     }
 
-    /// The best first.
+    /// Returns the windows that could serve the run, the best first.
     std::vector<Window> windows_for(Run run) const {
         constexpr std::size_t most = 64;
         std::vector<Window> windows;
@@ -214,7 +216,7 @@ private:
                window.room.contains(instruction.target);
     }
 
-    /// It adds the redirections into this window, and follows those that it has by then.
+    /// Writes the trampoline with the redirections known so far, and adds those that lead into it.
     TrampolineWriter write_once(const Window& window, std::uintptr_t address,
                                 Redirections& redirections) const {
         Trampolines& trampolines = planner_.trampolines_;
@@ -317,7 +319,7 @@ private:
     const std::vector<Instruction>& instructions_;
     Strategy strategy_;
     HeapRoom heap_room_;
-    /// Those that no window has met yet.
+    /// The needs that no window has met yet.
     std::vector<Need> needs_;
     std::vector<CodeEdit> edits_;
     Redirections redirections_;

@@ -1,4 +1,4 @@
-// Chooses where a function is to leave for its trampolines.
+// Chooses where to put the jumps from a function to its trampolines.
 //
 // A jump takes five bytes. It replaces a *window* of whole instructions, which the trampoline runs
 // in its place. Nothing may enter a window but at its start. So in code that threads are running, a
@@ -41,7 +41,7 @@ private:
     Trampolines& trampolines_;
     CodeUse use_;
     std::vector<CodeEdit> edits_;
-    /// The bytes that are displaced or borrowed: their ends by their beginnings.
+    /// The bytes that are displaced or borrowed, as a map from beginning to end.
     std::map<std::uintptr_t, std::uintptr_t> taken_;
 };
 

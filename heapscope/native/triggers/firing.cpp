@@ -118,7 +118,7 @@ void fire(ArmedTrigger& trigger) {
     set_once(trigger.has_fired);
     const bool starts = trigger.action == Action::start;
     const bool is_switch = trigger.action != Action::snapshot;
-    // Under a lock the request is deferred, and an earlier one may yet move the switch.
+    // Under a lock the request is deferred, and an earlier deferred one may still change the state.
     if (is_switch && !holds_lock() && the_switches.recording == starts) {
         return;
     }
@@ -133,7 +133,8 @@ void fire(ArmedTrigger& trigger) {
 
 }  // namespace
 
-// Where the program's own code runs inside the profiler, a signal handler has called it.
+// If the program's own code runs while the thread is inside the profiler, a signal handler has
+// called it, and the trigger fires. Code that the profiler also calls fires only outside it.
 void run_hook(const Hook& hook) {
     // Acquire, so that the action is seen as the patcher filled it in.
     const HookAction* action = hook.action.load(std::memory_order_acquire);

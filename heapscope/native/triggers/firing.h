@@ -1,4 +1,4 @@
-// The way from a trampoline to the recorder.
+// The path from a trampoline to the recorder.
 #pragma once
 
 #include <cstdint>

@@ -92,8 +92,9 @@ void FunctionCode::find_jump_tables() {
     }
 }
 
-// A table does not say how long it is. Reading on into the next one only adds some needless labels,
-// but a loop is believed only until there is a sign of the end.
+// A table's length is unknown. Reading on into the next table only adds needless labels, which is
+// harmless. A loop causes a refusal, so it counts only while the entries still seem to be this
+// table's.
 template <typename Entry>
 void FunctionCode::read_jump_table(std::uintptr_t table, std::uintptr_t base) {
     constexpr std::size_t most_entries = 4096;

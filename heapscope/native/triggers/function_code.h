@@ -13,21 +13,22 @@ std::vector<Instruction> decode_all(const ObjectCode& object, AddressRange range
 /// A function's instructions, and all the ways that lead to them.
 class FunctionCode {
 public:
-    /// Functions are aligned to this at most, as far as their padding is concerned.
+    /// The padding after a function is assumed to end at the next multiple of this.
     static constexpr std::uintptr_t alignment = 16;
 
     /// `long_branches` must cover the range and its padding.
     FunctionCode(ObjectCode& object, AddressRange range, const ObjectCode::Branches& long_branches);
 
-    /// In order. After the function's own come the jumps from elsewhere, as from its cold part, to
-    /// its first few instructions. Empty if the function cannot be decoded.
+    /// The function's own instructions in order. They are followed by any jumps from elsewhere,
+    /// such as its cold part, to its first few instructions. It is empty if the function cannot be
+    /// decoded.
     const std::vector<Instruction>& instructions() const { return instructions_; }
 
     /// The index of the first instruction, or of the second if the first is `endbr64`.
     std::size_t head() const { return head_; }
     /// Whether this jump goes round a loop that begins at the head.
     bool loops_to_head(const Instruction& instruction) const;
-    /// Some such loop has a jump that cannot be changed, such as one through a table.
+    /// Whether such a loop has a jump that cannot be changed, such as one through a table.
     bool has_hidden_loop() const { return has_hidden_loop_; }
 
     /// Whether the instruction is reached only from the one before it.

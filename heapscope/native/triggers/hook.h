@@ -9,7 +9,7 @@
 
 namespace heapscope::native {
 
-/// Its function's name is a copy of its own, which a null character follows.
+/// A trigger and what has become of it. It owns a null-terminated copy of its function's name.
 struct ArmedTrigger : recorder::Trigger {
     /// Some loaded object has had code that it names.
     std::atomic<bool> is_found = false;

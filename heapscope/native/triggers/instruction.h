@@ -16,7 +16,8 @@ struct Instruction {
         return_to_caller,
         /// `endbr64`, which must stay where indirect calls arrive.
         landing_mark,
-        /// It must run at its own address, as a system call or a trap, or has no longer form.
+        /// It must run at its own address, like a system call or a trap, or it is a short branch
+        /// that has no form with a 32-bit distance.
         unmovable,
     };
 

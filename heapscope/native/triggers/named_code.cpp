@@ -29,7 +29,8 @@ public:
                 has_any = true;
             }
         }
-        // With `target_clones`, the versions have the function's name too.
+        // With `target_clones`, the clones share the resolver's name. So a resolver is refused only
+        // if no other function has matched.
         for (const ObjectCode::Function& resolver :
              std::span(resolvers).first(has_any ? 0 : resolvers.size())) {
             add(trigger, resolver, {resolver.range.begin, HookPlace::Kind::entry}).refusal =

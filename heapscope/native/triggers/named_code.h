@@ -10,11 +10,11 @@ struct NamedFunction {
     ObjectCode::Function function;
     /// In the order in which they fire.
     std::map<HookPlace, std::vector<ArmedTrigger*>> triggers;
-    /// Why it cannot be patched, as a clause; empty as long as nothing is known against that.
+    /// Why it cannot be patched, as a clause for a message. It is empty unless it has been refused.
     std::string_view refusal;
 };
 
-/// By their first addresses.
+/// The key is a function's first address.
 using NamedFunctions = std::map<std::uintptr_t, NamedFunction>;
 
 NamedFunctions find_named_code(ObjectCode& object, std::string_view path,

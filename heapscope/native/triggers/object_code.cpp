@@ -78,8 +78,8 @@ std::string_view ObjectCode::code_from(std::uintptr_t address) const {
     return bytes_from(address, PF_X);
 }
 
-// `.eh_frame_hdr` has a sorted table of each function's first address and that of its description.
-// Linkers write it in one encoding only.
+// `.eh_frame_hdr` has a sorted table of each function's first address and that of its frame
+// description entry (FDE). Linkers write it in only one encoding.
 std::optional<AddressRange> ObjectCode::frame_range_at(std::uintptr_t address) const {
     constexpr std::array<char, 4> usual_start{1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                               DW_EH_PE_datarel | DW_EH_PE_sdata4};
@@ -100,7 +100,8 @@ std::optional<AddressRange> ObjectCode::frame_range_at(std::uintptr_t address) c
         const std::size_t middle = row + (end - row) / 2;
         (cell(middle, 0) <= address ? row : end) = middle;
     }
-    // A description has its length, its parent, the distance to the function and that one's size.
+    // An FDE begins with its length, its CIE, the distance to its function and that function's
+    // size.
     const std::string_view description = bytes_from(cell(row, 1), PF_R);
     const AddressRange range{cell(row, 0), cell(row, 0) + distance_in(description, 12)};
     const bool is_usual = cell(row, 1) + 8 + distance_in(description, 8) == range.begin;

@@ -10,7 +10,8 @@
 namespace heapscope::native {
 namespace {
 
-/// As for a macro that could not be served, a gate does not pass a profile with this warning.
+/// The same code as for a macro that could not be served, so that `heapscope check` does not pass
+/// the profile.
 constexpr std::string_view refusal_code = "requests-missed";
 
 std::uintptr_t first_code_of(const dl_phdr_info& object) {
@@ -22,7 +23,7 @@ std::uintptr_t first_code_of(const dl_phdr_info& object) {
     return 0;
 }
 
-/// Returns whether there are more.
+/// Offers `count` symbols from `first` on to the sink. Returns whether there are more.
 bool offer(const SymbolTable& table, std::size_t first, std::size_t count, FunctionSink& sink) {
     const std::span<const SymbolTable::Symbol> symbols = table.all();
     for (std::size_t at = first; at < std::min(first + count, symbols.size()); ++at) {
@@ -151,7 +152,7 @@ public:
 
 private:
     struct SeenObject {
-        /// Of its `LoadedCode`.
+        /// The serial number of its `LoadedCode`.
         std::uint64_t serial;
         std::vector<CodeEdit> edits;
     };
@@ -201,7 +202,7 @@ private:
         return is_applied ? edits : std::vector<CodeEdit>();
     }
 
-    /// Gives a refusal to the functions that it has no edits for.
+    /// Plans the edits, and sets `refusal` in each function that cannot be patched.
     std::vector<CodeEdit> plan(ObjectCode& object, NamedFunctions& functions, CodeUse use) {
         std::vector<AddressRange> ranges;
         for (const auto& [address, named] : functions) {

@@ -1,5 +1,5 @@
-// The door to the part of the triggers that lives in the reader of symbols. It finds the code that
-// the triggers name, and makes that call the preloaded library.
+// The interface to the part of the triggers that runs in the reader of symbols. That part finds the
+// code that the triggers name, and patches it to call the preloaded library.
 //
 //     the function            its trampoline, in a page nearby
 //
@@ -51,8 +51,8 @@ public:
     /// Puts the code back, while threads may be running it.
     virtual void stop() = 0;
 
-    /// Offers some milliseconds' worth of the functions of the objects that `patch` has seen.
-    /// Returns whether there are more.
+    /// Offers the next batch of functions from the objects that `patch` has seen, which takes a few
+    /// milliseconds. Returns whether there are more.
     virtual bool list_functions(FunctionCursor& cursor, FunctionSink& sink) = 0;
 
 protected:

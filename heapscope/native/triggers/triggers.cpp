@@ -49,8 +49,8 @@ unsigned long long count_changes() {
     return changes;
 }
 
-/// It waits for nothing while it has the loader's lock, which a child that is forked meanwhile
-/// would find held for ever.
+/// Copies the list, so that the caller need not wait for anything while it holds the loader's lock.
+/// A child that was forked meanwhile would find that lock held for ever.
 Vector<dl_phdr_info> list_objects() {
     std::size_t count = 0;
     for_each_object([&](const dl_phdr_info& /*object*/) { ++count; });
@@ -60,7 +60,7 @@ Vector<dl_phdr_info> list_objects() {
     return objects;
 }
 
-/// The reader is taken anew for each object, since threads that reach new code wait for it.
+/// The reader is locked anew for each object, since threads that reach new code are waiting for it.
 void patch_objects(CodeUse use) {
     const unsigned long long changes = count_changes();
     const Vector<dl_phdr_info> objects = list_objects();
@@ -156,7 +156,7 @@ TextBuffer explain_unfired(const ArmedTrigger& trigger) {
 
 // A build that cannot patch has refused the options.
 void start_triggers() {
-    // A child that was forked at a bad moment may still have its parent's.
+    // A child that was forked during an attach or a detach may still have its parent's triggers.
     stop_triggers();
     armed_triggers = {};
     const Vector<recorder::Trigger> triggers = recorder::triggers_in(the_settings->options);

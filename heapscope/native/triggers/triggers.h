@@ -14,7 +14,7 @@ void patch_new_objects();
 /// Puts the code back as it was.
 void stop_triggers();
 
-/// Call at the end, with all parts of the recorder locked. Returns whether there was one.
+/// Call this at the end, with all parts of the recorder locked. Returns whether it gave a warning.
 bool warn_of_unmatched_triggers();
 
 }  // namespace heapscope::native
