@@ -74,7 +74,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/session_use.h \
     %D%/shadow_map.h \
     %D%/shared_recorder.cpp %D%/shared_recorder.h \
-    %D%/short_cuts.cpp %D%/short_cuts.h \
+    %D%/fast_paths.cpp %D%/fast_paths.h \
     %D%/stack_walker.cpp %D%/stack_walker.h \
     %D%/start_up.cpp %D%/start_up.h \
     %D%/stopping/bare_call.h \

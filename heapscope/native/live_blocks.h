@@ -12,7 +12,7 @@ inline constinit BlockTable the_blocks;
 /// is so in a run that records from the start, until its first step.
 inline constinit ShadowMap<recorder::Stamp> the_stamps;
 
-/// A small block that was allocated before recording first started; see `short_cuts.h`.
+/// A small block that was allocated before recording first started; see `fast_paths.h`.
 struct EarlyBlock {
     static bool fits(std::size_t size) { return size - 1 < UINT8_MAX; }
 

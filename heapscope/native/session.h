@@ -13,7 +13,7 @@
 
 namespace heapscope::native {
 
-/// See `short_cuts.h`.
+/// See `fast_paths.h`.
 enum class FastPath : std::uint8_t { none, early, recorded };
 
 /// The flags that the hooks read without a lock. `MADV_WIPEONFORK` zeroes them in a child, so one

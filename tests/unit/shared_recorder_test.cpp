@@ -65,7 +65,7 @@ Model play(ThreadedProcess& process, unsigned seed, std::size_t thread_count,
     std::vector<LiveBlock> blocks;
     std::size_t running = 0;
     for (unsigned step = 0; step < 8000; ++step) {
-        // The clock stands still for long enough that events take the short cuts.
+        // The clock stands still for long enough that events take the fast paths.
         host::world.now_us += step % 2000 == 0 ? 20'000 : 0;
         const std::size_t next = random();
         // Some stretches belong to one thread, which then becomes the owner.

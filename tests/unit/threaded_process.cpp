@@ -80,7 +80,7 @@ recorder::Block ThreadedProcess::Thread::new_block(std::uint64_t address, std::u
     return recorder.heap_block(known->second, recorder::Stamp{address == 0 ? number_ : 0}, bytes);
 }
 
-bool ThreadedProcess::Thread::try_short_cut(LiveBlock& live, std::int64_t sign) {
+bool ThreadedProcess::Thread::try_fast_path(LiveBlock& live, std::int64_t sign) {
     if (shared_.recorder().options().time_unit == protocol::TimeUnit::bytes) {
         return false;
     }
@@ -95,14 +95,14 @@ bool ThreadedProcess::Thread::try_short_cut(LiveBlock& live, std::int64_t sign) 
 
 LiveBlock ThreadedProcess::Thread::allocate(std::uint64_t address, std::uint64_t bytes) {
     LiveBlock live{address, new_block(address, bytes)};
-    if (!try_short_cut(live, 1)) {
+    if (!try_fast_path(live, 1)) {
         live.block.stamp = shared_.allocated(member_, live.block);
     }
     return live;
 }
 
 void ThreadedProcess::Thread::free(LiveBlock live) {
-    if (!try_short_cut(live, -1)) {
+    if (!try_fast_path(live, -1)) {
         shared_.freed(member_, live.block, is_temporary(live));
     }
 }

@@ -39,7 +39,7 @@ public:
 
     private:
         recorder::Block new_block(std::uint64_t address, std::uint64_t bytes);
-        bool try_short_cut(LiveBlock& live, std::int64_t sign);
+        bool try_fast_path(LiveBlock& live, std::int64_t sign);
 
         SharedRecorder& shared_;
         SharedRecorder::Member member_;

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "heapscope/native/allocator_facts.h"
+#include "heapscope/native/fast_paths.h"
 #include "heapscope/native/hooks/next.h"
-#include "heapscope/native/short_cuts.h"
 
 namespace heapscope::native {
 namespace {

@@ -9,10 +9,10 @@
 #include <cstdlib>
 
 #include "heapscope/base/text.h"
+#include "heapscope/native/fast_paths.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/hooks/redirects.h"
 #include "heapscope/native/hooks/wrappers.h"
-#include "heapscope/native/short_cuts.h"
 
 namespace heapscope::native {
 namespace {

@@ -1,4 +1,4 @@
-#include "heapscope/native/short_cuts.h"
+#include "heapscope/native/fast_paths.h"
 
 namespace heapscope::native {
 
