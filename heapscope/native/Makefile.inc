@@ -4,12 +4,12 @@ native_files =
 %C%_load_hook_so_SHORTNAME = load_hook
 shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.cpp \
     tests/unit/readers_gate_test.cpp tests/unit/threaded_process.cpp tests/unit/threaded_process.h
-freestanding_tests += tests/unit/block_table_test.cpp
 # The reader of symbols and `heapscope attach` share these.
 maps_reading_sources = heapscope/inspect/maps_line.cpp heapscope/recorder/proc_file.cpp \
     %D%/symbols/address_space.cpp %D%/symbols/address_space.h %D%/symbols/host_files_libc.cpp
 
 if BUILD_NATIVE
+freestanding_tests += tests/unit/block_table_test.cpp
 noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
 %C%_preload_so_SOURCES = $(native_protocol_sources) $(freestanding_sources) $(recorder_sources) \
     $(inspect_sources) $(native_trigger_sources) \
