@@ -2,7 +2,7 @@ native_files =
 %C%_preload_so_SHORTNAME = native
 %C%_symbols_so_SHORTNAME = symbols
 %C%_load_hook_so_SHORTNAME = load_hook
-shared_recorder_tests = %D%/shared_recorder.cpp tests/unit/shared_recorder_test.cpp \
+shared_recorder_tests = %D%/counting/shared_recorder.cpp tests/unit/shared_recorder_test.cpp \
     tests/unit/readers_gate_test.cpp tests/unit/threaded_process.cpp tests/unit/threaded_process.h
 # The reader of symbols and `heapscope attach` share these.
 maps_reading_sources = heapscope/inspect/maps_line.cpp heapscope/recorder/proc_file.cpp \
@@ -14,16 +14,26 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
 %C%_preload_so_SOURCES = $(native_protocol_sources) $(freestanding_sources) $(recorder_sources) \
     $(inspect_sources) $(native_trigger_sources) \
     %D%/abstract_socket.h \
-    %D%/allocator_facts.cpp %D%/allocator_facts.h \
     %D%/attaching/attach.cpp %D%/attaching/attach.h \
     %D%/attaching/command_link.cpp %D%/attaching/command_link.h \
     %D%/attaching/idle_mark.cpp %D%/attaching/idle_mark.h \
-    %D%/block_table.h \
     %D%/caller.h \
     %D%/context.h \
-    %D%/control_socket.cpp %D%/control_socket.h \
-    %D%/events.cpp %D%/events.h \
+    %D%/control/control_socket.cpp %D%/control/control_socket.h \
+    %D%/control/requests.cpp %D%/control/requests.h \
+    %D%/control/service.cpp %D%/control/service.h \
+    %D%/counting/block_table.h \
+    %D%/counting/events.cpp %D%/counting/events.h \
+    %D%/counting/fast_paths.cpp %D%/counting/fast_paths.h \
+    %D%/counting/live_blocks.h \
+    %D%/counting/mappings.cpp %D%/counting/mappings.h \
+    %D%/counting/readers_gate.h \
+    %D%/counting/recorder_guard.h \
+    %D%/counting/shadow_map.h \
+    %D%/counting/shared_recorder.cpp %D%/counting/shared_recorder.h \
+    %D%/counting/threads.cpp %D%/counting/threads.h \
     %D%/fences.h \
+    %D%/hooks/allocator_facts.cpp %D%/hooks/allocator_facts.h \
     %D%/hooks/allocators.cpp \
     %D%/hooks/deep_binding.cpp \
     %D%/hooks/dynamic_object.cpp %D%/hooks/dynamic_object.h \
@@ -38,15 +48,16 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/hooks/set_up_heap.h \
     %D%/hooks/thread_calls.cpp %D%/hooks/thread_calls.h \
     %D%/hooks/wrappers.h \
-    %D%/host_files.cpp \
-    %D%/host_process.cpp %D%/host_process.h \
-    %D%/inspection.cpp %D%/inspection.h \
+    %D%/host/host_files.cpp \
+    %D%/host/host_process.cpp %D%/host/host_process.h \
+    %D%/host/memory.cpp %D%/host/memory.h \
+    %D%/host/own_memory.cpp %D%/host/own_memory.h \
+    %D%/host/runtime.cpp \
+    %D%/inspections/inspection.cpp %D%/inspections/inspection.h \
+    %D%/inspections/program_objects.h \
+    %D%/inspections/program_scopes.h \
     %D%/leaf_lock.h \
-    %D%/live_blocks.h \
-    %D%/mappings.cpp %D%/mappings.h \
-    %D%/memory.cpp %D%/memory.h \
     %D%/object_extent.h \
-    %D%/own_memory.cpp %D%/own_memory.h \
     %D%/own_registers.h \
     %D%/own_stack.h \
     %D%/process/closing.cpp \
@@ -62,19 +73,9 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/process/signals.cpp %D%/process/signals.h \
     %D%/process/thread_stacks.cpp %D%/process/thread_stacks.h \
     %D%/process/unprofiled_children.cpp %D%/process/unprofiled_children.h \
-    %D%/program_objects.h \
-    %D%/program_scopes.h \
-    %D%/readers_gate.h \
-    %D%/recorder_guard.h \
-    %D%/requests.cpp %D%/requests.h \
     %D%/resting_threads.cpp %D%/resting_threads.h \
-    %D%/runtime.cpp \
-    %D%/service.cpp %D%/service.h \
     %D%/session.cpp %D%/session.h \
     %D%/session_use.h \
-    %D%/shadow_map.h \
-    %D%/shared_recorder.cpp %D%/shared_recorder.h \
-    %D%/fast_paths.cpp %D%/fast_paths.h \
     %D%/stack_walker.cpp %D%/stack_walker.h \
     %D%/start_up.cpp %D%/start_up.h \
     %D%/stopping/bare_call.h \
@@ -87,8 +88,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/stopping/tracer.cpp %D%/stopping/tracer.h \
     %D%/stopping/transfers.cpp %D%/stopping/transfers.h \
     %D%/symbol_reader.cpp %D%/symbol_reader.h \
-    %D%/system.h \
-    %D%/threads.cpp %D%/threads.h
+    %D%/system.h
 %C%_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -isystem $(VALGRIND_INCLUDEDIR)
 # It brings no C++ runtime into the program, yet the program's exceptions pass through it. These
 # flags come after the user's, so that a distribution's cannot undo them. Counters that are

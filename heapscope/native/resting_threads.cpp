@@ -3,14 +3,14 @@
 #include <sys/prctl.h>
 
 #include "heapscope/base/immortal.h"
+#include "heapscope/native/control/service.h"
+#include "heapscope/native/counting/threads.h"
 #include "heapscope/native/hooks/thread_calls.h"
-#include "heapscope/native/host_process.h"
-#include "heapscope/native/memory.h"
-#include "heapscope/native/service.h"
+#include "heapscope/native/host/host_process.h"
+#include "heapscope/native/host/memory.h"
 #include "heapscope/native/stopping/cut_transfers.h"
 #include "heapscope/native/stopping/own_process.h"
 #include "heapscope/native/stopping/renewed_timeouts.h"
-#include "heapscope/native/threads.h"
 #include "heapscope/recorder/mappings/mappings.h"
 
 namespace heapscope::native {

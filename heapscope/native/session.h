@@ -5,8 +5,8 @@
 #include <atomic>
 
 #include "heapscope/base/immortal.h"
-#include "heapscope/native/live_blocks.h"
-#include "heapscope/native/shared_recorder.h"
+#include "heapscope/native/counting/live_blocks.h"
+#include "heapscope/native/counting/shared_recorder.h"
 #include "heapscope/native/start_up.h"
 #include "heapscope/native/symbol_reader.h"
 #include "heapscope/protocol/native.h"

@@ -5,7 +5,7 @@
 // `membarrier` replaces the fence that the threads would otherwise need.
 #pragma once
 
-#include "heapscope/native/threads.h"
+#include "heapscope/native/counting/threads.h"
 
 namespace heapscope::native {
 

@@ -1,6 +1,6 @@
 #include "heapscope/native/stack_walker.h"
 
-#include "heapscope/native/recorder_guard.h"
+#include "heapscope/native/counting/recorder_guard.h"
 
 namespace heapscope::native {
 namespace {

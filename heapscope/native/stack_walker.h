@@ -1,10 +1,10 @@
 #pragma once
 
 #include "heapscope/native/caller.h"
-#include "heapscope/native/readers_gate.h"
+#include "heapscope/native/counting/readers_gate.h"
+#include "heapscope/native/counting/threads.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/symbol_reader.h"
-#include "heapscope/native/threads.h"
 #include "heapscope/recorder/stacks/full_unwind.h"
 
 namespace heapscope::native {

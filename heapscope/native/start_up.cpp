@@ -4,14 +4,14 @@
 
 #include "heapscope/format/lacks.h"
 #include "heapscope/native/attaching/idle_mark.h"
+#include "heapscope/native/control/service.h"
+#include "heapscope/native/counting/threads.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/hooks/operators.h"
 #include "heapscope/native/hooks/redirects.h"
 #include "heapscope/native/process/environment.h"
 #include "heapscope/native/process/lifetime.h"
-#include "heapscope/native/service.h"
 #include "heapscope/native/session.h"
-#include "heapscope/native/threads.h"
 #include "heapscope/recorder/messages.h"
 
 namespace heapscope::native {

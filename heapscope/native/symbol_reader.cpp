@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/own_memory.h"
+#include "heapscope/native/host/own_memory.h"
 #include "heapscope/native/process/descriptor_gate.h"
 #include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/process/environment.h"

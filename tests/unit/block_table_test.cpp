@@ -1,4 +1,4 @@
-#include "heapscope/native/block_table.h"
+#include "heapscope/native/counting/block_table.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "heapscope/native/readers_gate.h"
+#include "heapscope/native/counting/readers_gate.h"
 
 #include <gtest/gtest.h>
 

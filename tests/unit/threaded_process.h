@@ -4,7 +4,7 @@
 #include <deque>
 #include <mutex>
 
-#include "heapscope/native/shared_recorder.h"
+#include "heapscope/native/counting/shared_recorder.h"
 #include "tests/unit/heaps.h"
 
 namespace heapscope::native {

@@ -2,17 +2,17 @@
 
 #include "heapscope/native/attaching/command_link.h"
 #include "heapscope/native/attaching/idle_mark.h"
+#include "heapscope/native/control/service.h"
+#include "heapscope/native/counting/recorder_guard.h"
 #include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/hooks/late_hooks.h"
 #include "heapscope/native/hooks/next.h"
-#include "heapscope/native/inspection.h"
+#include "heapscope/native/inspections/inspection.h"
 #include "heapscope/native/process/descriptor_gate.h"
 #include "heapscope/native/process/environment.h"
 #include "heapscope/native/process/forks.h"
 #include "heapscope/native/process/lifetime.h"
 #include "heapscope/native/process/signals.h"
-#include "heapscope/native/recorder_guard.h"
-#include "heapscope/native/service.h"
 #include "heapscope/native/triggers/triggers.h"
 
 namespace heapscope::native {

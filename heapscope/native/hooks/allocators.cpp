@@ -2,8 +2,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "heapscope/native/allocator_facts.h"
-#include "heapscope/native/fast_paths.h"
+#include "heapscope/native/counting/fast_paths.h"
+#include "heapscope/native/hooks/allocator_facts.h"
 #include "heapscope/native/hooks/next.h"
 
 namespace heapscope::native {

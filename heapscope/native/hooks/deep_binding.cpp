@@ -2,7 +2,7 @@
 // directly, unseen.
 #include <dlfcn.h>
 
-#include "heapscope/native/events.h"
+#include "heapscope/native/counting/events.h"
 #include "heapscope/native/hooks/next.h"
 
 #if defined(__x86_64__) || defined(__aarch64__)

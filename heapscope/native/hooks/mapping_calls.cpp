@@ -2,8 +2,8 @@
 // as other libraries hook these calls too. The C library's own use of them is not seen.
 #include <sys/mman.h>
 
+#include "heapscope/native/counting/mappings.h"
 #include "heapscope/native/hooks/next.h"
-#include "heapscope/native/mappings.h"
 #include "heapscope/recorder/mappings/arguments.h"
 
 namespace heapscope::native {

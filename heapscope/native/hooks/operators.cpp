@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/fast_paths.h"
+#include "heapscope/native/counting/fast_paths.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/hooks/redirects.h"
 #include "heapscope/native/hooks/wrappers.h"

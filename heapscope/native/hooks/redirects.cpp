@@ -1,7 +1,7 @@
 #include "heapscope/native/hooks/redirects.h"
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/events.h"
+#include "heapscope/native/counting/events.h"
 #include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/object_extent.h"

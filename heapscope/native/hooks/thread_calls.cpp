@@ -1,7 +1,7 @@
 #include "heapscope/native/hooks/thread_calls.h"
 
+#include "heapscope/native/counting/mappings.h"
 #include "heapscope/native/hooks/next.h"
-#include "heapscope/native/mappings.h"
 
 namespace heapscope::native {
 namespace {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "heapscope/base/block_size.h"
-#include "heapscope/native/events.h"
+#include "heapscope/native/counting/events.h"
 
 #define HS_IS_FROM_MALLOC belongs_to_malloc(reinterpret_cast<const void*>(next))
 

@@ -6,9 +6,9 @@
 #include <climits>
 #include <cstdarg>
 
+#include "heapscope/native/counting/recorder_guard.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/process/descriptors.h"
-#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session_use.h"
 
 namespace heapscope::native {

@@ -9,7 +9,7 @@
 #include <atomic>
 
 #include "heapscope/base/text_buffer.h"
-#include "heapscope/native/memory.h"
+#include "heapscope/native/host/memory.h"
 
 namespace heapscope::native {
 namespace {

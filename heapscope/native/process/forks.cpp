@@ -3,13 +3,13 @@
 #include <sys/resource.h>
 
 #include "heapscope/native/attaching/command_link.h"
-#include "heapscope/native/events.h"
+#include "heapscope/native/control/service.h"
+#include "heapscope/native/counting/events.h"
 #include "heapscope/native/hooks/next.h"
-#include "heapscope/native/host_process.h"
+#include "heapscope/native/host/host_process.h"
 #include "heapscope/native/process/descriptor_gate.h"
 #include "heapscope/native/process/fork_order.h"
 #include "heapscope/native/process/lifetime.h"
-#include "heapscope/native/service.h"
 #include "heapscope/native/stopping/tracer.h"
 
 namespace heapscope::native {

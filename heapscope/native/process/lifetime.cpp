@@ -2,16 +2,16 @@
 
 #include <cstdlib>
 
-#include "heapscope/native/events.h"
+#include "heapscope/native/control/service.h"
+#include "heapscope/native/counting/events.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/hooks/redirects.h"
-#include "heapscope/native/host_process.h"
-#include "heapscope/native/inspection.h"
+#include "heapscope/native/host/host_process.h"
+#include "heapscope/native/inspections/inspection.h"
 #include "heapscope/native/own_stack.h"
 #include "heapscope/native/process/executable_checks.h"
 #include "heapscope/native/process/forks.h"
 #include "heapscope/native/process/unprofiled_children.h"
-#include "heapscope/native/service.h"
 #include "heapscope/native/triggers/triggers.h"
 #include "heapscope/recorder/advice.h"
 

@@ -4,8 +4,8 @@
 // rights, and the files that will be needed are opened while the old ones last.
 #include <sys/types.h>
 
+#include "heapscope/native/control/service.h"
 #include "heapscope/native/hooks/next.h"
-#include "heapscope/native/service.h"
 #include "heapscope/native/session_use.h"
 #include "heapscope/native/stack_walker.h"
 #include "heapscope/native/system.h"

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "heapscope/native/context.h"
+#include "heapscope/native/control/requests.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/process/lifetime.h"
-#include "heapscope/native/requests.h"
 #include "heapscope/native/session.h"
 #include "heapscope/native/session_use.h"
 #include "heapscope/native/system.h"

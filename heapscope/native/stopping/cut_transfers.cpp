@@ -5,7 +5,7 @@
 #include <atomic>
 #include <optional>
 
-#include "heapscope/native/memory.h"
+#include "heapscope/native/host/memory.h"
 #include "heapscope/native/stopping/own_process.h"
 #include "heapscope/native/stopping/transfers.h"
 

@@ -3,9 +3,9 @@
 #include <cpuid.h>
 #include <valgrind/heapscope.h>
 
-#include "heapscope/native/requests.h"
+#include "heapscope/native/control/requests.h"
+#include "heapscope/native/counting/threads.h"
 #include "heapscope/native/session.h"
-#include "heapscope/native/threads.h"
 #include "heapscope/native/triggers/hook.h"
 
 namespace heapscope::native {

@@ -2,7 +2,7 @@
 
 #include "config.h"
 
-#include "heapscope/native/events.h"
+#include "heapscope/native/counting/events.h"
 #include "heapscope/native/hooks/dynamic_object.h"
 #include "heapscope/native/session_use.h"
 #include "heapscope/native/triggers/firing.h"

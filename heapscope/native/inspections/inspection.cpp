@@ -1,13 +1,13 @@
-#include "heapscope/native/inspection.h"
+#include "heapscope/native/inspections/inspection.h"
 
 #include "heapscope/inspect/inspection.h"
 #include "heapscope/inspect/stacks/program_stacks.h"
-#include "heapscope/native/allocator_facts.h"
+#include "heapscope/native/counting/recorder_guard.h"
+#include "heapscope/native/hooks/allocator_facts.h"
+#include "heapscope/native/inspections/program_objects.h"
+#include "heapscope/native/inspections/program_scopes.h"
 #include "heapscope/native/own_registers.h"
 #include "heapscope/native/own_stack.h"
-#include "heapscope/native/program_objects.h"
-#include "heapscope/native/program_scopes.h"
-#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/resting_threads.h"
 #include "heapscope/native/stack_walker.h"
 

@@ -1,13 +1,13 @@
 // The requests of <valgrind/heapscope.h>.
-#include "heapscope/native/requests.h"
+#include "heapscope/native/control/requests.h"
 
 #include <valgrind/heapscope.h>
 
 #include <cstring>
 
 #include "heapscope/base/text.h"
-#include "heapscope/native/events.h"
-#include "heapscope/native/inspection.h"
+#include "heapscope/native/counting/events.h"
+#include "heapscope/native/inspections/inspection.h"
 
 namespace heapscope::native {
 namespace {

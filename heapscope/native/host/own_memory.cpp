@@ -1,4 +1,4 @@
-#include "heapscope/native/own_memory.h"
+#include "heapscope/native/host/own_memory.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -6,7 +6,7 @@
 #include "heapscope/base/immortal.h"
 #include "heapscope/base/range_map.h"
 #include "heapscope/native/hooks/dynamic_object.h"
-#include "heapscope/native/memory.h"
+#include "heapscope/native/host/memory.h"
 #include "heapscope/native/object_extent.h"
 #include "heapscope/native/system.h"
 

@@ -1,4 +1,4 @@
-#include "heapscope/native/mappings.h"
+#include "heapscope/native/counting/mappings.h"
 
 #include "heapscope/inspect/maps_line.h"
 #include "heapscope/inspect/regions.h"

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "heapscope/inspect/stale_pointers.h"
-#include "heapscope/native/events.h"
+#include "heapscope/native/counting/events.h"
 
 namespace heapscope::native {
 

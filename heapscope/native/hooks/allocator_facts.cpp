@@ -1,4 +1,4 @@
-#include "heapscope/native/allocator_facts.h"
+#include "heapscope/native/hooks/allocator_facts.h"
 
 #include <malloc.h>
 

@@ -1,4 +1,4 @@
-#include "heapscope/native/control_socket.h"
+#include "heapscope/native/control/control_socket.h"
 
 #include <poll.h>
 #include <sys/random.h>
@@ -6,10 +6,10 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/native/abstract_socket.h"
-#include "heapscope/native/allocator_facts.h"
-#include "heapscope/native/inspection.h"
+#include "heapscope/native/counting/recorder_guard.h"
+#include "heapscope/native/hooks/allocator_facts.h"
+#include "heapscope/native/inspections/inspection.h"
 #include "heapscope/native/process/descriptors.h"
-#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session.h"
 #include "heapscope/recorder/control.h"
 

@@ -1,4 +1,4 @@
-#include "heapscope/native/memory.h"
+#include "heapscope/native/host/memory.h"
 
 #include <sys/mman.h>
 

@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "heapscope/native/context.h"
-#include "heapscope/native/requests.h"
-#include "heapscope/native/shared_recorder.h"
+#include "heapscope/native/control/requests.h"
+#include "heapscope/native/counting/shared_recorder.h"
 #include "heapscope/native/system.h"
 #include "heapscope/recorder/stacks/stack_cache.h"
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "heapscope/native/memory.h"
+#include "heapscope/native/host/memory.h"
 #include "heapscope/recorder/resident/page_map.h"
 
 namespace heapscope::native {

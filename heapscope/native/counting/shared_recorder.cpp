@@ -1,4 +1,4 @@
-#include "heapscope/native/shared_recorder.h"
+#include "heapscope/native/counting/shared_recorder.h"
 
 #include "heapscope/native/fences.h"
 

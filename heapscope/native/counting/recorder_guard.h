@@ -1,7 +1,7 @@
 #pragma once
 
+#include "heapscope/native/counting/threads.h"
 #include "heapscope/native/session.h"
-#include "heapscope/native/threads.h"
 
 namespace heapscope::native {
 

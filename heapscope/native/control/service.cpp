@@ -1,17 +1,17 @@
-#include "heapscope/native/service.h"
+#include "heapscope/native/control/service.h"
 
 #include <sys/prctl.h>
 
 #include "heapscope/native/attaching/attach.h"
-#include "heapscope/native/control_socket.h"
-#include "heapscope/native/events.h"
+#include "heapscope/native/control/control_socket.h"
+#include "heapscope/native/counting/events.h"
+#include "heapscope/native/counting/recorder_guard.h"
 #include "heapscope/native/hooks/dynamic_object.h"
-#include "heapscope/native/host_process.h"
-#include "heapscope/native/inspection.h"
+#include "heapscope/native/host/host_process.h"
+#include "heapscope/native/inspections/inspection.h"
 #include "heapscope/native/object_extent.h"
 #include "heapscope/native/process/descriptors.h"
 #include "heapscope/native/process/unprofiled_children.h"
-#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session.h"
 
 namespace heapscope::native {

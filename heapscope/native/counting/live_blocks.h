@@ -3,7 +3,7 @@
 #pragma once
 
 #include "heapscope/format/frees.h"
-#include "heapscope/native/block_table.h"
+#include "heapscope/native/counting/block_table.h"
 
 namespace heapscope::native {
 

@@ -5,9 +5,9 @@
 
 #include <link.h>
 
-#include "heapscope/native/allocator_facts.h"
+#include "heapscope/native/counting/recorder_guard.h"
+#include "heapscope/native/hooks/allocator_facts.h"
 #include "heapscope/native/hooks/set_up_heap.h"
-#include "heapscope/native/recorder_guard.h"
 #include "heapscope/native/session_use.h"
 #include "heapscope/native/stack_walker.h"
 

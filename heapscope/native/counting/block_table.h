@@ -3,7 +3,7 @@
 #include <array>
 #include <atomic>
 
-#include "heapscope/native/shadow_map.h"
+#include "heapscope/native/counting/shadow_map.h"
 #include "heapscope/recorder/stacks/sites.h"
 
 namespace heapscope::native {

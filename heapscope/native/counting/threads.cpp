@@ -1,7 +1,7 @@
-#include "heapscope/native/threads.h"
+#include "heapscope/native/counting/threads.h"
 
 #include "heapscope/native/fences.h"
-#include "heapscope/native/memory.h"
+#include "heapscope/native/host/memory.h"
 #include "heapscope/native/session.h"
 
 namespace heapscope::native {

@@ -1,6 +1,6 @@
-#include "heapscope/native/events.h"
+#include "heapscope/native/counting/events.h"
 
-#include "heapscope/native/host_process.h"
+#include "heapscope/native/host/host_process.h"
 
 namespace heapscope::native {
 namespace {

@@ -1,4 +1,4 @@
-#include "heapscope/native/fast_paths.h"
+#include "heapscope/native/counting/fast_paths.h"
 
 namespace heapscope::native {
 

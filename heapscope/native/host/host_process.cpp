@@ -1,5 +1,5 @@
 // The clocks and the process information of `recorder/host.h`.
-#include "heapscope/native/host_process.h"
+#include "heapscope/native/host/host_process.h"
 
 #include <sys/prctl.h>
 #include <sys/uio.h>
