@@ -8,6 +8,9 @@ namespace heapscope {
 
 inline constexpr std::uintptr_t word_bytes = sizeof(std::uintptr_t);
 
+/// The size of the system's pages is known only at run time, but it is always a multiple of this.
+inline constexpr std::uintptr_t smallest_page_bytes = 4096;
+
 /// The addresses from `begin` up to, but not including, `end`.
 struct AddressRange {
     std::uintptr_t begin = 0;

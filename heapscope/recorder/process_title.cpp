@@ -11,14 +11,12 @@ ProcessTitle::ProcessTitle(std::uintptr_t first_argument, bool has_title)
 }
 
 ProcessTitle::Text ProcessTitle::read_area() const {
-    // No machine has smaller pages.
-    constexpr std::size_t page_bytes = 4096;
     Text area;
     while (first_argument_ != 0 && area.length < max_bytes &&
            host::is_readable(first_argument_ + area.length)) {
         const std::uintptr_t next = first_argument_ + area.length;
         const std::size_t length =
-            std::min(max_bytes - area.length, page_bytes - next % page_bytes);
+            std::min(max_bytes - area.length, smallest_page_bytes - next % smallest_page_bytes);
         std::copy_n(reinterpret_cast<const char*>(next), length, &area.chars[area.length]);
         area.length += length;
     }

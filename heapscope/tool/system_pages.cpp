@@ -1,5 +1,7 @@
 #include "heapscope/tool/heap/system_pages.h"
 
+#include <initializer_list>
+
 #include "heapscope/tool/core.h"
 
 namespace heapscope::tool {
@@ -7,12 +9,22 @@ namespace {
 
 constexpr Int readable_and_writable = VKI_PROT_READ | VKI_PROT_WRITE;
 
-/// In the first room from that address on, all of which the core regards as reserved.
-std::uintptr_t map_at_preferred_address(std::size_t bytes) {
-    Addr address = preferred_heap_address;
-    if (address == 0) {
-        return 0;
-    }
+/// Where the heap begins, best first. Valgrind would put it so low that everyday numbers look like
+/// pointers into it. Neither half of the first address is a common number, and programs keep their
+/// fixed mappings away from it, because amd64 kernels put their own heap nearby.
+constexpr std::initializer_list<std::uint64_t> preferred_addresses = {
+#if VG_WORDSIZE == 8
+    0x55a7'9000'0000,
+#endif
+#if defined(VGA_arm64)
+    // For kernels that give a process only 39 or 42 bits of address space.
+    0x5a'9000'0000,
+#endif
+};
+
+/// Maps the first gap at or above `address` that is large enough. The core regards all gaps up
+/// there as reserved. Returns 0 on failure.
+std::uintptr_t map_at_or_above(Addr address, std::size_t bytes) {
     const auto has_room = [&](const NSegment& found) {
         return found.kind == SkResvn && found.end - address >= bytes - 1;
     };
@@ -32,9 +44,15 @@ std::uintptr_t map_at_preferred_address(std::size_t bytes) {
 
 }  // namespace
 
+std::size_t system_page_bytes() {
+    return VKI_PAGE_SIZE;
+}
+
 std::uintptr_t map_pages(std::size_t bytes) {
-    if (const std::uintptr_t address = map_at_preferred_address(bytes)) {
-        return address;
+    for (const std::uint64_t preferred : preferred_addresses) {
+        if (const std::uintptr_t address = map_at_or_above(static_cast<Addr>(preferred), bytes)) {
+            return address;
+        }
     }
     const SysRes result = VG_(am_mmap_client_heap)(bytes, readable_and_writable);
     return sr_isError(result) != 0 ? 0 : sr_Res(result);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <map>
@@ -12,26 +13,50 @@
 namespace heapscope::tool {
 namespace {
 
+/// The heap is told this size. The functions below then behave like a kernel with such pages.
+std::size_t simulated_page_bytes = 0;
 std::size_t mapped_bytes = 0;
 
 void* pointer(std::uintptr_t address) {
     return reinterpret_cast<void*>(address);
 }
 
+bool is_whole_pages(std::uintptr_t address, std::size_t bytes) {
+    return (address | bytes) % simulated_page_bytes == 0;
+}
+
 }  // namespace
 
+std::size_t system_page_bytes() {
+    return simulated_page_bytes;
+}
+
+// This maps two pages too many, and keeps the part that begins at an odd page. So the address is
+// aligned no better than such a kernel would promise.
 std::uintptr_t map_pages(std::size_t bytes) {
-    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mapped_bytes += pages != MAP_FAILED ? bytes : 0;
-    return pages != MAP_FAILED ? reinterpret_cast<std::uintptr_t>(pages) : 0;
+    EXPECT_TRUE(is_whole_pages(0, bytes));
+    const std::size_t excess = 2 * simulated_page_bytes;
+    void* mapping =
+        mmap(nullptr, bytes + excess, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) {
+        return 0;
+    }
+    const auto begin = reinterpret_cast<std::uintptr_t>(mapping);
+    const std::uintptr_t address = round_up(begin, simulated_page_bytes) | simulated_page_bytes;
+    munmap(mapping, address - begin);
+    munmap(pointer(address + bytes), begin + excess - address);
+    mapped_bytes += bytes;
+    return address;
 }
 
 bool unmap_pages(std::uintptr_t address, std::size_t bytes) {
+    EXPECT_TRUE(is_whole_pages(address, bytes));
     mapped_bytes -= bytes;
     return munmap(pointer(address), bytes) == 0;
 }
 
 bool purge_pages(std::uintptr_t address, std::size_t bytes) {
+    EXPECT_TRUE(is_whole_pages(address, bytes));
     return madvise(pointer(address), bytes, MADV_DONTNEED) == 0;
 }
 
@@ -121,7 +146,42 @@ private:
     std::map<std::uintptr_t, std::size_t> sizes_;
 };
 
-TEST(Heap, RandomUseKeepsBlocksApartAndGivesEverythingBack) {
+/// The parameter is the size of the system's pages in KiB.
+class HeapWithPages : public testing::TestWithParam<std::size_t> {
+protected:
+    void SetUp() override {
+        simulated_page_bytes = GetParam() << 10;
+        if (std::cmp_less(simulated_page_bytes, getpagesize())) {
+            GTEST_SKIP() << "this system's own pages are larger";
+        }
+    }
+};
+
+INSTANTIATE_TEST_SUITE_P(KiB, HeapWithPages, testing::Values(4, 16, 64),
+                         testing::PrintToStringParamName());
+
+TEST_P(HeapWithPages, PurgingKeepsLiveNeighboursAndZeroesTheRest) {
+    // This size is no multiple of any page, so neighbours would share one if they could.
+    constexpr std::size_t size = 70'000;
+    constexpr std::size_t count = 20;
+    CheckedHeap heap(16);
+    for (std::size_t i = 0; i < count; ++i) {
+        heap.allocate(size, 0, false);
+    }
+    // Each free moves the later blocks one place down, so this frees every other block.
+    for (std::size_t i = 0; i < count / 2; ++i) {
+        heap.free(i);
+    }
+    heap.release();
+    for (std::size_t i = 0; i < count / 2; ++i) {
+        heap.allocate(size, 0, true);
+    }
+    while (heap.count() > 0) {
+        heap.free(0);
+    }
+}
+
+TEST_P(HeapWithPages, RandomUseKeepsBlocksApartAndGivesEverythingBack) {
     for (const std::size_t least_alignment : {16U, 256U}) {
         std::mt19937_64 random(least_alignment);
         CheckedHeap heap(least_alignment);
@@ -148,7 +208,7 @@ TEST(Heap, RandomUseKeepsBlocksApartAndGivesEverythingBack) {
     }
 }
 
-TEST(Heap, EverySmallSizeFitsItsSlot) {
+TEST_P(HeapWithPages, EverySmallSizeFitsItsSlot) {
     Heap heap(16);
     for (std::size_t size = 0; size < 70'000; size += size < 2000 ? 1 : 15) {
         const HeapBlock first = heap.allocate(size);
@@ -161,7 +221,7 @@ TEST(Heap, EverySmallSizeFitsItsSlot) {
     }
 }
 
-TEST(Heap, TwoGrowingBuffersSeldomMove) {
+TEST_P(HeapWithPages, TwoGrowingBuffersSeldomMove) {
     Heap heap(16);
     std::array buffers{heap.allocate(1), heap.allocate(1)};
     std::size_t copied = 0;

@@ -1,5 +1,6 @@
 #include "heapscope/tool/heap/heap.h"
 
+#include "heapscope/base/address_range.h"
 #include "heapscope/tool/heap/zeros.h"
 
 namespace heapscope::tool {
@@ -18,9 +19,9 @@ std::size_t room_of_class(std::size_t size_class) {
 /// Leaves out the pages that would only get zeros. The program may never have touched them, and
 /// reading does not make a page resident.
 void copy_to_clean_pages(std::uintptr_t to, std::uintptr_t from, std::size_t bytes) {
-    constexpr std::size_t page_bytes = 4096;
     for (std::size_t done = 0; done < bytes;) {
-        const std::size_t length = std::min(bytes - done, page_bytes - (to + done) % page_bytes);
+        const std::size_t length =
+            std::min(bytes - done, smallest_page_bytes - (to + done) % smallest_page_bytes);
         const auto* source = reinterpret_cast<const void*>(from + done);
         if (!is_zero(source, length)) {
             std::memcpy(reinterpret_cast<void*>(to + done), source, length);
@@ -39,8 +40,9 @@ Span* Heap::allocate_large(std::size_t size, std::size_t room, std::size_t align
     if (size > largest_block || alignment > largest_block) {
         return nullptr;
     }
-    const std::size_t padding = alignment > unit_bytes ? alignment - unit_bytes : 0;
-    Span* span = take_pages(round_up(usable_size(room) + padding + gap_bytes_, unit_bytes));
+    const std::size_t page_bytes = pages_.page_bytes();
+    const std::size_t padding = alignment > page_bytes ? alignment - page_bytes : 0;
+    Span* span = take_pages(round_up(usable_size(room) + padding + gap_bytes_, page_bytes));
     if (span == nullptr) {
         return nullptr;
     }
@@ -125,7 +127,7 @@ bool Heap::resize_in_place(const HeapBlock& block, std::size_t size) {
         return true;
     }
     const std::size_t bytes =
-        round_up(block.address - span->start + usable_size(size) + gap_bytes_, unit_bytes);
+        round_up(block.address - span->start + usable_size(size) + gap_bytes_, pages_.page_bytes());
     if (bytes > span->bytes && !pages_.grow(span, bytes)) {
         return false;
     }
@@ -147,9 +149,10 @@ Span* Heap::take_pages(std::size_t bytes) {
 
 Span* Heap::add_span(std::size_t size_class) {
     const std::size_t slot_bytes = room_of_class(size_class) + gap_bytes_;
-    std::size_t bytes = std::max(8 * unit_bytes, round_up(2 * slot_bytes, unit_bytes));
+    std::size_t bytes = round_up(std::max(8 * unit_bytes, 2 * slot_bytes), pages_.page_bytes());
+    // Enlarge the span until the rest behind its last slot wastes no more than 1/64 of it.
     while (bytes % slot_bytes > bytes / 64) {
-        bytes += unit_bytes;
+        bytes += pages_.page_bytes();
     }
     Span* span = take_pages(bytes);
     if (span == nullptr) {

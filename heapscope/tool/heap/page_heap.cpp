@@ -3,8 +3,6 @@
 #include <bit>
 #include <new>
 
-#include "heapscope/tool/heap/system_pages.h"
-
 namespace heapscope::tool {
 namespace {
 
@@ -14,9 +12,6 @@ constexpr std::size_t usual_mapping_bytes = 32 * mebibyte;
 constexpr std::size_t most_dirty_bytes = 32 * mebibyte;
 /// Less than this is not worth a system call.
 constexpr std::size_t harmless_dirty_bytes = mebibyte;
-/// A mapping has room for alignment, and for a guard at each end that keeps its spans apart from
-/// another mapping's and absorbs an overrun.
-constexpr std::size_t mapping_overhead = 3 * unit_bytes;
 
 std::size_t bin_of(std::size_t bytes) {
     const std::size_t units = bytes >> unit_shift;
@@ -138,16 +133,19 @@ void PageHeap::shrink(Span* span, std::size_t bytes) {
 
 Span* PageHeap::map_more(std::size_t bytes) {
     const std::size_t usable = std::max(bytes, usual_mapping_bytes);
-    const std::uintptr_t mapping = map_pages(usable + mapping_overhead);
+    const std::uintptr_t mapping = map_pages(usable + mapping_overhead());
     if (mapping == 0) {
         return nullptr;
     }
+    if (leaves_.empty()) {
+        origin_ = mapping;
+    }
     Span* span = new_span();
-    *span = {.start = round_up(mapping + 1, unit_bytes),
+    *span = {.start = round_up(mapping + 1, page_bytes_),
              .bytes = usable,
              .use = Span::Use::clean,
              .mapping = mapping,
-             .mapping_bytes = usable + mapping_overhead};
+             .mapping_bytes = usable + mapping_overhead()};
     return span;
 }
 
@@ -174,7 +172,7 @@ void PageHeap::add_free(Span* span, Span::Use use) {
             retire(neighbour);
         }
     }
-    if (use == Span::Use::clean && span->bytes + mapping_overhead == span->mapping_bytes &&
+    if (use == Span::Use::clean && span->bytes + mapping_overhead() == span->mapping_bytes &&
         unmap_pages(span->mapping, span->mapping_bytes)) {
         retire(span);
         return;

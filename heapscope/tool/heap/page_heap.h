@@ -17,8 +17,13 @@ public:
     PageHeap& operator=(const PageHeap&) = delete;
     ~PageHeap();
 
-    /// `bytes` is a multiple of the unit. The span's `use` tells whether it is clean, and the
-    /// caller then sets it. Null if the system has no memory.
+    /// Every span consists of whole pages of this size, so every `bytes` below is a multiple of it.
+    /// It is never smaller than the system's page, because purging a span must leave its
+    /// neighbours alone.
+    std::size_t page_bytes() const { return page_bytes_; }
+
+    /// The span's `use` tells whether it is clean, and the caller then overwrites it. Returns null
+    /// if the system has no memory.
     Span* take(std::size_t bytes);
     bool has_dirty(std::size_t bytes) const { return dirty_.find(bytes) != nullptr; }
     void give_back(Span* span);
@@ -57,10 +62,12 @@ private:
     static constexpr unsigned leaf_shift = 27;
     static constexpr std::size_t leaf_entries = std::size_t{1} << (leaf_shift - unit_shift);
 
-    /// The preferred addresses get the lowest numbers, so that the table of leaves stays short.
-    static std::size_t leaf_of(std::uintptr_t address) {
-        return (address ^ preferred_heap_address) >> leaf_shift;
-    }
+    /// Addresses near the first mapping get the lowest numbers, which keeps `leaves_` short.
+    std::size_t leaf_of(std::uintptr_t address) const { return (address ^ origin_) >> leaf_shift; }
+
+    /// A mapping has a guard page before its spans and one after, which keep them apart from
+    /// another mapping's and absorb an overrun. The third page is room for alignment.
+    std::size_t mapping_overhead() const { return 3 * page_bytes_; }
 
     /// Free spans by size.
     struct Bins {
@@ -84,7 +91,11 @@ private:
     Span* new_span();
     void retire(Span* span);
 
+    /// A two-level radix tree, which gives the span of each unit.
     Vector<Span**> leaves_;
+    /// The address of the first mapping.
+    std::uintptr_t origin_ = 0;
+    std::size_t page_bytes_ = std::max(unit_bytes, system_page_bytes());
     Bins dirty_;
     Bins clean_;
     /// Records are reused and never freed, so that stale entries stay safe to look at.

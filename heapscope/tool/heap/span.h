@@ -7,6 +7,7 @@
 
 namespace heapscope::tool {
 
+/// A unit is the smallest page that the heap can have. Its tables count in units.
 inline constexpr unsigned unit_shift = 13;
 inline constexpr std::size_t unit_bytes = std::size_t{1} << unit_shift;
 
@@ -23,7 +24,7 @@ struct Slot {
     std::uint16_t offset_or_next;
 };
 
-/// A run of units: free, one large block, or the slots of one size class.
+/// A run of pages. It is free, or holds one large block, or holds the slots of one size class.
 struct Span {
     enum class Use : std::uint8_t { none, dirty, clean, small, large };
 

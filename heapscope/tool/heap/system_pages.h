@@ -6,17 +6,13 @@
 
 namespace heapscope::tool {
 
-/// Where the heap begins if it can. Valgrind would put it so low that everyday numbers look like
-/// pointers into it. The kernel has its own heap around here, so programs keep their fixed mappings
-/// away, and neither half of such an address is a common number.
-inline constexpr auto preferred_heap_address =
-    static_cast<std::uintptr_t>(sizeof(void*) == 8 ? 0x55a7'9000'0000 : 0);
-
-/// Zeroed memory, or 0.
+/// 4, 16 or 64 KiB. All addresses and sizes below are multiples of it.
+std::size_t system_page_bytes();
+/// Returns the address of new, zeroed memory, or 0 on failure.
 std::uintptr_t map_pages(std::size_t bytes);
-/// False if the memory has to stay mapped.
+/// Returns false if the memory has to stay mapped.
 bool unmap_pages(std::uintptr_t address, std::size_t bytes);
-/// Gives the memory back but keeps its addresses. True if it now reads as zeros.
+/// Gives the memory back but keeps its addresses. Returns true if it now reads as zeros.
 bool purge_pages(std::uintptr_t address, std::size_t bytes);
 
 }  // namespace heapscope::tool
