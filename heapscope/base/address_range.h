@@ -8,6 +8,10 @@ namespace heapscope {
 
 inline constexpr std::uintptr_t word_bytes = sizeof(std::uintptr_t);
 
+/// Addresses have at most this many bits on arm64, and fewer on amd64 unless a program asks for
+/// more.
+inline constexpr std::uint64_t highest_address = (std::uint64_t{1} << 52) - 1;
+
 /// The size of the system's pages is known only at run time, but it is always a multiple of this.
 inline constexpr std::uintptr_t smallest_page_bytes = 4096;
 

@@ -10,7 +10,6 @@ using Word [[gnu::may_alias]] = std::uintptr_t;
 /// A page that is only read stays the kernel's page of zeros. Other words are left, since an
 /// allocator may fill new blocks with a pattern.
 void clear_words(AddressRange range) {
-    constexpr std::uint64_t highest_address = (std::uint64_t{1} << 48) - 1;
     const AddressRange words = range.whole_words();
     for (std::uintptr_t address = words.begin; address < words.end; address += word_bytes) {
         if (Word& word = *reinterpret_cast<Word*>(address); word != 0 && word <= highest_address) {

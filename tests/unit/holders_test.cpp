@@ -150,5 +150,21 @@ TEST(PointerScan, AgreesWithAPlainSearch) {
     }
 }
 
+// No page of these blocks is resident, so the scan reads nothing at their addresses.
+TEST(PointerScan, FindsBlocksAtAddressesOf52Bits) {
+    world = {};
+    world.files["/proc/thread-self/smaps"] = "1000-2000 rw-p 00000000 00:00 0 \nRss: 4 kB\n";
+    set_pages(1, 2, std::uint64_t{1} << 63 | std::uint64_t{1} << 56);
+    world.memory.assign(0x2000, 0);
+    const auto held = static_cast<std::uintptr_t>(0xf'ffff'f000'0000);
+    std::memcpy(&world.memory[globals.begin], &held, word);
+    MadeUpProgram program;
+    program.globals = globals;
+    program.blocks = {{{held, held + 24}, program.site_at(1)},
+                      {{held + 32, held + 72}, program.site_at(2)}};
+    EXPECT_EQ(without_zeros(found_in(program.inspect())),
+              (Figures{{"held", 24}, {"0", 24}, {"lost", 40}}));
+}
+
 }  // namespace
 }  // namespace heapscope::inspect

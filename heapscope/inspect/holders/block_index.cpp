@@ -5,12 +5,11 @@ namespace {
 
 static_assert(sizeof(IndexedBlock) == 16);
 
-constexpr std::uint64_t address_mask = (std::uint64_t{1} << 48) - 1;
-constexpr std::uint32_t origin_mask = (1U << 26) - 1;
+constexpr std::uint32_t origin_mask = (1U << 22) - 1;
 
 /// A program can declare a block of its own at any address at all.
 bool is_addressable(const LiveBlock& block) {
-    return (std::uint64_t{block.range.begin} & ~address_mask) == 0;
+    return block.range.begin <= highest_address;
 }
 
 /// A pointer to a block of no bytes holds it too.
@@ -92,10 +91,10 @@ void BlockIndex::add(const LiveBlock& block, ProgramMemory& memory) {
     if (size == large) {
         large_sizes_[block.range.begin] = block.range.size();
     }
-    blocks_[next++] = {.begin = block.range.begin & address_mask,
-                       .size = size & large,
+    blocks_[next++] = {.begin = block.range.begin & highest_address,
+                       .is_plain = memory.is_plain(block.range),
                        .origin = origin_of(block) & origin_mask,
-                       .is_plain = memory.is_plain(block.range)};
+                       .size = size & large};
 }
 
 bool BlockIndex::sort_slices() {

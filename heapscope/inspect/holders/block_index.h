@@ -8,8 +8,9 @@ namespace heapscope::inspect {
 using BlockNumber = std::uint32_t;
 inline constexpr BlockNumber no_block = ~0U;
 
-/// All that the scan keeps for a block, but for a place in its queue.
-struct IndexedBlock {
+/// What the scan keeps for each block. It is packed into 16 bytes, since a heap may have hundreds
+/// of millions of blocks.
+struct [[gnu::packed]] alignas(8) IndexedBlock {
     enum class State : std::uint8_t {
         unseen,
         /// Something points to it, but a more telling pointer may yet be found.
@@ -19,20 +20,21 @@ struct IndexedBlock {
         reached,
     };
 
-    std::uint64_t begin : 48;
-    /// `BlockIndex::range_of` has the true size of a large one.
-    std::uint64_t size : 16;
-    /// A position in `BlockIndex::origins`.
-    std::uint32_t origin : 26;
+    std::uint64_t begin : 52;
+    /// The whole block can be read in place without a fault.
     bool is_plain : 1;
     State state : 2;
-    /// The pointer that it was reached by is to its inside.
+    /// The pointer by which it was reached points into it, not to its start.
     bool is_interior : 1;
-    /// The block that it was reached from had led to another of its own size already.
+    /// The block from which it was reached had already led to another of the same size.
     bool is_branch : 1;
     /// A second root leads to it.
     bool is_shared : 1;
-    /// The marker's.
+    /// An index into `BlockIndex::origins`.
+    std::uint32_t origin : 22;
+    /// It saturates, so use `BlockIndex::range_of` for the true size.
+    std::uint64_t size : 16;
+    /// See the head of `marker.h`.
     std::uint32_t label;
 };
 
