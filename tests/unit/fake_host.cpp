@@ -117,7 +117,7 @@ const char* environment_variable(const char* /*name*/) {
 }
 
 std::size_t page_bytes() {
-    return 4096;
+    return world.page_bytes;
 }
 
 void list_own_memory(Vector<OwnRange>& ranges) {

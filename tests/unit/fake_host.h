@@ -18,6 +18,7 @@ struct FakeWorld {
     std::string printed;
     std::uint64_t now_us = 0;
     std::uint64_t pid = 100;
+    std::size_t page_bytes = 4096;
     std::unique_ptr<recorder::Mappings> mappings = std::make_unique<recorder::Mappings>();
     /// The program's, from address 0 on.
     std::vector<std::uint8_t> memory;

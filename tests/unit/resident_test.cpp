@@ -13,22 +13,41 @@ using host::world;
 using inspect::set_pages;
 using Total = format::InspectionTotal;
 
-constexpr std::int64_t page = 4096;
 constexpr std::uint64_t shared = std::uint64_t{1} << 63;
 constexpr std::uint64_t exclusive = shared | std::uint64_t{1} << 56;
 
-AddressRange pages(std::uintptr_t first, std::uintptr_t end) {
-    return {first * page, end * page};
-}
+/// The parameter is the size of the system's pages in KiB.
+class ResidentWithPages : public testing::TestWithParam<std::int64_t> {
+protected:
+    ResidentWithPages() {
+        world = {};
+        world.page_bytes = page;
+    }
 
-void set_status(int resident_pages, int peak_pages) {
-    world.files["/proc/self/status"] = fmt::format(
-        "Name:\tsim\nVmSize:\t 9000 kB\nVmHWM:\t {} kB\nVmRSS:\t {} kB\nRssAnon:\t 8 kB\n",
-        4 * peak_pages, 4 * resident_pages);
-}
+    AddressRange pages(std::uintptr_t first, std::uintptr_t end) const {
+        return {first * page, end * page};
+    }
 
-TEST(ResidentSampler, BoundsAPeakBetweenTwoMeasurements) {
-    world = {};
+    static void set_status(int resident_pages, int peak_pages) {
+        world.files["/proc/self/status"] = fmt::format(
+            "Name:\tsim\nVmSize:\t 9000 kB\nVmHWM:\t {} kB\nVmRSS:\t {} kB\nRssAnon:\t 8 kB\n",
+            GetParam() * peak_pages, GetParam() * resident_pages);
+    }
+
+    static void add_region(AddressRange range, std::string_view rest_of_heading, int resident_pages,
+                           int swapped_pages = 0) {
+        world.files["/proc/thread-self/smaps"] += fmt::format(
+            "{:x}-{:x} {}\nRss: {} kB\nSwap: {} kB\nVmFlags: rd\n", range.begin, range.end,
+            rest_of_heading, GetParam() * resident_pages, GetParam() * swapped_pages);
+    }
+
+    const std::int64_t page = GetParam() << 10;
+};
+
+INSTANTIATE_TEST_SUITE_P(KiB, ResidentWithPages, testing::Values(4, 16, 64),
+                         testing::PrintToStringParamName());
+
+TEST_P(ResidentWithPages, SamplerBoundsAPeakBetweenTwoMeasurements) {
     world.own_memory = {{pages(0, 50)}};
     set_pages(0, 10, exclusive);
     set_status(30, 30);
@@ -44,8 +63,7 @@ TEST(ResidentSampler, BoundsAPeakBetweenTwoMeasurements) {
     EXPECT_EQ(sampler.gauges()[Gauge::resident_peak_slack_bytes], 7 * page);
 }
 
-TEST(ResidentSampler, AllowsForAPeakThatTheProfilersGrowthHides) {
-    world = {};
+TEST_P(ResidentWithPages, SamplerAllowsForAPeakThatTheProfilersGrowthHides) {
     world.own_memory = {{pages(0, 50)}};
     set_pages(0, 10, exclusive);
     set_status(30, 30);
@@ -59,8 +77,7 @@ TEST(ResidentSampler, AllowsForAPeakThatTheProfilersGrowthHides) {
     EXPECT_EQ(sampler.gauges()[Gauge::resident_peak_slack_bytes], 15 * page);
 }
 
-TEST(ResidentSampler, TellsOnlyWhatItCanRead) {
-    world = {};
+TEST_P(ResidentWithPages, SamplerTellsOnlyWhatItCanRead) {
     world.own_memory = {{pages(0, 50)}};
     ResidentSampler sampler;
     EXPECT_EQ(sampler.measure(Measure::everything, 0), 0U);
@@ -77,7 +94,7 @@ TEST(StepCounter, TellsNumberedStepsFromRepeatedNames) {
     }
 }
 
-TEST(Mappings, ALateUnmapSparesWhatAnotherThreadHasMapped) {
+TEST_P(ResidentWithPages, ALateUnmapSparesWhatAnotherThreadHasMapped) {
     Mappings mappings;
     mappings.map(pages(0, 4), {.mapper = {SiteId{1}}});
     const std::uint64_t version = mappings.version();
@@ -91,13 +108,11 @@ TEST(Mappings, ALateUnmapSparesWhatAnotherThreadHasMapped) {
     EXPECT_EQ(changes[1].counters[format::Counter::live_bytes], page);
 }
 
-TEST(Inspection, GivesEachPageToOnePart) {
-    world = {};
-    world.files["/proc/thread-self/smaps"] =
-        "1000-3000 r-xp 00000000 fe:00 12   /opt/a program\nRss: 8 kB\n"
-        "a000-14000 rw-p 00000000 00:00 0   [heap]\nRss: 16 kB\nSwap: 4 kB\n"
-        "14000-28000 rw-p 00000000 00:00 0 \nRss: 40 kB\nVmFlags: rd wr\n"
-        "28000-32000 ---p 00000000 00:00 0 \nRss: 0 kB\n";
+TEST_P(ResidentWithPages, InspectionGivesEachPageToOnePart) {
+    add_region(pages(1, 3), "r-xp 00000000 fe:00 12   /opt/a program", 2);
+    add_region(pages(10, 20), "rw-p 00000000 00:00 0   [heap]", 4, 1);
+    add_region(pages(20, 40), "rw-p 00000000 00:00 0 ", 10);
+    add_region(pages(40, 50), "---p 00000000 00:00 0 ", 0);
     set_pages(1, 3, shared);
     set_pages(10, 14, exclusive);
     set_pages(20, 30, exclusive);
@@ -106,8 +121,10 @@ TEST(Inspection, GivesEachPageToOnePart) {
     world.own_memory = {{pages(20, 23)}};
 
     inspect::MadeUpProgram program;
-    program.blocks = {{{10 * page + 8, 10 * page + 256}, program.site_at(1)},
-                      {{10 * page + 1032, 10 * page + 1792}, program.site_at(2)}};
+    const std::uintptr_t heap = pages(10, 20).begin;
+    program.blocks = {{{heap + 8, heap + 256}, program.site_at(1)},
+                      {{heap + 1032, heap + 1792}, program.site_at(2)}};
+    const std::int64_t pinned = page - 1024;
     world.mappings->map(pages(25, 35),
                         {.mapper = {program.site_at(3, format::site_flag::mapping)}});
 
@@ -122,13 +139,13 @@ TEST(Inspection, GivesEachPageToOnePart) {
                                        {Total::profiler, 3 * page},
                                        {Total::other, 2 * page},
                                        {Total::overhead, 16},
-                                       {Total::pinned, 3072},
+                                       {Total::pinned, pinned},
                                        {Total::releasable, 3 * page}}) {
         EXPECT_EQ(found.totals[total], bytes) << index_of(total);
     }
     ASSERT_EQ(found.sites.size(), 3U);
-    EXPECT_EQ(found.sites[0].use[SiteUse::pinned_bytes], 768);
-    EXPECT_EQ(found.sites[1].use[SiteUse::pinned_bytes], 3 * 768);
+    EXPECT_EQ(found.sites[0].use[SiteUse::pinned_bytes], pinned / 4);
+    EXPECT_EQ(found.sites[1].use[SiteUse::pinned_bytes], pinned / 4 * 3);
     EXPECT_EQ(found.sites[2].use[SiteUse::resident_bytes], 5 * page);
 }
 

@@ -189,7 +189,9 @@ void LoadedObjects::add_overwritten_object(LoadedObject object,
     const MapsLine& first = mappings.front();
     bool has_code = first.has('x');
     for (const MapsLine& mapping : mappings.subspan(1)) {
-        if (!is_same_file(first, mapping) || mapping.file_offset == 0) {
+        // With large pages, the data of a small object is mapped from the file's first page too.
+        const bool begins_another_copy = mapping.file_offset == 0 && !mapping.has('w');
+        if (!is_same_file(first, mapping) || begins_another_copy) {
             return;
         }
         if (has_code && mapping.has('w')) {

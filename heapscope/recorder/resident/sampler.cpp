@@ -7,9 +7,6 @@ namespace {
 
 using format::Gauge;
 
-/// The kernel adds up its counters in batches, so smaller changes may not be real.
-constexpr std::int64_t jitter_bytes = 128 << 10;
-
 bool holds_only_zeros(std::uintptr_t page) {
     std::uint64_t bits = 0;
     const auto* words = reinterpret_cast<const volatile std::uint64_t*>(page);
@@ -50,6 +47,8 @@ std::optional<MemoryUse> ResidentSampler::memory_use() {
 bool ResidentSampler::has_moved() {
     const std::optional<MemoryUse> use = memory_use();
     const std::int64_t change = use ? use->resident_bytes - last_use_.resident_bytes : 0;
+    // The kernel updates its counters in batches of 32 pages, so a smaller change may not be real.
+    const auto jitter_bytes = static_cast<std::int64_t>(32 * host::page_bytes());
     return change > jitter_bytes || change < -jitter_bytes;
 }
 
