@@ -8,6 +8,7 @@ freestanding_sources += \
     %D%/memory.h \
     %D%/percent.h \
     %D%/range_map.h \
+    %D%/red_zone.h \
     %D%/return_address.h \
     %D%/short_name.cpp %D%/short_name.h \
     %D%/stable_vector.h \

@@ -1,5 +1,6 @@
 #include "heapscope/inspect/holders/root_memory.h"
 
+#include "heapscope/base/red_zone.h"
 #include "heapscope/base/text.h"
 #include "heapscope/inspect/thread_record.h"
 
@@ -13,11 +14,8 @@ using recorder::MappingKind;
 constexpr std::uintptr_t first_specifics_bytes = 64 * word_bytes;
 #if defined(__x86_64__)
 constexpr std::uintptr_t specifics_in_record = 0x510;
-/// A function that calls no other may use these bytes below the stack pointer.
-constexpr std::uintptr_t red_zone_bytes = 128;
 #else
 constexpr std::uintptr_t specifics_in_record = 0x310;
-constexpr std::uintptr_t red_zone_bytes = 0;
 #endif
 
 /// Deals out the address space. Each step takes its ranges from what the earlier ones have left.
