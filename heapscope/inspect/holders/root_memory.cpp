@@ -40,7 +40,7 @@ private:
 
     Region region_at(std::uintptr_t address) const;
     AddressRange container_of(std::uintptr_t address);
-    std::optional<std::uintptr_t> stack_begin_in_record(std::uintptr_t thread_pointer);
+    std::optional<AddressRange> stack_in_record(std::uintptr_t thread_pointer);
     AddressRange stack_of(const RestingThread& thread);
     void add_data(const RootMemory::Data& data);
     AddressRange without_dead_stack(AddressRange range);
@@ -96,12 +96,11 @@ AddressRange Partition::container_of(std::uintptr_t address) {
                                                                     : region;
 }
 
-std::optional<std::uintptr_t> Partition::stack_begin_in_record(std::uintptr_t thread_pointer) {
+std::optional<AddressRange> Partition::stack_in_record(std::uintptr_t thread_pointer) {
     StackFinder finder(thread_pointer);
     memory_.for_each_word(record_at(thread_pointer),
                           [&](std::uintptr_t /*at*/, std::uintptr_t word) { finder.add(word); });
-    const std::optional<AddressRange> stack = finder.stack();
-    return stack ? std::optional(stack->begin) : std::nullopt;
+    return finder.stack();
 }
 
 /// The stack that the thread began on. It may be running on a coroutine's or a signal's now.
@@ -113,7 +112,7 @@ AddressRange Partition::stack_of(const RestingThread& thread) {
     const std::uintptr_t top = thread.thread_pointer != 0 ? thread.thread_pointer : stack_pointer;
     AddressRange stack = container_of(top);
     if (thread.thread_pointer != 0) {
-        stack = {stack_begin_in_record(top).value_or(stack.begin), top};
+        stack = {stack_in_record(top).value_or(stack).begin, top};
     }
     return stack.contains(stack_pointer) || thread.system_id != host::process_id() ? stack
                                                                                    : main_stack_;
@@ -227,12 +226,13 @@ AddressRange Partition::without_dead_stack(AddressRange range) {
                                       address - specifics_in_record + record_bytes_below;
                               }
                           });
-    if (const auto begin =
-            thread_pointer != 0 ? stack_begin_in_record(thread_pointer) : std::nullopt) {
+    if (const auto stack = thread_pointer != 0 ? stack_in_record(thread_pointer) : std::nullopt) {
         const AddressRange record = record_at(thread_pointer).within(range);
         result.thread_records.push_back({record});
-        result.mappings.push_back({{record.end, range.end}});
-        range.end = *begin;
+        // The thread's thread-local variables are dead too. On arm64 they lie above the record.
+        const std::uintptr_t dead_end = record_bytes_below != 0 ? stack->end : record.end;
+        result.mappings.push_back({{std::min(dead_end, range.end), range.end}});
+        range.end = stack->begin;
     }
     return range;
 }
