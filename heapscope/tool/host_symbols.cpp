@@ -1,5 +1,6 @@
 // The recorder's symbols, from the core's symbol tables and the tool's source maps.
 #include "heapscope/recorder/host.h"
+#include "heapscope/recorder/stacks/frames.h"
 #include "heapscope/tool/debug_info/elf_file.h"
 #include "heapscope/tool/debug_info/gaps.h"
 #include "heapscope/tool/debug_info/objects.h"
@@ -8,11 +9,13 @@
 namespace heapscope::host {
 namespace {
 
-/// A coroutine's first function returns to the first byte of this, so that no call precedes it.
-bool returns_to_context_start(DiEpoch epoch, Addr address) {
+/// A coroutine's first function returns to the very first byte of a function of glibc's, so the
+/// byte before, which stands for the call, has no name. Returns that function's name, or else
+/// nothing.
+std::string_view context_start_after(DiEpoch epoch, Addr address) {
     const HChar* name = nullptr;
-    return VG_(get_fnname_if_entry)(epoch, address + 1, &name) != 0 &&
-           std::string_view(name) == "__start_context";
+    const bool is_entry = VG_(get_fnname_if_entry)(epoch, address + 1, &name) != 0;
+    return is_entry && recorder::is_context_start(name) ? name : "";
 }
 
 }  // namespace
@@ -32,8 +35,9 @@ void describe_code(std::uintptr_t address, SymbolSink& sink) {
     for (const tool::debug_info::Location& location : locations) {
         const char* name = tool::debug_info::function_of(epoch, address, location);
         const TextBuffer function = TextBuffer::of(name != nullptr ? name : "");
-        if (function.empty() && returns_to_context_start(epoch, address)) {
-            sink.location("__start_context", {}, 0);
+        const std::string_view start = function.empty() ? context_start_after(epoch, address) : "";
+        if (!start.empty()) {
+            sink.location(start, {}, 0);
         } else {
             const TextBuffer path = tool::debug_info::join_path(location.folder, location.file);
             sink.location(function.view(), path.view(), location.line);

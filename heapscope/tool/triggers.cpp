@@ -1,6 +1,7 @@
 #include "heapscope/tool/triggers.h"
 
 #include "heapscope/base/glob.h"
+#include "heapscope/inspect/call_finder.h"
 #include "heapscope/recorder/triggers/unmatched_trigger.h"
 #include "heapscope/tool/core.h"
 #include "heapscope/tool/inspection.h"
@@ -122,8 +123,22 @@ Addr address_in(const IRConst& constant) {
     return constant.tag == Ico_U32 ? constant.Ico.U32 : 0;
 }
 
-/// Whether the instruction whose mark leads `rest` is a call. VEX follows calls within a block, so
-/// the only sign on every machine is that it saves the address of the next instruction.
+#if defined(VGA_arm64)
+
+/// Whether the instruction that `rest` begins with is a call. The statements cannot tell, because
+/// VEX drops the write of the link register if it follows another call in the same block.
+bool is_call(std::span<IRStmt* const> rest, Int /*instruction_pointer_offset*/) {
+    constexpr std::size_t instruction_bytes = 4;
+    inspect::CodeBytes code{};
+    std::copy_n(reinterpret_cast<const std::uint8_t*>(rest[0]->Ist.IMark.addr), instruction_bytes,
+                code.end() - instruction_bytes);
+    return inspect::ends_with_call(code);
+}
+
+#else
+
+/// Whether the instruction that `rest` begins with is a call. VEX follows calls within a block, so
+/// the only sign is that the instruction saves the address of the next one.
 bool is_call(std::span<IRStmt* const> rest, Int instruction_pointer_offset) {
     const Addr next = rest[0]->Ist.IMark.addr + rest[0]->Ist.IMark.len;
     for (const IRStmt* statement : rest.subspan(1)) {
@@ -144,6 +159,8 @@ bool is_call(std::span<IRStmt* const> rest, Int instruction_pointer_offset) {
     }
     return false;
 }
+
+#endif
 
 /// The reports print the address of a call's last byte.
 void add_triggers_at_call(IRSB* block, std::span<IRStmt* const> rest) {
@@ -205,7 +222,8 @@ IRSB* add_triggers(IRSB* block) {
         return block;
     }
     IRSB* result = deepCopyIRSBExceptStmts(block);
-    // The instruction that control comes from, unless that is a call, which VEX marks with a hint.
+    // The instruction that control comes from, or 0 if that is a call. VEX marks calls with a hint
+    // on amd64, but not on arm64.
     Addr from = 0;
     for (std::span rest = statements(*block); !rest.empty(); rest = rest.subspan(1)) {
         IRStmt* statement = rest.front();
@@ -218,7 +236,7 @@ IRSB* add_triggers(IRSB* block) {
         } else if (statement->tag == Ist_IMark) {
             add_triggers_at(result, from, statement->Ist.IMark.addr);
             add_triggers_at_call(result, rest);
-            from = statement->Ist.IMark.addr;
+            from = is_call(rest, block->offsIP) ? 0 : statement->Ist.IMark.addr;
         }
     }
     if (block->jumpkind == Ijk_Boring && block->next->tag == Iex_Const) {

@@ -41,13 +41,19 @@ bool is_main_or_below(std::string_view function) {
 
 /// An unwinder can only guess at what lies beyond these.
 bool begins_a_stack(std::string_view function) {
-    return is_one_of(function, {"clone", "clone3", "__clone", "__clone3", "__start_context"});
+    return is_one_of(function, {"clone", "clone3", "__clone", "__clone3"}) ||
+           is_context_start(function);
 }
 
 }  // namespace
 
 bool is_below_main(std::string_view function) {
     return is_one_of(function, {"__libc_start_call_main", "__libc_start_main", "_start"});
+}
+
+// The first name is amd64's, and the second arm64's.
+bool is_context_start(std::string_view function) {
+    return is_one_of(function, {"__start_context", "__startcontext"});
 }
 
 class Frames::Collector final : public host::SymbolSink {

@@ -11,6 +11,8 @@ enum class FrameId : std::uint32_t { none = ~0U };
 /// The one name that the functions for which `is_below_main` holds are shown under.
 inline constexpr std::string_view below_main = "(below main)";
 bool is_below_main(std::string_view function);
+/// Whether this is the function of glibc's that a coroutine from `makecontext` returns to.
+bool is_context_start(std::string_view function);
 
 struct Location {
     StringId function;
