@@ -47,8 +47,7 @@ private:
     const bool is_attached_ = recorder_.program().is_attached;
     /// Blocks from before an attach would pass for free memory.
     const bool explains_allocator_ = allocator_.footprint != nullptr && !is_attached_;
-    Vector<Region> regions_;
-    Vector<host::OwnRange> own_ranges_;
+    AddressSpace space_;
     ResidentPages pages_;
     SiteTally sites_{process_, recorder_};
     PointerScan scan_;
@@ -68,8 +67,8 @@ PageUse Inspection::usual_use(const Region& region) const {
 }
 
 bool Inspection::read_pages() {
-    regions_ = read_regions(own_ranges_);
-    for (const Region& region : regions_) {
+    space_ = read_address_space();
+    for (const Region& region : space_.regions) {
         const std::optional<std::int64_t> unplaced =
             pages_.add(region, usual_use(region), sampler_.page_map);
         if (!unplaced) {
@@ -82,7 +81,7 @@ bool Inspection::read_pages() {
             totals_[Total::reserved] += static_cast<std::int64_t>(region.range.size());
         }
     }
-    return !regions_.empty();
+    return !space_.regions.empty();
 }
 
 void Inspection::mark_known_ranges() {
@@ -95,7 +94,7 @@ void Inspection::mark_known_ranges() {
         pages_.set_use(range, PageUse::allocator);
     }
     pages_.set_use(process_.main_stack(), PageUse::stack);
-    for (const host::OwnRange& own : own_ranges_) {
+    for (const host::OwnRange& own : space_.own_ranges) {
         pages_.set_use(own.range, PageUse::profiler);
     }
 }
@@ -154,7 +153,7 @@ void Inspection::add_mappings() {
 // is the one that is not nearly full.
 void Inspection::keep_arena_tops() {
     constexpr std::uintptr_t nearly_full = arena_heap_bytes - (1 << 20);
-    for (const Region& region : regions_) {
+    for (const Region& region : space_.regions) {
         const std::uintptr_t last_heap_bytes = region.range.end % arena_heap_bytes;
         if (!is_arena_heap(region) || last_heap_bytes > nearly_full) {
             continue;
@@ -232,12 +231,14 @@ std::string_view Inspection::scan_for_pointers(RestingThreads& resting) {
                       [main = host::process_id()](const RestingThread& thread) {
                           return thread.system_id == main ? 0 : thread.system_id;
                       });
-    return scan_.run({program_, allocator_, regions_, own_ranges_, resting.threads, is_attached_},
-                     resting.may_wake, recorder_);
+    program_.objects.begin_scan(space_.headings);
+    return scan_.run(
+        {program_, allocator_, space_.regions, space_.own_ranges, resting.threads, is_attached_},
+        resting.may_wake, recorder_);
 }
 
 recorder::InspectionResult Inspection::finish(std::string_view problem) {
-    CallFinder calls(regions_, pages_, recorder_.identity().origin == recorder::Origin::fork);
+    CallFinder calls(space_.regions, pages_, recorder_.identity().origin == recorder::Origin::fork);
     Vector<recorder::InspectedSite> sites = sites_.finish(calls);
     recorder::Holders holders =
         problem.empty() ? scan_.summarize(sites_) : recorder::Holders{problem};

@@ -1,7 +1,6 @@
 #include "heapscope/inspect/regions.h"
 
 #include "heapscope/base/text.h"
-#include "heapscope/inspect/maps_line.h"
 #include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::inspect {
@@ -61,19 +60,20 @@ void add_detail(std::string_view line, Region& region) {
     }
 }
 
-void add_line(std::string_view line, Vector<Region>& regions) {
+void add_line(std::string_view line, AddressSpace& space) {
     if (const std::optional<MapsLine> heading = parse_maps_line(line)) {
-        add_mapping(region_of(*heading), regions);
-    } else if (!regions.empty()) {
-        add_detail(line, regions.back());
+        add_mapping(*heading, space.headings);
+        add_mapping(region_of(*heading), space.regions);
+    } else if (!space.regions.empty()) {
+        add_detail(line, space.regions.back());
     }
 }
 
 }  // namespace
 
-Vector<Region> read_regions(Vector<host::OwnRange>& own_ranges) {
-    Vector<Region> regions;
-    TextBuffer text;
+AddressSpace read_address_space() {
+    AddressSpace space;
+    TextBuffer& text = space.text;
     // That of the process is empty once the main thread has ended.
     recorder::ProcFile smaps("/proc/thread-self/smaps");
     // The first reading makes room. The text would otherwise list the mappings that it has
@@ -82,11 +82,11 @@ Vector<Region> read_regions(Vector<host::OwnRange>& own_ranges) {
     text << Spaces{text.view().size() / 8};
     smaps.read_all(text);
     smaps.close();
-    host::list_own_memory(own_ranges);
+    host::list_own_memory(space.own_ranges);
     for (std::string_view lines = text.view(); !lines.empty();) {
-        add_line(take_until(lines, '\n'), regions);
+        add_line(take_until(lines, '\n'), space);
     }
-    return regions;
+    return space;
 }
 
 }  // namespace heapscope::inspect

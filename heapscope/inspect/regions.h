@@ -1,5 +1,6 @@
 #pragma once
 
+#include "heapscope/inspect/maps_line.h"
 #include "heapscope/recorder/resident/page_map.h"
 
 namespace heapscope::inspect {
@@ -36,8 +37,19 @@ struct Region {
     std::int64_t huge_bytes = 0;
 };
 
-/// Lowest first. None if the file cannot be read. `own_ranges` gets the profiler's memory in them.
-Vector<Region> read_regions(Vector<host::OwnRange>& own_ranges);
+/// The process's mappings at one moment, lowest first.
+struct AddressSpace {
+    /// The text of `smaps`, into which the headings point.
+    TextBuffer text;
+    Vector<MapsLine> headings;
+    /// One for each heading.
+    Vector<Region> regions;
+    /// The parts of the regions that are the profiler's own memory.
+    Vector<host::OwnRange> own_ranges;
+};
+
+/// The result has no regions if `smaps` cannot be read.
+AddressSpace read_address_space();
 
 /// The heaps of glibc's further arenas have this size, and begin at a multiple of it.
 inline constexpr std::uintptr_t arena_heap_bytes = (std::uintptr_t{8} << 20) * sizeof(long);

@@ -75,6 +75,7 @@ private:
     Vector<StackFrame> unwind(const RestingThread& /*thread*/) override { return {}; }
     void for_each_variable(const StackFrame& /*frame*/, VariableVisitor& /*visitor*/) override {}
 
+    void begin_scan(std::span<const MapsLine> /*mappings*/) override {}
     Vector<DataArea> static_data() override {
         Vector<DataArea> areas;
         areas.push_back({globals, globals, "program"});

@@ -3,6 +3,7 @@
 
 #include "heapscope/base/address_range.h"
 #include "heapscope/base/text_buffer.h"
+#include "heapscope/inspect/maps_line.h"
 #include "heapscope/inspect/threads.h"
 
 namespace heapscope::inspect {
@@ -12,7 +13,7 @@ struct DataArea {
     AddressRange range;
     /// All that the object has loaded.
     AddressRange object_extent;
-    /// It lasts as long as the `Objects`.
+    /// It is valid until the end of the scan.
     std::string_view object_path;
     bool is_thread_local = false;
 };
@@ -26,6 +27,8 @@ struct DataSymbol {
 
 class Objects {
 public:
+    /// Call this first, and again if the threads have run. The mappings must outlive the scan.
+    virtual void begin_scan(std::span<const MapsLine> mappings) = 0;
     /// Of every object of the program's, with what is read-only after relocation.
     virtual Vector<DataArea> static_data() = 0;
     /// That of an object which was loaded late lies inside a block.

@@ -143,8 +143,8 @@ std::optional<std::uintptr_t> LoadedObject::dynamic_value(int tag) const {
     return std::nullopt;
 }
 
-void LoadedObjects::read(std::string_view executable) {
-    const Vector<MapsLine> mappings = read_maps(maps_);
+void LoadedObjects::read(std::span<const MapsLine> mappings, std::string_view executable) {
+    objects_.clear();
     has_glibc_ = std::ranges::any_of(mappings, is_glibc);
     Vector<host::OwnRange> own;
     host::list_own_memory(own);

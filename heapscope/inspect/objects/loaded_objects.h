@@ -41,9 +41,9 @@ inline bool is_writable(const elf::Segment& segment) {
 
 class LoadedObjects {
 public:
-    /// `executable` is a link to the program's file that still works once that has been deleted.
-    /// It must outlive this.
-    void read(std::string_view executable);
+    /// Replaces the list. `executable` is a link to the program's file that still works once that
+    /// has been deleted. The objects' paths point into the texts of both arguments.
+    void read(std::span<const MapsLine> mappings, std::string_view executable);
 
     /// Lowest first.
     std::span<const LoadedObject> all() const { return objects_; }
@@ -58,7 +58,6 @@ private:
         return segments_.slice(segments_.append(segments), segments.size());
     }
 
-    TextBuffer maps_;
     bool has_glibc_ = false;
     Vector<LoadedObject> objects_;
     StableVector<elf::Segment> segments_;

@@ -47,21 +47,23 @@ TextBuffer class_of_table(std::string_view table) {
 
 }  // namespace
 
-ObjectReader::~ObjectReader() {
+void ObjectReader::free_symbols() {
     for (DataSymbols* symbols : symbols_) {
         if (symbols != nullptr) {
             symbols->~DataSymbols();
             host::free_memory(symbols);
         }
     }
+    symbols_.clear();
 }
 
-const LoadedObjects& ObjectReader::objects() {
-    if (!std::exchange(has_read_objects_, true)) {
-        objects_.read(executable_.view());
-        symbols_.grow_to(objects_.all().size());
-    }
-    return objects_;
+void ObjectReader::begin_scan(std::span<const MapsLine> mappings) {
+    free_symbols();
+    thread_data_ = {};
+    has_read_thread_data_ = false;
+    open_object_ = nullptr;
+    objects_.read(mappings, executable_.view());
+    symbols_.grow_to(objects_.all().size());
 }
 
 DataSymbols& ObjectReader::symbols_of(const LoadedObject& object) {
@@ -82,7 +84,7 @@ std::string_view ObjectReader::readable_name(DataSymbols& symbols, DataSymbols::
 
 Vector<DataArea> ObjectReader::static_data() {
     Vector<DataArea> areas;
-    for (const LoadedObject& object : objects().all()) {
+    for (const LoadedObject& object : objects_.all()) {
         for (const elf::Segment& segment : object.segments) {
             if (is_writable(segment) && segment.p_memsz != 0) {
                 areas.push_back({object.range_of(segment), object.extent, object.path});
@@ -94,13 +96,13 @@ Vector<DataArea> ObjectReader::static_data() {
 
 Vector<DataArea> ObjectReader::thread_data(const RestingThread& thread) {
     if (!std::exchange(has_read_thread_data_, true)) {
-        thread_data_.read(objects());
+        thread_data_.read(objects_);
     }
     return thread_data_.areas_of(thread.thread_pointer);
 }
 
 DataSymbol ObjectReader::variable_at(const DataArea& area, std::uintptr_t address) {
-    const LoadedObject* object = objects().find(area.object_extent.begin);
+    const LoadedObject* object = objects_.find(area.object_extent.begin);
     if (object == nullptr) {
         return {area.range};
     }
@@ -114,7 +116,7 @@ DataSymbol ObjectReader::variable_at(const DataArea& area, std::uintptr_t addres
 }
 
 std::string_view ObjectReader::name_at(std::uintptr_t address) {
-    const LoadedObject* object = objects().find(address);
+    const LoadedObject* object = objects_.find(address);
     if (object == nullptr) {
         return {};
     }
@@ -125,7 +127,7 @@ std::string_view ObjectReader::name_at(std::uintptr_t address) {
 
 // The loader has written what it protects, so that is resident. The rest may not be.
 std::optional<std::uintptr_t> ObjectReader::constant_at(std::uintptr_t address) {
-    const LoadedObject* object = objects().find(address);
+    const LoadedObject* object = objects_.find(address);
     const elf::Segment* segment = object != nullptr ? object->segment_at(address) : nullptr;
     if (segment == nullptr) {
         return std::nullopt;
@@ -141,7 +143,7 @@ std::optional<std::uintptr_t> ObjectReader::constant_at(std::uintptr_t address) 
 }
 
 bool ObjectReader::is_code(std::uintptr_t address) {
-    const LoadedObject* object = objects().find(address);
+    const LoadedObject* object = objects_.find(address);
     const elf::Segment* segment = object != nullptr ? object->segment_at(address) : nullptr;
     return segment != nullptr && (segment->p_flags & PF_X) != 0;
 }
@@ -157,7 +159,7 @@ const ElfImage& ObjectReader::file_of(const LoadedObject& object) {
 /// The text is taken only from a file's constants, and only if it is a mangled name.
 TextBuffer ObjectReader::class_of_type_info(std::uintptr_t type_info) {
     const std::uintptr_t name = constant_at(type_info + word_bytes).value_or(0);
-    const LoadedObject* object = objects().find(name);
+    const LoadedObject* object = objects_.find(name);
     const elf::Segment* segment = object != nullptr ? object->segment_at(name) : nullptr;
     if (segment == nullptr || is_writable(*segment) ||
         !is_type_info_of_class(name_at(constant_at(type_info).value_or(0)))) {
@@ -172,7 +174,7 @@ TextBuffer ObjectReader::class_of_type_info(std::uintptr_t type_info) {
 }
 
 TextBuffer ObjectReader::class_of(std::uintptr_t word) {
-    const LoadedObject* object = objects().find(word - table_head_bytes);
+    const LoadedObject* object = objects_.find(word - table_head_bytes);
     if (object == nullptr || word % word_bytes != 0) {
         return {};
     }

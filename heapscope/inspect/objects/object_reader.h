@@ -1,4 +1,4 @@
-// `Objects` for both hosts. Nothing is read until it is asked for.
+// Implements `Objects` for both hosts. An object's symbols are read only when they are needed.
 //
 //     object_reader -> thread_data -> data_symbols -> loaded_objects -> elf_image
 #pragma once
@@ -13,19 +13,20 @@ public:
     /// `executable` is a link to the program's file that still works once that has been deleted.
     explicit ObjectReader(TextBuffer executable) : executable_(std::move(executable)) {}
 
+    void begin_scan(std::span<const MapsLine> mappings) override;
     Vector<DataArea> static_data() override;
     Vector<DataArea> thread_data(const RestingThread& thread) override;
     DataSymbol variable_at(const DataArea& area, std::uintptr_t address) override;
     TextBuffer class_of(std::uintptr_t word) override;
 
 protected:
-    ~ObjectReader();
+    ~ObjectReader() { free_symbols(); }
 
     /// As C++ or Rust, without Rust's hash. Any other symbol stays as it is.
     virtual TextBuffer demangle(const char* symbol) = 0;
 
 private:
-    const LoadedObjects& objects();
+    void free_symbols();
     DataSymbols& symbols_of(const LoadedObject& object);
     std::string_view readable_name(DataSymbols& symbols, DataSymbols::Symbol& symbol);
     /// Empty unless the address is in a variable or a virtual table.
@@ -37,7 +38,6 @@ private:
     TextBuffer class_of_type_info(std::uintptr_t type_info);
 
     TextBuffer executable_;
-    bool has_read_objects_ = false;
     bool has_read_thread_data_ = false;
     LoadedObjects objects_;
     ThreadData thread_data_;
