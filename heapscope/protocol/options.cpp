@@ -215,12 +215,9 @@ void describe_options(OptionGroup group, TextBuffer& out) {
         if (option.group != group) {
             continue;
         }
-        out << "    " << option.name << '=' << option.value;
-        for (std::size_t used = option.name.size() + option.value.size() + 1; used < help_column;
-             ++used) {
-            out << ' ';
-        }
-        out << option.help << '\n';
+        const std::size_t used = option.name.size() + option.value.size() + 1;
+        out << "    " << option.name << '=' << option.value
+            << Spaces{help_column - std::min(used, help_column)} << option.help << '\n';
     }
 }
 

@@ -1,10 +1,4 @@
-# Native mode's reader of symbols needs these too.
-trigger_policy_sources = \
-    %D%/triggers/nearest_names.cpp %D%/triggers/nearest_names.h \
-    %D%/triggers/trigger.cpp %D%/triggers/trigger.h \
-    %D%/triggers/unmatched_trigger.cpp %D%/triggers/unmatched_trigger.h
-
-recorder_sources = $(trigger_policy_sources) \
+recorder_sources = \
     %D%/accounts/accounts.cpp %D%/accounts/accounts.h \
     %D%/accounts/frees.cpp %D%/accounts/frees.h \
     %D%/accounts/ledger.cpp %D%/accounts/ledger.h \
@@ -52,7 +46,10 @@ recorder_sources = $(trigger_policy_sources) \
     %D%/stacks/stack_cache.cpp %D%/stacks/stack_cache.h \
     %D%/stacks/strings.h \
     %D%/step_counter.h \
-    %D%/timers.cpp %D%/timers.h
+    %D%/timers.cpp %D%/timers.h \
+    %D%/triggers/nearest_names.cpp %D%/triggers/nearest_names.h \
+    %D%/triggers/trigger.cpp %D%/triggers/trigger.h \
+    %D%/triggers/unmatched_trigger.cpp %D%/triggers/unmatched_trigger.h
 
 # The recorder's files are checked with the product's own reader.
 recorder_test_support = tests/unit/fake_host.cpp tests/unit/fake_host.h tests/unit/heaps.h

@@ -19,7 +19,7 @@ Amount Accounts::live(SiteId site) const {
 }
 
 void Accounts::note_possible_rise(const Totals& rise) {
-    for (const Total level : {Total::whole_bytes, Total::own_bytes}) {
+    for (const Total level : totals_with_slack) {
         possible_[level] = std::max(possible_[level], total(level) + rise[level]);
     }
 }

@@ -28,6 +28,9 @@ enum class Total : std::uint8_t {
 
 using Totals = format::Fields<Total>;
 
+/// The totals for which the profile reports a peak, and a bound on how far that may be too low.
+inline constexpr std::array totals_with_slack{Total::whole_bytes, Total::own_bytes};
+
 /// Adds up allocations and frees. The process has one ledger, and in native mode so has each
 /// thread, for what it has done since the last merge.
 class Ledger {

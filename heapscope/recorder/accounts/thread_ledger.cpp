@@ -76,7 +76,7 @@ bool ThreadLedger::trade_with_pool(std::size_t level) {
 
 // The clock is read within the call of the allocator, so the times are those of the events.
 bool ThreadLedger::follow_high_point() {
-    for (const Total level : {Total::whole_bytes, Total::own_bytes}) {
+    for (const Total level : totals_with_slack) {
         highest_[level] = std::max(highest_[level], ledger_.totals[level]);
     }
     began_ns_ = is_used_ ? began_ns_ : commons_.precise_ns();
@@ -101,7 +101,7 @@ void ThreadLedger::set_limits() {
         lower_[levels[level]] = shares_[level].floor;
     }
     if (commons_.margin_until_ns != 0) {
-        for (const Total level : {Total::whole_bytes, Total::own_bytes}) {
+        for (const Total level : totals_with_slack) {
             upper_[level] = std::min(upper_[level], highest_[level]);
         }
         const std::int64_t high = high_.totals[followed()];

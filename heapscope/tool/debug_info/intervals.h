@@ -10,6 +10,8 @@ namespace heapscope::tool::debug_info {
 struct Range {
     std::uint64_t begin;
     std::uint64_t end;
+
+    bool contains(std::uint64_t address) const { return begin <= address && address < end; }
 };
 
 /// Code in an object's `.text`, as a distance from that section's start.

@@ -63,8 +63,7 @@ Node Node::reference(At attribute) const {
 bool Node::covers(std::uint64_t address) const {
     Vector<Range> ranges;
     read_ranges(*unit_, unit_->entry_at(position_), ranges);
-    return std::ranges::any_of(
-        ranges, [&](Range range) { return range.begin <= address && address < range.end; });
+    return std::ranges::any_of(ranges, [&](Range range) { return range.contains(address); });
 }
 
 dwarf::Expression Node::location(At attribute, std::uint64_t address) const {

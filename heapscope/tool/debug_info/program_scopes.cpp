@@ -68,9 +68,8 @@ private:
 
     /// The first, since of several copies of a function a linker keeps that.
     static const Code* find(std::span<const Code> codes, std::uint64_t address) {
-        const auto found = std::ranges::find_if(codes, [&](const Code& code) {
-            return code.range.begin <= address && address < code.range.end;
-        });
+        const auto found = std::ranges::find_if(
+            codes, [&](const Code& code) { return code.range.contains(address); });
         return found != codes.end() ? &*found : nullptr;
     }
 

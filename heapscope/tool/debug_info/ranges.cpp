@@ -3,6 +3,7 @@
 namespace heapscope::tool::debug_info {
 namespace {
 
+/// The kinds of entry, numbered as in a list of ranges.
 enum class ListItem : std::uint8_t {
     end_of_list,
     base_addressx,
@@ -12,7 +13,19 @@ enum class ListItem : std::uint8_t {
     base_address,
     start_end,
     start_length,
+    default_location = 0xff,
 };
+
+/// A list of locations has one more kind of entry, which moves the numbers of the last three up.
+ListItem read_item(ListKind kind, Cursor& list) {
+    constexpr std::uint8_t default_location = 5;
+    const std::uint8_t number = list.byte();
+    if (kind == ListKind::ranges || number < default_location) {
+        return ListItem{number};
+    }
+    return number == default_location ? ListItem::default_location
+                                      : static_cast<ListItem>(number - 1);
+}
 
 /// `.debug_ranges`, before DWARF 5.
 bool read_pairs(const Unit& unit, std::uint64_t offset, Vector<Range>& ranges) {
@@ -44,17 +57,27 @@ bool read_list(const Unit& unit, Value list, Vector<Range>& ranges) {
     if (is_index) {
         cursor.seek(unit.range_lists_base + cursor.fixed(encoding.offset_bytes));
     }
-    const auto direct = [&] { return cursor.fixed(encoding.address_bytes); };
-    const auto indexed = [&] {
-        return unit.address({Value::Kind::address_index, cursor.uleb128()});
+    std::uint64_t base = unit.base_address;
+    while (const std::optional<Range> range =
+               read_list_entry(ListKind::ranges, unit, cursor, base)) {
+        ranges.push_back(*range);
+    }
+    return !cursor.failed();
+}
+
+}  // namespace
+
+std::optional<Range> read_list_entry(ListKind kind, const Unit& unit, Cursor& list,
+                                     std::uint64_t& base) {
+    const auto direct = [&] { return list.fixed(unit.encoding.address_bytes); };
+    const auto indexed = [&] { return unit.address({Value::Kind::address_index, list.uleb128()}); };
+    const auto with_length = [&](std::uint64_t begin) {
+        return Range{begin, begin + (unit.encoding.version >= 5 ? list.uleb128() : list.fixed(4))};
     };
-    const auto add_with_length = [&](std::uint64_t begin) {
-        ranges.push_back({begin, begin + cursor.uleb128()});
-    };
-    for (std::uint64_t base = unit.base_address;;) {
-        switch (ListItem{cursor.byte()}) {
+    for (;;) {
+        switch (read_item(kind, list)) {
             case ListItem::end_of_list:
-                return !cursor.failed();
+                return std::nullopt;
             case ListItem::base_addressx:
                 base = indexed();
                 break;
@@ -62,27 +85,21 @@ bool read_list(const Unit& unit, Value list, Vector<Range>& ranges) {
                 base = direct();
                 break;
             case ListItem::startx_endx:
-                ranges.push_back({indexed(), indexed()});
-                break;
+                return Range{indexed(), indexed()};
             case ListItem::start_end:
-                ranges.push_back({direct(), direct()});
-                break;
+                return Range{direct(), direct()};
             case ListItem::offset_pair:
-                ranges.push_back({base + cursor.uleb128(), base + cursor.uleb128()});
-                break;
+                return Range{base + list.uleb128(), base + list.uleb128()};
             case ListItem::startx_length:
-                add_with_length(indexed());
-                break;
+                return with_length(indexed());
             case ListItem::start_length:
-                add_with_length(direct());
-                break;
+                return with_length(direct());
             default:
-                return false;
+                list.fail();
+                return std::nullopt;
         }
     }
 }
-
-}  // namespace
 
 bool read_ranges(const Unit& unit, const Entry& entry, Vector<Range>& ranges) {
     ranges.clear();

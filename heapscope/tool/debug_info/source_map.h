@@ -32,8 +32,7 @@ public:
     /// Whether the address lies in a section of code. A linker leaves the debug information of the
     /// functions that it discards, and points it at an address that does not.
     bool is_code(std::uint64_t address) const {
-        return std::ranges::any_of(
-            code_, [&](Range code) { return address >= code.begin && address < code.end; });
+        return std::ranges::any_of(code_, [&](Range code) { return code.contains(address); });
     }
     /// The part of a range that can be looked up. Empty if the range is not all code.
     Interval in_text(Range range) const;
