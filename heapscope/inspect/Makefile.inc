@@ -18,6 +18,7 @@ inspect_sources = \
     %D%/inspection.cpp %D%/inspection.h \
     %D%/maps_line.cpp %D%/maps_line.h \
     %D%/objects/data_symbols.cpp %D%/objects/data_symbols.h \
+    %D%/objects/debug_file.cpp %D%/objects/debug_file.h \
     %D%/objects/elf_image.cpp %D%/objects/elf_image.h \
     %D%/objects/loaded_objects.cpp %D%/objects/loaded_objects.h \
     %D%/objects/object_reader.cpp %D%/objects/object_reader.h \

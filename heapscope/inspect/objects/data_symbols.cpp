@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "heapscope/base/text.h"
+#include "heapscope/inspect/objects/debug_file.h"
 
 namespace heapscope::inspect {
 namespace {

@@ -79,7 +79,4 @@ private:
 /// Whether the two seem to be of one build.
 bool has_same_start(const ElfImage& one, const ElfImage& other);
 
-/// The separate debug file of the object at `path`, by its build id or its debug link.
-ElfImage open_debug_file(const ElfImage& object, std::string_view path);
-
 }  // namespace heapscope::inspect
