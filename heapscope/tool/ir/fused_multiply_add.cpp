@@ -11,15 +11,16 @@
 namespace heapscope::tool {
 namespace {
 
-constexpr ULong kSign64 = 1ULL << 63;
-constexpr UInt kSign32 = 1U << 31;
+constexpr ULong sign_bit_64 = 1ULL << 63;
+constexpr UInt sign_bit_32 = 1U << 31;
 
 /// Zero, or so far from overflow and underflow that every step of the emulation is exact.
 bool is_ordinary(ULong bits) {
-    constexpr ULong kBias = 1023;
-    constexpr ULong kReach = 400;
-    const ULong magnitude = bits & ~kSign64;
-    return magnitude == 0 || (magnitude >> 52) - (kBias - kReach) <= 2 * kReach;
+    constexpr ULong exponent_bias = 1023;
+    constexpr ULong largest_exponent = 400;
+    const ULong magnitude = bits & ~sign_bit_64;
+    return magnitude == 0 ||
+           (magnitude >> 52) - (exponent_bias - largest_exponent) <= 2 * largest_exponent;
 }
 
 // The emulation has its own ideas about NaNs, extremes and the sign of zero. It keeps those cases,
@@ -30,7 +31,7 @@ bool is_ordinary(ULong bits) {
     auto z = std::bit_cast<double>(z_bits);
     double result = __builtin_fma(x, y, z);
     if (!is_ordinary(x_bits) || !is_ordinary(y_bits) || !is_ordinary(z_bits) ||
-        std::bit_cast<ULong>(result) == kSign64) {
+        std::bit_cast<ULong>(result) == sign_bit_64) {
         h_generic_calc_MAddF64(&result, &x, &y, &z);
     }
     return std::bit_cast<ULong>(result);
@@ -60,65 +61,65 @@ const IRQop* as_multiply_add(const IRExpr& expression) {
 class Rewriter {
 public:
     explicit Rewriter(const IRSB& original)
-        : out_(original), twins_(new_array<IRExpr*>(original.tyenv->types_used)) {}
+        : out_(original), bits_(new_array<IRExpr*>(original.tyenv->types_used)) {}
 
     IRSB* block() const { return out_.block(); }
 
     void add(IRStmt* statement) {
-        if (statement->tag == Ist_Put && twin_of(statement->Ist.Put.data) != nullptr) {
-            out_.add(IRStmt_Put(statement->Ist.Put.offset, twin_of(statement->Ist.Put.data)));
+        if (statement->tag == Ist_Put && bits_of(statement->Ist.Put.data) != nullptr) {
+            out_.add(IRStmt_Put(statement->Ist.Put.offset, bits_of(statement->Ist.Put.data)));
             return;
         }
         out_.add(statement);
         if (statement->tag == Ist_WrTmp) {
             const IRType type = out_.type_of(statement->Ist.WrTmp.data);
             if (type == Ity_F64 || type == Ity_F32) {
-                twins_[statement->Ist.WrTmp.tmp] =
-                    make_twin(*statement->Ist.WrTmp.data, type == Ity_F64 ? Ity_I64 : Ity_I32);
+                bits_[statement->Ist.WrTmp.tmp] =
+                    compute_bits(*statement->Ist.WrTmp.data, type == Ity_F64 ? Ity_I64 : Ity_I32);
             }
         }
     }
 
 private:
-    IRExpr* twin_of(const IRExpr* atom) const {
-        return atom->tag == Iex_RdTmp ? twins_[atom->Iex.RdTmp.tmp] : nullptr;
+    IRExpr* bits_of(const IRExpr* atom) const {
+        return atom->tag == Iex_RdTmp ? bits_[atom->Iex.RdTmp.tmp] : nullptr;
     }
 
-    IRExpr* make_twin(const IRExpr& value, IRType type) {
+    IRExpr* compute_bits(const IRExpr& value, IRType type) {
         switch (value.tag) {
             case Iex_RdTmp:
-                return twin_of(&value);
+                return bits_of(&value);
             case Iex_Get:
                 return out_.atom(IRExpr_Get(value.Iex.Get.offset, type));
             case Iex_Load:
                 return out_.atom(IRExpr_Load(value.Iex.Load.end, type, value.Iex.Load.addr));
             case Iex_Unop:
-                return make_unary_twin(value.Iex.Unop.op, value.Iex.Unop.arg);
+                return compute_unary_bits(value.Iex.Unop.op, value.Iex.Unop.arg);
             default:
                 const IRQop* operation = as_multiply_add(value);
                 return operation != nullptr ? call_helper(*operation) : nullptr;
         }
     }
 
-    IRExpr* make_unary_twin(IROp operation, IRExpr* operand) {
+    IRExpr* compute_unary_bits(IROp operation, IRExpr* operand) {
         if (operation == Iop_ReinterpI64asF64 || operation == Iop_ReinterpI32asF32) {
             return operand;
         }
-        IRExpr* bits = twin_of(operand);
+        IRExpr* bits = bits_of(operand);
         if (bits != nullptr && operation == Iop_NegF64) {
-            return out_.apply(Iop_Xor64, bits, constant64(kSign64));
+            return out_.apply(Iop_Xor64, bits, constant64(sign_bit_64));
         }
         if (bits != nullptr && operation == Iop_NegF32) {
-            return out_.apply(Iop_Xor32, bits, IRExpr_Const(IRConst_U32(kSign32)));
+            return out_.apply(Iop_Xor32, bits, IRExpr_Const(IRConst_U32(sign_bit_32)));
         }
         return nullptr;
     }
 
     /// Like VEX, this ignores the rounding mode in the first operand.
     IRExpr* call_helper(const IRQop& operation) {
-        IRExpr* x = twin_of(operation.arg2);
-        IRExpr* y = twin_of(operation.arg3);
-        IRExpr* z = twin_of(operation.arg4);
+        IRExpr* x = bits_of(operation.arg2);
+        IRExpr* y = bits_of(operation.arg3);
+        IRExpr* z = bits_of(operation.arg4);
         if (x == nullptr || y == nullptr || z == nullptr) {
             return nullptr;
         }
@@ -136,7 +137,7 @@ private:
     }
 
     BlockBuilder out_;
-    IRExpr** twins_;
+    IRExpr** bits_;
 };
 
 bool processor_has_multiply_add() {

@@ -9,13 +9,13 @@ namespace heapscope::tool {
 namespace {
 
 #if defined(VG_BIGENDIAN)
-constexpr IREndness kHostOrder = Iend_BE;
+constexpr IREndness host_byte_order = Iend_BE;
 #else
-constexpr IREndness kHostOrder = Iend_LE;
+constexpr IREndness host_byte_order = Iend_LE;
 #endif
 
-constexpr Int kShadowArea = 1;
-constexpr Int kOffsetInShadow = 0;
+constexpr Int shadow_area = 1;
+constexpr Int offset_in_shadow = 0;
 
 constinit ThreadId counting_thread = VG_INVALID_THREADID;
 /// The count when a thread last left generated code.
@@ -28,7 +28,7 @@ constinit std::uint64_t count_in_helper = 0;
 class CountUpdater {
 public:
     CountUpdater(IRSB* block, const VexGuestLayout& layout)
-        : block_(block), offset_(kShadowArea * layout.total_sizeB + kOffsetInShadow) {}
+        : block_(block), offset_(shadow_area * layout.total_sizeB + offset_in_shadow) {}
 
     void count_one() { ++pending_; }
 
@@ -54,7 +54,7 @@ public:
 private:
     void publish(IRExpr* count) {
         IRExpr* address = mkIRExpr_HWord(reinterpret_cast<HWord>(&count_in_helper));
-        addStmtToIRSB(block_, IRStmt_Store(kHostOrder, address, count));
+        addStmtToIRSB(block_, IRStmt_Store(host_byte_order, address, count));
     }
 
     IRExpr* assign(IRExpr* value) {
@@ -109,13 +109,14 @@ std::uint64_t executed_instructions() {
     }
     std::uint64_t count = 0;
     VG_(get_shadow_regs_area)
-    (counting_thread, reinterpret_cast<UChar*>(&count), kShadowArea, kOffsetInShadow, sizeof count);
+    (counting_thread, reinterpret_cast<UChar*>(&count), shadow_area, offset_in_shadow,
+     sizeof count);
     return count;
 }
 
 void on_enter_client_code(ThreadId thread) {
     const auto* count = reinterpret_cast<const UChar*>(&settled_count);
-    VG_(set_shadow_regs_area)(thread, kShadowArea, kOffsetInShadow, sizeof settled_count, count);
+    VG_(set_shadow_regs_area)(thread, shadow_area, offset_in_shadow, sizeof settled_count, count);
     counting_thread = thread;
 }
 

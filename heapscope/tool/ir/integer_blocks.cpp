@@ -31,7 +31,7 @@ public:
                 return false;
             }
         }
-        drop_unseen_write(block_.offsIP, Ity_I64);
+        drop_dead_write(block_.offsIP, Ity_I64);
         return block_.next->tag != Iex_Const || !is_address(*block_.next->Iex.Const.con, address_);
     }
 
@@ -49,10 +49,10 @@ private:
                 return true;
             case Ist_Store:
             case Ist_AbiHint:
-                unseen_words_ &= ~stack_pointer_;
+                unread_words_ &= ~stack_pointer_;
                 return true;
             case Ist_Exit:
-                unseen_words_ = 0;
+                unread_words_ = 0;
                 return !is_address(*parts.Exit.dst, address_);
             default:
                 return false;
@@ -67,10 +67,10 @@ private:
                 value = known;
             } else {
                 registers_.remember(offset, type, IRExpr_RdTmp(name));
-                unseen_words_ &= ~GuestWords::overlapping(offset, type);
+                unread_words_ &= ~GuestWords::overlapping(offset, type);
             }
         }
-        unseen_words_ &= tag == Iex_Load ? ~stack_pointer_ : ~std::uint64_t{0};
+        unread_words_ &= tag == Iex_Load ? ~stack_pointer_ : ~std::uint64_t{0};
         return tag != Iex_GetI && tag != Iex_Triop && tag != Iex_Qop;
     }
 
@@ -79,14 +79,14 @@ private:
         registers_.forget(offset, type);
         registers_.remember(offset, type, value);
         if (GuestWords::is_whole(offset, type)) {
-            drop_unseen_write(offset, type);
-            unseen_words_ |= GuestWords::overlapping(offset, type);
+            drop_dead_write(offset, type);
+            unread_words_ |= GuestWords::overlapping(offset, type);
             last_writes_[GuestWords::index(offset)] = at;
         }
     }
 
-    void drop_unseen_write(Int offset, IRType type) {
-        if ((unseen_words_ & GuestWords::overlapping(offset, type)) != 0) {
+    void drop_dead_write(Int offset, IRType type) {
+        if ((unread_words_ & GuestWords::overlapping(offset, type)) != 0) {
             *last_writes_[GuestWords::index(offset)] = nothing_;
         }
     }
@@ -97,8 +97,8 @@ private:
     IRStmt* nothing_ = IRStmt_NoOp();
     KnownRegisters registers_;
     /// The words whose last write nothing has had the chance to see.
-    std::uint64_t unseen_words_ = 0;
-    std::array<IRStmt**, GuestWords::kCount> last_writes_;
+    std::uint64_t unread_words_ = 0;
+    std::array<IRStmt**, GuestWords::word_count> last_writes_;
 };
 
 /// Drops the values that nothing uses from a flat block that holds nothing unusual.

@@ -10,22 +10,22 @@ namespace heapscope::tool {
 /// Nearly every access is to one of the first 64 words of the guest state, as a whole. Sets of
 /// those words are bit masks.
 struct GuestWords {
-    static constexpr Int kBytes = 8;
-    static constexpr Int kCount = 64;
+    static constexpr Int bytes_each = 8;
+    static constexpr Int word_count = 64;
 
     static bool is_whole(Int offset, IRType type) {
-        return type == Ity_I64 && offset % kBytes == 0 && offset < kCount * kBytes;
+        return type == Ity_I64 && offset % bytes_each == 0 && offset < word_count * bytes_each;
     }
 
-    static std::size_t index(Int offset) { return static_cast<std::size_t>(offset) / kBytes; }
+    static std::size_t index(Int offset) { return static_cast<std::size_t>(offset) / bytes_each; }
 
     static std::uint64_t overlapping(Int offset, IRType type) {
         if (is_whole(offset, type)) {
             return std::uint64_t{1} << index(offset);
         }
         std::uint64_t words = 0;
-        const Int end = std::min(offset + sizeofIRType(type), kCount * kBytes);
-        for (Int at = offset - offset % kBytes; at < end; at += kBytes) {
+        const Int end = std::min(offset + sizeofIRType(type), word_count * bytes_each);
+        for (Int at = offset - offset % bytes_each; at < end; at += bytes_each) {
             words |= std::uint64_t{1} << index(at);
         }
         return words;
@@ -83,7 +83,7 @@ private:
         IRExpr* value;
     };
 
-    std::array<IRExpr*, GuestWords::kCount> words_;
+    std::array<IRExpr*, GuestWords::word_count> words_;
     std::uint64_t known_words_ = 0;
     std::array<Entry, 64> others_;
     std::size_t count_ = 0;

@@ -4,8 +4,8 @@ namespace heapscope::tool {
 namespace {
 
 // A 128-bit constant has one bit for each of its bytes.
-constexpr UShort kNoBytes = 0x0000;
-constexpr UShort kAllBytes = 0xFFFF;
+constexpr UShort no_bytes = 0x0000;
+constexpr UShort all_bytes = 0xFFFF;
 
 ULong expand_byte_mask(unsigned mask) {
     ULong bytes = 0;
@@ -34,7 +34,7 @@ IRExpr* in_low_lane(BlockBuilder& out, IRExpr* lane) {
         return out.apply(Iop_InterleaveHI64x2, vector, vector);
     }
     if (is_zero(out, lane)) {
-        return IRExpr_Const(IRConst_V128(kNoBytes));
+        return IRExpr_Const(IRConst_V128(no_bytes));
     }
     // VEX would fold a pair of constants back into one that it assembles in memory.
     return out.definition(lane)->tag == Iex_Const ? out.apply(Iop_64UtoV128, lane)
@@ -139,7 +139,7 @@ IRExpr* built_in_registers(BlockBuilder& out, IRExpr* atom) {
         return atom;
     }
     const UShort mask = atom->Iex.Const.con->Ico.V128;
-    return mask == kNoBytes || mask == kAllBytes ? atom : join_lanes(out, split_lanes(out, atom));
+    return mask == no_bytes || mask == all_bytes ? atom : join_lanes(out, split_lanes(out, atom));
 }
 
 }  // namespace heapscope::tool

@@ -14,7 +14,7 @@ namespace heapscope::tool {
 namespace {
 
 /// The most that VEX accepts.
-constexpr Int kMostStatementsToUnroll = 400;
+constexpr Int most_statements_to_unroll = 400;
 
 constinit bool checks_blocks = true;
 constinit bool flattens_blocks = false;
@@ -53,7 +53,7 @@ void tune_translation() {
     // The order of statements and unrolling change which registers are stale at a fault.
     flattens_blocks = !faults_are_resumable();
     if (!faults_are_resumable() && !user_gave("--vex-iropt-unroll-thresh=")) {
-        VG_(clo_vex_control).iropt_unroll_thresh = kMostStatementsToUnroll;
+        VG_(clo_vex_control).iropt_unroll_thresh = most_statements_to_unroll;
     }
 }
 
@@ -94,7 +94,7 @@ IRSB* __real_do_iropt_BB(IRSB* block, heapscope::tool::SpecializeCall specialize
 Addr __real_ado_treebuild_BB(IRSB* block, NeedsExactRegister needs_exact,
                              VexRegisterUpdates updates);
 
-constexpr Int kStackPointer = offsetof(VexGuestAMD64State, guest_RSP);
+constexpr Int guest_stack_pointer = offsetof(VexGuestAMD64State, guest_RSP);
 /// Whether the block in translation came from `optimize_integer_block`.
 static constinit bool is_integer_block = false;
 
@@ -104,7 +104,7 @@ IRSB* __wrap_do_iropt_BB(IRSB* block, heapscope::tool::SpecializeCall specialize
     IRSB* optimized = nullptr;
     if (heapscope::tool::flattens_blocks && updates == VexRegUpdSpAtMemAccess &&
         VG_(clo_vex_control).iropt_level > 0) {
-        optimized = heapscope::tool::optimize_integer_block(*block, address, kStackPointer,
+        optimized = heapscope::tool::optimize_integer_block(*block, address, guest_stack_pointer,
                                                             specialize_call);
     }
     is_integer_block = optimized != nullptr;
@@ -117,7 +117,7 @@ Addr __wrap_ado_treebuild_BB(IRSB* block, NeedsExactRegister needs_exact,
                              VexRegisterUpdates updates) {
     const std::optional<Addr> highest_address =
         is_integer_block && !heapscope::tool::block_needs_clean_up
-            ? heapscope::tool::build_trees(*block, kStackPointer)
+            ? heapscope::tool::build_trees(*block, guest_stack_pointer)
             : std::nullopt;
     return highest_address ? *highest_address
                            : __real_ado_treebuild_BB(block, needs_exact, updates);

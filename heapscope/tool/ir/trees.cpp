@@ -12,12 +12,12 @@ namespace {
 /// What a value depends on, or what a statement changes: a set of `GuestWords`, in which the last
 /// stands for all the registers from there on, and the first, which the core owns, for memory.
 using State = std::uint64_t;
-constexpr State kMemory = 1;
-constexpr State kLaterRegisters = State{1} << (GuestWords::kCount - 1);
+constexpr State all_memory = 1;
+constexpr State later_registers = State{1} << (GuestWords::word_count - 1);
 
 State registers_at(Int offset, IRType type) {
     const State words = GuestWords::overlapping(offset, type);
-    return words != 0 ? words : kLaterRegisters;
+    return words != 0 ? words : later_registers;
 }
 
 /// VEX has one instruction for each of these pairs, but knows it only as one operation.
@@ -60,7 +60,7 @@ public:
             add(statement);
         }
         State unused = 0;
-        take_in(block_.next, unused);
+        substitute(block_.next, unused);
         block_.stmts_used = count_;
         return highest_address_;
     }
@@ -73,7 +73,7 @@ private:
         UInt uses;
     };
 
-    void take_in(IRExpr*& operand, State& reads) {
+    void substitute(IRExpr*& operand, State& reads) {
         if (operand->tag != Iex_RdTmp) {
             return;
         }
@@ -86,7 +86,7 @@ private:
 
     void add(IRStmt* statement) {
         State reads = 0;
-        visit_operands(*statement, [&](IRExpr*& operand) { take_in(operand, reads); });
+        visit_operands(*statement, [&](IRExpr*& operand) { substitute(operand, reads); });
         const auto& parts = statement->Ist;
         switch (statement->tag) {
             case Ist_NoOp:
@@ -101,11 +101,11 @@ private:
                 const State written =
                     registers_at(parts.Put.offset, typeOfIRExpr(block_.tyenv, parts.Put.data));
                 // A load that faults must see the stack pointer of its own instruction.
-                settle_readers_of((written & stack_pointer_) != 0 ? written | kMemory : written);
+                emit_readers_of((written & stack_pointer_) != 0 ? written | all_memory : written);
                 break;
             }
             default:
-                settle_readers_of(kMemory);
+                emit_readers_of(all_memory);
         }
         block_.stmts[count_++] = statement;
     }
@@ -121,7 +121,7 @@ private:
         if (value->tag == Iex_Get) {
             reads |= registers_at(value->Iex.Get.offset, value->Iex.Get.ty);
         }
-        temporary.reads = value->tag == Iex_Load ? reads | kMemory : reads;
+        temporary.reads = value->tag == Iex_Load ? reads | all_memory : reads;
         temporary.waiting = statement;
         if (temporary.reads != 0) {
             readers_[reader_count_++] = name;
@@ -130,7 +130,7 @@ private:
     }
 
     /// Assigns the waiting values that a change would affect.
-    void settle_readers_of(State changed) {
+    void emit_readers_of(State changed) {
         if ((waiting_reads_ & changed) == 0) {
             return;
         }

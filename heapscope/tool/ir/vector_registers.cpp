@@ -9,15 +9,15 @@
 namespace heapscope::tool {
 namespace {
 
-constexpr Int kWordBytes = 4;
-constexpr Int kLaneBytes = 8;
-constexpr Int kSlotBytes = 16;
-constexpr Int kFirstOffset = offsetof(VexGuestArchState, guest_YMM0);
-constexpr Int kEndOffset = offsetof(VexGuestArchState, guest_YMM16) + sizeof(U256);
-static_assert(kFirstOffset % kSlotBytes == 0);
+constexpr Int half_lane_bytes = 4;
+constexpr Int lane_bytes = 8;
+constexpr Int slot_bytes = 16;
+constexpr Int first_offset = offsetof(VexGuestArchState, guest_YMM0);
+constexpr Int end_offset = offsetof(VexGuestArchState, guest_YMM16) + sizeof(U256);
+static_assert(first_offset % slot_bytes == 0);
 
 bool is_vector_register(Int offset) {
-    return offset >= kFirstOffset && offset < kEndOffset;
+    return offset >= first_offset && offset < end_offset;
 }
 
 bool writes_vector_register(const IRStmt* statement) {
@@ -25,7 +25,7 @@ bool writes_vector_register(const IRStmt* statement) {
 }
 
 bool is_in_high_lane(Int offset) {
-    return offset % kSlotBytes >= kLaneBytes;
+    return offset % slot_bytes >= lane_bytes;
 }
 
 IRExpr*& lane_at(Lanes& lanes, Int offset) {
@@ -67,8 +67,8 @@ public:
     }
 
 private:
-    static Int slot_offset(Int offset) { return offset - offset % kSlotBytes; }
-    Slot& slot_at(Int offset) { return slots_[(offset - kFirstOffset) / kSlotBytes]; }
+    static Int slot_offset(Int offset) { return offset - offset % slot_bytes; }
+    Slot& slot_at(Int offset) { return slots_[(offset - first_offset) / slot_bytes]; }
 
     IRExpr* compute(IRExpr* expression) {
         if (expression->tag == Iex_Get && is_vector_register(expression->Iex.Get.offset)) {
@@ -78,16 +78,16 @@ private:
     }
 
     IRExpr* read(Int offset, IRType type) {
-        if (type == Ity_V128 && offset % kSlotBytes == 0) {
+        if (type == Ity_V128 && offset % slot_bytes == 0) {
             store_pending();
             return loaded_vector(offset);
         }
-        if (type == Ity_I64 && offset % kLaneBytes == 0 && slot_at(offset).vector != nullptr) {
+        if (type == Ity_I64 && offset % lane_bytes == 0 && slot_at(offset).vector != nullptr) {
             Lanes lanes = current_lanes(offset);
             return lane_at(lanes, offset);
         }
         // A narrow load from a wide store does not stall.
-        const bool skips_pending = type == Ity_F64 && offset % kLaneBytes == 0 &&
+        const bool skips_pending = type == Ity_F64 && offset % lane_bytes == 0 &&
                                    lane_at(slot_at(offset).changed, offset) == nullptr;
         if (!skips_pending) {
             store_pending();
@@ -98,17 +98,17 @@ private:
     void write(Int offset, IRExpr* value) {
         const IRType type = out_.type_of(value);
         const Int bytes = sizeofIRType(type);
-        if (type == Ity_V128 && offset % kSlotBytes == 0) {
+        if (type == Ity_V128 && offset % slot_bytes == 0) {
             store_pending_unless_in(offset);
             slot_at(offset) = {.vector = built_in_registers(out_, value)};
             out_.add(IRStmt_Put(offset, slot_at(offset).vector));
-            pending_offset_ = kNone;
-        } else if ((bytes == kLaneBytes || bytes == kWordBytes) && offset % bytes == 0) {
+            pending_offset_ = no_offset;
+        } else if ((bytes == lane_bytes || bytes == half_lane_bytes) && offset % bytes == 0) {
             write_part(offset, value, type);
         } else {
             store_pending();
             out_.add(IRStmt_Put(offset, value));
-            for (Int at = slot_offset(offset); at < offset + bytes; at += kSlotBytes) {
+            for (Int at = slot_offset(offset); at < offset + bytes; at += slot_bytes) {
                 slot_at(at) = {};
             }
         }
@@ -122,9 +122,9 @@ private:
             out_.add(IRStmt_Put(offset, value));
             value = out_.atom(IRExpr_Get(offset, type == Ity_F64 ? Ity_I64 : Ity_I32));
         }
-        if (sizeofIRType(type) == kWordBytes) {
+        if (sizeofIRType(type) == half_lane_bytes) {
             IRExpr* lane = lane_at(lanes, offset);
-            value = offset % kLaneBytes == 0 ? with_low_word(out_, lane, value)
+            value = offset % lane_bytes == 0 ? with_low_word(out_, lane, value)
                                              : with_high_word(out_, lane, value);
         }
         lane_at(slot_at(offset).changed, offset) = value;
@@ -153,21 +153,21 @@ private:
     }
 
     void store_pending() {
-        if (pending_offset_ == kNone) {
+        if (pending_offset_ == no_offset) {
             return;
         }
         IRExpr* vector = join_lanes(out_, current_lanes(pending_offset_));
         out_.add(IRStmt_Put(pending_offset_, vector));
         slot_at(pending_offset_) = {.vector = vector};
-        pending_offset_ = kNone;
+        pending_offset_ = no_offset;
     }
 
-    static constexpr Int kNone = -1;
+    static constexpr Int no_offset = -1;
 
     BlockBuilder out_;
-    std::array<Slot, (kEndOffset - kFirstOffset) / kSlotBytes> slots_;
+    std::array<Slot, (end_offset - first_offset) / slot_bytes> slots_;
     /// The one slot with changed lanes. They wait in case the instruction changes more of them.
-    Int pending_offset_ = kNone;
+    Int pending_offset_ = no_offset;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace {
 
 /// Few blocks have more statements or temporaries. VEX begins with room for 8, and doubles it.
-constexpr Int kUsualBlockSize = 128;
+constexpr Int usual_block_size = 128;
 
 constinit std::array<IRType, Iop_LAST - Iop_INVALID> result_types{};
 
@@ -30,10 +30,10 @@ decltype(typeOfIRExpr) __real_typeOfIRExpr;
 
 IRSB* __wrap_emptyIRSB() {
     IRSB* block = __real_emptyIRSB();
-    block->stmts = static_cast<IRStmt**>(LibVEX_Alloc(kUsualBlockSize * sizeof(void*)));
-    block->stmts_size = kUsualBlockSize;
-    block->tyenv->types = static_cast<IRType*>(LibVEX_Alloc(kUsualBlockSize * sizeof(IRType)));
-    block->tyenv->types_size = kUsualBlockSize;
+    block->stmts = static_cast<IRStmt**>(LibVEX_Alloc(usual_block_size * sizeof(void*)));
+    block->stmts_size = usual_block_size;
+    block->tyenv->types = static_cast<IRType*>(LibVEX_Alloc(usual_block_size * sizeof(IRType)));
+    block->tyenv->types_size = usual_block_size;
     return block;
 }
 
