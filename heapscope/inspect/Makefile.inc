@@ -1,7 +1,7 @@
 inspect_sources = \
     %D%/call_finder.cpp %D%/call_finder.h \
     %D%/holders/block_index.cpp %D%/holders/block_index.h \
-    %D%/holders/classes.h \
+    %D%/holders/class_names.h \
     %D%/holders/folding.cpp %D%/holders/folding.h \
     %D%/holders/glibc_chunks.cpp %D%/holders/glibc_chunks.h \
     %D%/holders/marker.cpp %D%/holders/marker.h \

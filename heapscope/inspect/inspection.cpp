@@ -127,7 +127,7 @@ void Inspection::add_mappings() {
     }
     recorder::LockedMappings()->table().for_each([&](const auto& entry) {
         const recorder::Mapping& mapping = entry.value;
-        if (!mapping.is_programs()) {
+        if (!mapping.belongs_to_program()) {
             return;
         }
         std::int64_t resident = 0;

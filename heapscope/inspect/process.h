@@ -52,7 +52,7 @@ struct Allocator {
     /// An address in the object that it is in, or 0.
     std::uintptr_t code = 0;
     /// It is the profiler's, and has no memory but `Process::allocator_ranges`.
-    bool is_profilers = false;
+    bool belongs_to_profiler = false;
 };
 
 class Process : public BlockSource {

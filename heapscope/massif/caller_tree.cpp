@@ -4,7 +4,7 @@ namespace heapscope::massif {
 
 void CallerTree::weigh(std::span<const WeighedStack> present) {
     if (nodes_.empty()) {
-        plant();
+        create_root();
     }
     for (Entry& entry : entries_) {
         entry = {entry.stack};
@@ -17,7 +17,7 @@ void CallerTree::weigh(std::span<const WeighedStack> present) {
     accumulate(1, entries_.count());
 }
 
-void CallerTree::plant() {
+void CallerTree::create_root() {
     const std::uint32_t count = stacks_.stack_count();
     entries_.grow_to(count + 1);
     entry_of_stack_.grow_to(count);
@@ -61,7 +61,7 @@ void CallerTree::split(std::uint32_t parent, std::size_t depth) {
         }
     }
 
-    separate(begin, end);
+    undo_accumulate(begin, end);
     // Each `begin` moves past the entries that are in their place.
     for (const Node& group : groups_) {
         while (group.begin < group.end) {
@@ -82,7 +82,7 @@ void CallerTree::accumulate(std::uint32_t begin, std::uint32_t end) {
     }
 }
 
-void CallerTree::separate(std::uint32_t begin, std::uint32_t end) {
+void CallerTree::undo_accumulate(std::uint32_t begin, std::uint32_t end) {
     for (std::uint32_t at = end; at-- > begin;) {
         entries_[at].present -= entries_[at - 1].present;
         entries_[at].bytes -= entries_[at - 1].bytes;

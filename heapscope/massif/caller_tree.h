@@ -74,10 +74,10 @@ private:
         std::uint32_t caller_count = 0;
     };
 
-    void plant();
+    void create_root();
     void split(std::uint32_t parent, std::size_t depth);
     void accumulate(std::uint32_t begin, std::uint32_t end);
-    void separate(std::uint32_t begin, std::uint32_t end);
+    void undo_accumulate(std::uint32_t begin, std::uint32_t end);
 
     const StackList& stacks_;
     Vector<Entry> entries_;

@@ -24,7 +24,7 @@ recorder_sources = \
     %D%/output/massif_file.cpp %D%/output/massif_file.h \
     %D%/output/output.cpp %D%/output/output.h \
     %D%/output/output_file.cpp %D%/output/output_file.h \
-    %D%/output/outputs.cpp %D%/output/outputs.h \
+    %D%/output/process_files.cpp %D%/output/process_files.h \
     %D%/output/profile_writer.cpp %D%/output/profile_writer.h \
     %D%/output/queue.cpp %D%/output/queue.h \
     %D%/output/record_swap.cpp %D%/output/record_swap.h \

@@ -18,9 +18,9 @@ public:
         return true;
     }
 
-    void note_look(std::uint64_t reading) {
-        looks_ = std::exchange(reading_, reading) == reading ? looks_ + 1 : 0;
-        left_ = looks_ >= burst ? stride - 1 : 0;
+    void note_reading(std::uint64_t reading) {
+        equal_readings_ = std::exchange(reading_, reading) == reading ? equal_readings_ + 1 : 0;
+        left_ = equal_readings_ >= burst ? stride - 1 : 0;
     }
 
     /// Makes the next event look. Call it when time may have passed.
@@ -32,7 +32,7 @@ private:
     static constexpr std::uint64_t stride = 64;
 
     std::uint64_t left_ = 0;
-    std::uint64_t looks_ = 0;
+    std::uint64_t equal_readings_ = 0;
     std::uint64_t reading_ = 0;
 };
 

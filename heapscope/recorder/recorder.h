@@ -156,7 +156,7 @@ public:
     DueStates look_at_timers(bool woke);
     void write_queued() { output_.write_queued(); }
     ResidentSampler& sampler() { return output_.sampler; }
-    const Outputs& outputs() const { return output_.files(); }
+    const ProcessFiles& outputs() const { return output_.files(); }
 
     // For any thread.
 
@@ -215,7 +215,7 @@ private:
         snapshot_is_current_ = false;
         const std::uint64_t now = automatic_ ? clock_.now() : 0;
         if (clock_.counts_wall_time()) {
-            stride_.note_look(now);
+            stride_.note_reading(now);
         }
         if (automatic_ && table_->is_due(now)) [[unlikely]] {
             take_automatic(massif::Tree::empty);

@@ -40,7 +40,7 @@ bool seen_allocations = false;
 
 /// Ends what pools and owners know of a block that is freed or resized.
 [[gnu::always_inline]] inline void detach(ThreadId thread, const HeapBlock& block) {
-    close_arena(thread, block);
+    free_pool_blocks_of(thread, block);
     if (has_owned_blocks) [[unlikely]] {
         remove_owned_block(block.address);
     }

@@ -23,7 +23,7 @@ void free_block(ThreadId thread, CustomBlock* custom) {
 /// An allocator may declare its arena from `malloc` freed, so that it is not counted twice.
 void disown_heap_block(ThreadId thread, Addr address) {
     if (const HeapBlock block = the_heap->find(address)) {
-        close_arena(thread, block);
+        free_pool_blocks_of(thread, block);
         discharge(thread, address, accounted(block));
         *block.site = recorder::SiteId::ignored;
     }

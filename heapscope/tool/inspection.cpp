@@ -29,7 +29,7 @@ public:
     }
 
     inspect::Allocator allocator() const override {
-        return {.name = "valgrind", .is_profilers = true};
+        return {.name = "valgrind", .belongs_to_profiler = true};
     }
 
     Vector<AddressRange> allocator_ranges() const override {

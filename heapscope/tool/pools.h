@@ -28,7 +28,7 @@ inline constinit bool has_pool_blocks = false;
 void free_pool_blocks_in(ThreadId thread, Addr address, SizeT size);
 
 /// Call before a heap block's bytes are released: it gets back what it has lent.
-inline void close_arena(ThreadId thread, const HeapBlock& block) {
+inline void free_pool_blocks_of(ThreadId thread, const HeapBlock& block) {
     if (has_pool_blocks) [[unlikely]] {
         free_pool_blocks_in(thread, block.address, block.size);
     }

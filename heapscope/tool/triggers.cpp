@@ -180,7 +180,7 @@ void note_jump(IRSB* block, Addr from, const IRConst& target, IRExpr* guard) {
 }
 
 /// The core's list of objects also holds the tool itself.
-bool is_programs(const DebugInfo* object) {
+bool belongs_to_program(const DebugInfo* object) {
     const NSegment* text = VG_(am_find_nsegment)(VG_(DebugInfo_get_text_avma)(object));
     return text != nullptr && text->kind == SkFileC;
 }
@@ -192,7 +192,7 @@ void offer_functions(recorder::UnmatchedTrigger& unmatched) {
         objects.push_back(object);
     }
     for (const DebugInfo* object : objects) {
-        const Int count = is_programs(object) ? VG_(DebugInfo_syms_howmany)(object) : 0;
+        const Int count = belongs_to_program(object) ? VG_(DebugInfo_syms_howmany)(object) : 0;
         for (Int i = 0; i < count && unmatched.wants_functions(); ++i) {
             SymbolAddresses addresses{};
             Bool is_code = False;

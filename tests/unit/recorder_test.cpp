@@ -458,7 +458,7 @@ private:
     std::map<std::int64_t, std::pair<std::int64_t, Heap>> states_;
 };
 
-TEST(Recorder, ChildThatGrowsUpGetsItsInheritedStacksInEveryState) {
+TEST(Recorder, LongLivedChildGetsItsInheritedStacksInEveryState) {
     const std::function<void(ChildRun&)> ways[] = {
         [](ChildRun& run) { run.recorder->request_snapshot("step"); },
         [](ChildRun& run) {
@@ -471,7 +471,7 @@ TEST(Recorder, ChildThatGrowsUpGetsItsInheritedStacksInEveryState) {
             run.recorder->request_snapshot("step");
         },
     };
-    for (const auto& grow_up : ways) {
+    for (const auto& live_on : ways) {
         ChildRun run;
         run.live(20);
         EXPECT_EQ(run.check(ChildRun::profile_file()), 0U);
@@ -481,7 +481,7 @@ TEST(Recorder, ChildThatGrowsUpGetsItsInheritedStacksInEveryState) {
                 seen.insert(run.check(content));
             }
         };
-        grow_up(run);
+        live_on(run);
         EXPECT_EQ(seen, (std::set<std::size_t>{0, 21}));
         EXPECT_EQ(run.check(ChildRun::profile_file()), 21U);
     }

@@ -32,7 +32,7 @@ std::string nearest_to(std::string_view pattern,
     return std::string(nearest.list().view());
 }
 
-TEST(NearestNames, MendSlipsOfThePen) {
+TEST(NearestNames, CorrectTypos) {
     EXPECT_EQ(nearest_to("timestep"), "time_step");
     EXPECT_EQ(nearest_to("mian"), "main");
     EXPECT_EQ(nearest_to("TIME_STEP"), "time_step");
@@ -40,7 +40,7 @@ TEST(NearestNames, MendSlipsOfThePen) {
     EXPECT_EQ(nearest_to("MPI_Barrier"), "PMPI_Barrier");
 }
 
-TEST(NearestNames, MendTheScopeAndTheParameters) {
+TEST(NearestNames, CorrectTheScopeAndTheParameters) {
     EXPECT_EQ(nearest_to("Solver::advance"), "sim::Solver::advance, sim::Mesh::advance");
     EXPECT_EQ(nearest_to("Mesh::advnce"), "sim::Mesh::advance, sim::Solver::advance");
     EXPECT_EQ(nearest_to("sim::Mesh::refine(int)"), "sim::Mesh::refine");

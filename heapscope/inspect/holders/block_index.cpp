@@ -92,7 +92,7 @@ void BlockIndex::add(const LiveBlock& block, ProgramMemory& memory) {
         large_sizes_[block.range.begin] = block.range.size();
     }
     blocks_[next++] = {.begin = block.range.begin & highest_address,
-                       .is_plain = memory.is_plain(block.range),
+                       .is_directly_readable = memory.is_directly_readable(block.range),
                        .origin = origin_of(block) & origin_mask,
                        .size = size & large};
 }

@@ -22,7 +22,7 @@ struct [[gnu::packed]] alignas(8) IndexedBlock {
 
     std::uint64_t begin : 52;
     /// The whole block can be read in place without a fault.
-    bool is_plain : 1;
+    bool is_directly_readable : 1;
     State state : 2;
     /// The pointer by which it was reached points into it, not to its start.
     bool is_interior : 1;

@@ -29,7 +29,7 @@ void Marker::read_block(BlockNumber number, Follow follow) {
             pipeline_.push(word, number, label, follow);
         }
     };
-    if (!blocks_[number].is_plain) {
+    if (!blocks_[number].is_directly_readable) {
         memory_.for_each_word(range, visit);
         return;
     }
@@ -89,17 +89,17 @@ void Marker::drain(Turn turn, Follow follow) {
 }
 
 /// Whether what is under the one root keeps a block alive as much as its holder's root does.
-bool Marker::outweighs(GroupNumber from, GroupNumber holder) {
+bool Marker::has_comparable_claim(GroupNumber from, GroupNumber holder) {
     const Claim claim = roots_.above(from).claim;
     return claim == Claim::owner ||
            (claim == Claim::borrower && roots_.above(holder).claim == Claim::borrower);
 }
 
-bool Marker::is_rival(GroupNumber from, GroupNumber holder) {
+bool Marker::is_second_holder(GroupNumber from, GroupNumber holder) {
     const Root& root = roots_.above(from);
     const Root& holders_root = roots_.above(holder);
     // One thread's borrowers are mostly copies of one pointer.
-    return &root != &holders_root && outweighs(from, holder) &&
+    return &root != &holders_root && has_comparable_claim(from, holder) &&
            (root.claim == Claim::owner || root.name.thread != holders_root.name.thread);
 }
 
@@ -114,13 +114,13 @@ void Marker::reach(const Pointer& pointer, BlockNumber number) {
     const bool is_interior = pointer.word != block.begin;
     const bool waits = is_interior && defers_interior_;
     if (block.state == State::reached || (block.state == State::candidate && waits)) {
-        if (pointer.label != block.label && is_rival(pointer.label, block.label)) {
+        if (pointer.label != block.label && is_second_holder(pointer.label, block.label)) {
             block.is_shared = true;
         }
         return;
     }
     if (block.state == State::candidate && defers_interior_ &&
-        is_rival(block.label, pointer.label)) {
+        is_second_holder(block.label, pointer.label)) {
         block.is_shared = true;
     }
     block.is_interior = is_interior;
@@ -134,14 +134,14 @@ void Marker::reach(const Pointer& pointer, BlockNumber number) {
     enqueue(number, pointer.label);
 }
 
-void Marker::count(BlockNumber number) {
+void Marker::add_to_graph(BlockNumber number) {
     IndexedBlock& block = blocks_[number];
     const AddressRange range = blocks_.range_of(number);
     BlockKind kind{block.origin};
     if (range.size() >= word_bytes && range.begin % word_bytes == 0) {
-        kind.class_name =
-            classes_.of(block.is_plain ? *reinterpret_cast<const std::uintptr_t*>(range.begin)
-                                       : memory_.word_at(range.begin));
+        kind.class_name = classes_.of(block.is_directly_readable
+                                          ? *reinterpret_cast<const std::uintptr_t*>(range.begin)
+                                          : memory_.word_at(range.begin));
     }
     if (!is_recorded(blocks_.origins()[block.origin].site)) {
         kind.size_class = size_class_of(range.size());
@@ -154,13 +154,13 @@ void Marker::hold(GroupNumber root, std::uintptr_t word, BlockNumber block) {
     reach({word, no_block, root}, block);
 }
 
-bool Marker::settle(GroupNumber root, BlockNumber block) {
+bool Marker::assign(GroupNumber root, BlockNumber block) {
     if (blocks_[block].state != State::unseen) {
         return false;
     }
     blocks_[block].state = State::reached;
     blocks_[block].label = root;
-    count(block);
+    add_to_graph(block);
     return true;
 }
 
@@ -176,7 +176,7 @@ void Marker::resume() {
 }
 
 void Marker::follow_start_pointers() {
-    drain([this](BlockNumber number) { count(number); },
+    drain([this](BlockNumber number) { add_to_graph(number); },
           [this](const Pointer& pointer, BlockNumber number) { reach(pointer, number); });
 }
 
@@ -210,7 +210,7 @@ void Marker::count_shared_bytes() {
         [this](const Pointer& pointer, BlockNumber number) {
             IndexedBlock& block = blocks_[number];
             if (block.state == State::reached && !block.is_shared &&
-                outweighs(pointer.label, block.label)) {
+                has_comparable_claim(pointer.label, block.label)) {
                 block.is_shared = true;
                 queue_[tail_++] = number;
             }

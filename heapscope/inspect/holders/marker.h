@@ -4,7 +4,7 @@
 // A block's label is the group that it was reached from, and from its turn in the queue its own.
 #pragma once
 
-#include "heapscope/inspect/holders/classes.h"
+#include "heapscope/inspect/holders/class_names.h"
 #include "heapscope/inspect/holders/pointer_pipeline.h"
 #include "heapscope/inspect/holders/roots.h"
 
@@ -12,7 +12,7 @@ namespace heapscope::inspect {
 
 class Marker {
 public:
-    Marker(BlockIndex& blocks, ProgramMemory& memory, Classes& classes, PathGraph& graph,
+    Marker(BlockIndex& blocks, ProgramMemory& memory, ClassNames& classes, PathGraph& graph,
            Roots& roots)
         : blocks_(blocks), memory_(memory), classes_(classes), graph_(graph), roots_(roots) {}
 
@@ -20,7 +20,7 @@ public:
     void hold(GroupNumber root, std::uintptr_t word, BlockNumber block);
     /// Gives a block to a root without following its pointers, for one that holds roots itself.
     /// False if a root has it already.
-    bool settle(GroupNumber root, BlockNumber block);
+    bool assign(GroupNumber root, BlockNumber block);
 
     /// The roots since the last `follow_` call keep the blocks that they point to, but their turn
     /// to go further comes only with `resume`.
@@ -48,15 +48,15 @@ private:
     void prefetch_queued();
     void reach(const Pointer& pointer, BlockNumber number);
     void enqueue(BlockNumber number, GroupNumber from);
-    void count(BlockNumber number);
-    bool outweighs(GroupNumber from, GroupNumber holder);
-    bool is_rival(GroupNumber from, GroupNumber holder);
+    void add_to_graph(BlockNumber number);
+    bool has_comparable_claim(GroupNumber from, GroupNumber holder);
+    bool is_second_holder(GroupNumber from, GroupNumber holder);
     void find_predecessors();
     BlockNumber find_cycle_above(BlockNumber number);
 
     BlockIndex& blocks_;
     ProgramMemory& memory_;
-    Classes& classes_;
+    ClassNames& classes_;
     PathGraph& graph_;
     Roots& roots_;
     PointerPipeline pipeline_{blocks_};

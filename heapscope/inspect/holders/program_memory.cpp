@@ -4,7 +4,7 @@
 
 namespace heapscope::inspect {
 
-bool ProgramMemory::add(const Region& region, recorder::PageMap& page_map, bool is_still) {
+bool ProgramMemory::add(const Region& region, recorder::PageMap& page_map, bool is_frozen) {
     const bool is_file = region.kind == Region::Kind::file;
     const bool is_written = region.is_shared ? region.may_be_written : region.anonymous_bytes != 0;
     if (is_file && !region.is_writable && !is_written) {
@@ -22,7 +22,7 @@ bool ProgramMemory::add(const Region& region, recorder::PageMap& page_map, bool 
         unread_bytes_ += region.resident_bytes;
         return true;
     }
-    const bool is_plain = is_still && !is_file && !region.has_protection_key;
+    const bool is_directly_readable = is_frozen && !is_file && !region.has_protection_key;
     // The kernel's marks for guard pages and for `userfaultfd` look like swapped pages. Reading one
     // of the latter would wait for a thread that is at rest.
     const bool reads_swapped = region.swapped_bytes != 0 && !region.has_fault_handler;
@@ -35,7 +35,7 @@ bool ProgramMemory::add(const Region& region, recorder::PageMap& page_map, bool 
             const std::uint64_t bit = std::uint64_t{1} << page % group_pages;
             Group& group = groups_[page / group_pages];
             group.wanted |= bit;
-            group.plain |= is_plain && entry.is_present() ? bit : 0;
+            group.directly_readable |= is_directly_readable && entry.is_present() ? bit : 0;
         }
     };
     return for_each_used_page(region, page_map, add_page).has_value();
@@ -50,9 +50,9 @@ ProgramMemory::Group ProgramMemory::group_of(std::uintptr_t page) {
     return last_group_;
 }
 
-bool ProgramMemory::is_plain(AddressRange range) {
+bool ProgramMemory::is_directly_readable(AddressRange range) {
     for (std::uintptr_t page = range.begin >> page_bits_; page << page_bits_ < range.end; ++page) {
-        if ((group_of(page).plain >> page % group_pages & 1) == 0) {
+        if ((group_of(page).directly_readable >> page % group_pages & 1) == 0) {
             return false;
         }
     }
@@ -125,7 +125,7 @@ std::uintptr_t ProgramMemory::word_at(std::uintptr_t address) {
     if ((group.wanted >> page % group_pages & 1) == 0 || address % word_bytes != 0) {
         return 0;
     }
-    if ((group.plain >> page % group_pages & 1) != 0) {
+    if ((group.directly_readable >> page % group_pages & 1) != 0) {
         return *reinterpret_cast<const std::uintptr_t*>(address);
     }
     if (const auto copied = read_from_copy({address, address + word_bytes}); !copied.empty()) {

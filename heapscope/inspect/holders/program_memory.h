@@ -11,12 +11,12 @@ namespace heapscope::inspect {
 /// are resident or swapped. The others are passed over.
 class ProgramMemory {
 public:
-    /// False if the kernel does not tell which pages are there. `is_still` says that nothing can
+    /// False if the kernel does not tell which pages are there. `is_frozen` says that nothing can
     /// unmap or protect them meanwhile.
-    bool add(const Region& region, recorder::PageMap& page_map, bool is_still);
+    bool add(const Region& region, recorder::PageMap& page_map, bool is_frozen);
 
     /// Whether the whole range can be read in place without a fault.
-    bool is_plain(AddressRange range);
+    bool is_directly_readable(AddressRange range);
 
     /// Calls `visit(address, word)` for each aligned word in the range. The kernel copies them, so
     /// nothing can fault. `visit` must not call this again.
@@ -46,7 +46,7 @@ private:
     /// A bit for each page.
     struct Group {
         std::uint64_t wanted = 0;
-        std::uint64_t plain = 0;
+        std::uint64_t directly_readable = 0;
     };
 
     Group group_of(std::uintptr_t page);

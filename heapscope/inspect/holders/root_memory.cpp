@@ -162,14 +162,17 @@ void Partition::take_live_stack(std::uint32_t thread) {
         left_.erase(frame.range);
         result.frames.push_back({frame, thread, depth == 0});
     }
-    const bool is_own_stop = state.is_inspecting && lowest == stack_pointer;
+    const bool has_no_red_zone = state.is_inspecting && lowest == stack_pointer;
     const AddressRange live{
-        lowest == stack.end ? stack.begin : lowest - (is_own_stop ? 0 : red_zone_bytes), stack.end};
+        lowest == stack.end ? stack.begin : lowest - (has_no_red_zone ? 0 : red_zone_bytes),
+        stack.end};
     take(live.within(stack), [&](AddressRange piece) {
-        result.stack_rests.push_back({piece, thread});
+        result.stack_remainders.push_back({piece, thread});
     });
     if (frames.empty() || !frames.back().is_entry) {
-        take(stack, [&](AddressRange piece) { result.stack_ends.push_back({piece, thread}); });
+        take(stack, [&](AddressRange piece) {
+            result.unused_stack_parts.push_back({piece, thread});
+        });
     }
     stacks_.push_back(stack);
 }
@@ -188,7 +191,7 @@ void Partition::take_known_mappings() {
     recorder::LockedMappings()->table().for_each([&](const auto& entry) {
         if (entry.value.kind == MappingKind::allocator) {
             take(entry.range, [&](AddressRange piece) {
-                if (survey_.allocator.is_profilers) {
+                if (survey_.allocator.belongs_to_profiler) {
                     result.pools.push_back({piece, entry.value.mapper});
                 } else if (survey_.is_attached) {
                     result.preexisting.push_back(piece);
@@ -255,7 +258,7 @@ void Partition::take_the_rest() {
     take({0, UINTPTR_MAX}, add);
     for (const AddressRange range : ranges) {
         // glibc maps nothing else for itself but large blocks, whose neighbours may be anything.
-        if (survey_.allocator.is_glibc || survey_.allocator.is_profilers) {
+        if (survey_.allocator.is_glibc || survey_.allocator.belongs_to_profiler) {
             blocks_.for_each_gap(range, [&](AddressRange gap) { take_unknown(gap); });
         } else if (survey_.is_attached && region_at(range.begin).kind != Region::Kind::file) {
             // Nothing tells what the allocator had mapped from what the program had.

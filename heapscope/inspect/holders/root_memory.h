@@ -46,7 +46,7 @@ struct RootMemory {
     /// Each thread's, from the outermost inwards.
     Vector<Frame> frames;
     /// The live parts of stacks that are in no frame that is known.
-    Vector<OfThread> stack_rests;
+    Vector<OfThread> stack_remainders;
     /// What the C library keeps for each thread, even one that has ended.
     Vector<OfThread> thread_records;
     Vector<Mapped> mappings;
@@ -54,7 +54,7 @@ struct RootMemory {
     // These may be unused, and count only for what would otherwise be lost.
 
     /// Below the stack pointer, where a thread's frames may be while it runs a coroutine.
-    Vector<OfThread> stack_ends;
+    Vector<OfThread> unused_stack_parts;
     /// Mappings in which the program has declared blocks of its own.
     Vector<Mapped> pools;
     /// Where blocks from before an attach may be, and cannot be told from freed memory.

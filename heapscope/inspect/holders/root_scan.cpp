@@ -198,7 +198,7 @@ void RootScan::scan_stray_words(const RootMemory& memory) {
                          holder_in(frame.is_innermost ? RootKind::cpu_register : RootKind::stack));
         marker_.follow_start_pointers();
     }
-    scan_parts(memory.stack_rests, RootKind::stack);
+    scan_parts(memory.stack_remainders, RootKind::stack);
     for (std::uint32_t thread = 0; thread < survey_.threads.size(); ++thread) {
         const RestingThread& state = survey_.threads[thread];
         auto hold =
@@ -211,12 +211,12 @@ void RootScan::scan_stray_words(const RootMemory& memory) {
 }
 
 /// The thread-local variables of an object that was loaded late are in a block.
-void RootScan::settle_thread_blocks(std::span<const RootMemory::Data> areas) {
+void RootScan::assign_thread_blocks(std::span<const RootMemory::Data> areas) {
     for (const RootMemory::Data& data : areas) {
         if (const BlockNumber block = blocks_.find(data.area.range.begin);
             data.area.is_thread_local && block != no_block &&
             !blocks_.range_of(block).contains(survey_.threads[data.thread].thread_pointer)) {
-            marker_.settle(roots_.group_of(name_of(data, {}), Claim::owner), block);
+            marker_.assign(roots_.group_of(name_of(data, {}), Claim::owner), block);
         }
     }
 }
@@ -238,7 +238,7 @@ void RootScan::scan_preexisting(std::span<const AddressRange> ranges) {
     // All are settled first, so that no pointer leads through a chunk that is free.
     Vector<BlockNumber> in_use;
     for (BlockNumber block = 0; block < blocks_.count(); ++block) {
-        if (blocks_.is_preexisting(block) && marker_.settle(root, block) &&
+        if (blocks_.is_preexisting(block) && marker_.assign(root, block) &&
             !looks_cached(blocks_.range_of(block), blocks_, memory_)) {
             in_use.push_back(block);
         }
@@ -256,7 +256,7 @@ void RootScan::scan_preexisting(std::span<const AddressRange> ranges) {
 // before the stacks, and the libraries' after them: deep in their own blocks, MPI and OpenMP keep
 // pointers to whatever they were last given.
 void RootScan::run(const RootMemory& memory) {
-    settle_thread_blocks(memory.library_data);
+    assign_thread_blocks(memory.library_data);
 
     const Vector<RootMemory::Data> unnamed_in_executable = scan_symbols(memory.executable_data);
     marker_.follow_start_pointers();
@@ -287,7 +287,7 @@ void RootScan::run(const RootMemory& memory) {
     marker_.follow_all_pointers();
 
     scan_mappings(memory.pools, Claim::borrower);
-    scan_parts(memory.stack_ends, RootKind::stack);
+    scan_parts(memory.unused_stack_parts, RootKind::stack);
     marker_.follow_all_pointers();
     if (survey_.is_attached) {
         scan_preexisting(memory.preexisting);

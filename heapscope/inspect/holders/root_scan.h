@@ -33,7 +33,7 @@ private:
     recorder::RootName name_of(format::RootKind kind, const RootMemory::Frame& frame);
     recorder::RootName name_of(const recorder::Mapper& mapper);
 
-    void settle_thread_blocks(std::span<const RootMemory::Data> areas);
+    void assign_thread_blocks(std::span<const RootMemory::Data> areas);
     /// Gives the parts that have pointers but no symbols.
     Vector<RootMemory::Data> scan_symbols(std::span<const RootMemory::Data> areas);
     void scan_unnamed(std::span<const RootMemory::Data> parts);

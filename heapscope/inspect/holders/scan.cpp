@@ -49,7 +49,7 @@ std::string_view PointerScan::run(const Survey& survey, bool may_wake,
         root_memory.preexisting.append(chunks.undivided());
     }
     BlockIndex& blocks = walks_chunks ? with_chunks : known;
-    Classes classes(survey.regions, survey.program.objects, recorder.frames().strings);
+    ClassNames classes(survey.regions, survey.program.objects, recorder.frames().strings);
     Marker marker(blocks, memory, classes, graph_, roots_);
     RootScan(survey, recorder, blocks, memory, roots_, marker).run(root_memory);
     marker.count_shared_bytes();

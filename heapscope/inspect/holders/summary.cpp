@@ -27,7 +27,7 @@ struct Share {
 };
 
 /// These say how much is lost or may be, so they are never summed with others.
-bool stands_apart(const Root& root) {
+bool is_always_listed(const Root& root) {
     return root.claim == Claim::none || (root.name.flags & format::root_flag::preexisting) != 0;
 }
 
@@ -152,7 +152,7 @@ void Summary::add_holdings() {
     for (recorder::SiteId site = recorder::SiteId::none; const Share& share : shares_by_site()) {
         place = std::exchange(site, share.site) == share.site ? place + 1 : 0;
         const Root& root = roots_[share.root];
-        if (place < most_holders_of_a_site || stands_apart(root)) {
+        if (place < most_holders_of_a_site || is_always_listed(root)) {
             listed.push_back(share);
             continue;
         }
@@ -184,7 +184,7 @@ void Summary::add_further_roots() {
     });
     for (std::size_t place = 0; place < further.size(); ++place) {
         const RootNumber root = further[place];
-        if (place < most_further_roots || stands_apart(roots_[root])) {
+        if (place < most_further_roots || is_always_listed(roots_[root])) {
             number_root(root);
         } else {
             const std::uint32_t others = number_others(roots_[root].name.kind);

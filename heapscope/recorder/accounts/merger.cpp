@@ -5,7 +5,7 @@ namespace {
 
 using HighPoint = ThreadLedger::HighPoint;
 
-constexpr std::uint64_t lately_ns = 1'000'000'000;
+constexpr std::uint64_t recent_ns = 1'000'000'000;
 
 // A merge takes some microseconds for each thread. In the long run the budget allows one for each
 // millisecond and thread, and it holds a second's worth.
@@ -59,9 +59,9 @@ std::size_t Merger::merge() {
         return 0;
     }
     recorder_.note_merge(possible_rise(), moved_bytes, renewals);
-    const std::optional<std::uint64_t> parting_ns = end_of_meeting();
-    const auto has_met = [=](const ThreadLedger& thread) {
-        return parting_ns && thread.began_ns() <= *parting_ns;
+    const std::optional<std::uint64_t> first_left_ns = end_of_common_high_point();
+    const auto was_at_high_point = [=](const ThreadLedger& thread) {
+        return first_left_ns && thread.began_ns() <= *first_left_ns;
     };
     const auto add_each = [this](auto add, bool then_fell) {
         recorder_.merge(
@@ -72,15 +72,16 @@ std::size_t Merger::merge() {
             },
             then_fell);
     };
-    if (parting_ns) {
+    if (first_left_ns) {
         const auto add = [=](const ThreadLedger& thread, Ledger& to) {
-            if (has_met(thread)) {
+            if (was_at_high_point(thread)) {
                 add_until_high_point(thread, to);
             }
         };
         add_each(add, true);
     }
-    add_each([=](const ThreadLedger& thread, Ledger& to) { add_rest(thread, has_met(thread), to); },
+    add_each([=](const ThreadLedger& thread,
+                 Ledger& to) { add_rest(thread, was_at_high_point(thread), to); },
              false);
     for (ThreadLedger* thread : used_) {
         thread->clear();
@@ -90,15 +91,17 @@ std::size_t Merger::merge() {
 
 /// When the first thread left its high point, if all others were then at theirs or had yet to
 /// begin.
-std::optional<std::uint64_t> Merger::end_of_meeting() const {
-    std::uint64_t parting_ns = HighPoint::never;
+std::optional<std::uint64_t> Merger::end_of_common_high_point() const {
+    std::uint64_t first_left_ns = HighPoint::never;
     for (const ThreadLedger* thread : used_) {
-        parting_ns = std::min(parting_ns, thread->high_point().left_ns);
+        first_left_ns = std::min(first_left_ns, thread->high_point().left_ns);
     }
-    const bool have_met = std::ranges::all_of(used_, [=](const ThreadLedger* thread) {
-        return thread->high_point().reached_ns < parting_ns || thread->began_ns() > parting_ns;
+    const bool coincide = std::ranges::all_of(used_, [=](const ThreadLedger* thread) {
+        return thread->high_point().reached_ns < first_left_ns ||
+               thread->began_ns() > first_left_ns;
     });
-    return have_met && parting_ns != HighPoint::never ? std::optional(parting_ns) : std::nullopt;
+    return coincide && first_left_ns != HighPoint::never ? std::optional(first_left_ns)
+                                                         : std::nullopt;
 }
 
 // Beyond the pool the heap only rises, and the merge itself finds its top.
@@ -119,7 +122,7 @@ bool Merger::restart(bool ran_out) {
     std::int64_t threads = 0;
     for (const Member& member : members_) {
         member.thread->take_basis();
-        threads += member.last_used_ns != 0 && now_ns - member.last_used_ns < lately_ns ? 1 : 0;
+        threads += member.last_used_ns != 0 && now_ns - member.last_used_ns < recent_ns ? 1 : 0;
     }
     commons_.threads = std::max<std::int64_t>(threads, 1);
 

@@ -55,7 +55,7 @@ private:
         std::uint64_t last_used_ns;
     };
 
-    std::optional<std::uint64_t> end_of_meeting() const;
+    std::optional<std::uint64_t> end_of_common_high_point() const;
     Totals possible_rise() const;
     std::optional<int> margin_halvings(bool ran_out, std::uint64_t now_ns);
 

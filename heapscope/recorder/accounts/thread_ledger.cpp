@@ -22,12 +22,12 @@ bool ThreadLedger::replace(const Block& before, const Block& after, bool tempora
     return is_within_limits_after({}, 1) && is_within_limits_after({}, -1);
 }
 
-bool ThreadLedger::look_at_clock() {
+bool ThreadLedger::read_clock() {
     const std::uint64_t now_us = commons_.coarse_us();
     const Limits& limits = commons_.limits;
     const bool is_due = (limits.counts_bytes ? moved_bytes_ : now_us) >= limits.snapshot_deadline;
     if (!is_due) {
-        stride_.note_look(now_us);
+        stride_.note_reading(now_us);
     }
     return is_due;
 }
@@ -35,15 +35,15 @@ bool ThreadLedger::look_at_clock() {
 bool ThreadLedger::renew_share() {
     bool has_room = commons_.margin_until_ns == 0 || follow_high_point();
     is_used_ = true;
-    bool has_traded = false;
+    bool has_rebalanced = false;
     for (std::size_t level = 0; level < levels.size(); ++level) {
         if (const std::int64_t total = ledger_.totals[levels[level]];
             total < shares_[level].floor || total > shares_[level].ceiling) {
-            has_room = trade_with_pool(level) && has_room;
-            has_traded = true;
+            has_room = rebalance_share(level) && has_room;
+            has_rebalanced = true;
         }
     }
-    renewals_ += has_traded ? 1 : 0;
+    renewals_ += has_rebalanced ? 1 : 0;
     if (has_room && (commons_.has_widest_margin || renewals_ < most_renewals)) {
         set_limits();
         return true;
@@ -56,7 +56,7 @@ bool ThreadLedger::renew_share() {
 }
 
 // A thread gives back once it holds twice its part, so all together keep about half of the room.
-bool ThreadLedger::trade_with_pool(std::size_t level) {
+bool ThreadLedger::rebalance_share(std::size_t level) {
     const std::int64_t total = ledger_.totals[levels[level]];
     Share& share = shares_[level];
     std::atomic<std::int64_t>& pool = commons_.pool[level];

@@ -43,7 +43,7 @@ public:
 
     /// Call before an event. If true, the event is for the recorder itself, after a merge.
     bool is_snapshot_due(const Block& block) {
-        return ledger_.is_own(block.site) && !stride_.skip(block.bytes) && look_at_clock();
+        return ledger_.is_own(block.site) && !stride_.skip(block.bytes) && read_clock();
     }
 
     // The events. If one returns false, call `renew_share` before the next.
@@ -131,8 +131,8 @@ private:
         }
     }
 
-    bool look_at_clock();
-    bool trade_with_pool(std::size_t level);
+    bool read_clock();
+    bool rebalance_share(std::size_t level);
     /// The whole heap until recording starts, and then the level whose peak has stacks.
     Total followed() const {
         return ledger_.basis.keeps_tallies ? Total::own_bytes : Total::whole_bytes;

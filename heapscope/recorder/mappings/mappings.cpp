@@ -13,7 +13,7 @@ std::int64_t bytes_in(AddressRange range) {
 
 format::Counters* Mappings::count(const Mapping& mapping, std::int64_t bytes, std::int64_t blocks) {
     const SiteId site = mapping.mapper.site;
-    if (!mapping.is_programs() ||
+    if (!mapping.belongs_to_program() ||
         (mapping.is_accessible ? site == SiteId::ignored : mapping.is_preexisting)) {
         return nullptr;
     }
@@ -59,7 +59,7 @@ void Mappings::unmap(AddressRange range, std::uint64_t version) {
 
 void Mappings::protect(AddressRange range, bool is_accessible, Mapper mapper) {
     table_.for_each_in(range, [&](const Table::Entry& entry) {
-        if (entry.value.is_programs() && entry.value.is_accessible != is_accessible) {
+        if (entry.value.belongs_to_program() && entry.value.is_accessible != is_accessible) {
             map(entry.range.within(range), {entry.value.kind, is_accessible, mapper});
         }
     });
@@ -113,7 +113,7 @@ void Mappings::claim_reserved(AddressRange range) {
 std::optional<MappingKind> Mappings::kind_to_commit(AddressRange range) const {
     std::optional<MappingKind> kind;
     table_.for_each_in(range, [&](const Table::Entry& entry) {
-        if (entry.value.is_programs() && !entry.value.is_accessible) {
+        if (entry.value.belongs_to_program() && !entry.value.is_accessible) {
             kind = entry.value.kind;
         }
     });

@@ -51,9 +51,11 @@ struct Mapping {
     /// It was there before an attach, so it has never been added to any figure.
     bool is_preexisting = false;
 
-    bool is_programs() const { return kind == MappingKind::mapping || kind == MappingKind::stack; }
+    bool belongs_to_program() const {
+        return kind == MappingKind::mapping || kind == MappingKind::stack;
+    }
     /// Whether its bytes go to a site.
-    bool is_charged() const { return is_programs() && is_accessible; }
+    bool is_charged() const { return belongs_to_program() && is_accessible; }
 };
 
 struct MappingChange {

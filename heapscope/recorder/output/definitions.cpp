@@ -49,7 +49,7 @@ std::uint32_t Definitions::number_of(SiteId site) {
     return site_table_.number(index_of(site), [&](Encoder& item) {
         item.uint(number_of(sites_[site].stack)).uint(sites_[site].thread);
         const std::uint64_t flags = sites_[site].flags;
-        item.uint(flags | (sites_.is_parents(site) ? format::site_flag::inherited : 0));
+        item.uint(flags | (sites_.belongs_to_parent(site) ? format::site_flag::inherited : 0));
     });
 }
 

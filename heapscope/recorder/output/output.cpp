@@ -134,7 +134,8 @@ void Output::finish(const SnapshotTable& table, format::EndReason reason) {
     write_queued();
     if (OutputFile& file = files_.massif; file.is_open()) {
         const Vector<massif::SnapshotEntry> entries =
-            is_young() ? table.abridged(reason != format::EndReason::exec) : table.chosen();
+            may_be_short_lived() ? table.abridged(reason != format::EndReason::exec)
+                                 : table.chosen();
         if (const int error = massif_file_.write(file, entries, table.differences())) {
             files_.report_failure(file, error);
         }

@@ -27,7 +27,7 @@ public:
     bool has_new_title() const { return title_.has_changed(); }
     void write_title();
     /// See `ProfileWriter`.
-    bool is_young() const { return profile_->is_young(); }
+    bool may_be_short_lived() const { return profile_->may_be_short_lived(); }
     void pass_time(std::uint64_t wall_us) { profile_->pass_time(wall_us); }
     std::uint64_t last_state_us() const { return last_state_us_; }
     /// Of the last snapshot that has the program's resident size.
@@ -36,7 +36,7 @@ public:
     /// Completes both files. No site may be added meanwhile.
     void finish(const SnapshotTable& table, format::EndReason reason);
 
-    const Outputs& files() const { return files_; }
+    const ProcessFiles& files() const { return files_; }
     const MassifFile& massif_file() const { return massif_file_; }
 
     OutputQueue queue;
@@ -51,7 +51,7 @@ private:
     const Program& program_;
     const Frames& frames_;
     const Sites& sites_;
-    Outputs files_;
+    ProcessFiles files_;
     MassifFile massif_file_;
     /// Made anew in a forked child.
     std::optional<ProfileWriter> profile_;

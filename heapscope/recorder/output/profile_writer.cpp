@@ -82,13 +82,13 @@ void ProfileWriter::begin(const Identity& identity, const Program& program) {
         return;
     }
     // A pipe could not be rewritten when the child grows up.
-    young_ = identity.origin == Origin::fork && outputs_.profile.is_regular();
-    if (young_ && sites_.inherited_count() > few_sites) {
+    may_be_short_lived_ = identity.origin == Origin::fork && files_.profile.is_regular();
+    if (may_be_short_lived_ && sites_.inherited_count() > few_sites) {
         inherited_.emplace(sites_, definitions_);
     }
-    check(outputs_.profile.truncate(0));
+    check(files_.profile.truncate(0));
     unwritten_.raw(format::encode_header(header_));
-    describe_process(options_, identity, program, outputs_.massif).move_to(payload_);
+    describe_process(options_, identity, program, files_.massif).move_to(payload_);
     unwritten_.record(RecordType::process, payload_);
     write_out();
 }
@@ -112,7 +112,7 @@ void ProfileWriter::add_mapping_site(SiteId site, const format::Counters& change
     if (!is_open()) {
         return;
     }
-    if (sites_.is_parents(site)) {
+    if (sites_.belongs_to_parent(site)) {
         held_mappings_[index_of(site)] += changes;
     } else {
         state_.add_mapping_site(definitions_.number_of(site), changes);
@@ -126,12 +126,12 @@ void ProfileWriter::add_state(State state, Frees& frees) {
     if (state.kind == StateKind::requested || state.kind == StateKind::timed ||
         (state.flags & format::state_flag::inspected) != 0 ||
         std::cmp_greater_equal(state.gauges[format::Gauge::wall_us], short_life_us)) {
-        young_ = false;
+        may_be_short_lived_ = false;
     }
     if (inherited_) {
         inherited_->add_sums_to(state_);
     }
-    if (!young_) {
+    if (!may_be_short_lived_) {
         for (const auto& [site, changes] : held_mappings_) {
             state_.add_mapping_site(definitions_.number_of(static_cast<SiteId>(site)), changes);
         }
@@ -199,14 +199,14 @@ void ProfileWriter::add_title(std::string_view title) {
 // checkpoints to an eighth, the file stays within it even then.
 void ProfileWriter::commit() {
     write_out();
-    if (!young_) {
+    if (!may_be_short_lived_) {
         itemize_inherited();
     }
     const std::uint64_t limit = options_.max_profile_bytes;
     // A share of the file, so that the cost of thinning is in proportion to what was written.
     constexpr std::uint64_t small_file_room = std::uint64_t{256} << 10;
     if (checkpoint_bytes_ >
-        std::max(std::min(limit / 8, small_file_room), outputs_.profile.size() / 5)) {
+        std::max(std::min(limit / 8, small_file_room), files_.profile.size() / 5)) {
         thin();
     }
     if (marks_.history_bytes > std::max(limit / 3, irreducible_history_bytes_ / 4 * 5)) {
@@ -219,7 +219,7 @@ void ProfileWriter::commit() {
 
 void ProfileWriter::end(format::EndReason reason) {
     write_out();
-    if (!young_ && checkpoint_bytes_ > outputs_.profile.size() / 8) {
+    if (!may_be_short_lived_ && checkpoint_bytes_ > files_.profile.size() / 8) {
         thin();
     }
     unwritten_.record(RecordType::end, payload_.uint(static_cast<std::uint64_t>(reason)));
@@ -227,22 +227,22 @@ void ProfileWriter::end(format::EndReason reason) {
 }
 
 void ProfileWriter::pass_time(std::uint64_t wall_us) {
-    if (young_ && wall_us >= short_life_us) {
-        young_ = false;
+    if (may_be_short_lived_ && wall_us >= short_life_us) {
+        may_be_short_lived_ = false;
         commit();
     }
 }
 
 void ProfileWriter::write_out() {
     if (is_open()) {
-        check(outputs_.profile.append(unwritten_.bytes()));
+        check(files_.profile.append(unwritten_.bytes()));
     }
     unwritten_.clear();
 }
 
 void ProfileWriter::itemize_inherited() {
     if (inherited_ && !inherited_->empty() && is_open()) {
-        RecordSwap swap(outputs_.profile, header_);
+        RecordSwap swap(files_.profile, header_);
         Vector<std::uint8_t> records;
         int error = swap.read(format::header_bytes, swap.old_end() - format::header_bytes, records);
         if (error == 0) {
@@ -260,21 +260,21 @@ void ProfileWriter::itemize_inherited() {
 
 void ProfileWriter::thin() {
     // The sites that were held back are matched to the states one by one.
-    young_ = false;
+    may_be_short_lived_ = false;
     itemize_inherited();
     checkpoint_bytes_ = 0;
-    if (!outputs_.profile.is_regular()) {
+    if (!files_.profile.is_regular()) {
         marks_.history_bytes = 0;
     } else if (is_open()) {
-        check(thin_profile(outputs_.profile, header_, grid_, marks_));
+        check(thin_profile(files_.profile, header_, grid_, marks_));
     }
 }
 
 // Each state builds on the one before, so nothing can follow a state that was lost.
 void ProfileWriter::check(int error) {
     if (error != 0) {
-        outputs_.report_failure(outputs_.profile, error);
-        outputs_.profile.close();
+        files_.report_failure(files_.profile, error);
+        files_.profile.close();
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "heapscope/recorder/output/definitions.h"
 #include "heapscope/recorder/output/inherited_sums.h"
-#include "heapscope/recorder/output/outputs.h"
+#include "heapscope/recorder/output/process_files.h"
 #include "heapscope/recorder/output/queue.h"
 #include "heapscope/recorder/output/state_encoder.h"
 #include "heapscope/recorder/output/thinning.h"
@@ -14,10 +14,10 @@ namespace heapscope::recorder {
 class ProfileWriter {
 public:
     ProfileWriter(const protocol::Options& options, const Frames& frames, const Sites& sites,
-                  Outputs& outputs)
+                  ProcessFiles& files)
         : options_(options),
           sites_(sites),
-          outputs_(outputs),
+          files_(files),
           definitions_(frames, sites, unwritten_) {}
 
     void begin(const Identity& identity, const Program& program);
@@ -37,13 +37,13 @@ public:
     void end(format::EndReason reason);
 
     /// Whether this is the profile of a forked child that may yet prove short-lived.
-    bool is_young() const { return young_ && is_open(); }
+    bool may_be_short_lived() const { return may_be_short_lived_ && is_open(); }
     /// A child grows up with age, at its first requested or timed snapshot or inspection, or when
     /// its profile needs thinning. This tells its age between two states.
     void pass_time(std::uint64_t wall_us);
 
 private:
-    bool is_open() const { return outputs_.profile.is_open(); }
+    bool is_open() const { return files_.profile.is_open(); }
     void write_out();
     void itemize_inherited();
     void thin();
@@ -51,12 +51,12 @@ private:
 
     const protocol::Options& options_;
     const Sites& sites_;
-    Outputs& outputs_;
+    ProcessFiles& files_;
     Encoder unwritten_;
     Encoder payload_;
     Definitions definitions_;
     StateEncoder state_;
-    bool young_ = false;
+    bool may_be_short_lived_ = false;
     /// Set while the file has sums in place of the inherited sites.
     std::optional<InheritedSums> inherited_;
     /// The changes of inherited mappings, which wait until the child has grown up.

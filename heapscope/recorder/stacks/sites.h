@@ -95,7 +95,7 @@ public:
     void inherit_all();
     bool is_inherited(SiteId site) const { return index_of(site) < inherited_count_; }
     /// A site of unrecorded memory serves a forked child as its own.
-    bool is_parents(SiteId site) const {
+    bool belongs_to_parent(SiteId site) const {
         return is_inherited(site) && ((*this)[site].flags & format::site_flag::unrecorded) == 0;
     }
     std::uint32_t inherited_count() const { return inherited_count_; }

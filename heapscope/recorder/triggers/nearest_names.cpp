@@ -48,7 +48,7 @@ std::size_t letters_in(std::string_view pattern) {
 }
 
 /// One slip is allowed in every four letters, and at least one from three letters on.
-std::size_t allowed_slips(std::string_view pattern) {
+std::size_t allowed_typos(std::string_view pattern) {
     return std::min<std::size_t>((letters_in(pattern) + 1) / 4, 3);
 }
 
@@ -87,20 +87,20 @@ std::size_t NearestNames::rank_of(std::string_view name) {
     const std::string_view pattern = pattern_.view();
     const std::string_view word = last_components(pattern, 1);
     const std::string_view own_word = last_components(name, 1);
-    const std::size_t word_slips = distance(word, own_word);
+    const std::size_t word_typos = distance(word, own_word);
     const bool is_part = word.size() >= shortest_part && own_word.find(word) != own_word.npos;
-    if (word_slips > allowed_slips(word) && !is_part) {
+    if (word_typos > allowed_typos(word) && !is_part) {
         return SIZE_MAX;
     }
     // Leaving out the outer scopes is the most common mistake, so it counts as no slip.
     const std::size_t components = std::ranges::count(pattern, ':') / 2 + 1;
-    const std::size_t slips = distance(pattern, last_components(name, components));
-    if (letters_in(word) == 0 && slips > allowed_slips(pattern)) {
+    const std::size_t typos = distance(pattern, last_components(name, components));
+    if (letters_in(word) == 0 && typos > allowed_typos(pattern)) {
         return SIZE_MAX;
     }
     // Of names that are equally near, the shorter one is the likelier.
     constexpr std::size_t longest = 1024;
-    return slips * longest + std::min(name.size(), longest - 1);
+    return typos * longest + std::min(name.size(), longest - 1);
 }
 
 void NearestNames::offer(std::string_view function) {

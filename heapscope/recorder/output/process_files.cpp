@@ -1,4 +1,4 @@
-#include "heapscope/recorder/output/outputs.h"
+#include "heapscope/recorder/output/process_files.h"
 
 #include <cerrno>
 
@@ -29,7 +29,7 @@ bool append_variable(std::string_view name, TextBuffer& path, TextBuffer& cause)
 }  // namespace
 
 /// A file name with Valgrind's `%p`, `%n`, `%q{VARIABLE}`, `%%` and `~/` filled in.
-struct Outputs::Name {
+struct ProcessFiles::Name {
     TextBuffer path;  ///< empty if the file is turned off
     bool has_pid = false;
 
@@ -102,7 +102,8 @@ TextBuffer absolute_path(std::string_view path, const Identity& identity) {
                           path);
 }
 
-bool Outputs::open(const protocol::Options& options, const Identity& identity, TextBuffer& cause) {
+bool ProcessFiles::open(const protocol::Options& options, const Identity& identity,
+                        TextBuffer& cause) {
     TextBuffer process;
     if (identity.rank) {
         process << identity.host << ".r" << *identity.rank << '.';
@@ -148,8 +149,8 @@ bool Outputs::open(const protocol::Options& options, const Identity& identity, T
     return true;
 }
 
-bool Outputs::claim(const Name& massif_name, const Name& profile_name, const Identity& identity,
-                    TextBuffer& cause) {
+bool ProcessFiles::claim(const Name& massif_name, const Name& profile_name,
+                         const Identity& identity, TextBuffer& cause) {
     const std::string_view massif_path = massif_name.path.view();
     if (!massif_path.empty() && !is_device(massif_path) &&
         massif_path == profile_name.path.view()) {
@@ -175,7 +176,7 @@ bool Outputs::claim(const Name& massif_name, const Name& profile_name, const Ide
     }
 }
 
-void Outputs::announce(const protocol::Options& options) {
+void ProcessFiles::announce(const protocol::Options& options) {
     if (announcements_ < 0 && !options.announce_to.empty()) {
         announcements_ =
             host::open_file(TextBuffer::of(options.announce_to).c_str(), host::OpenMode::append);
@@ -194,12 +195,12 @@ void Outputs::announce(const protocol::Options& options) {
     host::write_file(announcements_, paths, std::nullopt);
 }
 
-void Outputs::close() {
+void ProcessFiles::close() {
     massif.close();
     profile.close();
 }
 
-void Outputs::report_failure(const OutputFile& file, int error) {
+void ProcessFiles::report_failure(const OutputFile& file, int error) {
     if (!std::exchange(failure_reported_, true)) {
         print_message(TextBuffer::of("cannot write ", file.path(), ": ", error_text(error),
                                      ". The program runs on, and what was written stays readable.")

@@ -7,9 +7,9 @@
 namespace heapscope::inspect {
 
 /// Names a block's class by its first word, if that points to a virtual table.
-class Classes {
+class ClassNames {
 public:
-    Classes(std::span<const Region> regions, Objects& objects, recorder::Strings& strings)
+    ClassNames(std::span<const Region> regions, Objects& objects, recorder::Strings& strings)
         : objects_(objects), strings_(strings) {
         for (const Region& region : regions) {
             if (region.kind == Region::Kind::file && !region.is_shared) {

@@ -9,7 +9,7 @@ namespace heapscope::recorder {
 TextBuffer absolute_path(std::string_view path, const Identity& identity);
 
 /// A process's two files, under names that no other process has.
-class Outputs {
+class ProcessFiles {
 public:
     /// Opens both files, or neither and says why in `cause`.
     bool open(const protocol::Options& options, const Identity& identity, TextBuffer& cause);
