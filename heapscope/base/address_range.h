@@ -33,11 +33,11 @@ struct AddressRange {
     constexpr AddressRange within(AddressRange other) const {
         return {std::max(begin, other.begin), std::min(end, other.end)};
     }
-    /// The whole pages that it touches.
+    /// Rounds the range outwards to whole pages.
     constexpr AddressRange widened_to(std::uintptr_t page_bytes) const {
         return {begin & ~(page_bytes - 1), (end + page_bytes - 1) & ~(page_bytes - 1)};
     }
-    /// The aligned words that lie wholly within it.
+    /// Rounds the range inwards to aligned words.
     constexpr AddressRange whole_words() const {
         return {(begin + word_bytes - 1) & -word_bytes, end & -word_bytes};
     }
@@ -45,7 +45,8 @@ struct AddressRange {
     friend bool operator==(const AddressRange&, const AddressRange&) = default;
 };
 
-/// The item whose `range` has the address, or null. The ranges ascend and do not overlap.
+/// Returns the item whose `range` contains the address, or null. The ranges must be sorted and must
+/// not overlap.
 template <typename Items, typename Item = std::ranges::range_value_t<Items>>
 const Item* item_at(const Items& items, std::uintptr_t address,
                     AddressRange Item::*range = &Item::range) {

@@ -9,7 +9,7 @@
 
 namespace heapscope {
 
-// These are static, since the libraries that use them must not export them to the program.
+// These are static so that the preloaded libraries do not export them to the program.
 
 static inline std::size_t product(std::size_t count, std::size_t each) {
     std::size_t bytes = 0;

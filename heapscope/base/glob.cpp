@@ -127,7 +127,7 @@ bool function_matches(std::string_view pattern, std::string_view name) {
         matches(without_first(bare, return_type))) {
         return true;
     }
-    // As the reports print it.
+    // Users copy names from the reports, so try the forms that those print too.
     if (const TextBuffer procedure = fortran_name(bare);
         !procedure.empty() && matches(procedure.view())) {
         return true;

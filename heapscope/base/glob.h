@@ -11,9 +11,9 @@ bool glob_matches(std::string_view pattern, std::string_view text);
 /// `name` up to its parameter list: `A::f(int) const` gives `A::f`.
 std::string_view without_parameters(std::string_view name);
 
-/// Whether `pattern` names the function: exactly or as a glob, with or without the parameter list,
-/// and with or without all that `short_cpp_name` leaves out and the suffix of a clone. A
-/// Fortran procedure also matches as `module::procedure`.
+/// Whether `pattern` names the function, exactly or as a glob. The pattern may leave out the
+/// parameter list, a clone's suffix, and whatever `short_cpp_name` removes. A Fortran procedure
+/// also matches as `module::procedure`.
 bool function_matches(std::string_view pattern, std::string_view name);
 
 /// Whether `pattern` is this address as the reports print it: `0x11a8` in any object file, or

@@ -21,7 +21,7 @@ constexpr std::uint64_t hash_of_text(std::string_view text) {
     return mix_hash(text.size(), hash);
 }
 
-/// Finds items by hash in a table that the caller keeps.
+/// An open-addressing hash index over an array that the caller owns. It stores only positions.
 class HashIndex {
 public:
     /// The position of the item with this hash for which `matches(position)` holds.
@@ -46,7 +46,7 @@ public:
         place({static_cast<std::uint32_t>(hash), position});
     }
 
-    /// Costs no more than the insertions did: it keeps no room that they did not need.
+    /// A mostly empty table is shrunk, so that clearing never costs more than the insertions did.
     void clear() {
         const std::size_t size = slots_.size() > 8 * used_ ? 0 : slots_.size();
         slots_.clear();

@@ -7,8 +7,9 @@
 
 namespace heapscope {
 
-/// A global that is built by hand and never destroyed: inside Valgrind no global constructor runs,
-/// and a preloaded library is called both before its constructors and after its destructors.
+/// A global that is constructed explicitly and never destroyed. Valgrind runs no global
+/// constructors, and a preloaded library is called both before its constructors and after its
+/// destructors.
 template <typename T>
 class Immortal {
 public:
@@ -24,7 +25,7 @@ private:
     alignas(T) std::array<std::byte, sizeof(T)> storage_{};
 };
 
-/// The same, built on first use. Two threads must not come to that at once.
+/// An `Immortal` that is constructed on first use. That first use is not thread-safe.
 template <typename T>
 class BuiltOnDemand {
 public:

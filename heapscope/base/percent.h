@@ -4,7 +4,8 @@
 
 namespace heapscope {
 
-/// From 0 to 100, as an integer: native mode must not raise the program's floating-point flags.
+/// A percentage from 0 to 100. It is fixed-point, because native mode must not raise the program's
+/// floating-point flags.
 struct Percent {
     static constexpr std::uint64_t one = 1'000'000;
     static constexpr std::uint64_t whole = 100 * one;

@@ -50,7 +50,7 @@ public:
         for_each_in({0, UINTPTR_MAX}, visit);
     }
 
-    /// The range must be free.
+    /// The range must not overlap any entry.
     void insert(AddressRange range, Value value) {
         if (range.empty()) {
             return;
@@ -66,7 +66,8 @@ public:
         root_ = join(join(lower, added), higher);
     }
 
-    /// Frees the range. Calls `on_cut(entry, cut)` with each entry as it was and the part it lost.
+    /// Removes the range from all entries. Calls `on_cut(entry, cut)` with each affected entry as
+    /// it was, and the part that it lost.
     template <typename OnCut>
     void erase(AddressRange range, OnCut on_cut) {
         for_each_in(range, [&](const Entry& entry) {
@@ -94,7 +95,7 @@ private:
         return mix_hash(0, mix_hash(0, nodes_[node].entry.range.begin));
     }
 
-    /// The nodes that begin below `address`, and the others.
+    /// Splits a tree into the nodes that begin below `address` and all others.
     std::pair<std::uint32_t, std::uint32_t> split(std::uint32_t tree, std::uintptr_t address) {
         if (tree == none) {
             return {none, none};

@@ -12,7 +12,8 @@ bool skip_group(std::string_view& text) {
     for (std::size_t i = 0; i < text.size(); ++i) {
         const char c = text[i];
         round += static_cast<int>(c == '(') - static_cast<int>(c == ')');
-        // Inside round brackets, these may be comparisons. Rust's function types have an arrow.
+        // Inside parentheses, `<` and `>` may be comparisons. The `->` of a Rust function type
+        // closes nothing either.
         if (round == 0 && !first_chars(text, i + 1).ends_with("->")) {
             angle += static_cast<int>(c == '<') - static_cast<int>(c == '>');
         }
@@ -115,7 +116,8 @@ TextBuffer short_cpp_name(std::string_view function) {
                    std::string_view(":*&~{}# ").find(c) != std::string_view::npos) {
             in_braces = c == '{' || (in_braces && c != '}');
             name << c;
-            // A space that is left ends the return type, but in `{unnamed type#1}`.
+            // Any remaining space ends the return type, except in a name such as `{unnamed
+            // type#1}`.
             if (c == ' ' && !in_braces) {
                 name.clear();
             }
@@ -127,8 +129,8 @@ TextBuffer short_cpp_name(std::string_view function) {
     return name;
 }
 
-// libiberty has no demangler for Fortran. Its compilers write the names in lower case, so the
-// capitals between the two cannot be part of either.
+// libiberty has no demangler for Fortran. Fortran compilers write names in lower case, so the
+// upper-case separator cannot be part of the module's or the procedure's name.
 TextBuffer fortran_name(std::string_view symbol) {
     struct Mangling {
         std::string_view prefix;

@@ -6,8 +6,8 @@ namespace heapscope {
 
 bool is_name_char(char c);
 
-/// A C++ or Rust function's name without its return type, template arguments, parameters, ABI tags
-/// and inline namespaces. Empty if it can be neither.
+/// Returns a C++ or Rust function's name without its return type, template arguments, parameters,
+/// ABI tags and inline namespaces. The result is empty if the name is in neither language.
 TextBuffer short_cpp_name(std::string_view function);
 
 /// `model::scaled` for the symbol of a Fortran module's procedure, such as `__model_MOD_scaled`.

@@ -27,17 +27,18 @@ public:
 
     T& operator[](std::size_t index) { return *address_of(index); }
     const T& operator[](std::size_t index) const { return *address_of(index); }
-    /// Only for the thread that adds.
+    /// Only the thread that appends may call this.
     std::uint32_t count() const { return static_cast<std::uint32_t>(size_); }
 
-    /// Items that were added by one call of `append`.
+    /// The items must have been added by a single call of `append`.
     std::span<const T> slice(std::size_t first, std::size_t length) const {
         return {length != 0 ? address_of(first) : nullptr, length};
     }
 
     void push_back(T item) { append({&item, 1}); }
 
-    /// Returns the index of the first. They stay together, so some indices before it may go unused.
+    /// Returns the index of the first item. The items are kept contiguous, so some indices before
+    /// them may stay unused.
     std::size_t append(std::span<const T> items) {
         while (end_of_room_ - size_ < items.size()) {
             size_ = end_of_room_;

@@ -35,7 +35,7 @@ constexpr std::string_view base_name(std::string_view path) {
     return without_first(path, path.rfind('/') + 1);
 }
 
-/// By its name: `libz.so` or `libz.so.1`.
+/// Judges by the name alone, as in `libz.so` or `libz.so.1`.
 constexpr bool is_shared_library(std::string_view path) {
     return path.ends_with(".so") || base_name(path).find(".so.") != std::string_view::npos;
 }

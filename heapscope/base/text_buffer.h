@@ -18,7 +18,8 @@ struct Spaces {
     std::size_t count;
 };
 
-/// A user's text with controls and invalid UTF-8 escaped, so that it stays one harmless line.
+/// Escapes control characters and invalid UTF-8, so that untrusted text prints as one harmless
+/// line.
 struct OneLine {
     std::string_view text;
 };
@@ -50,7 +51,7 @@ public:
                                         : digits<10>(bits, 1);
     }
 
-    /// With one to six decimals, and no percent sign.
+    /// Appends the value with one to six decimals, and no percent sign.
     TextBuffer& fixed(Percent value, unsigned decimals);
 
     std::string_view view() const { return {chars_.data(), chars_.size()}; }

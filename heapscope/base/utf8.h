@@ -35,7 +35,8 @@ constexpr Character first_character(std::string_view text) {
     return valid ? Character{code, bytes, true} : invalid;
 }
 
-/// Controls, and the marks that break lines or turn the direction of writing.
+/// Whether this is a control character, or a mark that breaks the line or changes the direction of
+/// writing.
 constexpr bool is_unsafe(char32_t code) {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x200b && code <= 0x200f) ||
            (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||

@@ -10,7 +10,7 @@
 
 namespace heapscope {
 
-/// The position that a typed index stands for.
+/// Converts a typed index, which is an enum, to a number.
 template <typename Id>
 constexpr std::uint32_t index_of(Id id) {
     return static_cast<std::uint32_t>(id);
@@ -63,7 +63,8 @@ public:
         commit(std::copy(items.begin(), items.end(), spare(items.size())));
     }
 
-    /// Room for `length` more items, of which `commit` then keeps those before `new_end`.
+    /// Reserves room for `length` more items and returns its start. Fill it, and then pass the new
+    /// end to `commit`.
     T* spare(std::size_t length) {
         if (capacity_ - size_ < length) [[unlikely]] {
             grow(length);
@@ -88,7 +89,8 @@ public:
 
 private:
     [[gnu::noinline]] void grow(std::size_t more) {
-        // A large array's spare room is never touched, while each copy of it costs page faults.
+        // Large arrays grow faster, because untouched capacity is free while every copy costs page
+        // faults.
         const std::size_t factor = capacity_ >= (std::size_t{1} << 15) ? 4 : 2;
         capacity_ = std::max({size_ + more, factor * capacity_, std::size_t{8}});
         // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer

@@ -6,8 +6,8 @@
 
 namespace heapscope::dwarf {
 
-/// Nearly every process passes through these, and unpacking all their debug information takes
-/// longer than many programs run.
+/// The C library's variables are never read. Nearly every stack passes through it, and
+/// decompressing all its debug information takes longer than many programs run.
 inline bool is_c_library(std::string_view path) {
     return std::ranges::any_of(
         std::array{"libc.so", "libc-2.", "libpthread", "ld-linux", "ld-2."},

@@ -27,7 +27,7 @@ struct Operation {
     std::uint64_t first = 0;
     std::uint64_t second = 0;
 
-    /// How far the code is into a family of codes, if it is in it.
+    /// If the code is between `lowest` and `highest`, returns its distance from `lowest`.
     std::optional<unsigned> among(Op lowest, Op highest) const {
         return lowest <= code && code <= highest
                    ? std::optional(static_cast<unsigned>(code) - static_cast<unsigned>(lowest))
@@ -37,7 +37,8 @@ struct Operation {
 
 class Expression {
 public:
-    /// One that is too long ends with an operation that cannot be evaluated.
+    /// An expression that is too long gets an invalid last operation, so that it cannot be
+    /// evaluated.
     void add(Operation operation) {
         if (count_ < operations_.size()) {
             operations_[count_++] = operation;
@@ -115,7 +116,8 @@ bool read_operands(Cursor& cursor, unsigned offset_bytes, Operation& operation) 
     }
 }
 
-/// It ends with the first operation that cannot be passed, which leaves the pieces before that.
+/// Reading stops at the first operation that cannot be decoded. The pieces before that one remain
+/// usable.
 template <typename Cursor>
 Expression read_expression(Cursor& cursor, std::uint64_t end, unsigned offset_bytes) {
     Expression expression;
@@ -129,7 +131,7 @@ Expression read_expression(Cursor& cursor, std::uint64_t end, unsigned offset_by
 
 using MaybeWord = std::optional<std::uintptr_t>;
 
-/// The state that an expression speaks of.
+/// The registers and the memory that an expression refers to.
 class Machine {
 public:
     virtual MaybeWord register_value(std::uint64_t number) const = 0;
@@ -148,7 +150,7 @@ class Evaluator {
 public:
     explicit Evaluator(const Machine& machine) : machine_(machine) {}
 
-    /// Nothing if an operation is unknown, or needs what the machine does not know.
+    /// Returns nothing if an operation is unknown, or needs a value that the machine does not have.
     MaybeWord run(std::span<const Operation> operations, MaybeWord first_operand = {}) {
         depth_ = 0;
         push(first_operand);

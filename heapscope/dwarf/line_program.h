@@ -39,9 +39,9 @@ public:
     std::uint16_t version() const { return version_; }
     std::uint8_t offset_bytes() const { return offset_bytes_; }
 
-    /// Calls `add(row, end)` for each run of code. The rows of code that the linker has discarded
-    /// may lie over those of other code, so a sequence counts only if its start `is_code`. False
-    /// if the table is damaged.
+    /// Calls `add(row, end)` for each range of code. Rows for code that the linker has discarded
+    /// may overlap real code, so a sequence is used only if `is_code` accepts its start. Returns
+    /// false if the table is damaged.
     template <typename IsCode, typename Add>
     bool run(IsCode is_code, Add add) {
         // The row whose code ends where the next begins.
@@ -54,7 +54,8 @@ public:
                 continue;
             }
             if (step == Step::address) {
-                // Only the first tells: a sequence may end with the address after its section.
+                // Only the first address is checked, because a sequence may end just past its
+                // section.
                 is_kept = is_open ? is_kept : is_code(row_.address);
                 continue;
             }

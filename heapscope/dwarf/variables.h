@@ -20,7 +20,7 @@
 
 namespace heapscope::dwarf {
 
-/// All of it lasts for one visit.
+/// The texts and the location are valid only during the visit.
 struct Variable {
     std::string_view name;
     std::string_view file;
@@ -29,24 +29,24 @@ struct Variable {
     unsigned depth = 0;
     bool is_parameter = false;
     bool is_artificial = false;
-    /// Of its type; 0 if that is not known.
+    /// The size of its type, or 0 if that is not known.
     std::uint64_t bytes = 0;
     std::span<const Operation> location;
 };
 
 class ScopeVisitor {
 public:
-    /// Comes first.
+    /// This is called before the other two.
     virtual void frame_base(std::span<const Operation> location) = 0;
     virtual void inlined_call(unsigned depth) = 0;
-    /// Those of a scope come before those of the scopes in it.
+    /// The variables of a scope come before those of its inner scopes.
     virtual void variable(const Variable& variable) = 0;
 
 protected:
     ~ScopeVisitor() = default;
 };
 
-/// Damaged references may go round in a circle.
+/// References are followed at most this often, because damaged ones may form a cycle.
 inline constexpr unsigned most_references = 16;
 
 /// Compilers describe a class in full only in the units that hold its constructor or its virtual
@@ -81,7 +81,8 @@ public:
     }
 
 private:
-    /// False where a search is in vain: the standard library's classes are defined in its own file.
+    /// Finds the names of the declaration's scopes. Returns false if a search would be useless, as
+    /// for the standard library's classes, which are defined in another file.
     bool read_path(const Entry& declaration) {
         for (Entry entry = declaration.root().child(); entry && depth_ < path_.size();) {
             if (const Entry next = entry.sibling();
@@ -121,7 +122,7 @@ private:
 
     std::array<std::uint64_t, 8> path_{};
     std::size_t depth_ = 0;
-    /// About a second's work.
+    /// This limits a search to about a second.
     unsigned entries_left_ = 1'000'000;
 };
 
@@ -184,7 +185,8 @@ std::uint64_t size_of_type(Entry type) {
     return 0;
 }
 
-/// An inlined or cloned function's variables leave all but their locations to their origins.
+/// Returns the entry that has the attribute. The variables of an inlined or cloned function have
+/// only a location, and leave the rest to their abstract origins.
 template <typename Entry>
 Entry holder_of(At attribute, Entry entry) {
     for (unsigned left = most_references; left > 0 && !entry.has(attribute); --left) {
@@ -217,7 +219,7 @@ void visit_variable(const Entry& entry, std::uint64_t address, unsigned depth,
                       .location = location.operations()});
 }
 
-/// `function` covers the address, which is as in the file.
+/// `function` must cover the address, which is one in the object file, without the load bias.
 template <typename Entry>
 void visit_scopes(const Entry& function, std::uint64_t address, ScopeVisitor& visitor) {
     visitor.frame_base(function.location(At::frame_base, address).operations());

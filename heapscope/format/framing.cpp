@@ -21,7 +21,8 @@ constexpr CrcTables make_crc_tables() {
     return tables;
 }
 
-// Table n advances a byte past n more, so that eight bytes take independent look-ups.
+// This is slicing-by-8: table n gives the CRC of a byte followed by n zero bytes, so the look-ups
+// for eight bytes are independent.
 constexpr CrcTables crc_tables = make_crc_tables();
 
 constexpr std::size_t version_offset = 8;
@@ -71,7 +72,7 @@ HeaderStatus decode_header(Bytes bytes, Header& header) {
     }
     const std::uint8_t* fields = bytes.data() + version_offset;
     header.version = get_fixed<std::uint32_t>(fields);
-    // Before the CRC, because a newer header may keep it elsewhere.
+    // The version is checked before the CRC, because a newer header may keep its CRC elsewhere.
     if (header.version > current_version) {
         return HeaderStatus::newer_version;
     }

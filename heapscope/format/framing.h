@@ -12,7 +12,8 @@ inline constexpr std::size_t header_bytes = 36;
 inline constexpr std::size_t max_record_prefix_bytes = 2 + max_uint_bytes;
 inline constexpr std::size_t record_crc_bytes = 4;
 
-/// zlib's CRC-32, which the tool cannot link. `earlier` is that of the bytes before these.
+/// Computes the same CRC-32 as zlib, which the tool cannot link. To continue a checksum, pass that
+/// of the preceding bytes as `earlier`.
 std::uint32_t crc32(Bytes bytes, std::uint32_t earlier = 0);
 
 struct Header {
@@ -36,7 +37,8 @@ struct Record {
     RecordStatus status = RecordStatus::cut_off;
     RecordType type{};
     Bytes payload;
-    /// With prefix and CRC. For a cut-off record, the bytes needed to get further.
+    /// Includes the prefix and the CRC. For a cut-off record, it is the number of bytes needed to
+    /// decode more.
     std::size_t total_bytes = max_record_prefix_bytes;
 };
 

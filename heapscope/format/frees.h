@@ -13,7 +13,7 @@
 
 namespace heapscope::format {
 
-/// Stands for the code that called the allocator: the low bits of its address. 0 if unknown.
+/// Identifies the code that called the allocator by the low bits of its address.
 enum class CallerTag : std::uint32_t { unknown };
 
 inline constexpr unsigned caller_tag_bits = 24;
@@ -27,9 +27,9 @@ struct Cohort {
     std::uint32_t first = 0;
     std::uint8_t width_bits = 0;
 
-    /// The cohort of an epoch before `now`. Two ranges merge once the merged one would begin three
-    /// of its widths back, so the cohorts of one epoch never overlap, and later ones hold them
-    /// whole.
+    /// Returns the cohort of an epoch before `now`. Two neighbouring ranges merge once the result
+    /// would begin three of its widths before `now`. So the cohorts at any one time never overlap,
+    /// and a cohort is never split later.
     static constexpr Cohort of(std::uint32_t birth, std::uint32_t now) {
         if (birth == 0) {
             return {};
@@ -45,7 +45,8 @@ struct Cohort {
         return first == 0 ? 0 : width_bits * reach + widths_between(first, now, width_bits);
     }
 
-    /// A code that leads to no earlier epoch gives the present one, which no list may hold.
+    /// An invalid code gives the cohort of `now`, which no list may contain, so the reader can
+    /// reject it.
     static constexpr Cohort from_code(std::uint64_t code, std::uint32_t now) {
         if (code == 0) {
             return {};

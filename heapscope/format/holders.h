@@ -11,7 +11,7 @@ enum class RootKind : std::uint8_t {
     stack,
     cpu_register,
     mapping,
-    /// These two stand for the blocks that no root leads to.
+    /// These two are no real roots. They collect the unreachable blocks.
     lost,
     cycle,
     count,
@@ -25,7 +25,7 @@ inline constexpr std::uint64_t main_thread = 2;
 inline constexpr std::uint64_t preexisting = 4;
 }  // namespace root_flag
 
-/// A block counts for one root: the one with the most telling path to it.
+/// Each block is counted under one root only: the one whose path to it is the most informative.
 enum class RootTotal : std::uint8_t {
     bytes,
     blocks,
@@ -38,7 +38,7 @@ enum class RootTotal : std::uint8_t {
 enum class LinkShape : std::uint8_t { none, list, tree, count };
 
 namespace link_flag {
-/// Most pointers to these blocks are to their insides, so they may be mere numbers.
+/// Most pointers to these blocks are interior pointers, so they may be ordinary numbers.
 inline constexpr std::uint64_t interior = 1;
 /// Most of the blocks are from before an attach.
 inline constexpr std::uint64_t preexisting = 2;
@@ -46,7 +46,8 @@ inline constexpr std::uint64_t preexisting = 2;
 
 /// What the scan could not see. Blocks that only these point to are taken for lost.
 enum class ScanTotal : std::uint8_t {
-    /// Resident, but protected or a device's.
+    /// Memory that has contents but was not read: it is protected, or a device's, or shared and so
+    /// far touched only by other processes, or swapped out under `userfaultfd`.
     unread_bytes,
     threads_without_registers,
     count,

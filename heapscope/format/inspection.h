@@ -12,7 +12,7 @@ namespace inspection_flag {
 inline constexpr std::uint64_t explains_allocator = 1;
 }  // namespace inspection_flag
 
-/// In bytes, but for the duration.
+/// All are in bytes, except the duration.
 enum class InspectionTotal : std::uint8_t {
     resident,
     swapped,
@@ -25,7 +25,7 @@ enum class InspectionTotal : std::uint8_t {
     files,
     profiler,
     other,
-    // Of `allocator`. The rest of it is the allocator's caches and tables.
+    // These three are parts of `allocator`. The rest of it is the allocator's caches and tables.
     overhead,
     pinned,
     releasable,

@@ -1,5 +1,5 @@
-// What a profile can be known to lack. Each lack has a code, which is that of the warning that the
-// run printed, or one that a reader gives it.
+// The ways in which a profile can be incomplete. Each such lack has a code: either that of the
+// warning which the run printed, or one that a reader assigns.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace heapscope::format {
 
-/// From the gravest down.
+/// The most serious kind comes first.
 enum class LackKind : std::uint8_t {
     memory,  ///< blocks or requests that were not counted
     ending,  ///< the rest of the run
@@ -23,7 +23,7 @@ inline constexpr std::string_view unrecorded_process = "uncounted-process";
 
 /// A Massif-format file has no notes, so its `desc:` line has a word `lacks:CODE` for each lack.
 inline constexpr std::string_view massif_lack_prefix = "lacks:";
-/// Without profiles, a word `run:ID` there tells which files are of one run.
+/// If a run writes no profiles, a word `run:ID` in that line tells which files belong together.
 inline constexpr std::string_view massif_run_prefix = "run:";
 
 /// Whether the process may have meant to record, though its profile shows nothing of it.
@@ -32,8 +32,8 @@ constexpr bool hides_recording(std::string_view code) {
            code == lack_code::unrecorded_process;
 }
 
-/// Gives nothing for a warning that is only advice. New codes use the prefixes, so that an older
-/// reader obeys them too.
+/// Returns nothing for a warning that is only advice. New codes should use the prefixes below, so
+/// that older readers classify them correctly.
 constexpr std::optional<LackKind> kind_of_lack(std::string_view code) {
     if (code.starts_with("uncounted-") || code == "blocks-missed" || code == "deep-binding" ||
         code == "own-malloc" || hides_recording(code)) {

@@ -68,7 +68,8 @@ public:
         return static_cast<std::int64_t>((folded >> 1) ^ (0 - (folded & 1)));
     }
 
-    /// The length of a list whose items take at least a byte each.
+    /// Reads the length of a list. Each item takes at least a byte, so a length beyond the
+    /// remaining bytes is an error.
     std::size_t count() {
         const std::uint64_t value = uint();
         return static_cast<std::size_t>(value <= remaining() ? value : fail());

@@ -32,7 +32,8 @@ void CallerTree::create_root() {
 void CallerTree::split(std::uint32_t parent, std::size_t depth) {
     const std::uint32_t begin = nodes_[parent].begin;
     const std::uint32_t end = nodes_[parent].end;
-    // Group 0 takes the stacks that have ended. Each `end` is a count at first.
+    // This is a counting sort. Group 0 takes the stacks that have no frame at this depth, and each
+    // group's `end` holds its count at first.
     groups_.clear();
     groups_.push_back({});
     group_of_entry_.clear();
@@ -62,7 +63,8 @@ void CallerTree::split(std::uint32_t parent, std::size_t depth) {
     }
 
     undo_accumulate(begin, end);
-    // Each `begin` moves past the entries that are in their place.
+    // Swap each entry into its group. A group's `begin` advances past the entries that are in
+    // place.
     for (const Node& group : groups_) {
         while (group.begin < group.end) {
             const std::uint32_t from = group.begin;

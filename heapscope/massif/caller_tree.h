@@ -22,9 +22,10 @@ struct WeighedStack {
     std::uint64_t bytes;
 };
 
-/// Stacks merged from the innermost frame outwards. A node is a run of neighbours in one array of
-/// running sums, and is split when it is first visited. So one shape serves many snapshots, each of
-/// which costs a pass over the stacks and a subtraction for each node that it shows.
+/// A tree of stacks, merged from the innermost frame outwards. The stacks lie in one array of
+/// prefix sums, and a node is a range of that array, which is partitioned when the node is first
+/// visited. So one tree serves many snapshots. Each costs one pass over the stacks, and one
+/// subtraction for each node that it shows.
 class CallerTree {
 public:
     struct Branch {
@@ -38,7 +39,8 @@ public:
     /// The list may not change after the first `weigh`.
     explicit CallerTree(const StackList& stacks) : stacks_(stacks) {}
 
-    /// Stacks that are not named are absent, which is not the same as holding nothing.
+    /// Sets the bytes of each stack for one snapshot. A stack that is not listed is left out of the
+    /// tree, while one that is listed with 0 bytes is shown.
     void weigh(std::span<const WeighedStack> present);
 
     /// Calls `visit(Branch)` for each caller that is present. `depth` is 0 for the root.
@@ -59,7 +61,7 @@ public:
     }
 
 private:
-    /// `present` and `bytes` include those of all earlier entries. Entry 0 is no stack.
+    /// `present` and `bytes` are prefix sums. Entry 0 is a sentinel that stands for no stack.
     struct Entry {
         std::uint32_t stack = 0;
         std::uint32_t present = 0;

@@ -36,7 +36,8 @@ void thin_requested(Vector<SnapshotEntry>& entries, std::size_t room) {
     for (std::size_t i = 0; i < room; ++i) {
         kept.push_back(all[(i * (all.size() - 1) + (room - 1) / 2) / (room - 1)]);
     }
-    // The one marked as the peak, else the largest, takes the place of a neighbour.
+    // The peak, or failing that the largest snapshot, must stay, so it replaces one of its
+    // neighbours.
     const SnapshotEntry* peak = std::find_if(entries.begin(), entries.end(), is_peak);
     if (peak == entries.end() || !peak->requested) {
         peak = largest_requested(entries);
@@ -69,7 +70,7 @@ std::uint64_t cull_automatic(Vector<SnapshotEntry>& entries, std::size_t count) 
         }
         kept.commit(std::copy(kept.begin() + victim + 1, kept.end(), kept.begin() + victim));
     }
-    // The peak falls where it will, so its gaps say nothing about the spacing.
+    // The peak is not on the schedule, so the gaps around it say nothing about the spacing.
     std::uint64_t least_gap = UINT64_MAX;
     for (std::size_t i = 1; i < kept.size(); ++i) {
         if (!is_peak(entries[kept[i]]) && !is_peak(entries[kept[i - 1]])) {

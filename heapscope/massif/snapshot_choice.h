@@ -8,9 +8,9 @@ namespace heapscope::massif {
 struct SnapshotEntry {
     Snapshot snapshot;
     bool requested = false;
-    /// For the owner to find the snapshot's stacks by.
+    /// The caller uses this to find the snapshot's stacks.
     std::size_t position = 0;
-    /// The number of sites that existed, and its place among the requested snapshots.
+    /// How many sites existed at the time, and the snapshot's number among the requested ones.
     std::uint32_t site_count = 0;
     std::uint64_t ordinal = 0;
 };
@@ -19,8 +19,8 @@ struct SnapshotEntry {
 /// never the first, the last or the peak. Returns the smallest gap in time that remains.
 std::uint64_t cull_automatic(Vector<SnapshotEntry>& entries, std::size_t count);
 
-/// Keeps at most `limit` snapshots: automatic ones go first, but for the peak, and then requested
-/// ones are thinned evenly, keeping the first, the last and the largest.
+/// Keeps at most `limit` snapshots. Automatic ones are dropped first, except the peak. Then
+/// requested ones are thinned evenly, keeping the first, the last and the largest.
 void fit_snapshots(Vector<SnapshotEntry>& entries, std::size_t limit);
 
 /// The largest requested snapshot, or null.

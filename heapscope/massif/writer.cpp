@@ -48,7 +48,7 @@ void Writer::write(const Snapshot& snapshot, std::span<const WeighedStack> stack
     write_branches(branches, 0, 1, out);
 }
 
-/// In the order for printing.
+/// Returns the node's callers in the order in which they are printed.
 Vector<Writer::Branch> Writer::callers_of(std::uint32_t node, std::size_t depth) {
     Vector<Branch> branches;
     Branch small{};

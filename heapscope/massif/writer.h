@@ -57,7 +57,8 @@ public:
     void write(const Snapshot& snapshot, std::span<const WeighedStack> stacks, TextBuffer& out);
 
 private:
-    /// The stacks that share a frame, or with `merged` all those below the threshold.
+    /// The stacks that share a frame. If `merged` is not 0, it is the sum of that many branches
+    /// below the threshold.
     struct Branch : CallerTree::Branch {
         std::uint64_t address = 0;
         std::uint32_t merged = 0;

@@ -25,7 +25,7 @@ struct ForkHandlers {
 };
 
 struct CommandAddress {
-    /// Anyone can bind a name, so the library checks who listens.
+    /// Any process can bind an abstract name, so the library checks that the listener has this pid.
     std::int64_t pid;
     /// In the abstract namespace, and ended by a null.
     std::array<char, 64> socket_name;
@@ -33,9 +33,9 @@ struct CommandAddress {
 
 /// The entry point's argument. It stays in the process for good.
 struct AttachRequest {
-    /// A child that is forked while the library is half loaded could not use its loader. So the
-    /// thread has registered these first. They hold forks up until the library fills in
-    /// `forwarded`, and call those from then on.
+    /// A child that is forked while the library is half loaded could not use its dynamic loader. So
+    /// the thread registers these handlers before it loads the library. They block any fork until
+    /// the library has filled in `forwarded`, and call those handlers from then on.
     ForkHandlers registered;
     ForkHandlers forwarded;
     CommandAddress command;

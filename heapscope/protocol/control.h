@@ -20,7 +20,7 @@ enum class ControlCommand : std::uint8_t {
 inline constexpr std::string_view control_command_names =
     "start stop request_snapshot stats release inspect detach";
 
-/// Native mode carries it out before the recorder sees it.
+/// Native mode handles this command itself, so it never reaches the recorder.
 inline constexpr std::string_view detach_command = "detach";
 
 }  // namespace heapscope::protocol

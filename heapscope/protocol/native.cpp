@@ -8,7 +8,7 @@
 namespace heapscope::protocol {
 namespace {
 
-/// Those of Valgrind's own options that mean something without it.
+/// Accepts those options of Valgrind's core that also make sense in native mode.
 bool parse_core_option(std::string_view word, Settings& settings) {
     if (word == "--trace-children=yes" || word == "--trace-children=no") {
         settings.trace_children = word.ends_with("yes");

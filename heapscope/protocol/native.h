@@ -14,8 +14,9 @@ inline constexpr std::string_view load_hook_library_name = "libheapscope-load-ho
 inline constexpr const char* idle_mark_name = "heapscope-idle";
 inline constexpr const char* preload_variable = "LD_PRELOAD";
 inline constexpr const char* tunables_variable = "GLIBC_TUNABLES";
-/// The reader of symbols has a C library of its own, which takes static thread-local storage that
-/// the program's plug-ins may need. This makes the loader allow for five namespaces, not four.
+/// The symbol reader runs with a second C library, which uses up static thread-local storage that
+/// the program's plug-ins may need. This makes the loader reserve storage for five namespaces
+/// instead of four.
 inline constexpr std::string_view namespace_tunable = "glibc.rtld.nns=5";
 /// Holds the options, each written by `append_word`.
 inline constexpr const char* options_variable = "HEAPSCOPE_NATIVE";
@@ -29,7 +30,7 @@ inline constexpr std::array<std::pair<const char*, const char*>, 3> sanitizers{{
 
 /// Whether an entry of an environment sets this variable.
 bool assigns(std::string_view entry, std::string_view name);
-/// As `getenv`, which a program may have replaced.
+/// Works like `getenv`, which cannot be used because a program may have replaced it.
 const char* value_in(char* const* environment, std::string_view name);
 
 /// Whether a running process has written a title for `ps` over its first argument.
@@ -37,10 +38,10 @@ bool is_title(std::string_view first_argument, std::string_view executable);
 
 /// A request and its answer are one packet each, on a Unix socket in the abstract namespace.
 inline constexpr std::size_t largest_packet = 8192;
-/// The rest of the name is random, so that nobody can take it first.
+/// The rest of the name is random, so that no other process can bind it first.
 TextBuffer socket_name_prefix(std::uint64_t pid);
 
-/// `LENGTH:TEXT `, which needs no escapes.
+/// Appends the word as `LENGTH:TEXT `, which needs no escaping.
 void append_word(TextBuffer& list, std::string_view word);
 Names split_words(std::string_view list);
 
@@ -49,7 +50,8 @@ struct Settings {
     bool trace_children = true;
 };
 
-/// False, with the cause, for what is wrong or needs Valgrind. The words must outlive the settings.
+/// Returns false and sets `cause` if an option is wrong or needs Valgrind. The words must outlive
+/// the settings.
 bool parse_settings(std::span<const std::string_view> words, Settings& settings, TextBuffer& cause);
 
 }  // namespace heapscope::protocol

@@ -38,8 +38,8 @@ struct Options {
     bool stacks = false;
     bool pages_as_heap = false;
     std::uint64_t depth = 30;
-    /// A stack that is still inside libraries at `depth` goes on to the program's first frame, as
-    /// the line to blame may lie there. This limits it.
+    /// A stack that is still inside libraries at `depth` continues to the program's first frame,
+    /// because the line to blame may lie there. It never grows beyond this depth.
     std::uint64_t extended_depth = 2 * depth;
     Names alloc_functions;
     Names ignored_functions;
@@ -55,11 +55,11 @@ struct Options {
 
     /// A file that `heapscope run` reads to learn which files were written.
     std::string_view announce_to;
-    /// Handed on across `exec`: see `Identity`.
+    /// These three are passed on to the program after an `exec`; see `Identity`.
     std::string_view continued_run;
     std::string_view first_pid;
     std::string_view base_folder;
-    /// From `heapscope attach`: the run that all its processes are of.
+    /// `heapscope attach` sets this, so that all the processes that it attaches to form one run.
     std::string_view attached_run;
     /// Unless 0, the monotonic time at which a process detaches by itself.
     std::uint64_t detach_at_us = 0;
@@ -80,7 +80,7 @@ struct OptionSpec {
     std::string_view name;
     std::string_view value;
     std::string_view help;
-    /// Says what the value must be if it is not that; otherwise stores it and returns null.
+    /// Stores the value and returns null, or returns a description of the values that are allowed.
     const char* (*apply)(Options& options, std::string_view value);
 };
 
@@ -89,7 +89,7 @@ enum class ParseResult : std::uint8_t { accepted, unknown, refused };
 /// Applies one `--name=value`. If it is refused, `cause` says why.
 ParseResult parse_option(Options& options, std::string_view argument, TextBuffer& cause);
 
-/// Settles what options imply for each other. Returns the conflict, if there is one.
+/// Applies what the options imply for each other. Returns a message if they conflict, or else null.
 const char* finish_options(Options& options);
 
 /// Whether `--only-process` lets the program be recorded.

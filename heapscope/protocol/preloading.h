@@ -10,7 +10,7 @@ namespace heapscope::protocol {
 
 using PathBuffer = std::array<char, PATH_MAX>;
 
-/// Either part may be empty. False if they do not fit.
+/// Either part may be empty. Returns false if the result is too long.
 bool join_path(PathBuffer& path, std::string_view folder, std::string_view name);
 
 bool is_executable_file(const char* path);
@@ -24,8 +24,8 @@ struct Obstacle {
     const char* remedy;
 };
 
-/// For an executable file. Gives null if none is known. The path of a script becomes that of its
-/// interpreter.
+/// Returns null if no obstacle is known. If `path` names a script, it is replaced with the path of
+/// the interpreter.
 const Obstacle* obstacle_to_preloading(PathBuffer& path);
 
 }  // namespace heapscope::protocol
