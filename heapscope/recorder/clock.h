@@ -16,7 +16,7 @@ public:
         reset();
     }
 
-    /// Makes now the beginning of the process.
+    /// Counts time from now, as if the process had just begun.
     void reset() {
         began_us_ = host::monotonic_us();
         began_instructions_ = host::executed_instructions();
@@ -41,14 +41,15 @@ public:
     /// Like `read_wall_us`, for a thread that may not change the clock.
     std::uint64_t peek_wall_us() const { return host::monotonic_us() - began_us_; }
 
-    /// What a thread needs to tell by itself that `time` has come: the number of further bytes, or
-    /// the reading of `coarse_us`.
+    /// Converts `time` to a deadline that a thread can check without the clock: a number of further
+    /// bytes, or a reading of `coarse_us`.
     std::uint64_t deadline_for(std::uint64_t time) const {
         time += before_start_;
         return counts_bytes() ? time - std::min(time, bytes_) : began_us_ + time * 1000;
     }
 
-    /// The wall time is that of the last reading, as a new peak cannot afford a system call.
+    /// The wall time is that of the last reading, because a system call at each new peak would be
+    /// too slow.
     void fill(format::Gauges& gauges) {
         const std::uint64_t elapsed = since_beginning();
         const std::uint64_t before = started_ ? before_start_ : elapsed;

@@ -5,11 +5,12 @@
 
 namespace heapscope::recorder {
 
-/// In a burst of events, lets most go by without a look at the wall clock.
+/// Reading the clock at every event is too slow in a burst of events, so this skips most readings
+/// there.
 class ClockStride {
 public:
-    /// Whether an event needs no look. A block counts once more for each KiB, so that what comes
-    /// unseen after a burst is too little to show.
+    /// Whether this event can go without a reading. Each KiB of a block counts as one more event,
+    /// so that the bytes that are timed too early after a burst are too few to show.
     bool skip(std::uint64_t bytes) {
         if (left_ <= bytes >> 10) [[unlikely]] {
             return false;
@@ -23,11 +24,12 @@ public:
         left_ = equal_readings_ >= burst ? stride - 1 : 0;
     }
 
-    /// Makes the next event look. Call it when time may have passed.
+    /// Makes the next event read the clock. Call it when time may have passed.
     void interrupt() { left_ = 0; }
 
 private:
-    /// So many looks that find the same time.
+    /// This many readings with the same time make a burst. From then on, one event in `stride`
+    /// reads the clock.
     static constexpr std::uint64_t burst = 256;
     static constexpr std::uint64_t stride = 64;
 

@@ -40,7 +40,8 @@ void write_stats(Recorder& recorder, TextBuffer& reply) {
     }
 }
 
-/// Free pages that were never touched cost nothing, so the gain is measured and not counted.
+/// The gain is measured in the resident size, because releasing pages that were never touched gains
+/// nothing.
 void release(Recorder& recorder, TextBuffer& reply) {
     const auto resident = [&] {
         return recorder.sampler().memory_use().value_or(MemoryUse{}).resident_bytes;
@@ -96,11 +97,12 @@ TextBuffer run_control_command(Recorder& recorder, protocol::ControlCommand comm
                      "recording\n";
             break;
     }
-    // A stop or a snapshot may call for one.
+    // A stop or a snapshot may have made an inspection due.
     if (recorder.is_inspection_due()) {
         host::inspect_now();
     }
-    // The process may be idle, and stay so. It may also have ended while the host let go.
+    // Write now, because the process may stay idle. Another thread may have finished the files
+    // while the host had released its locks.
     if (!recorder.is_finished()) {
         recorder.checkpoint();
     }

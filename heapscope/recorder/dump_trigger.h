@@ -4,8 +4,8 @@
 
 namespace heapscope::recorder {
 
-/// Watches a file's modification time. It only looks, so that every process sees each touch and the
-/// file may belong to anyone.
+/// Watches a file's modification time. It never changes the file, so every process sees each touch,
+/// and the file may belong to any user.
 class DumpTrigger {
 public:
     void watch(TextBuffer path) {
@@ -20,7 +20,8 @@ public:
         std::optional<host::FileStatus> status = host::file_status(path_.c_str());
         if (!status && first_file_ >= 0) {
             status = host::file_status(first_file_);
-            // If it is older, another file has had its name since.
+            // An older time means that the file was replaced, and its successor has already been
+            // seen.
             status = status && status->modified_ns > modified_ns_ ? status : std::nullopt;
         }
         return status && std::exchange(modified_ns_, status->modified_ns) != status->modified_ns;
@@ -28,7 +29,7 @@ public:
 
 private:
     TextBuffer path_;
-    /// For after `chroot` or `setuid`, when the path may lead nowhere.
+    /// The file as it was first opened. The path may no longer work after `chroot` or `setuid`.
     int first_file_ = -1;
     std::optional<std::uint64_t> modified_ns_;
 };

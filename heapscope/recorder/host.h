@@ -65,7 +65,7 @@ void print_line(std::string_view line);
 
 // Memory.
 
-/// Memory of the profiler's.
+/// A range of the profiler's own memory.
 struct OwnRange {
     AddressRange range;
     /// Much of it may have been read but never written. It must stay mapped and readable.
@@ -75,8 +75,8 @@ struct OwnRange {
 std::size_t page_bytes();
 /// Whether the program's page at this address can be read without a fault.
 bool is_readable(std::uintptr_t address);
-/// Copies memory through the kernel, so that nothing can fault. Gives the count of bytes that it
-/// got, which stops short at the first page that cannot be read.
+/// Copies memory through the kernel, so that nothing can fault. Returns the number of bytes copied,
+/// and stops at the first page that cannot be read.
 std::size_t read_memory(std::uintptr_t address, std::span<std::uint8_t> into);
 /// Like `mincore`, with a flag for each page from `begin` on. False if it fails.
 bool find_resident_pages(std::uintptr_t begin, std::span<std::uint8_t> flags);
@@ -84,7 +84,8 @@ bool find_resident_pages(std::uintptr_t begin, std::span<std::uint8_t> flags);
 void list_own_memory(Vector<OwnRange>& ranges);
 /// Whether the profiler could map this much more. `resize_memory` ends the process if it cannot.
 bool has_room_for(std::size_t bytes);
-/// Whole pages of zeros, for a table that may be too large to have. Null if there are none.
+/// Maps zeroed pages for a table that may be too large. Unlike `resize_memory`, it returns null on
+/// failure.
 void* map_scratch(std::size_t bytes);
 void unmap_scratch(void* memory, std::size_t bytes);
 /// How much of its own memory the profiler has unmapped so far.
@@ -92,12 +93,13 @@ std::uint64_t own_released_bytes();
 /// The address space of Valgrind and the tool; 0 in native mode.
 std::uint64_t profiler_mapped_bytes();
 
-/// See `recorder::LockedMappings`. The lock comes after all the recorder's parts.
+/// See `recorder::LockedMappings`. In the lock order, this lock comes after those of the recorder's
+/// parts.
 recorder::Mappings& mappings();
 void lock_mappings();
 void unlock_mappings();
 
-// These two are called with all parts of the recorder, and may let go of them for a while.
+// These two are called with all parts of the recorder locked, and may unlock them for a while.
 
 /// Gives the program's free heap back to the system.
 void release_free_heap();

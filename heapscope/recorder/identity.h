@@ -14,7 +14,7 @@ struct Program {
     protocol::Names arguments;  ///< starting with the program itself
     std::string_view working_folder;
     std::string_view engine;
-    /// A cheaper clock, for what happens at each event.
+    /// A cheaper clock, which is read at allocations and frees.
     std::uint64_t (*coarse_monotonic_us)() = host::monotonic_us;
     /// Whether code is loaded at other addresses in each run, which it is not under Valgrind.
     bool has_random_layout = false;
@@ -22,7 +22,7 @@ struct Program {
     std::uintptr_t first_argument = 0;
     /// The profiler came in while the program ran, so blocks and mappings from before are unknown.
     bool is_attached = false;
-    /// By then it had written a title over its arguments.
+    /// The program had already written a title over its arguments when the profiler attached.
     bool has_title = false;
 };
 

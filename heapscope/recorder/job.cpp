@@ -57,7 +57,8 @@ std::optional<Job> job_of(std::span<const Launcher> launchers) {
     return std::nullopt;
 }
 
-/// The nearest ancestor that lacks the variable, and so gave it to its child.
+/// Returns the nearest ancestor that lacks the variable. That is the process which set it for its
+/// child.
 std::uint64_t setter_of(std::string_view name) {
     const TextBuffer assignment = TextBuffer::of(name, '=');
     std::uint64_t pid = host::parent_process_id();
@@ -96,7 +97,8 @@ bool was_typed_at_slurm_shell() {
 Job slurm_job(std::uint64_t rank, std::string_view continued_run) {
     const TextBuffer step = slurm_step();
     TextBuffer id = TextBuffer::of("slurm-", step);
-    // A daemon has left its terminal, so only the run shows that it came from such a command.
+    // A daemon has no terminal, so only the id of the run that it continues shows whether it was
+    // typed at a shell.
     const bool is_task = !step.empty() && (continued_run.empty() ? !was_typed_at_slurm_shell()
                                                                  : continued_run == id.view());
     return is_task ? Job{rank, number("SLURM_STEP_NUM_TASKS"), std::move(id)} : Job{rank, {}, {}};
@@ -174,7 +176,8 @@ std::optional<Job> find_job(std::string_view continued_run) {
     if (job && job->size <= job->rank) {
         job->size.reset();
     }
-    // Such a job is often a shell or a script, which runs one command after another.
+    // A job with one rank is often a shell or a script, and each command in it should be a run of
+    // its own.
     if (job && job->size == 1U) {
         job->id.clear();
     }

@@ -28,8 +28,8 @@ ProcessTitle::Text ProcessTitle::read() const {
     std::string_view title = first_chars(area.view(), area.view().find('\0'));
     // Some programs pad their titles with spaces.
     title = first_chars(title, title.find_last_not_of(' ') + 1);
-    // A piece of the command is no title. That is what is left after `strtok` or `dirname`, and
-    // after any change to the later arguments.
+    // A prefix of the original command is not a title. Such a prefix remains after `strtok` or
+    // `dirname`, or after a change to the later arguments only.
     area.length = command_.view().starts_with(title) ? 0 : title.size();
     return area;
 }

@@ -20,7 +20,7 @@ public:
     bool has_changed() const { return read().view() != known_.view(); }
     /// Takes note of the present title, and returns it. It is empty if there is none.
     std::string_view update() { return (known_ = read()).view(); }
-    /// For a new profile, which does not hold the title yet.
+    /// Call this when a new profile begins, so that the title is written again.
     void forget() { known_ = {}; }
 
 private:
@@ -35,7 +35,7 @@ private:
     Text read() const;
 
     std::uintptr_t first_argument_;
-    /// The area as it began, with spaces between its strings.
+    /// The original arguments, with spaces between them.
     Text command_;
     Text known_;
 };

@@ -1,4 +1,4 @@
-// The recorder's events, switch and snapshots.
+// The recorder's events and snapshots, and starting and stopping the recording.
 #include "heapscope/recorder/recorder.h"
 
 namespace heapscope::recorder {
@@ -47,7 +47,7 @@ void Recorder::stacks_resized(std::int64_t bytes) {
     if (bytes < 0) {
         before_fall();
     }
-    // The part of the main stack that was there at the start is given back too.
+    // The main stack can shrink below its size at the start, which was never counted.
     stack_bytes_ = std::max<std::int64_t>(stack_bytes_ + bytes, 0);
     after_own_event();
 }
@@ -107,8 +107,8 @@ bool Recorder::set_recording(bool on) {
         automatic_ = !options_.disable_auto_snapshots;
         take_first_snapshot();
     }
-    // It shows what the last step did. A switch that flips in a hot loop writes no more states
-    // than the snapshots do.
+    // A checkpoint at a stop shows what the last step did. It is written only if there has been a
+    // snapshot since the last stop, so that stopping in a hot loop stays cheap.
     if (!on && std::exchange(has_snapshot_since_stop_, false)) {
         write_checkpoint();
     }
@@ -189,7 +189,8 @@ massif::Snapshot Recorder::write_state(StateKind kind, StringId name, Measure me
     }
     queue(item);
 
-    // The last epoch never ends, since no block may be born later than the present.
+    // The epoch saturates, because wrapping round would make live blocks seem to come from the
+    // future.
     if (std::uint32_t& epoch = accounts_.ledger.basis.epoch;
         (kind == StateKind::requested || kind == StateKind::timed) && epoch != UINT32_MAX) {
         ++epoch;
@@ -224,7 +225,7 @@ void Recorder::queue(OutputItem& item) {
     }
 }
 
-/// The output adds those that it gets from the system.
+/// Returns the gauges that the recorder knows. `Output` adds those that come from the system.
 format::Gauges Recorder::gauges() {
     format::Gauges now;
     clock_.fill(now);

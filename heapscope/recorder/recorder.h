@@ -12,8 +12,8 @@ namespace heapscope::recorder {
 /// Longer names are cut.
 inline constexpr std::size_t max_snapshot_name_bytes = std::size_t{64} << 10;
 
-/// Turns a process's heap events into its two files. It has three parts, each for one thread at a
-/// time. They do not get in each other's way, so a host with threads may lock them separately.
+/// Turns a process's heap events into its two files. It has three parts, each of which one thread
+/// at a time may use. They are independent, so a host with threads can give each its own lock.
 ///
 ///     tables     frames, stacks and sites
 ///     accounts   counters, peaks, the clock and the snapshot schedule
@@ -32,10 +32,10 @@ public:
     bool open(TextBuffer& cause);
     /// Call when the program is about to run.
     void begin();
-    /// From now on, what is to be written waits for a call of `write_queued`.
+    /// From now on, output is only queued, and the host must call `write_queued`.
     void defer_writing() { defers_writing_ = true; }
-    /// Call several times a second while the program runs, and with `woke` before a thread goes on
-    /// after it may have blocked. It is `look_at_timers` followed by `take`.
+    /// Call this several times a second while the program runs, and with `woke` set whenever a
+    /// thread resumes after it may have blocked. It is `look_at_timers` followed by `take`.
     void tick(bool woke);
     /// Brings the profile up to date. Call before the process may go idle.
     void checkpoint();
@@ -55,10 +55,11 @@ public:
     const Sites& sites() const { return sites_; }
     /// The site for a finished stack. Call it on the allocating thread.
     SiteId site_of(const StackBuilder& builder, std::uint32_t thread, std::uint8_t flags = 0);
-    /// For what was made while recording was off. `caller` may be `none`.
+    /// The site for a block or a mapping that was made while recording was off. `caller` may be
+    /// `none`.
     SiteId unrecorded_site(FrameId caller, std::uint8_t flags);
-    /// Prints a warning, and keeps it in the profile. A lack goes on to forked children, which run
-    /// the same code on the same heap.
+    /// Prints a warning, and keeps it in the profile. Forked children inherit the warnings about
+    /// missing data, because they run the same code on the same heap.
     void warn(std::string_view code, std::string_view message);
 
     // Events: the accounts.
@@ -80,7 +81,8 @@ public:
         after_event(block);
     }
 
-    // The same where there is only adding up to do. If they return false, nothing was counted.
+    // Fast paths for the two above, which only update counters. If one returns false, it has
+    // counted nothing, and the caller must take the slow path.
 
     bool try_allocated(const Block& block) {
         return stride_.skip(block.bytes) && accounts_.try_add(block);
@@ -91,8 +93,8 @@ public:
                stride_.skip(block.bytes) && accounts_.ledger.try_remove(block, temporary);
     }
 
-    /// All that `allocated` (a sign of 1) and `freed` (-1) do until recording first starts, unless
-    /// time is in bytes.
+    /// A fast path for `allocated` (`sign` is 1) and `freed` (-1) before recording first starts. It
+    /// cannot be used if time is measured in bytes.
     void count_before_start(std::int64_t bytes, std::int64_t sign) {
         accounts_.ledger.add_unrecorded(sign * bytes, sign);
         if (sign > 0) {
@@ -103,7 +105,8 @@ public:
     void reallocated(const Block& before, const Block& after, bool temporary);
     void stacks_resized(std::int64_t bytes);
 
-    /// One event of several steps: `change` gets the accounts, and must remove before it adds.
+    /// Counts several changes as one event. `change` gets the accounts, and must remove before it
+    /// adds, or it would make a false peak.
     template <typename Change>
     void compound_event(bool falls, Change change) {
         falls ? before_fall() : keep_exact_peak();
@@ -111,16 +114,19 @@ public:
         after_own_event();
     }
 
-    /// Takes in the events that threads have counted by themselves: `add` gets the ledger, and must
-    /// leave it in a state that the heap really had. `then_fell` says that a free came next.
+    /// Adds the events that threads have counted in their own ledgers. `add` gets the process's
+    /// ledger, and must leave it in a state that the heap really had. `then_fell` says that a free
+    /// came next.
     template <typename Add>
     void merge(Add add, bool then_fell) {
         add(accounts_.ledger);
         after_merge(then_fell);
     }
-    /// Call before. `rise` is the most that the totals can have risen since the last merge.
+    /// Call this before `merge`. `rise` is the most that the totals can have risen since the last
+    /// merge.
     void note_merge(const Totals& rise, std::uint64_t moved_bytes, std::uint64_t share_renewals);
-    /// Marks a new peak, and tells how far threads may go before the recorder must hear of it.
+    /// Marks a new peak if there is one, and returns how far the threads may go before they must
+    /// merge again.
     Limits limits();
 
     const Accounts& accounts() const { return accounts_; }
@@ -131,7 +137,7 @@ public:
 
     // Requests: the tables and the accounts.
 
-    /// Returns the earlier position of the switch.
+    /// Returns whether recording was on before.
     bool set_recording(bool on);
     void request_snapshot(std::string_view name);
     void take(DueStates due);
@@ -141,13 +147,13 @@ public:
     void request_inspection(format::InspectionReason reason);
     /// Call before `finish`.
     void request_inspection_at_exit();
-    /// Ask after each request and tick, on any thread. It holds until one of the next two is
-    /// called.
+    /// Check this after each request and tick, on any thread. It stays true until one of the next
+    /// two functions is called.
     bool is_inspection_due() const { return due_inspection_.load() != no_inspection; }
     void write_inspection(InspectionResult result);
     /// `cause` continues a sentence about the process, and must outlive the recorder.
     void refuse_inspection(std::string_view cause);
-    /// Of the last inspection: its figures, or else why there are none.
+    /// The figures of the last inspection, or else the reason why it was refused.
     const format::InspectionTotals& inspected_totals() const { return inspected_totals_; }
     std::string_view inspection_refusal() const { return inspection_refusal_; }
 
@@ -184,7 +190,7 @@ private:
 
     bool is_peak_snapshot_due() const { return table_->is_new_peak(total_bytes()) && automatic_; }
 
-    /// A peak is known only once memory is about to fall.
+    /// Call this before the heap shrinks, since only then is a peak known to be one.
     void before_fall() {
         if (is_peak_snapshot_due()) [[unlikely]] {
             take_automatic(massif::Tree::peak);
@@ -255,7 +261,7 @@ private:
     Sites sites_;
     Vector<bool> known_threads_;
     Vector<Lack> lacks_;
-    /// These are made at the start, since the accounts need them where the tables are not held.
+    /// These are created at the start, because they are needed while only the accounts are locked.
     SiteId unrecorded_mappings_ = unrecorded_site(FrameId::none, format::site_flag::mapping);
     SiteId unrecorded_stacks_ = unrecorded_site(FrameId::none, format::site_flag::stack);
 
@@ -291,7 +297,7 @@ private:
     std::atomic<format::InspectionReason> due_inspection_ = no_inspection;
     format::InspectionTotals inspected_totals_;
     std::string_view inspection_refusal_;
-    /// The last that was warned of.
+    /// The last problem that caused a warning, so that it is not repeated.
     std::string_view scan_problem_;
 
     Output output_;

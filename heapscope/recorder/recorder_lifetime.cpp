@@ -53,7 +53,8 @@ void Recorder::begin() {
 }
 
 void Recorder::tick(bool woke) {
-    // The resident size moves without any event, but the clock is too slow to read at each wake.
+    // The resident size changes without any heap event, so ticks check whether a sample is due.
+    // Reading the clock at every wake would be too slow.
     const bool looks_for_sample = automatic_ && (!woke || ++quiet_ticks_ % 16 == 0);
     if (active_ && (timers_.are_set() || looks_for_sample || has_unwritten_changes() ||
                     output_.may_be_short_lived())) {

@@ -40,7 +40,8 @@ void SnapshotTable::cull_if_full() {
     if (automatic_count_ >= options_.max_snapshots) {
         interval_ = cull_automatic(entries_, automatic_count_ / 2);
         automatic_count_ -= automatic_count_ / 2;
-        // Thousands of events share a millisecond, and each would get a snapshot.
+        // With an interval of 0, each of the thousands of events in a millisecond would get a
+        // snapshot.
         if (options_.time_unit == protocol::TimeUnit::milliseconds) {
             interval_ = std::max<std::uint64_t>(interval_, 1);
         }

@@ -33,12 +33,13 @@ public:
     /// For a program that ends at its peak. The last snapshot must be up to date.
     void mark_last_if_peak();
 
-    /// Those that fit `--max-snapshots`.
+    /// Returns the snapshots that fit `--max-snapshots`.
     Vector<massif::SnapshotEntry> chosen() const;
-    /// For a short-lived child, whose trees would take several times the room of its profile: a few
-    /// snapshots, and the peak's tree at most. Options that choose the snapshots overrule this.
+    /// Returns a few snapshots, of which at most the peak has a tree. This is for a short-lived
+    /// child, whose trees would be several times as large as its profile. Explicit options about
+    /// snapshots override it.
     Vector<massif::SnapshotEntry> abridged(bool keeps_peak_tree) const;
-    /// An entry's `position` is the length of the part that leads up to it.
+    /// The first `position` differences add up to an entry's stacks.
     std::span<const Difference> differences() const { return log_; }
 
 private:

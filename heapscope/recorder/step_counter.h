@@ -6,9 +6,9 @@
 
 namespace heapscope::recorder {
 
-/// Numbers the requested snapshots within their series, from 0. Only a reader, which sees all the
-/// names, can be sure of the series. Here a name that comes again is its own series, and new names
-/// that differ only in their digits are one.
+/// Numbers the requested snapshots within their series, from 0. Only a reader sees all the names,
+/// so this has to guess the series: a repeated name is one, and so are new names that differ only
+/// in their digits.
 class StepCounter {
 public:
     std::uint64_t next(std::string_view name) {

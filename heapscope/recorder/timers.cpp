@@ -20,7 +20,8 @@ DueStates Timers::advance_to(std::uint64_t wall_us, bool woke) {
         next_timed_us_ = (wall_us / every + 1) * every;
         due.timed = true;
     }
-    // The title has a timer of its own, since frequent snapshots put off the checkpoints for good.
+    // The title has a timer of its own, because frequent snapshots can postpone checkpoints for
+    // ever.
     if (wall_us >= next_title_us_ && output_.has_new_title()) {
         next_title_us_ = wall_us + checkpoint_interval_us;
         output_.write_title();

@@ -12,7 +12,7 @@ struct DueStates {
     bool requested = false;
     bool timed = false;
     bool checkpoint = false;
-    /// A look at the mappings and the resident size.
+    /// It is time to check whether the mappings or the resident size have changed.
     bool sample = false;
     bool resident_has_moved = false;
 
@@ -24,12 +24,13 @@ class Timers {
 public:
     Timers(const protocol::Options& options, Output& output) : options_(options), output_(output) {}
 
-    /// At the beginning of the process, and again in a forked child.
+    /// Call this at the beginning of the process, and again in a forked child.
     void restart();
     void watch(TextBuffer trigger_path) { trigger_.watch(std::move(trigger_path)); }
     bool are_set() const { return options_.snapshot_every_us != 0 || trigger_.is_set(); }
 
-    /// `woke` says that the process may have slept since the last call. A new title is written.
+    /// `woke` says that the process may have slept since the last call. This also writes the title
+    /// if it has changed.
     DueStates advance_to(std::uint64_t wall_us, bool woke);
 
 private:

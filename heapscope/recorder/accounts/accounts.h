@@ -47,7 +47,8 @@ public:
     /// The number of sites that had been charged at the last `settle`.
     std::uint32_t site_count() const { return settled_.count(); }
 
-    /// Of equal peaks, the one with more blocks tells more: it shows a pool's users, not its arena.
+    /// Of two peaks with equal bytes, the one with more blocks wins. It shows the users of a pool,
+    /// where the other shows only the pool's arena.
     bool is_at_new_peak() const {
         const Amount now = own();
         return now.bytes >= marked_peak_.bytes &&
@@ -65,9 +66,10 @@ public:
         whole_peak_bytes_ = std::max(whole_peak_bytes_, total(Total::whole_bytes));
     }
 
-    /// For threads that may have been this much higher, at a moment that nobody saw.
+    /// Notes that the threads may have raised the totals by this much between two merges, where no
+    /// peak is seen.
     void note_possible_rise(const Totals& rise);
-    // By how much each peak may be too low.
+    // A peak's slack is the most by which it may be too low.
     std::int64_t peak_slack_bytes() const {
         return std::max<std::int64_t>(possible_[Total::own_bytes] - peak_bytes(), 0);
     }

@@ -10,7 +10,7 @@ struct Block {
     SiteId site = SiteId::none;
     Stamp stamp{};
     std::uint64_t bytes = 0;
-    /// Admin and rounding.
+    /// The allocator's overhead: `--heap-admin`, and the padding for alignment.
     std::uint64_t extra_bytes = 0;
     std::uint64_t count = 1;
 };
@@ -35,12 +35,13 @@ inline constexpr std::array totals_with_slack{Total::whole_bytes, Total::own_byt
 /// thread, for what it has done since the last merge.
 class Ledger {
 public:
-    /// What all ledgers of a process agree on.
+    /// The settings that all ledgers of a process share. They change only during a merge.
     struct Basis {
         /// The number of requested and timed snapshots so far.
         std::uint32_t epoch = 0;
         std::uint32_t inherited_sites = 0;
-        /// Nothing is tallied during the set-up, where it would tell nothing and cost time.
+        /// Unrecorded blocks are tallied by size and caller only once recording has started. Before
+        /// that, the tallies would be useless and slow.
         bool keeps_tallies = false;
     };
 
@@ -48,7 +49,7 @@ public:
         return is_recorded(site) && index_of(site) >= basis.inherited_sites;
     }
 
-    /// For a new block. A host keeps it with the block's site.
+    /// Returns the stamp for a new block. The host stores it beside the block's site.
     Stamp stamp_for(SiteId site, format::CallerTag caller = {}) const {
         return Stamp{is_recorded(site) ? basis.epoch : static_cast<std::uint32_t>(caller)};
     }
@@ -72,7 +73,8 @@ public:
         }
     }
 
-    // The same for an own block, where no table has to grow. If false, nothing was counted.
+    // Fast paths for an own block whose site already has an entry. If one returns false, it has
+    // counted nothing.
 
     bool try_add(const Block& block) {
         format::Counters* counters = own_counters(block.site);
@@ -149,7 +151,7 @@ private:
         }
     }
 
-    // By value, so that the caller's block can stay in registers.
+    // These take the block by value, so that the caller's copy can stay in registers.
     void tally(Block block, std::int64_t sign);
     void count_age(Block block);
 };

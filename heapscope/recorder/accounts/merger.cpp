@@ -89,8 +89,9 @@ std::size_t Merger::merge() {
     return used_.size();
 }
 
-/// When the first thread left its high point, if all others were then at theirs or had yet to
-/// begin.
+/// Returns the time at which the first thread left its high point, provided that every other thread
+/// was then at its own or had not begun. The sum of the high points is then a state that the heap
+/// really had.
 std::optional<std::uint64_t> Merger::end_of_common_high_point() const {
     std::uint64_t first_left_ns = HighPoint::never;
     for (const ThreadLedger* thread : used_) {
@@ -104,7 +105,8 @@ std::optional<std::uint64_t> Merger::end_of_common_high_point() const {
                                                          : std::nullopt;
 }
 
-// Beyond the pool the heap only rises, and the merge itself finds its top.
+// The rise is capped at what the pool held. Once that is used up no thread frees, so the merge
+// itself sees the highest point.
 Totals Merger::possible_rise() const {
     Totals rise{};
     for (const ThreadLedger* thread : used_) {
@@ -140,13 +142,15 @@ bool Merger::restart(bool ran_out) {
     return has_room;
 }
 
-/// Charges the merge, and gives how often the widest margin is to be halved, if there is to be one.
+/// Charges the merge to the budget. Returns how many times the widest margin is to be halved, or
+/// nothing if no margin is needed.
 std::optional<int> Merger::margin_halvings(bool ran_out, std::uint64_t now_ns) {
     constexpr std::uint64_t widths = 9;
     const std::uint64_t price_ns = std::min(
         static_cast<std::uint64_t>(commons_.threads) * price_per_thread_ns, budget_ns / 64);
     budget_full_ns_ = std::max(budget_full_ns_, now_ns) + (ran_out ? price_ns : 0);
-    // The merges that the widest margin could not avoid leave no debt.
+    // The budget never goes below zero, so merges that even the widest margin could not avoid are
+    // forgiven.
     budget_full_ns_ = std::min(budget_full_ns_, now_ns + budget_ns);
     const std::uint64_t left_ns = now_ns + budget_ns - budget_full_ns_;
     if (left_ns >= budget_ns / 2) {

@@ -3,10 +3,10 @@
 // Each thread adds its events to a ledger of its own. A *merge* stops them all for a moment and
 // adds the ledgers to the recorder's accounts, which gives a consistent cut.
 //
-// The *room* is the way from the heap's size at the last merge up to its peak so far. It lies in a
-// *pool*, from which each thread draws a *share*. While every thread is within its share, the heap
-// is below its peak, and no thread needs to know of the others. Once the pool is empty, the heap
-// may be at a new peak. Allocations go on, and the next free by any thread merges first. So the
+// The *room* is the distance from the heap's size at the last merge to its peak so far. It is kept
+// in a *pool*, from which each thread draws a *share*. While every thread is within its share, the
+// heap is below its peak, and the threads need not communicate. Once the pool is empty, the heap
+// may be at a new peak. Allocations go on, but the next free by any thread merges first. So the
 // peak is exact.
 //
 //     peak  ---------------------------------
@@ -14,9 +14,10 @@
 //           share of A    share of B
 //     heap  ---------------------------------
 //
-// Threads that allocate and free right at the peak would merge all the time. Merges for the sake
-// of the peak therefore have a budget. Once half of it is spent, the pool gets a *margin* on top of
-// the room, which widens as the rest goes. So it settles at the least that keeps merges affordable.
+// Threads that allocate and free right at the peak would merge all the time, so such merges have a
+// budget. Once half of it is spent, the pool gets a *margin* on top of the room, which widens as
+// the rest is spent. The margin thus settles at the smallest width that keeps merges within the
+// budget.
 //
 // A peak within the margin can be missed. Each thread therefore remembers its *high point* and when
 // it was there. If all were at theirs at one time, as at a barrier, that moment is exact too. If
@@ -45,8 +46,8 @@ public:
     /// Moves all ledgers into the accounts. Returns the number of those that had events.
     std::size_t merge();
 
-    /// Fills the pool for the ledgers to go on. `ran_out` says that the last merge was for the sake
-    /// of the peak. If it returns false, the next free must merge first.
+    /// Refills the pool after a merge. `ran_out` says that an empty pool caused the merge. If it
+    /// returns false, the next free must merge first.
     bool restart(bool ran_out);
 
 private:
@@ -62,7 +63,7 @@ private:
     Recorder& recorder_;
     Commons commons_;
     Vector<Member> members_;
-    /// Those with events, during a merge.
+    /// During a merge, the ledgers that have events.
     Vector<ThreadLedger*> used_;
     /// The pool as it was filled.
     Totals granted_{};

@@ -4,8 +4,9 @@
 
 namespace heapscope::recorder {
 
-// Sites are numbered in a row, so their numbers rarely collide as they are. When they do, steps of
-// one would have to cross the whole row.
+// Sites have consecutive numbers, so the first probe needs no hash and rarely collides. Later
+// probes use double hashing, because linear probing would have to cross the whole run of occupied
+// slots.
 template <typename IsWanted>
 std::uint32_t SiteChanges::probe(SiteId site, IsWanted is_wanted) const {
     const auto step = static_cast<std::uint32_t>(mix_hash(0, index_of(site))) | 1;
@@ -31,7 +32,7 @@ SiteChanges::Change& SiteChanges::find_or_add(SiteId site) {
         return *slot;
     }
     const Change* earlier_place = changes_.data();
-    // In place: a copy would wait for the stores that made the original.
+    // Construct it in place, because copying a temporary would stall on store forwarding.
     slot = new (changes_.spare(1)) Change{site, peak_number_, {}, {}};
     changes_.commit(slot + 1);
     if (3 * changes_.size() > slots_.size()) {

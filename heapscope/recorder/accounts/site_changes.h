@@ -19,13 +19,14 @@ public:
 
     SiteChanges() { rebuild_slots(); }
 
-    /// The differences to add to.
+    /// Returns the site's differences, for the caller to add to.
     format::Counters& of(SiteId site) {
         format::Counters* counters = try_of(site);
         return counters != nullptr ? *counters : open(find_or_add(site));
     }
 
-    /// Null unless the site is in the first place to look.
+    /// A fast path for `of`. It returns null unless the first probe of the hash table finds the
+    /// site.
     format::Counters* try_of(SiteId site) {
         Change* change = slots_[index_of(site) & mask_];
         if (change == nullptr || change->site != site) [[unlikely]] {
@@ -73,8 +74,8 @@ private:
     void renumber_peaks();
 
     Vector<Change> changes_;
-    /// A hash table of `changes_`. An array by site would take memory for the sites of all threads
-    /// in each thread.
+    /// A hash table of `changes_`. An array indexed by site would make every thread pay for the
+    /// sites of all threads.
     Vector<Change*> slots_;
     std::uint32_t mask_ = 255;
     std::uint32_t peak_number_ = 1;

@@ -3,11 +3,11 @@
 namespace heapscope::recorder {
 namespace {
 
-/// So many renewals cost about as much as a merge. They show that the room is too small to share.
+/// This many renewals cost about as much as a merge, and show that the room is too small to share.
 constexpr std::uint32_t most_renewals = 128;
 
-/// A thread that is back at its high point this soon, this often, would spend its time reading the
-/// clock. After that, only a higher point counts.
+/// A thread that keeps returning to its high point within this time would do little but read the
+/// clock. After `most_quick_returns` such returns, only a higher point is noted.
 constexpr std::uint64_t quick_return_ns = 1000;
 constexpr std::uint32_t most_quick_returns = 32;
 
@@ -55,7 +55,8 @@ bool ThreadLedger::renew_share() {
     return false;
 }
 
-// A thread gives back once it holds twice its part, so all together keep about half of the room.
+// A thread draws a part of the room, and gives back only once it holds twice that. So the threads
+// together hold about half of the room.
 bool ThreadLedger::rebalance_share(std::size_t level) {
     const std::int64_t total = ledger_.totals[levels[level]];
     Share& share = shares_[level];

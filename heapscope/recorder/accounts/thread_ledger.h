@@ -17,9 +17,11 @@ struct Commons {
     Clock precise_ns = nullptr;
     /// The number of threads that have allocated or freed lately.
     std::int64_t threads = 1;
-    /// If not 0, the room includes a margin, and a new high point after this time ends that.
+    /// If this is not 0, the pool includes a margin. A new high point after this time causes a
+    /// merge, which reconsiders the margin.
     std::uint64_t margin_until_ns = 0;
-    /// If not, a thread that draws on the pool too often asks for a merge, to get a wider one.
+    /// While this is false, a thread that draws on the pool too often asks for a merge, to get a
+    /// wider margin.
     bool has_widest_margin = false;
 
     /// For each of the `levels`, the room that no thread has drawn.
@@ -41,7 +43,8 @@ public:
 
     explicit ThreadLedger(Commons& commons) : commons_(commons) { clear(); }
 
-    /// Call before an event. If true, the event is for the recorder itself, after a merge.
+    /// Call this before an event. If it returns true, merge, and then report the event to the
+    /// recorder itself.
     bool is_snapshot_due(const Block& block) {
         return ledger_.is_own(block.site) && !stride_.skip(block.bytes) && read_clock();
     }
@@ -62,8 +65,8 @@ public:
 
     bool replace(const Block& before, const Block& after, bool temporary);
 
-    // The same where there is only adding up to do, and time is not in bytes. If they return
-    // false, nothing was counted.
+    // Fast paths that only update counters. They cannot be used if time is measured in bytes. If
+    // one returns false, it has counted nothing.
 
     bool try_add(const Block& block) {
         return is_within_limits_after(block, 1) && stride_.skip(block.bytes) &&
@@ -84,8 +87,8 @@ public:
         return is_within;
     }
 
-    /// Draws room from the pool, or gives some back. If false, no thread may free a block until
-    /// the ledgers have been merged.
+    /// Draws room from the pool, or gives some back. If it returns false, no thread may free a
+    /// block until the ledgers have been merged.
     bool renew_share();
 
     /// Call after a merge.
@@ -95,17 +98,18 @@ public:
 
     const Ledger& ledger() const { return ledger_; }
     const HighPoint& high_point() const { return high_; }
-    /// The most that its whole and its own bytes have been, while there was a margin.
+    /// The highest values of its `totals_with_slack`. They are tracked only while there is a
+    /// margin.
     const Totals& highest() const { return highest_; }
-    /// The time of its first event, likewise.
+    /// The time of its first event. This too is set only while there is a margin.
     std::uint64_t began_ns() const { return began_ns_; }
     bool is_used() const { return is_used_; }
-    /// What its events add to a time in bytes.
+    /// How far its events advance the clock if time is measured in bytes.
     std::uint64_t moved_bytes() const { return moved_bytes_; }
     std::uint32_t renewals() const { return renewals_; }
 
 private:
-    /// The range of one level that the thread need not tell the pool of.
+    /// The range within which one level may move without touching the pool.
     struct Share {
         std::int64_t floor = 1;
         std::int64_t ceiling = 0;
@@ -116,7 +120,7 @@ private:
         return sign > 0 ? total <= upper_[level] : total >= lower_[level];
     }
 
-    /// For an own block that comes (a sign of 1) or goes (-1).
+    /// Checks the allocation (`sign` is 1) or the free (-1) of an own block.
     bool is_within_limits_after(const Block& block, std::int64_t sign) const {
         const auto bytes = static_cast<std::int64_t>(block.bytes);
         const auto extra_bytes = static_cast<std::int64_t>(block.extra_bytes);
@@ -133,7 +137,8 @@ private:
 
     bool read_clock();
     bool rebalance_share(std::size_t level);
-    /// The whole heap until recording starts, and then the level whose peak has stacks.
+    /// The level whose high point is tracked: the whole heap until recording starts, and then the
+    /// own bytes, since only their peak has stacks.
     Total followed() const {
         return ledger_.basis.keeps_tallies ? Total::own_bytes : Total::whole_bytes;
     }

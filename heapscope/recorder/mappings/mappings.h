@@ -24,8 +24,8 @@ enum class MappingKind : std::uint8_t {
     stack,
     /// It holds blocks that the heap's figures have already, so it is not counted.
     allocator,
-    /// From before an attach: the program's or its allocator's. It may be gone by now, since the C
-    /// library unmaps memory unseen.
+    /// It was mapped before an attach, by the program or by its allocator. It may be gone by now,
+    /// because the C library's own calls of `munmap` are not intercepted.
     unclaimed,
 };
 
@@ -34,7 +34,7 @@ constexpr std::uint8_t site_flag_of(MappingKind kind) {
     return kind == MappingKind::stack ? format::site_flag::stack : format::site_flag::mapping;
 }
 
-/// Who made a mapping usable.
+/// The caller that made a mapping accessible, by `mmap` or by `mprotect`.
 struct Mapper {
     SiteId site = SiteId::ignored;
     /// The address of the call, which is all that is known while recording is off.
@@ -43,10 +43,10 @@ struct Mapper {
 
 struct Mapping {
     MappingKind kind = MappingKind::mapping;
-    /// If not, it is only reserved.
+    /// An inaccessible mapping only reserves addresses.
     bool is_accessible = true;
     Mapper mapper;
-    /// The table's `version` once it was added.
+    /// The table's `version` just after this mapping was added.
     std::uint64_t version = 0;
     /// It was there before an attach, so it has never been added to any figure.
     bool is_preexisting = false;
@@ -75,21 +75,24 @@ public:
     void unmap(AddressRange range, std::uint64_t version = UINT64_MAX);
     /// Parts that become accessible are charged to `mapper`.
     void protect(AddressRange range, bool is_accessible, Mapper mapper);
-    /// `moved` is what `to` becomes, unless the mapping only shrinks. `from` is empty if it stays.
+    /// `moved` describes the mapping at `to`, and is ignored if the mapping only shrinks. `from` is
+    /// empty if the source stays mapped.
     void remap(AddressRange from, AddressRange to, const std::optional<Mapping>& moved,
                std::uint64_t version = UINT64_MAX);
-    /// For the mapping in which the program's own allocator has declared a block.
+    /// Stops counting the mapping at this address, because the program's own allocator has declared
+    /// a block in it.
     void give_to_allocator(std::uintptr_t address);
 
     /// Fills the free parts of the range with memory from before an attach, and counts nothing.
     void add_preexisting(AddressRange range, MappingKind kind, bool is_accessible);
     /// Gives the program what is unclaimed in the range. Call it before a change that it makes.
     void claim(AddressRange range);
-    /// The same for what is only reserved. A program may also protect a block of its allocator's.
+    /// Like `claim`, but only for inaccessible parts. Protecting an accessible part proves nothing,
+    /// because it may be a heap block.
     void claim_reserved(AddressRange range);
 
-    /// Whether making the range accessible needs a mapper, which takes an unwind, and of which
-    /// kind.
+    /// Returns the kind of the reserved mapping in the range, if there is one. Only then does
+    /// making the range accessible need a mapper, and so an unwind.
     std::optional<MappingKind> kind_to_commit(AddressRange range) const;
     std::optional<Mapping> at(std::uintptr_t address) const;
 
@@ -101,13 +104,14 @@ public:
     std::uint64_t version() const { return version_.load(); }
     bool has_changes() const { return has_changes_.load(std::memory_order_relaxed); }
 
-    /// Those since the last call.
+    /// Appends the changes since the last call.
     void move_changes_to(Vector<MappingChange>& changes);
     /// For a forked child, whose new profile presents all mappings as changes from nothing.
     void inherit_all();
 
 private:
-    /// Null for what is not charged to any site.
+    /// Counts a change, and returns the site's counters, or null if the mapping is charged to no
+    /// site.
     format::Counters* count(const Mapping& mapping, std::int64_t bytes, std::int64_t blocks);
 
     Table table_;

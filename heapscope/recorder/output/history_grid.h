@@ -8,9 +8,9 @@
 
 namespace heapscope::recorder {
 
-/// Spaces automatic snapshots, timed ones and samples evenly, by letting one into each cell of a
-/// grid over time. Cell widths are powers of two, so a coarser grid keeps a subset of what a finer
-/// one kept.
+/// Spaces automatic snapshots, timed snapshots and samples evenly. It lays a grid over time for
+/// each of the three, and admits one state for each cell. Cell widths are powers of two, so a
+/// coarser grid keeps a subset of what a finer one kept.
 class HistoryGrid {
 public:
     static bool governs(format::StateKind kind, std::uint64_t flags) {

@@ -45,7 +45,7 @@ struct Holding {
 };
 
 struct Holders {
-    /// It outlives the recorder.
+    /// Why the scan failed, if it did. The text must outlive the recorder.
     std::string_view problem;
     format::ScanTotals unseen;
     Vector<HoldingRoot> roots;

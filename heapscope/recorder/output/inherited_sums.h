@@ -1,7 +1,7 @@
-// Most forked children call `exec` or exit at once, and their parent's stacks would be nearly all
-// of their profiles. So a child's states begin with one sum for each thread in place of its
-// inherited sites, whose changes wait in memory. If the child lives on, the sites are put back into
-// every state, and the profile is as if they had always been there.
+// Most forked children call `exec` or exit at once, and their parent's stacks would make up nearly
+// all of their profiles. So a child's first states have one sum for each thread in place of the
+// inherited sites, whose changes are kept in memory. If the child lives on, the sites are put back
+// into every state, as if they had always been there.
 #pragma once
 
 #include "heapscope/recorder/output/definitions.h"

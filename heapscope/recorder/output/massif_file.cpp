@@ -9,7 +9,7 @@ void MassifFile::add_lack(std::string_view code) {
     add_word(TextBuffer::of(format::massif_lack_prefix, code, ' '));
 }
 
-// A hash, since a launcher's id may hold anything.
+// The id is hashed, because a launcher may put any characters in it.
 void MassifFile::add_run(std::string_view run) {
     add_word(TextBuffer::of(format::massif_run_prefix, hash_of_text(run), ' '));
 }
@@ -66,7 +66,7 @@ int MassifFile::write(OutputFile& file, std::span<const massif::SnapshotEntry> e
         text.clear();
         writer.write(entry.snapshot, stacks, text);
         text << (&entry != &entries.back() ? massif::rule : "");
-        // Its own rule went out with the piece before.
+        // The snapshot's opening rule was already written at the end of the previous piece.
         error = file.append(without_first(text.view(), massif::rule.size()));
     }
     return error;
@@ -96,7 +96,7 @@ massif::Symbols::Location MassifFile::location(std::uint32_t frame, std::size_t 
             strings[found.object]};
 }
 
-/// As Valgrind's `--fullpath-after` has it.
+/// Shortens a path as Valgrind's `--fullpath-after` does.
 std::string_view MassifFile::shown_path(std::string_view path) const {
     if (options_.full_path_after.empty()) {
         return base_name(path);

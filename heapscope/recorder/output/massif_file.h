@@ -22,7 +22,7 @@ public:
 
     /// From now on, the header says that the figures have this lack.
     void add_lack(std::string_view code);
-    /// From now on, the header tells the file's run from others.
+    /// From now on, the header identifies the run that the file belongs to.
     void add_run(std::string_view run);
 
 private:

@@ -30,8 +30,8 @@ void Output::begin(const Identity& identity) {
     if (!files_.profile.is_open()) {
         massif_file_.add_run(identity.run.view());
     }
-    // Its header, so that a killed process leaves a file that says what it is. A pipe could not
-    // take that back.
+    // Write the header now, so that a killed process leaves a recognisable file. A pipe gets none,
+    // because it could not be rewritten at the end.
     if (files_.massif.is_open() && files_.massif.is_regular()) {
         if (const int error = massif_file_.write_beginning(files_.massif)) {
             files_.report_failure(files_.massif, error);

@@ -7,8 +7,7 @@
 namespace heapscope::recorder {
 
 /// Writes a process's two files and prints its warnings. It gets states through the queue and never
-/// sees the accounts, so they can go on changing while it writes. All but the queue is for one
-/// thread at a time.
+/// sees the accounts, so they can go on changing while it writes. Only the queue is thread-safe.
 class Output {
 public:
     Output(const protocol::Options& options, const Program& program, const Frames& frames,
@@ -20,7 +19,7 @@ public:
     void add_note(std::string_view code, std::string_view message);
     /// Call after `open` and the notes that a forked child inherits.
     void begin(const Identity& identity);
-    /// In a forked child, which must leave its parent's files alone.
+    /// Call this in a forked child, which must leave its parent's files alone.
     void forget_parent();
 
     void write_queued();
@@ -30,7 +29,7 @@ public:
     bool may_be_short_lived() const { return profile_->may_be_short_lived(); }
     void pass_time(std::uint64_t wall_us) { profile_->pass_time(wall_us); }
     std::uint64_t last_state_us() const { return last_state_us_; }
-    /// Of the last snapshot that has the program's resident size.
+    /// The time of the last snapshot that has the program's resident size.
     std::uint64_t last_sample_us() const { return last_sample_us_; }
 
     /// Completes both files. No site may be added meanwhile.

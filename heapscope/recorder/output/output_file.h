@@ -6,20 +6,22 @@
 
 namespace heapscope::recorder {
 
-/// A file that stays open for the life of the process, which may lose the right or the path to
-/// open it again. Operations return 0 or an errno value.
+/// A file that stays open for the life of the process, because after `setuid` or `chroot` it might
+/// not be possible to open it again. Operations return 0 or an errno value.
 class OutputFile {
 public:
     enum class Existing : std::uint8_t { keep, keep_profile, replace };
 
-    /// Gives EEXIST if the name is taken by a running process, or by a file that is to be kept.
-    /// It changes no content, so that a later refusal loses nothing. A device or pipe is shared.
+    /// Returns EEXIST if a running process is writing the file, or if `existing` says to keep it.
+    /// It truncates nothing, so nothing is lost if the run is refused later. Processes share a
+    /// device or a pipe.
     int open(std::string_view path, Existing existing);
     void close();
     /// Closes the file, and removes it if `open` created it.
     void abandon();
 
-    /// Adds all of `bytes` or, as far as the file allows, none.
+    /// Appends `bytes`. After a failure it removes the part that was written, if the file allows
+    /// that.
     int append(std::span<const std::uint8_t> bytes);
     int append(std::string_view text);
     int write_at(std::uint64_t offset, std::span<const std::uint8_t> bytes) const;

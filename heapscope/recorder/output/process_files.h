@@ -17,7 +17,8 @@ public:
     /// Where the files are. Empty if there are none.
     const char* folder() const { return folder_.empty() ? "" : folder_.view().data(); }
 
-    /// Warns that a write failed. One warning stands for all, as they share a cause.
+    /// Warns that a write failed. Only the first failure is reported, since later ones usually have
+    /// the same cause.
     void report_failure(const OutputFile& file, int error);
 
     OutputFile massif;

@@ -10,7 +10,7 @@ using format::RecordType;
 using format::StateKind;
 
 constexpr std::uint64_t short_life_us = 2'000'000;
-/// So few inherited sites cost too little to be worth a sum.
+/// Up to this many inherited sites are written as they are, since sums would save little.
 constexpr std::uint32_t few_sites = 16;
 
 std::string_view name_of(Origin origin) {
@@ -81,7 +81,7 @@ void ProfileWriter::begin(const Identity& identity, const Program& program) {
     if (!is_open()) {
         return;
     }
-    // A pipe could not be rewritten when the child grows up.
+    // A pipe could not be rewritten if the child lived on.
     may_be_short_lived_ = identity.origin == Origin::fork && files_.profile.is_regular();
     if (may_be_short_lived_ && sites_.inherited_count() > few_sites) {
         inherited_.emplace(sites_, definitions_);
@@ -203,7 +203,8 @@ void ProfileWriter::commit() {
         itemize_inherited();
     }
     const std::uint64_t limit = options_.max_profile_bytes;
-    // A share of the file, so that the cost of thinning is in proportion to what was written.
+    // The threshold grows with the file, so that the cost of thinning stays in proportion to what
+    // was written.
     constexpr std::uint64_t small_file_room = std::uint64_t{256} << 10;
     if (checkpoint_bytes_ >
         std::max(std::min(limit / 8, small_file_room), files_.profile.size() / 5)) {
@@ -259,7 +260,8 @@ void ProfileWriter::itemize_inherited() {
 }
 
 void ProfileWriter::thin() {
-    // The sites that were held back are matched to the states one by one.
+    // Put the inherited sites back first. They are matched to the states by position, which
+    // thinning would upset.
     may_be_short_lived_ = false;
     itemize_inherited();
     checkpoint_bytes_ = 0;
@@ -270,7 +272,8 @@ void ProfileWriter::thin() {
     }
 }
 
-// Each state builds on the one before, so nothing can follow a state that was lost.
+// The file is closed after a failure, because each state holds only differences from the one
+// before.
 void ProfileWriter::check(int error) {
     if (error != 0) {
         files_.report_failure(files_.profile, error);

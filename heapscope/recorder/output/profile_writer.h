@@ -38,8 +38,9 @@ public:
 
     /// Whether this is the profile of a forked child that may yet prove short-lived.
     bool may_be_short_lived() const { return may_be_short_lived_ && is_open(); }
-    /// A child grows up with age, at its first requested or timed snapshot or inspection, or when
-    /// its profile needs thinning. This tells its age between two states.
+    /// Tells the process's age between two states. A child stops counting as short-lived after two
+    /// seconds, at its first requested or timed snapshot or inspection, or when its profile needs
+    /// thinning.
     void pass_time(std::uint64_t wall_us);
 
 private:
@@ -59,7 +60,7 @@ private:
     bool may_be_short_lived_ = false;
     /// Set while the file has sums in place of the inherited sites.
     std::optional<InheritedSums> inherited_;
-    /// The changes of inherited mappings, which wait until the child has grown up.
+    /// The changes of inherited mappings, which are held back while the child may be short-lived.
     WordMap<format::Counters> held_mappings_;
     format::Gauges gauges_;
     format::Header header_;

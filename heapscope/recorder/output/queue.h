@@ -31,7 +31,7 @@ struct InspectionResult {
     Holders holders;
 };
 
-/// Something to write. Items are used again, so only the fields of its kind mean anything.
+/// One item for the files. Items are reused, so only the fields that belong to its kind are valid.
 struct OutputItem {
     enum class Kind : std::uint8_t { state, recording_switch, thread, warning, title, inspection };
 
@@ -80,12 +80,12 @@ public:
     }
 
 private:
-    /// Gives the oldest, which leads to the others.
+    /// Empties the queue, and returns its items as a list with the oldest first.
     OutputItem* take_all();
     void recycle(OutputItem* item);
 
     std::atomic<OutputItem*> newest_ = nullptr;
-    /// With the room of its lists, which saves allocating for each snapshot.
+    /// One used item is kept with the capacity of its lists, so that a snapshot need not allocate.
     std::atomic<OutputItem*> spare_ = nullptr;
 };
 

@@ -18,12 +18,12 @@ public:
 
     /// Hides from readers what is appended next.
     int begin() { return point_at(format::header_bytes, old_end_); }
-    /// Keeps the old records.
+    /// Drops what was appended, and keeps the old records.
     int cancel() { return end_at(old_end_); }
     /// The new records run from `offset` to the end of the file, and must fit in front of `offset`.
     int finish(std::uint64_t offset);
 
-    /// All the steps, for records of any length that are in memory.
+    /// Performs all the steps for records that are in memory. They may have any length.
     int replace_with(format::Bytes records);
 
     static constexpr std::size_t chunk_bytes = std::size_t{256} << 10;

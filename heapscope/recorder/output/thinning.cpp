@@ -63,7 +63,8 @@ private:
 
     void add_frees(const auto& entry) { frees_.add(entry); }
 
-    /// Blocks that no remaining snapshot has seen alive would take most of a thinned file.
+    /// Drops the frees of blocks that no remaining snapshot saw alive. They would take up most of a
+    /// thinned file.
     void add_frees(const format::CohortFrees& entry) {
         if (entry.cohort.first <= last_kept_epoch_) {
             frees_.add(entry);

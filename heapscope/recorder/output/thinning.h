@@ -8,14 +8,15 @@
 
 namespace heapscope::recorder {
 
-/// Which of a profile's states, counted from 0, must stay whatever their kind.
+/// What thinning needs to know about a profile's states: above all, which of them, counted from 0,
+/// must stay whatever their kind.
 struct StateMarks {
     std::uint64_t count = 0;
     std::uint64_t peak = 0;
     /// The last state that found recording off after it was on.
     std::uint64_t stop = 0;
     bool was_recording = false;
-    /// The bytes that the states that the grid governs take.
+    /// The total size of the states that the grid governs.
     std::uint64_t history_bytes = 0;
     /// How many title records there are. Only the last one stays.
     std::uint64_t titles = 0;

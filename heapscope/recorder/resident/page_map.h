@@ -5,7 +5,7 @@
 
 namespace heapscope::recorder {
 
-/// Tells which pages are there without touching them, by `/proc/self/pagemap`.
+/// Tells which pages are resident or swapped without touching them, by `/proc/self/pagemap`.
 class PageMap {
 public:
     struct Entry {
@@ -14,8 +14,8 @@ public:
         bool is_present() const { return bits >> 63 != 0; }
         bool is_swapped() const { return (bits >> 62 & 1) != 0; }
         bool is_file() const { return (bits >> 61 & 1) != 0; }
-        /// If not, it is shared, or it is the kernel's page of zeros. That stands in for memory
-        /// that was only read, and is no part of the resident size.
+        /// A page that is not exclusive is either shared or the kernel's zero page. The zero page
+        /// stands in for memory that was only read, and is not part of the resident size.
         bool is_exclusive() const { return (bits >> 56 & 1) != 0; }
     };
 

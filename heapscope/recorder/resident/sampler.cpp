@@ -59,7 +59,8 @@ bool ResidentSampler::can_afford(Measure wanted, std::uint64_t wall_us) const {
            (wanted == Measure::step && total_cost_us_ <= first_steps_us + wall_us / 10);
 }
 
-// Measuring at such heights keeps the bounds of the peak close, and happens only a few times.
+// Measuring whenever the size is well above its last peak keeps the bounds of the peak tight, and
+// happens only a few times in a run.
 bool ResidentSampler::is_far_higher(const MemoryUse& use) const {
     const std::int64_t before = last_use_.peak_resident_bytes;
     return use.resident_bytes > before + std::max<std::int64_t>(1 << 20, before / 16);
@@ -70,7 +71,8 @@ std::uint64_t ResidentSampler::measure(Measure wanted, std::uint64_t wall_us) {
     if (wanted == Measure::nothing || (wanted != Measure::process && !is_affordable)) {
         return 0;
     }
-    // Unlike the sizes it needs no /proc, and a time that stood still would look like idling.
+    // The processor time is updated even without /proc, because a time that stood still would look
+    // like an idle process.
     gauges_[Gauge::processor_us] = static_cast<std::int64_t>(host::processor_time_us());
     const std::uint64_t begin_us = host::monotonic_us();
     const std::optional<MemoryUse> use = memory_use();
@@ -141,7 +143,8 @@ void ResidentSampler::raise_peak(const MemoryUse& use, std::int64_t earlier_shar
     peak = std::max(peak, now);
     if (const std::int64_t whole = use.peak_resident_bytes; whole > last_use_.peak_resident_bytes) {
         peak = std::max(peak, whole - share_.bytes - gone);
-        // The share was smaller before, but the program was higher only by what it has given up.
+        // The profiler's share may have been smaller at the peak, and the program's larger. But the
+        // program can have been larger only by what it has since freed or unmapped.
         const std::int64_t hidden = std::min(whole - earlier_share_bytes, now + fall);
         possible_peak_bytes_ = std::max({possible_peak_bytes_, whole - share_.bytes, hidden});
     }

@@ -1,6 +1,6 @@
-// The kernel tells the resident size of the whole process. The program's own is that less the
-// profiler's share, which is found by asking for each page of the profiler's memory. That takes
-// far longer, so it is done within a budget; docs/resident.md has the rules.
+// The kernel reports the resident size of the whole process. The program's size is that minus the
+// profiler's share, which is found by looking up each page of the profiler's memory. That is far
+// slower, so it is done within a budget; docs/resident.md has the rules.
 #pragma once
 
 #include <optional>
@@ -42,8 +42,8 @@ public:
     /// Whether the resident size has moved since the program's share was last measured.
     bool has_moved();
 
-    /// Call for each state: how far the whole heap is below its peak, and what has been unmapped
-    /// since the state before.
+    /// Call this for each state, with how far the whole heap is below its peak, and how much has
+    /// been unmapped since the state before.
     void note_fall(std::int64_t heap_bytes, std::int64_t unmapped_bytes) {
         heap_fall_bytes_ = heap_bytes;
         unmapped_bytes_ += unmapped_bytes;

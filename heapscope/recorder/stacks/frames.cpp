@@ -142,7 +142,8 @@ FunctionNames Frames::names_of(const Frame& frame, std::uint32_t location) const
     return {name, strings[frame.rust_name], strings[frame.object], frame.address};
 }
 
-// This and `is_ignored` try every location, so that each pattern that matches is known to.
+// This and `is_ignored` never stop at the first match, so that every pattern that matches is marked
+// as used.
 std::uint32_t Frames::count_allocator_locations(const Frame& frame) {
     std::uint32_t count = 0;
     for (std::uint32_t i = 0; i < frame.location_count; ++i) {
@@ -165,7 +166,8 @@ bool Frames::is_ignored(const Frame& frame) {
     return ignored;
 }
 
-// Naming a standard allocation function is no mistake, though native mode has no frames for them.
+// A pattern for a standard allocation function gets no warning, although it never matches in native
+// mode, which has no frames for those.
 protocol::Names Frames::unmatched_alloc_functions() const {
     protocol::Names patterns = alloc_functions_.unmatched();
     patterns.erase_if([](std::string_view pattern) {

@@ -32,7 +32,7 @@ struct Frame {
     std::uint32_t location_count = 0;
     /// This frame without its allocation functions; `none` if it is one itself.
     FrameId as_innermost = FrameId::none;
-    /// Other code that was once loaded at this address.
+    /// The frame of other code that was loaded at this address earlier, if any.
     FrameId predecessor = FrameId::none;
     /// Matches an `--ignore-fn`.
     bool ignored = false;
@@ -42,7 +42,8 @@ struct Frame {
     bool outermost = false;
     /// In the executable, and not in a shared library.
     bool in_program = false;
-    /// In native mode's library, round a function of the C library. It is left out of every stack.
+    /// It is one of native mode's wrappers of C library functions, which are left out of every
+    /// stack.
     bool is_wrapper = false;
 };
 

@@ -6,7 +6,7 @@
 
 namespace heapscope::recorder {
 
-/// All that a pattern can call a function by. An inlined function has only its name.
+/// The names by which a pattern can match a function. An inlined function has only `name`.
 struct FunctionNames {
     std::string_view name;
     /// See `host::SymbolSink::rust_name`.

@@ -7,7 +7,7 @@ namespace heapscope::recorder {
 
 enum class StackId : std::uint32_t {};
 
-/// Whom a block is charged to. The named values stand for nobody.
+/// The site that a block is charged to. The named values are markers, and not real sites.
 enum class SiteId : std::uint32_t {
     preexisting = ~0U - 3,  ///< allocated before an attach, and seen only when it is freed
     ignored = ~0U - 2,      ///< allocated in an `--ignore-fn`
@@ -85,7 +85,7 @@ public:
     struct Site {
         StackId stack;
         std::uint32_t thread : 24;
-        /// From `format::site_flag`, but for `inherited`. A site of heap blocks has none.
+        /// The bits of `format::site_flag`, except `inherited`. A site of heap blocks has none.
         std::uint32_t flags : 8;
     };
 
@@ -94,7 +94,8 @@ public:
     /// After a fork, the sites so far hold the parent's blocks, and allocations get new ones.
     void inherit_all();
     bool is_inherited(SiteId site) const { return index_of(site) < inherited_count_; }
-    /// A site of unrecorded memory serves a forked child as its own.
+    /// Like `is_inherited`, except that a forked child takes over the sites of unrecorded memory as
+    /// its own.
     bool belongs_to_parent(SiteId site) const {
         return is_inherited(site) && ((*this)[site].flags & format::site_flag::unrecorded) == 0;
     }

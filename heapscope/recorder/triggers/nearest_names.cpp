@@ -47,7 +47,8 @@ std::size_t letters_in(std::string_view pattern) {
     return pattern.size() - std::ranges::count(pattern, '*');
 }
 
-/// One slip is allowed in every four letters, and at least one from three letters on.
+/// One typo is allowed from three letters on, and one more for every four further letters, up to
+/// three.
 std::size_t allowed_typos(std::string_view pattern) {
     return std::min<std::size_t>((letters_in(pattern) + 1) / 4, 3);
 }
@@ -57,7 +58,8 @@ std::size_t allowed_typos(std::string_view pattern) {
 NearestNames::NearestNames(std::string_view pattern)
     : pattern_(lower_case(reported_name(pattern).view())) {}
 
-// This is Levenshtein's algorithm, in which a swap of neighbours counts once and a star is free.
+// This is the Damerau-Levenshtein distance, in which swapping two neighbours is one edit. A star
+// matches any text for free.
 std::size_t NearestNames::distance(std::string_view pattern, std::string_view name) {
     const std::size_t width = name.size() + 1;
     row_.grow_to(3 * width);
@@ -92,7 +94,7 @@ std::size_t NearestNames::rank_of(std::string_view name) {
     if (word_typos > allowed_typos(word) && !is_part) {
         return SIZE_MAX;
     }
-    // Leaving out the outer scopes is the most common mistake, so it counts as no slip.
+    // Leaving out the outer scopes is the most common mistake, so it does not count as a typo.
     const std::size_t components = std::ranges::count(pattern, ':') / 2 + 1;
     const std::size_t typos = distance(pattern, last_components(name, components));
     if (letters_in(word) == 0 && typos > allowed_typos(pattern)) {

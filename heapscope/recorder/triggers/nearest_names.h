@@ -14,7 +14,7 @@ public:
 
     explicit NearestNames(std::string_view pattern);
 
-    /// Takes a demangled name. The result does not depend on the order of the offers.
+    /// Considers a demangled name. The result does not depend on the order of the calls.
     void offer(std::string_view function);
     /// As the reports print them, the nearest first and joined by commas. Empty if none is near.
     TextBuffer list() const;

@@ -21,19 +21,21 @@ struct Trigger {
     bool names_function(std::string_view name, std::string_view rust_name) const;
 };
 
-/// In the order in which they fire, so that a function with several has its snapshot taken while
-/// recording is on.
+/// Returns the triggers in the order in which they fire, so that a function with several has its
+/// snapshot taken while recording is on.
 Vector<Trigger> triggers_in(const protocol::Options& options);
 
 /// The compiler moves a function's rare paths to `f.cold` and its body behind a quick test to
 /// `f.part.0`. Reaching those is not another call of `f`.
 bool is_fragment(std::string_view name);
 
-// A jump to a function's first instruction is a new call, unless it comes from one of these.
+// A jump to a function's first instruction counts as a new call, unless one of the next two holds
+// for the function that it comes from.
 
-/// The function itself or its cold part, which go round a loop that begins there.
+/// Whether `source` is the function itself or its cold part. Such a jump closes a loop that begins
+/// at the entry.
 bool is_part_of(std::string_view source, std::string_view function);
-/// A thunk has the triggers of its function, since that may just as well be inlined into it.
+/// A thunk fires its function's triggers itself, because the function may be inlined into it.
 bool is_thunk_to(std::string_view source, std::string_view function);
 
 }  // namespace heapscope::recorder

@@ -5,7 +5,8 @@
 
 namespace heapscope::recorder {
 
-/// Explains a trigger that has not fired. Offer it the program's functions, and then ask.
+/// Explains why a trigger has not fired. Pass each of the program's functions to `offer`, and then
+/// ask for a message.
 class UnmatchedTrigger {
 public:
     static constexpr std::string_view warning_code = "unmatched-trigger";
@@ -16,12 +17,12 @@ public:
     /// Whether further offers could change the message.
     bool wants_functions() const { return !exists_ && !trigger_.is_address(); }
     void offer(std::string_view name, std::string_view rust_name);
-    /// For a host that knows of a function which the trigger names.
+    /// Call this if the host already knows that the trigger names an existing function.
     void note_function() { exists_ = true; }
 
-    /// For the end of the process.
+    /// The message for the end of the process.
     TextBuffer never_matched() const;
-    /// For a process that runs on, and may yet load the function.
+    /// The message for a process that is still running, and may yet load the function.
     TextBuffer not_loaded() const;
 
 private:
