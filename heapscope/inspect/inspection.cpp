@@ -26,7 +26,7 @@ public:
     void keep_arena_tops();
     void add_up_pages();
     void share_pinned_bytes();
-    /// Gives the problem if it cannot.
+    /// Returns the reason if the scan cannot be done, or else nothing.
     std::string_view scan_for_pointers(RestingThreads& resting);
     recorder::InspectionResult finish(std::string_view problem);
 
@@ -52,7 +52,7 @@ private:
     SiteTally sites_{process_, recorder_};
     PointerScan scan_;
     format::InspectionTotals totals_;
-    /// In whole pages that `malloc_trim` does not reach.
+    /// The size of the allocator's free pages that `malloc_trim` would not release.
     std::int64_t untrimmable_bytes_ = 0;
 };
 
@@ -132,7 +132,8 @@ void Inspection::add_mappings() {
         }
         std::int64_t resident = 0;
         pages_.for_each_in(entry.range, [&](Page& page, AddressRange addresses) {
-            // The mapping may be gone by a bare system call, and something else be there.
+            // The program may have unmapped this by a raw system call, so the page may now belong
+            // to something else.
             if (page.used_bytes == 0 && page.use != PageUse::file &&
                 page.use != PageUse::profiler) {
                 page.use = mapping.kind == recorder::MappingKind::stack ? PageUse::stack
@@ -149,8 +150,8 @@ void Inspection::add_mappings() {
     });
 }
 
-// `malloc_trim` leaves the free end of each further arena alone. That is in its last heap, which
-// is the one that is not nearly full.
+// `malloc_trim` does not release the top chunk of a secondary arena. That chunk is in the arena's
+// last heap, which is the one that is not nearly full.
 void Inspection::keep_arena_tops() {
     constexpr std::uintptr_t nearly_full = arena_heap_bytes - (1 << 20);
     for (const Region& region : space_.regions) {
@@ -168,7 +169,7 @@ void Inspection::keep_arena_tops() {
     }
 }
 
-/// For pages without blocks.
+/// Adds pages that hold no blocks to the total of their use.
 void Inspection::add_free_bytes(PageUse use, std::int64_t bytes) {
     constexpr std::array<Total, index_of(PageUse::count)> parts{
         Total::other,    Total::other,     Total::files,     Total::mappings, Total::stacks,
@@ -206,7 +207,8 @@ void Inspection::share_pinned_bytes() {
     if (totals_[Total::pinned] == 0) {
         return;
     }
-    // What rounding takes from one block goes to the next, so that the shares add up.
+    // Each page's free bytes are divided among its blocks by size. The rounding error is carried
+    // over to the next block, so that the shares add up.
     constexpr unsigned fraction_bits = 16;
     std::int64_t share = 0;
     for_each_block(process_, sampler_.page_map, [&](const LiveBlock& block) {
@@ -250,7 +252,8 @@ recorder::InspectionResult Inspection::finish(std::string_view problem) {
             std::move(holders)};
 }
 
-/// False if it has given up, as a thread ran during the scan.
+/// Returns false if `may_give_up` is set and a thread ran during the scan. It has then written
+/// nothing.
 bool try_inspection(const Views& program, recorder::Recorder& recorder, bool may_give_up) {
     Inspection inspection(program, recorder);
     RestingThreads resting = program.threads.bring_to_rest();
@@ -292,7 +295,8 @@ void run_inspection(const Views& program, recorder::Recorder& recorder) {
         recorder.refuse_inspection("too little memory or address space is left; see `ulimit -v`");
         return;
     }
-    // A host tries harder to stop a thread that has disturbed a scan.
+    // A second attempt may succeed, because a host tries harder to stop a thread that has disturbed
+    // a scan.
     if (!try_inspection(program, recorder, true)) {
         try_inspection(program, recorder, false);
     }

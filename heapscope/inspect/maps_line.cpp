@@ -22,7 +22,7 @@ std::optional<MapsLine> parse_maps_line(std::string_view line) {
 }
 
 Vector<MapsLine> read_maps(TextBuffer& text) {
-    // That of the process is empty once the main thread has ended.
+    // `/proc/self/maps` is empty once the main thread has ended.
     recorder::ProcFile maps("/proc/thread-self/maps");
     maps.read_all(text);
     maps.close();

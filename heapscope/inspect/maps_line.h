@@ -25,7 +25,8 @@ struct MapsLine {
 
 std::optional<MapsLine> parse_maps_line(std::string_view line);
 
-/// A mapping that is merged with its neighbour during the reading comes twice. The later one stays.
+/// Appends a mapping. If the kernel merges two mappings while the file is being read, their
+/// addresses are listed twice, and the later entry wins.
 template <typename Mapping>
 void add_mapping(const Mapping& mapping, Vector<Mapping>& mappings) {
     while (!mappings.empty() && mappings.back().range.end > mapping.range.begin) {

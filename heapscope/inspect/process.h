@@ -15,7 +15,7 @@ struct LiveBlock {
     /// The bytes that were asked for.
     AddressRange range;
     recorder::SiteId site;
-    /// For an unrecorded block.
+    /// Set only for an unrecorded block.
     format::CallerTag caller;
 
     /// It is from before an attach. Paths lead through it, but its bytes are in no figure.
@@ -40,18 +40,19 @@ protected:
 };
 
 struct Allocator {
-    /// As docs/format.md has it.
+    /// One of the names in docs/format.md.
     std::string_view name;
-    /// What a block takes up, with its header and rounding. Null unless the allocator's way of
-    /// holding memory is known.
+    /// Returns the memory that a block occupies, with its header and padding. It is null if the
+    /// allocator's layout is not known.
     AddressRange (*footprint)(AddressRange block) = nullptr;
-    /// It is glibc's, which maps its heaps unseen, and can give back any free page in them.
+    /// glibc's allocator maps its heaps by calls that cannot be intercepted, and can release any
+    /// free page in them.
     bool is_glibc = false;
-    /// For the others: how much they say that they could give back.
+    /// How much any other allocator reports that it could release.
     std::uint64_t releasable_bytes = 0;
-    /// An address in the object that it is in, or 0.
+    /// Any address in the library or executable that contains the allocator, or 0.
     std::uintptr_t code = 0;
-    /// It is the profiler's, and has no memory but `Process::allocator_ranges`.
+    /// It is the tool's own allocator, all of whose memory is in `Process::allocator_ranges`.
     bool belongs_to_profiler = false;
 };
 
@@ -60,7 +61,7 @@ public:
     virtual Allocator allocator() const = 0;
     /// The allocator's memory, as far as it is not in the table of mappings.
     virtual Vector<AddressRange> allocator_ranges() const = 0;
-    /// Empty if the kernel's `[stack]` is it.
+    /// Empty if the main stack is the kernel's `[stack]` mapping.
     virtual AddressRange main_stack() const = 0;
     /// The frame of the call whose last byte is at this address.
     virtual recorder::FrameId frame_at(std::uintptr_t call) const = 0;

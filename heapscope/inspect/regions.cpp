@@ -74,10 +74,10 @@ void add_line(std::string_view line, AddressSpace& space) {
 AddressSpace read_address_space() {
     AddressSpace space;
     TextBuffer& text = space.text;
-    // That of the process is empty once the main thread has ended.
+    // `/proc/self/smaps` is empty once the main thread has ended.
     recorder::ProcFile smaps("/proc/thread-self/smaps");
-    // The first reading makes room. The text would otherwise list the mappings that it has
-    // outgrown, which are no longer known to be the profiler's.
+    // The first reading only sizes the buffer. If it grew during the second, the text would list
+    // its old mappings, which `list_own_memory` no longer reports as the profiler's.
     smaps.read_all(text);
     text << Spaces{text.view().size() / 8};
     smaps.read_all(text);

@@ -18,20 +18,21 @@ struct Region {
     bool is_shared = false;
     /// It could be made writable, so it may have been.
     bool may_be_written = false;
-    /// Shared, and with no file that has a name.
+    /// It is shared memory that no named file backs.
     bool is_anonymous_shared = false;
     bool grows_down = false;
     /// Reading it could have an effect, or take for ever.
     bool is_device = false;
     /// A thread may have denied itself access to it.
     bool has_protection_key = false;
-    /// By `userfaultfd`.
+    /// It is registered with `userfaultfd`.
     bool has_fault_handler = false;
     /// It was mapped with `MAP_NORESERVE`.
     bool is_unreserved = false;
     std::int64_t resident_bytes = 0;
     std::int64_t swapped_bytes = 0;
-    /// Resident or swapped, and no file's. In a file's mapping, they are the pages written to.
+    /// The resident or swapped pages that no file backs. In a mapping of a file, they are the pages
+    /// that were written to.
     std::int64_t anonymous_bytes = 0;
     /// In `hugetlbfs`, which is no part of the resident size.
     std::int64_t huge_bytes = 0;
@@ -51,7 +52,7 @@ struct AddressSpace {
 /// The result has no regions if `smaps` cannot be read.
 AddressSpace read_address_space();
 
-/// The heaps of glibc's further arenas have this size, and begin at a multiple of it.
+/// The heaps of glibc's secondary arenas have this size, and begin at a multiple of it.
 inline constexpr std::uintptr_t arena_heap_bytes = (std::uintptr_t{8} << 20) * sizeof(long);
 
 inline bool is_arena_heap(const Region& region) {
@@ -59,13 +60,13 @@ inline bool is_arena_heap(const Region& region) {
            region.range.begin % arena_heap_bytes == 0;
 }
 
-/// In a process that uses glibc's allocator.
+/// The result is meaningful only in a process that uses glibc's allocator.
 inline bool is_glibc_heap(const Region& region) {
     return region.kind == Region::Kind::program_break || is_arena_heap(region);
 }
 
-/// Calls `visit(address, entry)` for the pages that are present or swapped, and gives the part of
-/// the region that it has looked at; nothing if the map cannot be read.
+/// Calls `visit(address, entry)` for the pages that are present or swapped. Returns the part of the
+/// region that it has examined, or nothing if the page map cannot be read.
 template <typename Visit>
 std::optional<AddressRange> for_each_used_page(const Region& region, recorder::PageMap& page_map,
                                                Visit visit) {
@@ -77,7 +78,8 @@ std::optional<AddressRange> for_each_used_page(const Region& region, recorder::P
         swapped -= entry.is_swapped() ? page_bytes : 0;
         visit(address, entry);
     };
-    // In pieces, since a region may be terabytes of which only the beginning is used.
+    // Read in pieces and stop once all pages are found, because a region may be terabytes of which
+    // only the beginning is used.
     constexpr std::uintptr_t piece_bytes = 64 << 20;
     AddressRange read{region.range.begin, region.range.begin};
     while (read.end < region.range.end && (present > 0 || swapped > 0)) {

@@ -9,7 +9,7 @@
 
 namespace heapscope::inspect {
 
-/// Whose a page is.
+/// What a page is used for.
 enum class PageUse : std::uint8_t {
     absent,
     other,
@@ -33,11 +33,12 @@ struct Page {
     std::uint32_t used_bytes : 24;
 };
 
-/// Four bytes for each resident page of the process, and for its neighbours.
+/// A sparse table of the process's resident pages, with four bytes for each page.
 class ResidentPages {
 public:
-    /// Adds as many pages as the region has resident. Returns the bytes that it could not place,
-    /// since threads have given them back meanwhile; nothing if the map cannot be read.
+    /// Adds as many pages as `smaps` says are resident in the region. Returns the bytes for which
+    /// it found no page, because threads have released them meanwhile, or nothing if the page map
+    /// cannot be read.
     std::optional<std::int64_t> add(const Region& region, PageUse use, recorder::PageMap& page_map);
 
     /// Calls `visit(page, its addresses)` for the resident pages that the range touches.

@@ -70,7 +70,7 @@ Vector<recorder::InspectedSite> SiteTally::finish(CallFinder& calls) {
         caller->counted_site = name(*caller);
         of(caller->counted_site) += caller->use;
     }
-    // As many again for the blocks on paths.
+    // Allow as many names again for the blocks on the holders' paths.
     names_left_ = most_named;
 
     Vector<recorder::InspectedSite> sites;

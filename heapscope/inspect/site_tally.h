@@ -12,22 +12,23 @@ public:
     SiteTally(const Process& process, recorder::Recorder& recorder)
         : process_(process), recorder_(recorder) {}
 
-    // The results last until the next call.
+    // The references are valid until the next call.
     format::SiteUses& of(const LiveBlock& block);
     format::SiteUses& of(const recorder::Mapping& mapping);
 
-    /// Gives the callers sites too.
+    /// Creates sites for the largest callers of unrecorded blocks, and returns the sums of all
+    /// sites.
     Vector<recorder::InspectedSite> finish(CallFinder& calls);
 
-    // These two come after `finish`, while its `calls` last.
+    // Call these two only after `finish`, and while its `calls` still exists.
 
-    /// The site that has the block's bytes.
+    /// The site under which the block's bytes were counted.
     recorder::SiteId counted_site(const LiveBlock& block);
     /// The same, but it also names some callers that were too small for `finish`.
     recorder::SiteId named_site(const LiveBlock& block);
 
 private:
-    /// Of one caller and kind.
+    /// The unrecorded blocks or mappings of one caller.
     struct Unrecorded {
         format::CallerTag tag{};
         std::uintptr_t call = 0;
@@ -45,7 +46,8 @@ private:
     const Process& process_;
     recorder::Recorder& recorder_;
     CallFinder* calls_ = nullptr;
-    /// Naming a call may mean reading debug information while the program waits.
+    /// The number of names is limited, because each may mean reading debug information while the
+    /// program waits.
     std::size_t names_left_ = 0;
     Vector<format::SiteUses> by_site_;
     WordMap<Unrecorded> by_caller_;

@@ -7,8 +7,8 @@ namespace {
 
 using Word [[gnu::may_alias]] = std::uintptr_t;
 
-/// A page that is only read stays the kernel's page of zeros. Other words are left, since an
-/// allocator may fill new blocks with a pattern.
+/// Zeros are not overwritten, so that an untouched page stays the kernel's zero page. Words too
+/// large for an address are kept, because an allocator may fill new blocks with a pattern.
 void clear_words(AddressRange range) {
     const AddressRange words = range.whole_words();
     for (std::uintptr_t address = words.begin; address < words.end; address += word_bytes) {

@@ -4,9 +4,9 @@
 
 namespace heapscope::inspect {
 
-/// Zeroes what could be a pointer in memory that the allocator has just handed out. The pointers of
-/// its last use would otherwise pass for holders, from the unused part of a vector for example.
-/// No page becomes resident by it.
+/// Zeroes the words that could be pointers in memory that the allocator has just handed out.
+/// Pointers left by its previous use, as in the spare capacity of a vector, would otherwise seem to
+/// hold blocks. It makes no page resident.
 void clear_stale_pointers(AddressRange range);
 
 }  // namespace heapscope::inspect

@@ -6,7 +6,7 @@
 
 namespace heapscope::tool {
 
-/// Nodes in the order of their first member, an address. They stay in place until erased.
+/// An ordered map whose key is a node's first member, an address. Nodes never move.
 template <typename Node>
 class AddressMap {
 public:

@@ -38,7 +38,7 @@ bool seen_allocations = false;
     return hand_out(thread, the_heap->allocate(size, alignment, zeroed));
 }
 
-/// Ends what pools and owners know of a block that is freed or resized.
+/// Removes a block that is freed or resized from the tables of pools and owners.
 [[gnu::always_inline]] inline void detach(ThreadId thread, const HeapBlock& block) {
     free_pool_blocks_of(thread, block);
     if (has_owned_blocks) [[unlikely]] {

@@ -7,9 +7,9 @@
 
 namespace heapscope::tool {
 
-/// Tells the core of the replacements. Call it before the options are read.
+/// Registers the replacements with the core. Call it before the options are read.
 void declare_allocator();
-/// Call it once they have been.
+/// Call it after the options have been read.
 void start_allocator();
 
 /// Serves a client request if it is the preload's call of one of the common replacements.
@@ -28,7 +28,7 @@ recorder::Block accounted(const HeapBlock& block);
 /// Whether the block is the last that the thread allocated.
 bool is_temporary(ThreadId thread, Addr address);
 
-/// Tell the recorder and the xtree.
+/// These report an allocation, a free and a reallocation to the recorder and the xtree.
 void charge(const recorder::Block& block);
 void discharge(ThreadId thread, Addr address, const recorder::Block& block);
 void recharge(ThreadId thread, const recorder::Block& before, const recorder::Block& after,

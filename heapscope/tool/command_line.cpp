@@ -69,7 +69,7 @@ void print_debug_usage() {
 void declare_options() {
     the_options.create();
     VG_(needs_command_line_options)(process_option, print_usage, print_debug_usage);
-    // Defaults for the core's options. It turns on inlined frames only for tools that it knows, and
+    // Change some of the core's defaults. It shows inlined frames only for tools that it knows, and
     // with its usual lock a spinning thread can starve the others.
     VG_(clo_read_inline_info) = True;
     constexpr Int try_fair_scheduling = 2;

@@ -17,7 +17,8 @@ void cover(SizeT bytes, Visit visit) {
     if (bytes >= width) {
         for (SizeT offset = 0; offset + width < bytes; offset += width) {
             visit(Piece<width>{}, offset);
-            // Or the compiler would turn the loop into a call of the function that it is in.
+            // This barrier keeps the compiler from turning the loop into a call of `memcpy` or
+            // `memset`, which would recurse.
             asm volatile("" : : : "memory");
         }
         visit(Piece<width>{}, bytes - width);
@@ -28,12 +29,12 @@ void cover(SizeT bytes, Visit visit) {
 
 [[maybe_unused]] constexpr SizeT long_run_bytes = 2048;
 
-/// The core clears large tables that are fresh from the system. Reading does not make them
-/// resident.
+/// The core clears large tables that are fresh from the system. From this size on they are checked
+/// for zeros first, because reading does not make them resident.
 constexpr SizeT large_table_bytes = SizeT{1} << 20;
 
-/// The core fills freed blocks with this, to catch its own mistakes, and has no other use for it.
-/// That would make the unused room of every outgrown table resident.
+/// The core fills freed blocks with this byte, only to catch its own mistakes. The fill is skipped,
+/// because it would make the unused capacity of every outgrown table resident.
 constexpr Int freed_block_filler = 0xDD;
 
 }  // namespace

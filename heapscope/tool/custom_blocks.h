@@ -15,7 +15,8 @@ void custom_block_allocated(ThreadId thread, Addr address, SizeT size);
 void custom_block_resized(ThreadId thread, Addr address, SizeT size);
 void custom_block_freed(ThreadId thread, Addr address);
 void free_custom_blocks_in(ThreadId thread, Addr address, SizeT size);
-/// Leaves out those inside a heap block or a pool's block, which stands for them.
+/// Skips the blocks inside a heap block or a pool's block, since the outer block is visited
+/// instead.
 void visit_custom_blocks(inspect::BlockVisitor& visitor);
 
 }  // namespace heapscope::tool

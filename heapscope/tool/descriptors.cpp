@@ -4,7 +4,7 @@
 
 namespace heapscope::tool {
 
-// As in the core, they come off the program's limit only if the real one cannot be raised.
+// Like the core, this lowers the program's limit only if the real limit cannot be raised.
 void reserve_descriptors() {
     constexpr Int count = 4;
     vki_rlimit limit{};

@@ -2,8 +2,8 @@
 
 namespace heapscope::tool {
 
-/// The core keeps a dozen descriptors from the program, and ends it if it finds none of them free.
-/// This adds those that the tool needs for files in `/proc`. Call it before opening any.
+/// The core reserves about a dozen descriptors for itself, and ends the program if none of them is
+/// free. This reserves more, for the tool's files in `/proc`. Call it before opening any.
 void reserve_descriptors();
 
 }  // namespace heapscope::tool

@@ -70,7 +70,7 @@ void inspect_if_due(ThreadId requester) {
     }
 }
 
-// The next block finds the thread's time slice used up.
+// Zeroing the event counter ends the thread's time slice at the next block.
 void inspect_after_block_if_due() {
     if (the_recorder->is_inspection_due()) {
         constexpr UInt blocks_left = 0;

@@ -9,7 +9,8 @@ void prepare_inspections();
 /// Call after each request and tick, but not from translated code. `requester` is the thread whose
 /// client request is being served.
 void inspect_if_due(ThreadId requester = VG_INVALID_THREADID);
-/// Within a translated block the registers are stale, so this has the thread leave at its end.
+/// The registers are stale inside a translated block, so this makes the thread return to the
+/// scheduler at the block's end, where the inspection runs.
 void inspect_after_block_if_due();
 
 }  // namespace heapscope::tool

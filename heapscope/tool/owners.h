@@ -7,12 +7,12 @@
 namespace heapscope::tool {
 
 void add_owned_block(Addr owner, Addr block);
-/// Calls `free_block`, unless that is null, for each of its blocks.
+/// Forgets the owner. If `free_block` is not null, it is called for each of the owner's blocks.
 void end_owner(ThreadId thread, Addr owner, void (*free_block)(ThreadId, void*));
 void note_default_owner(Addr owner);
 
 inline constinit bool has_owned_blocks = false;
-/// Any block may be given.
+/// Does nothing for a block that has no owner.
 void remove_owned_block(Addr block);
 
 }  // namespace heapscope::tool

@@ -29,7 +29,7 @@ struct Chunk {
     Addr last_byte;
     Addr address;
     recorder::Block block;
-    /// Who is charged that much less while the chunk lives.
+    /// The site from which the chunk's bytes are subtracted while it lives.
     SiteId lender;
     Pool* pool;
     AddressMap<Chunk>* siblings;
@@ -92,7 +92,7 @@ void free_overlapping(ThreadId thread, const AddressMap<Chunk>& chunks, Addr add
 }
 
 void add_chunk(ThreadId thread, Pool* pool, Addr address, SizeT size, SiteId site) {
-    // The lender is the innermost block round the chunk that is charged to somebody.
+    // The lender is the site of the innermost enclosing block that is charged to one.
     const HeapBlock arena = the_heap->find_containing(address);
     SiteId lender =
         arena && address + size <= arena.address + arena.size ? *arena.site : SiteId::ignored;
@@ -203,7 +203,7 @@ void trim_pool(ThreadId thread, Addr anchor, Addr address, SizeT size) {
     if (pool == nullptr || address + size < address) {
         return;
     }
-    // By address, as freeing a chunk may free others.
+    // Collect addresses instead of pointers, because freeing a chunk may free others.
     Vector<Addr> starts;
     for (const Chunk* chunk = pool->first_chunk; chunk != nullptr; chunk = chunk->next_in_pool) {
         if (chunk->address < address || chunk->last_byte >= address + size) {

@@ -1,5 +1,6 @@
-// VALGRIND_MEMPOOL_*. A pool's blocks are charged to their callers, and borrow their bytes from the
-// heap block or the other pool's block that they lie in, so that no byte is counted twice.
+// Implements VALGRIND_MEMPOOL_*. A pool's block is charged to its caller, and its bytes are
+// subtracted from the heap block or the other pool's block that it lies in, so that no byte is
+// counted twice.
 #pragma once
 
 #include "heapscope/inspect/process.h"
@@ -19,15 +20,17 @@ void pool_block_changed(ThreadId thread, Addr anchor, Addr address, Addr new_add
 /// Frees the blocks outside a range, and cuts those that reach into it.
 void trim_pool(ThreadId thread, Addr anchor, Addr address, SizeT size);
 
-/// Leaves out those inside a heap block or another pool's block, which stands for them.
+/// Skips the blocks inside a heap block or another pool's block, since the outer block is visited
+/// instead.
 void visit_pool_blocks(inspect::BlockVisitor& visitor);
-/// Whether that visits a block which holds the address.
+/// Whether `visit_pool_blocks` visits a block that contains the address.
 bool is_in_pool_block(Addr address);
 
 inline constinit bool has_pool_blocks = false;
 void free_pool_blocks_in(ThreadId thread, Addr address, SizeT size);
 
-/// Call before a heap block's bytes are released: it gets back what it has lent.
+/// Call this before a heap block is freed, so that it gets back the bytes of the pool blocks inside
+/// it.
 inline void free_pool_blocks_of(ThreadId thread, const HeapBlock& block) {
     if (has_pool_blocks) [[unlikely]] {
         free_pool_blocks_in(thread, block.address, block.size);

@@ -7,7 +7,8 @@ namespace heapscope::tool {
 
 class ProgramObjects final : public inspect::ObjectReader {
 public:
-    /// The process's own link leads to the tool.
+    /// `/proc/self/exe` is the tool, so this uses the descriptor that the core holds for the
+    /// program.
     ProgramObjects() : ObjectReader(TextBuffer::of("/proc/thread-self/fd/", VG_(cl_exec_fd))) {}
 
 private:

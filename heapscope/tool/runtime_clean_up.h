@@ -1,6 +1,6 @@
-// At the end of a process Valgrind has the C library free its buffers, so that they do not look
-// like leaks. That also flushes its streams and takes its locks, which is safe only after `exit`,
-// with no other thread, and not in a forked child.
+// At the end of a process, Valgrind calls `__libc_freeres`, so that the C library's buffers do not
+// look like leaks. That also flushes streams and takes locks, which is safe only after `exit`, with
+// no other thread, and not in a forked child.
 #pragma once
 
 #include "heapscope/tool/valgrind.h"

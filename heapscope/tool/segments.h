@@ -27,7 +27,8 @@ template <typename Visit>
 void for_each_segment(UInt kinds, Visit visit) {
     Vector<Addr> starts;
     Int count = -64;
-    // A negative count is the room that is needed, and making room may add a segment.
+    // A negative result is the number of entries needed. Allocating them may add a segment, so this
+    // loops.
     while (count < 0) {
         const Int room = 8 - count;
         count = VG_(am_get_segment_starts)(kinds, starts.spare(static_cast<UInt>(room)), room);

@@ -58,7 +58,8 @@ std::uintptr_t map_pages(std::size_t bytes) {
     return sr_isError(result) != 0 ? 0 : sr_Res(result);
 }
 
-// Unmapping code that has run would discard translations, which a direct call must not do.
+// Memory from which code has run stays mapped. Unmapping it would discard translations, which is
+// not allowed during a direct call.
 bool unmap_pages(std::uintptr_t address, std::size_t bytes) {
     const NSegment* segment = VG_(am_find_nsegment)(address);
     if (segment == nullptr || segment->hasT != 0 || segment->end < address + bytes - 1) {

@@ -19,10 +19,10 @@ struct Trigger : recorder::Trigger {
 };
 
 constinit Immortal<Vector<Trigger>> triggers;
-/// Without one, no instruction's object file need be looked up.
+/// Without such a trigger, translation need not look up the object file of each instruction.
 constinit bool has_address_trigger = false;
 
-/// By thread: the entry that it has jumped to within one call, or 0.
+/// For each thread, the function entry that it has just jumped to without making a new call, or 0.
 constinit Immortal<Vector<Addr>> continued_entries;
 
 void fire(Trigger* trigger) {
@@ -97,7 +97,8 @@ bool continues_call(Addr from, Addr to) {
     }
     const TextBuffer source = function_at(from);
     const TextBuffer target = function_at(to);
-    // Below the entry, the same name is that of another function, as of another destructor.
+    // A function of the same name below the entry is a different one, such as another variant of a
+    // destructor.
     const bool is_namesake = from < to && source.view() == target.view();
     return (recorder::is_part_of(source.view(), target.view()) && !is_namesake) ||
            recorder::is_thunk_to(source.view(), target.view());

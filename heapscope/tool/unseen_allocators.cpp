@@ -9,7 +9,8 @@ namespace heapscope::tool {
 namespace {
 
 struct Watch {
-    /// The objects whose symbols have been searched, by where they are in the tool and the program.
+    /// The objects whose symbols have been searched, keyed by their record in the core and their
+    /// load address.
     WordMap<bool> searched;
     WordMap<bool> entries;
     bool has_warned = false;
@@ -22,7 +23,7 @@ bool is_allocation_function(const char* symbol) {
                                              "scalable_", "tc_",       "je_", "_rjem_"};
     constexpr std::string_view verbs[] = {"malloc",  "zalloc",   "calloc",
                                           "realloc", "memalign", "posix_memalign"};
-    // Nearly every name differs at once, and is not worth measuring.
+    // Nearly every name differs in its first two letters, which saves finding its length.
     const auto begins_like = [&](std::string_view other) {
         return other[0] == symbol[0] && other[1] == symbol[1];
     };

@@ -38,7 +38,8 @@ TextBuffer installed_version() {
     if (sr_isError(VG_(stat)(tool.c_str(), &status)) != 0) {
         return {};
     }
-    // The usual start is spared the reading of some megabytes.
+    // A file of the expected size is taken to be unchanged, which saves reading some megabytes at
+    // every start.
     return status.size == HS_VALGRIND_NONE_BYTES
                ? TextBuffer::of(built_for)
                : version_in(tool.c_str(), static_cast<std::size_t>(status.size));

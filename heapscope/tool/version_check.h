@@ -2,8 +2,8 @@
 
 namespace heapscope::tool {
 
-/// Ends the process with advice if the Valgrind whose files the tool runs with is not the version
-/// whose core it holds. The tool is static, so it outlives an upgrade; the core's preload does not.
+/// Ends the process with advice if the installed Valgrind is not the version that the tool was
+/// built with. The tool has the core linked in, but an upgrade replaces the core's preload library.
 void refuse_other_valgrind();
 
 }  // namespace heapscope::tool

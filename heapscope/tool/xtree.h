@@ -7,7 +7,8 @@
 namespace heapscope::tool {
 
 void start_xtree();
-/// Without a name, the file of `--xtree-memory-file` at the end, else the core's default.
+/// If `file_name` is null, it writes to `--xtree-memory-file` at the end of the process, and
+/// otherwise to the core's default file.
 void write_xtree(const char* file_name, bool at_end);
 
 void add_to_full_xtree(const recorder::Block& block);

@@ -55,7 +55,8 @@ std::uint64_t BlockIndex::count_blocks(const BlockSource& source, recorder::Page
     return count;
 }
 
-/// Each entry gets the first number of the slice before it, and `add` moves it on to its own.
+/// Turns the counts into positions, as in a counting sort. Each entry gets the first number of the
+/// slice before it, and `add` then advances it to the first number of its own slice.
 void BlockIndex::number_chunks() {
     Vector<WordMap<Chunk>::Entry*> in_order;
     for (auto& entry : chunks_) {
@@ -126,7 +127,8 @@ bool BlockIndex::build(const BlockSource& source, recorder::PageMap& page_map,
         return false;
     }
     number_chunks();
-    // The first origin is that of an entry which stays empty.
+    // If blocks have vanished since they were counted, their entries stay zero, so origin 0 must be
+    // harmless.
     origin_of({.site = recorder::SiteId::ignored});
     for_each_block(source, page_map, [&](const LiveBlock& block) {
         if (is_addressable(block)) {
@@ -160,7 +162,7 @@ BlockNumber BlockIndex::first_above(std::uintptr_t address, BlockNumber first,
 }
 
 BlockNumber BlockIndex::find(std::uintptr_t word, const Guess& guess) {
-    // Blocks are mostly spread evenly, so the search widens from the guess in doubling steps.
+    // Blocks are mostly spread evenly, so this is an exponential search outwards from the guess.
     auto [first, probe, end] = guess;
     for (BlockNumber step = 1; first <= probe && probe < end; step *= 2) {
         if (blocks_[probe].begin <= word) {

@@ -13,7 +13,8 @@ inline constexpr BlockNumber no_block = ~0U;
 struct [[gnu::packed]] alignas(8) IndexedBlock {
     enum class State : std::uint8_t {
         unseen,
-        /// Something points to it, but a more telling pointer may yet be found.
+        /// An interior pointer leads to it, but a pointer to its start may yet be found. In the
+        /// search for lost blocks: another lost block points to it.
         candidate,
         /// The search for a cycle has passed it.
         walked,
@@ -41,7 +42,7 @@ struct [[gnu::packed]] alignas(8) IndexedBlock {
 /// The live blocks in the order of their addresses, to find the one that a word points into.
 class BlockIndex {
 public:
-    /// Where a search begins, and the blocks that it is among.
+    /// The range of blocks in which a search must look, and the most likely one.
     struct Guess {
         BlockNumber first = 0;
         BlockNumber likely = 0;
@@ -53,12 +54,12 @@ public:
     BlockIndex& operator=(const BlockIndex&) = delete;
     ~BlockIndex();
 
-    /// False if there is no memory for it, or the blocks have changed meanwhile.
+    /// Returns false if there is no memory for the table, or if the blocks have changed meanwhile.
     bool build(const BlockSource& source, recorder::PageMap& page_map, ProgramMemory& memory);
 
     std::uint32_t count() const { return count_; }
     IndexedBlock& operator[](BlockNumber number) { return blocks_[number]; }
-    /// Room for a number for each block.
+    /// Scratch space for the marker, with one entry for each block.
     BlockNumber* queue() { return reinterpret_cast<BlockNumber*>(blocks_ + count_); }
 
     AddressRange range_of(BlockNumber number) {
@@ -67,17 +68,18 @@ public:
         return {begin, begin + (size != large ? size : *large_sizes_.find(begin))};
     }
 
-    /// Who has allocated the blocks. Their ranges are empty.
+    /// The distinct sites and callers of the blocks. The ranges of these entries are empty.
     std::span<const LiveBlock> origins() const { return origins_; }
 
     bool is_preexisting(BlockNumber number) const {
         return origins_[blocks_[number].origin].is_preexisting();
     }
 
-    /// A quick test that most words which are no pointers fail.
+    /// A quick range check, which rejects most words that are not pointers.
     bool may_contain(std::uintptr_t word) const { return word - lowest_ < span_; }
 
-    // A search is in two halves, so that the processor can fetch the block's entry between them.
+    // A search has two steps, `guess` and `find`, so that the caller can prefetch the block's entry
+    // between them.
     Guess guess(std::uintptr_t word) {
         const Chunk* chunk = chunks_.find(word >> chunk_bits);
         if (chunk == nullptr) {
@@ -123,8 +125,8 @@ private:
     static constexpr std::size_t slice_count = (std::size_t{1} << chunk_bits) / slice_bytes;
     static constexpr std::uintptr_t large = UINT16_MAX;
 
-    /// A piece of the address space in which a block begins or ends. For each of its slices, and
-    /// for its end, it has the number of the first block that begins there or later.
+    /// A MiB of address space in which some block begins or ends. For each of its slices, and for
+    /// its end, it holds the number of the first block that begins there or later.
     using Chunk = std::array<BlockNumber, slice_count + 1>;
 
     static std::size_t slice_of(std::uintptr_t address) {

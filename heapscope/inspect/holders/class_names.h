@@ -26,7 +26,8 @@ public:
             return *known;
         }
         const recorder::StringId name = strings_.intern(objects_.class_of(word).view());
-        // Each block may point to another place in a mapped file of data.
+        // Misses are cached only up to a limit, because every block may point to a different place
+        // in a mapped data file.
         constexpr std::size_t most_words = 1 << 16;
         if (name != recorder::StringId::empty || names_.size() < most_words) {
             names_[word] = name;

@@ -5,8 +5,8 @@ namespace {
 
 constexpr std::uint32_t unset = ~0U;
 
-/// Tarjan's strongly connected components, with a stack of its own. It walks the edges backwards,
-/// which gives the same components.
+/// Finds the strongly connected components by Tarjan's algorithm, with an explicit stack. It walks
+/// the edges backwards, which gives the same components.
 FoldedPaths find_components(const PathGraph& graph) {
     struct Call {
         GroupNumber group;

@@ -5,7 +5,8 @@
 
 namespace heapscope::inspect {
 
-/// One step of a path: a group, or several that lead to each other, as a list's or a tree's do.
+/// One step of a path. It is a single group, or several that point to each other, as those of a
+/// list or a tree do.
 struct Step {
     /// The group with the most blocks.
     GroupNumber leader = 0;
@@ -17,7 +18,7 @@ struct Step {
 
 struct FoldedPaths {
     Vector<Step> steps;
-    /// By group.
+    /// The index of each group's step.
     Vector<std::uint32_t> step_of;
 };
 

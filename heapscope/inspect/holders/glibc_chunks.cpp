@@ -72,7 +72,8 @@ void GlibcChunks::add_mapped_chunks(AddressRange range) {
     }
 }
 
-/// It points to freed chunks, whose stale pointers must not seem to be the thread's.
+/// Recognises a thread's tcache. It is left out, because it points to freed chunks, whose stale
+/// pointers must not seem to be the thread's.
 bool GlibcChunks::is_thread_cache(AddressRange block) const {
     if (block.size() != cache_bytes + word_bytes) {
         return false;
@@ -116,7 +117,8 @@ std::uintptr_t GlibcChunks::walk(const Heap& heap, BlockVisitor& visitor) const 
                 return chunk;
             }
         } else if (known_.find(block.begin) == no_block && !is_thread_cache(block)) {
-            // Blocks must not overlap. A known one is in here if its release went unseen.
+            // Blocks must not overlap, and a known block can lie inside this chunk if its free was
+            // not intercepted.
             known_.for_each_gap(block, [&](AddressRange gap) {
                 visitor.visit({gap, recorder::SiteId::preexisting, format::CallerTag::unknown});
             });
@@ -136,8 +138,8 @@ void GlibcChunks::for_each_block(recorder::PageMap& page_map, BlockVisitor& visi
     }
 }
 
-// A link is XORed with its own address without the low 12 bits. It is null, or points to the block
-// or the header of another chunk of the same size.
+// glibc's safe-linking XORs a link with its own address shifted by 12 bits, whatever the page size.
+// A link is null, or points to the block or the header of another chunk of the same size.
 bool looks_cached(AddressRange block, BlockIndex& blocks, ProgramMemory& memory) {
     const std::uintptr_t link = memory.word_at(block.begin) ^ block.begin >> 12;
     const auto begins_equal_block = [&](std::uintptr_t address) {

@@ -22,7 +22,8 @@ void Marker::read_block(BlockNumber number, Follow follow) {
         if (!blocks_.may_contain(word)) [[likely]] {
             return;
         }
-        // Only a block that holds itself, as by a `shared_ptr`, is of interest among these.
+        // Pointers from a block into itself are skipped, unless they show that it keeps itself
+        // alive, as through a `shared_ptr`.
         const bool is_inner =
             range.contains(word) && (word != range.begin || address - word < empty_head_bytes);
         if (!is_inner) {
@@ -39,7 +40,8 @@ void Marker::read_block(BlockNumber number, Follow follow) {
     }
 }
 
-/// Going through memory from low to high is several times faster than jumping about in it.
+/// Sorts the queue by address, because reading memory in order is several times faster than jumping
+/// about.
 void Marker::sort_long_queue() {
     constexpr std::uint32_t bits = 64;
     if (tail_ - head_ < std::max(blocks_.count() / (4 * bits), 1U << 12)) {
@@ -57,7 +59,7 @@ void Marker::sort_long_queue() {
     }
 }
 
-// GCC drops a call of a function that only prefetches.
+// This must be inlined, because GCC drops a call of a function that only prefetches.
 [[gnu::always_inline]] inline void Marker::prefetch_queued() {
     constexpr std::uint32_t ahead = 8;
     constexpr std::size_t line_bytes = 64;
@@ -72,8 +74,8 @@ void Marker::sort_long_queue() {
     }
 }
 
-/// Calls `turn(block)` for each in the queue, and then reads it, until no more come. Those at one
-/// distance from the roots are a round.
+/// Calls `turn(block)` for each queued block and then follows its pointers, until the queue is
+/// empty. Each round handles the blocks at one distance from the roots.
 template <typename Turn, typename Follow>
 void Marker::drain(Turn turn, Follow follow) {
     while (head_ != tail_) {
@@ -88,7 +90,8 @@ void Marker::drain(Turn turn, Follow follow) {
     }
 }
 
-/// Whether what is under the one root keeps a block alive as much as its holder's root does.
+/// Whether the root of `from` has a claim to a block that is at least as strong as that of the root
+/// of `holder`.
 bool Marker::has_comparable_claim(GroupNumber from, GroupNumber holder) {
     const Claim claim = roots_.above(from).claim;
     return claim == Claim::owner ||
@@ -98,7 +101,8 @@ bool Marker::has_comparable_claim(GroupNumber from, GroupNumber holder) {
 bool Marker::is_second_holder(GroupNumber from, GroupNumber holder) {
     const Root& root = roots_.above(from);
     const Root& holders_root = roots_.above(holder);
-    // One thread's borrowers are mostly copies of one pointer.
+    // Two borrowers in one thread are usually copies of one pointer, so they do not make a block
+    // shared.
     return &root != &holders_root && has_comparable_claim(from, holder) &&
            (root.claim == Claim::owner || root.name.thread != holders_root.name.thread);
 }
@@ -187,7 +191,7 @@ void Marker::follow_all_pointers() {
             enqueue(number, blocks_[number].label);
         }
     }
-    // Past one interior pointer, a path is no better for avoiding a second.
+    // These paths already have an interior pointer, so nothing is gained by avoiding further ones.
     defers_interior_ = false;
     follow_start_pointers();
     defers_interior_ = true;
@@ -217,7 +221,8 @@ void Marker::count_shared_bytes() {
         });
 }
 
-/// Makes a candidate of each lost block that a lost block points to, with that as its label.
+/// Marks each unreached block that another unreached block points to as a candidate, and stores
+/// that predecessor in its label.
 void Marker::find_predecessors() {
     head_ = tail_ = 0;
     for (BlockNumber number = 0; number < blocks_.count(); ++number) {

@@ -1,7 +1,8 @@
-// Follows pointers from the roots, breadth first and with a queue, so that a long list needs no
-// stack. A block goes to the first root that reaches it, so the most telling roots must come first.
+// Follows pointers from the roots, breadth first, so that a long list needs no deep stack. A block
+// goes to the first root that reaches it, so the most informative roots must come first.
 //
-// A block's label is the group that it was reached from, and from its turn in the queue its own.
+// While a block waits in the queue, its label is the group that it was reached from. After that, it
+// is the block's own group.
 #pragma once
 
 #include "heapscope/inspect/holders/class_names.h"
@@ -16,20 +17,20 @@ public:
            Roots& roots)
         : blocks_(blocks), memory_(memory), classes_(classes), graph_(graph), roots_(roots) {}
 
-    /// A word of a root, given by its group, that points into this block.
+    /// Notes that `word`, which belongs to the root with this group, points into the block.
     void hold(GroupNumber root, std::uintptr_t word, BlockNumber block);
-    /// Gives a block to a root without following its pointers, for one that holds roots itself.
-    /// False if a root has it already.
+    /// Gives a block to a root without following its pointers. This is for a block that is scanned
+    /// as a root itself. Returns false if the block has been seen already.
     bool assign(GroupNumber root, BlockNumber block);
 
-    /// The roots since the last `follow_` call keep the blocks that they point to, but their turn
-    /// to go further comes only with `resume`.
+    /// Sets the queued blocks aside. They stay with their roots, but their pointers are followed
+    /// only after `resume`.
     void postpone();
     void resume();
 
     /// Marks all that the roots so far lead to by pointers to the starts of blocks.
     void follow_start_pointers();
-    /// The same by any pointers. It takes a pass over all blocks.
+    /// Also follows interior pointers. It takes a pass over all blocks.
     void follow_all_pointers();
 
     // Call these once each and in this order, after all roots.
@@ -63,7 +64,7 @@ private:
     BlockNumber* queue_ = blocks_.queue();
     std::uint32_t head_ = 0;
     std::uint32_t tail_ = 0;
-    /// A bit for each block, all clear between two uses.
+    /// A bitmap for sorting the queue. It is all zeros between two uses.
     Vector<std::uint64_t> queued_;
     Vector<BlockNumber> postponed_;
     bool defers_interior_ = true;

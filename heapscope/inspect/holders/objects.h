@@ -29,11 +29,13 @@ class Objects {
 public:
     /// Call this first, and again if the threads have run. The mappings must outlive the scan.
     virtual void begin_scan(std::span<const MapsLine> mappings) = 0;
-    /// Of every object of the program's, with what is read-only after relocation.
+    /// The writable segments of all the program's objects, including the parts that are read-only
+    /// after relocation.
     virtual Vector<DataArea> static_data() = 0;
-    /// That of an object which was loaded late lies inside a block.
+    /// The thread's thread-local variables. Those of an object that was loaded by `dlopen` may lie
+    /// inside a heap block.
     virtual Vector<DataArea> thread_data(const RestingThread& thread) = 0;
-    /// The address is in the area, and in the result's range.
+    /// The address must be in the area. The result's range contains it.
     virtual DataSymbol variable_at(const DataArea& area, std::uintptr_t address) = 0;
     /// The class whose virtual table this word points into. Empty for any other word.
     virtual TextBuffer class_of(std::uintptr_t word) = 0;

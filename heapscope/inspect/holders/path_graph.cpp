@@ -3,8 +3,8 @@
 namespace heapscope::inspect {
 namespace {
 
-/// Past these, only a new group gets an edge. A heap in which any site points to any other would
-/// otherwise take one for each block.
+/// Beyond this many edges, only a new group gets one. A heap in which any site points to any other
+/// would otherwise need an edge for each block.
 constexpr std::size_t most_edges = 1 << 18;
 
 std::uint64_t hash_of(std::uint32_t owner, const BlockKind& kind) {

@@ -25,7 +25,8 @@ struct BlockKind {
 struct Group {
     RootNumber root = 0;
     BlockKind kind;
-    /// Of those that lead here. Only a root's own group, which has no blocks, has none.
+    /// The head of the list of edges that lead here. Only a root's own group, which has no blocks,
+    /// has none.
     EdgeNumber last_edge = no_edge;
     std::int64_t bytes = 0;
     std::int64_t blocks = 0;
@@ -38,7 +39,8 @@ struct Edge {
     EdgeNumber earlier = no_edge;
     std::uint32_t blocks = 0;
     std::uint32_t interior_blocks = 0;
-    /// Blocks that had a sibling before them, and the group of the last such sibling.
+    /// How many of the blocks were not the first of their size that their parent pointed to, and
+    /// the group of the last such sibling. This tells trees from lists.
     std::uint32_t branches = 0;
     GroupNumber sibling = 0;
 };
@@ -53,7 +55,7 @@ public:
     };
 
     GroupNumber add_root(RootNumber root);
-    /// Counts a block that was reached from a group, and gives its own.
+    /// Counts a block that was reached from a group, and returns the block's own group.
     GroupNumber add_block(GroupNumber from, const Arrival& block);
 
     std::span<const Group> groups() const { return groups_; }

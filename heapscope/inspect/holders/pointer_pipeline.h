@@ -12,8 +12,8 @@ struct Pointer {
     std::uint32_t label = 0;
 };
 
-/// Finds the blocks that words point into, each a few words late. Nearly every search misses the
-/// processor's cache, and this way the misses overlap.
+/// Finds the blocks that words point into. Nearly every search misses the processor's cache, so
+/// each is prefetched and completed a few words later, which lets the misses overlap.
 class PointerPipeline {
 public:
     explicit PointerPipeline(BlockIndex& blocks) : blocks_(blocks) {}

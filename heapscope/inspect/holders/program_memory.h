@@ -11,8 +11,8 @@ namespace heapscope::inspect {
 /// are resident or swapped. The others are passed over.
 class ProgramMemory {
 public:
-    /// False if the kernel does not tell which pages are there. `is_frozen` says that nothing can
-    /// unmap or protect them meanwhile.
+    /// Returns false if the page map cannot be read. `is_frozen` says that no thread can unmap or
+    /// protect the pages during the scan.
     bool add(const Region& region, recorder::PageMap& page_map, bool is_frozen);
 
     /// Whether the whole range can be read in place without a fault.
@@ -37,7 +37,7 @@ public:
     /// 0 if it cannot be read, or is not aligned. A `visit` must not call this either.
     std::uintptr_t word_at(std::uintptr_t address);
 
-    /// Of the pages that are there, but could not be read.
+    /// The size of the pages that have contents but could not be read.
     std::int64_t unread_bytes() const { return unread_bytes_; }
 
 private:
@@ -52,7 +52,8 @@ private:
     Group group_of(std::uintptr_t page);
     /// Moves the range's beginning to the next words that can be read, and gives some of them.
     std::span<const std::uintptr_t> read_next(AddressRange& range);
-    /// The words from a copy of their page, once that is asked for twice in a row. Else none.
+    /// Returns the words from a cached copy of their page, which is made when the same page is
+    /// asked for twice in a row. Otherwise it returns none.
     std::span<const std::uintptr_t> read_from_copy(AddressRange range);
 
     unsigned page_bits_ = static_cast<unsigned>(std::countr_zero(host::page_bytes()));

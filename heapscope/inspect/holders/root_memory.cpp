@@ -9,8 +9,8 @@ namespace {
 
 using recorder::MappingKind;
 
-// The table of specific values in a thread's record begins with a pointer to the 64 words before
-// it, which gives the record away.
+// A thread's record has the table for `pthread_getspecific`, whose first entry points to the 64
+// words just before it. Such a pointer identifies a record.
 constexpr std::uintptr_t first_specifics_bytes = 64 * word_bytes;
 #if defined(__x86_64__)
 constexpr std::uintptr_t specifics_in_record = 0x510;
@@ -18,7 +18,8 @@ constexpr std::uintptr_t specifics_in_record = 0x510;
 constexpr std::uintptr_t specifics_in_record = 0x310;
 #endif
 
-/// Deals out the address space. Each step takes its ranges from what the earlier ones have left.
+/// Divides the address space among the kinds of root. Each step takes its ranges from what the
+/// earlier ones have left.
 class Partition {
 public:
     Partition(const Survey& survey, BlockIndex& blocks, ProgramMemory& memory);
@@ -79,7 +80,7 @@ Partition::Partition(const Survey& survey, BlockIndex& blocks, ProgramMemory& me
     }
 }
 
-/// An empty one if there is none.
+/// Returns an empty region if nothing is mapped there.
 Region Partition::region_at(std::uintptr_t address) const {
     const Region* region = item_at(survey_.regions, address);
     return region != nullptr ? *region : Region{};
@@ -148,7 +149,8 @@ void Partition::take_live_stack(std::uint32_t thread) {
     const std::uintptr_t stack_pointer = state.is_inspecting && !frames.empty()
                                              ? frames[0].range.begin
                                              : state.registers.values[Registers::stack_pointer];
-    // The innermost frame on its own stack. Without one, all of that stack may be in use.
+    // Find the innermost frame on the thread's own stack. If there is none, all of that stack may
+    // be in use.
     std::uintptr_t lowest = stack.contains(stack_pointer) ? stack_pointer : stack.end;
     for (std::size_t depth = frames.size(); depth-- > 0;) {
         StackFrame frame = frames[depth];
@@ -219,7 +221,8 @@ void Partition::drop_dead_stacks_and_heaps() {
     }
 }
 
-/// Of the stack of a thread that has ended, only the thread's record still counts.
+/// If the range ends with the stack of a thread that has ended, this keeps the thread's record as a
+/// root, and returns the range without the stack.
 AddressRange Partition::without_dead_stack(AddressRange range) {
     std::uintptr_t thread_pointer = 0;
     memory_.for_each_word({range.end - std::min(range.size(), stack_top_bytes), range.end},
@@ -240,7 +243,8 @@ AddressRange Partition::without_dead_stack(AddressRange range) {
     return range;
 }
 
-/// The loader's memory, a file, a coroutine's stack, or what a bare system call has mapped.
+/// Takes memory of unknown origin: the loader's, a file, a coroutine's stack, or what a raw system
+/// call has mapped.
 void Partition::take_unknown(AddressRange range) {
     range = without_dead_stack(range);
     const auto known = recorder::LockedMappings()->at(range.begin);
@@ -257,11 +261,12 @@ void Partition::take_the_rest() {
     });
     take({0, UINTPTR_MAX}, add);
     for (const AddressRange range : ranges) {
-        // glibc maps nothing else for itself but large blocks, whose neighbours may be anything.
+        // Apart from its heaps, glibc maps only large blocks, so the memory around those is not the
+        // allocator's.
         if (survey_.allocator.is_glibc || survey_.allocator.belongs_to_profiler) {
             blocks_.for_each_gap(range, [&](AddressRange gap) { take_unknown(gap); });
         } else if (survey_.is_attached && region_at(range.begin).kind != Region::Kind::file) {
-            // Nothing tells what the allocator had mapped from what the program had.
+            // After an attach, the allocator's earlier mappings cannot be told from the program's.
             result.preexisting.push_back(without_dead_stack(range));
         } else if (!blocks_.has_block_in(range)) {
             take_unknown(range);

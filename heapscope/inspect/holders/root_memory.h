@@ -1,5 +1,5 @@
-// Which of the process's memory is a root, and of which kind. Freed memory, the allocator's and the
-// profiler's, and the unused ends of stacks are none.
+// Decides which of the process's memory is a root, and of which kind. Freed memory, the allocator's
+// and the profiler's memory, and the unused parts of stacks are not roots.
 #pragma once
 
 #include "heapscope/inspect/holders/block_index.h"
@@ -43,15 +43,15 @@ struct RootMemory {
     /// Global and thread-local variables.
     Vector<Data> executable_data;
     Vector<Data> library_data;
-    /// Each thread's, from the outermost inwards.
+    /// The frames of each thread, from the outermost inwards.
     Vector<Frame> frames;
-    /// The live parts of stacks that are in no frame that is known.
+    /// The live parts of stacks that no unwound frame covers.
     Vector<OfThread> stack_remainders;
     /// What the C library keeps for each thread, even one that has ended.
     Vector<OfThread> thread_records;
     Vector<Mapped> mappings;
 
-    // These may be unused, and count only for what would otherwise be lost.
+    // These may be dead memory, so they hold only the blocks that would otherwise be lost.
 
     /// Below the stack pointer, where a thread's frames may be while it runs a coroutine.
     Vector<OfThread> unused_stack_parts;

@@ -58,7 +58,8 @@ void RootScan::for_each_pointer(const RootMemory::Data& data, Visit visit) {
     }
 }
 
-/// A visitor that gives pointers to one root. Most memory has none, so `name()` is called late.
+/// Returns a visitor that gives pointers to one root. Most memory has none, so `name()` is called
+/// only at the first.
 template <typename Name>
 auto RootScan::holder(Claim claim, Name name) {
     return [this, claim, name, group = std::optional<GroupNumber>()](
@@ -141,7 +142,8 @@ bool RootScan::has_pointer(const StackFrame& frame) {
 }
 
 void RootScan::scan_variables(const RootMemory::Frame& frame) {
-    // Several variables may be one: they share a register or a place in memory.
+    // Several variables may share a register or a place in memory, and only the first of them gets
+    // the pointer.
     WordMap<bool> addresses;
     WordMap<bool> values;
     const auto scan = [&](const LocalVariable& variable) {
@@ -210,7 +212,8 @@ void RootScan::scan_stray_words(const RootMemory& memory) {
     }
 }
 
-/// The thread-local variables of an object that was loaded late are in a block.
+/// The thread-local variables of an object that was loaded by `dlopen` may be in a heap block,
+/// which then belongs to that root.
 void RootScan::assign_thread_blocks(std::span<const RootMemory::Data> areas) {
     for (const RootMemory::Data& data : areas) {
         if (const BlockNumber block = blocks_.find(data.area.range.begin);
@@ -235,7 +238,7 @@ void RootScan::scan_preexisting(std::span<const AddressRange> ranges) {
         for_each_pointer(range, [&](std::uintptr_t /*address*/, std::uintptr_t word,
                                     BlockNumber block) { marker_.hold(root, word, block); });
     };
-    // All are settled first, so that no pointer leads through a chunk that is free.
+    // Assign all the blocks first, so that no path leads through a chunk that is free.
     Vector<BlockNumber> in_use;
     for (BlockNumber block = 0; block < blocks_.count(); ++block) {
         if (blocks_.is_preexisting(block) && marker_.assign(root, block) &&

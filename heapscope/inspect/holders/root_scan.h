@@ -6,7 +6,7 @@
 
 namespace heapscope::inspect {
 
-/// Names the roots, and gives their pointers to the marker from the most telling on.
+/// Names the roots, and gives their pointers to the marker, the most informative roots first.
 class RootScan {
 public:
     RootScan(const Survey& survey, recorder::Recorder& recorder, BlockIndex& blocks,
@@ -34,7 +34,7 @@ private:
     recorder::RootName name_of(const recorder::Mapper& mapper);
 
     void assign_thread_blocks(std::span<const RootMemory::Data> areas);
-    /// Gives the parts that have pointers but no symbols.
+    /// Scans the named variables, and returns the parts that have pointers but no symbols.
     Vector<RootMemory::Data> scan_symbols(std::span<const RootMemory::Data> areas);
     void scan_unnamed(std::span<const RootMemory::Data> parts);
     void scan_mappings(std::span<const RootMemory::Mapped> mappings, Claim claim);

@@ -5,22 +5,22 @@
 
 namespace heapscope::inspect {
 
-/// How much it means that a root leads to a block.
+/// How strongly a root's pointer suggests that the root keeps the block alive.
 enum class Claim : std::uint8_t {
     /// A variable or a mapping.
     owner,
     /// A parameter, or a word on a stack or in a register that may be a stale copy.
     borrower,
-    /// What lost blocks point to is not held by them.
+    /// The pseudo-roots of lost blocks, which keep nothing alive.
     none,
 };
 
 struct Root {
     recorder::RootName name;
     Claim claim = Claim::owner;
-    /// It has no blocks, and is where the root's paths begin.
+    /// The empty group at which the root's paths begin.
     GroupNumber group = 0;
-    /// Of the bytes that count for it, those that another root leads to as well.
+    /// How many of its bytes another root also leads to.
     std::int64_t shared_bytes = 0;
 };
 

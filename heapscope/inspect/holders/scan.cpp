@@ -27,7 +27,8 @@ std::string_view PointerScan::run(const Survey& survey, bool may_wake,
         }
     }
     const auto build = [&](BlockIndex& index, const BlockSource& source) {
-        // For symbols, debug information and the paths. Most of it is never touched.
+        // Symbols, debug information and the paths need further address space, though they touch
+        // little of it.
         constexpr std::size_t further_bytes = std::size_t{256} << 20;
         return host::has_room_for(further_bytes) && index.build(source, page_map, memory) &&
                host::has_room_for(further_bytes);

@@ -13,7 +13,7 @@ namespace heapscope::inspect {
 
 class PointerScan {
 public:
-    /// The threads must be at rest. Gives the problem if it cannot be done.
+    /// The threads must be at rest. Returns the reason if the scan cannot be done, or else nothing.
     std::string_view run(const Survey& survey, bool may_wake, recorder::Recorder& recorder);
     /// The threads may be running again. `sites` must be finished.
     recorder::Holders summarize(SiteTally& sites) const;

@@ -11,7 +11,8 @@ struct StackFrame {
     std::uintptr_t code = 0;
     /// From its stack pointer to its caller's.
     AddressRange range;
-    /// As they will be when the function goes on. Those that a call destroys are not known.
+    /// The registers as they will be when the function resumes. The caller-saved ones are not
+    /// known.
     Registers registers;
     /// The thread began here, so no frame is missing.
     bool is_entry = false;
@@ -40,10 +41,10 @@ protected:
 
 class Stacks {
 public:
-    /// The innermost first, and as far out as can be told for sure. For the inspecting thread it
-    /// begins with the program's first frame.
+    /// Returns the frames, innermost first, as far as they can be unwound reliably. For the
+    /// inspecting thread it skips the profiler's frames.
     virtual Vector<StackFrame> unwind(const RestingThread& thread) = 0;
-    /// Those that the debug information has in scope, from the outermost scope inwards.
+    /// Visits the variables that are in scope, from the outermost scope inwards.
     virtual void for_each_variable(const StackFrame& frame, VariableVisitor& visitor) = 0;
 
 protected:

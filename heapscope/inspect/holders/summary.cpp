@@ -20,7 +20,7 @@ constexpr std::uint32_t unnumbered = ~0U;
 struct Share {
     recorder::SiteId site{};
     RootNumber root = 0;
-    /// The one with most of its bytes.
+    /// The group with the most bytes, whose path is shown.
     GroupNumber group = 0;
     std::int64_t bytes = 0;
     std::int64_t blocks = 0;
@@ -81,7 +81,7 @@ Summary::Summary(const PathGraph& graph, std::span<const Root> roots,
     }
 }
 
-/// Within a site, the largest first.
+/// Returns the shares sorted by site, and within a site with the largest first.
 Vector<Share> Summary::shares_by_site() const {
     const std::span<const Group> groups = graph_.groups();
     WordMap<Share> by_site_and_root;
@@ -145,7 +145,8 @@ std::uint32_t Summary::number_link(GroupNumber group) {
 }
 
 void Summary::add_holdings() {
-    // The paths of the largest come first, since only so many of their callers are named.
+    // The largest holdings get their paths first, because only a limited number of callers is
+    // named.
     Vector<Share> listed;
     WordMap<Holding> sums;
     std::size_t place = 0;

@@ -63,8 +63,8 @@ Vector<elf::Symbol> read_data_symbols(const ElfImage& image, const SymbolTable& 
     return symbols;
 }
 
-/// Calls `visit(symbol, name without its version)`. A table of names may be far larger than those
-/// of the variables, so it is read in one pass through a window.
+/// Calls `visit(symbol, name without its version)`. The string table may be far larger than the
+/// variables' names, so it is read in one pass through a window.
 template <typename Visit>
 void for_each_data_symbol(const ElfImage& image, const SymbolTable& table, Visit visit) {
     constexpr std::uint64_t longest_name = 8192;

@@ -16,7 +16,7 @@ public:
     };
 
     struct Found {
-        /// The symbol's, or else the gap round the address.
+        /// The symbol's range, or else the gap around the address.
         AddressRange range;
         Symbol* symbol = nullptr;
     };
@@ -44,8 +44,8 @@ private:
     Vector<char> names_;
 };
 
-/// Where the object has each of these variables; 0 for one that it lacks. It is for glibc, and
-/// finds what that exports even when its file is gone.
+/// Returns the address of each of these variables, or 0 for one that the object lacks. It is meant
+/// for glibc, whose exported variables it finds even when the file is gone.
 Vector<std::uintptr_t> find_variables(const LoadedObject& object,
                                       std::initializer_list<std::string_view> names);
 

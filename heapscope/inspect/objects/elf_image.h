@@ -37,7 +37,7 @@ public:
 
     bool is_file() const { return file_ >= 0; }
 
-    /// Returns the count of bytes that it got.
+    /// Returns the number of bytes read.
     std::size_t read(std::uint64_t offset, std::span<std::uint8_t> into) const;
 
     template <typename T>
@@ -48,7 +48,7 @@ public:
         return bytes == sizeof(T) ? std::optional(value) : std::nullopt;
     }
 
-    /// As many of them as are there.
+    /// Reads up to `count` items, and stops where the image ends.
     template <typename T>
     Vector<T> array_at(std::uint64_t offset, std::uint16_t count) const {
         Vector<T> items;
@@ -58,7 +58,7 @@ public:
         return items;
     }
 
-    /// Up to a null character. Empty if none comes within a few thousand.
+    /// Reads a null-terminated string. The result is empty if it is longer than 4 KiB.
     TextBuffer text_at(std::uint64_t offset) const;
 
     Vector<elf::Segment> segments() const;
@@ -69,14 +69,14 @@ public:
     std::optional<std::uint64_t> find_section(std::string_view name) const;
 
 private:
-    /// All zeros unless it is that of a program or a library with this process's size of word.
+    /// Returns all zeros unless the image is a program or a library with this process's word size.
     elf::Header header() const;
 
     int file_ = -1;
     std::optional<std::uintptr_t> address_;
 };
 
-/// Whether the two seem to be of one build.
+/// Compares the first KiB, which shows whether the two images are of the same build.
 bool has_same_start(const ElfImage& one, const ElfImage& other);
 
 }  // namespace heapscope::inspect

@@ -11,7 +11,8 @@ bool is_same_file(const MapsLine& one, const MapsLine& other) {
     return one.inode == other.inode && one.device == other.device && other.has('p');
 }
 
-/// Keeps us from opening the program's data files, since closing one would drop its locks on it.
+/// A check that needs no file. Opening the program's data files must be avoided, because closing
+/// one would drop the program's locks on it.
 bool may_begin_object(std::span<const MapsLine> mappings) {
     constexpr std::size_t most_ahead = 16;
     const MapsLine& first = mappings.front();
@@ -73,9 +74,10 @@ Vector<elf::DynamicEntry> read_dynamic_section(const ElfImage& image, std::uint6
         offset, static_cast<std::uint16_t>(std::min<std::uint64_t>(count, 4096)));
 }
 
-/// Whether the file is still what was loaded. A mapping shows a file's new bytes too, but for the
-/// pages that the process has written, so the dynamic section is the one to compare. Truncation,
-/// as by `cp`, drops even those pages, and with them the bias that glibc has added.
+/// Whether the file is still the one that was loaded. A private mapping shows a file's new bytes
+/// too, except in pages that the process has written, so this compares the dynamic section, which
+/// the loader writes. Truncating the file, as `cp` does, discards even those pages, and with them
+/// the bias that glibc has added.
 bool is_unchanged(const LoadedObject& object, const ElfImage& file, bool has_glibc) {
     const elf::Segment* dynamic = object.find_segment(PT_DYNAMIC);
     if (dynamic == nullptr || (dynamic->p_flags & PF_W) == 0) {

@@ -17,7 +17,7 @@ struct LoadedObject {
     /// What the loader has added to the addresses in the file.
     std::uintptr_t bias = 0;
     std::span<const elf::Segment> segments;
-    /// Even its memory may show another file's headers.
+    /// Its file was overwritten in place, so even its memory may show another file's headers.
     bool is_overwritten = false;
 
     AddressRange range_of(const elf::Segment& segment) const {
@@ -25,13 +25,14 @@ struct LoadedObject {
     }
     /// The first of this type, or null.
     const elf::Segment* find_segment(std::uint32_t type) const;
-    /// The loaded one that has this address, or null.
+    /// The loadable segment that contains this address, or null.
     const elf::Segment* segment_at(std::uintptr_t address) const;
     /// From the dynamic section in memory, where glibc has added the bias to addresses.
     std::optional<std::uintptr_t> dynamic_value(int tag) const;
-    /// The file, or else the memory.
+    /// Opens the file, or the object's memory if the file is gone.
     ElfImage open() const { return file.empty() ? ElfImage(extent.begin) : ElfImage(file); }
-    /// Where the image has the byte at this address; past its end if it has none.
+    /// The offset in the image of the byte at this address, or an offset past its end if it has no
+    /// such byte.
     std::uint64_t offset_in(const ElfImage& image, std::uintptr_t address) const;
 };
 
@@ -51,7 +52,7 @@ public:
     const LoadedObject* find(std::uintptr_t address) const;
 
 private:
-    /// The header would be in the first of the mappings, and the rest of the object after it.
+    /// Adds the object whose ELF header is in the first of these mappings, if there is one.
     void add_object(std::span<const MapsLine> mappings, std::string_view executable);
     void add_overwritten_object(LoadedObject object, std::span<const MapsLine> mappings);
     std::span<const elf::Segment> keep(std::span<const elf::Segment> segments) {

@@ -125,7 +125,8 @@ std::string_view ObjectReader::name_at(std::uintptr_t address) {
     return symbol != nullptr ? readable_name(symbols, *symbol) : "";
 }
 
-// The loader has written what it protects, so that is resident. The rest may not be.
+// The RELRO segment is read from memory, since the loader has relocated it and so made it resident.
+// Other constants come from the file, so that they do not become resident.
 std::optional<std::uintptr_t> ObjectReader::constant_at(std::uintptr_t address) {
     const LoadedObject* object = objects_.find(address);
     const elf::Segment* segment = object != nullptr ? object->segment_at(address) : nullptr;

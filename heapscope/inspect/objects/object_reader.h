@@ -22,7 +22,7 @@ public:
 protected:
     ~ObjectReader() { free_symbols(); }
 
-    /// As C++ or Rust, without Rust's hash. Any other symbol stays as it is.
+    /// Demangles a C++ or Rust symbol, and drops Rust's hash. Any other symbol stays as it is.
     virtual TextBuffer demangle(const char* symbol) = 0;
 
 private:
@@ -31,7 +31,7 @@ private:
     std::string_view readable_name(DataSymbols& symbols, DataSymbols::Symbol& symbol);
     /// Empty unless the address is in a variable or a virtual table.
     std::string_view name_at(std::uintptr_t address);
-    /// Nothing if the program can write the word.
+    /// Reads a word of constant data. Returns nothing if the program can write the word.
     std::optional<std::uintptr_t> constant_at(std::uintptr_t address);
     bool is_code(std::uintptr_t address);
     const ElfImage& file_of(const LoadedObject& object);
@@ -41,7 +41,7 @@ private:
     bool has_read_thread_data_ = false;
     LoadedObjects objects_;
     ThreadData thread_data_;
-    /// For each object; null until it is needed.
+    /// One entry for each object, which is null until its symbols are needed.
     Vector<DataSymbols*> symbols_;
     /// Only one stays open, since the profiler has few descriptors.
     const LoadedObject* open_object_ = nullptr;

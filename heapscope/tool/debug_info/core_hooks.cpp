@@ -1,4 +1,4 @@
-// Where the core's reading of an object comes to the tool. The linker's --wrap sends it here.
+// Hooks into the core's reading of an object. The linker's --wrap sends the core's calls here.
 #include "heapscope/tool/debug_info/elf_file.h"
 #include "heapscope/tool/debug_info/gaps.h"
 #include "heapscope/tool/debug_info/loading.h"
@@ -99,7 +99,7 @@ Int __wrap_vgModuleLocal_img_strcmp_c(DiImage* image, ULong offset, const HChar*
     return 1;
 }
 
-/// The core's reader of lines.
+/// Replaces the core's reader of line tables.
 void __wrap_vgModuleLocal_read_debuginfo_dwarf3(DebugInfo* object, Slice info, Slice /*types*/,
                                                 Slice /*abbreviations*/, Slice /*lines*/,
                                                 Slice /*strings*/, Slice shared_strings,
@@ -109,8 +109,8 @@ void __wrap_vgModuleLocal_read_debuginfo_dwarf3(DebugInfo* object, Slice info, S
         {opened_files->identity_of(info.image), opened_files->identity_of(shared_strings.image)});
 }
 
-/// The core's reader of inlined calls, which by now have been read, and of variables, which are
-/// read only for an inspection.
+/// Disables the core's reader of inlined calls and variables. The calls have been read by now, and
+/// variables are read only for an inspection.
 void __wrap_vgModuleLocal_new_dwarf3_reader() {}
 
 }  // extern "C"

@@ -28,7 +28,8 @@ struct Unit {
     Value ranges;
     Value line_table;
     Value folder;
-    /// A skeleton has left its entries to the split unit of the same id, in the file of this name.
+    /// In a skeleton unit, the name of the `.dwo` file that holds its entries, in the unit with the
+    /// same `split_id`.
     Value split_file;
     std::uint64_t split_id = 0;
 

@@ -3,7 +3,7 @@
 namespace heapscope::tool::debug_info {
 namespace {
 
-/// The numbers from 0x2000 up are the extensions that came before the standard's own.
+/// The numbers from 0x2000 up are vendor extensions that predate the standard attributes.
 Attribute attribute_of(std::uint64_t number) {
     switch (number) {
         case 0x03:

@@ -62,9 +62,9 @@ public:
 
     /// Reads the code that begins an entry. An unknown one fails the cursor.
     Abbreviation read_code(Cursor& cursor, Table table) const;
-    /// The same for a table that is not loaded, and need not be for one entry.
+    /// Like `read_code`, but it does not load the table, which is not worth it for a single entry.
     Abbreviation read_code_alone(Cursor& cursor, std::uint64_t table_offset);
-    /// One of these two reads the rest.
+    /// After the code, call one of these two to get past the entry's attributes.
     Entry read_entry(Cursor& cursor, const Abbreviation& abbreviation, Encoding encoding) const;
     void skip_entry(Cursor& cursor, const Abbreviation& abbreviation, Encoding encoding) const;
     /// Leaves the cursor behind the attribute, if the entry has it.

@@ -1,5 +1,5 @@
-// What is missing from each object's debug information. The user hears of a gap only once the
-// object is in a recorded stack.
+// Tracks what is missing from each object's debug information. The user is warned of a gap only
+// once the object appears in a recorded stack.
 #pragma once
 
 #include "heapscope/recorder/stacks/frames.h"

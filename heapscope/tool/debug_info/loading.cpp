@@ -40,7 +40,8 @@ void start_loading() {
 }
 
 void load_new_objects() {
-    // The core would ask even for an object that has its own DWARF.
+    // debuginfod is turned off meanwhile, because the core would query it even for an object that
+    // has its own DWARF.
     const Bool was_enabled = std::exchange(VG_(clo_enable_debuginfod), Bool{False});
     for (const DebugInfo* object = nullptr; (object = VG_(next_DebugInfo)(object)) != nullptr;) {
         if (!uses_debuginfod || !may_need_download(object)) {

@@ -13,7 +13,8 @@ void load_new_objects();
 /// Call before an object's lines are looked up.
 void load_object(DebugInfo* object);
 
-/// For an object that may have been left for later: whether its path has ceased to lead to it.
+/// Whether the path of an object whose reading was put off no longer leads to the file that was
+/// loaded.
 bool has_lost_file(const DebugInfo* object);
 
 }  // namespace heapscope::tool::debug_info

@@ -5,7 +5,7 @@
 
 namespace heapscope::tool::debug_info {
 
-/// What the list at the cursor gives for an address; empty if it gives nothing.
+/// Returns the location that the list at the cursor gives for an address, or an empty expression.
 dwarf::Expression find_location(const Unit& unit, bool is_split, Cursor list,
                                 std::uint64_t address);
 

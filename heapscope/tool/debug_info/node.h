@@ -1,4 +1,5 @@
-// The tree of `.debug_info`, for walks that go here and there. See `dwarf/variables.h`.
+// Random access to the tree of `.debug_info`. `Node` is the `Entry` that `dwarf/variables.h`
+// describes.
 #pragma once
 
 #include "heapscope/dwarf/variables.h"

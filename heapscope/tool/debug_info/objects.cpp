@@ -22,7 +22,8 @@ struct Object {
     std::uint64_t deferred_bytes = 0;
 };
 
-/// A list, because the core reads the first objects before the tool starts.
+/// This is a linked list, which needs no construction, because the core reads the first objects
+/// before the tool starts.
 constinit Object* objects = nullptr;
 
 /// The memory that it takes to defer a file, or 0 if the file is to be read now. A separate debug

@@ -66,7 +66,7 @@ private:
         std::size_t count;
     };
 
-    /// The first, since of several copies of a function a linker keeps that.
+    /// Returns the first match, because a linker keeps the first of several copies of a function.
     static const Code* find(std::span<const Code> codes, std::uint64_t address) {
         const auto found = std::ranges::find_if(
             codes, [&](const Code& code) { return code.range.contains(address); });

@@ -12,7 +12,8 @@ class SectionCopies final : public DebugSections {
 public:
     explicit SectionCopies(const ElfFile& elf);
 
-    /// The memory that the copies could come to take. Empty if they would not suffice.
+    /// Returns the most memory that the copies could take, or nothing if the file cannot be read
+    /// from copies alone.
     static std::optional<std::uint64_t> bytes_needed(const ElfFile& elf);
 
     Section debug_section(std::string_view name) const override;
@@ -26,8 +27,8 @@ private:
     mutable std::array<SectionCopy, names.size()> copies_;
 };
 
-/// The sections of an open file. The core ends the process at a damaged zlib stream, so a section
-/// that is one is copied and decoded here.
+/// The sections of an open file. zlib sections are copied and decoded here, because the core would
+/// end the process on a damaged stream.
 class CheckedSections final : public DebugSections {
 public:
     explicit CheckedSections(DiImage* image) : elf_(image) {}

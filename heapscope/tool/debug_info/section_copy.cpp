@@ -11,8 +11,9 @@ SectionCopy::SectionCopy(Vector<std::uint8_t> zlib_stream, std::size_t uncompres
     : stored_(std::move(zlib_stream)), size_(uncompressed_size), is_compressed_(true) {}
 
 std::size_t SectionCopy::read_some(std::size_t position, std::span<std::uint8_t> into) {
-    // The small sections hold strings and ranges, which are read in no order. A large one is kept
-    // whole only once it proves to be read like that, as after link-time optimisation.
+    // Small sections hold strings and ranges, which are read in random order, so they are
+    // uncompressed at once. A large one is uncompressed only if it proves to be read like that, as
+    // after link-time optimisation.
     if (is_compressed_ && (chunk_count() <= chunks_between_saves ||
                            decoded_chunks_ > chunk_count() + most_repeated_chunks)) {
         uncompress_whole();
@@ -39,7 +40,7 @@ void SectionCopy::uncompress_whole() {
 
 const SectionCopy::Chunk& SectionCopy::chunk(std::size_t number) {
     if (decoders_.empty()) {
-        // With room for all that will be saved, the one in use stays where it is.
+        // Reserve room for all saved decoders now, so that references to the one in use stay valid.
         decoders_.spare(2 + chunk_count() / chunks_between_saves);
         decoders_.grow_to(2);
         previous_.grow_to(1);

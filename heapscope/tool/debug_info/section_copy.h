@@ -23,10 +23,11 @@ public:
     bool is_damaged() const { return is_damaged_; }
 
 private:
-    /// As far as zlib looks back, so that one chunk is all that the next depends on.
+    /// This is the size of zlib's window, so each chunk depends only on the one before.
     static constexpr std::size_t chunk_bytes = 32 << 10;
     static constexpr std::size_t chunks_between_saves = 12;
-    /// About a sixth of a second's work.
+    /// After this many chunks have been decoded again, which takes about 1/6 s, the section is
+    /// uncompressed for good.
     static constexpr std::size_t most_repeated_chunks = 1024;
 
     using Chunk = std::array<std::uint8_t, chunk_bytes>;
@@ -49,9 +50,9 @@ private:
     std::size_t size_ = 0;
     bool is_compressed_ = false;
     bool is_damaged_ = false;
-    /// The one in use, and then the saved ones.
+    /// The decoder in use, followed by the saved ones.
     Vector<Decoder> decoders_;
-    /// One more chunk, since a unit often lies in two.
+    /// The previous chunk is kept too, because a unit often spans two.
     Vector<Chunk> previous_;
     std::size_t previous_number_ = SIZE_MAX;
     std::size_t decoded_chunks_ = 0;

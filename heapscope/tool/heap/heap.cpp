@@ -16,8 +16,8 @@ std::size_t room_of_class(std::size_t size_class) {
     return (17 + (size_class - 33) % 16) << (5 + (size_class - 33) / 16);
 }
 
-/// Leaves out the pages that would only get zeros. The program may never have touched them, and
-/// reading does not make a page resident.
+/// Skips the pages that would receive only zeros, so that memory which the program never touched
+/// does not become resident by being moved.
 void copy_to_clean_pages(std::uintptr_t to, std::uintptr_t from, std::size_t bytes) {
     for (std::size_t done = 0; done < bytes;) {
         const std::size_t length =
@@ -98,7 +98,8 @@ HeapBlock Heap::reallocate(const HeapBlock& block, std::size_t size, const Place
 HeapBlock Heap::move(const HeapBlock& block, std::size_t size, const Placement& placement) {
     HeapBlock moved;
     if (size > max_small && placement.shift() == 0) {
-        // A buffer that has outgrown its place will grow again, and untouched room costs nothing.
+        // Reserve half as much again: a buffer that has grown will probably grow further, and
+        // untouched pages cost nothing.
         moved = large_block(allocate_large(
             size, size + size / 2, std::max(placement.alignment, alignment_), placement.zeroed));
     }

@@ -8,8 +8,8 @@
 
 namespace heapscope::tool {
 
-/// A live block of the heap; false if there is none. On the allocation path its variables are not
-/// `const`, as GCC keeps such a struct in memory, where copying it stalls.
+/// A live block, which converts to false if there is none. Do not declare one `const` on the
+/// allocation path: GCC then keeps it in memory, where copying it stalls.
 struct HeapBlock {
     std::uintptr_t address = 0;
     std::size_t size = 0;
@@ -35,8 +35,9 @@ struct Placement {
     std::size_t shift() const { return (0 - offset) & (alignment - 1); }
 };
 
-/// The program's heap. Nothing that it relies on lies in memory that the program can reach by an
-/// overrun or after a free, and it recognises addresses that are not its blocks.
+/// The program's heap. Blocks below 64 KiB come from slots of a size class, and larger ones get a
+/// span of their own. All metadata is kept apart from the blocks, out of reach of an overrun or a
+/// write after a free, and foreign addresses are recognised.
 class Heap {
 public:
     static constexpr std::size_t natural_alignment = 16;
@@ -100,7 +101,8 @@ public:
         }
     }
 
-    /// Stays in place while it fits. If there is no memory, the old block stays as it is.
+    /// Keeps the block in place if the new size fits. If there is no memory, the old block stays as
+    /// it is.
     HeapBlock reallocate(const HeapBlock& block, std::size_t size, const Placement& placement = {});
 
     std::size_t usable_size(std::size_t size) const { return round_up(size, alignment_); }
@@ -119,7 +121,7 @@ public:
             }
         });
     }
-    /// It visits every block, so that allocating need keep no total.
+    /// This walks all blocks, so that the allocation path need not keep a total.
     HeapUsage usage() const;
     void release_free_memory();
 
@@ -194,8 +196,8 @@ private:
     std::size_t gap_bytes_;
     PageHeap pages_;
     std::array<SpanList, class_count> with_room_;
-    /// The span of each class that emptied last. It stays, so that a lone block that comes and goes
-    /// costs no span each time.
+    /// For each class, the span that became empty last. It is kept, so that allocating and freeing
+    /// a single block in a loop does not create a span each time.
     std::array<Span*, class_count> spare_{};
 };
 

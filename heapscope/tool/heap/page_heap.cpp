@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t usual_mapping_bytes = 32 * mebibyte;
-/// Dirty memory is kept up to here, as reuse is far cheaper than a page fault.
+/// Up to this much dirty memory is kept, because reusing it is far cheaper than a page fault.
 constexpr std::size_t most_dirty_bytes = 32 * mebibyte;
 /// Less than this is not worth a system call.
 constexpr std::size_t harmless_dirty_bytes = mebibyte;
@@ -180,7 +180,7 @@ void PageHeap::add_free(Span* span, Span::Use use) {
     list_free(span);
 }
 
-/// Only its ends are ever looked up, by its neighbours.
+/// Only the first and last entries of a free span are set, because only its neighbours look it up.
 void PageHeap::list_free(Span* span) {
     point_at(span, span->start, span->start + 1);
     point_at(span, span->end() - 1, span->end());

@@ -46,13 +46,14 @@ public:
         }
     }
 
-    /// Any address may be asked for.
+    /// Returns null for an address that is in no span.
     Span* span_at(std::uintptr_t address) const {
         const std::size_t leaf = leaf_of(address);
         if (leaf >= leaves_.size() || leaves_[leaf] == nullptr) {
             return nullptr;
         }
-        // The entries inside a free span are stale.
+        // The entries inside a free span are stale, so check that the span still contains the
+        // address.
         Span* span = leaves_[leaf][(address >> unit_shift) & (leaf_entries - 1)];
         return span != nullptr && address - span->start < span->bytes ? span : nullptr;
     }

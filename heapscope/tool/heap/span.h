@@ -20,7 +20,8 @@ struct Slot {
     recorder::SiteId site;  ///< `none` while free
     recorder::Stamp stamp;
     std::uint16_t size;
-    /// Live: from the slot to the block, for alignment. Free: the next free slot.
+    /// In a live slot, the padding that aligns the block. In a free one, the index of the next free
+    /// slot.
     std::uint16_t offset_or_next;
 };
 
@@ -37,7 +38,7 @@ struct Span {
     std::uint16_t used_slots = 0;
     /// Slots from here on have never been used, and their records are not initialised.
     std::uint16_t fresh_slot = 0;
-    /// Equals `fresh_slot` at the end of the free list.
+    /// The head of the free list. The list ends with `fresh_slot`.
     std::uint16_t free_slot = 0;
     std::uint32_t slot_bytes = 0;
     std::uint64_t slot_reciprocal = 0;

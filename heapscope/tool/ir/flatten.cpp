@@ -9,7 +9,7 @@ namespace {
 
 class Flattener {
 public:
-    /// Adds to `flat`. Folds only if given the last two.
+    /// Appends to `flat`. It folds constants only if it is given the last two arguments.
     Flattener(const IRSB& source, IRSB& flat, Folder* folder = nullptr,
               SpecializeCall specialize_call = nullptr)
         : source_(source),
@@ -69,7 +69,8 @@ private:
         flat_.next = next;
         flat_.jumpkind = source_.jumpkind;
         flat_.offsIP = source_.offsIP;
-        // VEX knows a conditional jump by the exit being last.
+        // VEX recognises a conditional jump only if the exit is the last statement, so drop a final
+        // write of the instruction pointer.
         const IRStmt* last = flat_.stmts_used > 0 ? flat_.stmts[flat_.stmts_used - 1] : nullptr;
         if (last != nullptr && last->tag == Ist_Put && last->Ist.Put.offset == flat_.offsIP &&
             last->Ist.Put.data == flat_.next) {
@@ -88,7 +89,8 @@ private:
         auto& parts = tree->Iex;
         switch (tree->tag) {
             case Iex_Const:
-                // In a temporary, equal ones can be shared.
+                // A floating-point constant goes into a temporary, so that VEX can share equal
+                // ones.
                 return parts.Const.con->tag == Ico_F64i ? assign(tree) : tree;
             case Iex_Get:
                 return get(tree);
@@ -110,7 +112,8 @@ private:
             case Iex_CCall:
                 return call(*tree);
             default:
-                // Also a temporary that was never assigned: VEX decodes data on trial, too.
+                // This includes a temporary that was never assigned, which occurs when VEX
+                // speculatively decodes data.
                 is_usual_ = false;
                 return IRExpr_RdTmp(newIRTemp(flat_.tyenv, typeOfIRExpr(source_.tyenv, tree)));
         }
@@ -120,7 +123,7 @@ private:
         const auto [callee, type, trees] = tree.Iex.CCall;
         IRExpr** arguments = atoms(trees);
         if (specialize_call_ != nullptr) {
-            // The result is flattened in its turn, so it must speak of the source's temporaries.
+            // The result is flattened too, so its operands must be temporaries of the source.
             IRExpr** known = shallowCopyIRExprVec(trees);
             for (std::size_t i = 0; known[i] != nullptr; ++i) {
                 known[i] = arguments[i]->tag == Iex_Const ? arguments[i] : known[i];

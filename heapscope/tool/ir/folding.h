@@ -6,7 +6,7 @@
 
 namespace heapscope::tool {
 
-/// Works out the integer operations of one flat block whose results follow from their operands.
+/// Folds constants and identities in the integer operations of one flat block.
 class Folder {
 public:
     /// The atom that `value` equals, or null.
@@ -18,7 +18,8 @@ public:
         }
     }
 
-    /// Whether an operation on constants was left. VEX may have no instructions for such a one.
+    /// Whether an operation on constants was left unfolded. VEX's back end may be unable to compile
+    /// one.
     bool left_constants() const { return left_constants_; }
 
 private:

@@ -23,8 +23,8 @@ bool is_ordinary(ULong bits) {
            (magnitude >> 52) - (exponent_bias - largest_exponent) <= 2 * largest_exponent;
 }
 
-// The emulation has its own ideas about NaNs, extremes and the sign of zero. It keeps those cases,
-// so that a program computes the same bits under every Valgrind tool.
+// The emulation differs from the hardware for NaNs, extreme values and the sign of zero. Those
+// cases still use it, so that a program computes the same bits under every Valgrind tool.
 [[gnu::target("fma")]] ULong multiply_add_64(ULong x_bits, ULong y_bits, ULong z_bits) {
     auto x = std::bit_cast<double>(x_bits);
     auto y = std::bit_cast<double>(y_bits);
@@ -56,8 +56,9 @@ const IRQop* as_multiply_add(const IRExpr& expression) {
     return details->op == Iop_MAddF64 || details->op == Iop_MAddF32 ? details : nullptr;
 }
 
-/// Helpers take integers, and VEX's casts are slow. So each floating-point temporary gets an
-/// integer twin with the same bits, where that is cheap; VEX drops whichever goes unused.
+/// Helpers take integers, and VEX's conversions are slow. So, where that is cheap, each
+/// floating-point temporary is also computed as an integer with the same bits. VEX drops whichever
+/// of the two is unused.
 class Rewriter {
 public:
     explicit Rewriter(const IRSB& original)

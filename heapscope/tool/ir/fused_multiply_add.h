@@ -8,7 +8,8 @@
 
 namespace heapscope::tool {
 
-/// Returns `block` itself where VEX needs no help or the processor has none to give.
+/// Returns `block` itself if VEX already uses the processor's instruction, or if the processor
+/// lacks it.
 IRSB* use_hardware_multiply_add(IRSB* block);
 
 }  // namespace heapscope::tool

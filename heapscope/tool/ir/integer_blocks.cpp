@@ -96,7 +96,7 @@ private:
     std::uint64_t stack_pointer_;
     IRStmt* nothing_ = IRStmt_NoOp();
     KnownRegisters registers_;
-    /// The words whose last write nothing has had the chance to see.
+    /// The registers whose last write nothing could have read yet.
     std::uint64_t unread_words_ = 0;
     std::array<IRStmt**, GuestWords::word_count> last_writes_;
 };

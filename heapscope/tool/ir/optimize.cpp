@@ -67,7 +67,8 @@ void __real_do_deadcode_BB(IRSB* block);
 IRSB* __real_do_minimal_initial_iropt_BB(IRSB* block);
 Bool __real_isFlatIRSB(const IRSB* block);
 
-// VEX takes three passes for this, also over both arms of each branch, which it decodes on trial.
+// VEX takes three passes for this, and also runs it on both arms of each branch, which it decodes
+// speculatively.
 IRSB* __wrap_do_minimal_initial_iropt_BB(IRSB* block) {
     IRSB* flat =
         heapscope::tool::flattens_blocks ? heapscope::tool::flatten_block(*block) : nullptr;
@@ -145,7 +146,7 @@ void __wrap_sanityCheckIRSB(const IRSB* block, const HChar* caller, Bool must_be
     }
 }
 
-// It is only ever asserted.
+// VEX calls this only in assertions.
 Bool __wrap_isFlatIRSB(const IRSB* block) {
     return heapscope::tool::checks_blocks ? __real_isFlatIRSB(block) : True;
 }

@@ -9,8 +9,9 @@
 namespace heapscope::tool {
 namespace {
 
-/// What a value depends on, or what a statement changes: a set of `GuestWords`, in which the last
-/// stands for all the registers from there on, and the first, which the core owns, for memory.
+/// What a value depends on, or what a statement changes, as a bit mask of `GuestWords`. The last
+/// bit also stands for all later registers. The first word is the core's own, so its bit is free to
+/// stand for memory.
 using State = std::uint64_t;
 constexpr State all_memory = 1;
 constexpr State later_registers = State{1} << (GuestWords::word_count - 1);
@@ -20,7 +21,7 @@ State registers_at(Int offset, IRType type) {
     return words != 0 ? words : later_registers;
 }
 
-/// VEX has one instruction for each of these pairs, but knows it only as one operation.
+/// Joins two widenings into one, for which VEX selects a single instruction.
 IRExpr* with_widenings_joined(IRExpr* value) {
     if (value->tag != Iex_Unop || value->Iex.Unop.op != Iop_32Uto64 ||
         value->Iex.Unop.arg->tag != Iex_Unop) {
@@ -129,7 +130,7 @@ private:
         }
     }
 
-    /// Assigns the waiting values that a change would affect.
+    /// Emits the postponed assignments whose values this change would alter.
     void emit_readers_of(State changed) {
         if ((waiting_reads_ & changed) == 0) {
             return;

@@ -6,9 +6,9 @@
 
 namespace heapscope::tool {
 
-/// Moves each value that is used once to where it is used, since VEX chooses instructions by
-/// matching trees. This is its last pass, done for a flat block of integers without its search of
-/// the ten latest values at each statement.
+/// Moves each value that is used once to where it is used, because VEX selects instructions by
+/// matching trees. This replaces VEX's last pass for a flat block of integers. It is faster because
+/// it does not search the ten latest values at each statement.
 ///
 /// Returns the highest address of the block's code. Empty, with the block unchanged, if it holds
 /// anything unusual.
