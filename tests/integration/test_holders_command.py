@@ -269,8 +269,8 @@ def test_a_scan_that_failed_says_why_and_gives_way_to_an_earlier_one(heapscope, 
 @pytest.mark.parametrize("command", ["holders", "top --by=root"])
 def test_what_the_scan_could_not_see_is_told(heapscope, ask, scanned, command):
     scanned(lambda site: [Holding(site, LOST, 8)], unseen=(4 * KIB, 2))
-    assert ("could not read 4.00 KiB of protected or device memory or the registers of 2 threads, "
-            'so "lost" may be too high') in words(heapscope(*command.split()))
+    assert ("could not read 4.00 KiB of protected, shared or device memory or the registers of "
+            '2 threads, so "lost" may be too high') in words(heapscope(*command.split()))
     assert pick(ask(*command.split())["processes"], "unread_bytes",
                 "threads_without_registers") == [(4 * KIB, 2)]
 

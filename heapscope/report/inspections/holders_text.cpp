@@ -46,7 +46,7 @@ Table::Tail wrapped(std::string text, const Style& style, std::size_t indent = 0
 void add_unseen(std::vector<std::string>& notes, const format::ScanTotals& unseen) {
     std::vector<std::string> parts;
     if (const std::int64_t bytes = unseen[ScanTotal::unread_bytes]; bytes > 0) {
-        parts.push_back(format_size(bytes) + " of protected or device memory");
+        parts.push_back(format_size(bytes) + " of protected, shared or device memory");
     }
     if (const std::int64_t threads = unseen[ScanTotal::threads_without_registers]; threads > 0) {
         parts.push_back("the registers of " + format_count(threads, "thread"));
