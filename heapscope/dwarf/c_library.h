@@ -6,7 +6,7 @@
 
 namespace heapscope::dwarf {
 
-/// The C library's variables are never read. Nearly every stack passes through it, and
+/// Callers treat the C library specially, because nearly every stack passes through it, and
 /// decompressing all its debug information takes longer than many programs run.
 inline bool is_c_library(std::string_view path) {
     return std::ranges::any_of(

@@ -11,7 +11,7 @@ enum class RootKind : std::uint8_t {
     stack,
     cpu_register,
     mapping,
-    /// These two are no real roots. They collect the unreachable blocks.
+    /// These two are not real roots. They collect the unreachable blocks.
     lost,
     cycle,
     count,
@@ -29,7 +29,7 @@ inline constexpr std::uint64_t preexisting = 4;
 enum class RootTotal : std::uint8_t {
     bytes,
     blocks,
-    /// Those of its bytes that no other root leads to.
+    /// The bytes that no other root leads to.
     sole_bytes,
     count,
 };

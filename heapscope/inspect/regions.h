@@ -16,7 +16,7 @@ struct Region {
     bool is_writable = false;
     bool is_code = false;
     bool is_shared = false;
-    /// It could be made writable, so it may have been.
+    /// `mprotect` can make it writable, so it may have been written to even if it is read-only now.
     bool may_be_written = false;
     /// It is shared memory that no named file backs.
     bool is_anonymous_shared = false;
@@ -34,7 +34,7 @@ struct Region {
     /// The resident or swapped pages that no file backs. In a mapping of a file, they are the pages
     /// that were written to.
     std::int64_t anonymous_bytes = 0;
-    /// In `hugetlbfs`, which is no part of the resident size.
+    /// Pages of `hugetlbfs`, which the kernel does not count as resident.
     std::int64_t huge_bytes = 0;
 };
 

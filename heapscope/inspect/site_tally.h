@@ -24,7 +24,7 @@ public:
 
     /// The site under which the block's bytes were counted.
     recorder::SiteId counted_site(const LiveBlock& block);
-    /// The same, but it also names some callers that were too small for `finish`.
+    /// Like `counted_site`, but it also names some callers that were too small for `finish`.
     recorder::SiteId named_site(const LiveBlock& block);
 
 private:

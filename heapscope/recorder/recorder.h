@@ -43,7 +43,7 @@ public:
     void become_forked_child();
     /// Completes both files.
     void finish(format::EndReason reason);
-    /// For an `exec` that failed after `finish`.
+    /// Reopens the recording after `finish`, if the `exec` has failed.
     void resume();
     /// Massif's monitor commands. They return 0 or an errno value.
     int write_present_snapshot(OutputFile& file, massif::Tree tree);
@@ -164,7 +164,7 @@ public:
     ResidentSampler& sampler() { return output_.sampler; }
     const ProcessFiles& outputs() const { return output_.files(); }
 
-    // For any thread.
+    // These need no lock.
 
     bool has_queued_output() const { return !output_.queue.empty(); }
     bool is_active() const { return active_; }

@@ -30,7 +30,8 @@ public:
     /// The last automatic snapshot. It may fill the table, as no room is needed after it.
     void add_closing(massif::Snapshot snapshot, std::uint32_t site_count);
     void add_requested(massif::Snapshot snapshot, std::uint32_t site_count);
-    /// For a program that ends at its peak. The last snapshot must be up to date.
+    /// Makes the last snapshot the peak if the program ends at its peak. That snapshot must be up
+    /// to date.
     void mark_last_if_peak();
 
     /// Returns the snapshots that fit `--max-snapshots`.

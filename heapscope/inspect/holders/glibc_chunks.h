@@ -35,7 +35,7 @@ private:
 
     void add_arena_heaps(AddressRange region);
     void add_mapped_chunks(AddressRange range);
-    /// Gives the address up to which the heap was divided.
+    /// Visits the heap's blocks, and returns the address up to which its chunks could be parsed.
     std::uintptr_t walk(const Heap& heap, BlockVisitor& visitor) const;
     bool is_thread_cache(AddressRange block) const;
 

@@ -34,7 +34,7 @@ public:
         __builtin_prefetch(&blocks_[std::min(likely + 1, search.guess.end)]);
     }
 
-    /// The same for all words that are left.
+    /// Completes the searches that are still pending.
     template <typename Follow>
     void flush(Follow follow) {
         while (popped_ != pushed_) {

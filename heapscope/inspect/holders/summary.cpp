@@ -26,7 +26,7 @@ struct Share {
     std::int64_t blocks = 0;
 };
 
-/// These say how much is lost or may be, so they are never summed with others.
+/// These roots say how much is lost or may be lost, so they are never summed with others.
 bool is_always_listed(const Root& root) {
     return root.claim == Claim::none || (root.name.flags & format::root_flag::preexisting) != 0;
 }

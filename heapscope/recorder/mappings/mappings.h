@@ -22,7 +22,7 @@ namespace heapscope::recorder {
 enum class MappingKind : std::uint8_t {
     mapping,
     stack,
-    /// It holds blocks that the heap's figures have already, so it is not counted.
+    /// It holds heap blocks, which are counted already, so the mapping itself is not.
     allocator,
     /// It was mapped before an attach, by the program or by its allocator. It may be gone by now,
     /// because the C library's own calls of `munmap` are not intercepted.
@@ -85,7 +85,8 @@ public:
 
     /// Fills the free parts of the range with memory from before an attach, and counts nothing.
     void add_preexisting(AddressRange range, MappingKind kind, bool is_accessible);
-    /// Gives the program what is unclaimed in the range. Call it before a change that it makes.
+    /// Marks the unclaimed parts of the range as the program's. Call it before applying a change
+    /// that the program makes there.
     void claim(AddressRange range);
     /// Like `claim`, but only for inaccessible parts. Protecting an accessible part proves nothing,
     /// because it may be a heap block.

@@ -39,7 +39,7 @@ private:
     const Sites& sites_;
     Definitions& definitions_;
     Vector<Thread> threads_;
-    /// By a site's number in the profile.
+    /// Whether a site is one of the sums, indexed by its number in the profile.
     Vector<bool> is_sum_;
     ListEncoder next_state_;
     /// A list of sites and differences for each state.

@@ -93,7 +93,7 @@ private:
     std::uint32_t intern(std::span<const Field> fields, std::uint64_t hash);
 
     Section section_;
-    /// Those of the definition that is being read.
+    /// The fields of the definition that is being read.
     Vector<Field> new_fields_;
     WordMap<Table> by_offset_;
     Vector<Abbreviation> abbreviations_;

@@ -178,7 +178,7 @@ private:
     IRSB& flat_;
     Folder* folder_;
     SpecializeCall specialize_call_;
-    /// By temporary of the source: the atom that stands for it.
+    /// For each temporary of the source, the atom that replaces it.
     IRExpr** values_;
     KnownRegisters registers_;
     bool is_usual_ = true;
