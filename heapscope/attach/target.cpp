@@ -12,6 +12,7 @@
 
 #include "heapscope/base/text.h"
 #include "heapscope/base/units.h"
+#include "heapscope/recorder/proc_file.h"
 
 namespace heapscope::attach {
 namespace {
@@ -88,7 +89,7 @@ std::string Target::path(std::string_view entry) const {
 }
 
 std::vector<Mapping> Target::mappings() const {
-    return native::read_mappings(path("maps"));
+    return native::parse_mappings(recorder::read_proc_file(TextBuffer::of(path("maps"))).view());
 }
 
 std::uintptr_t Target::auxiliary_value(unsigned long type) const {

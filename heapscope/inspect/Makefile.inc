@@ -1,4 +1,5 @@
 inspect_sources = \
+    %D%/arena_heaps.cpp %D%/arena_heaps.h \
     %D%/call_finder.cpp %D%/call_finder.h \
     %D%/holders/block_index.cpp %D%/holders/block_index.h \
     %D%/holders/class_names.h \
@@ -25,6 +26,7 @@ inspect_sources = \
     %D%/objects/thread_data.cpp %D%/objects/thread_data.h \
     %D%/pages_in_memory.h \
     %D%/process.h \
+    %D%/read_memory.cpp %D%/read_memory.h \
     %D%/regions.cpp %D%/regions.h \
     %D%/resident_pages.cpp %D%/resident_pages.h \
     %D%/site_tally.cpp %D%/site_tally.h \

@@ -2,6 +2,7 @@
 
 #include "heapscope/inspect/holders/scan.h"
 #include "heapscope/inspect/site_tally.h"
+#include "heapscope/inspect/arena_heaps.h"
 
 namespace heapscope::inspect {
 namespace {
@@ -48,6 +49,8 @@ private:
     /// Blocks from before an attach would pass for free memory.
     const bool explains_allocator_ = allocator_.footprint != nullptr && !is_attached_;
     AddressSpace space_;
+    /// Empty unless the allocator is glibc's.
+    Vector<AddressRange> arena_heaps_;
     ResidentPages pages_;
     SiteTally sites_{process_, recorder_};
     PointerScan scan_;
@@ -63,7 +66,7 @@ PageUse Inspection::usual_use(const Region& region) const {
     if (region.kind == Region::Kind::main_stack) {
         return process_.main_stack().empty() ? PageUse::stack : PageUse::profiler;
     }
-    return allocator_.is_glibc && is_glibc_heap(region) ? PageUse::trimmable : PageUse::other;
+    return allocator_.is_glibc && region.kind == Region::Kind::program_break ? PageUse::trimmable : PageUse::other;
 }
 
 bool Inspection::read_pages() {
@@ -85,6 +88,12 @@ bool Inspection::read_pages() {
 }
 
 void Inspection::mark_known_ranges() {
+    if (allocator_.is_glibc) {
+        arena_heaps_ = find_arena_heaps(space_.regions, sampler_.page_map);
+    }
+    for (const AddressRange heap : arena_heaps_) {
+        pages_.set_use(heap, PageUse::trimmable);
+    }
     recorder::LockedMappings()->table().for_each([&](const auto& entry) {
         if (entry.value.kind == recorder::MappingKind::allocator) {
             pages_.set_use(entry.range, PageUse::allocator);
@@ -154,12 +163,10 @@ void Inspection::add_mappings() {
 // last heap, which is the one that is not nearly full.
 void Inspection::keep_arena_tops() {
     constexpr std::uintptr_t nearly_full = arena_heap_bytes - (1 << 20);
-    for (const Region& region : space_.regions) {
-        const std::uintptr_t last_heap_bytes = region.range.end % arena_heap_bytes;
-        if (!is_arena_heap(region) || last_heap_bytes > nearly_full) {
+    for (AddressRange top : arena_heaps_) {
+        if (top.size() > nearly_full) {
             continue;
         }
-        AddressRange top{region.range.end - last_heap_bytes, region.range.end};
         pages_.for_each_in(top, [&](const Page& page, AddressRange addresses) {
             top.begin = page.used_bytes != 0 ? addresses.end : top.begin;
         });
@@ -233,9 +240,10 @@ std::string_view Inspection::scan_for_pointers(RestingThreads& resting) {
                       [main = host::process_id()](const RestingThread& thread) {
                           return thread.system_id == main ? 0 : thread.system_id;
                       });
-    program_.objects.begin_scan(space_.headings);
+    TextBuffer maps;
+    program_.objects.begin_scan(read_maps(maps));
     return scan_.run(
-        {program_, allocator_, space_.regions, space_.own_ranges, resting.threads, is_attached_},
+        {program_, allocator_, space_.regions, space_.own_ranges, arena_heaps_, resting.threads, is_attached_},
         resting.may_wake, recorder_);
 }
 

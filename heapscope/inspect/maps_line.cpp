@@ -21,18 +21,19 @@ std::optional<MapsLine> parse_maps_line(std::string_view line) {
                     .name = without_first(line, line.find_first_not_of(' '))};
 }
 
-Vector<MapsLine> read_maps(TextBuffer& text) {
-    // `/proc/self/maps` is empty once the main thread has ended.
-    recorder::ProcFile maps("/proc/thread-self/maps");
-    maps.read_all(text);
-    maps.close();
+Vector<MapsLine> parse_maps(std::string_view lines) {
     Vector<MapsLine> mappings;
-    for (std::string_view lines = text.view(); !lines.empty();) {
+    while (!lines.empty()) {
         if (const std::optional<MapsLine> mapping = parse_maps_line(take_until(lines, '\n'))) {
             add_mapping(*mapping, mappings);
         }
     }
     return mappings;
+}
+
+Vector<MapsLine> read_maps(TextBuffer& text) {
+    text = recorder::read_own_maps();
+    return parse_maps(text.view());
 }
 
 }  // namespace heapscope::inspect

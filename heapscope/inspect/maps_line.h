@@ -37,5 +37,7 @@ void add_mapping(const Mapping& mapping, Vector<Mapping>& mappings) {
 
 /// The process's mappings, lowest first. Their texts lie in `text`.
 Vector<MapsLine> read_maps(TextBuffer& text);
+/// The same for the text of any process's `maps`.
+Vector<MapsLine> parse_maps(std::string_view lines);
 
 }  // namespace heapscope::inspect

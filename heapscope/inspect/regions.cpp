@@ -52,7 +52,6 @@ void add_detail(std::string_view line, Region& region) {
         const auto has = [&](auto... flags) {
             return ((line.find(flags) != std::string_view::npos) || ...);
         };
-        region.is_unreserved = has(" nr");
         region.may_be_written = has(" mw");
         region.grows_down = has(" gd");
         region.is_device |= has(" io", " pf", " mm");
@@ -62,7 +61,6 @@ void add_detail(std::string_view line, Region& region) {
 
 void add_line(std::string_view line, AddressSpace& space) {
     if (const std::optional<MapsLine> heading = parse_maps_line(line)) {
-        add_mapping(*heading, space.headings);
         add_mapping(region_of(*heading), space.regions);
     } else if (!space.regions.empty()) {
         add_detail(line, space.regions.back());
@@ -73,7 +71,7 @@ void add_line(std::string_view line, AddressSpace& space) {
 
 AddressSpace read_address_space() {
     AddressSpace space;
-    TextBuffer& text = space.text;
+    TextBuffer text;
     // `/proc/self/smaps` is empty once the main thread has ended.
     recorder::ProcFile smaps("/proc/thread-self/smaps");
     // The first reading only sizes the buffer. If it grew during the second, the text would list

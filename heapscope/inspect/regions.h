@@ -27,8 +27,6 @@ struct Region {
     bool has_protection_key = false;
     /// It is registered with `userfaultfd`.
     bool has_fault_handler = false;
-    /// It was mapped with `MAP_NORESERVE`.
-    bool is_unreserved = false;
     std::int64_t resident_bytes = 0;
     std::int64_t swapped_bytes = 0;
     /// The resident or swapped pages that no file backs. In a mapping of a file, they are the pages
@@ -40,10 +38,6 @@ struct Region {
 
 /// The process's mappings at one moment, lowest first.
 struct AddressSpace {
-    /// The text of `smaps`, into which the headings point.
-    TextBuffer text;
-    Vector<MapsLine> headings;
-    /// One for each heading.
     Vector<Region> regions;
     /// The parts of the regions that are the profiler's own memory.
     Vector<host::OwnRange> own_ranges;
@@ -51,19 +45,6 @@ struct AddressSpace {
 
 /// The result has no regions if `smaps` cannot be read.
 AddressSpace read_address_space();
-
-/// The heaps of glibc's secondary arenas have this size, and begin at a multiple of it.
-inline constexpr std::uintptr_t arena_heap_bytes = (std::uintptr_t{8} << 20) * sizeof(long);
-
-inline bool is_arena_heap(const Region& region) {
-    return region.kind == Region::Kind::anonymous && region.is_unreserved &&
-           region.range.begin % arena_heap_bytes == 0;
-}
-
-/// The result is meaningful only in a process that uses glibc's allocator.
-inline bool is_glibc_heap(const Region& region) {
-    return region.kind == Region::Kind::program_break || is_arena_heap(region);
-}
 
 /// Calls `visit(address, entry)` for the pages that are present or swapped. Returns the part of the
 /// region that it has examined, or nothing if the page map cannot be read.

@@ -269,14 +269,17 @@ std::string_view ProgramThreads::why_not_at_rest() const {
     return "a thread did not come to rest within two seconds";
 }
 
-inspect::RestingThreads ProgramThreads::bring_to_rest() {
+std::string_view ProgramThreads::stop_others() {
+    if (is_emulated()) {
+        return has_created_threads() || system_call(SYS_gettid) == service_thread_id() ? "an emulator hides the registers of its threads" : "";
+    }
     has_tracer_ = true;
     wait_for_overdue_calls();
     for (const std::uint64_t begin_ns = monotonic_ns();; nap(200)) {
         const bool is_late = monotonic_ns() - begin_ns > patience_ns;
         if (look_at_all()) {
             if (!is_any_thread_resizing()) {
-                break;
+                return {};
             }
             // Its block is in no table. Each thread will wait as soon as it has put one back.
             resume_all();
@@ -288,10 +291,16 @@ inspect::RestingThreads ProgramThreads::bring_to_rest() {
         if (is_late || is_hopeless || !stop_chosen()) {
             const std::string_view problem = why_not_at_rest();
             end();
-            return {.problem = problem};
+            return problem;
         }
     }
-    inspect::RestingThreads resting;
+}
+
+inspect::RestingThreads ProgramThreads::bring_to_rest() {
+    inspect::RestingThreads resting{.problem = stop_others()};
+    if (!resting.problem.empty()) {
+        return resting;
+    }
     if (const long self = system_call(SYS_gettid); self != service_thread_id()) {
         inspect::RestingThread& own =
             resting.threads.push_back({.system_id = static_cast<std::uint64_t>(self),

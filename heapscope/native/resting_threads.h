@@ -45,6 +45,8 @@ private:
     void resume_all();
     void end();
     inspect::RestingThread describe(const Task& task) const;
+    /// Returns why it could not, or else nothing.
+    std::string_view stop_others();
     std::string_view why_not_at_rest() const;
 
     const inspect::Registers& own_;

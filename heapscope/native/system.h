@@ -11,6 +11,8 @@
 #include <ctime>
 #include <utility>
 
+#include "heapscope/base/address_range.h"
+
 /// Marks a function that the program may find in this library. All others are hidden.
 #define HS_EXPORT extern "C" [[gnu::visibility("default")]]
 
@@ -24,9 +26,8 @@
 
 namespace heapscope::native {
 
-/// The bounds of the page size, for where a constant is needed. An arm64 kernel is built for pages
+/// The largest page size, for where a constant is needed. An arm64 kernel is built for pages
 /// of 4, 16 or 64 KiB, and one binary must run on all three.
-inline constexpr std::size_t smallest_page_bytes = 4 << 10;
 #if defined(__x86_64__)
 inline constexpr std::size_t largest_page_bytes = 4 << 10;
 #else

@@ -59,6 +59,15 @@ TextBuffer read_proc_file(TextBuffer path) {
     return text;
 }
 
+// An emulator translates only the first file, which is empty once the main thread has ended.
+TextBuffer read_own_maps() {
+    TextBuffer text = read_proc_file(TextBuffer::of("/proc/self/maps"));
+    if (text.view().empty()) {
+        text = read_proc_file(TextBuffer::of("/proc/thread-self/maps"));
+    }
+    return text;
+}
+
 std::string_view stat_field(std::string_view stat, StatField field) {
     // The second field is the name in parentheses, which may hold any character.
     std::string_view rest = without_first(stat, stat.rfind(')'));

@@ -32,6 +32,9 @@ TextBuffer read_proc_file(TextBuffer path);
 /// The same for `/proc/PID/NAME`.
 TextBuffer read_proc_file(std::uint64_t pid, std::string_view name);
 
+/// The text of this process's `maps`.
+TextBuffer read_own_maps();
+
 /// Fields of `/proc/PID/stat`, numbered as in proc(5).
 enum class StatField : std::uint8_t {
     state = 3,

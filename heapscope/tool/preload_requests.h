@@ -19,6 +19,8 @@ enum PreloadRequest : UWord {
     destroy_owner_request,
     dissolve_owner_request,
     default_owner_request,
+    /// An address in an object, and a name. The result is that object's function, or null.
+    function_request,
 };
 
 /// An allocation or a reallocation that is more than the core's replacements can ask for.

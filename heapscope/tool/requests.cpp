@@ -12,6 +12,7 @@
 #include "heapscope/tool/owners.h"
 #include "heapscope/tool/pools.h"
 #include "heapscope/tool/session.h"
+#include "heapscope/tool/symbols.h"
 
 namespace heapscope::tool {
 namespace {
@@ -95,6 +96,9 @@ bool handle(ThreadId thread, const UWord* request, UWord& result) {
             return true;
         case default_owner_request:
             note_default_owner(request[1]);
+            return true;
+        case function_request:
+            result = find_function(request[1], reinterpret_cast<const char*>(request[2]));
             return true;
         case VG_USERREQ__GDB_MONITOR_COMMAND:
             result = run_monitor_command(reinterpret_cast<const char*>(request[1])) ? 1 : 0;

@@ -53,4 +53,21 @@ TextBuffer rust_name_at(Addr address) {
     return TextBuffer::of(name);
 }
 
+Addr find_function(Addr neighbour, std::string_view symbol) {
+    const DebugInfo* object = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), neighbour);
+    for (Int i = 0; object != nullptr && i < VG_(DebugInfo_syms_howmany)(object); ++i) {
+        SymbolAddresses addresses{};
+        const HChar* name = nullptr;
+        const HChar** aliases = nullptr;
+        VG_(DebugInfo_syms_getidx)(object, i, &addresses, nullptr, &name, &aliases, nullptr, nullptr, nullptr);
+        while (name != nullptr && name != symbol) {
+            name = aliases != nullptr ? *aliases++ : nullptr;
+        }
+        if (name != nullptr) {
+            return addresses.main;
+        }
+    }
+    return 0;
+}
+
 }  // namespace heapscope::tool

@@ -16,6 +16,9 @@ struct LoadedObject {
 
 LoadedObject object_at(Addr address);
 
+/// The function with this symbol in the object that has code at `neighbour`, or else 0.
+Addr find_function(Addr neighbour, std::string_view symbol);
+
 /// The name of a function whose symbol ends in `.llvm.` and a number, which keeps the core from
 /// demangling it as Rust. Empty for any other.
 TextBuffer rust_name_at(Addr address);

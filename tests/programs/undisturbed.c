@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -61,15 +62,21 @@ static void descriptors(void) {
     creep();
     const int own = open("own", O_WRONLY | O_CREAT, 0666);
     int taken = 0;
-    for (int file = own + 1; file < 5000; ++file) {
+    /* The profiler's descriptors are below the limit that the process started with. */
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const int end = (int)limit.rlim_cur;
+    limit.rlim_cur += 64;
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    for (int file = own + 1; file < end; ++file) {
         REQUIRE(fcntl(file, F_GETFD) < 0);
     }
-    for (int file = own + 1; file < 5000; ++file) {
+    for (int file = own + 1; file < end; ++file) {
         taken += dup2(own, file) == file;
     }
     creep();
     closefrom(own + 1);
-    REQUIRE(close(4095) != 0 && errno == EBADF && dup(own) == own + 1);
+    REQUIRE(close(end - 1) != 0 && errno == EBADF && dup(own) == own + 1);
     syscall(SYS_close_range, own + 2, ~0U, 0);
     creep();
     struct stat status;

@@ -1,5 +1,7 @@
 #include "heapscope/inspect/holders/glibc_chunks.h"
 
+#include "heapscope/inspect/arena_heaps.h"
+
 namespace heapscope::inspect {
 namespace {
 
@@ -25,17 +27,20 @@ GlibcChunks::GlibcChunks(const Survey& survey, std::span<const RootMemory::Mappe
                          BlockIndex& known, ProgramMemory& memory)
     : process_(survey.program.process), known_(known), memory_(memory) {
     for (const Region& region : survey.regions) {
-        if (is_arena_heap(region)) {
-            add_arena_heaps(region.range);
-        } else if (region.kind != Region::Kind::program_break) {
+        if (region.kind != Region::Kind::program_break) {
             continue;
-        } else if (!heaps_.empty() && heaps_.back().range.end == region.range.begin) {
+        }
+        if (!heaps_.empty() && heaps_.back().range.end == region.range.begin) {
             // A fork or `mprotect` splits the main heap into several regions.
             heaps_.back().range.end = heaps_.back().chunks.end = region.range.end;
         } else {
             heaps_.push_back({region.range, region.range});
         }
     }
+    for (const AddressRange heap : survey.arena_heaps) {
+        add_arena_heap(heap);
+    }
+    std::ranges::sort(heaps_, {}, [](const auto& heap) { return heap.range.begin; });
     for (const RootMemory::Mapped& mapping : mappings) {
         const Region* region = item_at(survey.regions, mapping.range.begin);
         if (mapping.mapper.site == recorder::SiteId::ignored && region != nullptr &&
@@ -45,16 +50,12 @@ GlibcChunks::GlibcChunks(const Survey& survey, std::span<const RootMemory::Mappe
     }
 }
 
-/// Each heap begins with a record, whose first word points to the arena and whose third is the size
-/// in use. The arena lies right behind the same record in its first heap.
-void GlibcChunks::add_arena_heaps(AddressRange region) {
-    for (std::uintptr_t begin = region.begin; begin < region.end; begin += arena_heap_bytes) {
-        const AddressRange range = region.within({begin, begin + arena_heap_bytes});
-        const std::uintptr_t arena = memory_.word_at(begin);
-        const std::uintptr_t first =
-            begin + arena % arena_heap_bytes + (range.contains(arena) ? arena_record_bytes : 0);
-        heaps_.push_back({range, {first, begin + memory_.word_at(begin + 2 * word_bytes)}});
-    }
+void GlibcChunks::add_arena_heap(AddressRange heap) {
+    const std::uintptr_t arena = memory_.word_at(heap.begin + offsetof(ArenaHeapHeader, arena));
+    const std::uintptr_t used = memory_.word_at(heap.begin + offsetof(ArenaHeapHeader, used_bytes));
+    const std::uintptr_t first =
+        heap.begin + arena % arena_heap_bytes + (heap.contains(arena) ? arena_record_bytes : 0);
+    heaps_.push_back({heap, {first, heap.begin + used}});
 }
 
 void GlibcChunks::add_mapped_chunks(AddressRange range) {

@@ -33,7 +33,7 @@ private:
         AddressRange chunks;
     };
 
-    void add_arena_heaps(AddressRange region);
+    void add_arena_heap(AddressRange heap);
     void add_mapped_chunks(AddressRange range);
     /// Visits the heap's blocks, and returns the address up to which its chunks could be parsed.
     std::uintptr_t walk(const Heap& heap, BlockVisitor& visitor) const;

@@ -1,6 +1,7 @@
 #include "heapscope/inspect/holders/program_memory.h"
 
 #include "heapscope/inspect/pages_in_memory.h"
+#include "heapscope/inspect/read_memory.h"
 
 namespace heapscope::inspect {
 
@@ -70,7 +71,7 @@ std::span<const std::uintptr_t> ProgramMemory::read_from_copy(AddressRange range
         copy.clear();
     } else if (copy.empty()) {
         std::uintptr_t* words = copy.spare(page.size() / word_bytes);
-        if (host::read_memory(page.begin, {reinterpret_cast<std::uint8_t*>(words), page.size()}) ==
+        if (read_memory(page.begin, {reinterpret_cast<std::uint8_t*>(words), page.size()}) ==
             page.size()) {
             copy.commit(words + page.size() / word_bytes);
         }
@@ -109,7 +110,7 @@ std::span<const std::uintptr_t> ProgramMemory::read_next(AddressRange& range) {
         }
         std::uintptr_t* words = buffer_.spare(bytes / word_bytes);
         if (const std::size_t read =
-                host::read_memory(range.begin, {reinterpret_cast<std::uint8_t*>(words), bytes});
+                read_memory(range.begin, {reinterpret_cast<std::uint8_t*>(words), bytes});
             read >= word_bytes) {
             return {words, read / word_bytes};
         }
@@ -132,7 +133,7 @@ std::uintptr_t ProgramMemory::word_at(std::uintptr_t address) {
         return copied[0];
     }
     std::uintptr_t word = 0;
-    host::read_memory(address, {reinterpret_cast<std::uint8_t*>(&word), sizeof word});
+    read_memory(address, {reinterpret_cast<std::uint8_t*>(&word), sizeof word});
     return word;
 }
 

@@ -215,9 +215,12 @@ void Partition::drop_dead_stacks_and_heaps() {
         left_.erase(range);
     }
     for (const Region& region : survey_.regions) {
-        if (survey_.allocator.is_glibc && is_glibc_heap(region)) {
+        if (survey_.allocator.is_glibc && region.kind == Region::Kind::program_break) {
             left_.erase(region.range);
         }
+    }
+    for (const AddressRange heap : survey_.arena_heaps) {
+        left_.erase(heap);
     }
 }
 

@@ -13,6 +13,8 @@ struct Survey {
     const Allocator& allocator;
     std::span<const Region> regions;
     std::span<const host::OwnRange> own_ranges;
+    /// Those of glibc's secondary arenas.
+    std::span<const AddressRange> arena_heaps;
     std::span<const RestingThread> threads;
     /// It has blocks and mappings from before an attach, of which the host knows nothing.
     bool is_attached = false;

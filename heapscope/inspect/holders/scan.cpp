@@ -3,21 +3,14 @@
 #include "heapscope/inspect/holders/glibc_chunks.h"
 #include "heapscope/inspect/holders/root_scan.h"
 #include "heapscope/inspect/holders/summary.h"
+#include "heapscope/inspect/read_memory.h"
 
 namespace heapscope::inspect {
-namespace {
-
-bool can_read_memory() {
-    std::array<std::uint8_t, 1> byte{};
-    return host::read_memory(reinterpret_cast<std::uintptr_t>(&byte), byte) == byte.size();
-}
-
-}  // namespace
 
 std::string_view PointerScan::run(const Survey& survey, bool may_wake,
                                   recorder::Recorder& recorder) {
     if (!can_read_memory()) {
-        return "it may not call process_vm_readv, which reads its memory safely";
+        return "it can neither call process_vm_readv nor open /proc/self/mem, to read its memory safely";
     }
     recorder::PageMap& page_map = recorder.sampler().page_map;
     ProgramMemory memory;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "heapscope/base/text.h"
+#include "heapscope/inspect/read_memory.h"
 
 namespace heapscope::inspect {
 namespace {
@@ -34,7 +35,7 @@ ElfImage::~ElfImage() {
 
 std::size_t ElfImage::read(std::uint64_t offset, std::span<std::uint8_t> into) const {
     if (address_) {
-        return host::read_memory(*address_ + static_cast<std::uintptr_t>(offset), into);
+        return read_memory(*address_ + static_cast<std::uintptr_t>(offset), into);
     }
     const std::int64_t bytes = is_file() ? host::read_file(file_, into, offset) : 0;
     return static_cast<std::size_t>(std::max<std::int64_t>(bytes, 0));

@@ -1,5 +1,7 @@
 #include "heapscope/inspect/stacks/program_image.h"
 
+#include "heapscope/inspect/read_memory.h"
+
 namespace heapscope::inspect {
 
 ProgramImage::ProgramImage() {
@@ -45,7 +47,7 @@ std::size_t ProgramImage::read_some(std::uintptr_t address, std::span<std::uint8
     Chunk& chunk = cache_[address / chunk_bytes % cache_.size()];
     if (const std::uintptr_t start = address - offset; chunk.address != start) {
         if ((source != Source::file || !read_from_file(start, chunk.bytes)) &&
-            host::read_memory(start, chunk.bytes) != chunk_bytes) {
+            read_memory(start, chunk.bytes) != chunk_bytes) {
             chunk.address = UINTPTR_MAX;
             return 0;
         }

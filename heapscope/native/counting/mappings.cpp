@@ -6,6 +6,7 @@
 #include "heapscope/native/hooks/thread_calls.h"
 #include "heapscope/native/leaf_lock.h"
 #include "heapscope/native/process/thread_stacks.h"
+#include "heapscope/inspect/arena_heaps.h"
 
 namespace heapscope::native {
 namespace {
@@ -21,8 +22,8 @@ bool is_private_anonymous(const inspect::MapsLine& line) {
 /// Whether `reserved` is the inaccessible rest of a glibc arena's heap. glibc commits that memory
 /// by calls that the wrappers do not see.
 bool is_end_of_arena_heap(AddressRange before, AddressRange reserved) {
-    return before.end == reserved.begin && before.begin % inspect::arena_heap_bytes == 0 &&
-           reserved.end % inspect::arena_heap_bytes == 0;
+    return before.end == reserved.begin && reserved.end % inspect::arena_heap_bytes == 0 &&
+           before.contains(reserved.end - inspect::arena_heap_bytes);
 }
 
 /// The calling thread was started for the attach, and is not the program's.

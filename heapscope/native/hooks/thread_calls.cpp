@@ -150,11 +150,16 @@ Result run_thread(void* argument) {
     return start.routine(start.argument);
 }
 
+constinit std::atomic<bool> created_threads = false;
+
 /// `real(routine, argument)` starts the thread and gives 0, or else fails.
 template <typename Result, typename Real>
 int create_thread(Caller caller, const pthread_t* id, Attributes attributes,
                   Result (*routine)(void*), void* argument, Real real) {
     ensure_started(caller.return_address);
+    if (this_thread.context == Context::program) {
+        created_threads = true;
+    }
     Start<Result>* start = nullptr;
     if (const SessionUse use; end_key && follows_mappings() &&
                               this_thread.context == Context::program && !attributes.brings_stack) {
@@ -213,6 +218,10 @@ const void* argument_of_unstarted_thread(std::uintptr_t stack_pointer) {
     const LockedMappings mappings;
     const auto thread = threads->at(stack_pointer);
     return thread ? thread->value.argument : nullptr;
+}
+
+bool has_created_threads() {
+    return created_threads;
 }
 
 HS_REPLACE(int, pthread_create,

@@ -13,6 +13,9 @@ namespace heapscope::native {
 /// Call this at the start, because only the first thread-specific keys work without allocating.
 void follow_thread_ends();
 
+/// Whether the program has ever asked the C library for a thread.
+bool has_created_threads();
+
 /// For a new session.
 void forget_thread_stacks();
 

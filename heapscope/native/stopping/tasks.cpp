@@ -93,6 +93,13 @@ std::optional<SystemCall> call_of(TaskNumber task) {
     return call;
 }
 
+// The kernel says which call is reading the file. An emulator's has another machine's number.
+bool is_emulated() {
+    const TextBuffer file = recorder::read_proc_file(TextBuffer::of("/proc/thread-self/syscall"));
+    std::string_view text = file.view();
+    return parse_count(take_until(text, ' ')).value_or(SYS_pread64) != SYS_pread64;
+}
+
 std::uint64_t count_seccomp_filters() {
     if (system_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0) <= 0) {
         return 0;

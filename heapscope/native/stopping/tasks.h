@@ -38,4 +38,7 @@ std::optional<SystemCall> call_of(TaskNumber task);
 /// How many seccomp filters the calling thread has; at most 1 before Linux 5.9.
 std::uint64_t count_seccomp_filters();
 
+/// Under an emulator, the kernel's tasks and their registers are the emulator's.
+bool is_emulated();
+
 }  // namespace heapscope::native

@@ -7,20 +7,17 @@
 
 namespace heapscope::native {
 
-std::vector<Mapping> read_mappings(std::string_view path) {
-    const TextBuffer text = recorder::read_proc_file(TextBuffer::of(path));
-    Vector<inspect::MapsLine> lines;
-    for (std::string_view rest = text.view(); !rest.empty();) {
-        if (const auto line = inspect::parse_maps_line(take_until(rest, '\n'))) {
-            inspect::add_mapping(*line, lines);
-        }
-    }
+std::vector<Mapping> parse_mappings(std::string_view text) {
     std::vector<Mapping> mappings;
-    for (const inspect::MapsLine& line : lines) {
+    for (const inspect::MapsLine& line : inspect::parse_maps(text)) {
         mappings.push_back({line.range, std::string(line.permissions), line.file_offset,
                             parse_count(line.inode).value_or(0), std::string(line.name)});
     }
     return mappings;
+}
+
+std::vector<Mapping> read_mappings() {
+    return parse_mappings(recorder::read_own_maps().view());
 }
 
 }  // namespace heapscope::native

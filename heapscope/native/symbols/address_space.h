@@ -23,6 +23,8 @@ struct Mapping {
 /// Returns the mappings in ascending order, or none if `/proc` is out of reach, as after a chroot.
 /// The default is the calling thread's file, since `/proc/self/maps` is empty once the main thread
 /// has ended.
-std::vector<Mapping> read_mappings(std::string_view path = "/proc/thread-self/maps");
+std::vector<Mapping> read_mappings();
+/// The same for the text of any process's `maps`.
+std::vector<Mapping> parse_mappings(std::string_view text);
 
 }  // namespace heapscope::native

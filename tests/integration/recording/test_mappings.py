@@ -159,7 +159,7 @@ def test_the_heap_and_the_massif_file_are_as_without_mappings(record, calls, tmp
 
 def test_samples_follow_mappings_where_the_heap_is_quiet(record, calls):
     samples = [state for state in record(calls, "quiet_heap").profile.states if state.is_sample]
-    sizes = [state.mapped()["map_first"] for state in samples]
+    sizes = [state.mapped().get("map_first", 0) for state in samples]
     assert len(samples) >= 5 and sizes == sorted(sizes) and sizes[-1] > 2 * sizes[0]
 
 
