@@ -27,4 +27,4 @@ reading_sources += \
 
 # GCC fuses a * b + c where the processor can, as on arm64. That rounds differently, and a profile
 # must give the same verdict and figures on every machine.
-heapscope/analysis/%.o heapscope/report/%.o tests/unit/%.o: AM_CXXFLAGS += -ffp-contract=off
+heapscope/analysis/%.o heapscope/report/%.o unity/%.o tests/unit/%.o: AM_CXXFLAGS += -ffp-contract=off

@@ -1,5 +1,7 @@
 #include "heapscope/analysis/parallel.h"
 
+#include "config.h"
+
 #include <sched.h>
 
 #include <algorithm>
@@ -16,8 +18,12 @@ namespace {
 constexpr std::size_t most_threads = 8;
 
 std::size_t usable_cores() {
+#ifdef HAVE_LINUX
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : most_threads;
+#else
+    return std::max(std::thread::hardware_concurrency(), 1U);
+#endif
 }
 
 }  // namespace

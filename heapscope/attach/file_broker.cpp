@@ -24,7 +24,7 @@ FileBroker::FileBroker(const protocol::Options& options) {
         // A further process or attempt gets a number, before the extension if there is one.
         const std::size_t variable = path.find('%', path.size() - name.size());
         beginnings_.push_back(path.substr(0, std::min(variable, path.rfind(".hsp"))));
-        // By default, the profile lies beside the Massif-format file.
+        // By default, the profile lies beside the Massif file.
         beginnings_.push_back(std::string(folder_of(path)) + "heapscope.");
     }
 }

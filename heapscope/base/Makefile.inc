@@ -1,6 +1,7 @@
 freestanding_sources += \
     %D%/address_range.h \
     %D%/block_size.h \
+    %D%/fragment.h \
     %D%/glob.cpp %D%/glob.h \
     %D%/hash_index.h \
     %D%/hexadecimal.h \

@@ -9,6 +9,7 @@ command_sources += \
     %D%/input_options.cpp %D%/input_options.h \
     %D%/missing_commands.cpp %D%/missing_commands.h \
     %D%/output.cpp %D%/output.h \
+    %D%/output_file.cpp %D%/output_file.h \
     %D%/ranking_options.cpp %D%/ranking_options.h \
     %D%/report.cpp \
     %D%/resident.cpp \

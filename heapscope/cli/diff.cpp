@@ -13,9 +13,10 @@ using analysis::Selection;
 class Diff : public Command {
 public:
     void declare(Options& options) override {
-        options.text("--from", from_, "SEL",
-                     "An index, first, last, peak, final or a snapshot's name [first; of two "
-                     "inputs, the first one's peak]");
+        options.text(
+            "--from", from_, "SEL",
+            "An index, first, last, peak, final, a duration or a snapshot's name [first; of two "
+            "inputs, the first one's peak]");
         options.text("--to", to_, "SEL",
                      "The same [last; of two inputs, the second one's peak]. With neither option, "
                      "steps go before other snapshots");

@@ -90,9 +90,10 @@ public:
 
 private:
     void declare_snapshots(Options& options) {
-        options.text("--at", request_.at, "SEL",
-                     "An index, first, last, peak, final or a snapshot's name [as in top; for "
-                     "massif, sqlite and csv, the whole history]");
+        options.text(
+            "--at", request_.at, "SEL",
+            "An index, first, last, peak, final, a duration or a snapshot's name [as in top; for "
+            "massif, sqlite and csv, the whole history]");
         options.text("--from", request_.from, "SEL",
                      "Export the change since this snapshot [first; with --baseline, its peak]");
         options.text("--to", request_.to, "SEL",

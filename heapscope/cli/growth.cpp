@@ -22,7 +22,7 @@ public:
         options.size("--limit", options_.limit,
                      "Say when the whole heap, or other memory that grows, reaches this size");
         options.number("-n,--top", top_, 1, 100'000'000,
-                       "How many lines to list [10; with --json, every cause and 1000 sites]");
+                       "How many causes to list [10; with --json, every cause and 1000 sites]");
         options.flag("--json", json_, "Print JSON");
         declare_depth(options, style_);
         declare_width(options, style_);

@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
     std::fputs(
         "Usage: heapscope run [OPTIONS] [--] PROGRAM...\n"
         "This heapscope was configured with --disable-cli, so it can only record. Read its\n"
-        "profiles with a full build, on any machine, or its Massif-format files with ms_print.\n",
+        "profiles with a full build, on any machine, or its Massif files with ms_print.\n",
         asked ? stdout : stderr);
     return asked ? heapscope::cli::exit_fine : heapscope::cli::exit_unusable;
 #endif

@@ -53,7 +53,7 @@ void refuse_profile(const std::string& path) {
 }  // namespace
 
 void HtmlArguments::declare(Options& options) {
-    options.text("--html", path_, "FILE", "Write a page to explore the run in, instead of text");
+    options.text("--html", path_, "FILE", "Write the HTML report instead of text");
     options.texts("--source-dir", source_folders_, "FOLDER",
                   "With --html: also look for source files here");
     options.flag("--no-source", without_source_, "With --html: put no source lines in the page");

@@ -16,7 +16,8 @@ class Top : public Command {
 public:
     void declare(Options& options) override {
         options.text("--at", at_, "SEL",
-                     "An index, first, last, peak, final or a snapshot's name [peak; final for the "
+                     "An index, first, last, peak, final, a duration or a snapshot's name [peak; "
+                     "final for the "
                      "metrics that add up over the run]. With --by root, an inspection as in "
                      "`heapscope holders`");
         options.text("--function", function_, "FN",

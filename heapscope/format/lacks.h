@@ -21,7 +21,7 @@ inline constexpr std::string_view missing_ranks = "missing-ranks";
 inline constexpr std::string_view unrecorded_process = "uncounted-process";
 }  // namespace lack_code
 
-/// A Massif-format file has no notes, so its `desc:` line has a word `lacks:CODE` for each lack.
+/// A Massif file has no notes, so its `desc:` line has a word `lacks:CODE` for each lack.
 inline constexpr std::string_view massif_lack_prefix = "lacks:";
 /// If a run writes no profiles, a word `run:ID` in that line tells which files belong together.
 inline constexpr std::string_view massif_run_prefix = "run:";

@@ -54,7 +54,7 @@ std::string typed(std::string_view path) {
     return shell_word((path.empty() || path.front() == '-' ? "./" : "") + std::string(path));
 }
 
-/// A whole profile ends with an end record, and a Massif-format file with anything but a rule.
+/// A whole profile ends with an end record, and a Massif file with anything but a rule.
 bool is_whole(const std::string& path) {
     constexpr std::size_t end_record_bytes = 8;
     std::array<char, massif::rule.size()> last{};

@@ -17,12 +17,12 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/attaching/attach.cpp %D%/attaching/attach.h \
     %D%/attaching/command_link.cpp %D%/attaching/command_link.h \
     %D%/attaching/idle_mark.cpp %D%/attaching/idle_mark.h \
-    %D%/caller.h \
     %D%/context.h \
     %D%/control/control_socket.cpp %D%/control/control_socket.h \
     %D%/control/requests.cpp %D%/control/requests.h \
     %D%/control/service.cpp %D%/control/service.h \
     %D%/counting/block_table.h \
+    %D%/counting/caller.h \
     %D%/counting/events.cpp %D%/counting/events.h \
     %D%/counting/fast_paths.cpp %D%/counting/fast_paths.h \
     %D%/counting/live_blocks.h \
@@ -31,6 +31,7 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/counting/recorder_guard.h \
     %D%/counting/shadow_map.h \
     %D%/counting/shared_recorder.cpp %D%/counting/shared_recorder.h \
+    %D%/counting/stack_walker.cpp %D%/counting/stack_walker.h \
     %D%/counting/threads.cpp %D%/counting/threads.h \
     %D%/fences.h \
     %D%/hooks/allocator_facts.cpp %D%/hooks/allocator_facts.h \
@@ -54,11 +55,12 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/host/own_memory.cpp %D%/host/own_memory.h \
     %D%/host/runtime.cpp \
     %D%/inspections/inspection.cpp %D%/inspections/inspection.h \
+    %D%/inspections/own_registers.h \
     %D%/inspections/program_objects.h \
     %D%/inspections/program_scopes.h \
+    %D%/inspections/resting_threads.cpp %D%/inspections/resting_threads.h \
     %D%/leaf_lock.h \
     %D%/object_extent.h \
-    %D%/own_registers.h \
     %D%/own_stack.h \
     %D%/process/closing.cpp \
     %D%/process/descriptor_gate.cpp %D%/process/descriptor_gate.h \
@@ -73,10 +75,8 @@ noinst_PROGRAMS += %D%/preload.so %D%/symbols.so %D%/load_hook.so
     %D%/process/signals.cpp %D%/process/signals.h \
     %D%/process/thread_stacks.cpp %D%/process/thread_stacks.h \
     %D%/process/unprofiled_children.cpp %D%/process/unprofiled_children.h \
-    %D%/resting_threads.cpp %D%/resting_threads.h \
     %D%/session.cpp %D%/session.h \
     %D%/session_use.h \
-    %D%/stack_walker.cpp %D%/stack_walker.h \
     %D%/start_up.cpp %D%/start_up.h \
     %D%/stopping/bare_call.h \
     %D%/stopping/cut_transfers.cpp %D%/stopping/cut_transfers.h \

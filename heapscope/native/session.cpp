@@ -9,6 +9,7 @@
 #include "heapscope/base/text.h"
 #include "heapscope/native/counting/mappings.h"
 #include "heapscope/native/counting/recorder_guard.h"
+#include "heapscope/native/counting/stack_walker.h"
 #include "heapscope/native/hooks/allocator_facts.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/hooks/operators.h"
@@ -18,7 +19,6 @@
 #include "heapscope/native/process/executable_checks.h"
 #include "heapscope/native/process/forks.h"
 #include "heapscope/native/process/signals.h"
-#include "heapscope/native/stack_walker.h"
 #include "heapscope/native/stopping/tracer.h"
 #include "heapscope/native/triggers/triggers.h"
 

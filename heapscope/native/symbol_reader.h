@@ -1,4 +1,4 @@
-// The door to the library that reads symbols and unwinds. That library lives in a link-map
+// The interface of the library that reads symbols and unwinds. That library lives in a link-map
 // namespace of its own, with its own C library and heap, so that the program neither sees the
 // symbols of libunwind, libdw and their dependencies nor gets their versions in place of its own.
 #pragma once

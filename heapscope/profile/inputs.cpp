@@ -84,7 +84,7 @@ void report_unreadable(const std::vector<Unreadable>& failures, const std::vecto
                        bool all_runs, FoundInputs& found) {
     const std::set<std::string> massif_files = massif_files_of(inputs);
     for (const Unreadable& failure : failures) {
-        // The Massif-format file stays empty until its process ends.
+        // The Massif file stays empty until its process ends.
         if (massif_files.contains(file_identity(failure.path)) ||
             (!inputs.empty() && !has_profile_name(failure.path))) {
             continue;

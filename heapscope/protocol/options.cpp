@@ -112,7 +112,7 @@ constexpr OptionSpec table[] = {
     {recording, "--inspect", "yes|no", "inspect at steps 4, 8, 16, ..., stops and exit [no]",
      yes_or_no<&Options::inspect>},
 
-    {output, "--heapscope-out-file", "FILE|none", "Massif-format file [heapscope.out.%p]",
+    {output, "--heapscope-out-file", "FILE|none", "Massif file [heapscope.out.%p]",
      text<&Options::out_file>},
     {output, "--massif-out-file", "FILE|none", "the same", text<&Options::out_file>},
     {output, "--profile-file", "FILE|none", "the profile [heapscope.%p.hsp]",
@@ -135,7 +135,8 @@ constexpr OptionSpec table[] = {
      percentage<&Options::threshold>},
     {massif, "--peak-inaccuracy", "PERCENT", "slack of the Massif file's peak [1.0]",
      percentage<&Options::peak_inaccuracy>},
-    {massif, "--time-unit", "i|ms|B", "instructions, milliseconds or bytes [i]", time_unit},
+    {massif, "--time-unit", "i|ms|B", "instructions, milliseconds or bytes [i; ms in native mode]",
+     time_unit},
     {massif, "--detailed-freq", "N", "every Nth snapshot is detailed [10]", detailed_frequency},
     {massif, "--max-snapshots", "N", "snapshots in the Massif file [100]", max_snapshots},
 
@@ -143,7 +144,7 @@ constexpr OptionSpec table[] = {
      yes_or_no<&Options::verify_stacks>},
     {debugging, "--fast-paths", "yes|no", "use direct calls and the stack cache [yes]",
      yes_or_no<&Options::fast_paths>},
-    {debugging, "--optimize-code", "yes|no", "speed up the translated program [yes]",
+    {debugging, "--optimize-code", "yes|no", "speed up the code that the tool runs [yes]",
      yes_or_no<&Options::optimize_code>},
 
     {internal, "--announce-to", "FILE", "", text<&Options::announce_to>},

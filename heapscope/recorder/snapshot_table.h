@@ -5,7 +5,7 @@
 
 namespace heapscope::recorder {
 
-/// The snapshots of the Massif-format file, and the schedule of the automatic ones. Their stacks
+/// The snapshots of the Massif file, and the schedule of the automatic ones. Their stacks
 /// are one log of differences, so that neither taking nor dropping a snapshot copies the live
 /// sites.
 class SnapshotTable {

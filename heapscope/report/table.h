@@ -6,6 +6,9 @@
 
 namespace heapscope::report {
 
+/// A table of processes lists no more than this.
+inline constexpr std::size_t most_process_rows = 20;
+
 /// A table of right-aligned figures, and a last column that takes the remaining width.
 class Table {
 public:

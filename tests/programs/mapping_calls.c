@@ -291,7 +291,7 @@ static atomic_int units_left = 500;
 static void unmap_one_unit(int signal) {
     (void)signal;
     if (units_left > 0) {
-        /* NOLINTNEXTLINE(bugprone-signal-handler): it is a bare system call */
+        /* NOLINTNEXTLINE(bugprone-signal-handler): it is a direct system call */
         munmap(handlers_area + (size_t)--units_left * unit, unit);
     }
 }

@@ -30,10 +30,6 @@ std::string_view without_clone_suffix(std::string_view function) {
     return function;
 }
 
-bool is_fragment(std::string_view symbol) {
-    return symbol.find(".cold") != none || symbol.find(".part.") != none;
-}
-
 std::string without_serial_numbers(std::string_view function) {
     std::string name;
     for (const char c : function) {

@@ -20,10 +20,6 @@ std::string_view without_version(std::string_view symbol);
 /// `f.part.0` and `f(int) [clone .cold]` give `f` and `f(int)`.
 std::string_view without_clone_suffix(std::string_view function);
 
-/// Whether the symbol is a piece that the compiler split off a function: `f.cold` or `f.part.0`.
-/// Triggers do not fire on those.
-bool is_fragment(std::string_view symbol);
-
 /// Without the numbers that compilers give to lambdas and outlined regions: `f._omp_fn.`.
 std::string without_serial_numbers(std::string_view function);
 

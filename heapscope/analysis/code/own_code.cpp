@@ -7,8 +7,6 @@
 namespace heapscope::analysis {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 /// Folders that hold many projects, so that being in the same one means nothing.
 const WordList shared_folders(
     "/ /home/ /root/ /tmp/ /var/ /var/tmp/ /usr/ /usr/local/ /usr/src/ /usr/local/src/ /opt/ /mnt/ "
@@ -80,11 +78,11 @@ bool is_in_dependency(std::string_view path) {
 
 /// `/opt/x/` for `/opt/x/lib/libx.so`; empty if the file is under no such folder.
 std::string_view prefix_of(std::string_view path, std::initializer_list<std::string_view> folders) {
-    std::size_t at = none;
+    std::size_t at = std::string_view::npos;
     for (const std::string_view folder : folders) {
         at = std::min(at, path.find(folder));
     }
-    return at == none ? "" : first_chars(path, at + 1);
+    return at == std::string_view::npos ? "" : first_chars(path, at + 1);
 }
 
 std::string_view prefix_of_library(std::string_view library) {
@@ -175,7 +173,7 @@ bool OwnCode::is_own_source(std::string_view file_as_recorded) const {
     const bool is_dependency =
         (is_placed && (is_in_dependency(rest) || is_checkout)) || has_folder(rest, test_frameworks);
     return !is_installed_header && !is_dependency && !known_sources.match(base_name(file)) &&
-           file.find("/.cargo/") == none;
+           file.find("/.cargo/") == std::string_view::npos;
 }
 
 }  // namespace heapscope::analysis

@@ -17,6 +17,7 @@
 
 #include "heapscope/analysis/code/names.h"
 #include "heapscope/analysis/growth/thresholds.h"
+#include "heapscope/base/fragment.h"
 #include "heapscope/base/glob.h"
 
 namespace heapscope::growth {
@@ -167,8 +168,7 @@ private:
         const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
         return (place.role == Role::own || place.role == Role::library) &&
                !place.function.empty() && place.function != "main" && place.function != "MAIN__" &&
-               std::ranges::all_of(place.function, is_plain) &&
-               !analysis::is_fragment(place.symbol);
+               std::ranges::all_of(place.function, is_plain) && !is_fragment(place.symbol);
     }
 
     /// The short name, unless that would also match an overload or another instance of a template.

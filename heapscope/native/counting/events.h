@@ -6,10 +6,10 @@
 #include <link.h>
 
 #include "heapscope/native/counting/recorder_guard.h"
+#include "heapscope/native/counting/stack_walker.h"
 #include "heapscope/native/hooks/allocator_facts.h"
 #include "heapscope/native/hooks/set_up_heap.h"
 #include "heapscope/native/session_use.h"
-#include "heapscope/native/stack_walker.h"
 
 namespace heapscope::native {
 

@@ -1,8 +1,8 @@
 // The table of mappings in native mode.
 #pragma once
 
+#include "heapscope/native/counting/stack_walker.h"
 #include "heapscope/native/session_use.h"
-#include "heapscope/native/stack_walker.h"
 
 namespace heapscope::native {
 

@@ -3,13 +3,13 @@
 #include "heapscope/inspect/inspection.h"
 #include "heapscope/inspect/stacks/program_stacks.h"
 #include "heapscope/native/counting/recorder_guard.h"
+#include "heapscope/native/counting/stack_walker.h"
 #include "heapscope/native/hooks/allocator_facts.h"
+#include "heapscope/native/inspections/own_registers.h"
 #include "heapscope/native/inspections/program_objects.h"
 #include "heapscope/native/inspections/program_scopes.h"
-#include "heapscope/native/own_registers.h"
+#include "heapscope/native/inspections/resting_threads.h"
 #include "heapscope/native/own_stack.h"
-#include "heapscope/native/resting_threads.h"
-#include "heapscope/native/stack_walker.h"
 
 namespace heapscope::native {
 namespace {
@@ -25,8 +25,8 @@ format::CallerTag caller_of(std::uintptr_t block, SiteId site) {
 
 class InspectedProcess final : public inspect::Process {
 public:
-    InspectedProcess(const inspect::Allocator& allocator, const StackWalker::Learning& learning)
-        : allocator_(allocator), learning_(learning) {}
+    InspectedProcess(const inspect::Allocator& allocator, const StackWalker::ReaderGuard& reading)
+        : allocator_(allocator), reading_(reading) {}
 
     void for_each_block(recorder::PageMap& page_map,
                         inspect::BlockVisitor& visitor) const override {
@@ -56,12 +56,12 @@ public:
     Vector<AddressRange> allocator_ranges() const override { return {}; }
     AddressRange main_stack() const override { return {}; }
     recorder::FrameId frame_at(std::uintptr_t call) const override {
-        return learning_.frame_at(call);
+        return reading_.frame_at(call);
     }
 
 private:
     inspect::Allocator allocator_;
-    const StackWalker::Learning& learning_;
+    const StackWalker::ReaderGuard& reading_;
 };
 
 }  // namespace
@@ -74,7 +74,7 @@ void inspect_if_due() {
     const InContext nested(Context::nested);
     const inspect::Allocator allocator = describe_allocator();
     the_stack_walker->handle_unloads();
-    const StackWalker::Learning learning(*the_stack_walker);
+    const StackWalker::ReaderGuard reading(*the_stack_walker);
     const RecorderGuard guard(Parts::all);
     // Another thread may have finished the files meanwhile, or run the inspection.
     if (is_counting() && the_recorder().is_inspection_due()) {
@@ -82,7 +82,7 @@ void inspect_if_due() {
         read_own_registers(registers);
         OwnStack<std::size_t{256} << 10>::run([&] {
             ProgramThreads threads(registers);
-            const InspectedProcess process(allocator, learning);
+            const InspectedProcess process(allocator, reading);
             ProgramScopes scopes(the_stack_walker->reader());
             inspect::ProgramStacks stacks(scopes, process, the_recorder().frames());
             ProgramObjects objects(the_stack_walker->reader());

@@ -5,9 +5,9 @@
 #include <sys/types.h>
 
 #include "heapscope/native/control/service.h"
+#include "heapscope/native/counting/stack_walker.h"
 #include "heapscope/native/hooks/next.h"
 #include "heapscope/native/session_use.h"
-#include "heapscope/native/stack_walker.h"
 #include "heapscope/native/system.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists

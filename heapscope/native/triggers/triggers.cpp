@@ -65,8 +65,8 @@ void patch_objects(CodeUse use) {
     const unsigned long long changes = count_changes();
     const Vector<dl_phdr_info> objects = list_objects();
     for (const dl_phdr_info& object : objects) {
-        the_stack_walker->let_waiters_learn();
-        const StackWalker::Learning learning(*the_stack_walker);
+        the_stack_walker->yield_to_waiters();
+        const StackWalker::ReaderGuard reading(*the_stack_walker);
         if (!is_started) {
             return;
         }
@@ -128,8 +128,8 @@ void warn_of_missing_function(const ArmedTrigger& trigger) {
     const InContext nested(Context::nested);
     NameSearch search(trigger);
     for (bool has_more = true; has_more;) {
-        the_stack_walker->let_waiters_learn();
-        const StackWalker::Learning learning(*the_stack_walker);
+        the_stack_walker->yield_to_waiters();
+        const StackWalker::ReaderGuard reading(*the_stack_walker);
         has_more = search.search_next_batch();
     }
     // Its library may have been loaded meanwhile.
@@ -167,7 +167,7 @@ void start_triggers() {
 #if defined(HAVE_NATIVE_TRIGGERS)
     with_objects_pinned([&] {
         {
-            const StackWalker::Learning learning(*the_stack_walker);
+            const StackWalker::ReaderGuard reading(*the_stack_walker);
             armed_triggers =
                 patcher().start(triggers, prepare_hook_entry(on_new_objects), _r_debug.r_brk);
             is_started = true;
@@ -193,7 +193,7 @@ void patch_new_objects() {
 void stop_triggers() {
     if (is_started) {
         with_objects_pinned([] {
-            const StackWalker::Learning learning(*the_stack_walker);
+            const StackWalker::ReaderGuard reading(*the_stack_walker);
             is_started = false;
             patcher().stop();
         });

@@ -1,5 +1,6 @@
 #include "heapscope/recorder/triggers/nearest_names.h"
 
+#include "heapscope/base/fragment.h"
 #include "heapscope/base/glob.h"
 #include "heapscope/base/short_name.h"
 #include "heapscope/base/text.h"

@@ -1,5 +1,6 @@
 #include "heapscope/recorder/triggers/trigger.h"
 
+#include "heapscope/base/fragment.h"
 #include "heapscope/base/glob.h"
 #include "heapscope/base/text.h"
 
@@ -28,10 +29,6 @@ Vector<Trigger> triggers_in(const protocol::Options& options) {
     add(Trigger::Action::snapshot, options.snapshot_at);
     add(Trigger::Action::stop, options.stop_at);
     return triggers;
-}
-
-bool is_fragment(std::string_view name) {
-    return name.find(".cold") != name.npos || name.find(".part.") != name.npos;
 }
 
 bool is_part_of(std::string_view source, std::string_view function) {

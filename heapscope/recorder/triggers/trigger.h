@@ -25,10 +25,6 @@ struct Trigger {
 /// snapshot taken while recording is on.
 Vector<Trigger> triggers_in(const protocol::Options& options);
 
-/// The compiler moves a function's rare paths to `f.cold` and its body behind a quick test to
-/// `f.part.0`. Reaching those is not another call of `f`.
-bool is_fragment(std::string_view name);
-
 // A jump to a function's first instruction counts as a new call, unless one of the next two holds
 // for the function that it comes from.
 

@@ -18,5 +18,4 @@ endif
 command_sources += \
     heapscope/cli/export.cpp heapscope/cli/export_formats.h \
     heapscope/cli/export_history.cpp \
-    heapscope/cli/export_stacks.cpp \
-    heapscope/cli/output_file.cpp heapscope/cli/output_file.h
+    heapscope/cli/export_stacks.cpp

@@ -144,9 +144,10 @@ private:
     Numbering<std::string> numbers_;
 };
 
-class Writer {
+class CallgrindWriter {
 public:
-    explicit Writer(const StackView& view) : view_(view), events_(events_of(view)), graph_(view) {}
+    explicit CallgrindWriter(const StackView& view)
+        : view_(view), events_(events_of(view)), graph_(view) {}
 
     std::string write() && {
         write_header();
@@ -213,7 +214,7 @@ private:
 }  // namespace
 
 std::string to_callgrind(const StackView& view) {
-    return Writer(view).write();
+    return CallgrindWriter(view).write();
 }
 
 }  // namespace heapscope::report::exports

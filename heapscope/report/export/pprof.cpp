@@ -86,9 +86,9 @@ std::string gzipped(std::string data) {
 
 /// Each table's entry is written when it is first needed. A message cannot be interrupted, so all
 /// that one refers to is looked up before it is opened.
-class Writer {
+class PprofWriter {
 public:
-    explicit Writer(const StackView& view)
+    explicit PprofWriter(const StackView& view)
         : view_(view), types_(sample_types(view)), has_location_(view.table.places().size()) {}
 
     std::string write() && {
@@ -216,7 +216,7 @@ private:
 }  // namespace
 
 std::string to_pprof(const StackView& view) {
-    return gzipped(Writer(view).write());
+    return gzipped(PprofWriter(view).write());
 }
 
 }  // namespace heapscope::report::exports

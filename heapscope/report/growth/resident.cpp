@@ -92,7 +92,7 @@ std::string describe_meaning(const ResidentRise& rise, const Summary& process) {
             return "More of what was already allocated is being touched.";
         case Part::allocator:
             if (process.process.engine != "native") {
-                return "Under Valgrind the allocator is not the program's own. Record with "
+                return "Under the tool the allocator is not the program's own. Record with "
                        "--native to judge that.";
             }
             return "That is free memory which the allocator keeps. `heapscope ctl PID release` "
@@ -100,7 +100,7 @@ std::string describe_meaning(const ResidentRise& rise, const Summary& process) {
         case Part::files:
             return "/proc/PID/smaps says which. The kernel can drop a file's clean pages.";
         case Part::other:
-            return "That is static data, or memory that was mapped by a bare system call.";
+            return "That is static data, or memory that was mapped by a direct system call.";
         case Part::beyond_blocks:
             return "More is resident than all blocks, mappings and stacks hold, as when the heap "
                    "fragments.";

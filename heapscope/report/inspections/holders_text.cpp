@@ -26,7 +26,6 @@ constexpr std::int64_t least_holder_divisor = 100;
 /// A root that holds over a tenth of all bytes is listed, even if it shares most of them.
 constexpr std::int64_t large_root_divisor = 10;
 constexpr std::size_t most_steps = 6;
-constexpr std::size_t most_process_rows = 20;
 
 std::string footnotes(const std::vector<std::string>& notes, const Style& style) {
     std::string out = notes.empty() ? "" : "\n";

@@ -14,8 +14,6 @@ namespace {
 using analysis::Residency;
 using profile::SiteUse;
 
-constexpr std::size_t most_process_rows = 20;
-
 std::string paragraphs(const std::vector<std::string>& sentences, const Style& style,
                        std::string_view bullet = "") {
     std::string out;

@@ -91,7 +91,7 @@ std::vector<ResidentPart> resident_parts(const Residency& process) {
             "heap, allocator, mappings, stacks and other");
     }
     add("files", process.files, "code, mapped files and shared memory");
-    add("other", process.other, "static variables, and bare system calls");
+    add("other", process.other, "static variables, and direct system calls");
     add("profiler", process.profiler,
         process.process.engine == "native" ? "heapscope's own" : "Valgrind's and heapscope's own");
     return parts;
@@ -123,7 +123,7 @@ std::vector<std::string> explain_allocator(const Residency& process) {
     }
     if (process.allocator == "valgrind") {
         return {
-            "Under Valgrind the allocator is not the program's own, so its part says nothing "
+            "Under the tool the allocator is not the program's own, so its part says nothing "
             "about a bare run. To see fragmentation, record with `heapscope run --native`."};
     }
     if (process.unknown) {

@@ -39,7 +39,7 @@ def test_the_parts_add_up_to_the_kernels_figure(record, pages, host):
     assert found.use_of("take_mapping", "mapping")["resident"] == 8 * MIB
     assert found.use_of("all_parts", "stack")["resident"] == approx(MIB, abs=65536)
     assert totals["stacks"] == approx(MIB, abs=MIB / 4)
-    # Only the tool sees a bare system call.
+    # Only the tool sees a direct system call.
     assert totals["mappings"] == (8 if host else 20) * MIB
     assert totals["other"] == approx(12 * MIB if host else 0, abs=MIB / 2)
     assert totals["files"] == approx(22 * MIB, abs=2 * MIB)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heapscope/native/caller.h"
+#include "heapscope/native/counting/caller.h"
 #include "heapscope/native/counting/readers_gate.h"
 #include "heapscope/native/counting/threads.h"
 #include "heapscope/native/session.h"
@@ -43,12 +43,12 @@ public:
     bool is_held_up();
 
     /// The right to call the symbol reader, and to change the rules and the frames.
-    class Learning {
+    class ReaderGuard {
     public:
-        explicit Learning(StackWalker& stack_walker);
-        ~Learning();
-        Learning(const Learning&) = delete;
-        Learning& operator=(const Learning&) = delete;
+        explicit ReaderGuard(StackWalker& stack_walker);
+        ~ReaderGuard();
+        ReaderGuard(const ReaderGuard&) = delete;
+        ReaderGuard& operator=(const ReaderGuard&) = delete;
 
         /// Needs the recorder's tables.
         recorder::FrameId frame_at(std::uintptr_t address) const;
@@ -60,14 +60,14 @@ public:
 
     /// Call between the steps of a long task. A mutex is not fair, so whoever takes it again at
     /// once would keep the others waiting throughout.
-    void let_waiters_learn() const;
+    void yield_to_waiters() const;
 
     /// For a thread that has parts of the recorder, which the reader's holder may be waiting for.
     /// So it gives up after a moment, and then `work` is not done.
     template <typename Work>
     void if_reader_is_free(Work work) {
-        constexpr std::uint64_t patience_ns = 100'000'000;
-        const timespec deadline = deadline_in(patience_ns);
+        constexpr std::uint64_t timeout_ns = 100'000'000;
+        const timespec deadline = deadline_in(timeout_ns);
         if (pthread_mutex_timedlock(&reader_lock_, &deadline) == 0) {
             int cancel_state = 0;
             pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -126,7 +126,7 @@ private:
     const SymbolReader& reader_;
 
     alignas(64) pthread_mutex_t reader_lock_ = PTHREAD_MUTEX_INITIALIZER;
-    std::atomic<int> waiting_learners_ = 0;
+    std::atomic<int> waiting_threads_ = 0;
     /// The rules change under the reader's lock with this closed, so either is enough to read them.
     ReadersGate rules_gate_;
     WordMap<StepRule> rules_;

@@ -1,4 +1,4 @@
-#include "heapscope/native/resting_threads.h"
+#include "heapscope/native/inspections/resting_threads.h"
 
 #include <sys/prctl.h>
 
@@ -19,7 +19,7 @@ namespace {
 using State = TracedThread::State;
 using Effect = StopEffect::Kind;
 
-constexpr std::uint64_t patience_ns = 2'000'000'000;
+constexpr std::uint64_t timeout_ns = 2'000'000'000;
 /// A thread that could be stopped is left asleep only if it has slept for this long.
 constexpr std::uint64_t idle_ns = 10'000'000;
 
@@ -174,7 +174,7 @@ bool ProgramThreads::stop_chosen() {
         interrupt_chosen();
     }
     for (const std::uint64_t begin_ns = monotonic_ns(); is_any(std::nullopt); nap(100)) {
-        const bool is_late = monotonic_ns() - begin_ns > patience_ns;
+        const bool is_late = monotonic_ns() - begin_ns > timeout_ns;
         has_tracer_ = tracer_.run([&] {
             for (auto& [key, task] : tasks_) {
                 task.traced.poll();
@@ -271,12 +271,14 @@ std::string_view ProgramThreads::why_not_at_rest() const {
 
 std::string_view ProgramThreads::stop_others() {
     if (is_emulated()) {
-        return has_created_threads() || system_call(SYS_gettid) == service_thread_id() ? "an emulator hides the registers of its threads" : "";
+        return has_created_threads() || system_call(SYS_gettid) == service_thread_id()
+                   ? "an emulator hides the registers of its threads"
+                   : "";
     }
     has_tracer_ = true;
     wait_for_overdue_calls();
     for (const std::uint64_t begin_ns = monotonic_ns();; nap(200)) {
-        const bool is_late = monotonic_ns() - begin_ns > patience_ns;
+        const bool is_late = monotonic_ns() - begin_ns > timeout_ns;
         if (look_at_all()) {
             if (!is_any_thread_resizing()) {
                 return {};

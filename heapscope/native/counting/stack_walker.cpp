@@ -1,4 +1,4 @@
-#include "heapscope/native/stack_walker.h"
+#include "heapscope/native/counting/stack_walker.h"
 
 #include "heapscope/native/counting/recorder_guard.h"
 
@@ -84,28 +84,28 @@ private:
 
 }  // namespace
 
-StackWalker::Learning::Learning(StackWalker& stack_walker) : stack_walker_(stack_walker) {
+StackWalker::ReaderGuard::ReaderGuard(StackWalker& stack_walker) : stack_walker_(stack_walker) {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-    ++stack_walker_.waiting_learners_;
+    ++stack_walker_.waiting_threads_;
     pthread_mutex_lock(&stack_walker_.reader_lock_);
-    --stack_walker_.waiting_learners_;
+    --stack_walker_.waiting_threads_;
 }
 
-StackWalker::Learning::~Learning() {
+StackWalker::ReaderGuard::~ReaderGuard() {
     pthread_mutex_unlock(&stack_walker_.reader_lock_);
     pthread_setcancelstate(cancel_state_, nullptr);
     // There may be warnings about what was read.
     the_shared_recorder->write_if_free();
 }
 
-void StackWalker::let_waiters_learn() const {
+void StackWalker::yield_to_waiters() const {
     constexpr int most_naps = 100;
-    for (int naps = 0; naps < most_naps && waiting_learners_ != 0; ++naps) {
+    for (int naps = 0; naps < most_naps && waiting_threads_ != 0; ++naps) {
         nap(100);
     }
 }
 
-FrameId StackWalker::Learning::frame_at(std::uintptr_t address) const {
+FrameId StackWalker::ReaderGuard::frame_at(std::uintptr_t address) const {
     prepared_description = stack_walker_.reader_.describe(address);
     return add_prepared_frame(address);
 }
@@ -124,17 +124,17 @@ SiteId StackWalker::site_by_options(Thread& thread, Caller caller) {
 }
 
 bool StackWalker::is_held_up() {
-    constexpr std::uint64_t patience_ns = 1'000'000'000;
-    const timespec deadline = deadline_in(patience_ns);
+    constexpr std::uint64_t timeout_ns = 1'000'000'000;
+    const timespec deadline = deadline_in(timeout_ns);
     before_locking();
-    bool can_learn = pthread_mutex_timedlock(&reader_lock_, &deadline) == 0;
-    if (can_learn) {
-        can_learn = rules_gate_.close(patience_ns);
+    bool can_read = pthread_mutex_timedlock(&reader_lock_, &deadline) == 0;
+    if (can_read) {
+        can_read = rules_gate_.close(timeout_ns);
         rules_gate_.open();
         pthread_mutex_unlock(&reader_lock_);
     }
     after_unlocking();
-    return !can_learn || !the_shared_recorder->can_add_sites(this_thread.state, deadline);
+    return !can_read || !the_shared_recorder->can_add_sites(this_thread.state, deadline);
 }
 
 SiteId StackWalker::mapping_site_of(Thread& thread, Caller caller, std::uint8_t site_flags) {
@@ -161,7 +161,7 @@ bool StackWalker::build_by_rules(Thread& thread, Caller caller) {
         rules_gate_.leave();
     }
     if (result == Walk::lacks_rule) {
-        const Learning learning(*this);
+        const ReaderGuard reading(*this);
         result = follow_rules(thread, caller, true);
     }
     return result == Walk::whole;
@@ -199,7 +199,7 @@ void StackWalker::build_by_unwinding(Thread& thread, Caller caller) {
         const StepRule* step = known_rule(return_address - 1);
         return (step != nullptr ? *step : learn_rule(return_address - 1)).rule.frame;
     };
-    const Learning learning(*this);
+    const ReaderGuard reading(*this);
     recorder::unwind_fully(options_.depth, trace, frame_at, thread.builder);
 }
 
@@ -223,7 +223,7 @@ const StepRule& StackWalker::learn_rule(std::uintptr_t address) {
 
 void StackWalker::handle_unloads() {
     if (handled_unloads_ < unloads_) {
-        const Learning learning(*this);
+        const ReaderGuard reading(*this);
         if (const std::uint64_t unloads = unloads_; handled_unloads_ != unloads) {
             for (const AddressRange range : reader_.find_unloaded()) {
                 forget(range);
@@ -260,12 +260,12 @@ void StackWalker::forget(AddressRange range) {
 // Other threads may have been reading the rules.
 void StackWalker::after_fork_in_child() {
     rules_gate_.forget_readers();
-    waiting_learners_ = 0;
+    waiting_threads_ = 0;
     pthread_mutex_unlock(&reader_lock_);
 }
 
 void StackWalker::open_files() {
-    const Learning learning(*this);
+    const ReaderGuard reading(*this);
     reader_.open_files();
 }
 
