@@ -16,10 +16,9 @@
 #include <array>
 
 #include "heapscope/attach/process_image.h"
+#include "heapscope/base/red_zone.h"
 
 namespace heapscope::attach {
-
-inline constexpr std::size_t red_zone_bytes = 128;
 
 /// Addresses in the target's C library.
 struct Gadgets {

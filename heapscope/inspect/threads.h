@@ -45,7 +45,7 @@ struct RestingThread {
     std::uintptr_t thread_pointer = 0;
     /// At least the stack pointer. The instruction is 0 if it is not known.
     Registers registers;
-    /// The words of its vector registers, where a copy of a pointer may be on its way.
+    /// The words of its vector registers, which may hold the only copy of a pointer.
     std::array<std::uintptr_t, 64> other_words{};
     /// It has been left asleep in the kernel, so that most of its registers are not known.
     bool lacks_registers = false;
@@ -68,8 +68,8 @@ public:
     /// From now until `let_go`, the program changes no memory. The profiler can still allocate its
     /// own, read symbols and lock the mappings.
     virtual RestingThreads bring_to_rest() = 0;
-    /// Call once after `bring_to_rest`, whatever that gave. It gives a `problem` if a thread has
-    /// run meanwhile.
+    /// Call it once after `bring_to_rest`, even if that failed. Returns a `problem` if a thread has
+    /// run in the meantime.
     virtual std::string_view let_go() = 0;
 
 protected:

@@ -27,7 +27,7 @@ public:
         if (caller == nullptr) {
             return site_of(unwind(thread), thread);
         }
-        // Code lies below 2^48.
+        // The kernel maps nothing above 2^48 unless it is asked to, and Valgrind does not ask.
         recorder::SiteId site =
             cache_.find(caller->stack_pointer, caller->instruction | std::uint64_t{thread} << 48);
         if (site == recorder::SiteId::none) [[unlikely]] {

@@ -67,6 +67,7 @@ static APART void with_aggregates() {
 static APART void with_class() {
     app::Solver solver;
     solver.work = take(1008);
+    keep(&solver);
     char& reference = *static_cast<char*>(take(1009));
     with_aggregates();
     free(&reference);

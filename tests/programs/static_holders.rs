@@ -6,7 +6,8 @@ use std::sync::{LazyLock, Mutex};
 static CACHE: LazyLock<Mutex<HashMap<u32, Vec<u8>>>> = LazyLock::new(Default::default);
 
 thread_local! {
-    static RECENT: RefCell<Vec<Vec<u8>>> = RefCell::new(Vec::new());
+    // Spare room in the vector could keep stale pointers of the map's.
+    static RECENT: RefCell<Vec<Vec<u8>>> = RefCell::new(Vec::with_capacity(10));
 }
 
 extern "C" {

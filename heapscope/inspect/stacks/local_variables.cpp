@@ -1,5 +1,6 @@
 #include "heapscope/inspect/stacks/local_variables.h"
 
+#include "heapscope/base/red_zone.h"
 #include "heapscope/base/text.h"
 #include "heapscope/inspect/stacks/frame_machine.h"
 
@@ -40,7 +41,6 @@ bool locate(Location piece, std::uint64_t bytes, const FrameMachine& machine, Ad
     const std::uintptr_t address = dwarf::Evaluator(machine).run(piece).value_or(0);
     // Arguments lie just above the frame. What is passed by reference may be anywhere, but a block
     // or a global variable is no part of a stack.
-    constexpr std::uintptr_t red_zone_bytes = 128;
     constexpr std::uintptr_t argument_bytes = 4096;
     const AddressRange near{frame.begin - red_zone_bytes,
                             frame.end + (address < frame.end ? 0 : argument_bytes)};

@@ -7,8 +7,8 @@
 
 namespace heapscope::inspect {
 
-/// The program's memory, while its threads are at rest. No read can fault. It knows all code that
-/// a thread can be in, also the kernel's and the profiler's, which `LoadedObjects` leaves out.
+/// The program's memory, while its threads are at rest. No read can fault. Unlike `LoadedObjects`,
+/// it also covers the kernel's and the profiler's code, since a thread can be stopped there.
 class ProgramImage {
 public:
     /// All of memory as a section, in which a position is an address.
@@ -28,8 +28,8 @@ public:
     const MapsLine* code_at(std::uintptr_t address) const;
     /// Where the start of the same file is mapped, or 0.
     std::uintptr_t header_of(const MapsLine& mapping) const;
-    /// For code and unwind tables. They come from their file if they can, since reading them in
-    /// place would make them resident.
+    /// Reads code and unwind tables from their file where possible, since reading them in memory
+    /// would make them resident.
     Cursor cursor_at(std::uintptr_t address) { return {{this}, address}; }
     dwarf::MaybeWord word_at(std::uintptr_t address);
 

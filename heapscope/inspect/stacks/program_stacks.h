@@ -20,7 +20,7 @@ public:
     }
 
     void for_each_variable(const StackFrame& frame, VariableVisitor& visitor) override {
-        if (!unwinder_.is_profilers(frame.code)) {
+        if (!unwinder_.belongs_to_profiler(frame.code)) {
             variables_.for_each(frame, image_, visitor);
         }
     }

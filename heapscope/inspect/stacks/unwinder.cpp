@@ -87,7 +87,7 @@ Registers Unwinder::caller_of(const Registers& callee, const UnwindRules& rules)
     return caller;
 }
 
-bool Unwinder::is_profilers(std::uintptr_t code) const {
+bool Unwinder::belongs_to_profiler(std::uintptr_t code) const {
     const MapsLine* mapping = image_.code_at(code);
     return mapping != nullptr &&
            (mapping->range.contains(reinterpret_cast<std::uintptr_t>(&value_by)) ||
@@ -112,7 +112,7 @@ Vector<StackFrame> Unwinder::unwind(const RestingThread& thread) {
         const bool is_on_one_stack =
             is_signal_frame ? range.end - range.begin <= largest_signal_frame
                             : !range.empty() || (!is_in_call && range.end == range.begin);
-        if (!thread.is_inspecting || !frames.empty() || !is_profilers(address)) {
+        if (!thread.is_inspecting || !frames.empty() || !belongs_to_profiler(address)) {
             const bool is_entry =
                 code.rules && code.rules->return_address < Registers::most &&
                 code.rules->registers[code.rules->return_address].kind == Rule::Kind::undefined;

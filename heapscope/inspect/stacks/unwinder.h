@@ -14,7 +14,7 @@ public:
     /// See `Stacks::unwind`.
     Vector<StackFrame> unwind(const RestingThread& thread);
     /// Whether the code is native mode's, or that of the library that makes requests.
-    bool is_profilers(std::uintptr_t code) const;
+    bool belongs_to_profiler(std::uintptr_t code) const;
 
 private:
     struct Code {

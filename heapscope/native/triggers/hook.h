@@ -5,6 +5,7 @@
 #include <atomic>
 #include <span>
 
+#include "heapscope/base/red_zone.h"
 #include "heapscope/recorder/triggers/trigger.h"
 
 namespace heapscope::native {
@@ -32,9 +33,5 @@ struct HookAction {
 struct Hook {
     std::atomic<const HookAction*> action = nullptr;
 };
-
-/// A trampoline steps over the red zone, in which a function may keep data below the stack
-/// pointer. It then pushes the address of the instruction that it is about to run, and the hook.
-inline constexpr int red_zone_bytes = 128;
 
 }  // namespace heapscope::native

@@ -53,7 +53,7 @@ void TrampolineWriter::push(std::uintptr_t value) {
 
 void TrampolineWriter::call_hook(std::uintptr_t hook_entry, const Hook& hook,
                                  std::uintptr_t instruction) {
-    move_stack_pointer(-red_zone_bytes);
+    move_stack_pointer(-static_cast<int>(red_zone_bytes));
     push(instruction);
     push(reinterpret_cast<std::uintptr_t>(&hook));
     code_ += "\xff\x15\x02\0\0\0"sv;  // call *2(%rip)

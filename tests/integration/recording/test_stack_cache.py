@@ -7,10 +7,8 @@ import pytest
 import harness
 from hosts import native_only
 
-pytestmark = pytest.mark.skipif(
-    harness.machine() != "x86_64" or "--fast-paths=no" in harness.EXTRA_TOOL_OPTIONS,
-    reason="there is no stack cache",
-)
+pytestmark = pytest.mark.skipif("--fast-paths=no" in harness.EXTRA_TOOL_OPTIONS,
+                                reason="there is no stack cache")
 
 SHAPES = "recursion variable_frames signal_handlers long_jumps exceptions switched_stacks threads"
 
@@ -32,6 +30,18 @@ def test_cache_agrees_with_the_unwinder(record, program, shape, optimization):
 def test_realigned_frames_are_cached(record, program):
     built = program("stack_shapes", "-O2", "-pthread")
     assert_verified(record("--verify-stacks=yes", built, "variable_frames"), least_hits=135)
+
+
+@pytest.mark.skipif(harness.machine() != "aarch64", reason="only arm64 signs return addresses")
+def test_signed_return_addresses(record, program):
+    stacks = []
+    for protection in ("none", "standard"):
+        built = program("stack_shapes", "-O2", "-pthread", f"-mbranch-protection={protection}")
+        profile = record(built, "variable_frames").profiles[-1]
+        stacks.append(sorted(
+            ([frame.function for frame in site.stack], counters["allocated_blocks"])
+            for site, counters in profile.final.sites.items() if site.stack))
+    assert stacks[0] == stacks[1] and any("main" in functions for functions, _ in stacks[1])
 
 
 def test_stale_frames_under_alloca_are_not_believed(record, program):
