@@ -1,6 +1,7 @@
 inspect_sources = \
     %D%/arena_heaps.cpp %D%/arena_heaps.h \
     %D%/call_finder.cpp %D%/call_finder.h \
+    %D%/emulator.cpp %D%/emulator.h \
     %D%/holders/block_index.cpp %D%/holders/block_index.h \
     %D%/holders/class_names.h \
     %D%/holders/folding.cpp %D%/holders/folding.h \

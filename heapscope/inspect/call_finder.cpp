@@ -37,17 +37,17 @@ std::optional<bool> CallFinder::is_call_that_ran(std::uintptr_t last_byte) {
 std::uintptr_t CallFinder::find(format::CallerTag tag) {
     constexpr std::uintptr_t period = std::uintptr_t{1} << format::caller_tag_bits;
     std::uintptr_t found = 0;
-    for (const Region& region : regions_) {
-        if (!region.is_code || tag == format::CallerTag::unknown) {
+    for (const MapsLine& mapping : mappings_) {
+        if (!mapping.has('x') || tag == format::CallerTag::unknown) {
             continue;
         }
-        for (std::uintptr_t offset = (index_of(tag) - region.range.begin) % period;
-             offset < region.range.size(); offset += period) {
-            const std::optional<bool> is_call = is_call_that_ran(region.range.begin + offset);
+        for (std::uintptr_t offset = (index_of(tag) - mapping.range.begin) % period;
+             offset < mapping.range.size(); offset += period) {
+            const std::optional<bool> is_call = is_call_that_ran(mapping.range.begin + offset);
             if (!is_call || (*is_call && found != 0)) {
                 return 0;
             }
-            found = *is_call ? region.range.begin + offset : found;
+            found = *is_call ? mapping.range.begin + offset : found;
         }
     }
     return found;

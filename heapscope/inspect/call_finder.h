@@ -15,8 +15,8 @@ bool ends_with_call(const CodeBytes& code);
 class CallFinder {
 public:
     /// A forked child has not got the pages of the code that only its parent ran.
-    CallFinder(std::span<const Region> regions, ResidentPages& pages, bool is_forked)
-        : regions_(regions), pages_(pages), is_forked_(is_forked) {}
+    CallFinder(std::span<const MapsLine> mappings, ResidentPages& pages, bool is_forked)
+        : mappings_(mappings), pages_(pages), is_forked_(is_forked) {}
     ~CallFinder() { memory_.close(); }
     CallFinder(const CallFinder&) = delete;
     CallFinder& operator=(const CallFinder&) = delete;
@@ -28,7 +28,7 @@ private:
     /// Nothing if it cannot be told.
     std::optional<bool> is_call_that_ran(std::uintptr_t last_byte);
 
-    std::span<const Region> regions_;
+    std::span<const MapsLine> mappings_;
     ResidentPages& pages_;
     bool is_forked_;
     /// Another thread may unload the code, so it is not read in place.

@@ -1,8 +1,9 @@
 #include "heapscope/inspect/inspection.h"
 
+#include "heapscope/inspect/arena_heaps.h"
+#include "heapscope/inspect/emulator.h"
 #include "heapscope/inspect/holders/scan.h"
 #include "heapscope/inspect/site_tally.h"
-#include "heapscope/inspect/arena_heaps.h"
 
 namespace heapscope::inspect {
 namespace {
@@ -66,11 +67,13 @@ PageUse Inspection::usual_use(const Region& region) const {
     if (region.kind == Region::Kind::main_stack) {
         return process_.main_stack().empty() ? PageUse::stack : PageUse::profiler;
     }
-    return allocator_.is_glibc && region.kind == Region::Kind::program_break ? PageUse::trimmable : PageUse::other;
+    return allocator_.is_glibc && region.kind == Region::Kind::program_break ? PageUse::trimmable
+                                                                             : PageUse::other;
 }
 
 bool Inspection::read_pages() {
     space_ = read_address_space();
+    set_emulator_apart(space_, allocator_.program_break);
     for (const Region& region : space_.regions) {
         const std::optional<std::int64_t> unplaced =
             pages_.add(region, usual_use(region), sampler_.page_map);
@@ -240,15 +243,14 @@ std::string_view Inspection::scan_for_pointers(RestingThreads& resting) {
                       [main = host::process_id()](const RestingThread& thread) {
                           return thread.system_id == main ? 0 : thread.system_id;
                       });
-    TextBuffer maps;
-    program_.objects.begin_scan(read_maps(maps));
-    return scan_.run(
-        {program_, allocator_, space_.regions, space_.own_ranges, arena_heaps_, resting.threads, is_attached_},
-        resting.may_wake, recorder_);
+    program_.objects.begin_scan(space_.maps);
+    return scan_.run({program_, allocator_, space_.regions, space_.own_ranges, arena_heaps_,
+                      resting.threads, is_attached_},
+                     resting.may_wake, recorder_);
 }
 
 recorder::InspectionResult Inspection::finish(std::string_view problem) {
-    CallFinder calls(space_.regions, pages_, recorder_.identity().origin == recorder::Origin::fork);
+    CallFinder calls(space_.maps, pages_, recorder_.identity().origin == recorder::Origin::fork);
     Vector<recorder::InspectedSite> sites = sites_.finish(calls);
     recorder::Holders holders =
         problem.empty() ? scan_.summarize(sites_) : recorder::Holders{problem};

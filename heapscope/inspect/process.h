@@ -48,6 +48,8 @@ struct Allocator {
     /// glibc's allocator maps its heaps by calls that cannot be intercepted, and can release any
     /// free page in them.
     bool is_glibc = false;
+    /// The end of glibc's main heap.
+    std::uintptr_t program_break = 0;
     /// How much any other allocator reports that it could release.
     std::uint64_t releasable_bytes = 0;
     /// Any address in the library or executable that contains the allocator, or 0.

@@ -33,7 +33,6 @@ Region region_of(const MapsLine& heading) {
             .is_accessible = !heading.permissions.starts_with("---"),
             .is_readable = heading.has('r'),
             .is_writable = heading.has('w'),
-            .is_code = heading.has('x'),
             .is_shared = heading.has('s'),
             .is_anonymous_shared = names_anonymous_shared(heading.name),
             .is_device = names_device(heading.name)};
@@ -71,6 +70,7 @@ void add_line(std::string_view line, AddressSpace& space) {
 
 AddressSpace read_address_space() {
     AddressSpace space;
+    space.maps = read_maps(space.maps_text);
     TextBuffer text;
     // `/proc/self/smaps` is empty once the main thread has ended.
     recorder::ProcFile smaps("/proc/thread-self/smaps");

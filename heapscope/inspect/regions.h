@@ -14,7 +14,6 @@ struct Region {
     bool is_accessible = true;
     bool is_readable = true;
     bool is_writable = false;
-    bool is_code = false;
     bool is_shared = false;
     /// `mprotect` can make it writable, so it may have been written to even if it is read-only now.
     bool may_be_written = false;
@@ -38,6 +37,9 @@ struct Region {
 
 /// The process's mappings at one moment, lowest first.
 struct AddressSpace {
+    /// The text of `maps`, into which its lines point.
+    TextBuffer maps_text;
+    Vector<MapsLine> maps;
     Vector<Region> regions;
     /// The parts of the regions that are the profiler's own memory.
     Vector<host::OwnRange> own_ranges;

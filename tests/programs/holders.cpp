@@ -24,7 +24,7 @@
 
 #include "scenario.h"
 
-constexpr std::size_t page = 4096;
+const auto page = static_cast<std::size_t>(getpagesize());
 constexpr std::size_t mebibyte = 1 << 20;
 
 /// Calls leave copies of their pointers on the stack and in registers.

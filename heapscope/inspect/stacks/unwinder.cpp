@@ -46,13 +46,40 @@ MaybeWord value_by(Rule rule, const FrameMachine& machine, ProgramImage& image) 
     }
 }
 
+/// On arm64, the kernel's code that a signal handler returns to has no unwind table.
+std::optional<UnwindRules> rules_of_signal_return([[maybe_unused]] ProgramImage& image,
+                                                  [[maybe_unused]] std::uintptr_t return_address) {
+#if defined(__aarch64__)
+    constexpr std::uint64_t calls_rt_sigreturn = 0xd4000001'd2801168;
+    if (image.code_at(return_address) != nullptr &&
+        image.cursor_at(return_address).record<std::uint64_t>() == calls_rt_sigreturn) {
+        // The signal's frame has the general registers, the stack pointer and the instruction here.
+        constexpr std::uint64_t first_register = 312;
+        // No variable is in this scratch register for long, so its rule can give the instruction.
+        constexpr unsigned scratch = 17;
+        UnwindRules rules{.frame_address = {Rule::Kind::in_register, Registers::stack_pointer},
+                          .return_address = scratch,
+                          .is_signal_frame = true};
+        for (unsigned number = 0; number < Registers::most; ++number) {
+            const unsigned place = number == scratch ? Registers::most : number;
+            rules.registers[number] = {Rule::Kind::at_offset, first_register + place * word_bytes};
+        }
+        return rules;
+    }
+#endif
+    return std::nullopt;
+}
+
 }  // namespace
 
 const Unwinder::Code& Unwinder::code_at(std::uintptr_t address) {
     if (const Code* known = codes_.find(address)) {
         return *known;
     }
-    Code code{find_unwind_rules(image_, address)};
+    Code code{rules_of_signal_return(image_, address + 1)};
+    if (!code.rules) {
+        code.rules = find_unwind_rules(image_, address);
+    }
     if (image_.code_at(address) != nullptr) {
         code.ends_call =
             ends_with_call(image_.cursor_at(address + 1 - sizeof(CodeBytes)).record<CodeBytes>());

@@ -77,7 +77,10 @@ constinit AddressRange malloc_library;
 
 inspect::Allocator allocator_in_use() {
     if (uses_glibc) {
-        return {.name = "glibc", .footprint = glibc_footprint, .is_glibc = true};
+        return {.name = "glibc",
+                .footprint = glibc_footprint,
+                .is_glibc = true,
+                .program_break = static_cast<std::uintptr_t>(system_call(SYS_brk, 0))};
     }
     const std::optional<Allocator> known =
         program_has_own_malloc() ? std::nullopt : allocator_at(next_malloc.address);

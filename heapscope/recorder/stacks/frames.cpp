@@ -41,7 +41,7 @@ bool is_main_or_below(std::string_view function) {
 
 /// An unwinder can only guess at what lies beyond these.
 bool begins_a_stack(std::string_view function) {
-    return is_one_of(function, {"clone", "clone3", "__clone", "__clone3"}) ||
+    return is_one_of(function, {"clone", "clone3", "thread_start", "__clone", "__clone3"}) ||
            is_context_start(function);
 }
 

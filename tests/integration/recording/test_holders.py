@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from mmap import PAGESIZE
 
 import pytest
 from harness import PROGRAMS
@@ -160,7 +161,7 @@ def test_it_neither_faults_nor_touches_absent_pages(scan):
     (behind_guard,) = holders.of("make_payload")
     assert (behind_guard.root.kind, len(behind_guard.path)) == ("global", 2)
     assert by_root(holders.of("make_other")) == {("mapping", ""): 300}
-    assert holders.unseen["unread_bytes"] == 4096
+    assert holders.unseen["unread_bytes"] == PAGESIZE
 
 
 @pytest.mark.parametrize("scenario, kind", [
@@ -185,7 +186,7 @@ def test_a_forked_child_has_its_own_and_its_parents_blocks(record, built):
     assert (inherited.root.name, inherited.site.inherited) == ("first", True)
     assert (own.root.name, own.site.inherited) == ("second", False)
     # Only the parent has touched the shared page.
-    assert holders.unseen["unread_bytes"] == 4096
+    assert holders.unseen["unread_bytes"] == PAGESIZE
 
 
 def test_the_profile_has_neither_the_blocks_nor_their_data(record, built):

@@ -1,6 +1,7 @@
 """What an inspection finds, and the resident size at snapshots."""
 
 import json
+from mmap import PAGESIZE
 from subprocess import PIPE
 
 import harness
@@ -34,8 +35,8 @@ def test_the_parts_add_up_to_the_kernels_figure(record, pages, host):
     totals = found.totals
     assert totals["resident"] == approx(int(recording.stdout), abs=2 * MIB)
     assert found.use_of("take_block")["bytes"] == 64 * MIB
-    assert found.use_of("take_block")["resident"] == approx(16 * MIB, abs=4096)
-    assert found.use_of("take_zeros")["resident"] <= 4096
+    assert found.use_of("take_block")["resident"] == approx(16 * MIB, abs=PAGESIZE)
+    assert found.use_of("take_zeros")["resident"] <= PAGESIZE
     assert found.use_of("take_mapping", "mapping")["resident"] == 8 * MIB
     assert found.use_of("all_parts", "stack")["resident"] == approx(MIB, abs=65536)
     assert totals["stacks"] == approx(MIB, abs=MIB / 4)
