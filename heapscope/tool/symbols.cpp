@@ -59,7 +59,8 @@ Addr find_function(Addr neighbour, std::string_view symbol) {
         SymbolAddresses addresses{};
         const HChar* name = nullptr;
         const HChar** aliases = nullptr;
-        VG_(DebugInfo_syms_getidx)(object, i, &addresses, nullptr, &name, &aliases, nullptr, nullptr, nullptr);
+        VG_(DebugInfo_syms_getidx)
+        (object, i, &addresses, nullptr, &name, &aliases, nullptr, nullptr, nullptr);
         while (name != nullptr && name != symbol) {
             name = aliases != nullptr ? *aliases++ : nullptr;
         }

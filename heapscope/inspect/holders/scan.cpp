@@ -10,7 +10,8 @@ namespace heapscope::inspect {
 std::string_view PointerScan::run(const Survey& survey, bool may_wake,
                                   recorder::Recorder& recorder) {
     if (!can_read_memory()) {
-        return "it can neither call process_vm_readv nor open /proc/self/mem, to read its memory safely";
+        return "it can neither call process_vm_readv nor open /proc/self/mem, to read its memory "
+               "safely";
     }
     recorder::PageMap& page_map = recorder.sampler().page_map;
     ProgramMemory memory;

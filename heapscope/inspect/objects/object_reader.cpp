@@ -30,15 +30,14 @@ std::string_view without_endings(std::string_view symbol) {
 std::size_t macro_scopes_begin(std::string_view name) {
     const std::size_t constant = std::min(name.find("::{{constant}}"), name.find("::{K#"));
     // Some versions of the compiler do not name the constant that holds the closure.
-    return constant == std::string_view::npos && name.ends_with("}::VAL") ? name.rfind("::{") : constant;
+    return constant == std::string_view::npos && name.ends_with("}::VAL") ? name.rfind("::{")
+                                                                          : constant;
 }
 
 /// Rust's `thread_local!` keeps the value of `NAME` in `NAME::{{constant}}::{{closure}}::VAL`,
 /// or the like.
 std::string_view without_macro_scopes(std::string_view name) {
-    return name.ends_with("VAL")
-               ? first_chars(name, macro_scopes_begin(name))
-               : name;
+    return name.ends_with("VAL") ? first_chars(name, macro_scopes_begin(name)) : name;
 }
 
 bool is_type_info_of_class(std::string_view table) {

@@ -1,12 +1,12 @@
 #include "heapscope/native/counting/mappings.h"
 
+#include "heapscope/inspect/arena_heaps.h"
 #include "heapscope/inspect/maps_line.h"
 #include "heapscope/inspect/regions.h"
 #include "heapscope/native/hooks/redirects.h"
 #include "heapscope/native/hooks/thread_calls.h"
 #include "heapscope/native/leaf_lock.h"
 #include "heapscope/native/process/thread_stacks.h"
-#include "heapscope/inspect/arena_heaps.h"
 
 namespace heapscope::native {
 namespace {

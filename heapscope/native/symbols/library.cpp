@@ -122,7 +122,9 @@ ExecutableFacts examine_executable() {
     ExecutableFacts facts;
     on_own_stack([&] {
         // A mapping of its own, so that the pages that are read do not stay resident.
-        const ElfFile file = open_elf("/proc/thread-self/exe");
+        // An emulator translates only the first link, which breaks once the main thread has ended.
+        const char* link = "/proc/self/exe";
+        const ElfFile file = open_elf(access(link, F_OK) == 0 ? link : "/proc/thread-self/exe");
         facts = {has_lost_requests(file.get()), find_linked_allocator(file.get())};
     });
     return facts;

@@ -97,14 +97,15 @@ void HS_TCMALLOC(tc_free_sized)(void* block, std::size_t /*size*/) {
     release(block);
 }
 
-/// From version 2.16, `MallocExtension::instance` calls `malloc` until that has initialised tcmalloc,
-/// which the replacement never does. `tc_nallocx` does it too.
+/// From version 2.16, `MallocExtension::instance` calls `malloc` until that has initialised
+/// tcmalloc, which the replacement never does. `tc_nallocx` does it too.
 void* I_WRAP_SONAME_FNNAME_ZU(libtcmallocZa, _ZN15MallocExtension8instanceEv)() {
     OrigFn original;
     VALGRIND_GET_ORIG_FN(original);
     static Addr initialized = 0;
     if (std::exchange(initialized, original.nraddr) != original.nraddr) {
-        const Addr function = VALGRIND_DO_CLIENT_REQUEST_EXPR(0, function_request, original.nraddr, "tc_nallocx", 0, 0, 0);
+        const Addr function = VALGRIND_DO_CLIENT_REQUEST_EXPR(0, function_request, original.nraddr,
+                                                              "tc_nallocx", 0, 0, 0);
         if (function != 0) {
             reinterpret_cast<std::size_t (*)(std::size_t, int)>(function)(1, 0);
         }

@@ -4,11 +4,12 @@ from collections import Counter
 from subprocess import PIPE
 
 import pytest
-from harness import built_with, words
+from attaching import needs_attach
+from harness import words
 
 import profile_reader
 
-pytestmark = pytest.mark.skipif(not built_with("NATIVE"), reason="built without native mode")
+pytestmark = needs_attach
 each_allocator = pytest.mark.parametrize("library", ["c", "jemalloc", "tcmalloc_minimal"])
 
 # As in the program.

@@ -46,7 +46,6 @@ def test_the_first_headers_macros_still_work(record, program):
     assert ([state.total() for state in profile.requested], profile.notes) == ([70], [])
 
 
-@pytest.mark.skipif(harness.machine() != "x86_64", reason="it is told by the machine code")
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -s"])
 def test_says_that_mold_has_disabled_the_first_headers_macros(record, program, flags):
     built = program("native_old_header", "-fuse-ld=mold", *flags.split())
