@@ -51,7 +51,7 @@ include heapscope/report/export/Makefile.inc
 include heapscope/control/Makefile.inc
 include heapscope/attach/Makefile.inc
 include heapscope/watch/Makefile.inc
-include heapscope/unity.inc
+include heapscope/quick_build.inc
 include heapscope/cli/Makefile.inc
 include packaging/Makefile.inc
 include tests/Makefile.inc

@@ -1,9 +1,9 @@
 # The language standard and the warnings of every C++ file.
 AC_DEFUN([HS_COMPILER], [
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
-AC_ARG_ENABLE([unity], [AS_HELP_STRING([--enable-unity],
-  [compile each folder of the readers as one file, which is faster for a build from scratch])])
-AM_CONDITIONAL([UNITY], [test "$enable_unity" = yes])
+AC_ARG_ENABLE([quick-build], [AS_HELP_STRING([--enable-quick-build],
+  [build from scratch faster, with GCC's precompiled headers and a unity build of the readers])])
+AM_CONDITIONAL([QUICK_BUILD], [test "$enable_quick_build" = yes])
 CXX="$CXX -std=c++20"
 AC_MSG_CHECKING([whether $CXX compiles C++20])
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <span>

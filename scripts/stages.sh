@@ -32,6 +32,6 @@ skip_or_fail() {
 # The build that scripts/check tests, and that the other checks read their profiles with.
 build_for_checks() {
     export HEAPSCOPE_BUILD=${HEAPSCOPE_BUILD:-build-check}
-    scripts/build "$HEAPSCOPE_BUILD" --enable-werror --enable-sanitizers --enable-unity \
+    scripts/build "$HEAPSCOPE_BUILD" --enable-werror --enable-sanitizers --enable-quick-build \
         CXXFLAGS='-O2 -g1'
 }

@@ -26,7 +26,7 @@ bin_heapscope_SOURCES += $(shared_sources)
 if BUILD_CLI
 # Not through a library, from which the linker would drop the commands that register themselves.
 bin_heapscope_SOURCES += $(command_sources)
-if UNITY
+if QUICK_BUILD
 nodist_bin_heapscope_SOURCES += $(reading_units)
 else
 bin_heapscope_SOURCES += $(reading_sources)
