@@ -195,6 +195,14 @@ private:
         return is_safe;
     }
 
+    /// Code that makes a system call itself may rely on its arguments staying in their registers.
+    /// Newer versions of glibc make the call in a function that they do not export.
+    bool is_in_wrapper(pid_t id, const native::SystemCall& call) const {
+        const std::vector<StackFrame> frames = image_.stack_of(id);
+        return image_.exported_function_at(call.instruction) != 0 ||
+               (!frames.empty() && frames[0].kind == CodeKind::c_library);
+    }
+
     /// The kernel restarts such a call with its whole timeout. This subtracts the time already
     /// slept where that is possible, and otherwise tells the user.
     void correct_timeout(StoppedThread& thread, const Candidate& candidate,
@@ -205,10 +213,10 @@ private:
             return;
         }
         const std::chrono::nanoseconds timeout(effect.timeout_ns);
-        const auto slept = clock && has_timeout_in_register(call) &&
-                                   image_.exported_function_at(call.instruction) != 0
-                               ? clock->time_asleep()
-                               : std::nullopt;
+        const auto slept =
+            clock && has_timeout_in_register(call) && is_in_wrapper(candidate.id, call)
+                ? clock->time_asleep()
+                : std::nullopt;
         if (slept) {
             thread.registers().r10 = static_cast<std::uint64_t>(
                 std::chrono::ceil<std::chrono::milliseconds>(timeout - std::min(timeout, *slept))

@@ -72,7 +72,7 @@ def program(tmp_path_factory):
 def prefix(tmp_path_factory):
     """A folder that the build has been installed in."""
     folder = tmp_path_factory.mktemp("prefix")
-    harness.make("install", f"prefix={folder}")
+    harness.make("install", f"prefix={folder}", f"libdir={folder}/lib")
     return folder
 
 

@@ -13,7 +13,13 @@ LOCAL_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
     "OMPI_MCA_rmaps_base_oversubscribe": 1,
     "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_plm": "isolated",
+    # It can reach no other host, and needs no ssh.
+    "OMPI_MCA_plm_rsh_agent": "false",
+    # The same for Open MPI 5.
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_prte_if_include": "lo",
+    "PRTE_MCA_oob_tcp_if_include": "lo",
+    "PRTE_MCA_plm_ssh_agent": "false",
     "MPIEXEC_TIMEOUT": 100,
 }
 

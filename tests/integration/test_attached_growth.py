@@ -150,7 +150,8 @@ def test_new_keys_make_redis_grow(redis, record, ask):
     answer = ask("growth")
     assert answer["verdict"] == "growing"
     assert "sds" in answer["causes"][0]["function"]
-    assert 300 * 300 <= answer["bytes_per_step"] <= 300 * 400
+    # How much a key takes beside its value depends on the version.
+    assert 300 * 300 <= answer["bytes_per_step"] <= 300 * 600
     server.add_keys(50, [300])
 
 

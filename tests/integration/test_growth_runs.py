@@ -9,6 +9,9 @@ from hosts import needs_triggers
 from harness import PROGRAMS, words
 from system_programs import LONE_MPI
 
+# The size of LAMMPS's ComputeTemp in Debian 12 and 13.
+COMPUTE_BYTES = (568, 576)
+
 
 @pytest.fixture
 def growth_of(heapscope):
@@ -123,9 +126,9 @@ def test_lammps(growth_of, host, tmp_path, leak):
     assert (result["verdict"], result["steps"]) == ("growing" if leak else "steady", 40)
     if leak:
         first = result["sites"][0]
-        assert "ComputeTemp" in first["function"]
+        assert any("add_compute" in (frame["function"] or "") for frame in first["stack"])
         assert (first["blocks_per_step"], first["exact_rate"]) == (1, True)
-        assert first["bytes_per_step"] == first["bytes"] / first["blocks"] == 568
+        assert first["bytes_per_step"] == first["bytes"] / first["blocks"] in COMPUTE_BYTES
 
 
 @pytest.mark.needs("lmp")
@@ -135,7 +138,7 @@ def test_lammps_gets_steps_from_the_suggested_function(growth_of, tmp_path):
     function = growth_of(*command, env=alone)["suggested_snapshot_at"]
     result = growth_of(f"--snapshot-at={function}", *command, env=alone)
     assert 39 <= result["steps"] <= 41
-    assert result["sites"][0]["bytes_per_step"] == 568
+    assert result["sites"][0]["bytes_per_step"] in COMPUTE_BYTES
 
 
 @pytest.mark.needs("lmp")

@@ -105,7 +105,7 @@ def test_completion_of_values_and_operands(complete, tmp_path, line, expected):
 
 
 def test_completion_offers_the_pid_of_a_process_in_native_mode(complete, background):
-    if not harness.has_native_mode():
+    if not harness.built_with("NATIVE"):
         pytest.skip("built without native mode")
     process = background([harness.HEAPSCOPE, "run", "--native", "sh", "-c", "echo $$; read line"],
                          stdin=PIPE, stdout=PIPE)

@@ -16,7 +16,7 @@ from subprocess import PIPE
 import pytest
 from attaching import needs_attach
 from harness import heapscope_command, is_running, make, wait_until
-from system_programs import installed
+from system_programs import LOCAL_MPI, installed
 
 NGINX_CONFIG = """
 daemon off; worker_processes 2; pid nginx.pid; error_log stderr;
@@ -200,7 +200,7 @@ def test_postgresql_is_named_by_its_callers_and_titles(heapscope, run, backgroun
         heapscope("ctl", backend, "snapshot")
 
     text = heapscope("growth", open_folder, "--top", 1).stdout
-    assert "from PrepareQuery (in postgres)" in text and "0x" not in text
+    assert "from PrepareQuery (in postgres)" in text and "1. 0x" not in text
     cause = ask("top", open_folder, "--pid", backend, "--by", "cause", "--at", "last")["rows"][0]
     watched = heapscope("watch", backend, "--count", 1).stdout
     assert f"largest {cause['function']} " in watched and "postgres: tester postgres" in watched
@@ -210,10 +210,9 @@ def test_postgresql_is_named_by_its_callers_and_titles(heapscope, run, backgroun
 
 def test_mpi_ranks_are_told_apart(heapscope, run, program, ask, tmp_path, host):
     binary = program("mpi_creep", compiler=installed("mpicc"))
-    local_only = "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca plm isolated"
-    launcher = [installed("mpirun"), "--allow-run-as-root", "--oversubscribe", *local_only.split()]
+    launcher = [installed("mpirun"), "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
     command = heapscope_command("run", *host, "--record-from-start=no", binary)
-    result = run([*launcher, "--timeout", 240, "-n", 4, *command], timeout=300)
+    result = run([*launcher, "--timeout", 240, "-n", 4, *command], timeout=300, env=LOCAL_MPI)
 
     assert result.stdout == "6\n"
     assert result.stderr.count("to read the result") == 1

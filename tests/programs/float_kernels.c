@@ -68,7 +68,8 @@ static void fill(uint64_t* words, size_t count) {
 
 static void digest(uint64_t* sum, const void* bytes, size_t size) {
     for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        const uint64_t word = *(const uint64_t*)((const char*)bytes + at);
+        uint64_t word = 0;
+        memcpy(&word, (const char*)bytes + at, sizeof word);
         *sum = (*sum ^ word) * 0x9e3779b97f4a7c15 + 1;
         *sum ^= *sum >> 29;
     }

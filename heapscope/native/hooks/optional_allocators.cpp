@@ -237,6 +237,9 @@ HS_POSIX_MEMALIGN(mi_posix_memalign)
 
 HS_ANY_HEAP(HS_COPIES, strdup, (const char* text), (text), char)
 HS_ANY_HEAP(HS_COPIES, strndup, (const char* text, size_t most), (text, most), char)
+// Version 3 also exports them under the C library's names.
+HS_COPIES(strdup, (const char* text), (text), char)
+HS_COPIES(strndup, (const char* text, size_t most), (text, most), char)
 HS_COPIES(mi_mbsdup, (const char* text), (text), char)
 HS_COPIES(mi_wcsdup, (const char16_t* text), (text), char16_t)
 HS_ANY_HEAP(HS_RESOLVES, realpath, (const char* path, char* buffer), (path, buffer), buffer)
