@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import shutil
+from pathlib import Path
 from typing import NoReturn
 
 import harness
@@ -12,13 +13,10 @@ LOCAL_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": 1,
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
     "OMPI_MCA_rmaps_base_oversubscribe": 1,
-    "OMPI_MCA_oob_tcp_if_include": "lo",
     # It can reach no other host, and needs no ssh.
     "OMPI_MCA_plm_rsh_agent": "false",
     # The same for Open MPI 5.
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "PRTE_MCA_prte_if_include": "lo",
-    "PRTE_MCA_oob_tcp_if_include": "lo",
     "PRTE_MCA_plm_ssh_agent": "false",
     "MPIEXEC_TIMEOUT": 100,
 }
@@ -38,6 +36,16 @@ def missing(name: str) -> NoReturn:
 def installed(name: str, *more_folders: str) -> str:
     path = shutil.which(name, path=":".join([os.environ["PATH"], "/usr/sbin", *more_folders]))
     return path or missing(name)
+
+
+def write_local_mpirun(folder: Path, name: str = "mpirun") -> Path:
+    """A mpirun in a network of its own, as no setting keeps Open MPI 5 to the loopback address."""
+    path = folder / "mpirun"
+    inside = 'ip link set lo up && exec "$0" "$@"'
+    path.write_text(f"#!/bin/sh\nPATH=$PATH:/usr/sbin exec unshare --map-root-user --net "
+                    f"sh -c '{inside}' {installed(name)} \"$@\"\n")
+    path.chmod(0o755)
+    return path
 
 
 def require_module(name: str) -> None:

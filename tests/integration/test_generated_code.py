@@ -1,5 +1,6 @@
 """The program computes the same under heapscope's rewritten code as under plain Valgrind."""
 
+import re
 from pathlib import Path
 
 import harness
@@ -103,7 +104,8 @@ def test_a_fault_in_mid_block_is_handled_as_well_as_by_plain_valgrind(digests):
     if harness.built_with("DECL_VEX_HWCAPS_AMD64_FMA3"):
         # Such a VEX drops one multiply-add's zeroing of the upper half in favour of the next one's.
         # Plain Valgrind can then be right by luck, if it postpones the faulting load past that.
-        guides = [at for at in guides if "vf" not in "".join(sources[at])]
+        # In 3.24 the same luck shows in the old content of the target of a faulting vcvtps2pd.
+        guides = [at for at in guides if not re.search("vf|vcvtps2pd", "".join(sources[at]))]
     assert [sources[at] for at in guides if ours[at] != plain[at]] == []
     assert_same(sources, [place for _, place, _ in ours], [place for _, place, _ in plain])
 

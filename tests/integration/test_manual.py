@@ -2,13 +2,12 @@
 
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from harness import BUILD, HEAPSCOPE, SOURCE, TOOL_FOLDER, configured
-from system_programs import LOCAL_MPI
+from system_programs import LOCAL_MPI, installed, write_local_mpirun
 
 README = SOURCE / "README.md"
 PAGES = [README, *sorted((SOURCE / "docs").glob("*.md"))]
@@ -124,8 +123,9 @@ def test_the_first_example_finds_the_growing_line(shell):
 )
 def test_sessions_print_what_they_show(page, shell, sim, tmp_path):
     for name in NEEDS.get(page.name, []):
-        if not shutil.which(name):
-            pytest.skip(f"{name} is not installed")
+        installed(name)
+        if name == "mpirun":
+            write_local_mpirun(tmp_path / "bin")
     for language, name in ("fortran", "sim.f90"), ("python", "sim.py"):
         for source in blocks(page, language):
             (tmp_path / name).write_text(source)

@@ -16,7 +16,7 @@ from subprocess import PIPE
 import pytest
 from attaching import needs_attach
 from harness import heapscope_command, is_running, make, wait_until
-from system_programs import LOCAL_MPI, installed
+from system_programs import LOCAL_MPI, installed, write_local_mpirun
 
 NGINX_CONFIG = """
 daemon off; worker_processes 2; pid nginx.pid; error_log stderr;
@@ -210,7 +210,7 @@ def test_postgresql_is_named_by_its_callers_and_titles(heapscope, run, backgroun
 
 def test_mpi_ranks_are_told_apart(heapscope, run, program, ask, tmp_path, host):
     binary = program("mpi_creep", compiler=installed("mpicc"))
-    launcher = [installed("mpirun"), "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+    launcher = [write_local_mpirun(tmp_path), "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
     command = heapscope_command("run", *host, "--record-from-start=no", binary)
     result = run([*launcher, "--timeout", 240, "-n", 4, *command], timeout=300, env=LOCAL_MPI)
 

@@ -67,8 +67,9 @@ def test_the_option_can_be_pasted_into_a_shell(suggest, heapscope, run):
 def test_following_it_gives_the_creep_of_the_example(heapscope, ask, run, tmp_path, host):
     lines = (SOURCE / "examples/creep.cpp").read_text().splitlines(keepends=True)
     (tmp_path / "creep.cpp").write_text("".join(
-        line for line in lines if "valgrind" not in line.lower()))
-    run(["g++", "-g", "-O2", "-fno-inline-functions", "creep.cpp", "-o", "creep"])
+        line.replace("double diffuse(", "[[gnu::noinline]] double diffuse(")
+        for line in lines if "valgrind" not in line.lower()))
+    run(["g++", "-g", "-O2", "creep.cpp", "-o", "creep"])
     heapscope("run", "./creep")
     (option,) = shlex.split(heapscope("growth").stdout.splitlines()[-1])
     assert option == "--snapshot-at=Plate::diffuse"

@@ -59,7 +59,9 @@ def test_every_call_after_the_attach_is_counted(heapscope, serve, profile_of, li
     server.send("allocate")
 
     profile = profile_of(server.pid)
-    assert sizes(profile) == ALLOCATED and profile.notes == []
+    # The strdup of mimalloc 3 is an allocation function, and so has no frame.
+    found = {name.replace("by_c_library", "strdup"): size for name, size in sizes(profile).items()}
+    assert found == ALLOCATED and profile.notes == []
     assert profile.final.mapped() == {"with_mmap": 8192}
     assert (profile.keys["attached"], profile.end) == ("yes", "detach")
     assert server.process.communicate() == ("", "") and server.process.returncode == 0

@@ -7,7 +7,7 @@ import socket
 import profile_reader
 import pytest
 from hosts import native_only
-from system_programs import LOCAL_MPI, installed
+from system_programs import LOCAL_MPI, installed, write_local_mpirun
 
 SLURM_SHELL = {"SLURM_JOB_ID": 77, "SLURM_PROCID": 0, "SLURM_NTASKS": 8, "SLURM_STEP_NUM_TASKS": 8}
 PTY_STEP = {**SLURM_SHELL, "SLURM_STEP_ID": 0, "SLURM_PTY_PORT": 40000}
@@ -117,5 +117,5 @@ def test_mpich_on_two_hosts(launch_twice, tmp_path):
 
 
 @native_only
-def test_open_mpi(launch_twice):
-    assert launch_twice(installed("mpirun.openmpi"), env={}) == TWO_JOBS
+def test_open_mpi(launch_twice, tmp_path):
+    assert launch_twice(write_local_mpirun(tmp_path, "mpirun.openmpi"), env={}) == TWO_JOBS
