@@ -1,5 +1,6 @@
 #include "heapscope/control/native_socket.h"
 
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -50,7 +51,7 @@ bool has_mapping(pid_t pid, std::string_view name) {
 }
 
 bool is_detached(pid_t pid) {
-    return has_mapping(pid, std::string("/memfd:") + protocol::idle_mark_name);
+    return has_mapping(pid, fmt::format("/memfd:{}", protocol::idle_mark_name));
 }
 
 /// Empty if the process hung up.
