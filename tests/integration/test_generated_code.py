@@ -1,6 +1,5 @@
 """The program computes the same under heapscope's rewritten code as under plain Valgrind."""
 
-import re
 from pathlib import Path
 
 import harness
@@ -101,15 +100,14 @@ def test_a_fault_in_mid_block_is_handled_as_well_as_by_plain_valgrind(digests):
     guides = [at for at in range(len(sources)) if plain[at] == right[at]]
     assert sum(plain[at][1] != "0" for at in guides) > 50, "too few kernels fault"
     assert [sources[at] for at in guides if ours[at][0] != plain[at][0]] == []
-    # With Valgrind 3.24, the fault of a vcvtps2pd, which loads lane by lane, can differ in place.
+    # For a vcvtps2pd it gives the last lane's address, and the processor and the tool the first's.
     whole = [at for at in guides if "vcvtps2pd" not in "".join(sources[at])]
     assert [sources[at] for at in whole if ours[at][1] != plain[at][1]] == []
     if harness.built_with("DECL_VEX_HWCAPS_AMD64_FMA3"):
         # Such a VEX drops one multiply-add's zeroing of the upper half in favour of the next one's.
         # Plain Valgrind can then be right by luck, if it postpones the faulting load past that.
-        # In 3.24 the same luck shows in the old content of the target of a faulting vcvtps2pd.
-        guides = [at for at in guides if not re.search("vf|vcvtps2pd", "".join(sources[at]))]
-    assert [sources[at] for at in guides if ours[at] != plain[at]] == []
+        guides = [at for at in guides if "vf" not in "".join(sources[at])]
+    assert [sources[at] for at in guides if ours[at][2] != plain[at][2]] == []
 
 
 def test_one_option_turns_the_rewriting_off(program, valgrind, tmp_path):

@@ -1,5 +1,4 @@
 // Blocks that only local variables hold.
-use std::hint::black_box;
 
 extern "C" {
     fn heapscope_inspect_heap();
@@ -21,4 +20,10 @@ fn serve() {
 
 fn main() {
     serve();
+}
+
+// The standard library has this only since Rust 1.66.
+#[inline(always)]
+fn black_box<T>(value: T) {
+    unsafe { std::arch::asm!("/* {0} */", in(reg) &value) };
 }

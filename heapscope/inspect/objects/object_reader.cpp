@@ -27,17 +27,17 @@ std::string_view without_endings(std::string_view symbol) {
     }
 }
 
-std::size_t macro_scopes_begin(std::string_view name) {
-    const std::size_t constant = std::min(name.find("::{{constant}}"), name.find("::{K#"));
-    // Some versions of the compiler do not name the constant that holds the closure.
-    return constant == std::string_view::npos && name.ends_with("}::VAL") ? name.rfind("::{")
-                                                                          : constant;
-}
-
-/// Rust's `thread_local!` keeps the value of `NAME` in `NAME::{{constant}}::{{closure}}::VAL`,
-/// or the like.
+/// Rust's `thread_local!` keeps the value of `NAME` in a static such as `NAME::__getit::__KEY` or
+/// `NAME::{{constant}}::{{closure}}::VAL`, depending on the version.
 std::string_view without_macro_scopes(std::string_view name) {
-    return name.ends_with("VAL") ? first_chars(name, macro_scopes_begin(name)) : name;
+    if (!name.ends_with("VAL") && !name.ends_with("::__KEY")) {
+        return name;
+    }
+    const std::size_t scopes =
+        std::min({name.find("::{{constant}}"), name.find("::{K#"), name.find("::__getit::")});
+    // Some versions do not name the constant that holds the closure.
+    const bool is_in_closure = scopes == name.npos && name.ends_with("}::VAL");
+    return first_chars(name, is_in_closure ? name.rfind("::{") : scopes);
 }
 
 bool is_type_info_of_class(std::string_view table) {
