@@ -31,6 +31,8 @@ pch/command.h.gch: standard_headers += $(hosted_headers) chrono fmt/format.h
 pch/command.h.gch: pch_flags = $(bin_heapscope_CPPFLAGS)
 pch/unit.h.gch: standard_headers += $(hosted_headers)
 pch/unit.h.gch: pch_flags = $(tests_unit_unit_tests_CPPFLAGS) $(SANITIZER_FLAGS)
+pch/thread.h.gch: standard_headers += $(hosted_headers)
+pch/thread.h.gch: pch_flags = $(tests_unit_unit_tests_CPPFLAGS) $(thread_sanitizer_flags)
 pch/%.h.gch:
 	@$(MKDIR_P) $(@D) && printf '#include <%s>\n' $(standard_headers) >pch/$*.h
 	$(AM_V_GEN)$(CXX) $(pch_flags) $(CPPFLAGS) $(CXXFLAGS) -x c++-header pch/$*.h -o $@
@@ -41,5 +43,6 @@ $(precompiled_tool_objects): pch/tool.h.gch
 $(heapscope_native_preload_so_OBJECTS): pch/native.h.gch
 $(bin_heapscope_OBJECTS): pch/command.h.gch
 $(tests_unit_unit_tests_OBJECTS): pch/unit.h.gch
+$(tests_unit_thread_tests_OBJECTS): pch/thread.h.gch
 %.o: private CPPFLAGS += $(patsubst %.gch,-include %,$(filter %.gch,$^))
 endif

@@ -18,12 +18,14 @@ tests_unit_unit_tests_SOURCES += $(shared_recorder_tests)
 
 # ThreadSanitizer cannot share a program with the other sanitizers.
 if WITH_SANITIZERS
+thread_sanitizer_flags = -g1 -fsanitize=thread
 check_PROGRAMS += tests/unit/thread_tests
 TESTS += tests/unit/thread_tests
 tests_unit_thread_tests_SOURCES = $(freestanding_sources) heapscope/base/memory_libc.cpp \
-    $(recorder_sources) $(profile_sources) $(recorder_test_support) $(shared_recorder_tests)
+    $(recorder_sources) $(recorder_test_support) $(shared_recorder_tests)
+nodist_tests_unit_thread_tests_SOURCES = unity/profile.cpp
 tests_unit_thread_tests_CPPFLAGS = $(tests_unit_unit_tests_CPPFLAGS)
-tests_unit_thread_tests_CXXFLAGS = $(AM_CXXFLAGS) -g1 -fsanitize=thread
+tests_unit_thread_tests_CXXFLAGS = $(AM_CXXFLAGS) $(thread_sanitizer_flags)
 $(tests_unit_thread_tests_OBJECTS): override CXXFLAGS += -O0
 tests_unit_thread_tests_LDADD = $(tests_unit_unit_tests_LDADD)
 endif

@@ -1,4 +1,4 @@
-profile_sources = \
+reading_sources += \
     %D%/capabilities.h \
     %D%/decoders.h \
     %D%/decompress.cpp %D%/decompress.h \
@@ -19,7 +19,6 @@ profile_sources = \
     %D%/series.cpp %D%/series.h \
     %D%/source.cpp %D%/source.h \
     %D%/timeline.cpp %D%/timeline.h
-reading_sources += $(profile_sources)
 reading_tests += tests/unit/reading_test.cpp tests/fuzz/exercise.h
 
 # `make fuzz` runs libFuzzer on each reader in turn, starting from the fixtures. It needs Clang.
