@@ -20,7 +20,7 @@ public:
     std::int64_t read_at(std::uint64_t offset, std::span<std::uint8_t> into);
 
 private:
-    const char* path_;
+    [[maybe_unused]] const char* path_;
     int file_ = -1;
 };
 

@@ -23,7 +23,7 @@ fn main() {
 }
 
 // The standard library has this only since Rust 1.66.
-#[inline(always)]
+#[inline(never)]
 fn black_box<T>(value: T) {
     unsafe { std::arch::asm!("/* {0} */", in(reg) &value) };
 }
