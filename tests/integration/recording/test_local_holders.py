@@ -192,7 +192,9 @@ def test_rust(record, run, level):
          PROGRAMS / "local_holders.rs"])
     profile = record("./local_holders").profile
     assert holder_of(profile, 2001) == ("cache", "local_holders::serve")
-    assert holder_of(profile, 2002) == ("boxed", "local_holders::serve")
+    # When Rust 1.63 optimises, it does not say where this variable is.
+    names = ("boxed", "") if level else ("boxed",)
+    assert holder_of(profile, 2002) in [(name, "local_holders::serve") for name in names]
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
