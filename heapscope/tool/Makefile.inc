@@ -113,7 +113,8 @@ noinst_PROGRAMS += %D%/tool %D%/preload.so
     %D%/preload/new_failure.cpp %D%/preload/replacements.h %D%/preload/tbb.cpp
 %C%_preload_so_SHORTNAME = preload
 %C%_preload_so_CPPFLAGS = $(AM_CPPFLAGS) $(VALGRIND_CPPFLAGS)
-%C%_preload_so_CXXFLAGS = $(AM_CXXFLAGS) -fPIC
+# A C program has no C++ runtime, yet a C++ program's exceptions pass through the preload.
+%C%_preload_so_CXXFLAGS = $(AM_CXXFLAGS) -fPIC -fno-exceptions -fasynchronous-unwind-tables
 %C%_preload_so_LINK = $(CXX) -shared -nodefaultlibs -Wl,-z,interpose,-z,initfirst \
     -Wl,--whole-archive $(VALGRIND_PRELOAD_ARCHIVE) -Wl,--no-whole-archive -o $@
 %C%_preload_so_DEPENDENCIES = $(VALGRIND_PRELOAD_ARCHIVE)
