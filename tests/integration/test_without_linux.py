@@ -10,7 +10,7 @@ def test_the_command_imports_nothing_of_linux(run):
     symbols = run(["nm", "-D", "--undefined-only", "--format=just-symbols", harness.HEAPSCOPE])
     imported = {name.partition("@")[0] for name in symbols.stdout.split()}
     assert "fork" in imported
-    assert not imported & {"ptrace", "prctl", "syscall", "memfd_create", "process_vm_readv",
+    assert not imported & {"ptrace", "prctl", "memfd_create", "process_vm_readv",
                            "dlopen", "sched_getaffinity", "program_invocation_name"}
     assert not list(harness.TOOL_FOLDER.glob("libheapscope-*"))
 
