@@ -46,6 +46,6 @@ $(tests_unit_unit_tests_OBJECTS): pch/unit.h.gch
 $(tests_unit_thread_tests_OBJECTS): pch/thread.h.gch
 # With precompiled headers, GCC 12 wrongly sees an overflow in the `operator+` of strings.
 false_warnings = -Wno-array-bounds -Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread
-unity/%.o heapscope/%.o: WARNING_FLAGS += $(if $(filter pch/command.h.gch,$^),$(false_warnings))
+%.o: WARNING_FLAGS += $(if $(filter pch/command% pch/unit%,$^),$(false_warnings))
 %.o: private CPPFLAGS += $(patsubst %.gch,-include %,$(filter %.gch,$^))
 endif
